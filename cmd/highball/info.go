@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/highball-mpi/highball/cmd/highball/commands"
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/param"
 )
@@ -23,11 +24,11 @@ func info(args []string) error {
 		return err
 	}
 	if len(args) != 2 || args[0] != "collectives" {
-		return usageError(`info takes no arguments, or "collectives" and a number of hosts`)
+		return commands.UsageError(`info takes no arguments, or "collectives" and a number of hosts`)
 	}
 	hosts, err := strconv.Atoi(args[1])
 	if err != nil || hosts < 2 || hosts > mostHosts {
-		return usageError(fmt.Sprintf("the number of hosts is %q, but must be from 2 to %d", args[1], mostHosts))
+		return commands.UsageError(fmt.Sprintf("the number of hosts is %q, but must be from 2 to %d", args[1], mostHosts))
 	}
 	return listChoices(values, hosts)
 }

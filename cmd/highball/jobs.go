@@ -10,11 +10,15 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/highball-mpi/highball/cmd/highball/commands"
 	"github.com/highball-mpi/highball/internal/diagnose/circle"
 	"github.com/highball-mpi/highball/internal/diagnose/desk"
 )
 
-func ps() error {
+func ps(args []string) error {
+	if len(args) > 0 {
+		return commands.UsageError("ps takes no arguments")
+	}
 	jobs, err := desk.List()
 	if err != nil {
 		return err
@@ -47,13 +51,13 @@ func why(args []string) error {
 			details = true
 		case arg == "--json" || arg == "--dot":
 			if format != "" && format != arg {
-				return usageError("why takes --json or --dot, not both")
+				return commands.UsageError("why takes --json or --dot, not both")
 			}
 			format = arg
 		case strings.HasPrefix(arg, "-"):
-			return usageError(fmt.Sprintf("why has no option %q", arg))
+			return commands.UsageError(fmt.Sprintf("why has no option %q", arg))
 		case id != "":
-			return usageError("why takes one job")
+			return commands.UsageError("why takes one job")
 		default:
 			id = arg
 		}

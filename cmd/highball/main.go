@@ -9,13 +9,9 @@ import (
 	"slices"
 
 	"github.com/highball-mpi/highball/cmd/highball/commands"
+	"github.com/highball-mpi/highball/cmd/highball/doctor"
 	"github.com/highball-mpi/highball/internal/version"
 )
-
-// A usageError is a mistake in the command line.
-type usageError string
-
-func (e usageError) Error() string { return string(e) }
 
 func main() {
 	err := run(os.Args[1:])
@@ -23,7 +19,7 @@ func main() {
 		return
 	}
 	fmt.Fprintln(os.Stderr, "highball:", err)
-	if errors.As(err, new(usageError)) {
+	if errors.As(err, new(commands.UsageError)) {
 		fmt.Fprint(os.Stderr, commands.Usage())
 		os.Exit(2)
 	}
@@ -36,7 +32,7 @@ func main() {
 func run(args []string) error {
 	switch {
 	case len(args) == 0:
-		return usageError("no command was given")
+		return commands.UsageError("no command was given")
 	case args[0] == "run" && (len(args) == 1 || args[1] != "-h" && args[1] != "--help"):
 		return runProgram(args[1:])
 	case args[0] == "help" || slices.Contains(args, "-h") || slices.Contains(args, "--help"):
@@ -46,17 +42,15 @@ func run(args []string) error {
 		_, err := fmt.Println(version.Line("highball"))
 		return err
 	case args[0] == "doctor":
-		return doctor(args[1:])
-	case args[0] == examineFlag:
-		return examine(args[1:])
+		return doctor.Run(args[1:])
+	case args[0] == doctor.ExamineFlag:
+		return doctor.Examine(args[1:])
 	case args[0] == "why":
 		return why(args[1:])
 	case args[0] == "info":
 		return info(args[1:])
-	case args[0] != "ps":
-		return usageError(fmt.Sprintf("there is no command %q", args[0]))
-	case len(args) > 1:
-		return usageError(args[0] + " takes no arguments")
+	case args[0] == "ps":
+		return ps(args[1:])
 	}
-	return ps()
+	return commands.UsageError(fmt.Sprintf("there is no command %q", args[0]))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/highball-mpi/highball/cmd/highball/commands"
 	"github.com/highball-mpi/highball/internal/launch/prebuilt"
 	"github.com/highball-mpi/highball/internal/param"
 )
@@ -29,10 +30,10 @@ func runProgram(args []string) error {
 	if len(args) > 0 && args[0] == "--" {
 		args = args[1:]
 	} else if len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		return usageError(fmt.Sprintf("run has no option %q", args[0]))
+		return commands.UsageError(fmt.Sprintf("run has no option %q", args[0]))
 	}
 	if len(args) == 0 {
-		return usageError("run needs a program")
+		return commands.UsageError("run needs a program")
 	}
 	values, err := param.FromEnviron(os.Environ())
 	if err != nil {

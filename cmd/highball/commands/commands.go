@@ -6,6 +6,11 @@ import (
 	"strings"
 )
 
+// A UsageError is a mistake in the command line.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
 // A Command is one form of highball's command line.
 type Command struct {
 	Name, Arguments string

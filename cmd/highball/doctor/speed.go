@@ -1,4 +1,4 @@
-package main
+package doctor
 
 import (
 	"errors"
@@ -15,14 +15,8 @@ import (
 	"github.com/highball-mpi/highball/mpi"
 )
 
-// measureRails has every host send to the next at once, so it takes as long for any number of them.
-func measureRails(world *mpi.Comm, host string) (f finding, err error) {
-	next, previous := (world.Rank()+1)%world.Size(), (world.Rank()+world.Size()-1)%world.Size()
-	name := make([]byte, 256)
-	status, err := mpi.Sendrecv(world, []byte(host), previous, 0, name, next, 0)
-	if err != nil {
-		return f, err
-	}
+// measureSpeed has every host send to the next at once, so it takes as long for any number of them.
+func measureSpeed(world *mpi.Comm, next string) (f finding, err error) {
 	if _, err := stream(world, 300*time.Millisecond); err != nil { // rails are found, and their speeds learnt
 		return f, err
 	}
@@ -37,7 +31,7 @@ func measureRails(world *mpi.Comm, host string) (f finding, err error) {
 		}
 	}
 	f = finding{Check: "rails", Speed: megabits(total)}
-	f.Text = fmt.Sprintf("%.0f Mbit/s to %s (with headers: %s)", f.Speed, name[:status.Count], strings.Join(rails, ", "))
+	f.Text = fmt.Sprintf("%.0f Mbit/s to %s (with headers: %s)", f.Speed, next, strings.Join(rails, ", "))
 	return f, err
 }
 

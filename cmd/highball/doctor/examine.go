@@ -1,4 +1,4 @@
-package main
+package doctor
 
 import (
 	"encoding/json"
@@ -18,8 +18,8 @@ import (
 	"github.com/highball-mpi/highball/mpi"
 )
 
-// examine reports on its host before it joins the job, which may be what fails.
-func examine(args []string) error {
+// Examine is the doctor's rank. It reports on its host before it joins the job, which may be what fails.
+func Examine(args []string) error {
 	if len(args) > 0 {
 		return readFromParent(args[0])
 	}
@@ -40,8 +40,8 @@ func examine(args []string) error {
 		if world.Size() == 1 {
 			return nil
 		}
-		f, err := measureRails(world, host)
-		tell(f)
+		findings, err := checkRails(world, host)
+		tell(findings...)
 		return err
 	})
 	return nil
@@ -51,7 +51,7 @@ func examine(args []string) error {
 func checkCopy() finding {
 	f := finding{Check: "copy", Text: "ranks may copy straight between their buffers"}
 	_ = unix.Prctl(unix.PR_SET_PTRACER, uintptr(os.Getpid()), 0, 0, 0) // it fails where there is no Yama
-	complaint, err := exec.Command("/proc/self/exe", examineFlag, fmt.Sprint(uintptr(unsafe.Pointer(&checks)))).CombinedOutput()
+	complaint, err := exec.Command("/proc/self/exe", ExamineFlag, fmt.Sprint(uintptr(unsafe.Pointer(&checks)))).CombinedOutput()
 	if err == nil {
 		return f
 	}
@@ -113,8 +113,8 @@ func checkLimits() (findings []finding) {
 	for _, n := range needs {
 		var limit unix.Rlimit
 		err := unix.Getrlimit(n.resource, &limit)
-		if n.resource == unix.RLIMIT_NOFILE { // Go has moved this process's own
-			limit.Cur = limit.Max
+		if n.resource == unix.RLIMIT_NOFILE {
+			limit.Cur = inheritedOpenFiles(limit.Cur)
 		}
 		if err == nil && limit.Cur < n.least {
 			findings = append(findings, finding{Check: "limits", Text: fmt.Sprintf("ulimit -%s is %d, but %s", n.option, limit.Cur/n.unit, n.what),
@@ -125,6 +125,15 @@ func checkLimits() (findings []finding) {
 		return []finding{{Check: "limits", Text: "no ulimit is in the way"}}
 	}
 	return findings
+}
+
+// inheritedOpenFiles returns the limit that a C program keeps. Go raises its own, but not its children's.
+func inheritedOpenFiles(own uint64) uint64 {
+	printed, _ := exec.Command("/bin/sh", "-c", "ulimit -Sn").Output()
+	if limit, err := strconv.ParseUint(strings.TrimSpace(string(printed)), 10, 64); err == nil {
+		return limit
+	}
+	return own
 }
 
 func checkFabric() []finding {

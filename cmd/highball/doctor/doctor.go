@@ -1,8 +1,9 @@
-package main
+// Package doctor checks hosts for highball doctor. It runs a real job with one rank on each host,
+// so it meets whatever a user's job would.
+package doctor
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,32 +13,27 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/highball-mpi/highball/cmd/highball/commands"
+	"github.com/highball-mpi/highball/internal/launch/cmdline"
 )
 
-// examineFlag, as its only argument, makes this program the doctor's rank on one host.
-const examineFlag = "--highball-examine"
+// ExamineFlag is the first argument on which this program must call Examine.
+const ExamineFlag = "--highball-examine"
 
-// A finding is one line of the doctor's report. Ranks print theirs as JSON.
-type finding struct {
-	Host  string
-	Check string
-	Text  string
-	Fix   string  // empty if all is well
-	Speed float64 // in Mbit/s, for the rails
-}
-
-var checks = []string{"launch", "rails", "fabric", "copy", "limits", "binding"}
-
-// doctor runs a real job with one rank on each host, so it meets whatever a user's job would.
-func doctor(args []string) error {
+// Run checks the hosts that mpirun's options name, and prints what it finds. Anything to fix is an error.
+func Run(options []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
+	if err := checkOptions(options, self); err != nil {
+		return err
+	}
 	// The user's options come after the defaults, and so win.
 	job := exec.Command(filepath.Join(filepath.Dir(self), "mpirun"), slices.Concat(
-		[]string{"--timeout", "120", "--mca", "path_timeout", "5"}, args,
-		[]string{"--map-by", "ppr:1:node", "--bind-to", "none", "--mca", "btl", "self,sm,tcp", self, examineFlag})...)
+		[]string{"--timeout", "120", "--mca", "path_timeout", "5"}, options,
+		[]string{"--map-by", "ppr:1:node", "--bind-to", "none", "--mca", "btl", "self,sm,tcp", self, ExamineFlag})...)
 	var output, complaints bytes.Buffer
 	job.Stdout, job.Stderr = &output, &complaints
 	started := time.Now()
@@ -57,6 +53,21 @@ func doctor(args []string) error {
 	return report(findings)
 }
 
+// checkOptions refuses what would start another job than the doctor's. Other mistakes are left to mpirun.
+func checkOptions(options []string, self string) error {
+	command, err := cmdline.Parse(append(slices.Clone(options), self), os.Environ())
+	switch {
+	case err != nil:
+	case command.Help || command.Version || command.Placement.DryRun:
+		return commands.UsageError("doctor must start a job, but its options say not to")
+	case command.Programs[0].Argv[0] != self:
+		return commands.UsageError(fmt.Sprintf("doctor takes no program, but was given %q; name hosts with --hostfile or -H", command.Programs[0].Argv[0]))
+	case command.Programs[0].Count > 0 || command.Placement.File != "":
+		return commands.UsageError("doctor starts one rank on each host, so it takes no -n or rankfile; name hosts with --hostfile or -H")
+	}
+	return nil
+}
+
 func judgeJob(findings []finding, failed bool, complaints string, took time.Duration) finding {
 	hosts := 0
 	for _, f := range findings {
@@ -65,6 +76,8 @@ func judgeJob(findings []finding, failed bool, complaints string, took time.Dura
 		}
 	}
 	switch {
+	case !failed && hosts == 0:
+		return finding{Check: "launch", Text: "the job ran, but no host's report arrived", Fix: "leave out options that divert the ranks' output"}
 	case !failed:
 		return finding{Check: "launch", Text: strings.TrimSpace(fmt.Sprintf("a job on %s ran in %.1f s\n%s", countOf(hosts, "host"), took.Seconds(), complaints))}
 	case strings.Contains(complaints, "no path from"):
@@ -74,7 +87,7 @@ func judgeJob(findings []finding, failed bool, complaints string, took time.Dura
 		return finding{Check: "launch", Text: complaints,
 			Fix: "each host must let you in with no prompt (try `ssh HOST true`), and have Highball at this same path"}
 	}
-	return finding{Check: "launch", Text: complaints, Fix: "mend what mpirun names; doctor takes its options, but no program"}
+	return finding{Check: "launch", Text: complaints, Fix: "mend what mpirun names, and run doctor again"}
 }
 
 // findSlowHosts compares hosts with each other, since nothing says how fast a network should be.
@@ -91,47 +104,4 @@ func findSlowHosts(findings []finding) {
 			findings[i].Fix = fmt.Sprintf("most hosts reach %.0f Mbit/s; look at the cables and link speeds of these two (`ethtool NIC`)", speeds[len(speeds)/2])
 		}
 	}
-}
-
-func countOf(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(n, " ", noun, "s")
-}
-
-// report gives hosts that are alike one line.
-func report(findings []finding) error {
-	slices.SortStableFunc(findings, func(a, b finding) int {
-		return cmp.Or(slices.Index(checks, a.Check)-slices.Index(checks, b.Check), strings.Compare(a.Host, b.Host))
-	})
-	var distinct []finding
-	hosts, problems := map[finding][]string{}, 0
-	for _, f := range findings {
-		host := f.Host
-		if f.Host = ""; hosts[f] == nil {
-			distinct = append(distinct, f)
-		}
-		hosts[f] = append(hosts[f], host)
-	}
-	const indent, mostNamed = "\n              ", 4
-	for _, f := range distinct {
-		verdict, text, names := "ok", f.Text, hosts[f]
-		if len(names) > mostNamed {
-			names = append(names[:mostNamed-1], countOf(len(names)-mostNamed+1, "other"))
-		}
-		if names[0] != "" {
-			text = strings.Join(names, ", ") + ": " + text
-		}
-		if f.Fix != "" {
-			verdict, text, problems = "FIX", text+"\nto fix: "+f.Fix, problems+1
-		}
-		if _, err := fmt.Printf("%-4s %-8s %s\n", verdict, f.Check, strings.ReplaceAll(text, "\n", indent)); err != nil {
-			return err
-		}
-	}
-	if problems > 0 {
-		return errors.New(countOf(problems, "thing") + " to fix")
-	}
-	return nil
 }

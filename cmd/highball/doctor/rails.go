@@ -1,0 +1,105 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/param"
+	"github.com/highball-mpi/highball/mpi"
+	"github.com/highball-mpi/highball/mpi/mpigob"
+)
+
+// A station is a host, with the interfaces that TCP may use.
+type station struct {
+	Host string
+	NICs []nic
+}
+
+type nic struct {
+	Name      string
+	Addresses []netip.Prefix
+}
+
+// checkRails looks at the way from this rank's host to the next one's.
+func checkRails(world *mpi.Comm, host string) ([]finding, error) {
+	here, err := survey(host)
+	if err != nil {
+		return nil, err
+	}
+	all, err := mpigob.Allgather(world, here)
+	if err != nil {
+		return nil, err
+	}
+	next := all[(world.Rank()+1)%world.Size()]
+	speed, err := measureSpeed(world, next.Host)
+	if err != nil {
+		return nil, err
+	}
+	reached := connectedPeers()
+	return append(findDeadRails(here, next, reached), speed), world.Barrier() // until which no rank closes a rail
+}
+
+func survey(host string) (station, error) {
+	values, err := param.FromEnviron(os.Environ())
+	interfaces, unlisted := net.Interfaces()
+	s := station{Host: host}
+	for _, i := range interfaces {
+		n := nic{Name: i.Name}
+		addresses, _ := i.Addrs() // an interface that has gone has none
+		for _, address := range addresses {
+			if p, _ := netip.ParsePrefix(address.String()); p.Addr().IsGlobalUnicast() && values.AllowsInterface(i.Name, p.Addr()) {
+				n.Addresses = append(n.Addresses, p)
+			}
+		}
+		s.NICs = append(s.NICs, n)
+	}
+	return s, errors.Join(err, unlisted)
+}
+
+func (s station) addresses() (all []netip.Addr) {
+	for _, n := range s.NICs {
+		for _, p := range n.Addresses {
+			all = append(all, p.Addr())
+		}
+	}
+	return all
+}
+
+// findDeadRails names the interfaces that share a subnet with the next host, but did not reach it there.
+// A job just goes without them. It goes by connections, since a slow rail may rightly carry nothing.
+func findDeadRails(here, next station, reached []netip.Addr) (findings []finding) {
+	own := here.addresses()
+	for _, n := range here.NICs {
+		targets := slices.DeleteFunc(next.addresses(), func(a netip.Addr) bool {
+			return slices.Contains(own, a) || !slices.ContainsFunc(n.Addresses, func(p netip.Prefix) bool { return p.Contains(a) })
+		})
+		if len(targets) > 0 && !slices.ContainsFunc(targets, func(a netip.Addr) bool { return slices.Contains(reached, a) }) {
+			findings = append(findings, finding{Check: "rails",
+				Text: fmt.Sprintf("%s does not reach %s at %v, in the same subnet, so jobs go without it", n.Name, next.Host, targets[0]),
+				Fix:  "look at its link and the firewall on both hosts; if it is not meant for MPI, name it in btl_tcp_if_exclude"})
+		}
+	}
+	return findings
+}
+
+// connectedPeers returns the far addresses of this process's sockets.
+func connectedPeers() (peers []netip.Addr) {
+	entries, _ := os.ReadDir("/proc/self/fd") // no job starts without /proc
+	for _, entry := range entries {
+		fd, _ := strconv.Atoi(entry.Name())
+		switch far, _ := unix.Getpeername(fd); far := far.(type) {
+		case *unix.SockaddrInet4:
+			peers = append(peers, netip.AddrFrom4(far.Addr))
+		case *unix.SockaddrInet6:
+			peers = append(peers, netip.AddrFrom16(far.Addr).Unmap())
+		}
+	}
+	return peers
+}
