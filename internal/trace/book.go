@@ -50,7 +50,7 @@ type Totals struct {
 }
 
 const (
-	magic    = 0x3165636172746268 // changes with the layout
+	magic    = 0x3265636172746268 // changes with the layout
 	maxSites = 4096
 	maxRails = 64
 )
@@ -63,6 +63,7 @@ type cover struct {
 	first, last          time.Duration // of the rank's calls
 	inside, insideSince  time.Duration // some thread is in a call; 0 if none is now
 	insideSite           uint16
+	finalized            bool
 	waitSince            time.Duration // 0 unless a thread waits for waitPeer
 	waitPeer             int32
 	used, dropped        int64

@@ -21,7 +21,8 @@ type Recorder struct {
 	atOrigin   time.Duration
 	latest     time.Duration
 	siteNumber map[siteKey]uint16
-	polls      [maxSites]bool
+	roles      [maxSites]role
+	polled     time.Duration // in polls since the last message or other call
 	shared     *uint64
 
 	open   map[int]openCall // by thread
@@ -85,7 +86,7 @@ func Open(environ []string, tracks Tracks) (*Recorder, error) {
 			r.origin, r.atOrigin = now, at
 		}
 	}
-	r.insideSince, r.waitSince = 0, 0 // a script may run several programs as one rank
+	r.insideSince, r.waitSince, r.finalized = 0, 0, false // a script may run several programs as one rank
 	r.shared = r.Rail(SharedMemory)
 	r.Site("other calls", "", 0)
 	return r, nil
@@ -95,33 +96,6 @@ func Open(environ []string, tracks Tracks) (*Recorder, error) {
 func (r *Recorder) now() time.Duration {
 	r.latest = max(r.latest+2, r.atOrigin+time.Since(r.origin))
 	return r.latest
-}
-
-type siteKey struct {
-	name, where string
-	offset      uint64
-}
-
-// Site returns the number for calls of a function from one place: words, or else an offset in a file
-// of code. Once there are too many, all new ones share a number.
-func (r *Recorder) Site(name, where string, offset uint64) uint16 {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	key := siteKey{name, where, offset}
-	number, known := r.siteNumber[key]
-	if known || r.siteCount >= maxSites {
-		return number
-	}
-	number = uint16(r.siteCount)
-	entry := &r.sites[number]
-	copy(entry.name[:], name)
-	copy(entry.where[:], where)
-	entry.offset = offset
-	r.siteCount++
-	r.siteNumber[key] = number
-	r.polls[number] = strings.Contains(strings.ToLower(name), "test") || strings.HasSuffix(name, "Iprobe") ||
-		strings.HasSuffix(name, "Improbe") || strings.HasSuffix(name, "Parrived") || strings.Contains(name, "get_status")
-	return number
 }
 
 // A Span is a call in progress. The zero Span is one that is not recorded.
@@ -177,7 +151,7 @@ func (r *Recorder) takeTrack(thread int) int32 {
 
 // lastPoll returns the latest event if the call only repeats it. A loop of tests would fill any book.
 func (r *Recorder) lastPoll(call openCall) *Event {
-	if !r.polls[call.site] || r.used == 0 || r.dropped > 0 {
+	if r.roles[call.site] != polls || r.used == 0 || r.dropped > 0 {
 		return nil
 	}
 	if e := &r.events[r.used-1]; e.Kind == Call && e.Site == call.site && e.Track == call.track && call.start-e.End < pollGap {
@@ -210,6 +184,12 @@ func (s Span) End() {
 		call.event.End = r.last
 	}
 	r.sites[call.site].Time += r.last - call.start
+	if r.roles[call.site] == polls {
+		r.polled += r.last - call.start
+	} else {
+		r.polled = 0
+	}
+	r.finalized = r.finalized || r.roles[call.site] == finalizes
 	if len(r.open) == 0 {
 		r.inside, r.insideSince = r.inside+r.last-r.insideSince, 0
 	}

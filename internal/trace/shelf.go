@@ -48,7 +48,7 @@ func (s *Shelf) Setting(fd, i int) string { return fmt.Sprintf("%s=%d,%d", Varia
 
 // A Log is what a book held in the end.
 type Log struct {
-	Start, End time.Duration // of the first call and the last; both 0 if there was none
+	Start, End time.Duration // of the first call, and of the last or of a rank that never finalized; 0 with no call
 	Inside     time.Duration // for which some thread was in a call
 	Waits      map[int]time.Duration
 	Sent       map[string]uint64 // bytes, by rail
@@ -69,12 +69,15 @@ type Site struct {
 func (s *Shelf) Read(i int, ended time.Duration, describe func(path string, offset uint64) string) Log {
 	b := s.book(i)
 	l := Log{Start: b.first, End: b.last, Inside: b.inside, Limit: s.capacity, Dropped: b.dropped, Waits: map[int]time.Duration{}, Sent: map[string]uint64{}}
-	for _, entry := range prefix(b.sites[:], b.siteCount) {
+	for _, entry := range filled(b.sites[:], b.siteCount) {
 		site := Site{text(entry.name[:]), text(entry.where[:]), entry.Totals}
 		if entry.offset != 0 && s.capacity > 0 {
 			site.Where = describe(site.Where, entry.offset)
 		}
 		l.Sites = append(l.Sites, site)
+	}
+	if b.first != 0 && !b.finalized {
+		l.End = max(ended, b.last)
 	}
 	if b.insideSince != 0 && int(b.insideSite) < len(l.Sites) {
 		l.End = max(ended, b.last)
@@ -89,15 +92,15 @@ func (s *Shelf) Read(i int, ended time.Duration, describe func(path string, offs
 			l.Waits[peer] = waited
 		}
 	}
-	for _, rail := range prefix(b.rails[:], b.railCount) {
+	for _, rail := range filled(b.rails[:], b.railCount) {
 		if rail.sent > 0 {
 			l.Sent[text(rail.name[:])] += rail.sent
 		}
 	}
-	l.Events = slices.DeleteFunc(slices.Clone(prefix(b.events, b.used)), func(e Event) bool {
+	l.Events = slices.DeleteFunc(slices.Clone(filled(b.events, b.used)), func(e Event) bool {
 		return e.Kind > Receive || e.Kind == Call && int(e.Site) >= len(l.Sites)
 	})
 	return l
 }
 
-func prefix[T any](all []T, count int64) []T { return all[:max(0, min(count, int64(len(all))))] }
+func filled[T any](all []T, count int64) []T { return all[:max(0, min(count, int64(len(all))))] }

@@ -58,7 +58,10 @@ func (r *Recorder) Sent(at time.Duration, m Message, throughMemory bool) {
 }
 
 // Received notes that a message has met its receive.
-func (r *Recorder) Received(m Message) { r.note(Receive, r.Now(), m) }
+func (r *Recorder) Received(m Message) {
+	r.endPolling(m.Peer)
+	r.note(Receive, r.Now(), m)
+}
 
 // Cancelled strikes out the latest send of such a message, which would else get the next one's arrow.
 func (r *Recorder) Cancelled(m Message) {
@@ -84,24 +87,4 @@ func (r *Recorder) note(kind Kind, at time.Duration, m Message) {
 		e.Track = call.track
 	}
 	r.add(e)
-}
-
-// BeginWait notes that a thread blocks, for a peer or for None that it knows of, and returns the time.
-func (r *Recorder) BeginWait(peer int) time.Duration {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.waitPeer, r.waitSince = int32(peer), r.now()
-	return r.waitSince
-}
-
-// EndWait lays a wait at the door of the peer that ended it.
-func (r *Recorder) EndWait(peer int, since time.Duration) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.waitSince == since {
-		r.waitSince = 0
-	}
-	if uint(peer) < uint(len(r.waits)) {
-		r.waits[peer] += r.now() - since
-	}
 }

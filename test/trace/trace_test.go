@@ -103,6 +103,13 @@ func TestScenes(t *testing.T) {
 		r := prefix.Run(t, 5, "--oversubscribe", "--summary", program, "straggler").MustSucceed(t)
 		expect(t, r, `kept the others waiting, of .*\n +rank 3 on `, `MPI_Allreduce .* 100 +400 B`)
 	})
+	t.Run("a straggler whom the others poll for", func(t *testing.T) {
+		r := prefix.Run(t, 4, "--oversubscribe", "--summary", program, "polled-straggler").MustSucceed(t)
+		expect(t, r, `kept the others waiting, of (\d{3}\.\d+ ms|[\d.]+ s) .*\n +rank 2 on `)
+	})
+	t.Run("a rank that ends outside MPI runs until then", func(t *testing.T) {
+		expect(t, prefix.Run(t, 2, "--summary", program, "late-abort"), `\n +1 +\S+ +[\d.]+ s `)
+	})
 	t.Run("collectives on boards", func(t *testing.T) {
 		expect(t, prefix.Run(t, 2, "--summary", program, "broadcasts").MustSucceed(t), `shared memory +100\.\d KiB`)
 	})

@@ -3,7 +3,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/highball-mpi/highball/internal/trace"
 )
@@ -36,28 +35,4 @@ func Notes(job []Rank, timeline bool) (notes []string) {
 			nameRanks(full), job[full[0]].Limit, dropped))
 	}
 	return notes
-}
-
-// nameRanks lists the first few runs of ascending ranks.
-func nameRanks(ranks []int) string {
-	if len(ranks) == 1 {
-		return fmt.Sprint("rank ", ranks[0])
-	}
-	const maxRuns = 6
-	var runs []string
-	for len(ranks) > 0 && len(runs) < maxRuns {
-		n := 1
-		for n < len(ranks) && ranks[n] == ranks[0]+n {
-			n++
-		}
-		run := fmt.Sprint(ranks[0])
-		if n > 1 {
-			run += fmt.Sprint("-", ranks[n-1])
-		}
-		runs, ranks = append(runs, run), ranks[n:]
-	}
-	if len(ranks) > 0 {
-		return fmt.Sprintf("ranks %s and %d more", strings.Join(runs, ", "), len(ranks))
-	}
-	return "ranks " + strings.Join(runs, ", ")
 }

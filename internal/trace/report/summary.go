@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/highball-mpi/highball/internal/trace"
 )
@@ -174,34 +172,4 @@ func (t table) culprits(job []Rank, ran time.Duration) {
 
 func largestFirst[K cmp.Ordered](values map[K]time.Duration) []K {
 	return slices.SortedFunc(maps.Keys(values), func(a, b K) int { return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a, b)) })
-}
-
-// printable keeps names from steering the terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
-		return strconv.Quote(text)
-	}
-	return text
-}
-
-func percent(part, whole time.Duration) string {
-	return fmt.Sprintf("%.0f%%", 100*float64(part)/float64(max(whole, 1)))
-}
-
-func duration(d time.Duration) string {
-	if d >= time.Second {
-		return fmt.Sprintf("%.2f s", d.Seconds())
-	}
-	return fmt.Sprintf("%.2f ms", d.Seconds()*1000)
-}
-
-func size(bytes uint64) string {
-	if bytes < 1<<10 {
-		return fmt.Sprint(bytes, " B")
-	}
-	value, units := float64(bytes)/(1<<10), "KMGTPE"
-	for value >= 1<<10 {
-		value, units = value/(1<<10), units[1:]
-	}
-	return fmt.Sprintf("%.1f %ciB", value, units[0])
 }

@@ -33,6 +33,27 @@ static void straggler(void)
 	}
 }
 
+static void polled_straggler(void)
+{
+	for (int i = 0; i < rounds; i++) {
+		MPI_Request request;
+		if (rank == size - 2)
+			usleep(15000);
+		MPI_Ibarrier(MPI_COMM_WORLD, &request);
+		for (int done = 0; !done;)
+			MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+	}
+}
+
+static void late_abort(void)
+{
+	if (rank == 1) {
+		sleep(1);
+		MPI_Abort(MPI_COMM_WORLD, 3);
+	}
+	MPI_Barrier(MPI_COMM_WORLD);
+}
+
 static void broadcasts(void)
 {
 	static char block[1024];
@@ -79,6 +100,10 @@ int main(int argc, char **argv)
 		threads();
 	else if (!strcmp(argv[1], "straggler"))
 		straggler();
+	else if (!strcmp(argv[1], "polled-straggler"))
+		polled_straggler();
+	else if (!strcmp(argv[1], "late-abort"))
+		late_abort();
 	else if (!strcmp(argv[1], "broadcasts"))
 		broadcasts();
 	else if (!strcmp(argv[1], "polls"))
