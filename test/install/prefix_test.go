@@ -21,6 +21,7 @@ func (s site) tryOut(t *testing.T, setup, bin, suffix string) {
 		mpifort.openmpi ../sum.f90 -o openmpi-fortran
 		for program in c fortran mpich openmpi openmpi-fortran; do mpirun$suffix -n 2 ./$program; done
 		./c
+		mpicc$suffix "$(dirname "$(realpath "$(command -v highball)")")/../share/doc/highball/examples/c/poisson.c" -o example -lm
 		highball run ./mpich
 		mpiexec$suffix --version; highball --version; mpicc$suffix --version | tail -1
 		test "$(mpicc$suffix --version | head -1)" = "$(cc --version | head -1)"`)
