@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"runtime/debug"
+	"runtime"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/highball-mpi/highball/mpi"
@@ -32,25 +29,26 @@ func play(world *mpi.Comm, seed uint64, duration time.Duration) error {
 		case step == 0 && world.Rank() == 0:
 			fmt.Println("running")
 		case elapsed > duration:
-			return checkMemory(settled)
-		case elapsed > duration/2 && settled == 0:
-			settled = residentKiB()
+			return checkHeap(settled)
+		case duration == steadyDuration && elapsed > duration/2 && settled == 0:
+			settled = liveHeapKiB()
 		}
 	}
 }
 
-func residentKiB() int {
-	debug.FreeOSMemory()
-	text, _ := os.ReadFile("/proc/self/statm")
-	pages, _ := strconv.Atoi(strings.Fields(string(text))[1])
-	return pages * os.Getpagesize() >> 10
+func liveHeapKiB() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // which empties pools
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc >> 10)
 }
 
-// checkMemory allows for pools and budgets that had yet to fill.
-func checkMemory(settled int) error {
-	const slack = 24 << 10
-	if now := residentKiB(); settled > 0 && now > settled+slack {
-		return fmt.Errorf("memory grew from %d to %d KiB in the second half", settled, now)
+// checkHeap sees a smaller leak than watchGrowth can from outside.
+func checkHeap(settled int) error {
+	const slack = 4 << 10
+	if now := liveHeapKiB(); settled > 0 && now > settled+slack {
+		return fmt.Errorf("the live heap grew from %d to %d KiB in the second half", settled, now)
 	}
 	return nil
 }
@@ -84,7 +82,7 @@ func flood(c *mpi.Comm, random *rand.Rand, step int64) error {
 	root, count, length := random.IntN(c.Size()), random.IntN(200), drawLength(random)/64
 	var sends mpi.Batch
 	for i := range count {
-		sends.Add(mpi.Isend(c, pattern(length, step+int64(i)), root, 2))
+		sends.Add(mpi.Isend(c, pattern(length, step+int64(10*i+c.Rank())), root, 2))
 	}
 	if err := c.Barrier(); err != nil {
 		return err
@@ -92,7 +90,7 @@ func flood(c *mpi.Comm, random *rand.Rand, step int64) error {
 	next := make([]int64, c.Size())
 	for i := 0; c.Rank() == root && i < count*c.Size(); i++ {
 		in, status, err := mpi.RecvAlloc[int64](c, mpi.AnySource, 2)
-		if err := expect(err, in, pattern(length, step+next[max(status.Source, 0)])); err != nil {
+		if err := expect(err, in, pattern(length, step+10*next[max(status.Source, 0)]+int64(status.Source))); err != nil {
 			return err
 		}
 		next[status.Source]++
@@ -104,10 +102,12 @@ func flood(c *mpi.Comm, random *rand.Rand, step int64) error {
 }
 
 func sum(c *mpi.Comm, random *rand.Rand, step int64) error {
-	data := pattern(drawLength(random), step)
-	want := slices.Clone(data)
-	for i := range want {
-		want[i] *= int64(c.Size())
+	length := drawLength(random)
+	data, want := pattern(length, step+1<<c.Rank()), make([]int64, length)
+	for other := range c.Size() {
+		for i, term := range pattern(length, step+1<<other) {
+			want[i] += term
+		}
 	}
 	if random.IntN(2) == 0 {
 		return expect(mpi.Allreduce(c, data, data, mpi.Sum), data, want)
