@@ -17,7 +17,15 @@ func hb_X_GPU_query_support(c_gpu_type int32, c_is_supported uintptr, caller uin
 
 //export hb_X_Comm_revoke
 func hb_X_Comm_revoke(c_comm uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Comm_revoke", caller, onComm(c_comm))
+	call := crossing{name: "MPIX_Comm_revoke", caller: caller}
+	defer call.leave(&code)
+	needRunning()
+	comm := asComm("comm", c_comm)
+	call.comm = comm
+	if recorder != nil {
+		call.record(-1, -1, bytesIn())
+	}
+	return call.finish(mpiXCommRevoke(comm))
 }
 
 //export hb_X_Comm_is_revoked

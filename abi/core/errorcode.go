@@ -16,7 +16,7 @@ func codeOf(err error) int32 { return int32(mpierr.ClassOf(err)) }
 // codeForHandler is codeOf, but looks behind MPI_ERR_IN_STATUS to the request that failed.
 func codeForHandler(err error) int32 {
 	code := codeOf(err)
-	for class := mpierr.Buffer; code == MPI_ERR_IN_STATUS && class <= MPI_ERR_ABI; class++ {
+	for class := mpierr.Buffer; code == MPI_ERR_IN_STATUS && class.Predefined(); class++ {
 		if errors.Is(err, class) {
 			code = int32(class)
 		}
@@ -24,7 +24,7 @@ func codeForHandler(err error) int32 {
 	return code
 }
 
-var latestFailure [MPI_ERR_ABI + 1]atomic.Pointer[failure]
+var latestFailure [mpierr.Revoked + 1]atomic.Pointer[failure]
 
 // remember keeps f for MPI_Error_string: under its own class, and for MPI_ERR_IN_STATUS also
 // under that of the request that failed.

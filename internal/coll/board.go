@@ -60,6 +60,7 @@ type boards struct {
 	links      []transport.Neighbour // to the other members
 	spins      int
 	crowded    bool // on any member's word
+	unwinding  bool // see unwind
 
 	tray     int // of this round's payload
 	traySize int // the least of the members'
@@ -133,7 +134,9 @@ func (b *boards) await(rank int, round uint64) *post {
 		if spins == 0 {
 			b.engine.Lock()
 			b.engine.Await(transport.Watch{Word: &p.Round, Least: round}, m.process, b.about())
-			b.engine.Unlock()
+			if b.engine.Unlock(); atomic.LoadUint64(&p.Round) < round {
+				b.unwind()
+			}
 			break
 		}
 		lane.Relax()

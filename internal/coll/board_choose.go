@@ -16,6 +16,7 @@ const (
 
 // perform runs a collective on the boards, unless all members find that it is better left to messages.
 func (b *boards) perform(c *Call) (done bool, err error) {
+	defer b.catch(&done, &err)
 	switch c.Kind {
 	case Barrier:
 		return true, b.barrier()

@@ -52,7 +52,7 @@ func (b *boards) errForeign(member int) error {
 func (b *boards) audit() {
 	j := &b.runner.journal
 	for member := range b.size {
-		if last := b.own.left[member].Load(); last != b.Stamp && j.finding == nil {
+		if last := b.own.left[member].Load(); last != b.Stamp && last != leftRevoked && !b.engine.Revoked(b.context) && j.finding == nil {
 			j.finding = b.explain(member, stamp(last), nil)
 		}
 	}

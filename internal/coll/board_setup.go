@@ -73,6 +73,7 @@ func (t *Team) agreeOnBoards(g *group, id callID) (b *boards, neighbours bool, e
 			r.boards = append(r.boards, b)
 			return b, true, nil
 		}
+		return nil, neighbours, err // the plot stays taken: others may have got through, and will write to it
 	}
 	r.commons.give(plot)
 	return nil, neighbours, err
@@ -121,7 +122,7 @@ func (t *Team) Free() {
 // leave also tells the members how this one's calls ended, since it may have posted unread.
 func (b *boards) leave() {
 	for _, m := range b.members {
-		m.head.left[b.rank].Store(b.Stamp)
+		m.head.left[b.rank].Store(b.lastStamp())
 	}
 }
 

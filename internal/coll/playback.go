@@ -51,6 +51,9 @@ func (s *schedule) start(r *p2p.Request) {
 	if s.call.Op != nil {
 		s.floatMode = reduce.CurrentFloatMode()
 	}
+	if s.engine.Revoked(s.team.context) {
+		s.abandon(p2p.ErrRevoked())
+	}
 	s.advance()
 }
 

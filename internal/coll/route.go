@@ -73,7 +73,7 @@ func (r *route) onBoards(c *Call) (tiers int) {
 	s.engine.Unlock()
 	done, err := r.boards.perform(c)
 	s.engine.Lock()
-	if errors.Is(err, mpierr.NotSame) {
+	if errors.Is(err, mpierr.NotSame) || errors.Is(err, mpierr.Revoked) {
 		s.abandon(err)
 	}
 	if s.fail(err); !done {

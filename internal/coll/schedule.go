@@ -135,7 +135,9 @@ func (s *schedule) failTransfer(status *p2p.Status, due int) {
 	case nil:
 		s.fail(errShort(int(status.Source), status.Size, due))
 	default:
-		s.fail(err)
+		if s.fail(err); s.engine.Revoked(s.team.context) {
+			s.abandon(p2p.ErrRevoked())
+		}
 	}
 }
 

@@ -63,8 +63,9 @@ func (t *Team) Perform(c *Call) error {
 }
 
 // Barrier is Perform for a barrier, which needs no Call on the boards.
-func (t *Team) Barrier() error {
+func (t *Team) Barrier() (err error) {
 	if b := t.boards; b != nil {
+		defer b.catch(new(bool), &err)
 		b.Enter(uint32(barrierLabel))
 		return b.barrier()
 	}

@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
@@ -11,15 +12,20 @@ import (
 
 // canSend reports whether dest is a real rank and all is in order.
 func (c *Comm) canSend(dest, tag int) bool {
-	return uint(dest) < uint(c.reach) && uint(tag) <= MaxTag && !c.process.finalized.Load()
+	return uint(dest) < uint(c.reach) && uint(tag) <= MaxTag && !c.process.finalized.Load() && !c.Revoked()
 }
 
 // canReceive reports whether source is a real rank or AnySource, and all is in order.
 func (c *Comm) canReceive(source, tag int) bool {
-	return source >= AnySource && source < c.reach && (uint(tag) <= MaxTag || tag == AnyTag) && c.usable()
+	return source >= AnySource && source < c.reach && (uint(tag) <= MaxTag || tag == AnyTag) && c.live()
 }
 
 func (c *Comm) usable() bool { return c.reach > 0 && !c.process.finalized.Load() }
+
+// live reports whether c is usable, and not revoked.
+func (c *Comm) live() bool { return c.usable() && !c.Revoked() }
+
+func (c *Comm) checkLive() error { return cmp.Or(c.checkUsable(), c.checkRevoked()) }
 
 func (c *Comm) checkUsable() error {
 	if c.usable() {
@@ -58,6 +64,11 @@ func (c *Comm) checkReceive(source, tag int) error {
 		return nil
 	}
 	return checkTag(tag)
+}
+
+// checkBlockingReceive also serves probes, which have no request to carry a revocation either.
+func (c *Comm) checkBlockingReceive(source, tag int) error {
+	return cmp.Or(c.checkReceive(source, tag), c.checkRevoked())
 }
 
 func checkTag(tag int) error {

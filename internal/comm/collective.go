@@ -9,8 +9,8 @@ import (
 
 // Barrier returns once every rank has called it.
 func (c *Comm) Barrier() error {
-	if !c.usable() {
-		return c.whyUnusable()
+	if !c.live() {
+		return c.checkLive()
 	}
 	return c.team.Barrier()
 }
@@ -20,13 +20,16 @@ func (c *Comm) Collective(call *coll.Call) error {
 	if err := c.checkCall(call); err != nil {
 		return err
 	}
+	if c.Revoked() {
+		return c.checkRevoked()
+	}
 	return c.team.Perform(call)
 }
 
 // serve performs a collective that the library makes on behalf of call.For.
 func (c *Comm) serve(call *coll.Call) error {
-	if !c.usable() {
-		return c.whyUnusable()
+	if !c.live() {
+		return c.checkLive()
 	}
 	return c.team.Perform(call)
 }

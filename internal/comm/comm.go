@@ -18,6 +18,7 @@ type Comm struct {
 	rank    int
 	reach   int // the number of peers while the communicator may be used, and else 0
 	freed   bool
+	revoked atomic.Bool
 	parting atomic.Bool // it is being disconnected
 	routed  bool        // the express lane may have routes for it
 	team    coll.Team
@@ -27,6 +28,7 @@ type Comm struct {
 
 	topology *processTopology // nil if it has none
 	noun     string           // see DupFor
+	agreeing *coll.Team       // in the agreement lane; nil until it is needed
 
 	// Handle is the face's name for the communicator.
 	Handle uintptr

@@ -174,7 +174,7 @@ func (c *Comm) checkSubgroup(group *Group) error {
 }
 
 func (c *Comm) create(group *Group, lane uint64, tag int) (*Comm, error) {
-	if err := cmp.Or(c.checkUsable(), checkTag(tag), c.checkSubgroup(group)); err != nil {
+	if err := cmp.Or(c.checkLive(), checkTag(tag), c.checkSubgroup(group)); err != nil {
 		return nil, err
 	}
 	rank := group.Rank(c.process.id)

@@ -4,19 +4,21 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+
+	"github.com/highball-mpi/highball/internal/p2p"
 )
 
 // A context id keeps a communicator's messages apart from all others. One member, the
 // leader, makes it from its own process id and a counter, so it is unique without any
 // agreement, and is never reused: what is pending on a freed communicator stays harmless.
 //
-//	| leader: 24 bits | counter: 37 bits | lane: 3 bits |
+//	| leader: 24 bits | counter: 36 bits | lane: 4 bits |
 //
 // Process ids are unique only within a job. So a process that has met another job draws its ids at
-// random, from the 2⁶⁰ whose first bit no job's own have.
+// random, from the 2⁵⁹ whose first bit no job's own have.
 const (
-	laneBits    = 3
-	counterBits = 37
+	laneBits    = 4
+	counterBits = 36
 	// noLeader is no process's id. Under it, the counter is a hash of a string tag.
 	noLeader = 1<<(64-counterBits-laneBits) - 1
 )
@@ -30,6 +32,7 @@ const (
 	fromGroupLane   = 5
 	fromGroupsLane  = 6
 	partitionLane   = 7
+	agreementLane   = p2p.RevokedTogether // so it outlives the others
 )
 
 // finalContext is MPI_Finalize's own, so that its barrier never pairs with one of the program's.
@@ -53,7 +56,10 @@ func Constructor(context uint64, tag int) string {
 	return ""
 }
 
-func isTeamContext(context uint64) bool { return context&(1<<laneBits-1) == collectiveLane }
+func isTeamContext(context uint64) bool {
+	lane := context & (1<<laneBits - 1)
+	return lane == collectiveLane || lane == agreementLane
+}
 
 // describeContext names a communicator in an error.
 func (p *Process) describeContext(context uint64) string {

@@ -218,9 +218,6 @@ func (q *Queue) Drain() {
 	engine.Unlock()
 }
 
-// Finished returns a request on c that is already complete.
-func (c *Comm) Finished(status Status) Request { return c.finished(status) }
-
 // A Tracked error of a request is told when a call hands it to the program.
 type Tracked interface {
 	error

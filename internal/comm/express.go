@@ -50,7 +50,7 @@ func (c *Comm) OpenRoute(rank int) {
 func (c *Comm) openRoute(index, rank int) {
 	x, e := c.process.express, c.process.engine
 	e.Lock()
-	if rings, known := e.Rings(c.peers.Process(rank)); known {
+	if rings, known := e.Rings(c.peers.Process(rank)); known && !c.Revoked() {
 		x.Routes[index] = lane.Route{Comm: uint64(c.Handle), Context: c.context, Peer: rings, Rank: int32(rank), Own: int32(c.rank)}
 		x.routes[index], c.routed = c, true
 	}
@@ -64,7 +64,7 @@ func (c *Comm) OpenTeam() {
 		return
 	}
 	e.Lock()
-	if team := &x.Teams[c.Handle%lane.TeamCount]; team.Comm == 0 && c.team.Describe(team) {
+	if team := &x.Teams[c.Handle%lane.TeamCount]; team.Comm == 0 && !c.Revoked() && c.team.Describe(team) {
 		atomic.StoreUint64(&team.Comm, uint64(c.Handle))
 		c.routed = true
 	}
@@ -77,13 +77,21 @@ func (c *Comm) closeRoutes() {
 	}
 	x, e := c.process.express, c.process.engine
 	e.Lock()
-	atomic.CompareAndSwapUint64(&x.Teams[c.Handle%lane.TeamCount].Comm, uint64(c.Handle), 0)
-	for rank := range min(c.reach, lane.RouteCount) {
+	c.barRoutes()
+	atomic.CompareAndSwapUint64(&x.Teams[c.Handle%lane.TeamCount].Comm, ^uint64(c.Handle), 0)
+	e.Unlock()
+}
+
+// barRoutes sends the front's next calls to the core. The team keeps its place, under a name that no
+// call gives, since another thread may be in the middle of a collective there. The lock is held.
+func (c *Comm) barRoutes() {
+	x := c.process.express
+	atomic.CompareAndSwapUint64(&x.Teams[c.Handle%lane.TeamCount].Comm, uint64(c.Handle), ^uint64(c.Handle))
+	for rank := range min(c.peers.size, lane.RouteCount) {
 		if index := lane.RouteIndex(uint64(c.Handle), rank); x.routes[index] == c {
 			x.Routes[index], x.routes[index] = lane.Route{}, nil
 		}
 	}
-	e.Unlock()
 }
 
 // Sent returns the request that stands for every send that ended as it began.

@@ -15,7 +15,7 @@ const MaxStringTag = 1024
 // each other in peer, where they leave the program's messages alone. Only the leader's peer,
 // remoteLeader and tag count; if they are wrong, its whole group fails.
 func (c *Comm) CreateIntercomm(localLeader int, peer *Comm, remoteLeader, tag int) (*Comm, error) {
-	if err := cmp.Or(c.checkUsable(), c.CheckIntra("MPI_Intercomm_create")); err != nil {
+	if err := cmp.Or(c.checkLive(), c.CheckIntra("MPI_Intercomm_create")); err != nil {
 		return nil, err
 	}
 	if uint(localLeader) >= uint(c.reach) {

@@ -96,7 +96,7 @@ func (c *Comm) gathering(purpose Purpose) *gathering {
 }
 
 func (c *Comm) checkGathering(purpose Purpose, root int) error {
-	if err := cmp.Or(c.checkUsable(), c.CheckIntra(purpose.String())); err != nil {
+	if err := cmp.Or(c.checkLive(), c.CheckIntra(purpose.String())); err != nil {
 		return err
 	}
 	if uint(root) >= uint(c.reach) {

@@ -29,7 +29,7 @@ type channel struct {
 	opening    opening
 	opened     p2p.Request // the transfer of the opening
 	task       p2p.Task
-	failure    error // the peer's job has ended, so every round fails from now on
+	failure    error // the peer's job has ended or comm is revoked, so every round fails from now on
 
 	sender   *partitionSender
 	receiver *partitionReceiver

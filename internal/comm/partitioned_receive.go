@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -49,6 +50,7 @@ func (r *partitionReceiver) advance() {
 	if r.note(&r.opened) && r.told == 0 && r.peer != p.id && !r.freed() {
 		p.channels.byContext[r.opening.Context] = r.channel
 	}
+	r.failure = cmp.Or(r.failure, r.comm.checkRevoked())
 	r.flying = slices.DeleteFunc(r.flying, r.land)
 	for r.failure == nil && r.told < r.opening.Partitions && len(r.flying) < maxRuns {
 		if r.next == nil {

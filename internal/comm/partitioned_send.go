@@ -122,6 +122,10 @@ func (s *partitionSender) landed(o *outgoingRun) bool {
 
 func (s *partitionSender) advance() {
 	e, each := s.op.process.engine, s.buf.Count/max(s.partitions, 1)
+	if s.comm.Revoked() {
+		s.failure, s.unready, s.queue = p2p.ErrRevoked(), 0, nil
+		s.stopWaiting()
+	}
 	s.flying = slices.DeleteFunc(s.flying, s.landed)
 	for ; len(s.queue) > 0 && len(s.flying) < maxRuns; s.queue = s.queue[1:] {
 		if s.spare == nil {

@@ -17,7 +17,7 @@ func (c *Comm) SendInit(buf datatype.Buffer, dest, tag int, mode Mode) (Request,
 		return Request{}, err
 	}
 	return c.persistent(func(op *operation) error {
-		if mode != Buffered || dest == ProcNull {
+		if mode != Buffered || dest == ProcNull || c.Revoked() {
 			c.startSend(op, buf, dest, tag, mode)
 			return nil
 		}

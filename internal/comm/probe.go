@@ -11,7 +11,7 @@ import (
 // Iprobe reports whether a matching message has arrived, and describes it.
 func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 	if !c.canReceive(source, tag) {
-		err := c.checkReceive(source, tag)
+		err := c.checkBlockingReceive(source, tag)
 		return procNullStatus(), err == nil, err
 	}
 	e, env := c.process.engine, c.envelope(source, tag)
@@ -30,17 +30,30 @@ func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 // Probe waits for a matching message, or for ctx to end, and describes it.
 func (c *Comm) Probe(ctx context.Context, source, tag int) (Status, error) {
 	if !c.canReceive(source, tag) {
-		return procNullStatus(), c.checkReceive(source, tag)
+		return procNullStatus(), c.checkBlockingReceive(source, tag)
 	}
 	e, env := c.process.engine, c.envelope(source, tag)
 	var status Status
 	e.Lock()
-	err := c.process.await(ctx, func() (found bool) {
+	err := c.awaitMessage(ctx, source, tag, func() (found bool) {
 		status, found = e.Probe(env)
 		return found
-	}, func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
+	})
 	e.Unlock()
 	return status, err
+}
+
+// awaitMessage blocks until find has succeeded, which it does only once. The lock is held.
+func (c *Comm) awaitMessage(ctx context.Context, source, tag int, find func() bool) error {
+	found := false
+	err := c.process.await(ctx, func() bool {
+		found = found || !c.Revoked() && find()
+		return found || c.Revoked()
+	}, func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
+	if err != nil || found {
+		return err
+	}
+	return c.checkRevoked()
 }
 
 // A Message has been taken out of matching by a probe: only its own Recv can receive it.
@@ -79,12 +92,10 @@ func (c *Comm) Mprobe(ctx context.Context, source, tag int) (*Message, error) {
 	e, env := c.process.engine, c.envelope(source, tag)
 	e.Lock()
 	var m *Message
-	err := c.process.await(ctx, func() bool {
-		if m == nil {
-			m = c.claim(env)
-		}
+	err := c.awaitMessage(ctx, source, tag, func() bool {
+		m = c.claim(env)
 		return m != nil
-	}, func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
+	})
 	e.Unlock()
 	return m, err
 }
@@ -98,7 +109,7 @@ func (c *Comm) claim(env p2p.Envelope) *Message {
 }
 
 func (c *Comm) claimAside(source, tag int) (*Message, error) {
-	if err := c.checkReceive(source, tag); err != nil {
+	if err := c.checkBlockingReceive(source, tag); err != nil {
 		return nil, err
 	}
 	return c.process.NoProcMessage(), nil
@@ -123,7 +134,7 @@ func (m *Message) Irecv(buf datatype.Buffer) (Request, error) {
 		return Request{}, errFinalized()
 	}
 	if m.status.Source == ProcNull {
-		return m.comm.finished(m.status), nil
+		return m.comm.Finished(m.status), nil
 	}
 	p.engine.Lock()
 	defer p.engine.Unlock()

@@ -43,6 +43,7 @@ func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 	p.id = e.Self()
 	p.collectives = coll.NewRunner(e, machine)
 	p.collectives.Describe = p.describeContext
+	e.OnRevoked(p.noteRevocation)
 	p.sent.finishNow(emptyStatus())
 	e.Unlock()
 

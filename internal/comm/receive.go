@@ -10,7 +10,7 @@ func (c *Comm) Recv(buf datatype.Buffer, source, tag int) (Status, error) {
 // RecvReceipt is the quicker form of Recv.
 func (c *Comm) RecvReceipt(buf datatype.Buffer, source, tag int) (Receipt, error) {
 	if !c.canReceive(source, tag) {
-		return Receipt{Source: ProcNull, Tag: AnyTag}, c.checkReceive(source, tag)
+		return Receipt{Source: ProcNull, Tag: AnyTag}, c.checkBlockingReceive(source, tag)
 	}
 	p := c.process
 	e := p.engine
@@ -30,7 +30,10 @@ func (c *Comm) Irecv(buf datatype.Buffer, source, tag int) (Request, error) {
 		if err := c.checkReceive(source, tag); err != nil {
 			return Request{}, err
 		}
-		return c.finished(procNullStatus()), nil
+		if c.Revoked() {
+			return c.revokedRequest(), nil
+		}
+		return c.Finished(procNullStatus()), nil
 	}
 	p := c.process
 	e := p.engine
@@ -43,8 +46,8 @@ func (c *Comm) Irecv(buf datatype.Buffer, source, tag int) (Request, error) {
 	return r, nil
 }
 
-// finished returns a request that is already complete.
-func (c *Comm) finished(status Status) Request {
+// Finished returns a request on c that is already complete.
+func (c *Comm) Finished(status Status) Request {
 	p := c.process
 	p.engine.Lock()
 	op := p.newOperation(c)

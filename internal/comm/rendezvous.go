@@ -103,7 +103,7 @@ func (r rendezvous) pass(to int, ours datatype.Buffer, from int, theirs datatype
 }
 
 // meetByName returns the rendezvous of the processes that give the same string tag and members.
-// Its context and tag are 68 bits of their hash. Until leave is called, reports know it as a
+// Its context and tag are 67 bits of their hash. Until leave is called, reports know it as a
 // communicator that has the string tag for its name.
 func (p *Process) meetByName(name string, members *Group, lane uint64) (r rendezvous, leave func()) {
 	text, severalJobs := binary.AppendUvarint(nil, uint64(members.size)), p.HasOutsiders(members)

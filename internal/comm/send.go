@@ -1,7 +1,11 @@
 package comm
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -53,7 +57,9 @@ func (c *Comm) Send(buf datatype.Buffer, dest, tag int, mode Mode) error {
 func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode Mode) (Request, error) {
 	p := c.process
 	if !c.canSend(dest, tag) || mode == Buffered {
-		if err := c.sendAside(buf, dest, tag); err != nil {
+		if err := c.sendAside(buf, dest, tag); errors.Is(err, mpierr.Revoked) {
+			return c.revokedRequest(), nil
+		} else if err != nil {
 			return Request{}, err
 		}
 		return Request{op: p.sent}, nil
@@ -72,9 +78,9 @@ func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode Mode) (Request, er
 	return r, nil
 }
 
-// sendAside serves the sends that never wait: mistaken, to ProcNull, or buffered.
+// sendAside serves the sends that never wait: mistaken, revoked, to ProcNull, or buffered.
 func (c *Comm) sendAside(buf datatype.Buffer, dest, tag int) error {
-	if err := c.checkSend(dest, tag); err != nil || dest == ProcNull {
+	if err := cmp.Or(c.checkSend(dest, tag), c.checkRevoked()); err != nil || dest == ProcNull {
 		return err
 	}
 	c.process.engine.Lock()

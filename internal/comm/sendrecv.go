@@ -14,7 +14,7 @@ import (
 // The status is the receive's.
 func (c *Comm) Sendrecv(send datatype.Buffer, dest, sendTag int, recv datatype.Buffer, source, recvTag int) (Status, error) {
 	if !c.canSend(dest, sendTag) || !c.canReceive(source, recvTag) {
-		if err := c.checkExchange(dest, sendTag, source, recvTag); err != nil {
+		if err := cmp.Or(c.checkExchange(dest, sendTag, source, recvTag), c.checkRevoked()); err != nil {
 			return emptyStatus(), err
 		}
 	}

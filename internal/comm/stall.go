@@ -1,10 +1,6 @@
 package comm
 
-import (
-	"sync"
-
-	"github.com/highball-mpi/highball/internal/p2p"
-)
+import "github.com/highball-mpi/highball/internal/p2p"
 
 // describeAny lists the requests of a wait that any one of them ends.
 func describeAny(s *p2p.Stall, requests []Request) {
@@ -47,54 +43,6 @@ func (p *Process) notePoll(describe func(*p2p.Stall)) {
 	if p.engine.PollingInVain() {
 		p.engine.NotePoll(describe)
 	}
-}
-
-// A registry finds communicators by their contexts.
-type registry struct {
-	sync.Mutex
-	comms map[uint64]*Comm
-}
-
-func (r *registry) add(c *Comm) {
-	r.Lock()
-	defer r.Unlock()
-	if r.comms == nil {
-		r.comms = map[uint64]*Comm{}
-	}
-	r.comms[c.context] = c
-}
-
-func (r *registry) remove(c *Comm) {
-	r.Lock()
-	defer r.Unlock()
-	delete(r.comms, c.context)
-}
-
-// A Traffic says what a context carries.
-type Traffic struct {
-	Comm       *Comm  // nil if it has been freed
-	ID         uint64 // of the communicator, the same on all its members
-	Collective bool   // the library's own messages, not the program's
-
-	Partitioned bool
-}
-
-// TrafficOf explains the context of an envelope. The engine's lock is held.
-func (p *Process) TrafficOf(context uint64) Traffic {
-	id := context &^ (1<<laneBits - 1)
-	p.registry.Lock()
-	defer p.registry.Unlock()
-	traffic := Traffic{Comm: p.registry.comms[id], ID: id, Collective: context != id}
-	if context == id|partitionLane {
-		traffic.Collective, traffic.Partitioned = false, true
-		if ch := p.channels.byContext[id]; ch != nil {
-			traffic.Comm, traffic.ID = ch.comm, ch.comm.context
-		}
-	}
-	if id == finalContext { // or a report would see two worlds
-		traffic.ID = p.world.context
-	}
-	return traffic
 }
 
 // AwaitsReadiness reports whether a receive is no more than a partitioned send's wait for MPI_Pready.

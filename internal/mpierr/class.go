@@ -71,6 +71,7 @@ const (
 	Session
 	Errhandler
 	ABI
+	Revoked // an extension, which the standard ABI has no number for
 )
 
 var classes = [...]struct{ name, meaning string }{
@@ -137,9 +138,10 @@ var classes = [...]struct{ name, meaning string }{
 	Session:              {"MPI_ERR_SESSION", "invalid session"},
 	Errhandler:           {"MPI_ERR_ERRHANDLER", "invalid error handler"},
 	ABI:                  {"MPI_ERR_ABI", "invalid use of the binary interface"},
+	Revoked:              {"MPIX_ERR_REVOKED", "the communicator has been revoked"},
 }
 
-// Predefined reports whether the standard defines c.
+// Predefined reports whether c is one of the classes above.
 func (c Class) Predefined() bool { return c >= 0 && int(c) < len(classes) }
 
 // Name returns the class's name in C, such as MPI_ERR_RANK.

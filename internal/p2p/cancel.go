@@ -56,4 +56,7 @@ func (e *Engine) markCancelled(send *Request) {
 	if send.Status.Cancelled = true; e.recorder != nil {
 		e.recorder.Cancelled(e.messageOf(send.peer, send.env, send.Label, send.buf.Size()))
 	}
+	if e.Revoked(send.env.Context) {
+		send.Status = revokedStatus()
+	}
 }

@@ -55,6 +55,7 @@ type Engine struct {
 	shortcut
 	serving
 	recording
+	revocations
 	express express
 }
 

@@ -22,6 +22,7 @@ const (
 	frameRecall                            // envelope, ID of the send: withdraw this offer if it is unmatched
 	frameRecalled                          // ID of the send: withdrawn
 	frameStream                            // payload: the next bytes of the Stream
+	frameRevoke                            // Word: a context
 )
 
 func envelopeHeader(kind uint32, env Envelope, id uint32) transport.Header {
@@ -118,6 +119,8 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 		e.takeRecalled(e.transfers.requests[h.ID])
 	case frameStream:
 		e.takeStream(p, payload)
+	case frameRevoke:
+		e.Revoke(h.Word)
 	case frameCredit:
 		p.rings.Credit.Limit = max(p.rings.Credit.Limit, h.Word)
 		from = e.heard

@@ -8,6 +8,10 @@ import (
 // Receive starts a receive. from is the process that env.Source stands for, or AnySource.
 // The request may be done on return.
 func (e *Engine) Receive(r *Request, from int, env Envelope, buf datatype.Buffer) {
+	if e.Revoked(env.Context) {
+		r.Status, r.stage = revokedStatus(), done
+		return
+	}
 	r.from = int32(from)
 	if p := e.shortcutTo(from); p != nil && r.Task == nil && buf.Type.Dense() && e.quiet() {
 		r.buf, r.env, r.stage, r.peer = buf, env, expected, p
@@ -127,16 +131,18 @@ func (e *Engine) takeOffer(p *peer, env Envelope, sendID uint32, o offer) {
 }
 
 func (e *Engine) holdOffer(m *Message, mayBuffer bool) {
-	e.file(m)
 	if mayBuffer && m.size <= maxBuffered {
 		e.budget.drawable.push(&m.drawPlace, m)
 	}
+	e.file(m)
 }
 
 func (e *Engine) file(m *Message) {
 	e.unexpected.add(m)
 	e.news = true
-	if len(e.onArrival) > 0 {
+	if e.Revoked(m.env.Context) {
+		e.discard(m)
+	} else if len(e.onArrival) > 0 {
 		if t := e.onArrival[m.env.Context]; t != nil {
 			e.schedule(t)
 		}

@@ -39,6 +39,10 @@ func (e *Engine) TrySendLabelled(to int, env Envelope, label Label, buf datatype
 
 // Send starts a send. The request may be done on return.
 func (e *Engine) Send(r *Request, to int, env Envelope, buf datatype.Buffer, mode Mode) {
+	if e.Revoked(env.Context) {
+		r.Status, r.stage = revokedStatus(), done
+		return
+	}
 	r.Status = Status{Source: AnySource, Tag: AnyTag}
 	if mode == Standard && e.TrySendLabelled(to, env, r.Label, buf) {
 		r.stage = done
@@ -66,7 +70,11 @@ func (e *Engine) sendToPeer(r *Request, p *peer) {
 	}
 	if size := r.buf.Size(); !p.backlog.empty() || size <= int(p.rings.EagerLimit) && !p.hasCredit(size) {
 		// Room or credit may be waiting, unseen by a program that only sends.
-		e.exchange()
+		if e.exchange(); e.Revoked(r.env.Context) {
+			e.markCancelled(r)
+			e.completeSend(r)
+			return
+		}
 	}
 	p.backlog.push(&r.place, r)
 	p.rings.Backlog++

@@ -33,6 +33,7 @@ const (
 	owesFetched
 	owesRecall
 	owesRecalled
+	owesRevocation
 )
 
 // movePerTurn bounds the bytes copied for one peer before the others, and other threads, get
@@ -83,6 +84,8 @@ func (e *Engine) payDebt(r *Request) bool {
 		header = envelopeHeader(frameRecall, r.env, r.id)
 	case owesRecalled:
 		header = transport.Header{Kind: frameRecalled, ID: r.peerID}
+	case owesRevocation:
+		header = transport.Header{Kind: frameRevoke, Word: r.env.Context}
 	}
 	if !r.peer.signal(header) {
 		return false

@@ -26,7 +26,7 @@ func (e *Engine) Yield() { e.transport.Yield() }
 
 // Await blocks until a word in shared memory has grown far enough, making progress meanwhile.
 // The process that writes the word, from, must Rouse this one afterwards. about says, for a
-// report, which collective the wait belongs to.
+// report, which collective the wait belongs to. The wait also ends if that context is revoked.
 func (e *Engine) Await(w transport.Watch, from int, about Envelope) {
 	if w.Met() {
 		return
@@ -38,7 +38,7 @@ func (e *Engine) Await(w transport.Watch, from int, about Envelope) {
 	}
 	e.watches = append(e.watches, watch{w, from, about})
 	e.news = true // a driver that sleeps may have missed the rousing
-	e.block(nil, from, w.Met, func(s *Stall) { s.word = &watch{w, from, about} })
+	e.block(nil, from, func() bool { return w.Met() || e.Revoked(about.Context) }, func(s *Stall) { s.word = &watch{w, from, about} })
 	i := slices.Index(e.watches, watch{w, from, about})
 	e.watches = slices.Delete(e.watches, i, i+1)
 }

@@ -35,6 +35,7 @@ var programs = []struct {
 	{"grequests", []int{2}, false},
 	{"decoding", []int{1}, true},
 	{"errors", []int{2}, false},
+	{"revocation", []int{1, 2, 3}, false},
 	{"lifetimes", []int{2}, false},
 	{"threads", []int{2}, false},
 	{"sessions", []int{1, 4}, false},

@@ -1,0 +1,71 @@
+package comm
+
+import "sync"
+
+// A registry finds communicators by their contexts.
+type registry struct {
+	sync.Mutex
+	comms   map[uint64]*Comm
+	revoked map[uint64]bool // contexts that were revoked while they had no communicator here
+}
+
+func (r *registry) add(c *Comm) {
+	r.Lock()
+	defer r.Unlock()
+	if r.comms == nil {
+		r.comms = map[uint64]*Comm{}
+	}
+	r.comms[c.context] = c
+	if r.revoked[c.context] {
+		delete(r.revoked, c.context)
+		c.revoked.Store(true)
+	}
+}
+
+func (r *registry) remove(c *Comm) {
+	r.Lock()
+	defer r.Unlock()
+	delete(r.comms, c.context)
+}
+
+// revoke marks and returns the communicator of a context. If there is none, it may be yet to open.
+func (r *registry) revoke(context uint64) *Comm {
+	r.Lock()
+	defer r.Unlock()
+	if c := r.comms[context]; c != nil {
+		c.revoked.Store(true)
+		return c
+	}
+	if r.revoked == nil {
+		r.revoked = map[uint64]bool{}
+	}
+	r.revoked[context] = true
+	return nil
+}
+
+// A Traffic says what a context carries.
+type Traffic struct {
+	Comm       *Comm  // nil if it has been freed
+	ID         uint64 // of the communicator, the same on all its members
+	Collective bool   // the library's own messages, not the program's
+
+	Partitioned bool
+}
+
+// TrafficOf explains the context of an envelope. The engine's lock is held.
+func (p *Process) TrafficOf(context uint64) Traffic {
+	id := context &^ (1<<laneBits - 1)
+	p.registry.Lock()
+	defer p.registry.Unlock()
+	traffic := Traffic{Comm: p.registry.comms[id], ID: id, Collective: context != id}
+	if context == id|partitionLane {
+		traffic.Collective, traffic.Partitioned = false, true
+		if ch := p.channels.byContext[id]; ch != nil {
+			traffic.Comm, traffic.ID = ch.comm, ch.comm.context
+		}
+	}
+	if id == finalContext { // or a report would see two worlds
+		traffic.ID = p.world.context
+	}
+	return traffic
+}

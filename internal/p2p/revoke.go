@@ -1,0 +1,93 @@
+package p2p
+
+import (
+	"slices"
+
+	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/mpierr"
+)
+
+// Nothing matches in a context that has been revoked. Its receives fail, its offers are recalled by
+// their senders and then fail, and its messages are dropped, also those that come later. A transfer
+// that has matched runs to its end, since the peer may be copying to or from its buffer.
+
+// RevokedTogether is how many neighbouring contexts, from a multiple of it, share their fate.
+const RevokedTogether = 8
+
+type revocations struct {
+	revoked   map[uint64]bool // by context / RevokedTogether; kept for good, as a message may come at any time
+	onRevoked func(context uint64)
+}
+
+// ErrRevoked returns the error of whatever a revocation has ended.
+func ErrRevoked() error { return mpierr.New(mpierr.Revoked, "the communicator has been revoked") }
+
+// OnRevoked has f told of each revocation, once. It runs as a frame is taken in, so it must not send.
+func (e *Engine) OnRevoked(f func(context uint64)) { e.onRevoked = f }
+
+// Revoked reports whether a context has been revoked here.
+func (e *Engine) Revoked(context uint64) bool {
+	return e.revoked != nil && e.revoked[context/RevokedTogether]
+}
+
+// Revoke revokes a context here, and owes each of the peers the news. It neither sends nor waits.
+func (e *Engine) Revoke(context uint64, peers ...int) {
+	for _, id := range peers {
+		if id != e.self && !e.HasEnded(id) {
+			e.owe(&Request{stage: standing, peer: e.peer(id), env: Envelope{Context: context}}, owesRevocation)
+		}
+	}
+	if e.Revoked(context) {
+		return
+	}
+	if e.revoked == nil {
+		e.revoked = map[uint64]bool{}
+	}
+	e.revoked[context/RevokedTogether], e.news = true, true
+	e.endShortcut()
+	for _, r := range slices.Collect(e.openRequests) {
+		if e.Revoked(r.env.Context) {
+			e.revokeRequest(r)
+		}
+	}
+	for _, m := range slices.Collect(e.unexpected.exact.all) {
+		if e.Revoked(m.env.Context) {
+			e.discard(m)
+		}
+	}
+	if e.onRevoked != nil {
+		e.onRevoked(context)
+	}
+}
+
+func (e *Engine) revokeRequest(r *Request) {
+	switch {
+	case r.stage == posted:
+		e.posted.remove(r)
+		e.forgetPosted(r)
+		r.Status = revokedStatus()
+		e.Complete(r)
+	case r.stage != offered || r.peer == nil:
+		e.Cancel(r)
+	case r.debt == noDebt: // Cancel would write the recall at once
+		e.owe(r, owesRecall)
+	}
+}
+
+func revokedStatus() Status { return Status{Source: AnySource, Tag: AnyTag, Err: ErrRevoked()} }
+
+// discard drops an unexpected message. An offer stays for its sender to recall, but is not drawn in.
+func (e *Engine) discard(m *Message) {
+	if m.form == withSender {
+		if m.drawPlace.next != nil {
+			e.budget.drawable.remove(&m.drawPlace)
+		}
+		return
+	}
+	e.unfile(m)
+	if nowhere := (&Request{buf: datatype.Bytes(nil)}); m.form == drawing {
+		m.partner = nowhere
+	} else {
+		e.consume(m, nowhere)
+	}
+}
