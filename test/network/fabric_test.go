@@ -16,7 +16,7 @@ const overFabric = "--mca btl ofi,self --mca ofi_provider "
 func TestFabricProviders(t *testing.T) {
 	testenv.Tool(t, "fi_info")
 	program := prefix.Compile(t, "../pressure/testdata/pressure.c", "-O2")
-	for _, options := range []string{"tcp", "shm", "shm --mca ofi_queue_size 4096", "sockets --mca ofi_queue_size 0", "tcp --mca btl_openib_flags 9",
+	for _, options := range []string{"tcp", "udp", "shm", "shm --mca ofi_queue_size 4096", "sockets --mca ofi_queue_size 0", "tcp --mca btl_openib_flags 9",
 		"tcp --mca ofi_queue_size 0 --mca unexpected_limit 0 -x FI_OFI_RXM_MSG_TX_SIZE=2 -x FI_OFI_RXM_MSG_RX_SIZE=2"} {
 		t.Run(options, func(t *testing.T) {
 			for _, name := range strings.Fields("halo busy-peer ordering") {

@@ -45,6 +45,8 @@ func (o offer) core() string {
 	return core
 }
 
+func (o offer) isRxD() bool { return strings.HasSuffix(o.provider, ";ofi_rxd") }
+
 func (o offer) isHardware() bool {
 	return slices.Contains([]string{"verbs", "efa", "cxi", "opx", "psm3", "psm2", "gni", "usnic"}, o.core())
 }

@@ -22,6 +22,11 @@ import (
 // leastMessage is what a provider must carry in one send: package ofi's longest packet.
 const leastMessage = 65 << 10
 
+// RxD cuts a send into datagrams, and stops receiving for good if those of all peers overflow its
+// inner completion queue. So many of our longest packets fit its longest queue, beside all that it
+// lets us inject. A write has no such bound, and a receive that is posted during one misdirects it.
+const mostSendsOnRxD = 16
+
 // Open returns an endpoint for each NIC of one provider. It fails if there is none.
 func Open(options Options) (endpoints []ofi.Endpoint, err error) {
 	if err := load(options); err != nil {
@@ -64,7 +69,11 @@ func open(options Options, queue int) (endpoints []ofi.Endpoint, err error) {
 			infos, offers = append(infos, info), append(offers, offerOf(info))
 		}
 	}
-	for _, i := range options.choose(offers) {
+	chosen := options.choose(offers)
+	if len(chosen) > 0 && offers[chosen[0]].isRxD() && queue > 0 {
+		return open(options, 0) // for its longest queue
+	}
+	for _, i := range chosen {
 		if len(endpoints) == ofi.MaxRails {
 			break
 		}
@@ -108,6 +117,9 @@ func newEndpoint(info *C.struct_lf_info, o offer, options Options) (*endpoint, e
 	}
 	if !options.NoRMA {
 		traits.MaxWrite = int(min(info.ep_attr.max_msg_size, 1<<30))
+	}
+	if o.isRxD() {
+		traits.Sends, traits.MaxWrite = min(traits.Sends, mostSendsOnRxD), 0
 	}
 	e := &endpoint{operations: traits.Sends + traits.Receives, regions: map[uintptr]int{}}
 	e.keyMask = ^uint64(0) >> (64 - 8*min(max(info.domain_attr.mr_key_size, 1), 8)) >> 1 // all ones means no key
