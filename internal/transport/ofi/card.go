@@ -56,30 +56,6 @@ func parseCard(text string) (*card, error) {
 	return c, err
 }
 
-// fetchCard asks the launcher, which may take long, and leaves the answer for the next Poll.
-func (l *link) fetchCard() {
-	t := l.t
-	t.fetching.Go(func() {
-		text, err := t.config.Card(l.id)
-		t.cardsMu.Lock()
-		t.cards = append(t.cards, func() { l.takeCard(text, err) })
-		t.hasCards.Store(true)
-		t.cardsMu.Unlock()
-		t.watcher.disarm()
-	})
-}
-
-func (t *Transport) takeCards() {
-	t.cardsMu.Lock()
-	cards := t.cards
-	t.cards = nil
-	t.hasCards.Store(false)
-	t.cardsMu.Unlock()
-	for _, take := range cards {
-		take()
-	}
-}
-
 func (l *link) takeCard(text string, err error) {
 	var c *card
 	if err == nil {
@@ -93,5 +69,6 @@ func (l *link) takeCard(text string, err error) {
 		return
 	}
 	l.card, l.dialledAt = c, l.t.now()
+	l.lostAt = l.dialledAt // a slow launcher is no sign of a silent peer
 	l.t.markDirty(l)
 }

@@ -27,11 +27,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/transport/rails"
 )
 
 // Config describes this process's place on the fabric.
@@ -80,11 +80,7 @@ type Transport struct {
 	scarred   bool // a path may have died in the middle of a packet
 	warned    bool // that a peer is reached another way
 
-	cardsMu  sync.Mutex
-	cards    []func()
-	hasCards atomic.Bool
-	fetching sync.WaitGroup
-
+	cards   rails.Cards
 	watcher watcher
 }
 
@@ -146,8 +142,8 @@ func (t *Transport) Poll(sink transport.LandingSink) (news bool) {
 	if t.polls.Add(1)%pollsPerAudit == 0 {
 		t.audit()
 	}
-	if t.hasCards.Load() {
-		t.takeCards()
+	if t.cards.Arrived() {
+		t.cards.Deliver()
 	}
 	for _, r := range t.rails {
 		r.poll(sink)
@@ -196,7 +192,7 @@ func (t *Transport) acknowledgeAll() {
 
 // Close ends the watcher and frees the endpoints. No other method may be running.
 func (t *Transport) Close() error {
-	t.fetching.Wait() // first, since a card that comes pokes the watcher
+	t.cards.Wait() // first, since a card that comes pokes the watcher
 	stopped := t.watcher.stop()
 	// RxM 1.17 crashes in closing an endpoint that holds half a packet. The kernel frees it at exit.
 	if t.scarred && len(t.rails) > 1 {

@@ -119,7 +119,7 @@ func (t *Transport) arm() bool {
 	if w.wantsArming.Store(false); !w.armed.Swap(true) {
 		w.signal()
 	}
-	if t.hasCards.Load() { // its disarm may have come just before
+	if t.cards.Arrived() { // its disarm may have come just before
 		w.disarm()
 	}
 	return true

@@ -44,24 +44,12 @@ func (l *link) want(headStart time.Duration) {
 	}
 	t := l.t
 	l.wanted, l.reachedAt = true, t.now()
-	t.fetching.Go(func() {
-		text, err := t.config.Card(l.id)
-		t.cardsMu.Lock()
-		t.cards = append(t.cards, func() { l.takeCard(text, err, headStart) })
-		t.cardsMu.Unlock()
-		signal(t.mailbox)
-	})
+	t.cards.Fetch(l.id, t.config.Card, func(text string, err error) { l.takeCard(text, err, headStart) }, func() { signal(t.mailbox) })
 }
 
 func (t *Transport) takeCards() {
 	drain(t.mailbox)
-	t.cardsMu.Lock()
-	cards := t.cards
-	t.cards = nil
-	t.cardsMu.Unlock()
-	for _, take := range cards {
-		take()
-	}
+	t.cards.Deliver()
 }
 
 func (l *link) takeCard(text string, err error, delay time.Duration) {

@@ -14,13 +14,13 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/transport/rails"
 )
 
 // Config describes this process's place on the network.
@@ -68,10 +68,8 @@ type Transport struct {
 	tickAt time.Duration // when the clock is to ring
 	cork   alarm
 
-	mailbox  int // an eventfd: cards have come
-	cardsMu  sync.Mutex
-	cards    []func()
-	fetching sync.WaitGroup
+	mailbox int // an eventfd: cards have come
+	cards   rails.Cards
 
 	counter func(rail string) *uint64 // nil unless it is metered
 	watcher watcher
@@ -151,7 +149,7 @@ func (t *Transport) Left() bool {
 // Close ends the watcher and closes every socket. No other method may be running.
 func (t *Transport) Close() error {
 	t.watcher.stop()
-	t.fetching.Wait()
+	t.cards.Wait()
 	var errs []error
 	for fd := range t.handlers {
 		if fd := int(fd); fd != t.mailbox && fd != t.clock.fd {
