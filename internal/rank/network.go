@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/highball-mpi/highball/internal/diagnose/direct"
 	"github.com/highball-mpi/highball/internal/transport/mixed"
@@ -15,11 +16,13 @@ import (
 
 // The keys under which ranks publish to each other.
 const (
-	cardKey    = "tcp"
-	fabricKey  = "ofi"
-	secretKey  = "secret"
-	monitorKey = "monitor"
+	cardKey     = "card"     // of the fabric, after fabricMark, or else of TCP
+	fallbackKey = "fallback" // TCP's card, if there is a fabric too
+	secretKey   = "secret"
+	monitorKey  = "monitor"
 )
+
+const fabricMark = "ofi:"
 
 // joinNetwork listens for peers, and returns the secret that they will prove. Rank 0 makes it,
 // and it travels only through the launcher. This is the one place where ranks wait for each other
@@ -52,12 +55,12 @@ func (r *Rank) openNetworks(oneHost, crowded bool) error {
 	if err != nil {
 		return err
 	}
-	card := "none" // a peer that has a fabric will ask
+	key := cardKey
 	if fabric != nil {
-		r.network, card = fabric, fabric.Card()
-	}
-	if err := r.Job.Put(fabricKey, card); err != nil || !r.Params.AllowTCP {
-		return err
+		r.network, key = fabric, fallbackKey
+		if err := r.Job.Put(cardKey, fabricMark+fabric.Card()); err != nil || !r.Params.AllowTCP {
+			return err
+		}
 	}
 	sockets, err := r.openTCP(oneHost)
 	if err != nil {
@@ -66,7 +69,24 @@ func (r *Rank) openNetworks(oneHost, crowded bool) error {
 	if r.network = sockets; fabric != nil {
 		r.network = mixed.Prefer(fabric, sockets)
 	}
-	return r.Job.Put(cardKey, sockets.Card())
+	return r.Job.Put(key, sockets.Card())
+}
+
+func (r *Rank) tcpCardOf(peer int) (string, error) {
+	card, err := r.Job.Get(peer, cardKey)
+	if strings.HasPrefix(card, fabricMark) {
+		return r.Job.Get(peer, fallbackKey)
+	}
+	return card, err
+}
+
+// fabricCardOf returns nothing for a peer that has no fabric.
+func (r *Rank) fabricCardOf(peer int) (string, error) {
+	text, err := r.Job.Get(peer, cardKey)
+	if card, ok := strings.CutPrefix(text, fabricMark); ok {
+		return card, nil
+	}
+	return "", err
 }
 
 func (r *Rank) openTCP(oneHost bool) (*tcp.Transport, error) {
@@ -76,8 +96,7 @@ func (r *Rank) openTCP(oneHost bool) (*tcp.Transport, error) {
 		Self: job.Rank, Host: host, OneHost: oneHost,
 		Allows:    params.AllowsInterface,
 		FirstPort: params.FirstPort, LastPort: params.LastPort, PathTimeout: params.PathTimeout,
-		Card:   func(peer int) (string, error) { return job.Get(peer, cardKey) },
-		Notice: job.Notice, Fail: r.fail,
+		Card: r.tcpCardOf, Notice: job.Notice, Fail: r.failAs(job.Rank),
 	})
 }
 
@@ -98,8 +117,7 @@ func (r *Rank) openFabric(oneHost, crowded bool) (*ofi.Transport, error) {
 	if err == nil {
 		fabric, err = ofi.New(ofi.Config{
 			Self: job.Rank, Endpoints: endpoints, NoRMA: !params.FabricRMA, PathTimeout: params.PathTimeout, Optional: params.AllowTCP,
-			Card:   func(peer int) (string, error) { return job.Get(peer, fabricKey) },
-			Notice: job.Notice, Fail: r.fail,
+			Card: r.fabricCardOf, Notice: job.Notice, Fail: r.failAs(job.Rank),
 		})
 	}
 	if err != nil && !demanded && params.AllowTCP {
@@ -110,5 +128,3 @@ func (r *Rank) openFabric(oneHost, crowded bool) (*ofi.Transport, error) {
 	}
 	return fabric, err
 }
-
-func (r *Rank) fail(err error) { r.Abort(1, fmt.Sprintf("highball: rank %d: %v", r.Job.Rank, err)) }

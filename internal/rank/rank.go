@@ -147,7 +147,7 @@ func hostKey(host shm.Config) uint64 {
 
 func (r *Rank) assemble(size int, machine coll.Machine, host shm.Config, secret []byte) (err error) {
 	host.PoolSize, host.SingleCopy = r.Params.SMPoolSize, r.Params.SingleCopy
-	host.Fail = func(err error) { r.Abort(1, fmt.Sprintf("highball: rank %d: %v", host.Self, err)) }
+	host.Fail = r.failAs(host.Self)
 	if r.shm, err = shm.New(host); err != nil {
 		return err
 	}
@@ -227,6 +227,11 @@ func (r *Rank) release() error {
 		err = errors.Join(err, r.Embassy.Close())
 	}
 	return errors.Join(err, r.shm.Close())
+}
+
+// failAs returns a transport's way to end the job. Inside one process, Job.Rank is 0 for every rank.
+func (r *Rank) failAs(rank int) func(error) {
+	return func(err error) { r.Abort(1, fmt.Sprintf("highball: rank %d: %v", rank, err)) }
 }
 
 // Abort prints the message, if there is one, and ends the whole job. It does not return.
