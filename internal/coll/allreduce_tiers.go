@@ -14,20 +14,7 @@ func allreduceByTiers(whole *view, c *Call, pass int) bool {
 	}
 	if r.reachesTop() {
 		v, _ := r.enter(r.top())
-		// Within a host there is no ring: the bits must be those of boards.
-		ring, halves := r.hosts != nil && suitsRing(&top, v.size), suitsHalving(&top, v.size)
-		if n := r.network(); n.known() {
-			best := n.best(problemOf(&top, v.rank, v.size, v.segment())).name
-			ring, halves = best == ringName, best == halvingName
-		}
-		switch { // a call through a function value would move v and top to the heap
-		case ring:
-			allreduceRing(&v, &top, 0)
-		case halves:
-			allreduceHalving(&v, &top, 0)
-		default:
-			allreduceDoubling(&v, &top, 0)
-		}
+		r.reduceInTier(r.top(), &v, &top)
 	}
 	if !more {
 		whole.wait()

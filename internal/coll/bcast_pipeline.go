@@ -17,8 +17,11 @@ func bcastTunedTree(v *view, c *Call, pass int) bool  { return bcastTuned(v, c, 
 func bcastTunedChain(v *view, c *Call, pass int) bool { return bcastTuned(v, c, pass, 1) }
 
 func bcastTuned(v *view, c *Call, pass, fanout int) bool {
-	tuned := *v
-	tuned.grain, _ = v.network().pipeline(problemOf(c, v.rank, v.size, v.segment()), fanout)
+	s, tuned := v.schedule, *v
+	if pass == 0 {
+		s.tunedGrain, _ = s.runner.machine.Network.pipeline(problemOf(c, v.rank, v.size, v.segment()), fanout)
+	}
+	tuned.grain = s.tunedGrain
 	return bcastPipeline(&tuned, c, pass, fanout)
 }
 

@@ -17,14 +17,14 @@ func bcastByTiers(whole *view, c *Call, _ int) bool {
 // Cost: tends to nβ for each of the busiest leader's children.
 func bcastStreamByTiers(whole *view, c *Call, pass int) bool {
 	r, total := newRoute(whole, c, c.Root), c.Receive.Size()
-	var hostFanout int
-	hostFanout, whole.grain = r.streams(c, whole.segment(), r.network())
+	between := r.streamBetweenHosts(c, whole.segment(), r.planner())
+	whole.grain = between.grain
 	defer func() { whole.grain = 0 }()
 	for level := r.height - 1; level >= r.aboveBoards(); level-- {
 		v, leader := r.enter(level)
 		fanout := 2
-		if segments := total / v.segment(); level == r.top() && hostFanout > 0 {
-			fanout = hostFanout
+		if segments := total / v.segment(); level == r.top() && between.fanout > 0 {
+			fanout = between.fanout
 		} else if chainCost(segments, v.size) <= binaryTreeCost(segments, v.size) {
 			fanout = 1
 		}

@@ -68,13 +68,13 @@ func choose(c *Call, rank, size, segment int) algorithm {
 
 // choose returns the hierarchical algorithm for a call, or nil if a flat one is better or needed.
 // Ranks of different hosts hold different hierarchies, and must still answer alike.
-func (h *hierarchy) choose(c *Call, rank, size, segment int, network Network) algorithm {
+func (h *hierarchy) choose(c *Call, rank, size, segment int, p *planner) algorithm {
 	bundles := func(block int) bool { return h.hosts != nil && block <= maxBundledBlock && block*size <= segment }
 	switch {
 	case c.Kind == Barrier:
 		return barrierByTiers
 	case c.Kind == Bcast:
-		if fanout, _ := h.streams(c, segment, network); fanout > 0 || c.Receive.Size() > segment {
+		if h.streamBetweenHosts(c, segment, p).fanout > 0 || c.Receive.Size() > segment {
 			return bcastStreamByTiers
 		}
 		return bcastByTiers
@@ -96,12 +96,14 @@ func (h *hierarchy) choose(c *Call, rank, size, segment int, network Network) al
 	return nil
 }
 
-// streams returns zeros unless the model would pipeline a broadcast between the hosts.
-func (h *hierarchy) streams(c *Call, segment int, network Network) (fanout, grain int) {
-	if !network.known() {
-		return 0, 0
+// streamBetweenHosts returns zero unless the model would pipeline a broadcast.
+func (h *hierarchy) streamBetweenHosts(c *Call, segment int, p *planner) stream {
+	if p == nil {
+		return stream{}
 	}
-	return network.streams(problemOf(c, 0, h.hosts.leaders.count, segment))
+	asked := problemOf(c, 0, h.hosts.leaders.count, segment)
+	asked.relayed = true
+	return p.best(asked).stream
 }
 
 func chooseBcast(bytes, size, segment int) algorithm {
@@ -153,7 +155,7 @@ func chooseScan(bytes, size, segment int) algorithm {
 	if bytes <= segment {
 		return scanDoubling
 	}
-	if segments := bytes / segment; segments+size-2 < segments*ceilLog2(size) {
+	if segments := bytes / segment; chainCost(segments, size) < segments*ceilLog2(size) {
 		return scanChain
 	}
 	return scanDoubling

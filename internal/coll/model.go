@@ -21,14 +21,16 @@ const (
 	leastSegment = 4 << 10
 )
 
-const ringName, halvingName = "ring", "recursive halving"
-
 // An option is a way to perform a call, and what the model says of it.
 type option struct {
 	name      string
 	algorithm algorithm
 	seconds   float64
+	stream
 }
+
+// A stream is the shape of a pipelined broadcast. It is zero for any other algorithm.
+type stream struct{ fanout, grain int }
 
 // A problem is what the ranks of a call agree on.
 type problem struct {
@@ -38,6 +40,9 @@ type problem struct {
 	segment int // the most that may be staged
 
 	divisible, commutative, inPlace bool
+	// relayed says that the ranks are hosts' leaders, which pass a broadcast on. Then even two
+	// gain by a pipeline, and a message goes whole only if it fits a segment.
+	relayed bool
 }
 
 func problemOf(c *Call, rank, size, segment int) problem {
@@ -122,18 +127,20 @@ func (n Network) options(p problem, visit func(option)) {
 	others, fits := size-1, p.bytes*p.size <= p.segment
 	offer := func(possible bool, name string, a algorithm, seconds float64) {
 		if possible {
-			visit(option{name, a, seconds})
+			visit(option{name: name, algorithm: a, seconds: seconds})
 		}
 	}
 	switch p.kind {
 	case Barrier:
 		offer(true, "dissemination", barrierDissemination, float64(rounds)*n.message(0))
 	case Bcast:
-		_, tree := n.pipeline(p, 2)
-		_, chain := n.pipeline(p, 1)
-		offer(true, "binomial tree", bcastBinomial, float64(rounds)*n.message(bytes))
-		offer(p.size > 2, "pipelined tree", bcastTunedTree, tree)
-		offer(p.size > 2, "pipelined chain", bcastTunedChain, chain)
+		offer(!p.relayed || p.bytes <= p.segment, "binomial tree", bcastBinomial, float64(rounds)*n.message(bytes))
+		if p.size > 2 || p.relayed {
+			grain, seconds := n.pipeline(p, 2)
+			visit(option{"pipelined tree", bcastTunedTree, seconds, stream{2, grain}})
+			grain, seconds = n.pipeline(p, 1)
+			visit(option{"pipelined chain", bcastTunedChain, seconds, stream{1, grain}})
+		}
 	case Gather:
 		offer(true, "linear", gatherLinear, n.burst(others, bytes))
 		offer(fits, "binomial tree", gatherBinomial, n.doubling(bytes, others*bytes, rounds))
@@ -141,7 +148,7 @@ func (n Network) options(p problem, visit func(option)) {
 		offer(true, "linear", scatterLinear, n.burst(others, bytes))
 		offer(fits, "binomial tree", scatterBinomial, n.doubling(bytes, others*bytes, rounds))
 	case Allgather, Allgatherv:
-		offer(true, ringName, allgatherRing, others*n.message(bytes))
+		offer(true, "ring", allgatherRing, others*n.message(bytes))
 		offer(fits, "Bruck", allgatherBruck, n.doubling(bytes, others*bytes, rounds))
 	case Alltoall:
 		windows := math.Ceil(others / (maxWindow / 2))
@@ -159,13 +166,13 @@ func (n Network) options(p problem, visit func(option)) {
 	case Reduce:
 		count, each := passes(p.bytes, p.segment)
 		offer(true, "binomial tree", reduceBinomial, count*n.cubeRounds(p.size, 1)*n.message(each))
-		offer(p.divisible && p.size > 3, halvingName, reduceHalving, n.halving(p, 1))
+		offer(p.divisible && p.size > 3, "recursive halving", reduceHalving, n.halving(p, 1))
 	case Allreduce:
 		count, each := passes(p.bytes, p.segment)
 		offer(true, "recursive doubling", allreduceDoubling, count*n.cubeRounds(p.size, 2)*n.message(each))
-		offer(p.divisible, halvingName, allreduceHalving, n.halving(p, 2))
+		offer(p.divisible, "recursive halving", allreduceHalving, n.halving(p, 2))
 		count, each = passes(p.bytes, p.size*p.segment)
-		offer(p.divisible && p.commutative, ringName, allreduceRing, count*2*others*n.message(each/size))
+		offer(p.divisible && p.commutative, "ring", allreduceRing, count*2*others*n.message(each/size))
 	}
 }
 
@@ -197,18 +204,4 @@ func (n Network) best(p problem) (best option) {
 func (n Network) Predict(kind Kind, hosts, bytes int) (algorithm string, duration time.Duration) {
 	best := n.best(problem{kind: kind, size: hosts, bytes: bytes, segment: defaultSegment, divisible: bytes/8 >= min(hosts, 16), commutative: true})
 	return best.name, time.Duration(best.seconds * float64(time.Second))
-}
-
-// streams returns how a broadcast should be pipelined between hosts, or zeros if it should go whole.
-func (n Network) streams(p problem) (fanout, segment int) {
-	whole := float64(ceilLog2(p.size)) * n.message(float64(p.bytes))
-	treeSegment, tree := n.pipeline(p, 2)
-	chainSegment, chain := n.pipeline(p, 1)
-	switch {
-	case p.bytes <= p.segment && whole <= min(tree, chain):
-		return 0, 0
-	case chain <= tree:
-		return 1, chainSegment
-	}
-	return 2, treeSegment
 }

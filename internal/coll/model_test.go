@@ -105,6 +105,18 @@ func TestRanksOfAHostAddLittle(t *testing.T) {
 	}
 }
 
+// Ranks have asked different things before, and must still agree.
+func TestPlansDoNotDependOnEarlierCalls(t *testing.T) {
+	p, random := planner{network: ethernet}, rand.New(rand.NewPCG(1, 0))
+	for range 2000 {
+		asked := problem{kind: []Kind{Bcast, Allreduce}[random.IntN(2)], size: 2 + 19*random.IntN(2), bytes: 8 << (17 * random.IntN(2)),
+			segment: defaultSegment, divisible: true, commutative: random.IntN(2) == 0, relayed: random.IntN(2) == 0}
+		if got, want := p.best(asked), ethernet.best(asked); got.name != want.name || got.stream != want.stream {
+			t.Fatalf("%+v: planned %+v, want %+v", asked, *got, want)
+		}
+	}
+}
+
 func TestTunedPipelinesDeliver(t *testing.T) {
 	for seed := range uint64(24) {
 		drawSite(seed, 10+int(seed%2)*3, true).simulate(t, seed, func(_ *p2p.Engine, team *Team) {

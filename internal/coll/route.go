@@ -39,7 +39,7 @@ func newRoute(v *view, c *Call, root int) route {
 // top is the tier of the whole team.
 func (r *route) top() int { return len(r.path) - 1 }
 
-func (r *route) network() Network { return r.whole.schedule.team.network() }
+func (r *route) planner() *planner { return r.whole.schedule.team.planner() }
 
 func (r *route) reachesTop() bool { return r.height == len(r.path) }
 
@@ -101,21 +101,30 @@ func (r *route) reduceBelow(limit int, op *reduce.Op, partial, mine datatype.Buf
 		}
 		var v view
 		v, c.Root = r.enter(level)
-		halves := v.size > 3 && suitsHalving(&c, v.size)
-		if n := r.network(); n.known() && level == r.top() {
-			halves = n.best(problemOf(&c, v.rank, v.size, v.segment())).name == halvingName
-		}
-		if halves {
-			reduceHalving(&v, &c, 0)
-		} else {
-			reduceBinomial(&v, &c, 0)
-		}
+		r.reduceInTier(level, &v, &c)
 		v.wait()
 	}
 	if level == 0 {
 		return mine
 	}
 	return partial
+}
+
+// reduceInTier performs a Reduce or an Allreduce of at most a segment in the view of one tier.
+func (r *route) reduceInTier(level int, v *view, c *Call) {
+	var a algorithm
+	switch p := r.planner(); {
+	case p != nil && level == r.top():
+		a = p.best(problemOf(c, v.rank, v.size, v.segment())).algorithm
+	case r.hosts == nil && c.Kind == Allreduce && suitsRing(c, v.size):
+		a = allreduceHalving // within a host, the bits must be those of boards
+	default:
+		a = choose(c, v.rank, v.size, v.segment())
+	}
+	held := &v.schedule.tier
+	held.view, held.call = *v, *c // here they cost no allocation
+	a(&held.view, &held.call, 0)
+	held.view, held.call = view{}, Call{}
 }
 
 // bcastBelow hands data down the tiers below limit. It may leave sends of it open.

@@ -21,6 +21,7 @@ type Runner struct {
 	idle    []*schedule
 	commons commonsMap
 	machine Machine
+	planner planner
 	boards  []*boards // of the teams that have not been freed
 	journal journal
 
@@ -30,7 +31,7 @@ type Runner struct {
 
 // NewRunner returns the runner for e's process.
 func NewRunner(e *p2p.Engine, m Machine) *Runner {
-	return &Runner{engine: e, segment: defaultSegment, window: maxWindow, machine: m}
+	return &Runner{engine: e, segment: defaultSegment, window: maxWindow, machine: m, planner: planner{network: m.Network}}
 }
 
 func (r *Runner) acquire() *schedule {

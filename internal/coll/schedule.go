@@ -23,6 +23,12 @@ type schedule struct {
 	crew      *boards // for the phases inside a group, in a blocking call
 	err       error   // the first
 	abandoned bool    // another rank is in another call, so no more steps are taken
+
+	tunedGrain int      // the segment of a pipelined broadcast, from its first pass on
+	tier       struct { // the arguments of a reduction in one tier, while it takes its steps
+		view view
+		call Call
+	}
 	scratchSpace
 	playback
 

@@ -162,24 +162,24 @@ func (t *Team) chooseWithin(c *Call) algorithm {
 	}
 	rank, size, segment, h := int(t.rank), int(t.size), t.runner.segment, t.hierarchy()
 	if h != nil {
-		if a := h.choose(c, rank, size, segment, t.network()); a != nil {
+		if a := h.choose(c, rank, size, segment, t.planner()); a != nil {
 			return a
 		}
 	}
-	if n := t.network(); n.known() {
-		if a := n.best(problemOf(c, rank, size, segment)).algorithm; a != nil {
+	if p := t.planner(); p != nil {
+		if a := p.best(problemOf(c, rank, size, segment)).algorithm; a != nil {
 			return a
 		}
 	}
 	return choose(c, rank, size, segment)
 }
 
-// network is zero for a team whose choices do not come from the model.
-func (t *Team) network() Network {
+// planner returns nil for a team whose choices do not come from the model.
+func (t *Team) planner() *planner {
 	if t.roster.modelled {
-		return t.runner.machine.Network
+		return &t.runner.planner
 	}
-	return Network{}
+	return nil
 }
 
 // hierarchy returns nil for a flat team.

@@ -50,8 +50,6 @@ func (v *view) wrap(rank int) int {
 // segment is the number of bytes that one transfer through scratch space should hold.
 func (v *view) segment() int { return cmp.Or(v.grain, v.schedule.runner.segment) }
 
-func (v *view) network() Network { return v.schedule.runner.machine.Network }
-
 // send starts sending b, which must not change before the next wait.
 // If the window is full, it first waits for the oldest transfer.
 func (v *view) send(to int, b datatype.Buffer) {
