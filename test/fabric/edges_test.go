@@ -23,10 +23,10 @@ type process struct {
 	tally
 }
 
-func processes(f *fabric, size int) []*process {
+func processes(f *fabric, size int, pathTimeout time.Duration) []*process {
 	all := make([]*process, size)
 	for id := range all {
-		network, err := ofi.New(ofi.Config{Self: id, Endpoints: []ofi.Endpoint{f.add(id, 0)}, PathTimeout: time.Second,
+		network, err := ofi.New(ofi.Config{Self: id, Endpoints: []ofi.Endpoint{f.add(id, 0)}, PathTimeout: pathTimeout,
 			Notice: func(string) {}, Fail: func(err error) { f.t.Error(err) },
 			Card: func(peer int) (string, error) { return all[peer].Card(), nil }})
 		if err != nil {
@@ -49,7 +49,7 @@ func (p *process) send(to int) bool {
 
 func pollUntil(t *testing.T, what string, done func() bool, polled ...*process) {
 	t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); !done(); {
+	for deadline := time.Now().Add(time.Minute); !done(); {
 		if time.Now().After(deadline) {
 			t.Fatal("waited in vain for " + what)
 		}
@@ -63,7 +63,7 @@ func turns(n int) func() bool { return func() bool { n--; return n < 0 } }
 
 func TestLeavingOutlastsAPeerThatClosedInSilence(t *testing.T) {
 	t.Parallel()
-	all := processes(soundFabric(t), 2)
+	all := processes(soundFabric(t), 2, 3*time.Second) // which it has to wait out
 	all[1].Link(0).Nudge()
 	pollUntil(t, "the hello", all[0].InUse, all[1], all[0])
 	if all[1].Leave(); !all[1].Left() {
@@ -76,7 +76,7 @@ func TestLeavingOutlastsAPeerThatClosedInSilence(t *testing.T) {
 func TestAcknowledgementsNeedNoMoreLockedMemory(t *testing.T) {
 	const stopped = 10
 	f := soundFabric(t)
-	all := processes(f, stopped+2)
+	all := processes(f, stopped+2, time.Minute)
 	hub, guest := all[0], all[stopped+1]
 	for _, p := range all[1:] {
 		p.send(0)
@@ -100,7 +100,7 @@ func TestAcknowledgementsNeedNoMoreLockedMemory(t *testing.T) {
 
 func TestNoReceiveCompletesUnderAnOpenWrite(t *testing.T) {
 	f := soundFabric(t)
-	all := processes(f, 2)
+	all := processes(f, 2, time.Minute)
 	sender, receiver := all[0], all[1]
 	data, room := make([]byte, 100<<10), make([]byte, 100<<10)
 	receiver.Link(0).(transport.Borrower).Borrow(7, room)

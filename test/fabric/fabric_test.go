@@ -28,7 +28,8 @@ type fabric struct {
 	random  *rand.Rand
 	nics    []*nic
 	keys    uint64
-	written int // bytes
+	written map[int]int // bytes, by the size of their region
+	losable int         // transfers so far that could have been lost
 }
 
 type nic struct {
@@ -169,8 +170,10 @@ func (n *nic) take(x transfer) {
 	arrives := true
 	if n.random.Float64() < n.failures {
 		err, arrives = errFault, n.random.IntN(2) == 0
-	} else if n.losses > 0 && (x.at == nil || x.notice != 0) && n.random.IntN(20) == 0 {
-		n.losses, arrives = n.losses-1, false
+	} else if n.losses > 0 && (x.at == nil || x.notice != 0) {
+		if n.losable++; n.losable%15 == 0 {
+			n.losses, arrives = n.losses-1, false
+		}
 	}
 	switch {
 	case !arrives:
@@ -188,7 +191,7 @@ func (n *nic) take(x transfer) {
 			n.t.Error("a write lies outside its window")
 			return
 		}
-		n.written += copy(r.memory[x.at.Offset-base(r.memory):], x.data)
+		n.written[len(r.memory)] += copy(r.memory[x.at.Offset-base(r.memory):], x.data)
 		if x.notice != 0 {
 			n.completions = append(n.completions, ofi.Completion{Op: ofi.Written, Notice: x.notice})
 		}

@@ -27,7 +27,7 @@ var seeds = flag.Uint64("seeds", 24, "how many random programs to run")
 func newFabric(t *testing.T, seed uint64) *fabric {
 	r := rand.New(rand.NewPCG(seed, 0))
 	pick := func(choices ...int) int { return choices[r.IntN(len(choices))] }
-	return &fabric{t: t, random: r, refusals: float64(pick(0, 30)) / 100, traits: ofi.Traits{
+	return &fabric{t: t, random: r, written: map[int]int{}, refusals: float64(pick(0, 30)) / 100, traits: ofi.Traits{
 		Receives: pick(1, 16), Sends: pick(1, 128), MaxInject: pick(0, 64, 16<<10), MaxWrite: pick(0, 8<<10, 1<<30, 1<<30),
 		Notices: r.IntN(3) > 0, RegistersLocal: r.IntN(2) == 0, EndsWrites: r.IntN(4) > 0,
 	}}
@@ -161,8 +161,9 @@ func TestRegistrationsEndWithTheirTransfers(t *testing.T) {
 			t.Error("a receive's buffer is still registered, or held")
 		}
 	})
-	if f.written != 2*3*(1<<20/5*5) {
-		t.Errorf("%d bytes went by RMA", f.written)
+	const length = 1 << 20 / 5 * 5
+	if f.written[length] != 2*3*length { // a late hello may have some sent again, through a mailbox
+		t.Errorf("%d bytes went by RMA", f.written[length])
 	}
 }
 

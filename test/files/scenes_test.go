@@ -16,7 +16,11 @@ import (
 func TestHardConditions(t *testing.T) {
 	program := prefix.Compile(t, "testdata/scenes.c", "-pthread")
 	run := func(t *testing.T, ranks int, scene, path string) prefix.Result {
-		return prefix.Run(t, ranks, "--oversubscribe", "--mca", "stall_report_after", "0.5", program, scene, path)
+		options := []string{"--oversubscribe"}
+		if scene == "slow" { // elsewhere, so short a limit would report a rank that only lacks a CPU
+			options = append(options, "--mca", "stall_report_after", "0.5")
+		}
+		return prefix.Run(t, ranks, append(options, program, scene, path)...)
 	}
 	passes := func(ranks int, scene string) func(*testing.T, string) {
 		return func(t *testing.T, path string) {

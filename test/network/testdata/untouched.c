@@ -22,9 +22,9 @@ int main(void)
 
 		if (sigaction(signo, NULL, &action) != 0)
 			continue;
-		int known = dladdr((void *)action.sa_handler, &owner);
+		const char *library = dladdr((void *)action.sa_handler, &owner) ? basename(owner.dli_fname) : "";
 		if (signo == SIGTERM ? action.sa_handler != ours
-		                     : known && (strstr(owner.dli_fname, "fabric") || strstr(owner.dli_fname, "psm") || strstr(owner.dli_fname, "infinipath")))
+		                     : strstr(library, "fabric") || strstr(library, "psm") || strstr(library, "infinipath"))
 			faults += printf("signal %d has another's handler\n", signo);
 	}
 	if (getenv("FI_MR_CACHE_MONITOR"))
