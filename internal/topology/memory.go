@@ -4,8 +4,6 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,28 +18,17 @@ func spareMemory(root fs.FS) int {
 		swap, _ := figure(root, "proc/meminfo", "SwapFree:")
 		least = (available + swap) << 10
 	}
-	memberships, _ := fs.ReadFile(root, "proc/self/cgroup")
-	for line := range strings.Lines(string(memberships)) {
-		_, line, _ = strings.Cut(strings.TrimSuffix(line, "\n"), ":")
-		controllers, group, _ := strings.Cut(line, ":")
-		mount, limitFile, usedFile, total := "sys/fs/cgroup", "memory.max", "memory.current", ""
-		if slices.Contains(strings.Split(controllers, ","), "memory") {
-			mount, limitFile, usedFile, total = "sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"
-		} else if controllers != "" {
-			continue
+	for dir, v1 := range cgroups(root, "memory") {
+		limitFile, usedFile, total := "/memory.max", "/memory.current", ""
+		if v1 {
+			limitFile, usedFile, total = "/memory.limit_in_bytes", "/memory.usage_in_bytes", "total_"
 		}
-		for group = path.Join("/", group); ; group = path.Dir(group) {
-			dir := path.Join(mount, group) + "/"
-			if limit, ok := figure(root, dir+limitFile, ""); ok {
-				used, _ := figure(root, dir+usedFile, "")
-				// Cached files count as used, but make way.
-				inactive, _ := figure(root, dir+"memory.stat", total+"inactive_file ")
-				active, _ := figure(root, dir+"memory.stat", total+"active_file ")
-				least = min(least, limit-max(used-inactive-active, 0))
-			}
-			if group == "/" {
-				break
-			}
+		if limit, ok := figure(root, dir+limitFile, ""); ok {
+			used, _ := figure(root, dir+usedFile, "")
+			// Cached files count as used, but make way.
+			inactive, _ := figure(root, dir+"/memory.stat", total+"inactive_file ")
+			active, _ := figure(root, dir+"/memory.stat", total+"active_file ")
+			least = min(least, limit-max(used-inactive-active, 0))
 		}
 	}
 	return max(least, 0)
