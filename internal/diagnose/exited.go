@@ -24,7 +24,7 @@ func (m *Monitor) orExited(s *Snapshot) *Snapshot {
 // farewell says how far finalizing ranks have come, to follow "which".
 func (r *report) farewell(ranks ...int) string {
 	if slices.ContainsFunc(ranks, func(rank int) bool { return !r.snapshot(rank).Exited }) {
-		return inflect(len(ranks), "is", "are") + " in MPI_Finalize"
+		return inflect(len(ranks), "is", "are") + r.spell(" in MPI_Finalize")
 	}
 	return inflect(len(ranks), "has", "have") + " exited"
 }

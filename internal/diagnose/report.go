@@ -20,7 +20,8 @@ type report struct {
 	meetings   map[meetingKey]*meeting
 	activities map[int][]activity
 	cause      cause
-	heldUpBy   []int // in an Overview
+	heldUpBy   []int             // in an Overview
+	names      *strings.Replacer // into the program's language
 }
 
 func newReport(f *Finding) *report {
@@ -30,6 +31,7 @@ func newReport(f *Finding) *report {
 	if f.Kind != Overview {
 		r.keepVainNeeds()
 	}
+	r.chooseLanguage()
 	r.nameComms()
 	r.findMeetings()
 	for _, rank := range r.ranks {
@@ -171,7 +173,7 @@ func (r *report) doubt() string {
 	}
 	if threaded := r.ranksWhere(func(s *Snapshot) bool { return !s.Solitary && !s.Finalizing }); len(threaded) > 0 {
 		caller := "thread"
-		if waits := r.Snapshots[threaded[0]].Waits; len(waits) > 0 && strings.HasPrefix(waits[0].Call, "mpi.") {
+		if waits := r.Snapshots[threaded[0]].Waits; len(waits) > 0 && waits[0].inGo() {
 			caller = "goroutine"
 		}
 		reason := fmt.Sprintf("another %s of %s may yet call MPI", caller, rankList(threaded))

@@ -81,7 +81,7 @@ func (r *report) finalizeCause() (cause, bool) {
 				if tried[need.Comm] = true; !r.deserted(s, need.Comm) {
 					continue
 				}
-				return cause{fmt.Sprintf("rank %d waits for a message from MPI_ANY_SOURCE, but every rank that could send it is in MPI_Finalize", rank),
+				return cause{fmt.Sprintf(r.spell("rank %d waits for a message from MPI_ANY_SOURCE, but every rank that could send it is in MPI_Finalize"), rank),
 					[]int{rank}, adviseCounting}, true
 			}
 		}
@@ -192,7 +192,7 @@ func (r *report) cycleCause() (cause, bool) {
 	case len(cycle) == 1:
 		c.text, c.advice = fmt.Sprintf("rank %d waits for a message that only it could send", first.rank), ""
 	case receives == len(cycle) && !slices.ContainsFunc(cycle, func(l link) bool { return l.need.Peer != AnyRank }):
-		c.text = fmt.Sprintf("rank %d waits for a message from MPI_ANY_SOURCE, but every rank that could send it is waiting too", first.rank)
+		c.text = fmt.Sprintf(r.spell("rank %d waits for a message from MPI_ANY_SOURCE, but every rank that could send it is waiting too"), first.rank)
 	case len(cycle) > 2:
 		c.text = fmt.Sprintf("%s %s, in a cycle: %s", rankList(sortedSet(slices.Clone(c.ranks))), verb, arrows(c.ranks))
 	case sends == 2:

@@ -45,7 +45,7 @@ func (r *report) hints() (hints []string) {
 		hints = append(hints, ranksThat(others, "has a near miss too", "have near misses too"))
 	}
 	if hints == nil && r.cause.advice != "" {
-		hints = []string{r.cause.advice}
+		hints = []string{r.spell(r.cause.advice)}
 	}
 	return hints
 }
@@ -108,7 +108,7 @@ func (r *report) nearMiss(s *Snapshot, all strays) string {
 				verb = "is sending"
 			}
 			return fmt.Sprintf("rank %d %s a message with %s to rank %d, which has not received it; was it meant for rank %d?",
-				m.from, verb, tagName(m.tag), m.to, s.Rank)
+				m.from, verb, r.tagName(m.tag), m.to, s.Rank)
 		}
 	}
 	return ""
@@ -136,13 +136,13 @@ func missBy(need Need, m stray) (distance int) {
 }
 
 func (r *report) describeMiss(need Need, m stray) string {
-	text := fmt.Sprintf("rank %d holds an unreceived message from rank %d with %s", m.to, m.from, tagName(m.tag))
+	text := fmt.Sprintf("rank %d holds an unreceived message from rank %d with %s", m.to, m.from, r.tagName(m.tag))
 	if m.blocked {
-		text = fmt.Sprintf("rank %d is sending rank %d a message with %s", m.from, m.to, tagName(m.tag))
+		text = fmt.Sprintf("rank %d is sending rank %d a message with %s", m.from, m.to, r.tagName(m.tag))
 	}
 	switch missBy(need, m) {
 	case otherTag:
-		return fmt.Sprintf("%s, but the receive is for %s", text, tagName(need.Tag))
+		return fmt.Sprintf("%s, but the receive is for %s", text, r.tagName(need.Tag))
 	case otherSource:
 		return fmt.Sprintf("%s, but the receive is for one from rank %d", text, need.Peer)
 	}

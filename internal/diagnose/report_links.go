@@ -81,7 +81,7 @@ func (r *report) writeDetails(text *strings.Builder) {
 			list("has open", need)
 		}
 		for _, m := range s.Unreceived {
-			what := tagName(m.Tag)
+			what := r.tagName(m.Tag)
 			if m.Collective != nil {
 				what = "part of a collective"
 			}

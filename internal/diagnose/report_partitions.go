@@ -28,7 +28,7 @@ func (r *report) partitionCause() (cause, bool) {
 			for _, u := range r.snapshot(need.Peer).Unready {
 				if u.Comm == need.Comm && u.Tag == need.Tag && (u.Peer == rank || need.Kind == NeedReady) {
 					return cause{fmt.Sprintf("rank %d has not called MPI_Pready for %s of the %d in its send to rank %d, %s, on %s",
-						need.Peer, u.missing(), u.Of, u.Peer, tagName(u.Tag), r.commName(u.Comm)),
+						need.Peer, u.missing(), u.Of, u.Peer, r.tagName(u.Tag), r.commName(u.Comm)),
 						slices.Compact([]int{need.Peer, rank}), advisePartitions}, true
 				}
 			}
@@ -53,12 +53,12 @@ func (u Unready) missing() string {
 }
 
 // describePartitioned goes on from "for".
-func describePartitioned(need Need) string {
+func (r *report) describePartitioned(need Need) string {
 	switch need.Kind {
 	case NeedReady:
-		return "its own MPI_Pready, " + tagName(need.Tag)
+		return "its own MPI_Pready, " + r.tagName(need.Tag)
 	case NeedReceive:
-		return "a partitioned send to " + peerName(need.Peer) + ", " + tagName(need.Tag)
+		return "a partitioned send to " + r.peerName(need.Peer) + ", " + r.tagName(need.Tag)
 	}
-	return "a partitioned message from " + peerName(need.Peer) + ", " + tagName(need.Tag)
+	return "a partitioned message from " + r.peerName(need.Peer) + ", " + r.tagName(need.Tag)
 }

@@ -40,7 +40,7 @@ func (r *report) activitiesOf(s *Snapshot) (all []activity) {
 	simply := func(text, site string) activity { return activity{exact: text, relative: text, call: text, site: site} }
 	if len(s.Waits) == 0 {
 		if s.Finalizing {
-			return []activity{simply("MPI_Finalize", "")}
+			return []activity{simply(r.spell("MPI_Finalize"), "")}
 		}
 		return []activity{simply("running, not waiting in MPI", "")}
 	}
@@ -48,7 +48,7 @@ func (r *report) activitiesOf(s *Snapshot) (all []activity) {
 		w := &s.Waits[i]
 		a := simply(cmp.Or(plain(w.Call), "a call"), plain(w.Site))
 		if a.wait = w; s.Finalizing {
-			a.exact = cmp.Or(plain(w.Call), "MPI_Finalize")
+			a.exact = cmp.Or(plain(w.Call), r.spell("MPI_Finalize"))
 			a.relative = a.exact
 		} else {
 			needs, more := r.shownNeeds(w)
@@ -135,15 +135,15 @@ func (r *report) describeNeed(s *Snapshot, need Need, noun, relative bool) (text
 		if !noun {
 			text = " for"
 		}
-		return text + " " + describeWindowNeed(need) + ", on " + on
+		return text + " " + r.describeWindowNeed(need) + ", on " + on
 	}
 	if need.Partitioned {
 		if !noun {
 			text = " for"
 		}
-		return text + " " + describePartitioned(need) + ", on " + on
+		return text + " " + r.describePartitioned(need) + ", on " + on
 	}
-	peer := peerName(need.Peer)
+	peer := r.peerName(need.Peer)
 	if need.Peer != AnyRank {
 		if need.Deserted {
 			peer = "a job that has ended"
@@ -162,7 +162,7 @@ func (r *report) describeNeed(s *Snapshot, need Need, noun, relative bool) (text
 	if noun {
 		text = kind
 	}
-	text += direction + peer + ", " + tagName(need.Tag) + ", on " + on
+	text += direction + peer + ", " + r.tagName(need.Tag) + ", on " + on
 	if need.Starved {
 		text += ", out of credit"
 	}

@@ -154,6 +154,11 @@ func TestReports(t *testing.T) {
 		{"goroutines", newScene(NoProgress, 2).each(func(c scene, rank int) {
 			c.waits(rank, "mpi.Recv", 88, messageFrom(1-rank, 7, onWorld)).rank(rank).Solitary = false
 		})},
+		{"any source in Go", deadlock(2).waits(0, "mpi.Recv", 88, messageFrom(AnyRank, -2, onWorld)).
+			waits(1, "mpi.Finalize", 120).with(func(c scene) { c.rank(1).Finalizing = true })},
+		{"epochs in Go", deadlock(2).waits(0, "mpi.(*Window).Start", 50, Need{Kind: NeedPost, Peer: 1}).
+			waits(1, "mpi.(*Window).Wait", 60, Need{Kind: NeedComplete, Peer: 0})},
+		{"Go and C", deadlock(2).waits(0, "mpi.Recv", 88, messageFrom(1, 7, onWorld)).waits(1, "MPI_Recv", 88, messageFrom(0, 7, onWorld))},
 		{"undelivered", newScene(Undelivered, 2).each(func(c scene, rank int) {
 			c.waits(rank, "MPI_Recv", 88, messageFrom(1-rank, 7, onWorld))
 			c.rank(rank).Peers = []Peer{{Rank: 1 - rank, Sent: uint64(5 + rank), Received: 5, Credit: 4096, Window: 8192, Link: "tcp, eth0 down"}}

@@ -85,16 +85,16 @@ func duration(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
-func tagName(tag int) string {
+func (r *report) tagName(tag int) string {
 	if tag == anyTag {
-		return "MPI_ANY_TAG"
+		return r.spell("MPI_ANY_TAG")
 	}
 	return "tag " + strconv.Itoa(tag)
 }
 
-func peerName(peer int) string {
+func (r *report) peerName(peer int) string {
 	if peer == AnyRank {
-		return "MPI_ANY_SOURCE"
+		return r.spell("MPI_ANY_SOURCE")
 	}
 	return "rank " + strconv.Itoa(peer)
 }

@@ -6,45 +6,6 @@ import (
 	"time"
 )
 
-// A Finding is something that the user should be told.
-type Finding struct {
-	Kind Kind `json:"kind"`
-	Size int  `json:"size"` // of the job
-
-	// Stuck are the ranks that wait only for each other, in order.
-	Stuck []int `json:"stuck,omitempty"`
-	// Snapshots has theirs. In an Overview it has those of all ranks that answered.
-	Snapshots map[int]*Snapshot `json:"snapshots"`
-
-	Stood time.Duration `json:"stood_ns,omitempty"` // how long a stall has been watched
-
-	// Absent are the ranks that gave no snapshot for an Overview.
-	Absent map[int]Absence `json:"absent,omitempty"`
-}
-
-// An Absence is what the launcher knows of a rank that did not answer.
-type Absence struct {
-	Host  string `json:"host,omitempty"`
-	PID   int    `json:"pid,omitempty"`
-	State string `json:"state,omitempty"` // such as "stopped" or "exited"; empty if it is unresponsive
-}
-
-// A Kind is a kind of finding.
-type Kind string
-
-// The kinds of finding.
-const (
-	Deadlock    Kind = "deadlock"    // proved
-	OutOfBudget Kind = "budget"      // a proved deadlock of sends that a budget at its cap can't take in
-	NoProgress  Kind = "no progress" // a cycle that can't be proved has stood for long
-	Undelivered Kind = "undelivered" // likewise, but something that was sent inside it has not arrived
-	Buffering   Kind = "buffering"   // a budget had to grow; the first time only
-	Overview    Kind = "overview"    // the user asked
-)
-
-// Fatal reports whether the job can never finish.
-func (f *Finding) Fatal() bool { return f.Kind == Deadlock || f.Kind == OutOfBudget }
-
 // The questions that the monitor puts to the same snapshots.
 var (
 	provable         = lens{}
@@ -107,71 +68,7 @@ func (m *Monitor) urgentSuspects(known map[int]*Snapshot) []int {
 			trail = append(trail, known[rank].providers(m.config.Size)...)
 		}
 	}
-	slices.Sort(suspects)
-	return slices.Compact(suspects)
-}
-
-// providers returns the ranks that s is waiting for. A nil snapshot waits for none.
-func (s *Snapshot) providers(size int) (ranks []int) {
-	if s == nil || s.Finalizing {
-		return nil
-	}
-	for _, need := range s.needs {
-		if need.Peer == AnyRank {
-			ranks = slices.AppendSeq(ranks, s.sendersOn(need.Comm, size).All())
-		} else {
-			ranks = append(ranks, need.Peer)
-		}
-	}
-	return ranks
-}
-
-// relievable returns the ranks among the stuck whose budget starves one of the others, and may grow.
-func (m *Monitor) relievable(stuck []int, snapshots map[int]*Snapshot) (receivers []int) {
-	for _, rank := range stuck {
-		for _, need := range snapshots[rank].needs {
-			if _, ok := slices.BinarySearch(stuck, need.Peer); ok && need.Starved && snapshots[need.Peer].Budget < snapshots[need.Peer].BudgetCap {
-				receivers = append(receivers, need.Peer)
-			}
-		}
-	}
-	slices.Sort(receivers)
-	return slices.Compact(receivers)
-}
-
-// unreported leaves out the ranks of a stall that the user knows of. Those that come to wait
-// for them later are no news either.
-func (m *Monitor) unreported(snapshots map[int]*Snapshot) map[int]*Snapshot {
-	return filter(snapshots, func(rank int, s *Snapshot) bool {
-		return s.Finalizing || m.records[rank] != nil && !m.records[rank].reported
-	})
-}
-
-// stallDue returns when the first of the stalled ranks' cycles may have stood long enough.
-func (m *Monitor) stallDue(stalled []int, known map[int]*Snapshot) time.Duration {
-	var dues []time.Duration
-	for _, rank := range stalled {
-		dues = append(dues, m.dueOf(rank))
-	}
-	slices.Sort(dues)
-	first, _ := slices.BinarySearchFunc(dues, true, func(due time.Duration, _ bool) int {
-		if m.stuck(m.standing(due, known), anyStall) != nil {
-			return 1
-		}
-		return -1
-	})
-	return dues[min(first, len(dues)-1)] + gatherFor
-}
-
-func (m *Monitor) dueOf(rank int) time.Duration {
-	return m.records[rank].firstAt + m.config.StallReportAfter
-}
-
-// standing returns the snapshots of the ranks that have been in one state for long enough.
-func (m *Monitor) standing(now time.Duration, snapshots map[int]*Snapshot) map[int]*Snapshot {
-	return filter(m.unreported(snapshots), func(rank int, s *Snapshot) bool {
-		return m.records[rank] != nil && (s.Finalizing || now >= m.dueOf(rank))
-	})
+	return sortedSet(suspects)
 }
 
 func filter(snapshots map[int]*Snapshot, keep func(int, *Snapshot) bool) map[int]*Snapshot {
@@ -225,17 +122,6 @@ func (m *Monitor) conclude(now time.Duration, f *Finding, l lens) {
 	})
 }
 
-// followOn has the trail from each starved rank taken up again at once, if it has led to a
-// waiting rank that was not known.
-func (m *Monitor) followOn(now time.Duration, steady, answers, before map[int]*Snapshot) {
-	found := filter(answers, func(rank int, s *Snapshot) bool { return before[rank] == nil && len(s.Waits) > 0 })
-	for rank, s := range steady {
-		if r := m.records[rank]; r != nil && s.starved() && len(found) > 0 {
-			r.followed, m.examineAt = false, now
-		}
-	}
-}
-
 // settled returns the stuck ranks between which nothing has moved, and nothing is in flight.
 func (m *Monitor) settled(snapshots, before map[int]*Snapshot, l lens) []int {
 	for {
@@ -258,91 +144,6 @@ func (m *Monitor) settled(snapshots, before map[int]*Snapshot, l lens) []int {
 		}
 		snapshots = filter(snapshots, func(rank int, _ *Snapshot) bool { return !unsettled[rank] })
 	}
-}
-
-// relieve has budgets grow, if more credit would let some of the stuck ranks go on.
-func (m *Monitor) relieve(now time.Duration, stuck []int, snapshots map[int]*Snapshot) bool {
-	hopeless := m.stuck(snapshots, blocked)
-	stuck = slices.DeleteFunc(slices.Clone(stuck), func(rank int) bool {
-		_, ok := slices.BinarySearch(hopeless, rank)
-		return ok && !snapshots[rank].Finalizing
-	})
-	receivers := m.relievable(stuck, snapshots)
-	if len(receivers) == 0 {
-		return false
-	}
-	grow := func(now time.Duration) {
-		for _, rank := range receivers {
-			m.config.Ask(rank, Question{Relieve: true})
-		}
-		for _, rank := range stuck {
-			if r := m.records[rank]; r != nil {
-				r.firstAt = now
-			}
-		}
-		m.examineAt = min(m.examineAt, now+gatherFor)
-	}
-	if m.relieved || !slices.ContainsFunc(receivers, func(rank int) bool { return snapshots[rank].WouldGrow }) {
-		grow(now)
-		return true
-	}
-	m.relieved = true
-	m.reportThen(now, &Finding{Kind: Buffering, Stuck: stuck, Snapshots: snapshots}, grow)
-	return true
-}
-
-// judgeStall deals with the cycles that have stood for long, and can't be proved.
-func (m *Monitor) judgeStall(now time.Duration, steady map[int]*Snapshot) {
-	firsts := map[int]*Snapshot{}
-	standing := filter(m.standing(now, steady), func(rank int, s *Snapshot) bool {
-		r := m.records[rank]
-		if firsts[rank] = r.first; s.Finalizing || idle(r.first, s, now-r.firstAt) {
-			return true
-		}
-		r.first, r.firstAt = s, now
-		return false
-	})
-	stalled := m.stuck(standing, anyStall)
-	if stalled == nil {
-		return
-	}
-	kind, stuck := NoProgress, m.settled(standing, firsts, anyStall)
-	if m.relieve(now, stuck, standing) {
-		return
-	}
-	if stuck == nil {
-		kind, stuck = Undelivered, stalled
-		if slices.ContainsFunc(stalled, func(rank int) bool { return !motionless(firsts[rank], standing[rank]) }) {
-			for _, rank := range stalled { // they are talking, so they are not stuck yet
-				m.records[rank].first, m.records[rank].firstAt = standing[rank], now
-			}
-			return
-		}
-	}
-	stood := Never
-	for _, rank := range stuck {
-		m.records[rank].reported = true
-		if !standing[rank].Finalizing {
-			stood = min(stood, now-m.records[rank].firstAt)
-		}
-	}
-	m.report(now, &Finding{Kind: kind, Stuck: stuck, Snapshots: standing, Stood: stood})
-}
-
-func motionless(a, b *Snapshot) bool {
-	return slices.EqualFunc(a.Peers, b.Peers, func(a, b Peer) bool { return a.Sent == b.Sent && a.Received == b.Received })
-}
-
-// idle reports whether a rank has done nothing but wait between two snapshots. One that computes
-// between its polls, or on another thread, may yet send.
-func idle(a, b *Snapshot, elapsed time.Duration) bool {
-	const tightLoop, sleepyLoop = 5 * time.Microsecond, 200 * time.Microsecond
-	cpu, polls := b.CPU-a.CPU, time.Duration(b.Polls-a.Polls)
-	resting := cpu < elapsed/10
-	if !slices.ContainsFunc(b.Waits, func(w Wait) bool { return w.Polling }) {
-		return b.Solitary || resting
-	}
-	return polls > 0 && (cpu/polls < tightLoop || cpu < elapsed/2 && cpu/polls < sleepyLoop || cpu < elapsed/100)
 }
 
 func (m *Monitor) report(now time.Duration, f *Finding) {

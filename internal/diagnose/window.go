@@ -77,12 +77,12 @@ func withHolders(snapshots map[int]*Snapshot) map[int]*Snapshot {
 }
 
 // describeWindowNeed says what is awaited, without naming the window.
-func describeWindowNeed(need Need) string {
+func (r *report) describeWindowNeed(need Need) string {
 	switch need.Kind {
 	case NeedPost:
-		return fmt.Sprintf("rank %d to call MPI_Win_post", need.Peer)
+		return fmt.Sprintf(r.spell("rank %d to call MPI_Win_post"), need.Peer)
 	case NeedComplete:
-		return fmt.Sprintf("rank %d to call MPI_Win_complete", need.Peer)
+		return fmt.Sprintf(r.spell("rank %d to call MPI_Win_complete"), need.Peer)
 	}
 	text := fmt.Sprintf("a shared lock on rank %d", need.Lock.Target)
 	if need.Lock.Exclusive {
@@ -105,7 +105,7 @@ func (r *report) windowCause() (cause, bool) {
 	for _, rank := range r.Stuck {
 		for _, need := range r.snapshot(rank).needs {
 			if need.onWindow() && r.finalizing(need.Peer) {
-				return cause{fmt.Sprintf("rank %d waits for %s, but rank %d is in MPI_Finalize", rank, describeWindowNeed(need), need.Peer),
+				return cause{fmt.Sprintf("rank %d waits for %s, but rank %d %s", rank, r.describeWindowNeed(need), need.Peer, r.farewell(need.Peer)),
 					[]int{rank, need.Peer}, advise(need)}, true
 			}
 		}
@@ -123,7 +123,7 @@ func (r *report) windowCause() (cause, bool) {
 		if m := r.meetingOf(l.need); m != nil {
 			steps = append(steps, fmt.Sprintf("rank %d waits for rank %d in %s", l.rank, l.peer, m.name))
 		} else if l.need.onWindow() {
-			steps = append(steps, fmt.Sprintf("rank %d waits for %s", l.rank, describeWindowNeed(l.need)))
+			steps = append(steps, fmt.Sprintf("rank %d waits for %s", l.rank, r.describeWindowNeed(l.need)))
 		} else {
 			steps = append(steps, vainWait(l, false))
 		}

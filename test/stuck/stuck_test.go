@@ -59,7 +59,7 @@ func TestOtherMistakes(t *testing.T) {
 		{"halo", program, 6, []string{`rank 1 +MPI_Neighbor_allgather on "line", waiting for rank 0 `, `rank 4 +MPI_Neighbor_allgather on "line", waiting for rank 5 `}},
 		{"ring", program, 12, []string{`ranks 0-11 +MPI_Recv from rank\+1`}},
 		{"ring", undebuggable, 2, []string{`receive_from\+0x[0-9a-f]+`}},
-		{"one-caller", inGo, 2, []string{`mpi\.Recv from rank 1`, at(t, goSource, "mpi.Recv(")}},
+		{"one-caller", inGo, 2, []string{`mpi\.Recv from rank 1`, `hint: .*mpi\.Sendrecv`, at(t, goSource, "mpi.Recv(")}},
 	} {
 		together(t, &group, c.name, func(t *testing.T) {
 			says(t, fails(t, c.ranks, c.program, c.name), append(c.patterns, "highball: deadlock: ")...)

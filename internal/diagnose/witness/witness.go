@@ -162,7 +162,7 @@ func (w *Witness) needs(s *diagnose.Snapshot, pending []p2p.Pending) (needs []di
 		if need.Deserted = w.deserted(p, traffic.Comm); need.Deserted {
 			need.Peer = w.engine.Self()
 		} else if traffic.Collective {
-			need.Collective = w.collective(traffic, p)
+			need.Collective = w.collective(p)
 		}
 		if _, known := s.Comms[traffic.ID]; !known && traffic.Comm != nil {
 			s.Comms[traffic.ID] = w.describeComm(traffic.Comm)
