@@ -57,9 +57,10 @@ func TestRunningOptions(t *testing.T) {
 		{"input left alone", `seq 2 | while read i; do mpirun --stdin none -n 1 sh -c "cat; echo got $i"; done`, 0, "got 1\ngot 2\n", ""},
 		{"input to no rank", `mpirun --stdin 2 -n 2 echo started`, 1, "", "mpirun: --stdin names rank 2, but the job has ranks 0 to 1\n"},
 
-		{"timeout", `mpirun --timeout 1 -n 1 rank hang 2>said; status=$?; sed 's/pid [0-9]*/pid N/' said >&2; exit $status`, 110, "",
+		// The rank must have joined by then, on a loaded machine too.
+		{"timeout", `mpirun --timeout 5 -n 1 rank hang 2>said; status=$?; sed 's/pid [0-9]*/pid N/' said >&2; exit $status`, 110, "",
 			"highball: no rank is known to be waiting in MPI; 1 of 1 did not answer\n  rank 0  unresponsive (pid N on HOST)\n" +
-				"mpirun: the job was ended at its time limit of 1 s\n"},
+				"mpirun: the job was ended at its time limit of 5 s\n"},
 		{"timeout from the environment", `MPIEXEC_TIMEOUT=1 mpirun -n 2 sleep 100`, 110, "", "mpirun: the job was ended at its time limit of 1 s\n"},
 		{"within the timeout", `mpirun --timeout 100 -n 1 true`, 0, "", ""},
 		{"pid", `mpirun --report-pid p -n 1 true & wait; echo $! | cmp - p`, 0, "", ""},

@@ -5,13 +5,10 @@ package slurm
 import (
 	_ "embed" // for the script
 	"os"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/highball-mpi/highball/internal/testenv"
-	"github.com/highball-mpi/highball/test/prefix"
+	"github.com/highball-mpi/highball/test/testbed"
 )
 
 //go:embed in-slurm
@@ -31,14 +28,5 @@ func Run(t *testing.T, body func(t *testing.T)) {
 	for _, tool := range []string{"slurmctld", "slurmd", "srun", "munged", "ip", "unshare"} {
 		testenv.Tool(t, tool)
 	}
-	path := filepath.Join(t.TempDir(), "in-slurm")
-	if err := os.WriteFile(path, script, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	result := prefix.Exec(t, []string{insideVariable + "=1", "HIGHBALL_PREFIX=" + prefix.Dir(t)},
-		path, os.Args[0], "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$").MustSucceed(t)
-	t.Log(result.Stdout)
-	if strings.Contains(result.Stdout, "--- SKIP: "+t.Name()+" ") {
-		t.SkipNow()
-	}
+	testbed.RunAgain(t, script, nil, insideVariable+"=1")
 }

@@ -35,6 +35,12 @@ func Run(t *testing.T, options string, body func(t *testing.T)) {
 	for _, tool := range []string{"ip", "tc", "unshare"} {
 		testenv.Tool(t, tool)
 	}
+	RunAgain(t, script, append(strings.Fields(options), "--"), insideVariable+"=1", "AGENT=")
+}
+
+// RunAgain runs the current test in another process, as the command that follows a script's
+// arguments, and passes, fails or skips as that does.
+func RunAgain(t *testing.T, script []byte, arguments []string, environ ...string) {
 	var levels []string
 	for name := range strings.SplitSeq(t.Name(), "/") {
 		levels = append(levels, "^"+regexp.QuoteMeta(name)+"$")
@@ -42,9 +48,9 @@ func Run(t *testing.T, options string, body func(t *testing.T)) {
 	// Bash installs the script: a file that this process wrote could be held open by a parallel
 	// test's fork, and then could not be run.
 	const install = `printf %s "$1" >"$0" && chmod +x "$0" && shift && exec "$0" "$@"`
-	arguments := slices.Concat([]string{"-c", install, filepath.Join(t.TempDir(), "testbed"), string(script)}, strings.Fields(options),
-		[]string{"--", os.Args[0], "-test.v", "-test.run=" + strings.Join(levels, "/")})
-	result := prefix.Exec(t, []string{insideVariable + "=1", "AGENT=", "HIGHBALL_PREFIX=" + prefix.Dir(t)}, "bash", arguments...).MustSucceed(t)
+	command := slices.Concat([]string{"-c", install, filepath.Join(t.TempDir(), "script"), string(script)}, arguments,
+		[]string{os.Args[0], "-test.v", "-test.run=" + strings.Join(levels, "/")})
+	result := prefix.Exec(t, append(environ, "HIGHBALL_PREFIX="+prefix.Dir(t)), "bash", command...).MustSucceed(t)
 	t.Log(result.Stdout)
 	if strings.Contains(result.Stdout, "--- SKIP: "+t.Name()+" ") {
 		t.SkipNow()

@@ -17,6 +17,8 @@ const (
 
 	// ask waits for the other ranks to reach their receives.
 	ask = `ask() { until highball why $job >answer && grep -q '0-1 .*MPI_Recv' answer; do :; done; cat answer; }; `
+	// The last rank prints its id before it stops itself.
+	awaitStop = `until grep -q '^State:.T' /proc/$last/status; do sleep 0.01; done; `
 )
 
 func TestFindings(t *testing.T) {
@@ -26,9 +28,10 @@ func TestFindings(t *testing.T) {
 		{"no launcher", "stuck ring", 1, lastOutput, "^" + deadlock},
 		{"second program of a script", "mpirun -np 2 --oversubscribe sh -c 'stuck fine && stuck ring'", 1, lastOutput, "^" + deadlock},
 		{"large snapshots", "mpirun -np 2 --oversubscribe stuck many", 1, silence, "^highball: deadlock.*MPI_Waitany"},
-		{"no proof, and a time limit", "mpirun -np 2 --oversubscribe --mca stall_report_after 0.1 --timeout 2 stuck threads", 110, "",
-			`^highball: no progress.*MPI_Recv.*\nhighball: .*MPI_Recv.*\nmpirun: the job was ended at its time limit of 2 s\n$`},
-		{"time limit before MPI_Init", "mpirun --oversubscribe --timeout 1 -np 1 stuck ring : -np 1 sleep 30", 110, "", `rank 1 +not yet in MPI_Init.*pid \d+`},
+		// In these two the ranks must be under way before the limit, on a loaded machine too.
+		{"no proof, and a time limit", "mpirun -np 2 --oversubscribe --mca stall_report_after 0.1 --timeout 6 stuck threads", 110, "",
+			`^highball: no progress.*MPI_Recv.*\nhighball: .*MPI_Recv.*\nmpirun: the job was ended at its time limit of 6 s\n$`},
+		{"time limit before MPI_Init", "mpirun --oversubscribe --timeout 5 -np 1 stuck ring : -np 1 sleep 30", 110, "", `rank 1 +not yet in MPI_Init.*pid \d+`},
 		{"time limit with a stalled reader", "mkfifo out; exec 3<>out; mpirun --timeout 1 -np 1 yes >out", 110, silence, "^mpirun: .* time limit of 1 s\n$"},
 	})
 }
@@ -42,7 +45,7 @@ func TestAsking(t *testing.T) {
 		{"overview and listing", ask + `start mpirun -np 3 --oversubscribe stuck slow $'two\nlines'; ask; highball ps | grep "^$job "
 			highball why $job --json; highball why --dot $job; finish`,
 			0, overview + `.*\n\d+ +\d+s +3 +stuck slow "two\\nlines"\n\{.*"kind": ?"overview".*digraph`, silence},
-		{"stopped rank behind a wrapper", ask + `start mpirun -np 3 --oversubscribe sh -c 'stuck stop; true'; ask | sed "s/\b$last\b/LAST/"; finish`,
+		{"stopped rank behind a wrapper", ask + `start mpirun -np 3 --oversubscribe sh -c 'stuck stop; true'; ` + awaitStop + `ask | sed "s/\b$last\b/LAST/"; finish`,
 			0, `rank 2 +stopped.*LAST`, silence},
 		{"stopped mpirun", `start mpirun -np 2 --oversubscribe stuck slow; kill -STOP $job; highball why $job; kill -CONT $job; finish`,
 			0, silence, `^highball: can't ask job \d+: its process \d+ (is stopped|does not answer)\n$`},
@@ -66,7 +69,7 @@ func TestHosts(t *testing.T) {
 		const mpirun = "mpirun --mca plm_rsh_agent " + testbed.Agent + " -H hosta:2,hostb:1 -np 3 $(which stuck) "
 		play(t, []scenario{
 			{"deadlock", mpirun + "ring", 1, lastOutput, "^" + deadlock},
-			{"stopped rank", ask + "start " + mpirun + "stop; ask; finish", 0, `rank 2 +stopped.*hostb`, silence},
+			{"stopped rank", ask + "start " + mpirun + "stop; " + awaitStop + "ask; finish", 0, `rank 2 +stopped.*hostb`, silence},
 			// Here no other test's job can be seen.
 			{"the only job", "highball why; start stuck slow; highball why --json; finish", 0, `"overview"`, "^highball: you have no job on this host"},
 			{"two jobs", "start stuck slow; rm out; start stuck slow; highball why; touch go; wait", 0, silence, "^highball: you have 2 jobs.*stuck slow.*stuck slow"},
