@@ -191,6 +191,16 @@ func hb_joined_rank() int32 {
 	return int32(process().ID())
 }
 
+// hb_mpirun_socket returns the descriptor through which the process has joined mpirun's job, or -1.
+//
+//export hb_mpirun_socket
+func hb_mpirun_socket() int32 {
+	if !joined.Load() {
+		return -1
+	}
+	return int32(started.Load().Job.MpirunSocket())
+}
+
 // endJob does not return.
 func endJob(code int, message string) {
 	C.flush_stdout() // what the program printed last says most about how it came here

@@ -11,7 +11,7 @@
 
 enum { FLUSH_SECONDS = 2 };
 
-static int launcher = -1;
+static atomic_int launcher = -1;
 static volatile sig_atomic_t abort_code;
 
 void hb_find_launcher(void)
@@ -26,6 +26,12 @@ void hb_find_launcher(void)
 	if (fd && *fd >= '0' && *fd <= '9' && fcntl(atoi(fd), F_GETFD) == 0)
 		launcher = atoi(fd);
 	looked = true;
+}
+
+void hb_follow_launcher(int fd)
+{
+	if (fd >= 0)
+		launcher = fd;
 }
 
 void hb_say(const char *format, ...)

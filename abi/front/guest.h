@@ -29,6 +29,9 @@ __attribute__((format(printf, 1, 2))) void hb_say(const char *format, ...);
 /* Notes the launcher's socket, before the program can change its environment. */
 void hb_find_launcher(void);
 
+/* Notes the socket that the core has joined through, unless it is -1: a wrapper may have closed the other. */
+void hb_follow_launcher(int fd);
+
 /* Ends the job. */
 _Noreturn void hb_abort(int code);
 
@@ -56,6 +59,7 @@ extern struct hb_guest {
 	void (*set_invokers)(const struct hb_invokers *);
 	void (*meet_thread)(int callers);
 	int (*joined_rank)(void);
+	int (*mpirun_socket)(void);
 	void (*exiting)(void);
 	void (*pmix_abort)(int code); /* plain C, and async-signal-safe */
 } hb_guest;

@@ -95,6 +95,7 @@ static void open_core(void)
 	hb_guest.set_invokers = resolve(core, "hb_guest_set_invokers");
 	hb_guest.meet_thread = resolve(core, "hb_guest_meet_thread");
 	hb_guest.joined_rank = resolve(core, "hb_joined_rank");
+	hb_guest.mpirun_socket = resolve(core, "hb_mpirun_socket");
 	hb_guest.exiting = resolve(core, "hb_exiting");
 	hb_guest.pmix_abort = resolve(core, "hb_pmix_abort");
 	hb_express_crossings.open = resolve(core, "hb_express_open");

@@ -59,6 +59,7 @@ static int follow(int code)
 	if (rank >= 0)
 		hb_world.rank = rank;
 	hb_world.joined = rank >= 0;
+	hb_follow_launcher(hb_guest.mpirun_socket());
 	hb_express_set_open(true);
 	pthread_mutex_unlock(&lock);
 	return code;

@@ -3,8 +3,6 @@ package bootstrap
 import (
 	"errors"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
 )
 
@@ -29,11 +27,11 @@ func (j *Job) Rejoin(environ []string) (*Job, error) {
 		return Alone(), nil
 	}
 	c := &client{fd: j.mpirun.fd, rank: j.Rank}
-	launcher, err := unix.GetsockoptUcred(c.fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	launcherPID, err := makerOf(c.fd)
 	if err != nil {
-		return nil, errNotTheSocket
+		return nil, err
 	}
-	again := &Job{Rank: j.Rank, Size: j.Size, LauncherPID: int(launcher.Pid), launcher: c}
+	again := &Job{Rank: j.Rank, Size: j.Size, LauncherPID: launcherPID, launcher: c}
 	err = again.introduce(c, environ, true)
 	again.ParentSite = "" // its parents were met the first time
 	return again, err

@@ -12,6 +12,14 @@ import (
 // UnderMpirun reports whether the launcher is our own, which takes and sends asides.
 func (j *Job) UnderMpirun() bool { return j.mpirun != nil }
 
+// MpirunSocket returns the descriptor on which mpirun takes an abort, or -1. Behind a wrapper it need not be PMI_FD.
+func (j *Job) MpirunSocket() int {
+	if j.mpirun == nil {
+		return -1
+	}
+	return j.mpirun.fd
+}
+
 // SendAside passes a message to mpirun, and blocks while that is not reading. It is for one
 // goroutine at a time, and works while another is in Fence.
 func (j *Job) SendAside(message []byte) error {

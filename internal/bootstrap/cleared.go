@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
 )
 
@@ -29,11 +27,10 @@ func refuseIfCleared() error {
 func sizeFromWrapper() (size int, found bool) {
 	for pid := range ancestors {
 		theirs := environOf(pid)
-		var fd int
-		if number(theirs, "PMI_FD", &fd) != nil {
+		if getenv(theirs, "PMI_FD") == "" {
 			continue
 		}
-		if descendsFromRank(fd) {
+		if descendsFromRank(theirs) {
 			return 1, true
 		}
 		size, _ = strconv.Atoi(getenv(theirs, "PMI_SIZE"))
@@ -44,11 +41,11 @@ func sizeFromWrapper() (size int, found bool) {
 
 // sizeFromMpirun serves where the wrapper has become this process, and left it mpirun's socket.
 func sizeFromMpirun() int {
-	peer, err := unix.GetsockoptUcred(pmi.MpirunFD, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	agent, err := makerOf(pmi.MpirunFD)
 	if err != nil {
 		return 0
 	}
-	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", peer.Pid))
+	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", agent))
 	if !strings.HasSuffix(string(command), "\x00"+pmi.AgentFlag+"\x00") {
 		return 0
 	}

@@ -83,7 +83,7 @@ func (c *client) abort(code int) {
 }
 
 // finalize leaves the descriptor open. PMI_FD still names it, so the number must not come to
-// mean a file of the user's, and descendsFromRank looks for it.
+// mean a file of the user's, and the rank may join again.
 func (c *client) finalize() error {
 	_, err := c.call("cmd=finalize", "finalize_ack")
 	return err

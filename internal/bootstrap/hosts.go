@@ -9,15 +9,11 @@ package bootstrap
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
 )
 
 const (
-	slurmStepSize = "SLURM_STEP_NUM_TASKS"
-	slurmNode     = "SLURMD_NODENAME"
-
 	doubtKey = "highball-doubt" // belongs to no rank
 	hostKey  = "highball-host"
 )
@@ -34,23 +30,6 @@ type site struct {
 func hydraSite(environ []string, launcherPID int) site {
 	count, _ := strconv.Atoi(getenv(environ, "MPI_LOCALNRANKS"))
 	return site{host: launcherHost(launcherPID), count: count}
-}
-
-func slurmSite(environ []string) site {
-	here := site{cluster: getenv(environ, "SLURM_CLUSTER_NAME"), host: getenv(environ, slurmNode)}
-	here.cpus, _ = strconv.Atoi(getenv(environ, "SLURM_CPUS_ON_NODE"))
-	for field := range strings.SplitSeq(getenv(environ, "SLURM_GTIDS"), ",") {
-		if rank, err := strconv.Atoi(field); err == nil {
-			here.ranks = append(here.ranks, rank)
-		}
-	}
-	slices.Sort(here.ranks)
-	return here
-}
-
-// isSlurmStep reports whether the launcher is Slurm itself, and not one that runs inside a step.
-func isSlurmStep(environ []string, launcherPID int) bool {
-	return getenv(environ, slurmStepSize) != "" && procField(strconv.Itoa(launcherPID)+"/status", "Name") == "slurmstepd"
 }
 
 func (s site) admits(local []int) bool {

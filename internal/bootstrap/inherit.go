@@ -2,73 +2,71 @@ package bootstrap
 
 import (
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
 )
 
-// A rank's children inherit its PMI_ variables, and must not take its place. Changing the
-// environment would not stop them (Python and Go keep copies), so the descriptor carries the
-// mark: it is close-on-exec in a process that has joined, and in no wrapper above it.
+// A rank's children inherit the launcher's variables, and must not take its place. Changing the
+// environment would not stop them (Python and Go keep copies), so a process that has joined holds
+// an empty file of this name, which no wrapper above it does.
+const rankMark = "highball-joined"
 
-// claimSocket marks fd as joined if it is an inherited Unix socket, and returns the process
-// that made it.
-func claimSocket(fd int) (launcherPID int, ok bool) {
-	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
-	if err != nil || flags&unix.FD_CLOEXEC != 0 {
-		return 0, false
-	}
-	if domain, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DOMAIN); err != nil || domain != unix.AF_UNIX {
-		return 0, false
-	}
-	peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
-	if err != nil {
-		return 0, false
-	}
-	unix.CloseOnExec(fd)
-	return int(peer.Pid), true
+func markRank() error {
+	_, err := unix.MemfdCreate(rankMark, unix.MFD_CLOEXEC)
+	return os.NewSyscallError("memfd_create", err)
 }
 
-// descendsFromRank reports whether an ancestor has joined a job through fd. That tells a
-// rank's child, which may run alone, from a rank whose wrapper closed the descriptor.
-func descendsFromRank(fd int) bool {
-	name := strconv.Itoa(fd)
+func hasJoined(pid string) bool {
+	descriptors, _ := os.ReadDir("/proc/" + pid + "/fd")
+	return slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
+		target, _ := os.Readlink("/proc/" + pid + "/fd/" + fd.Name())
+		return strings.HasPrefix(target, "/memfd:"+rankMark)
+	})
+}
+
+// claimSocket reports whether fd is an inherited Unix socket, and keeps it from this process's children.
+func claimSocket(fd int) bool {
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+	if err != nil || flags&unix.FD_CLOEXEC != 0 {
+		return false
+	}
+	if domain, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DOMAIN); err != nil || domain != unix.AF_UNIX {
+		return false
+	}
+	unix.CloseOnExec(fd)
+	return true
+}
+
+// descendsFromRank reports whether an ancestor has joined as the rank that environ describes. That
+// tells a rank's child, which may run alone, from a rank whose wrapper closed the descriptor.
+func descendsFromRank(environ []string) bool {
 	for pid := range ancestors {
-		if getenv(environOf(pid), "PMI_FD") != name {
-			continue
-		}
-		target, _ := os.Readlink("/proc/" + pid + "/fd/" + name)
-		flags, _ := strconv.ParseUint(procField(pid+"/fdinfo/"+name, "flags"), 8, 64)
-		if strings.HasPrefix(target, "socket:") && flags&unix.O_CLOEXEC != 0 {
+		if agreeOn(environOf(pid), environ, "PMI_FD", pmi.AgentVariable) && hasJoined(pid) {
 			return true
 		}
 	}
 	return false
 }
 
-// PMIx has no descriptor to inherit, so a process that has joined holds an empty file of this name.
-const pmixMark = "highball-pmix-rank"
-
-func markPMIxRank() error {
-	_, err := unix.MemfdCreate(pmixMark, unix.MFD_CLOEXEC)
-	return os.NewSyscallError("memfd_create", err)
+func agreeOn(a, b []string, names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return getenv(a, name) != getenv(b, name) })
 }
 
 // tracePMIx goes up through the ancestors that were started as the same rank. Either one of them
 // has joined, or they are wrappers, and the one above them is the launcher.
 func tracePMIx(environ []string) (launcherPID int, descendsFromRank bool) {
 	for pid := range ancestors {
-		theirs := environOf(pid)
-		if getenv(theirs, pmixNamespace) != getenv(environ, pmixNamespace) || getenv(theirs, pmixRank) != getenv(environ, pmixRank) {
+		if !agreeOn(environOf(pid), environ, pmixNamespace, pmixRank) {
 			launcherPID, _ = strconv.Atoi(pid)
 			break
 		}
-		descriptors, _ := os.ReadDir("/proc/" + pid + "/fd")
-		for _, fd := range descriptors {
-			if target, _ := os.Readlink("/proc/" + pid + "/fd/" + fd.Name()); strings.HasPrefix(target, "/memfd:"+pmixMark) {
-				return 0, true
-			}
+		if hasJoined(pid) {
+			return 0, true
 		}
 	}
 	if launcherPID == 1 { // to admit init's descendants is to admit everybody

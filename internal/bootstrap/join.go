@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
 )
 
@@ -66,13 +68,28 @@ func joinPMI(environ []string, optional bool) (*Job, error) {
 	case rank >= size:
 		return nil, fmt.Errorf("PMI_RANK is %d, but PMI_SIZE is only %d", rank, size)
 	}
-	launcherPID, ok := claimSocket(fd)
+	if !claimSocket(fd) {
+		if descendsFromRank(environ) {
+			return Alone(), nil
+		}
+		borrowed, ok := borrowSocket(getenv(environ, pmi.AgentVariable), rank, size)
+		if !ok {
+			return nil, fmt.Errorf("descriptor %d (PMI_FD) %w", fd, errNotTheSocket)
+		}
+		fd = borrowed
+	}
+	if err := markRank(); err != nil {
+		return nil, err
+	}
+	launcherPID, err := makerOf(fd)
+	if err != nil {
+		return nil, err
+	}
 	switch {
-	case !ok && descendsFromRank(fd):
-		return Alone(), nil
-	case !ok:
-		return nil, fmt.Errorf("descriptor %d (PMI_FD) %w", fd, errNotTheSocket)
-	case size == 1 && isSlurmStep(environ, launcherPID):
+	case !isSlurmStep(environ, launcherPID):
+	case isHeterogeneous(launcherPID):
+		return nil, errHeterogeneous
+	case size == 1:
 		// The task may be a shell that runs many programs, and Slurm would serve only the first.
 		return Alone(), nil
 	}
@@ -82,6 +99,15 @@ func joinPMI(environ []string, optional bool) (*Job, error) {
 		return nil, fmt.Errorf("rank %d can't join its job: %w", rank, err)
 	}
 	return j, nil
+}
+
+// makerOf returns the process that made a pair of sockets.
+func makerOf(fd int) (pid int, err error) {
+	peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0, fmt.Errorf("descriptor %d (PMI_FD) %w", fd, errNotTheSocket)
+	}
+	return int(peer.Pid), nil
 }
 
 // introduce opens the conversation. Our mpirun says all there is to know in its first reply.

@@ -56,7 +56,7 @@ func joinPMIx(environ []string, load PMIxLoader) (*Job, error) {
 	}
 	namespace, rank := library.Self()
 	j := &Job{Rank: rank, LauncherPID: launcherPID, launcher: &pmixClient{library: library}}
-	if err := cmp.Or(markPMIxRank(), j.describe(library, here)); err != nil {
+	if err := cmp.Or(markRank(), j.describe(library, here)); err != nil {
 		return nil, fmt.Errorf("rank %d can't join its job: %w", rank, err)
 	}
 	j.settle(namespace, here)

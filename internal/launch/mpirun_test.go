@@ -19,11 +19,7 @@ func sortLines(text string) string { return strings.Join(slices.Sorted(strings.L
 func TestJobs(t *testing.T) {
 	const notFinalized = "mpirun: rank 1 exited without calling MPI_Finalize\n"
 	const notInitialized = "mpirun: rank 1 exited without calling MPI_Init, which other ranks have called\n"
-	for _, c := range []struct {
-		name, script   string
-		status         int
-		stdout, stderr string // stdout with its lines sorted
-	}{
+	runScripts(t, []scriptCase{
 		{"no MPI", `mpirun -n 3 sh -c 'echo $PMI_RANK/$PMI_SIZE'`, 0, "0/3\n1/3\n2/3\n", ""},
 		{"arguments as typed", `mpirun -n 1 printf '[%s]' 'a b' '' '$x' -n $'\xff'`, 0, "[a b][][$x][-n][\xff]", ""},
 		{"working directory", `printf '#!/bin/sh\necho here' >prog; chmod +x prog; mpirun -n 1 prog`, 0, "here\n", ""},
@@ -35,7 +31,15 @@ func TestJobs(t *testing.T) {
 		{"wrapper with descriptors", `mpirun -n 2 sh -c 'exec 3>/dev/null 9>&3; rank ring'`, 0, "0 v1\n1 v0\n", ""},
 		{"child of a rank", `mpirun -n 2 rank 'run=rank who; true' fence`, 0, "0 of 1 app 0 with [0]\n0 of 1 app 0 with [0]\n", ""},
 		{"mpirun in a rank", `mpirun -n 1 rank 'run=mpirun -n 2 rank ring'`, 0, "0 v1\n1 v0\n", ""},
-		{"wrapper closes PMI", `mpirun -n 1 bash -c 'rank who 10>&- 2>&1 | grep -c "must leave it open.*close_fds=False"'`, 0, "1\n", ""},
+		{"wrapper closes PMI", `mpirun -n 2 bash -c 'exec rank ring 10>&- 11>&-'`, 0, "0 v1\n1 v0\n", ""},
+		{"wrapper reuses its number", `mpirun -n 2 bash -c 'exec 10>file; rank ring && rank ring'; cat file`, 0, "0 v1\n0 v1\n1 v0\n1 v0\n", ""},
+		{"child of such a rank", `mpirun -n 2 bash -c 'rank "run=rank who; true" fence 10>&-'`, 0, "0 of 1 app 0 with [0]\n0 of 1 app 0 with [0]\n", ""},
+		{"such a wrapper in a rank's job", `mpirun -n 1 rank "run=mpirun -n 2 bash -c 'rank ring 10>&-'"`, 0, "0 v1\n1 v0\n", ""},
+		{"two such programs at once", `mkfifo f; mpirun -n 1 bash -c 'exec 10>&-; rank "run=echo >f" hang & read <f; rank' 2>&1 | grep ^mpirun`, 0,
+			"mpirun: rank 0 started a second MPI program before its first called MPI_Finalize\n", ""},
+		{"outsider with a rank's variables", `mkfifo f g; mpirun -n 1 sh -c 'env | grep ^PMI_ >f; cat g' &
+			env $(cat f) rank who 10>&- 2>&1 | grep -c "must leave it open"; : >g; wait $!`, 0, "1\n", ""},
+		{"another launcher's rank", `mpirun -n 1 bash -c 'PMI_SIZE=2 rank who 10>&- 2>&1 | grep -c "must leave it open"'`, 0, "1\n", ""},
 
 		{"exit", `mpirun -n 2 rank fence hang : -n 1 rank fence exit=3`, 3, "", "mpirun: rank 2 on HOST exited with status 3\n"},
 		{"segfault", `ulimit -c 0; mpirun -n 1 sleep 100 : -n 1 sh -c 'echo last; kill -SEGV $$'`, 139, "last\n",
@@ -58,14 +62,7 @@ func TestJobs(t *testing.T) {
 		{"limit kept", `ulimit -Sn 200; mpirun -n 1 sh -c 'ulimit -Sn'`, 0, "200\n", ""},
 		{"signals kept", `trap '' HUP INT; s='grep -E ^Sig(Ign|Blk) /proc/self/status'; $s >want; mpirun -n 1 $s | diff want -`, 0, "", ""},
 		{"no descriptor leaks", `exec 10>&- 11>&-; s='ls -1 /proc/self/fd'; mpirun -n 1 true : -n 1 $s | grep -vxF "$($s)"`, 0, "10\n11\n", ""},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
-			if got := sortLines(start(t, c.script).finish(c.status, c.stderr)); got != c.stdout {
-				t.Errorf("got %q, want %q", got, c.stdout)
-			}
-		})
-	}
+	})
 }
 
 func TestBinding(t *testing.T) {

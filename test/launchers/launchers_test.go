@@ -99,6 +99,9 @@ func TestSlurm(t *testing.T) {
 			{command: "srun --mpi=pmix -n2 env LD_LIBRARY_PATH=" + broken + " JOB", complaint: "libpmix can't be loaded"},
 			{command: "OMPI_MCA_btl=self,sm srun --mpi=pmi2 -N2 JOB", complaint: "on 2 hosts, but btl leaves out tcp"},
 			{command: "salloc -N2 -n4 " + testenv.Tool(t, "mpiexec.hydra") + " JOB", out: "0 0 2 2"},
+			{command: "salloc -N2 -n4 srun --mpi=pmi2 -n1 JOB : -n2 JOB", complaint: "heterogeneous step"},
+			{command: "salloc -N2 -n4 srun --mpi=pmi2 -n1 GO : -n2 GO", complaint: "srun --mpi=pmix, or with Highball's mpirun"},
+			{command: "salloc -N2 -n4 srun --mpi=pmix -n1 JOB : -n2 JOB", out: "0 1 1"},
 			{command: "salloc -N2 -n4 JOB", out: "0"},
 		})
 		t.Run("highball run", func(t *testing.T) {
@@ -129,6 +132,14 @@ func TestSlurm(t *testing.T) {
 			}
 		})
 	})
+}
+
+// The wrapper hides the program's status, so only the abort itself can end the job with its code.
+func TestAbortBehindAWrapperThatClosesDescriptors(t *testing.T) {
+	r := shell(t, prefix.Compile(t, "testdata/job.c"), prefix.Bin(t, "mpirun")+` -n 2 bash -c 'JOB abort 10>/dev/null; true'`)
+	if r.Status != 7 || !strings.Contains(r.Stderr, "rank 1 aborted the job with code 7") {
+		t.Errorf("got %v", r)
+	}
 }
 
 // offline leaves a command only loopback: Hydra listens on every interface.

@@ -60,6 +60,7 @@ const buildPeers = `
 
 func TestProgramsGetTheirFront(t *testing.T) {
 	t.Parallel()
+	testenv.Tool(t, "python3")
 	const both = "2 on Highball"
 	newWorkshop(t, buildPeers+`
 		cc $S/open.c -o open; cc -shared -fPIC $S/auditor.c -o auditor.so
@@ -71,6 +72,10 @@ func TestProgramsGetTheirFront(t *testing.T) {
 		{name: "another MPI's standard ABI", script: `mpirun -n 2 ./standard`, out: both},
 		{name: "three ABIs in a job", script: `mpirun --oversubscribe -n 1 ./mpich : -n 1 ./openmpi : -n 1 ./standard`, out: "3 on Highball"},
 		{name: "wrapper", script: `mpirun -n 2 sh -c 'cd /; "$0"/openmpi && "$0"/mpich' $PWD`, out: both + "\n" + both},
+		{name: "wrapper that closes descriptors", out: both + "\n1 on Highball",
+			script: `mpirun -n 2 python3 -c 'import subprocess; subprocess.run(["./openmpi", "-", "./mpich"], check=True)'`},
+		{name: "wrapper that has them closed on exec", out: both,
+			script: `mpirun -n 2 python3 -c 'import os; os.set_inheritable(10, False); os.system("./mpich")'`},
 		{name: "a rank's child", script: `mpirun -n 2 ./mpich - ./openmpi`, out: both + "\n1 on Highball"},
 		{name: "opened by soname", script: `mpirun -n 1 ./open libmpi.so.12`, out: ".*/lib/highball/mpich/libmpi.so.12"},
 		{name: "opened by path", script: `mpirun -n 1 ./open "$(realpath lib/libmpich.so.12)"`, out: ".*/lib/highball/mpich/libmpi.so.12"},

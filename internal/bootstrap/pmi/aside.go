@@ -40,9 +40,3 @@ func (l Line) Aside() (piece []byte, last bool, err error) {
 	piece, err = base64.RawStdEncoding.DecodeString(l.Field("data"))
 	return piece, l.Field("left") == "0", err
 }
-
-// By these a rank can tell mpirun's socket with no help from its environment.
-const (
-	MpirunFD  = 10                 // above 9, because wrapper scripts take 3 to 9 for their own
-	AgentFlag = "--highball-agent" // the one argument of the process that made it
-)

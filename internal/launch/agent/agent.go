@@ -33,7 +33,7 @@ const linger = time.Second
 // Capacity returns how many ranks one agent can hold under a limit on open files.
 func Capacity(openFiles uint64, allReadInput bool) int {
 	const reserve = 64 // the agent's own, inherited ones, and those of a rank being started
-	perRank := 3       // standard output, standard error and PMI
+	perRank := 4       // standard output, standard error and both ends of PMI
 	if allReadInput {
 		perRank++
 	}
@@ -43,6 +43,7 @@ func Capacity(openFiles uint64, allReadInput bool) int {
 type agent struct {
 	link   *control.Link
 	relay  *relay
+	lender lender
 	inputs map[int]*input // by rank, for those that read; fixed once the ranks are started
 
 	recording *recording // nil unless the job is traced
@@ -112,6 +113,8 @@ func (a *agent) supervise() (childrenLeft bool) {
 				return true
 			}
 			a.obey(order)
+		case conn := <-a.lender.callers:
+			a.lender.lend(conn, a.running)
 		case received := <-terminations: // a batch system signals every process; the controller stops the ranks
 			a.link.Send(control.Signal{Signal: received.(syscall.Signal)})
 		case <-a.deadline:

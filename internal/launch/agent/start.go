@@ -43,6 +43,9 @@ func (a *agent) startAll(launch control.Launch) error {
 	if s.lifeline, err = newLifeline(); err != nil {
 		return err
 	}
+	if a.lender, err = newLender(launch.Size); err != nil {
+		return err
+	}
 	if launch.ReplaceMPI {
 		if s.loader, err = prebuilt.ForMpirun(); err != nil {
 			return err
@@ -71,7 +74,7 @@ func (s *starter) start(rank control.Rank) (err error) {
 		s.programs[rank.Program] = program
 	}
 	files := slices.Repeat([]uintptr{noFile}, lifelineFD+1)
-	environ := slices.Concat(program.environ, rankEnviron(rank))
+	environ := slices.Concat(program.environ, rankEnviron(rank), []string{pmi.AgentVariable + "=" + s.lender.address})
 	if s.recording != nil {
 		shelf, setting, err := s.recording.lend(rank.Rank)
 		if err != nil {
@@ -126,6 +129,9 @@ func (s *starter) connect(rank control.Rank, files []uintptr) error {
 		if err := s.relay.add(control.Port{Rank: rank.Rank, Stream: c.stream}, p.ours); err != nil {
 			return err
 		}
+	}
+	if err := s.lender.keep(rank.Rank, files[pmiFD]); err != nil {
+		return err
 	}
 	stdin, err := pipeToRank()
 	if err != nil {

@@ -49,20 +49,22 @@ func Wait(pid int) (status unix.WaitStatus) {
 	}
 }
 
-func children() []int {
-	var found []int
-	self := strconv.Itoa(os.Getpid())
+func children() (found []int) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// "pid (name) state parent ...", where the name may hold anything.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && string(fields[1]) == self {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && Parent(pid) == os.Getpid() {
 			found = append(found, pid)
 		}
 	}
 	return found
+}
+
+// Parent returns a process's parent, or 0 if it has none or is gone.
+func Parent(pid int) (parent int) {
+	// "pid (name) state parent ...", where the name may hold anything.
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
+		parent, _ = strconv.Atoi(string(fields[1]))
+	}
+	return parent
 }

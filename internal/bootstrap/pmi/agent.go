@@ -1,0 +1,16 @@
+package pmi
+
+import "fmt"
+
+// By these a rank can tell mpirun's socket with no help from its environment.
+const (
+	MpirunFD  = 10                 // above 9, because wrapper scripts take 3 to 9 for their own
+	AgentFlag = "--highball-agent" // the one argument of the process that made it
+)
+
+// AgentVariable names an abstract Unix socket, for a program whose wrapper has closed MpirunFD. The
+// agent answers a descendant of one of its ranks with a copy of that descriptor, under a Label.
+const AgentVariable = "PMI_HIGHBALL_AGENT"
+
+// Label says whose a lent socket is.
+func Label(rank, size int) string { return fmt.Sprintf("rank %d of %d", rank, size) }

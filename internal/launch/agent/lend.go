@@ -1,0 +1,49 @@
+package agent
+
+import (
+	"net"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/bootstrap"
+	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
+	"github.com/highball-mpi/highball/internal/diagnose/wire"
+	"github.com/highball-mpi/highball/internal/launch/orphans"
+)
+
+// A lender keeps each rank's end of its PMI socket, for a program whose wrapper has closed the one
+// that it inherited. The program is then just where it would have been, so the PMI server still
+// admits only one at a time.
+type lender struct {
+	address string
+	callers chan net.Conn // of this user's
+	size    int           // of the job
+	sockets map[int]int   // by rank
+}
+
+func newLender(size int) (lender, error) {
+	l := lender{address: "@highball-agent-" + bootstrap.NewName(), callers: make(chan net.Conn), size: size, sockets: make(map[int]int)}
+	listener, err := net.Listen("unix", l.address)
+	if err == nil {
+		go wire.Accept(listener, func(conn net.Conn) { l.callers <- conn })
+	}
+	return l, err
+}
+
+func (l lender) keep(rank int, socket uintptr) (err error) {
+	l.sockets[rank], err = unix.FcntlInt(socket, unix.F_DUPFD_CLOEXEC, 0)
+	return err
+}
+
+// lend answers a descendant of a rank's process, and hangs up on any other. That leaves out what
+// a rank has left behind, which could not tell that its rank has joined already.
+func (l lender) lend(conn net.Conn, running map[int]int) {
+	defer func() { _ = conn.Close() }()
+	for pid, _ := wire.OwnPeer(conn); pid > 0; pid = orphans.Parent(pid) {
+		if rank, ok := running[pid]; ok {
+			// A new connection has room, so this does not wait. If it fails, the caller says so.
+			_, _, _ = conn.(*net.UnixConn).WriteMsgUnix([]byte(pmi.Label(rank, l.size)), unix.UnixRights(l.sockets[rank]), nil)
+			return
+		}
+	}
+}
