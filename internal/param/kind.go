@@ -1,8 +1,10 @@
 package param
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A parser applies a setting's text to Values, or leaves them alone if the text is bad.
@@ -106,3 +108,86 @@ func (t toggle) format(v *Values) string {
 }
 
 func (t toggle) describe() string { return t.on + " or " + t.off }
+
+// count is a whole number.
+type count struct {
+	least, max int
+	field      func(*Values) *int
+}
+
+func (c count) parse(v *Values, text string) bool {
+	n, err := strconv.Atoi(text)
+	ok := err == nil && n >= c.least && n <= c.max
+	if ok {
+		*c.field(v) = n
+	}
+	return ok
+}
+
+func (c count) format(v *Values) string { return strconv.Itoa(*c.field(v)) }
+
+func (c count) describe() string { return fmt.Sprint(c.least, " to ", c.max) }
+
+// seconds is a length of time.
+type seconds struct {
+	max   int
+	field func(*Values) *time.Duration
+}
+
+func (s seconds) parse(v *Values, text string) bool {
+	n, err := strconv.Atoi(text)
+	ok := err == nil && n >= 1 && n <= s.max
+	if ok {
+		*s.field(v) = time.Duration(n) * time.Second
+	}
+	return ok
+}
+
+func (s seconds) format(v *Values) string { return strconv.Itoa(int(*s.field(v) / time.Second)) }
+
+func (s seconds) describe() string { return "1 to " + strconv.Itoa(s.max) + " seconds" }
+
+// words is part of a command line, which whoever runs it splits.
+type words struct {
+	what  string
+	field func(*Values) *string
+}
+
+func (words) keepsCase() {}
+
+func (w words) parse(v *Values, text string) bool {
+	ok := text != "" && !strings.ContainsRune(text, 0)
+	if ok {
+		*w.field(v) = text
+	}
+	return ok
+}
+
+func (w words) format(v *Values) string { return *w.field(v) }
+
+func (w words) describe() string { return w.what }
+
+// interval is a length of time in seconds, which may have a fraction.
+type interval struct {
+	min, max time.Duration
+	field    func(*Values) *time.Duration
+}
+
+func (i interval) parse(v *Values, text string) bool {
+	n, err := strconv.ParseFloat(text, 64)
+	ok := err == nil && n >= i.min.Seconds() && n <= i.max.Seconds()
+	if ok {
+		*i.field(v) = time.Duration(n * float64(time.Second)).Round(time.Microsecond)
+	}
+	return ok
+}
+
+func (i interval) format(v *Values) string { return formatSeconds(*i.field(v)) }
+
+func (i interval) describe() string {
+	return fmt.Sprintf("%s to %s seconds", formatSeconds(i.min), formatSeconds(i.max))
+}
+
+func formatSeconds(d time.Duration) string {
+	return strconv.FormatFloat(float64(d.Microseconds())/1e6, 'f', -1, 64)
+}

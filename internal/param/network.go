@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -164,61 +163,3 @@ func (i interfaces) format(v *Values) string { return *i.field(v) }
 func (interfaces) describe() string {
 	return "a list of interface names and subnets, as in eth0,10.1.0.0/16,fd00::/64"
 }
-
-// count is a whole number.
-type count struct {
-	least, max int
-	field      func(*Values) *int
-}
-
-func (c count) parse(v *Values, text string) bool {
-	n, err := strconv.Atoi(text)
-	ok := err == nil && n >= c.least && n <= c.max
-	if ok {
-		*c.field(v) = n
-	}
-	return ok
-}
-
-func (c count) format(v *Values) string { return strconv.Itoa(*c.field(v)) }
-
-func (c count) describe() string { return fmt.Sprint(c.least, " to ", c.max) }
-
-// seconds is a length of time.
-type seconds struct {
-	max   int
-	field func(*Values) *time.Duration
-}
-
-func (s seconds) parse(v *Values, text string) bool {
-	n, err := strconv.Atoi(text)
-	ok := err == nil && n >= 1 && n <= s.max
-	if ok {
-		*s.field(v) = time.Duration(n) * time.Second
-	}
-	return ok
-}
-
-func (s seconds) format(v *Values) string { return strconv.Itoa(int(*s.field(v) / time.Second)) }
-
-func (s seconds) describe() string { return "1 to " + strconv.Itoa(s.max) + " seconds" }
-
-// words is part of a command line, which whoever runs it splits.
-type words struct {
-	what  string
-	field func(*Values) *string
-}
-
-func (words) keepsCase() {}
-
-func (w words) parse(v *Values, text string) bool {
-	ok := text != "" && !strings.ContainsRune(text, 0)
-	if ok {
-		*w.field(v) = text
-	}
-	return ok
-}
-
-func (w words) format(v *Values) string { return *w.field(v) }
-
-func (w words) describe() string { return w.what }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/highball-mpi/highball/internal/launch/control"
 	"github.com/highball-mpi/highball/internal/launch/session"
@@ -50,15 +49,6 @@ func awaitGreeting(r *bufio.Reader) error {
 // usable returns those of a host's addresses that the user allows and another host might reach.
 func usable(all []session.Address, params param.Values) []session.Address {
 	return slices.DeleteFunc(slices.Clone(all), func(a session.Address) bool {
-		return !a.Addr().IsGlobalUnicast() || listed(a, params.ExcludeInterfaces) ||
-			params.IncludeInterfaces != "" && !listed(a, params.IncludeInterfaces)
-	})
-}
-
-// listed reports whether a list of interface names and subnets covers an address.
-func listed(a session.Address, list string) bool {
-	return slices.ContainsFunc(strings.Split(list, ","), func(item string) bool {
-		subnet, err := netip.ParsePrefix(item)
-		return item == a.Device || err == nil && subnet.Contains(a.Addr())
+		return !a.Addr().IsGlobalUnicast() || !params.AllowsInterface(a.Device, a.Addr())
 	})
 }
