@@ -118,13 +118,14 @@ INLINE bool update(const void *origin, const void *compare, void *result, MPI_Da
 	if (compare)
 		copy_word(&expected, compare, size);
 
-	__atomic_fetch_add(w->inside, 1, __ATOMIC_SEQ_CST);
+	if (__atomic_exchange_n(w->inside, 1, __ATOMIC_SEQ_CST))
+		return false;
 	bool open = !__atomic_load_n(t->gate, __ATOMIC_SEQ_CST);
 	if (open && size == 8)
 		old.wide = update64(word, op, operand.wide, compare ? &expected.wide : NULL);
 	else if (open)
 		old.narrow = update32(word, op, operand.narrow, compare ? &expected.narrow : NULL);
-	__atomic_fetch_sub(w->inside, 1, __ATOMIC_RELEASE);
+	RELEASE(*w->inside, 0);
 	if (open)
 		copy_word(result, &old, size);
 	return open;

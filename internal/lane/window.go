@@ -15,8 +15,8 @@ type Window struct {
 	Rank         int32  // this process's
 	Whole        uint32 // 1 if they are all the window's ranks, and all mapped
 
-	// Inside counts this process's threads that are between their look at a Gate and the end of
-	// their atomic instruction.
+	// Inside is 1 while a thread of this process is between its look at a Gate and the end of its
+	// atomic instruction. Another that comes meanwhile shuts the gate instead.
 	Inside *uint32
 }
 

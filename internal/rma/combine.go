@@ -158,19 +158,22 @@ func backOff(tries int) {
 	lane.YieldCPU()
 }
 
-// enter makes way for atomic instructions. It takes the gate only if it finds it shut.
+// enter makes way for atomic instructions. It takes the gate only if it finds it shut, or
+// another thread inside.
 func (w *Window) enter(gate *uint32) (inside bool) {
-	if atomic.AddUint32(w.lane.Inside, 1); atomic.LoadUint32(gate) == 0 {
-		return true
+	if atomic.SwapUint32(w.lane.Inside, 1) == 0 {
+		if atomic.LoadUint32(gate) == 0 {
+			return true
+		}
+		lane.Release32(w.lane.Inside, 0)
 	}
-	atomic.AddUint32(w.lane.Inside, math.MaxUint32)
 	shut(gate)
 	return false
 }
 
 func (w *Window) leave(gate *uint32, inside bool) {
 	if inside {
-		atomic.AddUint32(w.lane.Inside, math.MaxUint32)
+		lane.Release32(w.lane.Inside, 0)
 	} else {
 		lane.Release32(gate, 0)
 	}
