@@ -118,7 +118,7 @@ func (a *attempt) start(now time.Duration) {
 		a.failed(err)
 		return
 	}
-	c := &conn{socket: s, t: t, link: a.link, attempt: a, deadline: now + connectPatience,
+	c := &conn{wire: wire{socket: s}, t: t, link: a.link, attempt: a, deadline: now + connectPatience,
 		ends: ends{near: a.nic}, epoch: a.link.epoch, writing: true}
 	a.conn = c
 	if a.nic != routed {

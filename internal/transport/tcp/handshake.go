@@ -53,7 +53,7 @@ func decodeGreeting(b []byte) greeting {
 
 // A conn is a TCP connection: first in its handshake, then as a rail.
 type conn struct {
-	socket
+	wire
 	t        *Transport
 	link     *link    // nil for a caller, until it is proved
 	attempt  *attempt // nil for a caller
@@ -94,7 +94,7 @@ func (t *Transport) answer(s socket, nic int) {
 	if nic == routed {
 		nic = t.network.nicOf(s.localAddress().Addr())
 	}
-	c := &conn{socket: s, t: t, step: awaitingHello, awaited: messageSize, deadline: t.now() + callerPatience, ends: ends{near: nic}}
+	c := &conn{wire: wire{socket: s}, t: t, step: awaitingHello, awaited: messageSize, deadline: t.now() + callerPatience, ends: ends{near: nic}}
 	if err := t.register(int(s), unix.EPOLLIN, c); err != nil {
 		s.close()
 		return

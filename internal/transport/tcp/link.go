@@ -66,6 +66,7 @@ func (l *link) Commit() {
 		t.cork.ringIn(corkTime)
 	}
 	l.burstPoll, l.burstAt = polls, now
+	t.expectsHot = t.hot != nil && t.hot.link == l
 }
 
 func (l *link) Split(int) (fetch int, direct bool) { return 0, false }
@@ -125,7 +126,8 @@ func (l *link) adopt(c *conn, id uint64) {
 			l.drop(other, false)
 		}
 	}
-	c.rail = l.Add(c.wire(), id)
+	c.sent = c.meter()
+	c.rail = l.Add(&c.wire, id)
 	l.conns = append(l.conns, c)
 	if len(l.conns) > 1 {
 		for _, c := range l.conns { // what the kernel holds can't be moved to a faster rail

@@ -68,20 +68,23 @@ func (c *conn) receive(sink transport.LandingSink) bool {
 }
 
 // Pause says that the caller has found nothing to do, and is about to poll again.
-func (t *Transport) Pause() { t.paused = true }
+func (t *Transport) Pause() { t.expectsHot = true }
 
 // Poll moves every connection on, and reports whether anything happened.
 func (t *Transport) Poll(sink transport.LandingSink) (news bool) {
 	t.flush()
-	// A spinning caller mostly waits for the last peer that spoke. Reading that socket unasked
-	// saves a system call on the way to the message.
-	const pollsPerSurvey = 4
-	if polls := t.polls.Add(1); t.paused && t.hot != nil && polls%pollsPerSurvey != 0 {
+	// A caller mostly waits for the last peer that spoke, if it is spinning or has just answered.
+	// Reading that socket unasked saves a system call on the way to the message.
+	pollsPerSurvey := uint64(4)
+	if len(t.links) == 1 {
+		pollsPerSurvey = 16
+	}
+	if polls := t.polls.Add(1); t.expectsHot && t.hot != nil && polls%pollsPerSurvey != 0 {
 		news = t.hot.receive(sink)
 	} else {
 		news = t.survey(sink)
 	}
-	t.paused = false
+	t.expectsHot = false
 	t.flush()
 	return news
 }

@@ -1,7 +1,6 @@
 package tcp
 
 import (
-	"io"
 	"net/netip"
 	"time"
 	"unsafe"
@@ -9,8 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A socket is a non-blocking TCP socket. Its reads and writes never wait, so Go's scheduler
-// need not hear of them.
+// A socket is a non-blocking TCP socket.
 type socket int
 
 func newSocket(address netip.Addr) (socket, error) {
@@ -43,35 +41,6 @@ func (s socket) localAddress() netip.AddrPort {
 func (s socket) tune(level, option, value int) { _ = unix.SetsockoptInt(int(s), level, option, value) }
 
 func (s socket) close() { _ = unix.Close(int(s)) }
-
-func (s socket) Read(a, b []byte) (int, error) {
-	n, errno := s.transfer(unix.SYS_RECVMSG, a, b, 0)
-	if n == 0 && errno == 0 {
-		return 0, io.EOF
-	}
-	return outcome(n, errno)
-}
-
-func (s socket) Write(a, b []byte) (int, error) {
-	return outcome(s.transfer(unix.SYS_SENDMSG, a, b, unix.MSG_NOSIGNAL))
-}
-
-func (s socket) transfer(call uintptr, a, b []byte, flags uintptr) (int, unix.Errno) {
-	parts := [2]unix.Iovec{{Base: unsafe.SliceData(a), Len: uint64(len(a))}, {Base: unsafe.SliceData(b), Len: uint64(len(b))}}
-	message := unix.Msghdr{Iov: &parts[0], Iovlen: 2}
-	n, _, errno := unix.RawSyscall(call, uintptr(s), uintptr(unsafe.Pointer(&message)), flags)
-	return int(n), errno
-}
-
-func outcome(n int, errno unix.Errno) (int, error) {
-	switch errno {
-	case 0:
-		return n, nil
-	case unix.EAGAIN, unix.EINTR:
-		return 0, nil
-	}
-	return 0, errno
-}
 
 func (s socket) Queued() int {
 	var n int32

@@ -59,14 +59,14 @@ type Transport struct {
 	callers   []*conn // accepted, and not yet proved
 	links     map[int]*link
 
-	dirty  []*link // those that have something to flush
-	tended []*link // those that are dialling, or have data on a wire
-	hot    *conn   // the last to deliver
-	polls  atomic.Uint64
-	paused bool // the last poll found nothing, and the caller is spinning
-	clock  alarm
-	tickAt time.Duration // when the clock is to ring
-	cork   alarm
+	dirty      []*link // those that have something to flush
+	tended     []*link // those that are dialling, or have data on a wire
+	hot        *conn   // the last to deliver
+	polls      atomic.Uint64
+	expectsHot bool // the next poll may look at that connection alone
+	clock      alarm
+	tickAt     time.Duration // when the clock is to ring
+	cork       alarm
 
 	mailbox int // an eventfd: cards have come
 	cards   rails.Cards
