@@ -21,15 +21,17 @@ func (c *Comm) Sendrecv(send datatype.Buffer, dest, sendTag int, recv datatype.B
 	p := c.process
 	e := p.engine
 	e.Lock()
-	// A small message leaves first, for the peer is waiting. A large one goes after the
-	// receive is posted, so that the peer's own need not wait as unexpected.
-	sent := dest == ProcNull || e.TrySend(c.peers.Process(dest), c.envelope(c.rank, sendTag), send)
+	// The send goes first, for the peer is waiting. An offer that came behind our request for the
+	// peer's data would wait for that data to be packed.
+	var out *operation
+	if dest != ProcNull && !e.TrySend(c.peers.Process(dest), c.envelope(c.rank, sendTag), send) {
+		out = p.newOperation(c)
+		c.startSend(out, send, dest, sendTag, Standard)
+	}
 	in := p.newOperation(c)
 	c.startReceive(in, recv, source, recvTag)
 	var sendErr error
-	if !sent {
-		out := p.newOperation(c)
-		c.startSend(out, send, dest, sendTag, Standard)
+	if out != nil {
 		e.WaitAmong(&out.Request, func(s *p2p.Stall) { s.Also = append(s.Also, &in.Request) })
 		sendErr = out.Status.Err
 		p.recycle(out)

@@ -24,7 +24,7 @@ func (e *Engine) NoteShared(bytes int) {
 
 func (e *Engine) trySendRecorded(p *peer, env Envelope, label Label, buf *datatype.Buffer) bool {
 	at, size := e.recorder.Now(), buf.Size()
-	sent := p.backlog.empty() && size <= int(p.rings.EagerLimit) && p.hasCredit(size) && p.sendWhole(env, label, buf, size)
+	sent := p.takesWhole(size) && p.sendWhole(env, label, buf, size)
 	if sent {
 		e.recordSend(at, p.id, env, label, size)
 	}

@@ -34,7 +34,11 @@ func (e *Engine) TrySendLabelled(to int, env Envelope, label Label, buf datatype
 	if data, ok := buf.Contiguous(); ok && p.sendOnRing(env, label, data) {
 		return true
 	}
-	return p.backlog.empty() && size <= int(p.rings.EagerLimit) && p.hasCredit(size) && p.sendWhole(env, label, &buf, size)
+	return p.takesWhole(size) && p.sendWhole(env, label, &buf, size)
+}
+
+func (p *peer) takesWhole(size int) bool {
+	return p.backlog.empty() && size <= int(p.rings.EagerLimit) && p.hasCredit(size)
 }
 
 // Send starts a send. The request may be done on return.

@@ -40,6 +40,10 @@ const (
 // their turn.
 const movePerTurn = 2 << 20
 
+// packPerTurn is far less, since packing is slow: a peer whose offer has just come can't start on
+// its half of an exchange until a turn has asked for it.
+const packPerTurn = 60 << 10
+
 // In an exchange both sides are busy anyway, so splitting a copy up to this long only adds calls.
 const maxUnsplitExchange = 256 << 10
 
@@ -260,9 +264,12 @@ func (e *Engine) place(r *Request) {
 
 // stream packs data straight into frames, while the receiver unpacks the ones before.
 func (e *Engine) stream(r *Request) (progressed bool) {
-	link := r.peer.link
-	for stop := min(r.end, r.cursor+movePerTurn); r.cursor < stop; progressed = true {
-		h, payload := link.Reserve(1, r.end-r.cursor)
+	link, most := r.peer.link, movePerTurn
+	if addressOf(r.buf) == 0 {
+		most = packPerTurn
+	}
+	for stop := min(r.end, r.cursor+most); r.cursor < stop; progressed = true {
+		h, payload := link.Reserve(1, min(r.end-r.cursor, most))
 		if h == nil {
 			return progressed
 		}
