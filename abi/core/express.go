@@ -33,7 +33,7 @@ func hb_express_open() uintptr {
 	for i := range predefinedTypes {
 		if t := predefinedTypes[i].Type; t != nil && t.Dense() {
 			x.Sizes[i] = uint8(t.Size())
-			x.Operations[i] = operationsOn(t)
+			x.Operations[i], x.Numbers[i] = operationsOn(t), numberOf(t)
 			if reduce.BitAnd.Check(t) == nil {
 				x.Integers[i] = 1
 			}
@@ -52,6 +52,18 @@ func operationsOn(t *datatype.Type) (bits uint32) {
 		}
 	}
 	return bits
+}
+
+func numberOf(t *datatype.Type) uint8 {
+	switch t.Basic() {
+	case datatype.BasicInt32:
+		return lane.NumberInt32
+	case datatype.BasicInt64:
+		return lane.NumberInt64
+	case datatype.BasicFloat64:
+		return lane.NumberFloat64
+	}
+	return 0
 }
 
 //export hb_express_attend

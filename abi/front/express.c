@@ -1,7 +1,7 @@
 /* The C twin of internal/p2p/shortcut.go, on the layout of internal/lane. It holds the engine's
  * lock while it works, and owes nobody progress: whatever it can't finish quickly, or does not
  * understand, it leaves to the core as it found it. */
-#include "express_lane.h"
+#include "express_ring.h"
 #include "translate.h"
 
 #define REQUEST(handle) ((abi_Request)((uintptr_t)(handle) ^ ABI_MARK))
@@ -39,34 +39,6 @@ INLINE struct hb_route *route_to(struct hb_express *x, MPI_Comm comm, int rank)
 	return route->comm == (uintptr_t)comm && route->rank == rank && route->peer ? route : NULL;
 }
 
-INLINE uint32_t stamp(uint64_t position) { return (uint32_t)(position / HB_LINE) | HB_STAMP_BIT; }
-INLINE uint64_t span(uint64_t length) { return (length + HB_PAYLOAD_AT + HB_LINE - 1) & -(uint64_t)HB_LINE; }
-
-INLINE bool put(const struct hb_route *route, int tag, const void *buf, uint64_t length)
-{
-	struct hb_peer *peer = route->peer;
-	struct hb_writer *out = &peer->out;
-	uint64_t end = out->written + span(length), spent = peer->credit.spent + length + HB_MESSAGE_CHARGE;
-
-	if (length > peer->eager_limit || peer->backlog || spent > peer->credit.limit)
-		return false;
-	if (end > out->room && end > (out->room = ACQUIRE(out->head->released) + out->mask + 1 - HB_LINE))
-		return false;
-
-	char *record = out->base + (out->written & out->mask);
-	uint64_t *after = (uint64_t *)(out->base + (end & out->mask));
-	if (*after >> 32 == stamp(end))
-		*after = 0;
-	copy(record + HB_PAYLOAD_AT, buf, length);
-	*(struct hb_header *)(record + HB_HEADER_AT) =
-		(struct hb_header){.kind = HB_FRAME_MESSAGE, .word = route->context, .source = route->own, .tag = tag};
-	RELEASE(*(uint64_t *)record, (uint64_t)stamp(out->written) << 32 | length);
-	out->written = end;
-	peer->credit.spent = spent;
-	prefetch_for_write(&out->base[(end + HB_PREFETCH_AHEAD) & out->mask]);
-	return true;
-}
-
 bool hb_express_Send(const void *buf, MPI_Count count, MPI_Datatype type, int dest, int tag, MPI_Comm comm)
 {
 	struct hb_express *x = hb_express;
@@ -91,52 +63,6 @@ bool hb_express_Isend(const void *buf, MPI_Count count, MPI_Datatype type, int d
 	return true;
 }
 
-INLINE uint64_t mark_of(const struct hb_reader *in) { return ACQUIRE(*(uint64_t *)(in->base + (in->read & in->mask))); }
-INLINE bool is_ready(const struct hb_reader *in, uint64_t mark) { return mark >> 32 == stamp(in->read); }
-
-INLINE bool is_owed(const struct hb_peer *peer)
-{
-	return peer->in.read >= peer->in.release_at || peer->credit.freed >= peer->credit.renew_at;
-}
-
-/* Completes r from the head of its ring, looking at an empty one no more than *spins times. */
-INLINE bool take(const struct hb_route *route, struct hb_receive *r, uint32_t *spins)
-{
-	struct hb_peer *peer = route->peer;
-	struct hb_reader *in = &peer->in;
-
-	if (!ACQUIRE(in->head->watched)) /* the peer rings a bell, which the core must answer */
-		return false;
-	for (;;) {
-		uint64_t mark;
-		for (; !is_ready(in, mark = mark_of(in)); --*spins) {
-			if (!*spins)
-				return false;
-			relax();
-		}
-		const char *record = in->base + (in->read & in->mask);
-		const struct hb_header *header = (const struct hb_header *)(record + HB_HEADER_AT);
-		uint32_t length = (uint32_t)mark;
-
-		if (header->kind == HB_FRAME_CREDIT && in->read + span(0) < in->release_at) {
-			if (header->word > peer->credit.limit)
-				peer->credit.limit = header->word;
-			in->read += span(0);
-			continue;
-		}
-		if (header->kind != HB_FRAME_MESSAGE || header->word != route->context || header->source != route->rank ||
-		    (header->tag != r->tag && r->tag != HB_ANY_TAG) || length > r->size)
-			return false;
-		copy((void *)r->buffer, record + HB_PAYLOAD_AT, length);
-		r->size = length;
-		r->source = header->source;
-		r->tag = header->tag;
-		in->read += span(length);
-		peer->credit.freed += length + HB_MESSAGE_CHARGE;
-		return true;
-	}
-}
-
 /* Leaves the lane after taking a message. */
 INLINE void leave_after(struct hb_express *x, const struct hb_peer *peer)
 {
@@ -147,25 +73,70 @@ INLINE void leave_after(struct hb_express *x, const struct hb_peer *peer)
 		hb_express_crossings.attend(peer->id, false);
 }
 
-/* Completes pending receives in order: up to goal, and then as far as their messages are here. */
+INLINE uint16_t *entry_for(struct hb_express *x, uint32_t route, int tag)
+{
+	enum { SPREAD = 1021 };
+
+	return &x->by_tag[(route * SPREAD + (uint32_t)tag) % HB_RECEIVE_COUNT];
+}
+
+/* Returns the pending receive that an entry lists, if any. */
+INLINE struct hb_receive *listed_in(struct hb_express *x, const uint16_t *entry)
+{
+	struct hb_receive *r = &x->receives[*entry];
+
+	return *entry >= x->first && *entry < x->indexed && ACQUIRE(r->state) == HB_RECEIVE_POSTED && entry_for(x, r->route, r->tag) == entry ? r : NULL;
+}
+
+/* Completes the receive for the message at the head of a route's ring, if the index has it. */
+static struct hb_receive *take_out_of_turn(struct hb_express *x, uint32_t route)
+{
+	const struct hb_reader *in = &x->routes[route].peer->in;
+	uint32_t no_spins = 0;
+
+	if (!is_ready(in, mark_of(in)))
+		return NULL;
+	for (x->indexed = x->indexed < x->first ? x->first : x->indexed; x->indexed < x->end; x->indexed++) {
+		const struct hb_receive *next = &x->receives[x->indexed];
+		uint16_t *entry = entry_for(x, next->route, next->tag);
+
+		if (next->tag == HB_ANY_TAG || listed_in(x, entry))
+			break;
+		*entry = (uint16_t)x->indexed;
+	}
+	struct hb_receive *r = listed_in(x, entry_for(x, route, header_of(in)->tag));
+	return r && r->route == route && take(&x->routes[route], r, &no_spins) ? r : NULL;
+}
+
+/* Completes one pending receive, and returns it. It waits and searches only for the goal's sake. */
+INLINE struct hb_receive *take_next(struct hb_express *x, const struct hb_receive *goal, uint32_t *spins)
+{
+	struct hb_receive *first = &x->receives[x->first], *r;
+	const struct hb_route *route = &x->routes[first->route];
+	const struct hb_reader *wanted = ACQUIRE(goal->state) == HB_RECEIVE_POSTED ? &x->routes[goal->route].peer->in : NULL;
+
+	/* An earlier receive from another peer is no reason to keep the goal waiting. */
+	if (!wanted || (wanted != &route->peer->in && is_ready(wanted, mark_of(wanted))))
+		*spins = 0;
+	if (take(route, first, spins))
+		return first;
+	if (!wanted)
+		return NULL;
+	return (r = take_out_of_turn(x, goal->route)) ? r : take_out_of_turn(x, first->route);
+}
+
+/* Completes pending receives: up to goal, and then in order as far as their messages are here. */
 static void take_pending(struct hb_express *x, const struct hb_receive *goal, uint32_t spins)
 {
 	while (enter(x)) {
 		struct hb_peer *peer = NULL;
+		struct hb_receive *r;
 
-		while (x->first < x->end && !x->held && !(peer && is_owed(peer))) {
-			struct hb_receive *r = &x->receives[x->first];
-			const struct hb_route *route = &x->routes[r->route];
-			const struct hb_reader *wanted = goal->state == HB_RECEIVE_POSTED ? &x->routes[goal->route].peer->in : NULL;
-
-			/* An earlier receive from another peer is no reason to keep the goal waiting. */
-			if (!wanted || (wanted != &route->peer->in && is_ready(wanted, mark_of(wanted))))
-				spins = 0;
-			if (!take(route, r, &spins))
-				break;
-			peer = route->peer;
+		while (x->first < x->end && !x->held && !(peer && is_owed(peer)) && (r = take_next(x, goal, &spins))) {
+			peer = x->routes[r->route].peer;
 			RELEASE(r->state, HB_RECEIVE_DONE);
-			x->first++;
+			while (x->first < x->end && ACQUIRE(x->receives[x->first].state) != HB_RECEIVE_POSTED)
+				x->first++;
 		}
 		if (!peer || !is_owed(peer)) {
 			leave(x, true);
@@ -233,13 +204,13 @@ INLINE struct hb_receive *next_slot(struct hb_express *x)
 	enum { STEP = 64 }; /* past requests that the program keeps */
 
 	if (x->first == x->end && (x->end == HB_RECEIVE_COUNT || ACQUIRE(x->receives[0].state) == HB_RECEIVE_FREE))
-		x->first = x->end = 0;
+		x->first = x->indexed = x->end = 0;
 	if (x->end == HB_RECEIVE_COUNT)
 		return NULL;
 	if (ACQUIRE(x->receives[x->end].state) == HB_RECEIVE_FREE)
 		return &x->receives[x->end];
 	if (x->first == x->end)
-		x->first = x->end = (x->end + STEP) % HB_RECEIVE_COUNT;
+		x->first = x->indexed = x->end = (x->end + STEP) % HB_RECEIVE_COUNT;
 	return NULL;
 }
 

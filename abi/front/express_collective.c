@@ -1,9 +1,11 @@
 /* The C twin of internal/coll/board_short.go: collectives whose data fits in a post.
  *
  * Making a post again does no harm. So whenever the front can't finish, because it has waited
- * long, finds a member asleep or another label, or there is arithmetic to do, the core does the
- * whole call. The post is then on its way while the call crosses. */
-#include "express_lane.h"
+ * long, finds a member asleep or another label, or meets arithmetic that it does not know, the core
+ * does the whole call. The post is then on its way while the call crosses. */
+#include "express_fold.h"
+
+#include <sched.h>
 
 INLINE uint64_t label(int kind, int root, int64_t size)
 {
@@ -38,11 +40,6 @@ INLINE struct hb_team *team_of(struct hb_express *x, MPI_Comm comm)
 	return team->rounds->round + 1 - team->rounds->reached < HB_BOARD_SLOTS ? team : NULL;
 }
 
-INLINE struct hb_post *post_of(const struct hb_team *team, int rank, uint64_t round)
-{
-	return &team->posts[rank][round % HB_BOARD_SLOTS];
-}
-
 INLINE void copy_user(void *to, const void *from, size_t length)
 {
 	hb_thread.in_lane = true;
@@ -68,14 +65,38 @@ INLINE bool announce(const struct hb_team *team, uint64_t round, uint64_t what, 
 	return sleeps % 2 == 0;
 }
 
-INLINE const struct hb_post *await(const struct hb_team *team, int rank, uint64_t round, uint64_t what, uint64_t stamp, uint32_t spins)
+/* How often a call may look in vain. In a crowd each look costs the others a turn, and the engine stands still meanwhile. */
+INLINE uint32_t patience(const struct hb_team *team)
+{
+	enum { YIELDS = 4 };
+
+	return !team->crowded ? hb_express->spins : ACQUIRE(hb_express->held) ? 0 : YIELDS;
+}
+
+INLINE const struct hb_post *await(const struct hb_team *team, int rank, uint64_t round, uint64_t what, uint64_t stamp, uint32_t *looks)
 {
 	const struct hb_post *post = post_of(team, rank, round);
 
-	for (; ACQUIRE(post->round) < round; relax())
-		if (!spins--)
+	for (; ACQUIRE(post->round) < round; --*looks) {
+		if (!*looks)
 			return NULL;
+		if (team->crowded)
+			sched_yield();
+		else
+			relax();
+	}
 	return post->label == what && post->stamp == stamp ? post : NULL;
+}
+
+INLINE bool await_all(const struct hb_team *team, uint64_t round, uint64_t what, uint64_t stamp)
+{
+	uint32_t looks = patience(team);
+
+	for (int rank = 0; rank < team->size; rank++)
+		if (rank != team->rank && !await(team, rank, round, what, stamp, &looks))
+			return false;
+	team->rounds->reached = round;
+	return true;
 }
 
 /* Posts, and completes the round once all others have posted likewise. */
@@ -83,12 +104,8 @@ INLINE bool meet(const struct hb_team *team, uint64_t what, uint64_t stamp, cons
 {
 	uint64_t round = team->rounds->round + 1;
 
-	if (!announce(team, round, what, stamp, data, length))
+	if (!announce(team, round, what, stamp, data, length) || !await_all(team, round, what, stamp))
 		return false;
-	for (int rank = 0; rank < team->size; rank++)
-		if (rank != team->rank && !await(team, rank, round, what, stamp, hb_express->spins))
-			return false;
-	team->rounds->reached = round;
 	finish(team, round, stamp);
 	return true;
 }
@@ -111,7 +128,8 @@ bool hb_express_Bcast(void *buffer, MPI_Count count, MPI_Datatype type, int root
 	if (!announce(team, round, what, stamp, buffer, root == team->rank ? (size_t)size : 0))
 		return false;
 	if (root != team->rank) {
-		const struct hb_post *post = await(team, root, round, what, stamp, hb_express->spins);
+		uint32_t looks = patience(team);
+		const struct hb_post *post = await(team, root, round, what, stamp, &looks);
 		if (!post)
 			return false;
 		copy_user(buffer, post->payload, (size_t)size);
@@ -140,8 +158,16 @@ bool hb_express_Allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, M
 	const void *in = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
 	int64_t size = team ? length_of(x, recvbuf, count, type) : 0;
 	uintptr_t bit = (uintptr_t)op - (uintptr_t)MPI_OP_NULL;
+	char result[HB_POST_BYTES];
 
-	if (size > 0 && size <= HB_POST_BYTES && sendbuf != recvbuf && (uintptr_t)in >= LOWEST_ADDRESS && bit < 32 && x->operations[type_index(type)] >> bit & 1)
-		announce(team, team->rounds->round + 1, label(HB_ALLREDUCE, 0, size), stamp_of(team, HB_ALLREDUCE, 0, bit), in, (size_t)size);
-	return false;
+	if (size <= 0 || size > HB_POST_BYTES || sendbuf == recvbuf || (uintptr_t)in < LOWEST_ADDRESS || bit >= 32 || !(x->operations[type_index(type)] >> bit & 1))
+		return false;
+	uint64_t round = team->rounds->round + 1, what = label(HB_ALLREDUCE, 0, size), stamp = stamp_of(team, HB_ALLREDUCE, 0, bit);
+	int number = x->numbers[type_index(type)];
+	if (!announce(team, round, what, stamp, in, (size_t)size) || !can_fold(number, op) || !await_all(team, round, what, stamp) ||
+	    !fold(team, round, number, op, result, (size_t)size))
+		return false;
+	copy_user(recvbuf, result, (size_t)size);
+	finish(team, round, stamp);
+	return true;
 }

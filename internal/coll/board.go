@@ -66,6 +66,7 @@ type boards struct {
 	traySize int // the least of the members'
 	filled   uint
 	lastUse  [boardTrays]uint64 // the round of each tray's payload
+	claim    lane.Claim         // of the next tray
 
 	runner  *Runner
 	engine  *p2p.Engine
@@ -102,6 +103,9 @@ func (b *boards) takeTray(n int) []byte {
 		b.awaitAll(last + 1)
 	}
 	b.lastUse[b.tray] = b.Round
+	if n >= lane.ClaimFrom {
+		b.claim = lane.Claim{Start: b.trayOf(b.own, int(b.filled%boardTrays)), Size: uint64(n)}
+	}
 	return unsafe.Slice((*byte)(b.trayOf(b.own, b.tray)), n)
 }
 
@@ -123,7 +127,7 @@ func (b *boards) announce(p *post, l label) {
 		link.Rouse()
 	}
 	// Take a line back from its last readers now, while nobody waits for it yet.
-	lane.Claim(unsafe.Pointer(&b.own.posts[(b.Round+2)%boardSlots]))
+	lane.Prefetch(unsafe.Pointer(&b.own.posts[(b.Round+2)%boardSlots]))
 }
 
 // await waits until a member has posted in the given round, and returns the post's slot.
@@ -139,7 +143,7 @@ func (b *boards) await(rank int, round uint64) *post {
 			}
 			break
 		}
-		lane.Relax()
+		b.claim.Idle()
 	}
 	return p
 }

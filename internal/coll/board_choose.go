@@ -1,5 +1,7 @@
 package coll
 
+import "github.com/highball-mpi/highball/internal/transport"
+
 // Where the ways of using boards give way. Sizes are in bytes, and like the choice of an
 // algorithm, each choice here depends only on what all ranks agree on.
 const (
@@ -7,8 +9,6 @@ const (
 	pipelinePiece = 64 << 10
 	// Small trays take too many rounds for a block longer than this many of them.
 	maxSmallTrays = 8
-	// A block that has one reader is then copied once as a message, and twice through a tray.
-	minDirectBlock = 64 << 10
 	// Sharing a fold out costs a round, and saves each rank from reading all operands.
 	maxRepeatedFold        = 8 << 10
 	maxRepeatedCrowdedFold = 32 << 10
@@ -46,11 +46,9 @@ func (b *boards) step(size, parts int) int {
 	return b.longStep(size, parts)
 }
 
-func (b *boards) collectStep(c *Call, size, parts int) int {
-	if c.Kind == Alltoall && size >= minDirectBlock && !c.InPlace && !b.crowded {
-		return 0
-	}
-	return b.step(size, parts)
+// A block that has one reader is copied once by the kernel, and twice through a tray.
+func exchangesDirectly(c *Call, size int) bool {
+	return c.Kind == Alltoall && size >= transport.DirectFrom && !c.InPlace
 }
 
 func (b *boards) longStep(size, parts int) int {

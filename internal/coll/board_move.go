@@ -94,7 +94,7 @@ func (b *boards) collect(c *Call) (done bool, err error) {
 		source = &own
 	}
 	size, gathers := source.Size(), c.Kind == Gather
-	step, reads := b.collectStep(c, size, parts), !gathers || b.rank == c.Root
+	step, reads := b.step(size, parts), !gathers || b.rank == c.Root
 	for from := 0; ; {
 		n := min(step, size-from)
 		if gathers && reads {
@@ -138,7 +138,7 @@ func (b *boards) collectUnequal(c *Call, parts, part, longest int, unequal error
 	for rank := range b.size {
 		longest = max(longest, b.posted(rank).Label.Size())
 	}
-	if b.collectStep(c, longest, parts) < longest {
+	if b.step(longest, parts) < longest || exchangesDirectly(c, longest) {
 		return unequal
 	}
 	for rank := range b.size {

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/lane"
 )
 
 // reduce is a reduce or an allreduce. In each pass all post a run of their elements. Then either
@@ -113,8 +114,8 @@ const (
 	maxFoldDepth = 16
 	// foldBlock is how many bytes are folded at a time, so that partial results stay in cache.
 	foldBlock = 4 << 10
-	// combineTop, in a fold's order, replaces the last two operands by their result.
-	combineTop = -1
+
+	combineTop = lane.CombineTop
 )
 
 // A folder combines the members' operands in the order in which a cube in each tier would, so that

@@ -51,6 +51,9 @@ func (b *boards) bcast(c *Call) (done bool, err error) {
 
 func (b *boards) alltoall(c *Call) (done bool, err error) {
 	size := c.Receive.Size()
+	if !c.InPlace && exchangesDirectly(c, c.Send.Size()) {
+		return b.alltoallDirectly(c)
+	}
 	if c.InPlace || size == 0 || size*b.size > maxInline || c.Send.Size() != size || !plain(&c.Send) || !plain(&c.Receive) {
 		return b.collect(c)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/reduce"
+	"github.com/highball-mpi/highball/internal/transport"
 	"github.com/highball-mpi/highball/internal/transport/shm"
 )
 
@@ -41,6 +42,10 @@ func (h hosted) warmTeam(t *testing.T, context uint64) *Team {
 
 // onHost runs body on each rank, without the engine's lock.
 func onHost(t *testing.T, size, pool int, body func(h hosted)) {
+	onHostWith(t, size, shm.Config{PoolSize: pool}, body)
+}
+
+func onHostWith(t *testing.T, size int, config shm.Config, body func(h hosted)) {
 	job, local := fmt.Sprintf("coll-%d-%x", os.Getpid(), rand.Uint64()), make([]int, size)
 	for id := range local {
 		local[id] = id
@@ -49,7 +54,7 @@ func onHost(t *testing.T, size, pool int, body func(h hosted)) {
 	var transports []*shm.Transport
 	for id := range size {
 		transports = append(transports, must(shm.New(shm.Config{
-			Job: job, Self: id, Local: local, PoolSize: pool, Crowded: true, InProcess: true,
+			Job: job, Self: id, Local: local, PoolSize: config.PoolSize, SingleCopy: config.SingleCopy, Crowded: true, InProcess: true,
 			Fail: func(err error) { panic(err) },
 		})))
 	}
@@ -132,6 +137,44 @@ func TestShortPlainCalls(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A rank whose buffer has gaps can neither offer its blocks nor fetch the others'.
+func TestLongAlltoallsAreCopiedDirectlyIfAllCan(t *testing.T) {
+	const size, count, directRounds = 3, transport.DirectFrom / 4, 2
+	spaced := must(datatype.Resized(datatype.Int32, 0, 8))
+	spaced.Commit()
+	onHostWith(t, size, shm.Config{PoolSize: testPool, SingleCopy: true}, func(h hosted) {
+		team := h.warmTeam(t, 1)
+		report(t, team.Barrier())
+		for _, gapsIn := range []string{"neither", "send", "receive"} {
+			buffer := func(name string) (b datatype.Buffer, words []int32, stride int) {
+				b, stride = datatype.Buffer{Count: count, Type: datatype.Int32}, 1
+				if name == gapsIn && h.rank == 1 {
+					b.Type, stride = spaced, 2
+				}
+				words = make([]int32, size*count*stride)
+				b.Base = unsafe.Pointer(&words[0])
+				return b, words, stride
+			}
+			send, out, outStride := buffer("send")
+			receive, in, inStride := buffer("receive")
+			for i := range size * count {
+				out[i*outStride] = int32(i*size + h.rank)
+			}
+			before := team.boards.Round
+			report(t, team.Perform(&Call{Kind: Alltoall, Send: send, Receive: receive}))
+			if direct := team.boards.Round-before == directRounds; direct != (gapsIn == "neither") {
+				t.Errorf("gaps in %s: it took %d rounds", gapsIn, team.boards.Round-before)
+			}
+			for i := range size * count {
+				if want := int32((h.rank*count+i%count)*size + i/count); in[i*inStride] != want {
+					t.Errorf("gaps in %s: element %d is %d, not %d", gapsIn, i, in[i*inStride], want)
+					break
+				}
+			}
+		}
+	})
 }
 
 func TestTeamsThatKeepToMessages(t *testing.T) {

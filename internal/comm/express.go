@@ -60,11 +60,12 @@ func (c *Comm) openRoute(index, rank int) {
 // OpenTeam lets the front make short collectives by itself from now on, if it can.
 func (c *Comm) OpenTeam() {
 	x, e := c.process.express, c.process.engine
-	if x == nil || !c.team.Spins() || atomic.LoadUint64(&x.Teams[c.Handle%lane.TeamCount].Comm) != 0 {
+	if x == nil || !c.team.HasBoards() || atomic.LoadUint64(&x.Teams[c.Handle%lane.TeamCount].Comm) != 0 {
 		return
 	}
 	e.Lock()
-	if team := &x.Teams[c.Handle%lane.TeamCount]; team.Comm == 0 && !c.Revoked() && c.team.Describe(team) {
+	if team := &x.Teams[c.Handle%lane.TeamCount]; team.Comm == 0 && !c.Revoked() {
+		c.team.Describe(team)
 		atomic.StoreUint64(&team.Comm, uint64(c.Handle))
 		c.routed = true
 	}

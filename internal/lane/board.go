@@ -64,9 +64,14 @@ type Team struct {
 	Comm       uint64 // the handle, written last; 0 if unused
 	Rounds     *Rounds
 	Rank, Size int32
-	Posts      [BoardRanks]*Post   // the first on each member's board
-	Sleeps     [BoardRanks]*uint32 // each other member's word that is odd while it sleeps
+	Crowded    uint32               // 1 if a waiter must give up its CPU
+	Order      [2 * BoardRanks]int8 // of a fold, in postfix: members, and CombineTop
+	Posts      [BoardRanks]*Post    // the first on each member's board
+	Sleeps     [BoardRanks]*uint32  // each other member's word that is odd while it sleeps
 }
+
+// CombineTop, in a fold's order, replaces the last two operands by their result.
+const CombineTop = -1
 
 // TeamCount is how many communicators the front can know, each at its handle's remainder.
 const TeamCount = 64

@@ -2,10 +2,15 @@ package lane
 
 import "unsafe"
 
-// Claim starts to fetch a cache line for writing.
+// Prefetch starts to fetch a cache line for writing.
 //
 //go:noescape
-func Claim(address unsafe.Pointer)
+func Prefetch(address unsafe.Pointer)
+
+// prefetchStep does so for ClaimStep bytes.
+//
+//go:noescape
+func prefetchStep(start unsafe.Pointer, offset uint64)
 
 // Relax belongs between the looks of a spin. Without it the processor has many loads in flight
 // when the word changes, and discarding them costs a third of a message's latency.

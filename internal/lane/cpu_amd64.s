@@ -1,9 +1,23 @@
 #include "textflag.h"
 
-// func Claim(address unsafe.Pointer)
-TEXT ·Claim(SB), NOSPLIT, $0-8
+// The assembler lacks this instruction.
+#define PREFETCHW_AX BYTE $0x0f; BYTE $0x0d; BYTE $0x08
+#define NEXT_LINE ADDQ $64, AX
+
+// func Prefetch(address unsafe.Pointer)
+TEXT ·Prefetch(SB), NOSPLIT, $0-8
 	MOVQ address+0(FP), AX
-	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX), which the assembler lacks
+	PREFETCHW_AX
+	RET
+
+// func prefetchStep(start unsafe.Pointer, offset uint64)
+TEXT ·prefetchStep(SB), NOSPLIT, $0-16
+	MOVQ start+0(FP), AX
+	ADDQ offset+8(FP), AX
+	PREFETCHW_AX; NEXT_LINE
+	PREFETCHW_AX; NEXT_LINE
+	PREFETCHW_AX; NEXT_LINE
+	PREFETCHW_AX
 	RET
 
 // func Relax()

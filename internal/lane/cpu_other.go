@@ -4,8 +4,10 @@ package lane
 
 import "unsafe"
 
-// Claim starts to fetch a cache line for writing, where Go knows how.
-func Claim(unsafe.Pointer) {}
+// Prefetch starts to fetch a cache line for writing, where Go knows how.
+func Prefetch(unsafe.Pointer) {}
+
+func prefetchStep(unsafe.Pointer, uint64) { Relax() }
 
 // Relax belongs between the looks of a spin. It is a real call, so the collector can stop one.
 //

@@ -47,6 +47,7 @@ type Writer struct {
 	Mask    uint64 // the ring's size, less one
 	Written uint64
 	Room    uint64 // how far Written may go, as last learnt from Head.Released
+	Claim   Claim
 }
 
 // A Reader is the private state of a ring's reading end.
@@ -96,7 +97,14 @@ func (w *Writer) Watched() bool { return atomic.LoadUint32(&w.Head.Watched) != 0
 const PrefetchAhead = 4 * Line
 
 // Prefetch claims a line for a later record, whose writes then need not wait for the reader.
-func (w *Writer) Prefetch() { Claim(unsafe.Add(w.Base, (w.Written+PrefetchAhead)&w.Mask)) }
+func (w *Writer) Prefetch() { Prefetch(unsafe.Add(w.Base, (w.Written+PrefetchAhead)&w.Mask)) }
+
+// Expect claims the room for another record of the span just published, if that is long.
+func (w *Writer) Expect(span uint64) {
+	if span >= ClaimFrom && w.Fits(span) {
+		w.Claim = Claim{Start: w.Next(), Taken: 2 * Line, Size: span}
+	}
+}
 
 // Next returns where the next record will be.
 func (r *Reader) Next() unsafe.Pointer { return unsafe.Add(r.Base, r.Read&r.Mask) }

@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -68,6 +69,9 @@ func (e *Engine) adopt() {
 	x := e.express
 	for i := x.First; i < x.End; i++ {
 		slot := &x.Receives[i]
+		if atomic.LoadUint32(&slot.State) != lane.ReceivePosted { // it was completed out of turn
+			continue
+		}
 		route := &x.Routes[slot.Route]
 		r := x.storage(int(i))
 		r.buf = datatype.Buffer{Base: unsafe.Add(nil, slot.Buffer), Count: int(slot.Size), Type: datatype.Byte}

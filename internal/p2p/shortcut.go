@@ -63,6 +63,7 @@ func (p *peer) sendOnRing(env Envelope, label Label, data []byte) bool {
 		p.ringed.Announce()
 	}
 	out.Prefetch()
+	out.Expect(span)
 	return true
 }
 
@@ -153,7 +154,7 @@ func (p *peer) take(env Envelope, label Label, to unsafe.Pointer, room int, spin
 			if left == 0 {
 				return 0, 0, false
 			}
-			lane.Relax()
+			rings.Out.Claim.Idle()
 			left--
 			*spins = left
 		}

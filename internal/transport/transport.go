@@ -22,6 +22,9 @@ type Header struct {
 // MinPayload is the least that any link's MaxWhole may be. Every control frame fits it.
 const MinPayload = 32
 
+// DirectFrom is the size from which one copy by the kernel beats two through shared memory.
+const DirectFrom = 64 << 10
+
 // Forever is the timeout of a sleep that only an event ends.
 const Forever time.Duration = -1
 

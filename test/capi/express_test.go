@@ -61,3 +61,17 @@ func TestTheExpressLaneChangesNoCollective(t *testing.T) {
 		}
 	}
 }
+
+func TestMessagesOutOfTurnMeetTheOldestReceive(t *testing.T) {
+	program := prefix.Compile(t, "testdata/shuffled.c", "-O2")
+	for seed, ranks := range []int{2, 2, 3} {
+		runWithLane(t, "on", ranks, program, strconv.Itoa(seed))
+	}
+}
+
+func TestShortReductionsHaveTheBitsOfTheCore(t *testing.T) {
+	program := prefix.Compile(t, "testdata/folds.c", "-O2", "-lm")
+	for _, ranks := range []int{2, 3, 7} {
+		runWithLane(t, "on", ranks, program)
+	}
+}

@@ -4,14 +4,13 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-)
 
-// directFrom is the size from which one copy by the kernel beats two through shared memory.
-const directFrom = 64 << 10
+	"github.com/highball-mpi/highball/internal/transport"
+)
 
 func (l *link) Split(size int) (fetch int, direct bool) {
 	switch {
-	case !l.direct || size < directFrom:
+	case !l.direct || size < transport.DirectFrom:
 		return 0, false
 	case l.t.config.Crowded: // the sender may not be running, so don't wait for its half
 		return size, true

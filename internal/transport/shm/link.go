@@ -34,7 +34,7 @@ type link struct {
 func newLink(t *Transport, index int) *link {
 	l := &link{Peer: &t.state.Peers[index], t: t, index: index, id: t.config.Local[index], maxWhole: t.own.maxWhole()}
 	if t.config.SingleCopy && !t.config.Crowded { // what is better copied directly must not go whole
-		l.maxWhole = min(l.maxWhole, directFrom-1)
+		l.maxWhole = min(l.maxWhole, transport.DirectFrom-1)
 	}
 	l.Out.Head, l.Out.Base, l.Out.Mask = t.own.ring(index)
 	l.Out.Room = l.Out.Mask + 1 - lane.Line

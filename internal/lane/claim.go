@@ -1,0 +1,32 @@
+package lane
+
+import "unsafe"
+
+// A Claim is shared memory that its writer expects to fill next. The reader's cache still holds
+// those lines, and taking them back is nearly half the cost of a copy. So the writer takes them
+// between the looks of its next wait, when it has nothing better to do.
+type Claim struct {
+	Start       unsafe.Pointer
+	Taken, Size uint64
+}
+
+const (
+	// ClaimFrom is the least that is worth claiming.
+	ClaimFrom = 2048
+	// ClaimStep is how much is claimed between two looks, which takes about as long as Relax.
+	ClaimStep = 4 * Line
+)
+
+// Idle passes the time between two looks of a spin.
+func (c *Claim) Idle() {
+	if c.Taken < c.Size {
+		c.step()
+	} else {
+		Relax()
+	}
+}
+
+func (c *Claim) step() {
+	prefetchStep(c.Start, c.Taken)
+	c.Taken += ClaimStep
+}
