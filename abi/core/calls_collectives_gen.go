@@ -207,7 +207,7 @@ func hb_Gather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvb
 	}
 	root := int(c_root)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
@@ -231,7 +231,7 @@ func hb_Gather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_rec
 	}
 	root := int(c_root)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
@@ -256,7 +256,7 @@ func hb_Igather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recv
 	root := int(c_root)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
@@ -283,7 +283,7 @@ func hb_Igather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_re
 	root := int(c_root)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
@@ -311,7 +311,7 @@ func hb_Gather_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_
 	info := asInfo("info", c_info)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
@@ -339,7 +339,7 @@ func hb_Gather_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, 
 	info := asInfo("info", c_info)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
@@ -523,7 +523,7 @@ func hb_Scatter(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recv
 	}
 	root := int(c_root)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
@@ -547,7 +547,7 @@ func hb_Scatter_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_re
 	}
 	root := int(c_root)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
@@ -572,7 +572,7 @@ func hb_Iscatter(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_rec
 	root := int(c_root)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
@@ -599,7 +599,7 @@ func hb_Iscatter_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_r
 	root := int(c_root)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
@@ -627,7 +627,7 @@ func hb_Scatter_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c
 	info := asInfo("info", c_info)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
@@ -655,7 +655,7 @@ func hb_Scatter_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr,
 	info := asInfo("info", c_info)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
+		call.record(root, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
@@ -835,7 +835,7 @@ func hb_Allgather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_re
 	}
 	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
@@ -855,7 +855,7 @@ func hb_Allgather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_
 	}
 	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
@@ -876,7 +876,7 @@ func hb_Iallgather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_r
 	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
@@ -899,7 +899,7 @@ func hb_Iallgather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c
 	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
@@ -923,7 +923,7 @@ func hb_Allgather_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr,
 	info := asInfo("info", c_info)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
@@ -947,7 +947,7 @@ func hb_Allgather_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintpt
 	info := asInfo("info", c_info)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
@@ -1103,7 +1103,7 @@ func hb_Alltoall(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_rec
 	}
 	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn())
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
@@ -1123,7 +1123,7 @@ func hb_Alltoall_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_r
 	}
 	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn())
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
@@ -1144,7 +1144,7 @@ func hb_Ialltoall(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_re
 	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn())
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
@@ -1167,7 +1167,7 @@ func hb_Ialltoall_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_
 	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn())
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
@@ -1191,7 +1191,7 @@ func hb_Alltoall_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, 
 	info := asInfo("info", c_info)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn())
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
@@ -1215,7 +1215,7 @@ func hb_Alltoall_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr
 	info := asInfo("info", c_info)
 	to_request := reference[handle]("request", c_request)
 	if recorder != nil {
-		call.record(-1, -1, bytesIn())
+		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
 	}
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)

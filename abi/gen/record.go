@@ -25,7 +25,7 @@ func (c *crossing) writeRecording() {
 		switch kind := p.Kind.Name; {
 		case kind == "data" && collectiveAccess.MatchString(c.Name):
 			buffers = append(buffers, local(p.Name)+".data")
-		case kind == "data":
+		case kind == "data" || kind == "blocks":
 			buffers = append(buffers, local(p.Name))
 		case p.Direction != api.In || p.LeaderOnly:
 		case kind == "dest" || kind == "source" || kind == "root":

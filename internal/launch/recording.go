@@ -29,11 +29,27 @@ func (c *controller) prepareRecording() (err error) {
 		c.logs[rank].Host = c.hostOf(rank)
 	}
 	if c.command.TraceFile != "" {
+		// With FILE forgotten, the program's name stands in its place.
+		if info, err := os.Stat(c.command.TraceFile); err == nil && info.Mode().IsRegular() && isProgram(c.command.TraceFile) {
+			return fmt.Errorf("--trace would overwrite the program %q; name a file first, as in --trace run.json", c.command.TraceFile)
+		}
 		if c.timeline, err = os.Create(c.command.TraceFile); err != nil {
 			return fmt.Errorf("--trace: %w", err)
 		}
 	}
 	return nil
+}
+
+// isProgram looks inside, since some file systems call every file executable.
+func isProgram(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	var head [4]byte
+	_, _ = file.Read(head[:]) // an empty file is none
+	return string(head[:]) == "\x7fELF" || string(head[:2]) == "#!"
 }
 
 func (c *controller) recordingOn(host string) control.Recording {

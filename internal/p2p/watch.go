@@ -52,7 +52,7 @@ func (e *Engine) Await(w transport.Watch, from int, about Envelope) {
 	if w.Met() {
 		return
 	}
-	if !e.driven && len(e.busy) == 0 { // most waits end within one pause
+	if !e.driven && len(e.busy) == 0 && e.recorder == nil { // most waits end within one pause, which block would record
 		if e.transport.Pause(0, w); w.Met() {
 			return
 		}

@@ -107,6 +107,15 @@ func TestScenes(t *testing.T) {
 		r := prefix.Run(t, 4, "--oversubscribe", "--summary", program, "polled-straggler").MustSucceed(t)
 		expect(t, r, `kept the others waiting, of (\d{3}\.\d+ ms|[\d.]+ s) .*\n +rank 2 on `)
 	})
+	t.Run("brief waits on a board add up", func(t *testing.T) {
+		r := prefix.Run(t, 4, "--oversubscribe", "--summary", program, "brief-straggler").MustSucceed(t)
+		const aTenthOrMore = `(\d{3}\.\d+ ms|[\d.]+ s)`
+		expect(t, r, `\n +[023] .*% +`+aTenthOrMore+` +rank`, `MPI_Alltoall .* 16000 +62.5 KiB`)
+	})
+	t.Run("a forgotten file name spares the program", func(t *testing.T) {
+		expect(t, prefix.Run(t, 1, "--trace", program, "true"), `would overwrite the program`)
+		prefix.Run(t, 1, program, "polls").MustSucceed(t)
+	})
 	t.Run("a rank that ends outside MPI runs until then", func(t *testing.T) {
 		expect(t, prefix.Run(t, 2, "--summary", program, "late-abort"), `\n +1 +\S+ +[\d.]+ s `)
 	})

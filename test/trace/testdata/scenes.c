@@ -45,6 +45,16 @@ static void polled_straggler(void)
 	}
 }
 
+static void brief_straggler(void)
+{
+	int out[8] = {0}, in[8];
+	for (int i = 0; i < 4000; i++) {
+		for (double start = MPI_Wtime(); rank == 1 && MPI_Wtime() - start < 50e-6;)
+			;
+		MPI_Alltoall(out, 1, MPI_INT, in, 1, MPI_INT, MPI_COMM_WORLD);
+	}
+}
+
 static void late_abort(void)
 {
 	if (rank == 1) {
@@ -102,6 +112,8 @@ int main(int argc, char **argv)
 		straggler();
 	else if (!strcmp(argv[1], "polled-straggler"))
 		polled_straggler();
+	else if (!strcmp(argv[1], "brief-straggler"))
+		brief_straggler();
 	else if (!strcmp(argv[1], "late-abort"))
 		late_abort();
 	else if (!strcmp(argv[1], "broadcasts"))
