@@ -143,7 +143,6 @@ func TestShortPlainCalls(t *testing.T) {
 func TestLongAlltoallsAreCopiedDirectlyIfAllCan(t *testing.T) {
 	const size, count, directRounds = 3, transport.DirectFrom / 4, 2
 	spaced := must(datatype.Resized(datatype.Int32, 0, 8))
-	spaced.Commit()
 	onHostWith(t, size, shm.Config{PoolSize: testPool, SingleCopy: true}, func(h hosted) {
 		team := h.warmTeam(t, 1)
 		report(t, team.Barrier())
