@@ -46,7 +46,7 @@ type Category uint8
 
 // The categories.
 const (
-	Uncategorized    Category = iota // MPI_PACKED, MPI_WCHAR and Go structs
+	Uncategorized    Category = iota // MPI_PACKED and MPI_WCHAR
 	CategoryCInteger                 // MPI_CHAR too, which the standard leaves out but other MPIs reduce
 	CategoryFortranInteger
 	CategoryMultiLanguage // MPI_AINT, MPI_OFFSET and MPI_COUNT

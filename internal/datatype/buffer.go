@@ -1,7 +1,6 @@
 package datatype
 
 import (
-	"iter"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/memcopy"
@@ -84,24 +83,6 @@ func (b Buffer) Unpack(src []byte, from int) {
 		return
 	}
 	b.move(src, from, true)
-}
-
-// Runs yields, in order, the pieces of memory that hold n bytes of the packed stream from position from on.
-func (b Buffer) Runs(from, n int) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		b.Type.VisitRuns(b.Count, from, n, func(offset, length int) bool {
-			return yield(unsafe.Slice((*byte)(unsafe.Add(b.Base, b.Offset+offset)), length))
-		})
-	}
-}
-
-// VisitRuns is Runs for count elements that are not in this process's memory: it gives visit
-// each run's offset from the start of the first element, until visit returns false.
-func (t *Type) VisitRuns(count, from, n int, visit func(offset, length int) bool) {
-	if n = min(n, count*t.size-from); n > 0 {
-		all := repeated(&t.layout, count, t.extent)
-		all.visit(0, from, n, visit)
-	}
 }
 
 // Copy copies the packed stream of src into dst, as far as both reach.

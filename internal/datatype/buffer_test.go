@@ -100,7 +100,7 @@ func TestAnyRangeIsPackedUnpackedAndVisited(t *testing.T) {
 			if b.Pack(got, from); !bytes.Equal(got, want) {
 				return fmt.Errorf("count %d: packed %d bytes from %d wrongly", b.Count, n, from)
 			}
-			if got := slices.Concat(slices.Collect(b.Runs(from, n))...); !bytes.Equal(got, want) {
+			if got := runsOf(b, from, n); !bytes.Equal(got, want) {
 				return fmt.Errorf("count %d: wrong runs in %d bytes from %d", b.Count, n, from)
 			}
 			if !overlaps(piece) {
@@ -189,6 +189,15 @@ func TestEveryBlockSizeIsCopied(t *testing.T) {
 	}
 }
 
+// runsOf joins the runs that VisitRuns finds.
+func runsOf(b Buffer, from, n int) (joined []byte) {
+	b.Type.VisitRuns(b.Count, from, n, func(offset, length int) bool {
+		joined = append(joined, unsafe.Slice((*byte)(unsafe.Add(b.Base, b.Offset+offset)), length)...)
+		return true
+	})
+	return joined
+}
+
 func TestMovingDataAllocatesNothing(t *testing.T) {
 	typ := must(Vector(300, 2, 3, ShortInt))
 	a, b := NewBuffer(typ, 3), NewBuffer(typ, 3)
@@ -197,9 +206,7 @@ func TestMovingDataAllocatesNothing(t *testing.T) {
 		a.Pack(stream[:], 7)
 		a.Unpack(stream[:], 7)
 		Copy(a, b)
-		for run := range a.Runs(7, 100) {
-			run[0]++
-		}
+		typ.VisitRuns(a.Count, 7, 100, func(_, length int) bool { return length > 0 })
 	})
 	if allocations != 0 {
 		t.Errorf("%v allocations", allocations)

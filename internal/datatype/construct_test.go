@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -51,37 +50,10 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 		{errorOf(PackAt(make([]byte, 8), 1, NewBuffer(Int, 2))), mpierr.Truncate, "take 8 bytes"},
 		{errorOf(UnpackAt(make([]byte, 8), 5, NewBuffer(Int, 1))), mpierr.Truncate, "has 3"},
 		{errorOf(Int.SizeOfElements(math.MaxInt)), mpierr.Count, "64 bits"},
-		{errorOf(Of(reflect.TypeFor[string]())), mpierr.Type, "string holds a pointer"},
-		{errorOf(Of(reflect.TypeFor[labelled]())), mpierr.Type, "labelled.Tags[i].Name has type string"},
 	} {
 		if !errors.Is(test.err, test.class) || !strings.Contains(test.err.Error(), test.text) {
 			t.Errorf("got %v, want %s with %q", test.err, test.class.Name(), test.text)
 		}
-	}
-}
-
-type labelled struct {
-	X    float64
-	Tags [2]struct{ Name string }
-}
-
-func TestGoTypes(t *testing.T) {
-	type celsius float32
-	type particle struct {
-		Mass float64
-		Kind byte
-	}
-	if typ := must(Of(reflect.TypeFor[celsius]())); typ != Float32 {
-		t.Errorf("a named float32 is %v", typ)
-	}
-	if typ := must(Of(reflect.TypeFor[[2][3]int]())); typ.Uniform() != Int64 || typ.Size() != 48 || !typ.Dense() {
-		t.Errorf("[2][3]int is %v, of %d bytes", typ, typ.Size())
-	}
-	if typ := must(Of(reflect.TypeFor[particle]())); typ.Size() != 16 || !typ.Dense() || typ.Category() != Uncategorized {
-		t.Errorf("a struct is %v, of %d bytes", typ, typ.Size())
-	}
-	if typ := must(Of(reflect.TypeFor[[4]struct{}]())); typ.Size() != 0 {
-		t.Errorf("empty structs have %d bytes", typ.Size())
 	}
 }
 

@@ -101,27 +101,3 @@ func seek(list []span, position int) int {
 	}
 	return low
 }
-
-// visit calls f with each run in the n bytes of s that begin at from, until f returns false.
-func (s *span) visit(origin, from, n int, f func(offset, length int) bool) bool {
-	origin += s.offset + from/s.size*s.stride
-	for from %= s.size; n > 0; from, origin = 0, origin+s.stride {
-		length := min(n, s.size-from)
-		n -= length
-		if s.inner == nil {
-			if !f(origin+from, length) {
-				return false
-			}
-			continue
-		}
-		for i := seek(s.inner, from); length > 0; i++ {
-			part := &s.inner[i]
-			take := min(length, part.start+part.bytes()-from)
-			if !part.visit(origin, from-part.start, take, f) {
-				return false
-			}
-			from, length = from+take, length-take
-		}
-	}
-	return true
-}

@@ -23,6 +23,19 @@ func (p Pattern) Gather(packed, memory []byte) {
 	copyStrided(unsafe.Pointer(&packed[0]), unsafe.Pointer(&memory[0]), p.Size, p.Stride, p.Size, p.Count)
 }
 
+// VisitRuns gives visit, until it returns false, the runs that hold n bytes of the packed stream of
+// count elements from position from on. Offsets count from the start of the first element.
+func (t *Type) VisitRuns(count, from, n int, visit func(offset, length int) bool) {
+	t.VisitPatterns(count, from, n, func(p Pattern) bool {
+		for i := range p.Count {
+			if !visit(p.Offset+i*p.Stride, p.Size) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
 // VisitPatterns is VisitRuns, but passes evenly spaced runs together.
 func (t *Type) VisitPatterns(count, from, n int, visit func(Pattern) bool) {
 	if n = min(n, count*t.size-from); n > 0 {
