@@ -29,18 +29,24 @@ func Dial(ctx context.Context, stack, name string) (net.Conn, error) {
 	default:
 		conn, err = a.dialAll(ctx)
 	}
-	if err != nil {
+	if err != nil && a.stack == stack && ctx.Err() != nil { // the port is there, but its owner is slow
+		return nil, errNotAccepted()
+	} else if err != nil {
 		return nil, mpierr.New(mpierr.Port, "can't reach the port: %w", err)
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	if err = awaitNod(conn); !stop() {
-		return nil, mpierr.New(mpierr.Port, "the port's owner did not accept in time; the info key timeout, or connect_timeout, can give it longer")
+		return nil, errNotAccepted()
 	}
 	if err != nil || nod(conn) != nil {
 		_ = conn.Close()
 		return nil, mpierr.New(mpierr.Port, "the port was closed before its owner accepted")
 	}
 	return conn, nil
+}
+
+func errNotAccepted() error {
+	return mpierr.New(mpierr.Port, "the port's owner did not accept in time; the info key timeout, or connect_timeout, can give it longer")
 }
 
 func (a address) dial(ctx context.Context, network, at string) (net.Conn, error) {
