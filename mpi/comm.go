@@ -77,8 +77,8 @@ func (c *Comm) CreateGroup(g Group, tag int) (*Comm, error) {
 	return newComm(c.core.CreateGroup(g.members(), tag))
 }
 
-// Free makes further use of c an error. Operations in flight complete as usual. A
-// communicator holds only memory, so one that is simply dropped is collected too.
+// Free makes further use of c an error. Operations in flight complete as usual.
+// A communicator that is simply dropped keeps its memory until the process ends.
 func (c *Comm) Free() error {
 	if recorder != nil {
 		defer record().End()

@@ -165,6 +165,13 @@ func asString(name string, a address) string {
 
 func putInt[T integer](to *T, value int) { *to = T(value) }
 
+// putInts stores as many values as the program has room for.
+func putInts[T integer](room []T, values []int) {
+	for i := range min(len(room), len(values)) {
+		room[i] = T(values[i])
+	}
+}
+
 // putCount stores MPI_UNDEFINED for a count that does not fit, as the standard asks.
 func putCount[T integer](to *T, count int) {
 	if *to = T(count); int(*to) != count {

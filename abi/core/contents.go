@@ -122,9 +122,9 @@ func mpiTypeGetContentsC(t *typeObject, integers []int32, addresses, counts []in
 	needRoom("max_addresses", len(addresses), len(c.Addresses))
 	needRoom("max_large_counts", len(counts), len(c.LargeCounts))
 	needRoom("max_datatypes", len(types), len(t.members))
-	storeInts(integers, c.Integers)
-	storeInts(addresses, c.Addresses)
-	storeInts(counts, c.LargeCounts)
+	putInts(integers, c.Integers)
+	putInts(addresses, c.Addresses)
+	putInts(counts, c.LargeCounts)
 	for i, member := range t.members {
 		putDatatype(&types[i], member.twin())
 	}
@@ -134,11 +134,5 @@ func mpiTypeGetContentsC(t *typeObject, integers []int32, addresses, counts []in
 func needRoom(name string, have, need int) {
 	if have < need {
 		refuse(mpierr.Arg, "%s is %d, but the datatype's envelope has %d", name, have, need)
-	}
-}
-
-func storeInts[T integer](to []T, values []int) {
-	for i, value := range values {
-		to[i] = T(value)
 	}
 }

@@ -36,17 +36,6 @@ func mpirunPath() string {
 	return filepath.Join(C.GoString(&directory[0]), "../../bin/mpirun")
 }
 
-func hintsOf(i *info) dynamic.Info {
-	hints := dynamic.Info{}
-	if i != nil {
-		defer i.lock().Unlock()
-		for _, e := range i.pairs {
-			hints[e.key] = e.value
-		}
-	}
-	return hints
-}
-
 // asArgv puts a command before its arguments, which may be MPI_ARGV_NULL.
 func asArgv(name string, command, arguments address) []string {
 	argv := []string{asString(name, command)}
@@ -59,7 +48,7 @@ func asArgv(name string, command, arguments address) []string {
 
 func mpiCommSpawn(command, argv address, maxprocs int, hints handle, root int, c *comm.Comm, errcodes address) (*comm.Comm, error) {
 	return spawn(c, root, errcodes, func() []dynamic.Program {
-		return []dynamic.Program{{Argv: asArgv("command", command, argv), Count: maxprocs, Info: hintsOf(asInfo("info", hints))}}
+		return []dynamic.Program{{Argv: asArgv("command", command, argv), Count: maxprocs, Info: asInfo("info", hints).asMap()}}
 	})
 }
 
@@ -74,7 +63,7 @@ func mpiCommSpawnMultiple(count int, commands, argvs, maxprocs, hints address, r
 		for i, name := range names {
 			programs = append(programs, dynamic.Program{
 				Argv:  asArgv(element("array_of_commands", i), name, arguments[i]),
-				Count: counts[i], Info: hintsOf(asInfo(element("array_of_info", i), infos[i])),
+				Count: counts[i], Info: asInfo(element("array_of_info", i), infos[i]).asMap(),
 			})
 		}
 		return programs
@@ -106,7 +95,7 @@ func mpiCommGetParent() (*comm.Comm, error) {
 
 func portArguments(name address, hints handle) dynamic.PortArguments {
 	return func() (port string, info dynamic.Info, err error) {
-		err = refusalOf(func() { port, info = asString("port_name", name), hintsOf(asInfo("info", hints)) })
+		err = refusalOf(func() { port, info = asString("port_name", name), asInfo("info", hints).asMap() })
 		return port, info, err
 	}
 }
@@ -121,18 +110,18 @@ func mpiCommConnect(port address, hints handle, root int, c *comm.Comm) (*comm.C
 
 func mpiCommDisconnect(h *handle) error { return endComm(h, (*comm.Comm).Disconnect) }
 
-func mpiOpenPort(hints *info) (string, error) { return embassy().OpenPort(hintsOf(hints)) }
+func mpiOpenPort(hints *info) (string, error) { return embassy().OpenPort(hints.asMap()) }
 func mpiClosePort(port string) error          { return embassy().ClosePort(port) }
 func mpiCommJoin(fd int) (*comm.Comm, error)  { return embassy().Join(fd) }
 
 func mpiPublishName(service string, hints *info, port string) error {
-	return embassy().Publish(service, port, hintsOf(hints))
+	return embassy().Publish(service, port, hints.asMap())
 }
 
 func mpiUnpublishName(service string, hints *info, port string) error {
-	return embassy().Unpublish(service, port, hintsOf(hints))
+	return embassy().Unpublish(service, port, hints.asMap())
 }
 
 func mpiLookupName(service string, hints *info) (string, error) {
-	return embassy().Lookup(service, hintsOf(hints))
+	return embassy().Lookup(service, hints.asMap())
 }

@@ -109,11 +109,16 @@ func mpiCommSetErrhandler(c *comm.Comm, handler *comm.ErrorHandler) error {
 func mpiCommGetErrhandler(c *comm.Comm) (*comm.ErrorHandler, error) { return c.ErrorHandler(), nil }
 
 func mpiCommCallErrhandler(c *comm.Comm, code int) error {
+	return callErrhandler(commTarget{c}, c.ErrorHandler(), code)
+}
+
+// callErrhandler raises the program's own error on an object that has this handler.
+func callErrhandler(target errorTarget, handler *comm.ErrorHandler, code int) error {
 	err := mpierr.New(mpierr.Class(code), "the program raised %s", describeCode(code))
-	if action := c.ErrorHandler().Action; action == comm.Fatal || action == comm.Abort {
+	if handler.Action == comm.Fatal || handler.Action == comm.Abort {
 		return err // ends the job like any failed call, which names the caller
 	}
-	raise(c, err)
+	target.raise(err)
 	return nil
 }
 

@@ -97,27 +97,11 @@ func mpiFileGetErrhandler(f *fileObject) (*comm.ErrorHandler, error) {
 }
 
 func mpiFileCallErrhandler(f *fileObject, code int) error {
-	err := mpierr.New(mpierr.Class(code), "the program raised %s", describeCode(code))
-	if action := f.target().handler().Action; action == comm.Fatal || action == comm.Abort {
-		return err // ends the job like any failed call, which names the caller
-	}
-	f.target().raise(err)
-	return nil
-}
-
-func (i *info) forFile() file.Info {
-	hints := file.Info{}
-	if i != nil {
-		defer i.lock().Unlock()
-		for _, p := range i.pairs {
-			hints[p.key] = p.value
-		}
-	}
-	return hints
+	return callErrhandler(f.target(), f.target().handler(), code)
 }
 
 func mpiFileOpen(c *comm.Comm, name string, mode int, hints *info) (*fileObject, error) {
-	f, err := file.Open(c, name, file.Mode(mode), hints.forFile(), fileTarget{}.handler())
+	f, err := file.Open(c, name, file.Mode(mode), hints.asMap(), fileTarget{}.handler())
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +133,7 @@ func mpiFileGetByteOffset(f *fileObject, offset int) (int, error)    { return f.
 func mpiFileGetTypeExtent(f *fileObject, t *typeObject) (int, error) { return f.TypeExtent(t.Type) }
 
 func mpiFileSetInfo(f *fileObject, hints *info) error {
-	f.SetInfo(hints.forFile())
+	f.SetInfo(hints.asMap())
 	return nil
 }
 
@@ -170,7 +154,7 @@ func mpiFileSetView(f *fileObject, displacement int, etype, filetype *typeObject
 		err = mpierr.New(mpierr.Type, "etype or filetype has not been committed: call MPI_Type_commit on it first")
 	}
 	view := file.View{Displacement: displacement, Elementary: etype.Type, Tile: filetype.Type, Representation: form}
-	if err = f.SetView(view, hints.forFile(), err); err == nil {
+	if err = f.SetView(view, hints.asMap(), err); err == nil {
 		f.types.Store(&[2]*typeObject{etype, filetype})
 	}
 	return err

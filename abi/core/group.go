@@ -43,9 +43,7 @@ func mpiGroupRank(g *comm.Group) (int, error) { return g.Rank(process().ID()), n
 
 func mpiGroupTranslateRanks(g *comm.Group, ranks []int, other *comm.Group, out []int32) error {
 	translated, err := g.Translate(ranks, other)
-	for i, rank := range translated {
-		out[i] = int32(rank)
-	}
+	putInts(out, translated)
 	return err
 }
 

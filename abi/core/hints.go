@@ -27,16 +27,16 @@ func (a *annex) takeHints(hints *info) {
 			a.hints.set(key, strings.TrimSpace(value))
 		}
 	}
-	a.takeMemoryAssertion(hints)
+	a.hints.takeMemoryAssertion(hints)
 }
 
-func (a *annex) takeMemoryAssertion(hints *info) {
+func (i *info) takeMemoryAssertion(hints *info) {
 	if hints == nil {
 		return
 	}
 	const key = "mpi_assert_memory_alloc_kinds"
 	if value, found := hints.get(key); found && !slices.ContainsFunc(strings.Split(value, ","), isUnknownMemory) {
-		a.hints.set(key, value)
+		i.set(key, value)
 	}
 }
 

@@ -81,6 +81,18 @@ func (i *info) set(key, value string) {
 	}
 }
 
+// asMap returns a copy of the pairs, of which MPI_INFO_NULL has none.
+func (i *info) asMap() map[string]string {
+	pairs := map[string]string{}
+	if i != nil {
+		defer i.lock().Unlock()
+		for _, p := range i.pairs {
+			pairs[p.key] = p.value
+		}
+	}
+	return pairs
+}
+
 func mpiInfoCreate() (*info, error) { return new(info), nil }
 
 func mpiInfoDup(i *info) (*info, error) {

@@ -32,15 +32,11 @@ func degrees(c *comm.Comm) (in, out int) { return orRefuse(c, c.CheckNeighbours(
 //
 //export hb_array_length
 func hb_array_length(h uintptr, rule int32) (length int32) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			if _, refused := cause.(refusal); !refused {
-				panic(cause)
-			}
-		}
-	}()
-	needRunning()
-	return int32(commLengths[rule](asComm("comm", h)))
+	_ = refusalOf(func() {
+		needRunning()
+		length = int32(commLengths[rule](asComm("comm", h)))
+	})
+	return length
 }
 
 func sumOf(_ string, lengths []int) (sum int) {

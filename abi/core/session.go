@@ -13,7 +13,7 @@ type session struct {
 	*comm.Session
 	handle  handle
 	level   int
-	hints   annex
+	hints   info
 	handler atomic.Pointer[comm.ErrorHandler]
 }
 
@@ -49,8 +49,8 @@ func mpiSessionInit(hints *info, handler *comm.ErrorHandler) (*session, error) {
 	if s.level, known = threadLevels[level]; !known {
 		return nil, mpierr.New(mpierr.InfoValue, "%s is %q, which is not the name of an MPI_THREAD constant", threadLevelKey, level)
 	}
-	s.hints.hints.set(threadLevelKey, level)
-	s.hints.hints.set("mpi_memory_alloc_kinds", memoryKinds)
+	s.hints.set(threadLevelKey, level)
+	s.hints.set("mpi_memory_alloc_kinds", memoryKinds)
 	s.hints.takeMemoryAssertion(hints)
 
 	life.Lock()
@@ -81,7 +81,7 @@ func mpiSessionFinalize(h *handle) error {
 	return departIfLast()
 }
 
-func mpiSessionGetInfo(s *session) (*info, error) { return mpiInfoDup(&s.hints.hints) }
+func mpiSessionGetInfo(s *session) (*info, error) { return mpiInfoDup(&s.hints) }
 
 func mpiSessionGetNumPsets(*session, *info) (int, error) { return len(comm.ProcessSets()), nil }
 
@@ -135,12 +135,7 @@ func mpiSessionSetErrhandler(s *session, handler *comm.ErrorHandler) error {
 func mpiSessionGetErrhandler(s *session) (*comm.ErrorHandler, error) { return s.handler.Load(), nil }
 
 func mpiSessionCallErrhandler(s *session, code int) error {
-	err := mpierr.New(mpierr.Class(code), "the program raised %s", describeCode(code))
-	if action := s.handler.Load().Action; action == comm.Fatal || action == comm.Abort {
-		return err // ends the job like any failed call, which names the caller
-	}
-	onSession(s.handle).raise(err)
-	return nil
+	return callErrhandler(onSession(s.handle), s.handler.Load(), code)
 }
 
 type sessionTarget struct {

@@ -5,13 +5,6 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
-// putInts stores as many values as the program has room for.
-func putInts(room []int32, values []int) {
-	for i := range min(len(room), len(values)) {
-		room[i] = int32(values[i])
-	}
-}
-
 func mpiTopoTest(c *comm.Comm) (int, error) { return c.TopologyKind(), nil }
 
 func mpiDimsCreate(nodes int, dims []int32) error {

@@ -40,6 +40,8 @@ func (c *Comm) whyUnusable() error {
 		return errFinalized()
 	case c.freed:
 		return mpierr.New(mpierr.Comm, "the communicator has been freed")
+	case c.failed:
+		return mpierr.New(mpierr.Comm, "the request that was to duplicate the communicator has failed")
 	}
 	return mpierr.New(mpierr.Comm, "the communicator is not ready: the request that duplicates it has not completed")
 }

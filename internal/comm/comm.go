@@ -18,6 +18,7 @@ type Comm struct {
 	rank    int
 	reach   int // the number of peers while the communicator may be used, and else 0
 	freed   bool
+	failed  bool // the Idup that was to open it did, so it can only be freed
 	revoked atomic.Bool
 	parting atomic.Bool // it is being disconnected
 	routed  bool        // the express lane may have routes for it
@@ -116,6 +117,10 @@ func (c *Comm) Compare(other *Comm) Likeness {
 // Free ends the use of the communicator, after detaching its send buffer. Operations that
 // are pending on it complete as usual, and its persistent requests can still be started.
 func (c *Comm) Free() error {
+	if c.failed && !c.freed {
+		c.freed = true
+		return nil
+	}
 	if err := c.checkUsable(); err != nil {
 		return err
 	}

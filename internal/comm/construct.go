@@ -30,9 +30,12 @@ func (c *Comm) planDup() (dup *Comm, id []byte, call *coll.Call) {
 }
 
 // Dup returns a communicator with the same groups and a context of its own.
-func (c *Comm) Dup() (*Comm, error) {
+func (c *Comm) Dup() (*Comm, error) { return c.dupBy(c.serve) }
+
+// dupBy is Dup, with perform for the broadcast of the context.
+func (c *Comm) dupBy(perform func(*coll.Call) error) (*Comm, error) {
 	dup, id, call := c.planDup()
-	if err := c.serve(call); err != nil {
+	if err := perform(call); err != nil {
 		return nil, err
 	}
 	dup.openDup(c, binary.LittleEndian.Uint64(id))
@@ -53,7 +56,7 @@ func (c *Comm) Idup() (*Comm, Request, error) {
 	p.engine.Begin(&op.Request)
 	bcast := new(p2p.Request)
 	finish := func() {
-		if bcast.Status.Err == nil && !dup.freed {
+		if dup.failed = bcast.Status.Err != nil; !dup.failed && !dup.freed {
 			dup.openDup(c, binary.LittleEndian.Uint64(id))
 		}
 		op.finish(Status{Source: AnySource, Tag: AnyTag, Err: bcast.Status.Err})

@@ -217,9 +217,3 @@ func (q *Queue) Drain() {
 	}
 	engine.Unlock()
 }
-
-// A Tracked error of a request is told when a call hands it to the program.
-type Tracked interface {
-	error
-	Delivered()
-}

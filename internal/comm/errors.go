@@ -50,6 +50,14 @@ func Origin(err error) *Comm {
 	return nil
 }
 
+// Blame ties an error to the request's communicator.
+func (r Request) Blame(err error) error {
+	if err == nil || r.op == nil {
+		return err
+	}
+	return &requestError{err, r.op.comm}
+}
+
 // inStatus reports the first failure among several requests.
 func inStatus(index int, err error) error {
 	return mpierr.New(mpierr.InStatus, "request %d failed: %w", index, err)
@@ -57,4 +65,10 @@ func inStatus(index int, err error) error {
 
 func errStale() error {
 	return mpierr.New(mpierr.Request, "the request has already been completed or freed")
+}
+
+// A Tracked error of a request is told when a call hands it to the program.
+type Tracked interface {
+	error
+	Delivered()
 }

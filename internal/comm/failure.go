@@ -1,7 +1,6 @@
 package comm
 
 import (
-	"encoding/binary"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
@@ -67,11 +66,4 @@ func (c *Comm) Iagree(flag *int32) (Request, error) {
 }
 
 // Shrink is a Dup that works on a revoked communicator.
-func (c *Comm) Shrink() (*Comm, error) {
-	dup, id, call := c.planDup()
-	if err := c.runAgreement(call); err != nil {
-		return nil, err
-	}
-	dup.openDup(c, binary.LittleEndian.Uint64(id))
-	return dup, nil
-}
+func (c *Comm) Shrink() (*Comm, error) { return c.dupBy(c.runAgreement) }

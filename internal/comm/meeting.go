@@ -7,7 +7,6 @@ import (
 
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
-	"github.com/highball-mpi/highball/internal/p2p"
 )
 
 // Two groups that may hold processes of several jobs meet in rounds. In each, a group's leader
@@ -285,32 +284,4 @@ func (r rendezvous) talkTo(leader int) Talk {
 		theirs := make([]byte, lengths[1])
 		return theirs, r.swap(leader, datatype.Bytes(ours), datatype.Bytes(theirs))
 	}
-}
-
-func (r rendezvous) sendBytes(to int, data []byte) error {
-	send := func(data datatype.Buffer) error {
-		return r.complete(func(q *p2p.Request) { r.engine.Send(q, to, r.envelope(r.id), data, p2p.Standard) })
-	}
-	return cmp.Or(send(bytesOf([]int{len(data)})), send(datatype.Bytes(data)))
-}
-
-func (r rendezvous) receiveBytes(from int) ([]byte, error) {
-	receive := func(room datatype.Buffer) error {
-		return r.complete(func(q *p2p.Request) { r.engine.Receive(q, from, r.envelope(from), room) })
-	}
-	length := make([]int, 1)
-	if err := receive(bytesOf(length)); err != nil {
-		return nil, err
-	}
-	data := make([]byte, length[0])
-	return data, receive(datatype.Bytes(data))
-}
-
-func (r rendezvous) complete(start func(*p2p.Request)) error {
-	var request p2p.Request
-	r.engine.Lock()
-	start(&request)
-	r.engine.Wait(&request)
-	r.engine.Unlock()
-	return request.Status.Err
 }

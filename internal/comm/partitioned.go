@@ -3,7 +3,6 @@ package comm
 import (
 	"cmp"
 	"math"
-	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
@@ -72,8 +71,6 @@ func (ch *channel) note(r *p2p.Request) (ok bool) {
 	}
 	return true
 }
-
-func bytesOfOne[T any](value *T) datatype.Buffer { return bytesOf(unsafe.Slice(value, 1)) }
 
 // channels finds a process's channels. The engine's lock guards it.
 type channels struct {
@@ -145,14 +142,6 @@ func (ch *channel) checkPartition(partition int) error {
 		return mpierr.New(mpierr.Arg, "there is no partition %d: the request has %d, counted from 0", partition, ch.partitions)
 	}
 	return nil
-}
-
-// Blame ties an error to the request's communicator.
-func (r Request) Blame(err error) error {
-	if err == nil || r.op == nil {
-		return err
-	}
-	return &requestError{err, r.op.comm}
 }
 
 // PsendInit returns a persistent request that sends buf in equal partitions.

@@ -1,9 +1,9 @@
 package comm
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/fnv"
-	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/p2p"
@@ -27,51 +27,67 @@ func (r rendezvous) envelope(sender int) p2p.Envelope {
 	return p2p.Envelope{Context: r.context, Source: int32(name), Tag: int32(r.tag)}
 }
 
+func (r rendezvous) send(to int, data datatype.Buffer) error {
+	return r.complete(func(q *p2p.Request) { r.engine.Send(q, to, r.envelope(r.id), data, p2p.Standard) })
+}
+
+func (r rendezvous) receive(from int, room datatype.Buffer) error {
+	return r.complete(func(q *p2p.Request) { r.engine.Receive(q, from, r.envelope(from), room) })
+}
+
+func (r rendezvous) complete(start func(*p2p.Request)) error {
+	var request p2p.Request
+	r.engine.Lock()
+	start(&request)
+	r.engine.Wait(&request)
+	r.engine.Unlock()
+	return request.Status.Err
+}
+
+func (r rendezvous) sendBytes(to int, data []byte) error {
+	return cmp.Or(r.send(to, bytesOf([]int{len(data)})), r.send(to, datatype.Bytes(data)))
+}
+
+func (r rendezvous) receiveBytes(from int) ([]byte, error) {
+	length := make([]int, 1)
+	if err := r.receive(from, bytesOf(length)); err != nil {
+		return nil, err
+	}
+	data := make([]byte, length[0])
+	return data, r.receive(from, datatype.Bytes(data))
+}
+
 // spread passes data from one rank of group to the others, down a binomial tree.
-func (r rendezvous) spread(group *Group, root int, data datatype.Buffer) error {
+func (r rendezvous) spread(group *Group, root int, data datatype.Buffer) (err error) {
 	position := (group.Rank(r.id) - root + group.size) % group.size
 	at := func(position int) int { return group.Process((position + root) % group.size) }
 	span := 1 // of the subtree under position
 	for span < group.size && position&span == 0 {
 		span *= 2
 	}
-	e := r.engine
-	e.Lock()
-	var request p2p.Request
 	if position != 0 {
-		parent := at(position - span)
-		e.Receive(&request, parent, r.envelope(parent), data)
-		e.Wait(&request)
+		err = r.receive(at(position-span), data)
 	}
-	for span /= 2; span > 0 && request.Status.Err == nil; span /= 2 {
+	for span /= 2; span > 0 && err == nil; span /= 2 {
 		if child := position + span; child < group.size {
-			e.Send(&request, at(child), r.envelope(r.id), data, p2p.Standard)
-			e.Wait(&request)
+			err = r.send(at(child), data)
 		}
 	}
-	e.Unlock()
-	return request.Status.Err
+	return err
 }
 
 // muster returns on rank 0 of group only once every member has called it. It goes up spread's tree.
-func (r rendezvous) muster(group *Group) error {
-	e, rank, nothing := r.engine, group.Rank(r.id), datatype.Bytes(nil)
-	e.Lock()
-	defer e.Unlock()
-	var request p2p.Request
-	span := 1
-	for ; span < group.size && rank&span == 0 && request.Status.Err == nil; span *= 2 {
+func (r rendezvous) muster(group *Group) (err error) {
+	rank, nothing, span := group.Rank(r.id), datatype.Bytes(nil), 1
+	for ; span < group.size && rank&span == 0 && err == nil; span *= 2 {
 		if rank+span < group.size {
-			child := group.Process(rank + span)
-			e.Receive(&request, child, r.envelope(child), nothing)
-			e.Wait(&request)
+			err = r.receive(group.Process(rank+span), nothing)
 		}
 	}
-	if rank != 0 && request.Status.Err == nil {
-		e.Send(&request, group.Process(rank-span), r.envelope(r.id), nothing, p2p.Standard)
-		e.Wait(&request)
+	if rank == 0 || err != nil {
+		return err
 	}
-	return request.Status.Err
+	return r.send(group.Process(rank-span), nothing)
 }
 
 // spreadContext has rank 0 of group make an id, and returns it on every member.
@@ -96,10 +112,7 @@ func (r rendezvous) pass(to int, ours datatype.Buffer, from int, theirs datatype
 	e.Wait(&in)
 	e.Wait(&out)
 	e.Unlock()
-	if in.Status.Err != nil {
-		return in.Status.Err
-	}
-	return out.Status.Err
+	return cmp.Or(in.Status.Err, out.Status.Err)
 }
 
 // meetByName returns the rendezvous of the processes that give the same string tag and members.
@@ -123,10 +136,4 @@ func (p *Process) meetByName(name string, members *Group, lane uint64) (r rendez
 	sign.SetName(name)
 	p.registry.add(sign)
 	return rendezvous{p, sign.context | lane, int(low & MaxTag), members, nil}, func() { p.registry.remove(sign) }
-}
-
-// bytesOf returns the memory of values that hold no pointers.
-func bytesOf[T any](values []T) datatype.Buffer {
-	size := len(values) * int(unsafe.Sizeof(values[0]))
-	return datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(values)), Count: size, Type: datatype.Byte}
 }

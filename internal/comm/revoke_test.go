@@ -81,7 +81,13 @@ func TestRevokingEndsEveryKindOfCall(t *testing.T) {
 		"barrier":    (*comm.Comm).Barrier,
 		"iallreduce": func(c *comm.Comm) error { return waitFor(c.Icollective(sum([]int{1}))) },
 		"split":      func(c *comm.Comm) error { return failure(c.Split(0, 0)) },
-		"create":     func(c *comm.Comm) error { return failure(c.Create(c.Group())) },
+		"idup": func(c *comm.Comm) error {
+			dup, r, err := c.Idup()
+			err = waitFor(r, err)
+			check(dup.Free())
+			return err
+		},
+		"create": func(c *comm.Comm) error { return failure(c.Create(c.Group())) },
 		"flood": func(c *comm.Comm) (err error) {
 			for err == nil {
 				err = c.Send(ints(make([]int, 200)), 0, 0, comm.Standard)

@@ -3,10 +3,8 @@ package comm
 import (
 	"cmp"
 	"slices"
-	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
-	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
@@ -166,9 +164,4 @@ func endToEnd(counts []int) (layout *coll.Layout, total int) {
 		total += count
 	}
 	return layout, total
-}
-
-// wordsOf returns the first count words of a slice whose elements are made of 64-bit integers.
-func wordsOf[T any](s []T, count int) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(s)), Count: count, Type: datatype.Int64}
 }
