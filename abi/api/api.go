@@ -123,6 +123,11 @@ func (f *Function) Param(name string) *Param {
 	return nil
 }
 
+// CoreParams returns the parameters that go on to the core.
+func (f *Function) CoreParams() []*Param {
+	return slices.DeleteFunc(slices.Clone(f.Params), func(p *Param) bool { return p.Kind.Shape == Local })
+}
+
 // Absorbed reports whether p is only a part of some buffer's description.
 func (f *Function) Absorbed(p *Param) bool {
 	return slices.ContainsFunc(f.Params, func(q *Param) bool {

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/highball-mpi/highball/abi/api"
+	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
 var (
@@ -55,7 +56,7 @@ func All() ([]*ABI, error) {
 	if err != nil {
 		return nil, err
 	}
-	standard := map[string]int{}
+	standard := map[string]int{mpierr.Revoked.Name(): int(mpierr.Revoked)} // the core's one extension
 	for _, c := range constants {
 		standard[c.Name] = c.Value
 	}

@@ -38,7 +38,7 @@ type crossing struct {
 
 func (c *crossing) write() {
 	var params []string
-	for _, p := range crossingParams(c.Function) {
+	for _, p := range c.CoreParams() {
 		goType := "uintptr"
 		if isInteger(p) {
 			goType = c.goType(p)
@@ -116,7 +116,7 @@ func (c *crossing) errorTarget() string {
 // conversionOrder returns the parameters in the table's order, but no array before its length.
 func (c *crossing) conversionOrder() []*api.Param {
 	var order []*api.Param
-	for _, p := range crossingParams(c.Function) {
+	for _, p := range c.CoreParams() {
 		if length := c.Param(p.Length); length != nil && c.MeasuresArray(length) && !slices.Contains(order, length) {
 			order = append(order, length)
 		}

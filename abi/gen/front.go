@@ -6,17 +6,6 @@ import (
 	"github.com/highball-mpi/highball/abi/api"
 )
 
-// crossingParams returns the parameters of f that go to the core.
-func crossingParams(f *api.Function) []*api.Param {
-	var params []*api.Param
-	for _, p := range f.Params {
-		if p.Kind.Shape != api.Local {
-			params = append(params, p)
-		}
-	}
-	return params
-}
-
 // isInteger reports whether p crosses as a number. All else crosses as a uintptr,
 // because Go dies on a pointer that holds a handle or a sentinel.
 func isInteger(p *api.Param) bool { return p.ByValue() && p.Kind.Shape == api.Number }
@@ -33,7 +22,7 @@ func writeCoreHeader(o *output, t tables) {
 			continue
 		}
 		var params []string
-		for _, p := range crossingParams(f) {
+		for _, p := range f.CoreParams() {
 			if isInteger(p) {
 				params = append(params, f.Type(p)+" "+p.Name)
 			} else {

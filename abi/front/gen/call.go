@@ -21,17 +21,6 @@ type call struct {
 	lane map[*api.Param]string // likewise for the express lane
 }
 
-// passed returns the parameters that go on to the core.
-func passed(function *api.Function) []*api.Param {
-	var params []*api.Param
-	for _, p := range function.Params {
-		if p.Kind.Shape != api.Local {
-			params = append(params, p)
-		}
-	}
-	return params
-}
-
 // writeCalls writes either the hot functions, or the others.
 func (f *front) writeCalls(hot bool) {
 	f.line("#include \"express.h\"\n#include \"translate.h\"")
@@ -98,7 +87,7 @@ func (c *call) value() string {
 
 func (c *call) writeBody() {
 	if c.translates() {
-		for _, p := range passed(c.Function) {
+		for _, p := range c.CoreParams() {
 			c.translate(p)
 		}
 		if mend := mends[c.Base]; mend != "" {
@@ -159,7 +148,7 @@ func (c *call) laneArguments() []string {
 // coreArguments casts to what core.h takes, or for a call that is written by hand, to C's types.
 func (c *call) coreArguments() []string {
 	var args []string
-	for _, p := range passed(c.Function) {
+	for _, p := range c.CoreParams() {
 		arg, ok := c.core[p]
 		if !ok {
 			arg = p.Name

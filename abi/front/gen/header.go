@@ -110,7 +110,7 @@ func (f *front) writeStandardHeader() {
 	for _, function := range f.functions {
 		if function.Front {
 			var params []string
-			for _, p := range passed(function) {
+			for _, p := range function.CoreParams() {
 				params = append(params, function.Declaration(p))
 			}
 			f.line("%s hb_front_%s(%s);", function.Result.C, function.Name, strings.Join(append(params, "const void *caller"), ", "))
