@@ -69,6 +69,7 @@ func TestOnOneHost(t *testing.T) {
 		{"a child outlives its parent", `{ $J spawn disconnects outlives; touch go; } | cat`, 0, `^outlived\noutlived\n$`, silence},
 		{"an interrupt", `mpirun -n 1 $J spawn waits waits & job=$!; why 'another job' >/dev/null; kill $job; wait $job`, 143, silence, `ended by SIGTERM`},
 		{"no room", `mpirun -n 1 -H localhost:2 --nooversubscribe $J spawn waits waits`, 53, silence, `2 processes of \S+ were asked for, but 1 slots are free`},
+		{"a child revokes", `mpirun -n 2 $J spawn is-revoked revokes`, 0, silence, silence},
 		{"many in a row", `mpirun -n 1 $J many 12`, 0, silence, silence},
 		{"windows and files", `mpirun -n 2 $J spawn shares shares`, 0, silence, silence},
 		{"two mpiruns", `serve mpirun -n 2 $J accept disconnects "$DIR"; why 'rank 0.*MPI_Comm_accept' &&
@@ -113,6 +114,7 @@ func TestBetweenHosts(t *testing.T) {
 			{"every call", `mpirun -H hosta:2,hostb:3 -n 2 $ALL`, 0, silence, silence},
 			{"free slots", `mpirun -H hosta:1,hostb:2 -n 1 $J spawn speaks speaks | grep -c 'of 2 speaks on hostb'`, 0, `^2\n$`, silence},
 			{"windows and files", `CHILD_HOST=hostb mpirun -n 2 $J spawn shares shares`, 0, silence, silence},
+			{"a parent revokes", `CHILD_HOST=hostb mpirun -n 2 $J spawn revokes is-revoked`, 0, silence, silence},
 			{"a child dies", `CHILD_HOST=hostb mpirun -n 2 $J spawn waits dies`, 137, silence, bereaved},
 			{"no network on one host", `mpirun -n 1 $J spawn waits dawdles & job=$!; why 'another job' >/dev/null; ss -Hltn; touch go; wait $job`, 0, silence, silence},
 			{"strangers", `serve mpirun -n 2 $J accept disconnects "$DIR"; at=${port##*[;,]}

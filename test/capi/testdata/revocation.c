@@ -1,6 +1,8 @@
 /* Revoking, on communicators that have been used enough for the express lane to serve them. */
 #include "check.h"
 
+#include <pthread.h>
+
 #ifndef MPIX_ERR_REVOKED /* Open MPI's mpi.h has it under this name */
 #define MPIX_ERR_REVOKED MPI_ERR_REVOKED
 #endif
@@ -105,12 +107,38 @@ static void endless_loop(int loop)
 	recover(&comm);
 }
 
+static void *revoke_it(void *comm)
+{
+	CHECK(!MPIX_Comm_revoke(*(MPI_Comm *)comm));
+	return NULL;
+}
+
+/* Every rank revokes, on a thread beside the one that is in the calls. */
+static void from_threads(int loop)
+{
+	MPI_Comm comm = well_used();
+	pthread_t thread;
+	int code;
+
+	MPI_Barrier(WORLD);
+	CHECK(!pthread_create(&thread, NULL, revoke_it, &comm));
+	while (!(code = step(loop, comm)))
+		;
+	REVOKED(code);
+	pthread_join(thread, NULL);
+	recover(&comm);
+}
+
 int main(void)
 {
-	start();
+	MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
+	MPI_Comm_rank(WORLD, &rank);
+	MPI_Comm_size(WORLD, &size);
 	next = (rank + 1) % size, previous = (rank + size - 1) % size;
 	pending_requests();
-	for (int loop = 0; loop < LOOPS; loop++)
+	for (int loop = 0; loop < LOOPS; loop++) {
 		endless_loop(loop);
+		from_threads(loop);
+	}
 	return MPI_Finalize();
 }

@@ -145,6 +145,11 @@ static void act(const char *role, MPI_Comm other)
 			MPI_Send(NULL, 0, MPI_INT, 0, 0, other);
 	} else if (!strcmp(role, "floods")) {
 		flood(other);
+	} else if (!strcmp(role, "revokes") || !strcmp(role, "is-revoked")) {
+		MPI_Comm_set_errhandler(other, MPI_ERRORS_RETURN);
+		if (!strcmp(role, "revokes") && rank == size - 1)
+			MPIX_Comm_revoke(other);
+		CHECK(MPI_Barrier(other) == MPIX_ERR_REVOKED && MPIX_Comm_agree(other, &(int){1}) == MPI_SUCCESS);
 	} else if (!strcmp(role, "frees")) {
 		count_others(other);
 		MPI_Comm_free(&other);
