@@ -79,6 +79,13 @@ func share(count, corner, bit int) span {
 	return s
 }
 
+// The segments in a pass of halving. Each exchange is half as long or less, and over a network should
+// outweigh a rendezvous. A reduce must stage its results too, so it takes less at a time.
+const (
+	allreduceSegments = 4
+	reduceSegments    = 2
+)
+
 // halve leaves each corner's share of the result in its dst, receiving through slot 0. It starts
 // with the nearest corners, so each merge is of two neighbouring runs of ranks.
 func (q cube) halve(v *view, op *reduce.Op, dst, in datatype.Buffer) {

@@ -166,11 +166,11 @@ func (n Network) options(p problem, visit func(option)) {
 	case Reduce:
 		count, each := passes(p.bytes, p.segment)
 		offer(true, "binomial tree", reduceBinomial, count*n.cubeRounds(p.size, 1)*n.message(each))
-		offer(p.divisible && p.size > 3, "recursive halving", reduceHalving, n.halving(p, 1))
+		offer(p.divisible && p.size > 3, "recursive halving", reduceHalving, n.halving(p, reduceSegments, 1))
 	case Allreduce:
 		count, each := passes(p.bytes, p.segment)
 		offer(true, "recursive doubling", allreduceDoubling, count*n.cubeRounds(p.size, 2)*n.message(each))
-		offer(p.divisible, "recursive halving", allreduceHalving, n.halving(p, 2))
+		offer(p.divisible, "recursive halving", allreduceHalving, n.halving(p, allreduceSegments, 2))
 		count, each = passes(p.bytes, p.size*p.segment)
 		offer(p.divisible && p.commutative, "ring", allreduceRing, count*2*others*n.message(each/size))
 	}
@@ -182,9 +182,9 @@ func (Network) cubeRounds(size, outside int) float64 {
 	return float64(ceilLog2(q.corners) + min(q.pairs, 1)*outside)
 }
 
-func (n Network) halving(p problem, outside int) float64 {
+func (n Network) halving(p problem, segments, outside int) float64 {
 	q := newCube(p.size, 0)
-	count, each := passes(p.bytes, 2*p.segment)
+	count, each := passes(p.bytes, segments*p.segment)
 	share := each / float64(q.corners)
 	return count * (2*n.doubling(share, each-share, ceilLog2(q.corners)) + float64(min(q.pairs, 1)*outside)*n.message(each))
 }
