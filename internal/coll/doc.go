@@ -70,7 +70,8 @@
 // order of the cubes that the message algorithms use, so the bits of a result do not depend on
 // whether there was room for boards. Where ranks outnumber CPUs, a round costs each a switch of
 // context: there they never spin, and fill whole trays. Otherwise pieces are shorter, so that
-// writing one overlaps with reading the last.
+// writing one overlaps with reading the last. A long alltoall posts only addresses, and its blocks
+// are copied by the kernel.
 //
 // In a larger team, or one that spans hosts, each crew has boards instead: a crew is a largest group
 // of up to 32 ranks on one host. A blocking call then does the tiers within the crew in one phase.
