@@ -70,7 +70,7 @@ type Team struct {
 	Sleeps     [BoardRanks]*uint32  // each other member's word that is odd while it sleeps
 }
 
-// CombineTop, in a fold's order, replaces the last two operands by their result.
+// CombineTop is the step of a fold that replaces the last two operands by their result.
 const CombineTop = -1
 
 // TeamCount is how many communicators the front can know, each at its handle's remainder.
