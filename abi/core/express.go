@@ -55,6 +55,9 @@ func operationsOn(t *datatype.Type) (bits uint32) {
 }
 
 func numberOf(t *datatype.Type) uint8 {
+	if underValgrind() { // Memcheck would report the front's look at an unset element, as it does not the core's
+		return 0
+	}
 	switch t.Basic() {
 	case datatype.BasicInt32:
 		return lane.NumberInt32

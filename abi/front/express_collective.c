@@ -151,6 +151,18 @@ bool hb_express_Alltoall(const void *sendbuf, MPI_Count sendcount, MPI_Datatype 
 	return true;
 }
 
+/* Folds within the lane, where a floating-point trap is masked as it is in the core. */
+INLINE bool fold_into(void *recvbuf, size_t size, const struct hb_team *team, uint64_t round, int number, MPI_Op op)
+{
+	char result[HB_POST_BYTES];
+
+	hb_thread.in_lane = true;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	bool folded = fold(team, round, number, op, result, size);
+	copy_user(recvbuf, result, folded ? size : 0);
+	return folded;
+}
+
 bool hb_express_Allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
 	struct hb_express *x = hb_express;
@@ -158,16 +170,14 @@ bool hb_express_Allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, M
 	const void *in = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
 	int64_t size = team ? length_of(x, recvbuf, count, type) : 0;
 	uintptr_t bit = (uintptr_t)op - (uintptr_t)MPI_OP_NULL;
-	char result[HB_POST_BYTES];
 
 	if (size <= 0 || size > HB_POST_BYTES || sendbuf == recvbuf || (uintptr_t)in < LOWEST_ADDRESS || bit >= 32 || !(x->operations[type_index(type)] >> bit & 1))
 		return false;
 	uint64_t round = team->rounds->round + 1, what = label(HB_ALLREDUCE, 0, size), stamp = stamp_of(team, HB_ALLREDUCE, 0, bit);
 	int number = x->numbers[type_index(type)];
 	if (!announce(team, round, what, stamp, in, (size_t)size) || !can_fold(number, op) || !await_all(team, round, what, stamp) ||
-	    !fold(team, round, number, op, result, (size_t)size))
+	    !fold_into(recvbuf, (size_t)size, team, round, number, op))
 		return false;
-	copy_user(recvbuf, result, (size_t)size);
 	finish(team, round, stamp);
 	return true;
 }

@@ -1,7 +1,9 @@
 /* Short reductions of awkward numbers. Each blocking result must have the bits of the non-blocking
- * one, which the express lane has no part in. */
+ * one, which the express lane has no part in. Neither may spring a floating-point trap. */
+#define _GNU_SOURCE
 #include "check.h"
 
+#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
@@ -40,6 +42,8 @@ int main(void)
 		int count = 1 + (int)(draw(&shared) % MOST);
 		MPI_Request request;
 
+		if (step == STEPS / 2)
+			feenableexcept(FE_INVALID | FE_OVERFLOW);
 		for (int i = 0; i < count; i++)
 			if (type == MPI_DOUBLE)
 				in.reals[i] = PICK(&own, reals);

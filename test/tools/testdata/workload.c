@@ -32,6 +32,19 @@ static void exchange(int bytes)
 	free(out), free(in), free(sum);
 }
 
+/* Programs reduce whole arrays of which they use a part. */
+static void sum_with_unset_element(void)
+{
+	double *in = malloc(2 * sizeof *in), out[2];
+
+	in[0] = 1;
+	for (int i = 0; i < 1000; i++) {
+		MPI_Allreduce(in, out, 2, MPI_DOUBLE, MPI_SUM, WORLD);
+		check(out[0] == size, "short sum");
+	}
+	free(in);
+}
+
 static void add(void *in, void *inout, int *count, MPI_Datatype *type)
 {
 	(void)type;
@@ -87,6 +100,7 @@ int main(int argc, char **argv)
 	} else {
 		for (int bytes = 1; bytes <= 1 << 18; bytes *= 4)
 			exchange(bytes);
+		sum_with_unset_element();
 		for (int i = 0; i < 10; i++) {
 			make_and_free_objects();
 			make_garbage();
