@@ -48,7 +48,7 @@ func (b *boards) step(size, parts int) int {
 
 // A block that has one reader is copied once by the kernel, and twice through a tray.
 func exchangesDirectly(c *Call, size int) bool {
-	return c.Kind == Alltoall && size >= transport.DirectFrom && !c.InPlace
+	return c.Kind == Alltoall && size >= transport.DirectFrom
 }
 
 func (b *boards) longStep(size, parts int) int {

@@ -1,7 +1,7 @@
 package coll
 
 import (
-	"encoding/binary"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -12,14 +12,8 @@ import (
 // kernel allowed it all; if not, the blocks go through trays.
 //
 // Cost: 2α + (p - 1) nβ, with no member waiting for any other in between.
-func (b *boards) alltoallDirectly(c *Call) (done bool, err error) {
-	size := c.Send.Size()
-	own, contiguous := blocks(c.Send, 0, b.size).Contiguous()
-	var address uint64
-	if contiguous && b.engine.CopiesDirectly(b.members[(b.rank+1)%b.size].process, size) {
-		address = uint64(uintptr(unsafe.Pointer(unsafe.SliceData(own))))
-	}
-	b.postWord(c, address)
+func (b *boards) alltoallDirectly(c *Call, size int) (done bool, err error) {
+	b.postWord(c, size, b.sendAddress(c, size))
 	if err := b.meet(Alltoall); err != nil {
 		return true, err
 	}
@@ -33,15 +27,43 @@ func (b *boards) alltoallDirectly(c *Call) (done bool, err error) {
 	if b.fetchBlocks(c, size) {
 		fetched = 1
 	}
-	b.postWord(c, fetched)
+	b.postWord(c, size, fetched)
 	datatype.Copy(blocks(c.Receive, b.rank, 1), blocks(c.Send, b.rank, 1))
-	if err := b.meet(Alltoall); err != nil {
+	if err := b.awaitReaders(); err != nil {
 		return true, err
+	}
+	for rank := range b.size {
+		if b.postedWord(rank) == withdrawn {
+			b.await(rank, b.Round+1) // it posts no more, so this ends with the news of the revocation
+		}
 	}
 	if !b.allPostedNonZero() {
 		return b.collect(c)
 	}
 	return true, nil
+}
+
+// sendAddress returns where the others can fetch this member's blocks, or 0. One that works in
+// place says so too, rather than stay away: a program may have given that option on some ranks only.
+func (b *boards) sendAddress(c *Call, size int) uint64 {
+	if c.InPlace || !b.engine.CopiesDirectly(b.members[(b.rank+1)%b.size].process, size) {
+		return 0
+	}
+	own, _ := blocks(c.Send, 0, b.size).Contiguous()
+	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(own))))
+}
+
+// withdrawn replaces the last word of a member that a revocation has let go before its readers were
+// done. Its program may have changed the buffer under them.
+const withdrawn = ^uint64(0)
+
+func (b *boards) awaitReaders() error {
+	defer func() {
+		if b.unwinding {
+			atomic.StoreUint64(b.word(b.rank), withdrawn)
+		}
+	}()
+	return b.meet(Alltoall)
 }
 
 func (b *boards) fetchBlocks(c *Call, size int) bool {
@@ -56,14 +78,15 @@ func (b *boards) fetchBlocks(c *Call, size int) bool {
 	return true
 }
 
-func (b *boards) postWord(c *Call, word uint64) {
-	binary.NativeEndian.PutUint64(b.begin(8), word)
-	b.publish(labelOf(c, c.Send.Size()))
+func (b *boards) postWord(c *Call, size int, word uint64) {
+	b.begin(8)
+	*b.word(b.rank) = word
+	b.publish(labelOf(c, size))
 }
 
-func (b *boards) postedWord(rank int) uint64 {
-	return binary.NativeEndian.Uint64(b.payload(rank, 0, 8))
-}
+func (b *boards) word(rank int) *uint64 { return (*uint64)(unsafe.Pointer(&b.posted(rank).Payload)) }
+
+func (b *boards) postedWord(rank int) uint64 { return atomic.LoadUint64(b.word(rank)) }
 
 func (b *boards) allPostedNonZero() bool {
 	for rank := range b.size {

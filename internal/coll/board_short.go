@@ -51,10 +51,14 @@ func (b *boards) bcast(c *Call) (done bool, err error) {
 
 func (b *boards) alltoall(c *Call) (done bool, err error) {
 	size := c.Receive.Size()
-	if !c.InPlace && exchangesDirectly(c, c.Send.Size()) {
-		return b.alltoallDirectly(c)
+	sent := size
+	if !c.InPlace {
+		sent = c.Send.Size()
 	}
-	if c.InPlace || size == 0 || size*b.size > maxInline || c.Send.Size() != size || !plain(&c.Send) || !plain(&c.Receive) {
+	if exchangesDirectly(c, sent) {
+		return b.alltoallDirectly(c, sent)
+	}
+	if c.InPlace || size == 0 || size*b.size > maxInline || sent != size || !plain(&c.Send) || !plain(&c.Receive) {
 		return b.collect(c)
 	}
 	p, own, in, out := b.nextPost(), b.rank*size, start(&c.Send), start(&c.Receive)

@@ -176,6 +176,23 @@ func TestLongAlltoallsAreCopiedDirectlyIfAllCan(t *testing.T) {
 	})
 }
 
+func TestALongAlltoallInPlaceOnOneRankOnly(t *testing.T) {
+	const size, length = 3, transport.DirectFrom
+	onHostWith(t, size, shm.Config{PoolSize: testPool, SingleCopy: true}, func(h hosted) {
+		team := h.warmTeam(t, 1)
+		out := slices.Repeat([]byte{byte(h.rank + 1)}, size*length)
+		in := slices.Clone(out)
+		report(t, team.Perform(&Call{Kind: Alltoall, InPlace: h.rank == 1, Send: datatype.Bytes(out[:length]), Receive: datatype.Bytes(in[:length])}))
+		for i, got := range in {
+			if want := byte(i/length + 1); got != want {
+				t.Errorf("rank %d: byte %d is %d, not %d", h.rank, i, got, want)
+				break
+			}
+		}
+		report(t, team.Barrier())
+	})
+}
+
 func TestTeamsThatKeepToMessages(t *testing.T) {
 	for _, job := range []struct{ size, pool int }{{3, 0}, {maxBoardRanks + 1, testPool}} {
 		onHost(t, job.size, job.pool, func(h hosted) {

@@ -2,13 +2,18 @@ package coll
 
 import (
 	"errors"
+	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/reduce"
+	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/transport/shm"
 )
 
 func TestRevokingEndsCallsOnTheBoardsOfTeamsAndCrews(t *testing.T) {
@@ -42,4 +47,39 @@ func TestRevokingEndsCallsOnTheBoardsOfTeamsAndCrews(t *testing.T) {
 			t.Errorf("seed %d: the calls went on", seed)
 		})
 	}
+}
+
+// Rank 1 is held up between posting its address and fetching. Meanwhile rank 0's call is revoked,
+// and its program reuses the send buffer.
+func TestNobodySucceedsWithBlocksFromARevokedSender(t *testing.T) {
+	const context, length = 64, transport.DirectFrom
+	slowEngine := make(chan *p2p.Engine, 1)
+	onHostWith(t, 2, shm.Config{PoolSize: testPool, SingleCopy: true}, func(h hosted) {
+		team := h.warmTeam(t, context)
+		report(t, team.Barrier())
+		b, out, in := team.boards, slices.Repeat([]byte{1}, 2*length), make([]byte, 2*length)
+		awaitPost := func(rank int, round uint64) {
+			for atomic.LoadUint64(&b.members[rank].head.posts[round%boardSlots].Round) < round {
+				runtime.Gosched()
+			}
+		}
+		if first := b.Round + 1; h.rank == 1 {
+			slowEngine <- h.engine
+		} else {
+			slow := <-slowEngine
+			awaitPost(1, first)
+			slow.Lock()
+			defer slow.Unlock()
+			go func() {
+				awaitPost(0, first+1)
+				h.engine.Lock()
+				h.engine.Revoke(context, b.members[1].process)
+				h.engine.Unlock()
+			}()
+		}
+		err := team.Perform(&Call{Kind: Alltoall, Send: datatype.Bytes(out[:length]), Receive: datatype.Bytes(in[:length])})
+		if clear(out); !errors.Is(err, mpierr.Revoked) {
+			t.Errorf("rank %d got %v, and a block of %ds", h.rank, err, in[0])
+		}
+	})
 }
