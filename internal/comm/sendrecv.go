@@ -22,14 +22,19 @@ func (c *Comm) Sendrecv(send datatype.Buffer, dest, sendTag int, recv datatype.B
 	e := p.engine
 	e.Lock()
 	// The send goes first, for the peer is waiting. An offer that came behind our request for the
-	// peer's data would wait for that data to be packed.
+	// peer's data would wait for that data to be packed. But a send to self would be copied twice.
 	var out *operation
+	in, toSelf := p.newOperation(c), dest != ProcNull && c.peers.Process(dest) == p.id
+	if toSelf {
+		c.startReceive(in, recv, source, recvTag)
+	}
 	if dest != ProcNull && !e.TrySend(c.peers.Process(dest), c.envelope(c.rank, sendTag), send) {
 		out = p.newOperation(c)
 		c.startSend(out, send, dest, sendTag, Standard)
 	}
-	in := p.newOperation(c)
-	c.startReceive(in, recv, source, recvTag)
+	if !toSelf {
+		c.startReceive(in, recv, source, recvTag)
+	}
 	var sendErr error
 	if out != nil {
 		e.WaitAmong(&out.Request, func(s *p2p.Stall) { s.Also = append(s.Also, &in.Request) })
