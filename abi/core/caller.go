@@ -16,8 +16,6 @@ import "C"
 
 import (
 	"sync"
-
-	"github.com/highball-mpi/highball/internal/diagnose/witness"
 )
 
 // callReader is the front's function that says which call the current thread is in.
@@ -29,7 +27,7 @@ type programCall struct {
 	caller uintptr
 }
 
-func currentCall() witness.Call {
+func currentCall() programCall {
 	c := C.current_call(C.uintptr_t(callReader))
 	return programCall{C.GoString(c.name), uintptr(c.caller)}
 }

@@ -25,7 +25,7 @@ func openRecording(environ []string) (recording rank.Recording, span trace.Span)
 		recorder = opened
 	}
 	recording.Recorder = recorder
-	return recording, recorder.Begin(siteNumber(currentCall().(programCall)), trace.Plain())
+	return recording, recorder.Begin(siteNumber(currentCall()), trace.Plain())
 }
 
 // record begins the call, which leave ends.
