@@ -28,6 +28,9 @@ const hang = time.Minute
 func TestMain(m *testing.M) {
 	switch filepath.Base(os.Args[0]) {
 	case "mpirun":
+		if os.Getenv("TEST_PATIENT") != "" {
+			os.Exit(mainWithGrace(os.Args[1:], hang))
+		}
 		os.Exit(Main(os.Args[1:]))
 	case "rank":
 		playRank(os.Args[1:])

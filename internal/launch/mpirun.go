@@ -11,6 +11,7 @@ package launch
 import (
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/highball-mpi/highball/internal/dynamic/service"
 	"github.com/highball-mpi/highball/internal/launch/agent"
@@ -22,7 +23,10 @@ import (
 
 // Main runs mpirun with the arguments that follow its name, and returns its exit status.
 // The process must then exit.
-func Main(args []string) int {
+func Main(args []string) int { return mainWithGrace(args, 0) }
+
+// mainWithGrace lets a test keep a busy machine from having lines broken.
+func mainWithGrace(args []string, lineGrace time.Duration) int {
 	roles := map[string]func() error{agent.Flag: agent.Run, deputy.RootFlag: deputy.RunRoot, deputy.RemoteFlag: deputy.RunRemote}
 	if len(args) == 1 && roles[args[0]] != nil {
 		if err := roles[args[0]](); err != nil {
@@ -45,6 +49,7 @@ func Main(args []string) int {
 		fmt.Print(prebuilt.Caveat())
 		return 0
 	}
+	command.Output.LineGrace = lineGrace
 	for _, note := range command.Notes {
 		if !command.Quiet {
 			fmt.Fprint(os.Stderr, say(note))

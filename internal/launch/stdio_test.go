@@ -40,7 +40,8 @@ func TestStreams(t *testing.T) {
 
 func TestLinesNeverMix(t *testing.T) {
 	// head writes in blocks that ignore line ends. The long lines exceed every buffer on the way.
-	j := start(t, `mpirun -n 6 sh -c 'yes $PMI_RANK$PMI_RANK$PMI_RANK$PMI_RANK$PMI_RANK$PMI_RANK | head -n 50000 >&$((PMI_RANK % 2 + 1))
+	// mpirun would rightly break one whose rank stalls for a second, so here it waits.
+	j := start(t, `TEST_PATIENT=1 mpirun -n 6 sh -c 'yes $PMI_RANK$PMI_RANK$PMI_RANK$PMI_RANK$PMI_RANK$PMI_RANK | head -n 50000 >&$((PMI_RANK % 2 + 1))
 		head -c 500000 /dev/zero | tr "\0" $PMI_RANK; echo' 2>&1`)
 	counts := make(map[string]int)
 	for line := range strings.Lines(j.finish(0, "")) {

@@ -43,6 +43,7 @@ func NewConsole(stdout, stderr int, speakers Speakers, style Style, files *Files
 // open starts a file's outlet. It is shared if several ports lead to it.
 func (c *Console) open(fd, prompter int, shared bool) *outlet {
 	m := newMerger(c.writer(fd), time.Now)
+	m.grace = c.style.LineGrace
 	o := &outlet{joiner: m, steps: mailbox.New[func()]()}
 	if shared && !isTerminal(fd) {
 		if !isLive(fd) {

@@ -25,6 +25,7 @@ const longWrite = 1024
 type merger struct {
 	write func(from control.Port, data []byte)
 	now   func() time.Time
+	grace time.Duration // added to its patience
 
 	last    control.Port // wrote the last byte
 	midLine bool         // and that was no newline
@@ -69,7 +70,7 @@ func (m *merger) continueLine(port control.Port, data []byte) {
 	if len(lines) == 0 {
 		m.emit(port, rest)
 		if len(rest) >= longWrite {
-			m.expires = m.now().Add(fragmentPatience)
+			m.expires = m.now().Add(fragmentPatience + m.grace)
 		}
 		return
 	}
@@ -94,7 +95,7 @@ func (m *merger) hold(port control.Port, data []byte) {
 	if b.ended || bytes.IndexByte(data, '\n') >= 0 {
 		patience = linePatience
 	}
-	if limit := m.now().Add(patience); m.expires.IsZero() || limit.Before(m.expires) {
+	if limit := m.now().Add(patience + m.grace); m.expires.IsZero() || limit.Before(m.expires) {
 		m.expires = limit
 	}
 }

@@ -20,6 +20,8 @@ type Style struct {
 	File      string // or the start of their names
 	NoJobID   bool   // the tree lacks the level for the job
 	NoCopy    bool   // output goes only to the files
+
+	LineGrace time.Duration // added to the time for which output waits behind an unfinished line
 }
 
 // firstJob is the number that Open MPI gives the job that mpirun starts, in tags and file names.
