@@ -72,7 +72,7 @@ func joinPMI(environ []string, optional bool) (*Job, error) {
 		if descendsFromRank(environ) {
 			return Alone(), nil
 		}
-		borrowed, ok := borrowSocket(getenv(environ, pmi.AgentVariable), rank, size)
+		borrowed, ok := borrow(getenv(environ, pmi.AgentVariable), rank, size, pmi.LentSocket)
 		if !ok {
 			return nil, fmt.Errorf("descriptor %d (PMI_FD) %w", fd, errNotTheSocket)
 		}

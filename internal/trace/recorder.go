@@ -11,6 +11,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/bootstrap"
 )
 
 // A Recorder writes a rank's book. Any goroutine may call it.
@@ -67,11 +69,17 @@ func Open(environ []string, tracks Tracks) (*Recorder, error) {
 	}
 	var fd int
 	var offset int64
-	var head [3]int64 // the first fields of a cover
 	if _, err := fmt.Sscanf(environ[i], Variable+"=%d,%d", &fd, &offset); err != nil {
 		return nil, fmt.Errorf("%s: %w", environ[i], err)
 	}
-	if _, err := unix.Pread(fd, unsafe.Slice((*byte)(unsafe.Pointer(&head)), unsafe.Sizeof(head)), offset); err != nil || head[0] != magic {
+	head, ok := readCover(fd, offset)
+	if !ok {
+		if fd, ok = bootstrap.BorrowShelf(environ); ok {
+			defer func() { _ = unix.Close(fd) }()
+			head, ok = readCover(fd, offset)
+		}
+	}
+	if !ok {
 		return nil, errors.New("its descriptor for recording was closed, or is from another version of mpirun")
 	}
 	memory, err := unix.Mmap(fd, offset, int(bookSize(head[1], head[2])), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
@@ -90,6 +98,12 @@ func Open(environ []string, tracks Tracks) (*Recorder, error) {
 	r.shared = r.Rail(SharedMemory)
 	r.Site("other calls", "", 0)
 	return r, nil
+}
+
+// readCover returns the first fields of a book's cover, if there is one at offset.
+func readCover(fd int, offset int64) (head [3]int64, ok bool) {
+	_, err := unix.Pread(fd, unsafe.Slice((*byte)(unsafe.Pointer(&head)), unsafe.Sizeof(head)), offset)
+	return head, err == nil && head[0] == magic
 }
 
 // now leaves a gap between any two readings, so that events nest strictly.

@@ -62,6 +62,16 @@ func TestScenes(t *testing.T) {
 			}
 		}
 	})
+	t.Run("behind a wrapper that closes descriptors", func(t *testing.T) {
+		for _, closing := range []string{"10>&- 11>&- 12>&-", "12</dev/zero"} {
+			l := record(t, 2, "--summary", "bash", "-c", `"$0" parent "$0 polls" `+closing+"; exit", program)
+			expect(t, l.MustSucceed(t), `^Summary of ranks 0-1`)
+			l.checkRing(t, 2, "MPI_Send", marked(t, scenes, "send"))
+			if len(l.named("MPI_Iprobe")) > 0 {
+				t.Error("a rank's child wrote in its book")
+			}
+		}
+	})
 	t.Run("a killed rank", func(t *testing.T) {
 		l := record(t, 2, "--summary", program, "killed")
 		l.checkRing(t, 2, "MPI_Send", marked(t, scenes, "send"))

@@ -9,8 +9,15 @@ const (
 )
 
 // AgentVariable names an abstract Unix socket, for a program whose wrapper has closed MpirunFD. The
-// agent answers a descendant of one of its ranks with a copy of that descriptor, under a Label.
+// agent answers a descendant of one of its ranks with copies of its descriptors, under a Label.
 const AgentVariable = "PMI_HIGHBALL_AGENT"
+
+// The order of those copies.
+const (
+	LentSocket = iota
+	LentShelf  // only in a job that is recorded
+	MostLent
+)
 
 // Label says whose a lent socket is.
 func Label(rank, size int) string { return fmt.Sprintf("rank %d of %d", rank, size) }

@@ -114,7 +114,7 @@ func (a *agent) supervise() (childrenLeft bool) {
 			}
 			a.obey(order)
 		case conn := <-a.lender.callers:
-			a.lender.lend(conn, a.running)
+			a.lender.lend(conn, a.running, a.recording)
 		case received := <-terminations: // a batch system signals every process; the controller stops the ranks
 			a.link.Send(control.Signal{Signal: received.(syscall.Signal)})
 		case <-a.deadline:

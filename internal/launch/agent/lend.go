@@ -37,12 +37,16 @@ func (l lender) keep(rank int, socket uintptr) (err error) {
 
 // lend answers a descendant of a rank's process, and hangs up on any other. That leaves out what
 // a rank has left behind, which could not tell that its rank has joined already.
-func (l lender) lend(conn net.Conn, running map[int]int) {
+func (l lender) lend(conn net.Conn, running map[int]int, recording *recording) {
 	defer func() { _ = conn.Close() }()
 	for pid, _ := wire.OwnPeer(conn); pid > 0; pid = orphans.Parent(pid) {
 		if rank, ok := running[pid]; ok {
+			lent := []int{pmi.LentSocket: l.sockets[rank]}
+			if recording != nil {
+				lent = append(lent, recording.shelf.FD)
+			}
 			// A new connection has room, so this does not wait. If it fails, the caller says so.
-			_, _, _ = conn.(*net.UnixConn).WriteMsgUnix([]byte(pmi.Label(rank, l.size)), unix.UnixRights(l.sockets[rank]), nil)
+			_, _, _ = conn.(*net.UnixConn).WriteMsgUnix([]byte(pmi.Label(rank, l.size)), unix.UnixRights(lent...), nil)
 			return
 		}
 	}

@@ -122,6 +122,8 @@ int main(int argc, char **argv)
 		polls();
 	else
 		ring();
+	if (!strcmp(argv[1], "parent") && system(argv[2]))
+		return 1;
 	if (!strcmp(argv[1], "killed")) {
 		MPI_Barrier(MPI_COMM_WORLD);
 		if (rank == 1)
