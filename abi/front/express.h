@@ -54,6 +54,15 @@ bool hb_express_send_half(const void *sendbuf, MPI_Count sendcount, MPI_Datatype
 	(hb_express_send_half(sendbuf, sendcount, sendtype, dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag, comm) && \
 	 (dest = MPI_PROC_NULL, hb_express_Recv(recvbuf, recvcount, recvtype, source, recvtag, comm, status)))
 
+/* Returns the size of a predefined type that has no gaps, if the places for the results are good, and else 0. */
+int hb_express_size_of(MPI_Datatype type, const void *out, const void *other_out);
+
+/* These are macros because each form of the call has its own width of result. */
+#define hb_express_Type_size(type, size) \
+	({ int bytes = hb_express_size_of(type, size, size); bytes && (*size = bytes, true); })
+#define hb_express_Type_get_extent(type, lb, extent) \
+	({ int bytes = hb_express_size_of(type, lb, extent); bytes && (*lb = 0, *extent = bytes, true); })
+
 #pragma GCC visibility pop
 
 #endif

@@ -32,6 +32,14 @@ func TestTheExpressLaneChangesNoResult(t *testing.T) {
 	}
 }
 
+func TestTheExpressLaneMeasuresTypesAsTheCoreDoes(t *testing.T) {
+	program := prefix.Compile(t, "testdata/measures.c")
+	on, off := runWithLane(t, "on", 1, program), runWithLane(t, "off", 1, program)
+	if on != off || !strings.Contains(on, "MPI_DOUBLE 8 0 8\n") || !strings.Contains(on, "MPI_DOUBLE_INT 12 0 16\n") {
+		t.Errorf("got %q with the lane, and %q without", on, off)
+	}
+}
+
 func TestALargeSendCompletesWhileItsReceiverComputes(t *testing.T) {
 	program := prefix.Compile(t, "testdata/computing.c")
 	for _, setting := range []string{"on", "off"} {
