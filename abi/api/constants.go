@@ -45,6 +45,13 @@ func StandardConstants() ([]Constant, error) {
 	return all, nil
 }
 
+// RemovedConstants returns the markers of bounds, which the programs that call MPI_Type_struct
+// need. They fill gaps in the standard ABI.
+func RemovedConstants() []Constant {
+	const section = "Datatypes removed in MPI 3.0"
+	return []Constant{{"MPI_LB", section, "MPI_Datatype", 0x204}, {"MPI_UB", section, "MPI_Datatype", 0x205}}
+}
+
 // StandardTypes is the C text that defines the types of the standard ABI.
 //
 //go:embed standard_types.h.txt

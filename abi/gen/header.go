@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/highball-mpi/highball/abi/api"
 	"github.com/highball-mpi/highball/internal/mpierr"
@@ -23,7 +24,7 @@ func writeHeader(o *output, t tables) {
 			o.line("\n/* %s */", title)
 		}
 	}
-	for _, c := range t.constants {
+	for _, c := range slices.Concat(t.constants, api.RemovedConstants()) {
 		section(c.Section)
 		o.line("#define %-36s %s", c.Name, cValue(c))
 	}

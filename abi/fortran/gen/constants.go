@@ -74,7 +74,7 @@ func styledConstants(constants []api.Constant, s style) []parameter {
 
 // classicDeclarations writes what mpif.h and the mpi module have, and mpi_f08 has otherwise.
 func (o *output) classicDeclarations(constants []api.Constant) {
-	o.declare(styledConstants(constants, classic)...)
+	o.declare(styledConstants(slices.Concat(constants, api.RemovedConstants()), classic)...)
 	o.line("      INTEGER(4) MPI_STATUS_IGNORE(MPI_STATUS_SIZE)")
 	o.line("      INTEGER(4) MPI_STATUSES_IGNORE(MPI_STATUS_SIZE,1)")
 	o.line("      COMMON /HIGHBALLSTATUS/ MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE")

@@ -161,6 +161,9 @@ static void removed(void)
 	MPI_Type_ub(t, &ub);
 	MPI_Type_extent(t, &extent);
 	CHECK(lb == 8 && ub == 32 && extent == 24);
+	MPI_Type_struct(3, (int[]){1, 1, 1}, (MPI_Aint[]){-4, 0, 20}, (MPI_Datatype[]){MPI_LB, MPI_INT, MPI_UB}, &t);
+	MPI_Type_get_extent(t, &lb, &extent);
+	CHECK(lb == -4 && extent == 24);
 }
 
 int main(void)

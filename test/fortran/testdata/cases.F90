@@ -353,6 +353,13 @@ contains
     call MPI_Type_extent(datatype, extent(1), e)
     CHECK(all(extent == [16, 99]))
     call MPI_Type_free(datatype, e)
+#ifndef PEER_openmpi
+    call MPI_Type_struct(3, [1, 1, 1], [-4, 0, 20], [MPI_LB, MPI_INTEGER, MPI_UB], datatype, e)
+    call MPI_Type_lb(datatype, extent(1), e)
+    call MPI_Type_ub(datatype, extent(2), e)
+    CHECK(all(extent == [-4, 20]))
+    call MPI_Type_free(datatype, e)
+#endif
   end subroutine
 #endif
 
