@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"syscall"
 
@@ -83,7 +85,8 @@ func (s *starter) start(rank control.Rank) (err error) {
 		files, environ = append(files, shelf), append(environ, setting)
 	}
 	defer closeAll(files)
-	if err := s.connect(rank, files); err != nil {
+	ours, err := s.connect(rank, files)
+	if err != nil {
 		return err
 	}
 	if len(rank.CPUs) > 0 {
@@ -103,11 +106,17 @@ func (s *starter) start(rank control.Rank) (err error) {
 		return &programError{program.Argv[0], err}
 	}
 	s.running[pid] = rank.Rank
-	return arm(files[lifelineFD], pid)
+	// The rank is running already. It is not heard, and can't join the job, until it is tied.
+	err = arm(files[lifelineFD], pid)
+	for stream, file := range ours {
+		err = cmp.Or(err, s.relay.add(control.Port{Rank: rank.Rank, Stream: stream}, file))
+	}
+	return err
 }
 
-// connect fills in the rank's ends of its descriptors, and starts serving the other ends.
-func (s *starter) connect(rank control.Rank, files []uintptr) error {
+// connect fills in the rank's ends of its descriptors, and returns the other ends of those that it writes to.
+func (s *starter) connect(rank control.Rank, files []uintptr) (map[control.Stream]*os.File, error) {
+	ours := map[control.Stream]*os.File{}
 	for _, c := range []struct {
 		fd     int
 		stream control.Stream
@@ -116,26 +125,23 @@ func (s *starter) connect(rank control.Rank, files []uintptr) error {
 		if c.stream == control.Stderr && s.launch.MergeStreams {
 			fd, err := unix.FcntlInt(files[1], unix.F_DUPFD_CLOEXEC, 0)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			files[c.fd] = uintptr(fd)
 			continue
 		}
 		p, err := c.open()
 		if err != nil {
-			return err
+			return nil, err
 		}
-		files[c.fd] = uintptr(p.theirs)
-		if err := s.relay.add(control.Port{Rank: rank.Rank, Stream: c.stream}, p.ours); err != nil {
-			return err
-		}
+		files[c.fd], ours[c.stream] = uintptr(p.theirs), p.ours
 	}
 	if err := s.lender.keep(rank.Rank, files[pmiFD]); err != nil {
-		return err
+		return nil, err
 	}
 	stdin, err := pipeToRank()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	files[0] = uintptr(stdin.theirs)
 	if rank.ReadsInput {
@@ -144,5 +150,5 @@ func (s *starter) connect(rank control.Rank, files []uintptr) error {
 		_ = stdin.ours.Close()
 	}
 	files[lifelineFD], err = s.lifeline.strand()
-	return err
+	return ours, err
 }
