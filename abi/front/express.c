@@ -265,7 +265,7 @@ INLINE void retire(struct hb_express *x, abi_Request *request, abi_Status *statu
 	*request = ABI_REQUEST_NULL;
 }
 
-bool hb_express_Waitall(int count, void *array_of_requests, void *array_of_statuses)
+INLINE bool wait_for(int count, void *array_of_requests, void *array_of_statuses)
 {
 	struct hb_express *x = hb_express;
 	abi_Request *requests = array_of_requests;
@@ -286,6 +286,17 @@ bool hb_express_Waitall(int count, void *array_of_requests, void *array_of_statu
 	}
 	for (int i = 0; i < count; i++)
 		retire(x, &requests[i], statuses ? &statuses[i] : NULL);
+	return true;
+}
+
+bool hb_express_Wait(void *request, void *status) { return wait_for(1, request, status); }
+
+bool hb_express_Waitall(int count, void *requests, void *statuses)
+{
+	if (!wait_for(count, requests, statuses))
+		return false;
+	for (int i = 0; i < count && !hb_is_ignored(statuses); i++)
+		hb_mark_success((abi_Status *)statuses + i);
 	return true;
 }
 

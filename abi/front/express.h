@@ -23,6 +23,7 @@ bool hb_express_Send(const void *buf, MPI_Count count, MPI_Datatype type, int de
 bool hb_express_Recv(void *buf, MPI_Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, void *status);
 bool hb_express_Isend(const void *buf, MPI_Count count, MPI_Datatype type, int dest, int tag, MPI_Comm comm, void *request);
 bool hb_express_Irecv(void *buf, MPI_Count count, MPI_Datatype type, int source, int tag, MPI_Comm comm, void *request);
+bool hb_express_Wait(void *request, void *status);
 bool hb_express_Waitall(int count, void *requests, void *statuses);
 bool hb_express_Test(void *request, int *flag, void *status);
 bool hb_express_Testany(int count, void *requests, int *index, int *flag, void *status);
@@ -44,7 +45,6 @@ bool hb_express_Win_sync(MPI_Win win);
 #define hb_express_Win_flush_local_all hb_express_Win_flush_all
 #define hb_express_Rsend hb_express_Send
 #define hb_express_Irsend hb_express_Isend
-#define hb_express_Wait(request, status) hb_express_Waitall(1, request, status)
 
 bool hb_express_send_half(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,
                           void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm);

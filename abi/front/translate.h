@@ -164,6 +164,17 @@ static inline int hb_to_fortran(uintptr_t own) { return (int)own; }
 
 static inline bool hb_is_ignored(const abi_Status *status) { return (uintptr_t)status <= (uintptr_t)ABI_STATUS_IGNORE; }
 
+/* The standard leaves MPI_ERROR alone in an array of statuses that all succeeded. MPICH and Open MPI
+ * set it, and programs built for them read it. */
+static inline void hb_mark_success(abi_Status *in_array)
+{
+#ifdef HB_ABI_STANDARD
+	(void)in_array;
+#else
+	in_array->MPI_ERROR = MPI_SUCCESS;
+#endif
+}
+
 static inline void hb_set_size(abi_Status *status, uint64_t size, bool cancelled)
 {
 #ifdef HB_ABI_MPICH

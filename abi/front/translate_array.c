@@ -94,7 +94,10 @@ void hb_statuses_room(struct hb_statuses *array, const abi_Status *own, MPI_Coun
 
 void hb_statuses_out(struct hb_statuses *array, abi_Status *own)
 {
-	EACH(i, array)
+	EACH(i, array) {
+		if (array->all[i].MPI_TAG != HB_UNSET)
+			hb_mark_success(&own[i]);
 		hb_status_out(&array->all[i], &own[i]);
+	}
 	END(array);
 }

@@ -49,7 +49,7 @@ func TestTheProgramsOfTheCAPIPassOnEachFront(t *testing.T) {
 			"topologies": 6, "transfers": 3, "windows": 3,
 		} {
 			t.Run(name, func(t *testing.T) {
-				flags := p.lacking(t)
+				flags := append(p.lacking(t), "-DFOREIGN")
 				if p.Name == "mpich" { // Open MPI has no large counts, so its programs use the other forms
 					flags = append(flags, "-DLARGE")
 				} else {

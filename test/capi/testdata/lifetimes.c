@@ -97,7 +97,11 @@ static void inactive_request(void)
 	GIVES_EMPTY(MPI_Waitany(1, &request, &x, &s));
 	MPI_Start(&request);
 	s.MPI_ERROR = 77;
+#ifdef FOREIGN
+	CHECK(MPI_Waitall(1, &request, &s) == MPI_SUCCESS && s.MPI_ERROR == MPI_SUCCESS);
+#else
 	CHECK(MPI_Waitall(1, &request, &s) == MPI_SUCCESS && s.MPI_ERROR == 77);
+#endif
 	MPI_Request_free(&request);
 }
 

@@ -62,6 +62,14 @@ static void arrays(void)
 			CHECK(requests[indices[i]] == MPI_REQUEST_NULL && (indices[i] >= MANY || all[i].MPI_TAG == indices[i]));
 	CHECK(total == 2 * MANY);
 
+	for (int tag = 0; tag < 50; tag++) { /* by the core, and by the express lane */
+		all[0].MPI_ERROR = all[1].MPI_ERROR = 77;
+		MPI_Irecv(in, 1, MPI_INT, tag % 10 ? !rank : MPI_ANY_SOURCE, tag, WORLD, &requests[0]);
+		MPI_Isend(&size, 1, MPI_INT, !rank, tag, WORLD, &requests[1]);
+		MPI_Waitall(2, requests, all);
+		CHECK(all[0].MPI_ERROR == MPI_SUCCESS && all[1].MPI_ERROR == MPI_SUCCESS);
+	}
+
 	MPI_Comm_group(WORLD, &world);
 	MPI_Group_translate_ranks(world, 2, (int[]){MPI_PROC_NULL, 1}, MPI_GROUP_EMPTY, ranks);
 	CHECK_INTS(ranks, MPI_PROC_NULL, MPI_UNDEFINED);
