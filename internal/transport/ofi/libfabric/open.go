@@ -118,6 +118,9 @@ func newEndpoint(info *C.struct_lf_info, o offer, options Options) (*endpoint, e
 	if !options.NoRMA {
 		traits.MaxWrite = int(min(info.ep_attr.max_msg_size, 1<<30))
 	}
+	if o.provider == "sockets" { // it finds room for a write without counting the notice, and overruns a full queue
+		traits.Notices = false
+	}
 	if o.isRxD() {
 		traits.Sends, traits.MaxWrite = min(traits.Sends, mostSendsOnRxD), 0
 	}
