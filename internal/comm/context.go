@@ -32,7 +32,8 @@ const (
 	fromGroupLane   = 5
 	fromGroupsLane  = 6
 	partitionLane   = 7
-	agreementLane   = p2p.RevokedTogether // so it outlives the others
+	agreementLane   = p2p.RevokedTogether // from here on they outlive a revocation
+	greetingLane    = agreementLane + 1
 )
 
 // finalContext is MPI_Finalize's own, so that its barrier never pairs with one of the program's.
@@ -42,7 +43,7 @@ const finalContext = (1<<counterBits - 1) << laneBits
 // Constructor names the call that a context's messages serve, if they are not a team's.
 func Constructor(context uint64, tag int) string {
 	switch context & (1<<laneBits - 1) {
-	case createLane:
+	case createLane, greetingLane:
 		return Purpose(tag).String()
 	case createGroupLane:
 		return "MPI_Comm_create_group"

@@ -156,7 +156,9 @@ func (g *gathering) meet(purpose Purpose, handler *ErrorHandler) (*Comm, error) 
 	if purpose == Accepting { // the two groups need one tag
 		purpose = Connecting
 	}
-	if err := c.gathering(purpose).barrier(); err != nil {
+	last := c.gathering(purpose)
+	last.context = c.context | greetingLane // a member that is through may revoke c at once
+	if err := last.barrier(); err != nil {
 		return nil, cmp.Or(err, c.Free())
 	}
 	return c, nil
