@@ -91,7 +91,7 @@ func TestAProfilerSeesEachCallOnce(t *testing.T) {
 		"linked":      {prefix.Compile(t, "testdata/workload.c", library)},
 		"compiled in": {prefix.Compile(t, "testdata/workload.c", "testdata/profiler.c")},
 	} {
-		if r := prefix.Run(t, 2, arguments...).MustSucceed(t); strings.Count(r.Stdout, "1 1 0 0 10 10 10\n") != 2 {
+		if r := prefix.Run(t, 2, arguments...).MustSucceed(t); strings.Count(r.Stdout, "1 1 0 0 10 1010 10\n") != 2 {
 			t.Errorf("%s: %v", how, r)
 		}
 	}
