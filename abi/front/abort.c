@@ -3,15 +3,17 @@
 #include "guest.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { FLUSH_SECONDS = 2 };
+enum { FLUSH_SECONDS = 2, HYDRA_MILLISECONDS = 2000 };
 
 static atomic_int launcher = -1;
+static atomic_bool under_hydra;
 static volatile sig_atomic_t abort_code;
 
 void hb_find_launcher(void)
@@ -25,13 +27,14 @@ void hb_find_launcher(void)
 	const char *fd = getenv("PMI_FD");
 	if (fd && *fd >= '0' && *fd <= '9' && fcntl(atoi(fd), F_GETFD) == 0)
 		launcher = atoi(fd);
+	under_hydra = getenv("HYDI_CONTROL_FD") != NULL;
 	looked = true;
 }
 
 void hb_follow_launcher(int fd)
 {
 	if (fd >= 0)
-		launcher = fd;
+		launcher = fd, under_hydra = false;
 }
 
 void hb_say(const char *format, ...)
@@ -64,6 +67,9 @@ static _Noreturn void leave(int signo)
 		hb_find_launcher();
 		int length = snprintf(command, sizeof command, "cmd=abort exitcode=%d\n", code);
 		send(launcher, command, length, MSG_NOSIGNAL | MSG_DONTWAIT);
+		/* Its proxy dies, and our last words with it, if a reply that it owes finds us gone. */
+		if (under_hydra && launcher >= 0)
+			poll(&(struct pollfd){.fd = launcher, .events = POLLRDHUP}, 1, HYDRA_MILLISECONDS);
 		if (hb_guest.pmix_abort)
 			hb_guest.pmix_abort(code);
 	}

@@ -151,6 +151,7 @@ func (j *Job) interview(c *client, environ []string) (err error) {
 		return err
 	}
 	j.setAppNum(appNum)
+	c.hydra = getenv(environ, "HYDI_CONTROL_FD") != ""
 	// The variables of an outer Slurm step or an outer Hydra say nothing about this job.
 	here := hydraSite(environ, j.LauncherPID)
 	if c.space == getenv(environ, "PMI_JOBID") && getenv(environ, slurmNode) != "" {
