@@ -55,17 +55,17 @@ func (l *link) Commit() {
 	l.Bundle.Commit()
 	l.want(0)
 	t := l.t
-	now, polls := t.now(), t.polls.Load()
-	if l.burst++; polls != l.burstPoll || now-l.burstAt > burstGap && !l.dirty {
-		l.burst = 1
+	polls := t.polls.Load()
+	if l.burst++; polls != l.burstPoll || l.burst > 2 && !l.dirty && t.now()-l.burstAt > burstGap {
+		l.burst, l.burstPoll = 1, polls
 	}
 	if l.burst <= framesAtOnce || l.Unsent() >= corkBytes {
-		l.flush(now)
-		now = t.now()
+		if l.flush(); l.burst > 1 { // a lone frame is spared the clock
+			l.burstAt = t.now()
+		}
 	} else if t.markDirty(l); !t.cork.set {
 		t.cork.ringIn(corkTime)
 	}
-	l.burstPoll, l.burstAt = polls, now
 	t.expectsHot = t.hot != nil && t.hot.link == l
 }
 
@@ -82,7 +82,7 @@ func (l *link) Lend(h transport.Header, data []byte) {
 func (l *link) Nudge() {
 	l.want(0)
 	l.Ping()
-	l.flush(l.t.now())
+	l.flush()
 }
 
 func (t *Transport) markDirty(l *link) {
@@ -92,7 +92,11 @@ func (t *Transport) markDirty(l *link) {
 	}
 }
 
-func (l *link) flush(now time.Duration) {
+func (l *link) flush() {
+	var now time.Duration
+	if len(l.conns) > 1 { // the time serves only to compare rails
+		now = l.t.now()
+	}
 	for again := true; again; {
 		l.Flush(now)
 		again = false

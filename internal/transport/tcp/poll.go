@@ -106,9 +106,8 @@ func (t *Transport) flush() {
 	if len(t.dirty) == 0 {
 		return
 	}
-	now := t.now()
 	for _, l := range t.dirty {
-		l.flush(now)
+		l.flush()
 		l.dirty = false
 	}
 	if t.dirty = t.dirty[:0]; t.cork.set {
