@@ -5,9 +5,12 @@ package slurm
 import (
 	_ "embed" // for the script
 	"os"
+	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/highball-mpi/highball/internal/testenv"
+	"github.com/highball-mpi/highball/test/prefix"
 	"github.com/highball-mpi/highball/test/testbed"
 )
 
@@ -21,6 +24,7 @@ const insideVariable = "HIGHBALL_TEST_IN_SLURM"
 // let body have subtests.
 func Run(t *testing.T, body func(t *testing.T)) {
 	if os.Getenv(insideVariable) != "" {
+		defer time.AfterFunc(prefix.Timeout*3/4, describe).Stop()
 		body(t)
 		return
 	}
@@ -29,4 +33,11 @@ func Run(t *testing.T, body func(t *testing.T)) {
 		testenv.Tool(t, tool)
 	}
 	testbed.RunAgain(t, script, nil, insideVariable+"=1")
+}
+
+// describe shows whether Slurm or a rank holds up a test, before its time limit takes the namespaces away.
+func describe() {
+	show := exec.Command("sh", "-c", "ps -eo pid,ppid,etimes,stat,wchan:20,args; tail /run/slurm*.log; squeue; squeue --steps; sinfo")
+	show.Stdout, show.Stderr = os.Stdout, os.Stdout
+	_ = show.Run() // whatever it printed is a help
 }
