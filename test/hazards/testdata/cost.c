@@ -14,11 +14,13 @@ static double cpu(clockid_t clock)
 static double process_cpu(void) { return cpu(CLOCK_PROCESS_CPUTIME_ID); }
 static double thread_cpu(void) { return cpu(CLOCK_THREAD_CPUTIME_ID); }
 
+static MPI_Datatype derived; /* the front knows the size of a predefined type by itself */
+
 static void cross(void)
 {
 	int size;
 
-	MPI_Type_size(MPI_INT, &size);
+	MPI_Type_size(derived, &size);
 }
 
 static void measure_crossing(void)
@@ -59,6 +61,7 @@ int main(void)
 	printf("MPI_Init          %.1f ms\n", 1e3 * (process_cpu() - begin));
 	printf("resident          %llu KiB\n", read_number("/proc/self/status", "VmRSS:", 10));
 	printf("of that, private  %llu KiB\n", read_number("/proc/self/status", "RssAnon:", 10));
+	MPI_Type_contiguous(2, MPI_INT, &derived);
 	measure_crossing();
 	measure_theft();
 	return finish();
