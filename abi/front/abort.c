@@ -7,7 +7,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { FLUSH_SECONDS = 2, HYDRA_MILLISECONDS = 2000 };
@@ -55,6 +57,16 @@ void hb_say(const char *format, ...)
 		return; /* there is nowhere else to say it */
 }
 
+/* Hydra drops the output that its proxy has yet to read when an abort comes. No event says that a pipe is empty. */
+static void await_reader(int fd)
+{
+	struct stat file;
+	int unread, looks = HYDRA_MILLISECONDS;
+
+	while (fstat(fd, &file) == 0 && S_ISFIFO(file.st_mode) && ioctl(fd, FIONREAD, &unread) == 0 && unread > 0 && looks--)
+		poll(NULL, 0, 1);
+}
+
 static _Noreturn void leave(int signo)
 {
 	char command[64];
@@ -65,6 +77,8 @@ static _Noreturn void leave(int signo)
 	/* After MPI_Finalize the launcher no longer listens, and goes by the exit status. */
 	if (hb_world.phase != HB_FINALIZED || hb_world.joined) {
 		hb_find_launcher();
+		for (int fd = STDOUT_FILENO; under_hydra && fd <= STDERR_FILENO; fd++)
+			await_reader(fd);
 		int length = snprintf(command, sizeof command, "cmd=abort exitcode=%d\n", code);
 		send(launcher, command, length, MSG_NOSIGNAL | MSG_DONTWAIT);
 		/* Its proxy dies, and our last words with it, if a reply that it owes finds us gone. */

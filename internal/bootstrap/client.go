@@ -80,11 +80,12 @@ func (c *client) notice(text string) error { return c.send(string(pmi.NewNotice(
 
 // abort has no reply either.
 func (c *client) abort(code int) {
-	_ = c.send("cmd=abort exitcode=" + strconv.Itoa(code)) // a launcher that is gone needs no telling
-	if c.hydra {                                           // its proxy dies, and our last words with it, if a reply that it owes finds us gone
-		const milliseconds = 2000
-		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(c.fd), Events: unix.POLLRDHUP}}, milliseconds)
+	if c.hydra {
+		awaitReader(unix.Stdout)
+		awaitReader(unix.Stderr)
+		defer awaitHangUp(c.fd)
 	}
+	_ = c.send("cmd=abort exitcode=" + strconv.Itoa(code)) // a launcher that is gone needs no telling
 }
 
 // finalize leaves the descriptor open. PMI_FD still names it, so the number must not come to
