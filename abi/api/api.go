@@ -123,7 +123,7 @@ func (f *Function) Param(name string) *Param {
 	return nil
 }
 
-// CoreParams returns the parameters that go on to the core.
+// CoreParams returns the parameters that go on to the core. They are also those that Fortran has, apart from ierror.
 func (f *Function) CoreParams() []*Param {
 	return slices.DeleteFunc(slices.Clone(f.Params), func(p *Param) bool { return p.Kind.Shape == Local })
 }

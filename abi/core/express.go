@@ -30,10 +30,15 @@ func hb_express_open() uintptr {
 	if err != nil {
 		return 0 // only speed is lost
 	}
+	// Memcheck would report the front's look at an unset element, as it does not the core's.
+	mayFold := !underValgrind()
 	for i := range predefinedTypes {
 		if t := predefinedTypes[i].Type; t != nil && t.Dense() {
 			x.Sizes[i] = uint8(t.Size())
-			x.Operations[i], x.Numbers[i] = operationsOn(t), numberOf(t)
+			x.Operations[i] = operationsOn(t)
+			if mayFold {
+				x.Numbers[i] = numberOf(t)
+			}
 			if reduce.BitAnd.Check(t) == nil {
 				x.Integers[i] = 1
 			}
@@ -55,9 +60,6 @@ func operationsOn(t *datatype.Type) (bits uint32) {
 }
 
 func numberOf(t *datatype.Type) uint8 {
-	if underValgrind() { // Memcheck would report the front's look at an unset element, as it does not the core's
-		return 0
-	}
 	switch t.Basic() {
 	case datatype.BasicInt32:
 		return lane.NumberInt32

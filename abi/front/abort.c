@@ -35,8 +35,10 @@ void hb_find_launcher(void)
 
 void hb_follow_launcher(int fd)
 {
-	if (fd >= 0)
-		launcher = fd, under_hydra = false;
+	if (fd >= 0) {
+		launcher = fd;
+		under_hydra = false;
+	}
 }
 
 void hb_say(const char *format, ...)

@@ -122,7 +122,8 @@ INLINE struct hb_receive *take_next(struct hb_express *x, const struct hb_receiv
 		return first;
 	if (!wanted)
 		return NULL;
-	return (r = take_out_of_turn(x, goal->route)) ? r : take_out_of_turn(x, first->route);
+	r = take_out_of_turn(x, goal->route);
+	return r || first->route == goal->route ? r : take_out_of_turn(x, first->route);
 }
 
 /* Completes pending receives: up to goal, and then in order as far as their messages are here. */

@@ -1,11 +1,10 @@
 package bootstrap
 
 import (
-	"os"
-
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 // BorrowShelf returns a copy of the descriptor that this rank records through, for when a wrapper
@@ -23,46 +22,15 @@ func borrow(agent string, rank, size, which int) (fd int, ok bool) {
 	if agent == "" || hasJoined("self") {
 		return 0, false
 	}
-	conn, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return 0, false
-	}
-	defer func() { _ = unix.Close(conn) }()
-	for err = unix.EINTR; err == unix.EINTR; {
-		err = unix.Connect(conn, &unix.SockaddrUnix{Name: agent})
-	}
-	if err != nil {
-		return 0, false
-	}
-	// Anybody can take an abstract name once it is free.
-	if peer, err := unix.GetsockoptUcred(conn, unix.SOL_SOCKET, unix.SO_PEERCRED); err != nil || int(peer.Uid) != os.Geteuid() {
-		return 0, false
-	}
-	label, lent := receiveDescriptors(conn)
+	label := make([]byte, 64)
+	n, lent, _ := ownsocket.Ask(agent, label, pmi.MostLent) // the caller says what it lacks
 	for i, copied := range lent {
 		// The label differs if another launcher, run as a rank, has passed the variable on.
-		if i == which && label == pmi.Label(rank, size) {
+		if i == which && string(label[:n]) == pmi.Label(rank, size) {
 			fd, ok = copied, true
 		} else {
 			_ = unix.Close(copied)
 		}
 	}
 	return fd, ok
-}
-
-func receiveDescriptors(conn int) (text string, fds []int) {
-	data, control := make([]byte, 64), make([]byte, unix.CmsgSpace(4*pmi.MostLent))
-	n, controlLength, err := 0, 0, error(unix.EINTR)
-	for err == unix.EINTR {
-		n, controlLength, _, _, err = unix.Recvmsg(conn, data, control, unix.MSG_CMSG_CLOEXEC)
-	}
-	if err != nil {
-		return "", nil
-	}
-	messages, err := unix.ParseSocketControlMessage(control[:controlLength])
-	if err != nil || len(messages) != 1 {
-		return "", nil
-	}
-	fds, _ = unix.ParseUnixRights(&messages[0]) // none, if it is another kind of message
-	return string(data[:n]), fds
 }

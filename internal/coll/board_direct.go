@@ -49,8 +49,7 @@ func (b *boards) sendAddress(c *Call, size int) uint64 {
 	if c.InPlace || !b.engine.CopiesDirectly(b.members[(b.rank+1)%b.size].process, size) {
 		return 0
 	}
-	own, _ := blocks(c.Send, 0, b.size).Contiguous()
-	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(own))))
+	return blocks(c.Send, 0, b.size).Address()
 }
 
 // withdrawn replaces the last word of a member that a revocation has let go before its readers were

@@ -62,6 +62,13 @@ func (b Buffer) Contiguous() ([]byte, bool) {
 	return nil, false
 }
 
+// Address returns where a contiguous buffer lies, for another process, or 0. It stays good while
+// a request points to the buffer, which is then on the heap or outside Go, and neither moves.
+func (b Buffer) Address() uint64 {
+	bytes, _ := b.Contiguous()
+	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes))))
+}
+
 // Slice returns count elements, from the one at index first.
 func (b Buffer) Slice(first, count int) Buffer {
 	return Buffer{b.Base, b.Offset + first*b.Type.extent, count, b.Type}

@@ -1,8 +1,6 @@
 package p2p
 
 import (
-	"unsafe"
-
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
@@ -129,7 +127,7 @@ func (e *Engine) announce(r *Request) bool {
 	p.leaveBacklog(r)
 	e.openTransfer(r, offered)
 	e.starve(r)
-	o.address = addressOf(r.buf)
+	o.address = r.buf.Address()
 	*h = envelopeHeader(frameOffer, r.env, r.id)
 	o.encode(payload)
 	p.commit()
@@ -154,13 +152,6 @@ func (e *Engine) completeSend(r *Request) {
 	e.feed(r)
 	e.openSends--
 	e.Complete(r)
-}
-
-// addressOf returns where a contiguous buffer lies, or 0. The address stays good: a buffer
-// that a request points to is on the heap or outside Go, and neither moves.
-func addressOf(buf datatype.Buffer) uint64 {
-	bytes, _ := buf.Contiguous()
-	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes))))
 }
 
 func (e *Engine) sendToSelf(r *Request) {

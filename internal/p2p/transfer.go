@@ -125,7 +125,7 @@ func (e *Engine) fill(r *Request, sendID uint32, size int, address uint64) {
 	e.openTransfer(r, filling)
 	r.peerID, r.size = sendID, size
 	r.peer.filled += uint64(size)
-	if address != 0 && size > 0 && addressOf(r.buf) != 0 {
+	if address != 0 && size > 0 && r.buf.Address() != 0 {
 		if fetch, direct := r.peer.link.Split(size); direct {
 			r.end, r.address = fetch, address
 			if e.openSends > 0 && size <= maxUnsplitExchange {
@@ -156,7 +156,7 @@ func (e *Engine) sendAsk(r *Request) bool {
 	}
 	a := ask{end: r.size, receiveID: r.id, final: r.cursor == r.end && !r.held}
 	if r.address != 0 {
-		a.address = addressOf(r.buf)
+		a.address = r.buf.Address()
 	}
 	*h = transport.Header{Kind: frameAsk, ID: r.peerID, Word: uint64(r.end)}
 	a.encode(payload)
@@ -265,7 +265,7 @@ func (e *Engine) place(r *Request) {
 // stream packs data straight into frames, while the receiver unpacks the ones before.
 func (e *Engine) stream(r *Request) (progressed bool) {
 	link, most := r.peer.link, movePerTurn
-	if addressOf(r.buf) == 0 {
+	if r.buf.Address() == 0 {
 		most = packPerTurn
 	}
 	for stop := min(r.end, r.cursor+most); r.cursor < stop; progressed = true {

@@ -76,11 +76,11 @@ func (s *Shelf) Read(i int, ended time.Duration, describe func(path string, offs
 		}
 		l.Sites = append(l.Sites, site)
 	}
-	if b.first != 0 && !b.finalized {
+	inside := b.insideSince != 0 && int(b.insideSite) < len(l.Sites)
+	if inside || b.first != 0 && !b.finalized {
 		l.End = max(ended, b.last)
 	}
-	if b.insideSince != 0 && int(b.insideSite) < len(l.Sites) {
-		l.End = max(ended, b.last)
+	if inside {
 		l.Inside += l.End - b.insideSince
 		l.Sites[b.insideSite].Time += l.End - max(b.insideSince, b.last)
 	}

@@ -70,7 +70,7 @@ type specific struct {
 // looksLike reports whether a call would fit both. An address is as wide as a count.
 func (s specific) looksLike(other specific) bool {
 	width := func(s specific, p *api.Param) string { return strings.Replace(s.typeOf(p), "ADDRESS", "COUNT", 1) }
-	return slices.EqualFunc(s.dummies(), other.dummies(), func(p, q *api.Param) bool { return width(s, p) == width(other, q) })
+	return slices.EqualFunc(s.CoreParams(), other.CoreParams(), func(p, q *api.Param) bool { return width(s, p) == width(other, q) })
 }
 
 // generic writes a generic interface, and its twin in the profiling interface.
@@ -98,7 +98,7 @@ func (s specific) keyword(p *api.Param) string {
 func (o *output) body(s specific) {
 	var names, imports []string
 	var declarations output
-	for _, p := range s.dummies() {
+	for _, p := range s.CoreParams() {
 		names = append(names, s.keyword(p))
 		if s.takesAnything(p) && s.style == classic {
 			declarations.line("      !GCC$ ATTRIBUTES NO_ARG_CHECK :: %s", s.keyword(p))

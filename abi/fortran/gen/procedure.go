@@ -45,11 +45,6 @@ func (p procedure) isFunction() bool { return p.Result.Name != "errorcode" }
 
 func (p procedure) hasIerror() bool { return !p.isFunction() && p.Name != "Pcontrol" }
 
-// dummies returns the parameters that Fortran has, apart from ierror.
-func (p procedure) dummies() []*api.Param {
-	return slices.DeleteFunc(slices.Clone(p.Params), func(q *api.Param) bool { return q.Kind.Shape == api.Local })
-}
-
 func (p procedure) has(is func(*api.Param) bool) bool { return slices.ContainsFunc(p.Params, is) }
 
 // direction is q's in Fortran. C passes the request of MPI_Cancel by pointer, but leaves it alone.

@@ -117,7 +117,7 @@ func (w *wrapper) body(call string) []string {
 // parameters returns the wrapper's parameter list. The lengths of strings come last.
 func (w *wrapper) parameters() string {
 	var list, lengths []string
-	for _, p := range w.dummies() {
+	for _, p := range w.CoreParams() {
 		list = append(list, w.pointee(p)+" *"+p.Name)
 		if isText(p) {
 			lengths = append(lengths, "size_t "+p.Name+"_length")

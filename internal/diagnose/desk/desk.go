@@ -17,6 +17,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 // A Job is a live job.
@@ -71,7 +72,7 @@ func Open(job Job, answer func(Request) *diagnose.Finding) (net.Listener, error)
 		return nil, err
 	}
 	seats := make(chan struct{}, maxVisitors)
-	go wire.Accept(l, func(conn net.Conn) {
+	go ownsocket.Accept(l, func(conn net.Conn) {
 		seats <- struct{}{}
 		go func() {
 			serve(conn, job, answer)

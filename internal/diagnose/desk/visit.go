@@ -17,6 +17,7 @@ import (
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/diagnose/presence"
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 const greetingPatience = 2 * time.Second
@@ -62,8 +63,8 @@ func (j *Job) Ask(request Request) (*diagnose.Finding, error) {
 
 // visit reads the job's greeting, and then an overview if there is a place for it.
 func (j *Job) visit(request Request, overview *diagnose.Finding) error {
-	conn, pid, err := wire.DialOwn(j.socket)
-	if errors.Is(err, unix.ECONNREFUSED) || errors.Is(err, wire.ErrStranger) {
+	conn, pid, err := ownsocket.Dial(j.socket)
+	if errors.Is(err, unix.ECONNREFUSED) || errors.Is(err, ownsocket.ErrStranger) {
 		return errEnded
 	} else if err != nil {
 		return err

@@ -20,6 +20,7 @@ import (
 	"github.com/highball-mpi/highball/internal/diagnose/presence"
 	"github.com/highball-mpi/highball/internal/diagnose/station"
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 // maxStrangers bounds the callers on one port that have yet to prove the secret. The oldest gives way.
@@ -113,7 +114,7 @@ func (h *Hub) openDesk() {
 
 func (h *Hub) open() {
 	if l, err := net.Listen("unix", socketName(h.config.Job)); h.keep(l, err) {
-		go wire.Accept(l, func(conn net.Conn) { go h.serve(conn) })
+		go ownsocket.Accept(l, func(conn net.Conn) { go h.serve(conn) })
 	}
 	for _, l := range h.config.Ports {
 		go h.admit(l)
@@ -132,7 +133,7 @@ func (h *Hub) keep(l net.Listener, err error) bool {
 func (h *Hub) admit(l net.Listener) {
 	var dismissals [maxStrangers]context.CancelFunc
 	next := 0
-	wire.Accept(l, func(conn net.Conn) {
+	ownsocket.Accept(l, func(conn net.Conn) {
 		if dismissals[next] != nil {
 			dismissals[next]()
 		}
@@ -217,7 +218,7 @@ func (m *member) absence() diagnose.Absence {
 	}
 	a := diagnose.Absence{Host: m.Host, PID: m.PID}
 	if _, local := m.conn.(*net.UnixConn); local {
-		if pid, err := wire.OwnPeer(m.conn); err == nil && presence.IsStopped(pid) {
+		if pid, err := ownsocket.Peer(m.conn); err == nil && presence.IsStopped(pid) {
 			a.State = presence.Stopped
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 // A spoke calls when it first has something to tell. So that it can be asked, it does so after a
@@ -78,7 +79,7 @@ func (s *Spoke) maintain() {
 
 func (s *Spoke) dial() (net.Conn, error) {
 	if s.card == nil {
-		conn, _, err := wire.DialOwn(socketName(s.config.Job))
+		conn, _, err := ownsocket.Dial(socketName(s.config.Job))
 		return conn, err
 	}
 	card, err := s.card()

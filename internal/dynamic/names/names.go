@@ -20,9 +20,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/highball-mpi/highball/internal/diagnose/wire"
 	"github.com/highball-mpi/highball/internal/dynamic/service"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 // patience is for a holder that is stopped.
@@ -75,7 +75,7 @@ func (r *Registry) publish(n service.Name) error {
 		return mpierr.New(mpierr.Service, "can't publish %.100q: %w", n.Service, err)
 	}
 	r.held.Store(l, nil)
-	go wire.Accept(l, func(conn net.Conn) { go r.answer(conn, l, n) })
+	go ownsocket.Accept(l, func(conn net.Conn) { go r.answer(conn, l, n) })
 	return nil
 }
 
@@ -96,7 +96,7 @@ func (r *Registry) answer(conn net.Conn, l net.Listener, n service.Name) {
 }
 
 func ask(address string, q question) (port []byte, found bool) {
-	conn, _, err := wire.DialOwn(address)
+	conn, _, err := ownsocket.Dial(address)
 	if err != nil {
 		return nil, false
 	}

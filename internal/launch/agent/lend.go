@@ -7,8 +7,8 @@ import (
 
 	"github.com/highball-mpi/highball/internal/bootstrap"
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
-	"github.com/highball-mpi/highball/internal/diagnose/wire"
 	"github.com/highball-mpi/highball/internal/launch/orphans"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 // A lender keeps each rank's end of its PMI socket, for a program whose wrapper has closed the one
@@ -25,7 +25,7 @@ func newLender(size int) (lender, error) {
 	l := lender{address: "@highball-agent-" + bootstrap.NewName(), callers: make(chan net.Conn), size: size, sockets: make(map[int]int)}
 	listener, err := net.Listen("unix", l.address)
 	if err == nil {
-		go wire.Accept(listener, func(conn net.Conn) { l.callers <- conn })
+		go ownsocket.Accept(listener, func(conn net.Conn) { l.callers <- conn })
 	}
 	return l, err
 }
@@ -39,7 +39,7 @@ func (l lender) keep(rank int, socket uintptr) (err error) {
 // a rank has left behind, which could not tell that its rank has joined already.
 func (l lender) lend(conn net.Conn, running map[int]int, recording *recording) {
 	defer func() { _ = conn.Close() }()
-	for pid, _ := wire.OwnPeer(conn); pid > 0; pid = orphans.Parent(pid) {
+	for pid, _ := ownsocket.Peer(conn); pid > 0; pid = orphans.Parent(pid) {
 		if rank, ok := running[pid]; ok {
 			lent := []int{pmi.LentSocket: l.sockets[rank]}
 			if recording != nil {

@@ -2,9 +2,9 @@ package ofi
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/transport/rails"
 )
 
 // A link is this process's end of its traffic with one peer.
@@ -21,7 +21,7 @@ type link struct {
 	logBytes     int
 	acknowledged uint32
 	sent, sealed int
-	burst        burst
+	burst        rails.Burst
 	turn         int
 
 	dialling
@@ -57,36 +57,17 @@ func (l *link) Reserve(_, most int) (*transport.Header, []byte) {
 	return &r.Header, payload
 }
 
-// A lone frame goes at once. From the few after it that come in quick succession, frames are held
-// for one packet: until it is full, the next poll, or the watcher's next look.
-const (
-	burstGap     = 5 * time.Microsecond
-	framesAtOnce = 3
-)
-
-type burst struct {
-	frames int
-	poll   uint64
-	at     time.Duration
-}
-
+// Commit holds the later frames of a burst for one packet: until it is full, the next poll, or the watcher's next look.
 func (l *link) Commit() {
-	t, b := l.t, &l.burst
-	if b.frames++; t.polls.Load() != b.poll {
-		*b = burst{frames: 1, poll: t.polls.Load()}
-	} else if b.frames > 2 && t.now()-b.at > burstGap { // the clock is not read for a lone frame
-		b.frames = 1
-	}
-	if b.frames > framesAtOnce && l.main != nil {
+	t := l.t
+	if l.burst.Add(t.polls.Load(), false, t.now) && l.main != nil {
 		l.sendLog(len(l.log) - 1)
 		t.markDirty(l)
 		t.watcher.hurry()
 	} else {
 		l.push()
 	}
-	if b.frames > 1 {
-		b.at = t.now()
-	}
+	l.burst.Mark(t.now)
 }
 
 func (l *link) push() {
@@ -120,7 +101,7 @@ func (l *link) addPacket(room int) *packet {
 		return nil
 	}
 	size := preambleSize + room
-	if l.sent < len(l.log) || l.burst.frames >= framesAtOnce && l.burst.poll == l.t.polls.Load() {
+	if l.sent < len(l.log) || l.burst.HoldsNext(l.t.polls.Load()) {
 		size = min(8*size, maxPacket) // it will wait, so later frames may as well join it
 		size = max(size, packetSizes[1])
 	}

@@ -1,11 +1,13 @@
 package shm
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 // A Handout gives a descriptor to each process of this user that asks for it by name, apart from
@@ -45,7 +47,7 @@ func HandOut(name string, fd int) (*Handout, error) {
 
 // give leaves it to the other end to report a failure.
 func give(socket, fd int) {
-	if _, err := ownUser(socket); err != nil {
+	if _, err := ownsocket.PeerOf(socket); err != nil {
 		return
 	}
 	// A user may have only so many descriptors in flight, and those who asked earlier will take theirs.
@@ -62,31 +64,10 @@ func (h *Handout) Close() {
 
 // Obtain returns the descriptor that a process on this host is handing out.
 func Obtain(name string) (fd int, err error) {
-	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return -1, fmt.Errorf("making a Unix socket: %w", err)
+	_, fds, err := ownsocket.Ask(handoutAddress(name).Name, []byte{0}, 1)
+	if len(fds) != 1 {
+		ownsocket.CloseAll(fds)
+		return -1, cmp.Or(err, errors.New("no descriptor came (see ulimit -n)"))
 	}
-	defer func() { _ = unix.Close(socket) }()
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Connect(socket, handoutAddress(name))
-	}
-	if err == nil {
-		_, err = ownUser(socket)
-	}
-	if err != nil {
-		return -1, err
-	}
-	control, controlSize := make([]byte, unix.CmsgSpace(4)), 0
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		_, controlSize, _, _, err = unix.Recvmsg(socket, []byte{0}, control, unix.MSG_CMSG_CLOEXEC)
-	}
-	if err != nil {
-		return -1, err
-	}
-	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) == 1 {
-		if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) == 1 {
-			return fds[0], nil
-		}
-	}
-	return -1, errors.New("no descriptor came (see ulimit -n)")
+	return fds[0], nil
 }

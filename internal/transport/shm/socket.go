@@ -9,11 +9,12 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 // A greeting travels on a connection of its own, with the sender's memfd. The sender closes it
-// at once, so no descriptor is held for a peer. Addresses are abstract: they leave no file
-// behind, but any user can dial or take one, so both ends check who the other is.
+// at once, so no descriptor is held for a peer.
 type greeting struct {
 	index int
 	layout
@@ -43,20 +44,6 @@ func address(job string, id int) *unix.SockaddrUnix {
 	return &unix.SockaddrUnix{Name: fmt.Sprintf("@highball/%s/%d", job, id)}
 }
 
-var errStranger = errors.New("its socket belongs to another user")
-
-// ownUser returns the pid at the other end of a socket, if it runs as this user.
-func ownUser(socket int) (pid int, err error) {
-	credentials, err := unix.GetsockoptUcred(socket, unix.SOL_SOCKET, unix.SO_PEERCRED)
-	if err != nil {
-		return 0, err
-	}
-	if int(credentials.Uid) != os.Geteuid() {
-		return 0, errStranger
-	}
-	return int(credentials.Pid), nil
-}
-
 func sendGreeting(to *unix.SockaddrUnix, hello greeting, memfd int) error {
 	socket, err := unix.Socket(unix.AF_UNIX, socketType, 0)
 	if err != nil {
@@ -66,7 +53,7 @@ func sendGreeting(to *unix.SockaddrUnix, hello greeting, memfd int) error {
 	if err := unix.Connect(socket, to); err != nil {
 		return err
 	}
-	if _, err := ownUser(socket); err != nil {
+	if _, err := ownsocket.PeerOf(socket); err != nil {
 		return err
 	}
 	return unix.Sendmsg(socket, hello.encode(), unix.UnixRights(memfd), nil, unix.MSG_NOSIGNAL)
@@ -158,34 +145,21 @@ func whenReadable(file *os.File, read func(fd int) error) error {
 
 // receive reads one connection's greeting. It passes over strangers and what is no greeting.
 func (l *listener) receive(socket int, welcome welcomeFunc) error {
-	pid, err := ownUser(socket)
-	if errors.Is(err, errStranger) {
+	pid, err := ownsocket.PeerOf(socket)
+	if errors.Is(err, ownsocket.ErrStranger) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	body, control := make([]byte, greetingSize), make([]byte, unix.CmsgSpace(4))
-	n, controlSize, flags, _, err := unix.Recvmsg(socket, body, control, unix.MSG_CMSG_CLOEXEC)
-	if err != nil {
-		return err
+	body := make([]byte, greetingSize)
+	n, fds, err := ownsocket.Receive(socket, body, 1)
+	defer ownsocket.CloseAll(fds)
+	if n != greetingSize || len(fds) != 1 {
+		return err // with none, the sender's call failed, and it will connect again
 	}
-	if flags&unix.MSG_CTRUNC != 0 {
-		return fmt.Errorf("%w (see ulimit -n)", unix.EMFILE)
-	}
-	messages, _ := unix.ParseSocketControlMessage(control[:controlSize])
-	if len(messages) == 0 {
-		return nil // the sender's call failed, and it will connect again
-	}
-	fds, _ := unix.ParseUnixRights(&messages[0])
-	if n == greetingSize && len(fds) == 1 {
-		l.mu.Lock()
-		err = welcome(decodeGreeting(body), fds[0], pid)
-		l.mu.Unlock()
-	}
-	for _, fd := range fds {
-		_ = unix.Close(fd)
-	}
-	return err
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return welcome(decodeGreeting(body), fds[0], pid)
 }
 
 func (l *listener) close() error {

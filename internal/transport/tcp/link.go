@@ -33,36 +33,26 @@ type link struct {
 	mourned             map[ends]bool // the rails whose loss the user was told of
 	warned              bool
 
-	burst     int // frames in quick succession, with no poll between
-	burstPoll uint64
-	burstAt   time.Duration
+	burst rails.Burst
 }
 
 func newLink(t *Transport, id int) *link { return &link{Bundle: rails.NewBundle(id), t: t, id: id} }
 
 func (l *link) gone() bool { return l.Departed() || l.exited }
 
-// A lone frame goes at once. From the few after it that come in quick succession, frames are held
-// for one write: until the next poll, a full record, or the cork's alarm.
+// The later frames of a burst are held for one write: until the next poll, a full record, or the cork's alarm.
 const (
-	burstGap     = 5 * time.Microsecond
-	framesAtOnce = 3
-	corkBytes    = 60 << 10
-	corkTime     = 200 * time.Microsecond
+	corkBytes = 60 << 10
+	corkTime  = 200 * time.Microsecond
 )
 
 func (l *link) Commit() {
 	l.Bundle.Commit()
 	l.want(0)
 	t := l.t
-	polls := t.polls.Load()
-	if l.burst++; polls != l.burstPoll || l.burst > 2 && !l.dirty && t.now()-l.burstAt > burstGap {
-		l.burst, l.burstPoll = 1, polls
-	}
-	if l.burst <= framesAtOnce || l.Unsent() >= corkBytes {
-		if l.flush(); l.burst > 1 { // a lone frame is spared the clock
-			l.burstAt = t.now()
-		}
+	if !l.burst.Add(t.polls.Load(), l.dirty, t.now) || l.Unsent() >= corkBytes {
+		l.flush()
+		l.burst.Mark(t.now)
 	} else if t.markDirty(l); !t.cork.set {
 		t.cork.ringIn(corkTime)
 	}

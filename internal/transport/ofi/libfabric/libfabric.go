@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Options say which endpoints to open.
@@ -38,17 +37,6 @@ func HasHardware() bool {
 type offer struct {
 	provider, fabric, device string
 	address                  netip.Addr // if it has one of IP's
-}
-
-func (o offer) core() string {
-	core, _, _ := strings.Cut(o.provider, ";")
-	return core
-}
-
-func (o offer) isRxD() bool { return strings.HasSuffix(o.provider, ";ofi_rxd") }
-
-func (o offer) isHardware() bool {
-	return slices.Contains([]string{"verbs", "efa", "cxi", "opx", "psm3", "psm2", "gni", "usnic"}, o.core())
 }
 
 // choose returns the indices of the offers to open: one for each NIC of the best provider.

@@ -22,11 +22,6 @@ import (
 // leastMessage is what a provider must carry in one send: package ofi's longest packet.
 const leastMessage = 65 << 10
 
-// RxD cuts a send into datagrams, and stops receiving for good if those of all peers overflow its
-// inner completion queue. So many of our longest packets fit its longest queue, beside all that it
-// lets us inject. A write has no such bound, and a receive that is posted during one misdirects it.
-const mostSendsOnRxD = 16
-
 // Open returns an endpoint for each NIC of one provider. It fails if there is none.
 func Open(options Options) (endpoints []ofi.Endpoint, err error) {
 	if err := load(options); err != nil {
@@ -112,25 +107,16 @@ func newEndpoint(info *C.struct_lf_info, o offer, options Options) (*endpoint, e
 		Receives:       min(max(options.QueueSize/sendsPerReceive, 1), int(info.rx_attr.size)),
 		MaxInject:      int(info.tx_attr.inject_size),
 		Notices:        info.domain_attr.cq_data_size >= 4,
-		EndsWrites:     slices.Contains([]string{"verbs", "efa", "cxi"}, o.core()), // their NICs deliver, or give up
 		RegistersLocal: info.domain_attr.mr_mode&C.LF_MR_LOCAL != 0,
 	}
 	if !options.NoRMA {
 		traits.MaxWrite = int(min(info.ep_attr.max_msg_size, 1<<30))
 	}
-	if o.provider == "sockets" { // it finds room for a write without counting the notice, and overruns a full queue
-		traits.Notices = false
-	}
-	if o.isRxD() {
-		traits.Sends, traits.MaxWrite = min(traits.Sends, mostSendsOnRxD), 0
-	}
+	o.correct(&traits)
 	e := &endpoint{operations: traits.Sends + traits.Receives, regions: map[uintptr]int{}}
 	e.keyMask = ^uint64(0) >> (64 - 8*min(max(info.domain_attr.mr_key_size, 1), 8)) >> 1 // all ones means no key
 	e.c = (*C.struct_hb_fabric_endpoint)(C.calloc(1, C.size_t(C.sizeof_struct_hb_fabric_endpoint+e.operations*contextSize)))
-	// A descriptor makes this provider pass every message through two epoll sets, which adds an eighth
-	// to its latency. A rank with a CPU to itself seldom sleeps, so the watcher's timer serves it better.
-	waitable := options.Crowded || o.provider != "tcp;ofi_rxm"
-	if status := C.hb_fabric_open(e.c, info, C.size_t(e.operations), C.bool(waitable)); status != 0 {
+	if status := C.hb_fabric_open(e.c, info, C.size_t(e.operations), C.bool(options.Crowded || o.waitsCheaply())); status != 0 {
 		return nil, errors.Join(errorOf(status), e.Close())
 	}
 	traits.Name, traits.WaitFD = C.GoBytes(unsafe.Pointer(&e.c.name), C.int(e.c.name_length)), int(e.c.wait_fd)

@@ -1,0 +1,52 @@
+package ownsocket
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+// Receive reads one message into data, with up to so many descriptors, which are close-on-exec.
+func Receive(socket int, data []byte, most int) (n int, fds []int, err error) {
+	control, controlSize, flags := make([]byte, unix.CmsgSpace(4*most)), 0, 0
+	for err = unix.EINTR; err == unix.EINTR; {
+		n, controlSize, flags, _, err = unix.Recvmsg(socket, data, control, unix.MSG_CMSG_CLOEXEC)
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {
+		fds, _ = unix.ParseUnixRights(&messages[0]) // none, if it is another kind of message
+	}
+	if flags&unix.MSG_CTRUNC != 0 {
+		CloseAll(fds)
+		return 0, nil, fmt.Errorf("%w (see ulimit -n)", unix.EMFILE)
+	}
+	return n, fds, nil
+}
+
+// Ask connects to a socket of this user's, waits for its one message, and returns it as Receive does.
+func Ask(name string, data []byte, most int) (n int, fds []int, err error) {
+	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return 0, nil, fmt.Errorf("making a Unix socket: %w", err)
+	}
+	defer func() { _ = unix.Close(socket) }()
+	for err = unix.EINTR; err == unix.EINTR; {
+		err = unix.Connect(socket, &unix.SockaddrUnix{Name: name})
+	}
+	if err == nil {
+		_, err = PeerOf(socket)
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	return Receive(socket, data, most)
+}
+
+// CloseAll closes descriptors that were received.
+func CloseAll(fds []int) {
+	for _, fd := range fds {
+		_ = unix.Close(fd)
+	}
+}
