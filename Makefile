@@ -53,7 +53,7 @@ $(CORE): $(call sources,abi/core abi/api internal) abi/loader/frames.S abi/loade
 	@rm -f $(@:.so=.h) && touch $@
 
 # One run of the generator writes mpi.h, core.h and lane.h.
-$(OBJ)/generated: $(call sources,abi/api abi/gen internal/mpierr internal/lane internal/transport internal/coll)
+$(OBJ)/generated: $(call sources,abi/api abi/gen internal/mpierr internal/lane internal/memcopy internal/transport internal/coll)
 	@mkdir -p $(@D)
 	$(GO) run ./abi/gen -c $(@D)
 	@touch $@

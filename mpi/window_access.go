@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 	"github.com/highball-mpi/highball/internal/rma"
@@ -28,7 +29,7 @@ func (w *Window[T]) Put(data []T, rank, at int) error {
 		defer recordWith(rank, none, len(data)*sizeOf[T]()).End()
 	}
 	if memory := w.core.Mapped(rank, at, len(data)*sizeOf[T]()); memory != nil {
-		copy(memory, bytesOf(data))
+		memcopy.Move(memory, bytesOf(data))
 		return nil
 	}
 	return located(w.core.Do(w.copying(rma.Put, data, rank, at)))
@@ -40,7 +41,7 @@ func (w *Window[T]) Get(data []T, rank, at int) error {
 		defer recordWith(rank, none, len(data)*sizeOf[T]()).End()
 	}
 	if memory := w.core.Mapped(rank, at, len(data)*sizeOf[T]()); memory != nil {
-		copy(bytesOf(data), memory)
+		memcopy.Move(bytesOf(data), memory)
 		return nil
 	}
 	return located(w.core.Do(w.copying(rma.Get, data, rank, at)))

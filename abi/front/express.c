@@ -46,7 +46,7 @@ bool hb_express_Send(const void *buf, MPI_Count count, MPI_Datatype type, int de
 	if (tag < 0 || !enter(x))
 		return false;
 	struct hb_route *route = route_to(x, comm, dest);
-	if (!route || !put(route, tag, buf, (uint64_t)length_of(x, buf, count, type)))
+	if (!route || !put(x, route, tag, buf, (uint64_t)length_of(x, buf, count, type)))
 		return leave(x, false);
 	struct hb_peer *peer = route->peer;
 	leave(x, true);

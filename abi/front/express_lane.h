@@ -15,9 +15,11 @@
 #ifdef __x86_64__
 #define relax() __builtin_ia32_pause()
 #define prefetch_for_write(address) __asm__("prefetchw %0" : : "m"(*(address)))
+#define copy_by_string(to, from, length) __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory")
 #else
 #define relax() ((void)0)
 #define prefetch_for_write(address) __builtin_prefetch(address, 1)
+#define copy_by_string(to, from, length) memcpy(to, from, length)
 #endif
 
 enum { LOWEST_ADDRESS = 4096 }; /* below it lie the sentinels */

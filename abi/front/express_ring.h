@@ -6,9 +6,22 @@
 #include "express_lane.h"
 
 INLINE uint32_t stamp(uint64_t position) { return (uint32_t)(position / HB_LINE) | HB_STAMP_BIT; }
-INLINE uint64_t span(uint64_t length) { return (length + HB_PAYLOAD_AT + HB_LINE - 1) & -(uint64_t)HB_LINE; }
+INLINE uint64_t payload_at(uint64_t length) { return length >= HB_LONG_PAYLOAD ? HB_LINE : HB_SHORT_PAYLOAD_AT; }
+INLINE uint64_t span(uint64_t length) { return (payload_at(length) + length + HB_LINE - 1) & -(uint64_t)HB_LINE; }
 
-INLINE bool put(const struct hb_route *route, int tag, const void *buf, uint64_t length)
+/* The C twin of internal/memcopy, which gives the reasons. */
+INLINE void copy_to_ring(const struct hb_express *x, char *to, const char *from, size_t length)
+{
+	if (length < HB_LONG_PAYLOAD || !x->by_string) {
+		copy(to, from, length);
+		return;
+	}
+	size_t lines = length & -(size_t)HB_LINE;
+	copy(to + lines, from + lines, length - lines);
+	copy_by_string(to, from, lines);
+}
+
+INLINE bool put(const struct hb_express *x, const struct hb_route *route, int tag, const void *buf, uint64_t length)
 {
 	struct hb_peer *peer = route->peer;
 	struct hb_writer *out = &peer->out;
@@ -23,15 +36,19 @@ INLINE bool put(const struct hb_route *route, int tag, const void *buf, uint64_t
 	uint64_t *after = (uint64_t *)(out->base + (end & out->mask));
 	if (*after >> 32 == stamp(end))
 		*after = 0;
-	copy(record + HB_PAYLOAD_AT, buf, length);
+	copy_to_ring(x, record + payload_at(length), buf, length);
 	*(struct hb_header *)(record + HB_HEADER_AT) =
 		(struct hb_header){.kind = HB_FRAME_MESSAGE, .word = route->context, .source = route->own, .tag = tag};
 	RELEASE(*(uint64_t *)record, (uint64_t)stamp(out->written) << 32 | length);
 	out->written = end;
 	peer->credit.spent = spent;
+	if (span(length) >= HB_CLAIM_FROM) {
+		if (!x->claims)
+			return true;
+		if (end + span(length) <= out->room)
+			out->claim = (struct hb_claim){.start = (char *)after, .taken = 2 * HB_LINE, .size = span(length)};
+	}
 	prefetch_for_write(&out->base[(end + HB_PREFETCH_AHEAD) & out->mask]);
-	if (span(length) >= HB_CLAIM_FROM && end + span(length) <= out->room)
-		out->claim = (struct hb_claim){.start = (char *)after, .taken = 2 * HB_LINE, .size = span(length)};
 	return true;
 }
 
@@ -86,7 +103,7 @@ INLINE bool take(const struct hb_route *route, struct hb_receive *r, uint32_t *s
 		if (header->kind != HB_FRAME_MESSAGE || header->word != route->context || header->source != route->rank ||
 		    (header->tag != r->tag && r->tag != HB_ANY_TAG) || length > r->size)
 			return false;
-		copy((void *)r->buffer, record + HB_PAYLOAD_AT, length);
+		copy((void *)r->buffer, record + payload_at(length), length);
 		r->size = length;
 		r->source = header->source;
 		r->tag = header->tag;

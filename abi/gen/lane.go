@@ -19,7 +19,8 @@ func writeLaneHeader(o *output, _ tables) {
 		name  string
 		value int64
 	}{
-		{"LINE", lane.Line}, {"HEADER_AT", lane.HeaderAt}, {"PAYLOAD_AT", lane.PayloadAt}, {"STAMP_BIT", lane.StampBit},
+		{"LINE", lane.Line}, {"HEADER_AT", lane.HeaderAt}, {"SHORT_PAYLOAD_AT", lane.ShortPayloadAt}, {"LONG_PAYLOAD", lane.LongPayload},
+		{"STAMP_BIT", lane.StampBit},
 		{"PREFETCH_AHEAD", lane.PrefetchAhead}, {"MESSAGE_CHARGE", lane.MessageCharge},
 		{"CLAIM_FROM", lane.ClaimFrom}, {"CLAIM_STEP", lane.ClaimStep}, {"COMBINE_TOP", lane.CombineTop}, {"BOARD_RANKS", lane.BoardRanks},
 		{"NUMBER_INT32", lane.NumberInt32}, {"NUMBER_FLOAT64", lane.NumberFloat64},
@@ -77,6 +78,8 @@ func declarator(t reflect.Type, name string) string {
 		return declarator(t.Elem(), fmt.Sprintf("%s[%d]", name, t.Len()))
 	case reflect.Struct:
 		return "struct hb_" + snakeCase(t.Name()) + " " + name
+	case reflect.Bool:
+		return "_Bool " + name
 	case reflect.UnsafePointer:
 		return "char *" + name
 	}

@@ -1,6 +1,10 @@
 package lane
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/highball-mpi/highball/internal/memcopy"
+)
 
 // A Claim is shared memory that its writer expects to fill next. The reader's cache still holds
 // those lines, and taking them back is nearly half the cost of a copy. So the writer takes them
@@ -16,6 +20,12 @@ const (
 	// ClaimStep is how much is claimed between two looks, which takes about as long as Relax.
 	ClaimStep = 4 * Line
 )
+
+// ClaimsPay is false where a long copy takes its lines over without fetching them, as the string
+// instruction does on AMD's processors. A claim then only adds the fetch.
+func ClaimsPay() bool { return claimsPay }
+
+var claimsPay = !isAMD() || !memcopy.ByString()
 
 // Idle passes the time between two looks of a spin.
 func (c *Claim) Idle() {

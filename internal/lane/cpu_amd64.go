@@ -15,3 +15,5 @@ func prefetchStep(start unsafe.Pointer, offset uint64)
 // Relax belongs between the looks of a spin. Without it the processor has many loads in flight
 // when the word changes, and discarding them costs a third of a message's latency.
 func Relax()
+
+func isAMD() bool

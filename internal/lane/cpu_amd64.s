@@ -24,3 +24,11 @@ TEXT ·prefetchStep(SB), NOSPLIT, $0-16
 TEXT ·Relax(SB), NOSPLIT, $0-0
 	PAUSE
 	RET
+
+// func isAMD() bool
+TEXT ·isAMD(SB), NOSPLIT, $0-1
+	XORL  AX, AX
+	CPUID
+	CMPL  CX, $0x444d4163 // the last four letters of "AuthenticAMD"
+	SETEQ ret+0(FP)
+	RET

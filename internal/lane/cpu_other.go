@@ -13,3 +13,5 @@ func prefetchStep(unsafe.Pointer, uint64) { Relax() }
 //
 //go:noinline
 func Relax() {}
+
+func isAMD() bool { return false }

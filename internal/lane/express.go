@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/memcopy"
 )
 
 // Express is what the C front needs to move small messages without entering Go. It is guarded
@@ -21,6 +23,8 @@ type Express struct {
 	Spins      uint32 // how often to look at an empty ring before leaving the wait to the engine
 	First, End uint32
 	Indexed    uint32
+	Claims     bool // see ClaimsPay
+	ByString   bool // see package memcopy
 	Lull       Lull
 	Sizes      [256]uint8  // of the predefined datatypes that have no gaps, by handle
 	Operations [256]uint32 // for each of them, a bit for every predefined reduction that takes it
@@ -111,5 +115,7 @@ func NewExpress() (*Express, error) {
 	if err != nil {
 		return nil, fmt.Errorf("mapping the express lane: %w", err)
 	}
-	return (*Express)(unsafe.Pointer(&mapped[0])), nil
+	x := (*Express)(unsafe.Pointer(&mapped[0]))
+	x.Claims, x.ByString = claimsPay, memcopy.ByString()
+	return x, nil
 }

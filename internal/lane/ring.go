@@ -3,6 +3,8 @@ package lane
 import (
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/highball-mpi/highball/internal/memcopy"
 )
 
 // A ring is a queue of records in shared memory, with one writer and one reader.
@@ -16,10 +18,20 @@ import (
 
 // The layout of a record.
 const (
-	Line      = 64
-	HeaderAt  = 8
-	PayloadAt = 32
+	Line           = 64
+	HeaderAt       = 8
+	ShortPayloadAt = 32
+	// LongPayload is the least that starts on a line of its own, to be copied in whole lines.
+	LongPayload = memcopy.ByStringFrom
 )
+
+// PayloadAt returns where so many bytes of payload lie in their record.
+func PayloadAt(length int) int {
+	if length >= LongPayload {
+		return Line
+	}
+	return ShortPayloadAt
+}
 
 // A mark is stamp<<32 | cell<<CellShift | length. A payload follows its header in the ring if
 // cell is 0, and lies in cell-1 of the writer's pool otherwise.
@@ -63,7 +75,7 @@ type Reader struct {
 func Stamp(position uint64) uint32 { return uint32(position/Line) | StampBit }
 
 // Span returns the room that a record takes with so many bytes of payload in the ring.
-func Span(payload int) uint64 { return (uint64(payload) + PayloadAt + Line - 1) &^ (Line - 1) }
+func Span(payload int) uint64 { return uint64(PayloadAt(payload)+payload+Line-1) &^ (Line - 1) }
 
 // Fits reports whether a record of this span is known to fit.
 func (w *Writer) Fits(span uint64) bool { return w.Written+span <= w.Room }
@@ -96,14 +108,18 @@ func (w *Writer) Watched() bool { return atomic.LoadUint32(&w.Head.Watched) != 0
 // the line that the reader polls, and the one that comes with it.
 const PrefetchAhead = 4 * Line
 
-// Prefetch claims a line for a later record, whose writes then need not wait for the reader.
-func (w *Writer) Prefetch() { Prefetch(unsafe.Add(w.Base, (w.Written+PrefetchAhead)&w.Mask)) }
-
-// Expect claims the room for another record of the span just published, if that is long.
+// Expect claims a line for a later record, whose writes then need not wait for the reader. After
+// a long record, it claims the room for another of that span.
 func (w *Writer) Expect(span uint64) {
-	if span >= ClaimFrom && w.Fits(span) {
-		w.Claim = Claim{Start: w.Next(), Taken: 2 * Line, Size: span}
+	if span >= ClaimFrom {
+		if !claimsPay {
+			return
+		}
+		if w.Fits(span) {
+			w.Claim = Claim{Start: w.Next(), Taken: 2 * Line, Size: span}
+		}
 	}
+	Prefetch(unsafe.Add(w.Base, (w.Written+PrefetchAhead)&w.Mask))
 }
 
 // Next returns where the next record will be.

@@ -3,24 +3,52 @@ package memcopy
 
 import "unsafe"
 
-// byStringFrom is the length from which the processor's string instruction pays for its start.
+// ByStringFrom is the length from which the processor's string instruction pays for its start.
 // It moves whole cache lines without first reading the destination, and between two cores that
 // is up to twice as fast as the vector loop that Go's copy uses.
-const byStringFrom = 2048
+const ByStringFrom = 2048
+
+// ByString reports whether long copies use the string instruction on this processor.
+func ByString() bool { return hasFastStrings() }
 
 // Copy is the built-in copy for slices that do not overlap.
 func Copy(dst, src []byte) {
-	if len(src) < byStringFrom {
+	if len(src) < ByStringFrom {
 		copy(dst, src)
 	} else {
 		copyLong(dst, src)
 	}
 }
 
-func copyLong(dst, src []byte) {
-	if n := min(len(dst), len(src)); n >= byStringFrom && hasFastStrings() {
-		copyString(unsafe.SliceData(dst), unsafe.SliceData(src), n)
-	} else {
+// Move is Copy for slices that may overlap.
+func Move(dst, src []byte) {
+	if len(src) < ByStringFrom {
 		copy(dst, src)
+	} else {
+		moveLong(dst, src)
 	}
+}
+
+func moveLong(dst, src []byte) {
+	to, from := uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(unsafe.Pointer(unsafe.SliceData(src)))
+	if max(to, from)-min(to, from) < uintptr(len(src)) {
+		copy(dst, src)
+	} else {
+		copyLong(dst, src)
+	}
+}
+
+// copyLong gives the string instruction whole lines only, since it waits for each line that it fills in part.
+func copyLong(dst, src []byte) {
+	const line = 64
+	n := min(len(dst), len(src))
+	if n < ByStringFrom || !ByString() {
+		copy(dst, src)
+		return
+	}
+	head := int(-uintptr(unsafe.Pointer(&dst[0])) % line)
+	tail := n - (n-head)%line
+	copy(dst[tail:], src[tail:])
+	copyString(&dst[head], &src[head], tail-head)
+	copy(dst[:head], src)
 }

@@ -6,18 +6,35 @@ import (
 )
 
 func TestAgreesWithCopy(t *testing.T) {
-	src := make([]byte, 3*byStringFrom)
+	src := make([]byte, 3*ByStringFrom)
 	for i := range src {
 		src[i] = byte(i%251 + 1)
 	}
-	lengths := []int{0, 1, byStringFrom - 1, byStringFrom, 2*byStringFrom + 7}
+	lengths := []int{0, 1, ByStringFrom - 1, ByStringFrom, 2*ByStringFrom + 7}
 	for _, room := range lengths {
 		for _, length := range lengths {
-			got, want := make([]byte, len(src)), make([]byte, len(src))
-			Copy(got[3:3+room], src[1:1+length])
-			if copy(want[3:3+room], src[1:1+length]); !bytes.Equal(got, want) {
-				t.Errorf("%d bytes into %d", length, room)
+			for at := range 64 { // every place in a cache line
+				got, want := make([]byte, len(src)), make([]byte, len(src))
+				Copy(got[at:at+room], src[1:1+length])
+				if copy(want[at:at+room], src[1:1+length]); !bytes.Equal(got, want) {
+					t.Errorf("%d bytes into %d at %d", length, room, at)
+				}
 			}
+		}
+	}
+}
+
+func TestMoveAgreesWithCopyOnOverlaps(t *testing.T) {
+	const length = ByStringFrom + 7
+	for _, to := range []int{0, 1, length - 1, length, length + 1, 2*length - 1, 2 * length} {
+		got := make([]byte, 3*length)
+		for i := range got {
+			got[i] = byte(i % 251)
+		}
+		want := bytes.Clone(got)
+		Move(got[to:], got[length:2*length])
+		if copy(want[to:], want[length:2*length]); !bytes.Equal(got, want) {
+			t.Errorf("from %d to %d", length, to)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (p *peer) sendOnRing(env Envelope, label Label, data []byte) bool {
 		return false // also for a link with no ring, which never has room here
 	}
 	record := out.Next()
-	copyPayload(unsafe.Add(record, lane.PayloadAt), unsafe.Pointer(unsafe.SliceData(data)), len(data))
+	copyPayload(unsafe.Add(record, lane.PayloadAt(len(data))), unsafe.Pointer(unsafe.SliceData(data)), len(data))
 	h := (*transport.Header)(unsafe.Add(record, lane.HeaderAt))
 	h.Kind, h.Word, h.Source, h.Tag, h.ID = frameMessage, env.Context, env.Source, env.Tag, uint32(label)
 	out.Publish(span, uint32(len(data)))
@@ -62,7 +62,6 @@ func (p *peer) sendOnRing(env Envelope, label Label, data []byte) bool {
 	if !out.Watched() {
 		p.ringed.Announce()
 	}
-	out.Prefetch()
 	out.Expect(span)
 	return true
 }
@@ -169,7 +168,7 @@ func (p *peer) take(env Envelope, label Label, to unsafe.Pointer, room int, spin
 			label != 0 && Label(h.ID) != label {
 			break
 		}
-		copyPayload(to, unsafe.Add(record, lane.PayloadAt), size)
+		copyPayload(to, unsafe.Add(record, lane.PayloadAt(size)), size)
 		in.Read += lane.Span(size)
 		rings.Credit.Freed += charge(size)
 		return h.Tag, size, true

@@ -80,7 +80,7 @@ func (l *link) reserveInRing(length int) (*transport.Header, []byte) {
 		return nil, nil
 	}
 	record := l.Out.Next()
-	return (*transport.Header)(unsafe.Add(record, lane.HeaderAt)), unsafe.Slice((*byte)(unsafe.Add(record, lane.PayloadAt)), length)
+	return (*transport.Header)(unsafe.Add(record, lane.HeaderAt)), unsafe.Slice((*byte)(unsafe.Add(record, lane.PayloadAt(length))), length)
 }
 
 // findRoom looks at what the reader has released. If that is too little, it asks for a ring of
@@ -149,7 +149,7 @@ func (l *link) drain(sink transport.Sink) (more bool) {
 		record, length := in.Next(), int(cellAndLength&lane.LengthMask)
 		header := (*transport.Header)(unsafe.Add(record, lane.HeaderAt))
 		if cell := int(cellAndLength >> lane.CellShift); cell == 0 {
-			more = sink.Deliver(l.id, header, unsafe.Slice((*byte)(unsafe.Add(record, lane.PayloadAt)), length))
+			more = sink.Deliver(l.id, header, unsafe.Slice((*byte)(unsafe.Add(record, lane.PayloadAt(length))), length))
 			in.Read += lane.Span(length)
 		} else {
 			more = sink.Deliver(l.id, header, l.remote.cell(cell-1, length))
