@@ -32,6 +32,13 @@ func TestTheExpressLaneChangesNoResult(t *testing.T) {
 	}
 }
 
+func TestTheExpressLaneAndTheCoreReadEachOthersRecords(t *testing.T) {
+	program := prefix.Compile(t, "testdata/lengths.c", "-O2")
+	for _, pool := range []string{"0", "32K", "4M"} {
+		prefix.Run(t, 1, "--mca", "sm_pool_size", pool, program, ":", "-n", "1", "env", "OMPI_MCA_express_lane=off", program).MustSucceed(t)
+	}
+}
+
 func TestTheExpressLaneMeasuresTypesAsTheCoreDoes(t *testing.T) {
 	program := prefix.Compile(t, "testdata/measures.c")
 	on, off := runWithLane(t, "on", 1, program), runWithLane(t, "off", 1, program)
