@@ -42,7 +42,7 @@ INLINE bool put(const struct hb_express *x, const struct hb_route *route, int ta
 	RELEASE(*(uint64_t *)record, (uint64_t)stamp(out->written) << 32 | length);
 	out->written = end;
 	peer->credit.spent = spent;
-	if (span(length) >= HB_CLAIM_FROM) {
+	if (length >= HB_LONG_PAYLOAD) {
 		if (!x->claims)
 			return true;
 		if (end + span(length) <= out->room)

@@ -22,7 +22,7 @@ func writeLaneHeader(o *output, _ tables) {
 		{"LINE", lane.Line}, {"HEADER_AT", lane.HeaderAt}, {"SHORT_PAYLOAD_AT", lane.ShortPayloadAt}, {"LONG_PAYLOAD", lane.LongPayload},
 		{"STAMP_BIT", lane.StampBit},
 		{"PREFETCH_AHEAD", lane.PrefetchAhead}, {"MESSAGE_CHARGE", lane.MessageCharge},
-		{"CLAIM_FROM", lane.ClaimFrom}, {"CLAIM_STEP", lane.ClaimStep}, {"COMBINE_TOP", lane.CombineTop}, {"BOARD_RANKS", lane.BoardRanks},
+		{"CLAIM_STEP", lane.ClaimStep}, {"COMBINE_TOP", lane.CombineTop}, {"BOARD_RANKS", lane.BoardRanks},
 		{"NUMBER_INT32", lane.NumberInt32}, {"NUMBER_FLOAT64", lane.NumberFloat64},
 		{"FRAME_MESSAGE", lane.FrameMessage}, {"FRAME_CREDIT", lane.FrameCredit}, {"ANY_TAG", lane.AnyTag},
 		{"ROUTE_COUNT", lane.RouteCount}, {"ROUTE_SPREAD", lane.RouteSpread}, {"RECEIVE_COUNT", lane.ReceiveCount},

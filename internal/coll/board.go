@@ -103,7 +103,7 @@ func (b *boards) takeTray(n int) []byte {
 		b.awaitAll(last + 1)
 	}
 	b.lastUse[b.tray] = b.Round
-	if n >= lane.ClaimFrom && lane.ClaimsPay() {
+	if n >= lane.LongPayload && lane.ClaimsPay() {
 		b.claim = lane.Claim{Start: b.trayOf(b.own, int(b.filled%boardTrays)), Size: uint64(n)}
 	}
 	return unsafe.Slice((*byte)(b.trayOf(b.own, b.tray)), n)

@@ -14,12 +14,8 @@ type Claim struct {
 	Taken, Size uint64
 }
 
-const (
-	// ClaimFrom is the least that is worth claiming.
-	ClaimFrom = 2048
-	// ClaimStep is how much is claimed between two looks, which takes about as long as Relax.
-	ClaimStep = 4 * Line
-)
+// ClaimStep is how much is claimed between two looks, which takes about as long as Relax.
+const ClaimStep = 4 * Line
 
 // ClaimsPay is false where a long copy takes its lines over without fetching them, as the string
 // instruction does on AMD's processors. A claim then only adds the fetch.

@@ -16,12 +16,12 @@ import (
 //
 // Positions count bytes from the start of the job.
 
-// The layout of a record.
+// The layout of a record. Package shm has a revision that must change with it.
 const (
 	Line           = 64
 	HeaderAt       = 8
 	ShortPayloadAt = 32
-	// LongPayload is the least that starts on a line of its own, to be copied in whole lines.
+	// LongPayload is the least that starts on a line of its own, to be copied in whole lines, and is worth a Claim.
 	LongPayload = memcopy.ByStringFrom
 )
 
@@ -110,12 +110,12 @@ const PrefetchAhead = 4 * Line
 
 // Expect claims a line for a later record, whose writes then need not wait for the reader. After
 // a long record, it claims the room for another of that span.
-func (w *Writer) Expect(span uint64) {
-	if span >= ClaimFrom {
+func (w *Writer) Expect(payload int) {
+	if payload >= LongPayload {
 		if !claimsPay {
 			return
 		}
-		if w.Fits(span) {
+		if span := Span(payload); w.Fits(span) {
 			w.Claim = Claim{Start: w.Next(), Taken: 2 * Line, Size: span}
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Receive reads one message into data, with up to so many descriptors, which are close-on-exec.
-func Receive(socket int, data []byte, most int) (n int, fds []int, err error) {
-	control, controlSize, flags := make([]byte, unix.CmsgSpace(4*most)), 0, 0
+// Receive reads one message into data, with room for so many descriptors or one more. They are close-on-exec.
+func Receive(socket int, data []byte, room int) (n int, fds []int, err error) {
+	control, controlSize, flags := make([]byte, unix.CmsgSpace(4*room)), 0, 0
 	for err = unix.EINTR; err == unix.EINTR; {
 		n, controlSize, flags, _, err = unix.Recvmsg(socket, data, control, unix.MSG_CMSG_CLOEXEC)
 	}
@@ -26,7 +26,7 @@ func Receive(socket int, data []byte, most int) (n int, fds []int, err error) {
 }
 
 // Ask connects to a socket of this user's, waits for its one message, and returns it as Receive does.
-func Ask(name string, data []byte, most int) (n int, fds []int, err error) {
+func Ask(name string, data []byte, room int) (n int, fds []int, err error) {
 	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return 0, nil, fmt.Errorf("making a Unix socket: %w", err)
@@ -41,7 +41,7 @@ func Ask(name string, data []byte, most int) (n int, fds []int, err error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	return Receive(socket, data, most)
+	return Receive(socket, data, room)
 }
 
 // CloseAll closes descriptors that were received.

@@ -62,7 +62,7 @@ func (p *peer) sendOnRing(env Envelope, label Label, data []byte) bool {
 	if !out.Watched() {
 		p.ringed.Announce()
 	}
-	out.Expect(span)
+	out.Expect(len(data))
 	return true
 }
 

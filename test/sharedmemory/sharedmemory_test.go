@@ -4,7 +4,9 @@ package sharedmemory
 import (
 	"bytes"
 	"fmt"
+	"net"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -238,6 +240,23 @@ func TestGarbageOnTheSocketIsPassedOver(t *testing.T) {
 	data := make([]byte, 1)
 	if receive(a, 1, 0, data); data[0] != 9 {
 		t.Errorf("got %d", data[0])
+	}
+}
+
+func TestAPeerWithAnotherLayoutIsRefused(t *testing.T) {
+	h, failure := newHost(t, 2), make(chan error, 1)
+	h.config.Fail = func(err error) { failure <- err }
+	h.start(0)
+	conn, err := net.Dial("unix", "@highball/"+h.config.Job+"/0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close() }()
+	if _, _, err := conn.(*net.UnixConn).WriteMsgUnix([]byte("highshm1 and whatever else it holds"), unix.UnixRights(0), nil); err != nil {
+		t.Fatal(err)
+	}
+	if err := <-failure; !strings.Contains(err.Error(), "another version of Highball") {
+		t.Errorf("got %v", err)
 	}
 }
 

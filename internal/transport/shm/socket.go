@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/ownsocket"
+	"github.com/highball-mpi/highball/internal/version"
 )
 
 // A greeting travels on a connection of its own, with the sender's memfd. The sender closes it
@@ -22,13 +24,17 @@ type greeting struct {
 }
 
 const (
-	greetingSize = 28
+	// revision opens a greeting. It changes with the layout of shared memory, which a Go program
+	// keeps from the release that it was built with.
+	revision     = "highshm2"
+	greetingSize = len(revision) + 28
 	// Not SOCK_SEQPACKET: when the sender writes and closes during a non-blocking read of one,
 	// Linux can report the end of the connection ahead of the message.
 	socketType = unix.SOCK_STREAM | unix.SOCK_NONBLOCK | unix.SOCK_CLOEXEC
 )
 
-func (g greeting) encode() (b []byte) {
+func (g greeting) encode() []byte {
+	b := []byte(revision)
 	for _, n := range []int{g.index, g.processes, g.ringSize, g.cells, g.commons} {
 		b = binary.LittleEndian.AppendUint32(b, uint32(n))
 	}
@@ -91,7 +97,7 @@ func (l *listener) serve(welcome welcomeFunc) error {
 	var failure atomic.Pointer[error]
 	fail := func(err error) {
 		if err != nil && !l.closed.Load() && failure.CompareAndSwap(nil, &err) {
-			_ = l.file.Close()
+			_ = l.close()
 		}
 	}
 	fail(whenReadable(l.file, func(listening int) error {
@@ -154,12 +160,16 @@ func (l *listener) receive(socket int, welcome welcomeFunc) error {
 	body := make([]byte, greetingSize)
 	n, fds, err := ownsocket.Receive(socket, body, 1)
 	defer ownsocket.CloseAll(fds)
-	if n != greetingSize || len(fds) != 1 {
+	if len(fds) != 1 {
 		return err // with none, the sender's call failed, and it will connect again
+	}
+	fields, known := bytes.CutPrefix(body, []byte(revision))
+	if !known || n != greetingSize {
+		return fmt.Errorf("process %d has another version of Highball than this one's %s; build the job's Go programs with that", pid, version.Number)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return welcome(decodeGreeting(body), fds[0], pid)
+	return welcome(decodeGreeting(fields), fds[0], pid)
 }
 
 func (l *listener) close() error {
