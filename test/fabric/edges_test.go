@@ -1,8 +1,10 @@
 package fabric
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,9 +26,17 @@ type process struct {
 }
 
 func processes(f *fabric, size int, pathTimeout time.Duration) []*process {
+	return processesOnRails(f, size, 1, pathTimeout)
+}
+
+func processesOnRails(f *fabric, size, rails int, pathTimeout time.Duration) []*process {
 	all := make([]*process, size)
 	for id := range all {
-		network, err := ofi.New(ofi.Config{Self: id, Endpoints: []ofi.Endpoint{f.add(id, 0)}, PathTimeout: pathTimeout,
+		var endpoints []ofi.Endpoint
+		for port := range rails {
+			endpoints = append(endpoints, f.add(id, port))
+		}
+		network, err := ofi.New(ofi.Config{Self: id, Endpoints: endpoints, PathTimeout: pathTimeout,
 			Notice: func(string) {}, Fail: func(err error) { f.t.Error(err) },
 			Card: func(peer int) (string, error) { return all[peer].Card(), nil }})
 		if err != nil {
@@ -45,6 +55,10 @@ func (p *process) send(to int) bool {
 		p.Link(to).Commit()
 	}
 	return h != nil
+}
+
+func (p *process) pathsUp(to int) int {
+	return strings.Count(p.Link(to).(transport.Describer).Describe(), ": up")
 }
 
 func pollUntil(t *testing.T, what string, done func() bool, polled ...*process) {
@@ -71,6 +85,42 @@ func TestLeavingOutlastsAPeerThatClosedInSilence(t *testing.T) {
 	}
 	all[0].Leave()
 	pollUntil(t, "the end", all[0].Left, all[0])
+}
+
+func TestAFarewellGoesRoundASilentRail(t *testing.T) {
+	t.Parallel()
+	for port := range 2 {
+		f := soundFabric(t)
+		all := processesOnRails(f, 2, 2, time.Hour)
+		all[0].send(1)
+		pollUntil(t, "both paths", func() bool {
+			return all[1].frames == 1 && all[0].pathsUp(1) == 2 && all[1].pathsUp(0) == 2
+		}, all...)
+		f.delays = func(x transfer) bool { return x.from.host == 1 && x.from.port == port }
+		all[0].send(1)
+		all[0].Leave()
+		all[0].Poll(&all[0].tally)
+		pollUntil(t, "the peer's last turns", turns(100), all[1])
+		pollUntil(t, "the end", all[0].Left, all[0])
+	}
+}
+
+func TestLeavingOutlastsAProviderThatKeepsReconnecting(t *testing.T) {
+	for frames, pathTimeout := range []time.Duration{time.Hour, time.Second} {
+		t.Run(fmt.Sprint(frames, " frames are unacknowledged"), func(t *testing.T) {
+			t.Parallel()
+			f := soundFabric(t)
+			all := processes(f, 2, pathTimeout)
+			all[1].send(0)
+			pollUntil(t, "first contact", func() bool { return all[0].frames == 1 }, all...)
+			for range frames {
+				all[0].send(1)
+			}
+			f.connects = func(_, _ *nic) bool { return false }
+			all[0].Leave()
+			pollUntil(t, "the end", all[0].Left, all[0])
+		})
+	}
 }
 
 func TestAcknowledgementsNeedNoMoreLockedMemory(t *testing.T) {

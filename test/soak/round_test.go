@@ -47,7 +47,12 @@ func (r round) run(t *testing.T) (faults []string) {
 		slices.Concat(strings.Fields(r.options), r.program, []string{fmt.Sprint(r.seed), fmt.Sprint(playFor.Seconds())})...)
 	var complaints bytes.Buffer
 	job.Dir, job.Env, job.Stderr = home, append(os.Environ(), "TMPDIR="+home, "XDG_RUNTIME_DIR="+home), &complaints
-	job.Cancel, job.WaitDelay = func() error { return job.Process.Signal(syscall.SIGTERM) }, 5*time.Second
+	why, explanation := exec.Command("timeout", "-k", "1", "10", prefix.Bin(t, "highball"), "why", "--details"), []byte(nil)
+	why.Env, job.WaitDelay = job.Env, 5*time.Second
+	job.Cancel = func() error {
+		explanation, _ = why.CombinedOutput() // whatever it printed is a help
+		return job.Process.Signal(syscall.SIGTERM)
+	}
 	output, err := job.StdoutPipe()
 	if err == nil {
 		err = job.Start()
@@ -70,10 +75,10 @@ func (r round) run(t *testing.T) (faults []string) {
 	killed := r.disturb(t, home, ended)
 
 	status, said := job.ProcessState.ExitCode(), complaints.String()
-	t.Logf("status %d, with %d rails lost", status, strings.Count(said, "lost the rail"))
+	t.Logf("status %d, with %d rails lost", status, strings.Count(said, "lost the rail")+strings.Count(said, "failed on the way"))
 	switch {
 	case ctx.Err() != nil:
-		faults = append(faults, "the job hung:\n"+said)
+		faults = append(faults, "the job hung:\n"+said+string(explanation))
 	case strings.Contains(said, "wrong data") || strings.Contains(said, "deadlock") || strings.Contains(said, "no progress"):
 		faults = append(faults, said)
 	case r.kill && (!killed || status == 0 || !strings.Contains(said, "killed by signal 9")), !r.kill && status != 0:

@@ -34,7 +34,7 @@ func (l *link) audit(now time.Duration) {
 	if l.advances != l.audited || len(l.log) == 0 && len(l.loans) == 0 || l.main == nil || l.peerLeft {
 		l.audited, l.quietSince = l.advances, now
 		for _, p := range l.paths {
-			p.questions = 0
+			p.questions, p.refusals = 0, 0
 		}
 		return
 	}
@@ -52,9 +52,16 @@ func (l *link) audit(now time.Duration) {
 		case p.questions > 2 && answered: // the peer is there, by another path
 			p.lose(errSilent)
 		default:
-			_ = p.greet(packetHello, p.rail.Name) // one that is refused goes unanswered
-			p.questions++
+			p.ask()
 		}
+	}
+}
+
+// ask counts a hello that is refused as one that goes unanswered.
+func (p *path) ask() {
+	p.questions++
+	if p.refusals++; p.greet(packetHello, p.rail.Name) == nil {
+		p.refusals = 0
 	}
 }
 
@@ -63,5 +70,5 @@ func (p *path) takeAnswer() {
 	if l := p.link; p.questions > 0 && l.advances == l.audited && p.writes == 0 {
 		l.resend(p)
 	}
-	p.questions = 0
+	p.questions, p.refusals = 0, 0
 }

@@ -1,6 +1,9 @@
 package ofi
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A process may close once each peer has all its packets, or needs no more because it is leaving too.
 // That peer then has to learn that its own last packet came, so the acknowledgement is sent as a
@@ -10,6 +13,7 @@ type leaving struct {
 	peerLeft     bool
 	peerLeftAt   time.Duration
 	owesFarewell bool
+	owesCopies   bool // of it, for the other paths
 	parted       bool // the farewell has arrived, or has failed
 }
 
@@ -32,8 +36,19 @@ func (l *link) addLeave() {
 }
 
 func (l *link) takeLeave() {
-	l.peerLeft, l.peerLeftAt, l.owesFarewell = true, l.t.now(), true
+	l.peerLeft, l.peerLeftAt, l.owesFarewell, l.owesCopies = true, l.t.now(), true, true
 	l.t.markDirty(l)
+}
+
+// copyFarewell tries the other paths too. A farewell on a silent rail may end at once, as RxM's
+// does over TCP, and this process is then gone before the peer's audit asks again.
+func (l *link) copyFarewell() {
+	l.owesCopies = false
+	for _, p := range l.paths {
+		if p.worked && p != l.main {
+			_ = p.signal(packetAcknowledgement, nil, false)
+		}
+	}
 }
 
 func (l *link) hasLingered() bool { return l.peerLeft && l.t.now()-l.peerLeftAt >= linger }
@@ -56,6 +71,8 @@ func (l *link) hasLeft() bool {
 		return l.parted || l.hasLingered()
 	case l.main == nil: // a peer that has closed may look the same
 		return l.refused || len(l.log) == 0 || l.hasWorked() && l.t.now()-l.lostAt >= linger && l.onlyLeaveIsLeft()
+	case l.isRefusedFor(l.t.config.PathTimeout), l.onlyLeaveIsLeft() && l.isRefusedFor(2*linger):
+		return true
 	}
 	// A provider need not report a peer that has closed. One that has sent no record may have done so
 	// without waiting for our welcome; any other has lost its farewell, or is stopped.
@@ -64,6 +81,12 @@ func (l *link) hasLeft() bool {
 		limit = min(limit, searchTime)
 	}
 	return l.onlyLeaveIsLeft() && time.Duration(l.main.questions)*patience >= limit
+}
+
+// isRefusedFor reports whether the provider has long taken no hello for some path. That is all that RxM
+// says of a peer that has closed: it tries to connect again, for ever. One that is stopped stays connected.
+func (l *link) isRefusedFor(long time.Duration) bool {
+	return slices.ContainsFunc(l.paths, func(p *path) bool { return p.refusals > 0 && time.Duration(p.refusals)*patience >= long })
 }
 
 func (l *link) onlyLeaveIsLeft() bool {

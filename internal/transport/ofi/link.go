@@ -118,7 +118,9 @@ func (l *link) addPacket(room int) *packet {
 
 // flush sends all that it can, and reports whether something is left that no packet from the peer will set off.
 func (l *link) flush() (again bool) {
-	again = l.dial()
+	if again = l.dial(); l.owesCopies {
+		l.copyFarewell()
+	}
 	if l.main == nil {
 		return again
 	}

@@ -21,6 +21,7 @@ type path struct {
 	helloAt     time.Duration // the next one is due
 	cause       error         // its last error
 	questions   int           // hellos that an audit has sent since the last welcome
+	refusals    int           // how many of the latest of those the provider has not taken
 	writes      int           // open ones
 }
 
@@ -66,7 +67,7 @@ func (p *path) lose(cause error) {
 	if p.cause = cause; !p.proved {
 		return
 	}
-	p.proved, p.since, p.questions = false, l.t.now(), 0
+	p.proved, p.since, p.questions, p.refusals = false, l.t.now(), 0, 0
 	l.resend(p)
 	if l.chooseMain(); l.main == nil {
 		l.lostAt = p.since
