@@ -99,9 +99,6 @@ func TestSlurm(t *testing.T) {
 			{command: "srun --mpi=pmix -n2 env LD_LIBRARY_PATH=" + broken + " JOB", complaint: "libpmix can't be loaded"},
 			{command: "OMPI_MCA_btl=self,sm srun --mpi=pmi2 -N2 JOB", complaint: "on 2 hosts, but btl leaves out tcp"},
 			{command: "salloc -N2 -n4 " + testenv.Tool(t, "mpiexec.hydra") + " JOB", out: "0 0 2 2"},
-			{command: "salloc -N2 -n4 srun --mpi=pmi2 -n1 JOB : -n2 JOB", complaint: "heterogeneous step"},
-			{command: "salloc -N2 -n4 srun --mpi=pmi2 -n1 GO : -n2 GO", complaint: "srun --mpi=pmix, or with Highball's mpirun"},
-			{command: "salloc -N2 -n4 srun --mpi=pmix -n1 JOB : -n2 JOB", out: "0 1 1"},
 			{command: "salloc -N2 -n4 JOB", out: "0"},
 		})
 		t.Run("highball run", func(t *testing.T) {
@@ -131,6 +128,26 @@ func TestSlurm(t *testing.T) {
 				t.Errorf("got %q, then %q", bound, over)
 			}
 		})
+		t.Run("heterogeneous steps", func(t *testing.T) { checkHeterogeneous(t, job) })
+	})
+}
+
+// checkHeterogeneous keeps clear of two races among srun's own threads, one for each component.
+func checkHeterogeneous(t *testing.T, job string) {
+	scratch := t.TempDir()
+	t.Setenv("IN_TURN", filepath.Join(scratch, "one_at_a_time.so"))
+	t.Setenv("OUTPUT", filepath.Join(scratch, "lines"))
+	shell(t, "", "cc -shared -fPIC -o $IN_TURN testdata/one_at_a_time.c && mkfifo $OUTPUT").MustSucceed(t)
+	const inTurn = "salloc -N2 -n4 env LD_PRELOAD=$IN_TURN srun --mpi=pmi2 "
+	// Before Slurm 24.05.4, srun may hang in its pmix plugin once such a step is over. So the ranks give their own status.
+	const rank = `sh -c "JOB; echo status \$?"`
+	check(t, job, []launch{
+		{command: inTurn + "-n1 JOB : -n2 JOB", complaint: "heterogeneous step"},
+		{command: inTurn + "-n1 GO : -n2 GO", complaint: "srun --mpi=pmix, or with Highball's mpirun"},
+		{
+			command: "salloc -N2 -n4 sh -c 'srun --mpi=pmix -n1 " + rank + " : -n2 " + rank + " >$OUTPUT & head -4 $OUTPUT | sort; kill -9 $!; true'",
+			out:     "0 1 1\nstatus 0\nstatus 0\nstatus 0",
+		},
 	})
 }
 
