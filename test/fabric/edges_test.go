@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -23,6 +24,8 @@ func (*tally) Stalled(int)                                   {}
 type process struct {
 	*ofi.Transport
 	tally
+	notices string
+	close   func()
 }
 
 func processes(f *fabric, size int, pathTimeout time.Duration) []*process {
@@ -37,14 +40,14 @@ func processesOnRails(f *fabric, size, rails int, pathTimeout time.Duration) []*
 			endpoints = append(endpoints, f.add(id, port))
 		}
 		network, err := ofi.New(ofi.Config{Self: id, Endpoints: endpoints, PathTimeout: pathTimeout,
-			Notice: func(string) {}, Fail: func(err error) { f.t.Error(err) },
+			Notice: func(text string) { all[id].notices += text }, Fail: func(err error) { f.t.Error(err) },
 			Card: func(peer int) (string, error) { return all[peer].Card(), nil }})
 		if err != nil {
 			f.t.Fatal(err)
 		}
-		all[id] = &process{Transport: network}
+		all[id] = &process{Transport: network, close: sync.OnceFunc(func() { _ = network.Close() })}
 		network.Start([]byte("secret"), func() {}, func() {})
-		f.t.Cleanup(func() { _ = network.Close() })
+		f.t.Cleanup(all[id].close)
 	}
 	return all
 }
@@ -119,6 +122,9 @@ func TestLeavingOutlastsAProviderThatKeepsReconnecting(t *testing.T) {
 			f.connects = func(_, _ *nic) bool { return false }
 			all[0].Leave()
 			pollUntil(t, "the end", all[0].Left, all[0])
+			if all[0].close(); strings.Contains(all[0].notices, "no word that rank 1") != (frames > 0) {
+				t.Errorf("it said %q", all[0].notices)
+			}
 		})
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 // A provider may lose data with a connection and tell neither end. So a link that has waited long
 // for an acknowledgement says hello on its paths. A welcome shows that the peer is polling, and
-// what it still lacks is sent again. A peer that is slow or stopped gives none, and is left in peace.
+// what it still lacks is sent again. A peer that is slow or stopped gives none, and its paths stand.
 
 const (
 	auditPeriod = 100 * time.Millisecond

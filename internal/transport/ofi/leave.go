@@ -1,13 +1,15 @@
 package ofi
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
 
 // A process may close once each peer has all its packets, or needs no more because it is leaving too.
 // That peer then has to learn that its own last packet came, so the acknowledgement is sent as a
-// farewell: the provider confirms its delivery.
+// farewell: the provider confirms its delivery. A peer that has closed with its farewell lost looks like
+// one that is out of reach, so the wait for either ends at the path timeout.
 type leaving struct {
 	saidLeave    bool
 	peerLeft     bool
@@ -53,7 +55,7 @@ func (l *link) copyFarewell() {
 
 func (l *link) hasLingered() bool { return l.peerLeft && l.t.now()-l.peerLeftAt >= linger }
 
-// Left reports whether no peer can still be waiting for a packet from here.
+// Left reports whether every peer is served, or given up.
 func (t *Transport) Left() bool {
 	for _, l := range t.links {
 		if !l.hasLeft() {
@@ -84,9 +86,19 @@ func (l *link) hasLeft() bool {
 }
 
 // isRefusedFor reports whether the provider has long taken no hello for some path. That is all that RxM
-// says of a peer that has closed: it tries to connect again, for ever. One that is stopped stays connected.
+// says of a peer that has closed: it tries to connect again, for ever.
 func (l *link) isRefusedFor(long time.Duration) bool {
 	return slices.ContainsFunc(l.paths, func(p *path) bool { return p.refusals > 0 && time.Duration(p.refusals)*patience >= long })
+}
+
+// ownUp tells the user of peers that were given up while they may have lacked a frame.
+func (t *Transport) ownUp() {
+	for _, l := range t.links {
+		if t.leaving && !l.peerLeft && len(l.log) > 0 && !l.onlyLeaveIsLeft() {
+			t.config.Notice(fmt.Sprintf("highball: rank %d ends with no word that rank %d has its last messages (%s); if that rank goes on waiting, raise path_timeout",
+				t.config.Self, l.id, l.describePaths()))
+		}
+	}
 }
 
 func (l *link) onlyLeaveIsLeft() bool {

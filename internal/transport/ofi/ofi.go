@@ -194,6 +194,7 @@ func (t *Transport) acknowledgeAll() {
 func (t *Transport) Close() error {
 	t.cards.Wait() // first, since a card that comes pokes the watcher
 	stopped := t.watcher.stop()
+	t.ownUp()
 	// RxM 1.17 crashes in closing an endpoint that holds half a packet. The kernel frees it at exit.
 	if t.scarred && len(t.rails) > 1 {
 		return stopped

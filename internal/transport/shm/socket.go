@@ -149,7 +149,7 @@ func whenReadable(file *os.File, read func(fd int) error) error {
 	return result
 }
 
-// receive reads one connection's greeting. It passes over strangers and what is no greeting.
+// receive reads one connection's greeting. It passes over strangers, and what brings no descriptor.
 func (l *listener) receive(socket int, welcome welcomeFunc) error {
 	pid, err := ownsocket.PeerOf(socket)
 	if errors.Is(err, ownsocket.ErrStranger) {
