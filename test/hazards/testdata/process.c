@@ -111,12 +111,13 @@ static void unsetenv_before_init(void)
 	churn(30000);
 }
 
+/* With no collector this takes 700 MiB. The limit leaves room for what is made while a busy machine keeps the collector waiting. */
 static void go_settings(void)
 {
 	start();
-	churn(60000);
+	churn(240000);
 	printf("%s %s\n", getenv("GOGC"), getenv("GOMAXPROCS"));
-	CHECK(read_number("/proc/self/status", "VmHWM:", 10) < 48 << 10);
+	CHECK(read_number("/proc/self/status", "VmHWM:", 10) < 96 << 10);
 	CHECK(other_threads(NULL) < 12);
 }
 
