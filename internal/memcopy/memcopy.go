@@ -8,9 +8,6 @@ import "unsafe"
 // is up to twice as fast as the vector loop that Go's copy uses.
 const ByStringFrom = 2048
 
-// ByString reports whether long copies use the string instruction on this processor.
-func ByString() bool { return hasFastStrings() }
-
 // Copy is the built-in copy for slices that do not overlap.
 func Copy(dst, src []byte) {
 	if len(src) < ByStringFrom {

@@ -2,7 +2,8 @@ package memcopy
 
 import "golang.org/x/sys/cpu"
 
-func hasFastStrings() bool { return cpu.X86.HasERMS }
+// ByString reports whether long copies use the string instruction on this processor.
+func ByString() bool { return cpu.X86.HasERMS }
 
 //go:noescape
 func copyString(dst, src *byte, n int)

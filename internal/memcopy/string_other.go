@@ -4,6 +4,7 @@ package memcopy
 
 import "unsafe"
 
-func hasFastStrings() bool { return false }
+// ByString reports whether long copies use the string instruction on this processor.
+func ByString() bool { return false }
 
 func copyString(dst, src *byte, n int) { copy(unsafe.Slice(dst, n), unsafe.Slice(src, n)) }

@@ -47,8 +47,21 @@ func Dial(name string) (conn net.Conn, pid int, err error) {
 	return conn, pid, nil
 }
 
-// Accept passes on connections until the listener is closed. It hangs up on other users of a Unix socket.
+// Accept is AcceptAnybody, but hangs up on other users of a Unix socket.
 func Accept(l net.Listener, take func(net.Conn)) {
+	AcceptAnybody(l, func(conn net.Conn) {
+		if _, local := conn.(*net.UnixConn); local {
+			if _, err := Peer(conn); err != nil {
+				_ = conn.Close()
+				return
+			}
+		}
+		take(conn)
+	})
+}
+
+// AcceptAnybody passes on connections until the listener is closed. It is for callers that must prove a secret.
+func AcceptAnybody(l net.Listener, take func(net.Conn)) {
 	for {
 		conn, err := l.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -56,12 +69,6 @@ func Accept(l net.Listener, take func(net.Conn)) {
 		} else if err != nil { // out of descriptors for now
 			time.Sleep(100 * time.Millisecond)
 			continue
-		}
-		if _, local := conn.(*net.UnixConn); local {
-			if _, err := Peer(conn); err != nil {
-				_ = conn.Close()
-				continue
-			}
 		}
 		take(conn)
 	}

@@ -9,7 +9,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 const (
@@ -86,28 +86,19 @@ func Open(stack string, tcp []net.Listener) (*Port, error) {
 	}
 	p.listeners = append(p.listeners, l)
 	for _, l := range p.listeners {
-		go p.listen(l)
+		go ownsocket.AcceptAnybody(l, p.takeStranger)
 	}
 	return p, nil
 }
 
-func (p *Port) listen(l net.Listener) {
-	for {
-		conn, err := l.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil { // out of descriptors for now
-			time.Sleep(100 * time.Millisecond)
-			continue
-		}
-		p.mu.Lock()
-		if p.strangers = append(p.strangers, conn); len(p.strangers) > maxStrangers {
-			_ = p.strangers[0].Close()
-			p.strangers = p.strangers[1:]
-		}
-		p.mu.Unlock()
-		go p.check(conn)
+func (p *Port) takeStranger(conn net.Conn) {
+	p.mu.Lock()
+	if p.strangers = append(p.strangers, conn); len(p.strangers) > maxStrangers {
+		_ = p.strangers[0].Close()
+		p.strangers = p.strangers[1:]
 	}
+	p.mu.Unlock()
+	go p.check(conn)
 }
 
 func (p *Port) check(conn net.Conn) {

@@ -9,7 +9,7 @@ import (
 // A process may close once each peer has all its packets, or needs no more because it is leaving too.
 // That peer then has to learn that its own last packet came, so the acknowledgement is sent as a
 // farewell: the provider confirms its delivery. A peer that has closed with its farewell lost looks like
-// one that is out of reach, so the wait for either ends at the path timeout.
+// one that is out of reach, so either is given up once the provider has refused it for the path timeout.
 type leaving struct {
 	saidLeave    bool
 	peerLeft     bool
