@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/scratch"
 	"github.com/highball-mpi/highball/internal/trace"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -57,6 +58,7 @@ type Engine struct {
 	recording
 	revocations
 	express express
+	scratch scratch.Pool
 }
 
 // New returns an engine on t. Some goroutine must then call Serve.
@@ -77,6 +79,9 @@ func New(t transport.Transport, config Config) *Engine {
 
 // Self returns this process's id.
 func (e *Engine) Self() int { return e.self }
+
+// Scratch returns the process's pool of temporary buffers. It needs no lock.
+func (e *Engine) Scratch() *scratch.Pool { return &e.scratch }
 
 // Lock takes the engine's lock.
 func (e *Engine) Lock() {
@@ -128,6 +133,7 @@ func (e *Engine) Detach() bool {
 		return false
 	}
 	e.endShortcut()
+	e.scratch.Empty()
 	e.lock.Init(new(lane.Lane))
 	e.transport = transport.Closed{}
 	e.peers, e.busy, e.awaited, e.express = peerTable{}, nil, nil, express{}
