@@ -133,7 +133,7 @@ func (e *Engine) takeShortcut(goal *Request) bool {
 		}
 		status := &r.Status
 		status.Source, status.Tag, status.Size, status.Cancelled, status.Err = r.env.Source, tag, size, false, nil
-		r.stage, r.buf.Base = done, nil
+		e.Complete(r)
 		if p.isOwed() {
 			e.settle(p)
 		}
