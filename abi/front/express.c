@@ -25,6 +25,7 @@ INLINE bool enter(struct hb_express *x)
 	return true;
 }
 
+/* Afterwards nothing of a peer's may be read: its job may end, and its memory be unmapped. */
 INLINE bool leave(struct hb_express *x, bool result)
 {
 	hb_thread.in_lane = false;
@@ -48,10 +49,11 @@ bool hb_express_Send(const void *buf, MPI_Count count, MPI_Datatype type, int de
 	struct hb_route *route = route_to(x, comm, dest);
 	if (!route || !put(x, route, tag, buf, (uint64_t)length_of(x, buf, count, type)))
 		return leave(x, false);
-	struct hb_peer *peer = route->peer;
+	int32_t id = route->peer->id;
+	bool watched = ACQUIRE(route->peer->out.head->watched);
 	leave(x, true);
-	if (!ACQUIRE(peer->out.head->watched))
-		hb_express_crossings.attend(peer->id, true);
+	if (!watched)
+		hb_express_crossings.attend(id, true);
 	return true;
 }
 
@@ -66,11 +68,12 @@ bool hb_express_Isend(const void *buf, MPI_Count count, MPI_Datatype type, int d
 /* Leaves the lane after taking a message. */
 INLINE void leave_after(struct hb_express *x, const struct hb_peer *peer)
 {
+	int32_t id = peer->id;
 	bool owed = is_owed(peer);
 
 	leave(x, true);
 	if (owed)
-		hb_express_crossings.attend(peer->id, false);
+		hb_express_crossings.attend(id, false);
 }
 
 INLINE uint16_t *entry_for(struct hb_express *x, uint32_t route, int tag)
