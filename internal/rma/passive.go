@@ -212,6 +212,7 @@ func (w *Window) checkPassive() error {
 // program may be watching its own memory, and some can reach that only by asking.
 func (w *Window) breathe(watching bool) {
 	const beatsInCrowd, beatsAlone = 16, 1024
+	lane.Fence()
 	beats := w.beats.Add(1)
 	due := beats%beatsAlone == 0 || w.service.crowded && beats%beatsInCrowd == 0
 	if !due && (!watching || w.lane.Whole != 0) || w.checkUsable() != nil {

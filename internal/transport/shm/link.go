@@ -111,7 +111,7 @@ func (l *link) Announce() {
 	if l.remote == nil {
 		// The greeter rings when it has mapped the peer. This fence sees to it that either it
 		// does so after our write, or we find the mapping.
-		l.t.fence.Add(1)
+		lane.Fence()
 		if !l.adopt() {
 			return
 		}

@@ -20,7 +20,6 @@ type polling struct {
 	turnAway int // bells from peers for whom there was no place among the watched
 	polls    int
 	swept    int
-	fence    atomic.Uint32
 }
 
 const (
