@@ -18,23 +18,24 @@ import (
 // A message that is not for the first receive finds its own in ByTag. That lists the pending
 // receives before Indexed, none of which has a wildcard or shares its entry with another.
 type Express struct {
-	Lane       *Lane
-	Held       uint32 // the engine has receives, messages or work that a receive in the lane might pass
-	Spins      uint32 // how often to look at an empty ring before leaving the wait to the engine
-	First, End uint32
-	Indexed    uint32
-	Claims     bool // see ClaimsPay
-	ByString   bool // see package memcopy
-	Lull       Lull
-	Sizes      [256]uint8  // of the predefined datatypes that have no gaps, by handle
-	Operations [256]uint32 // for each of them, a bit for every predefined reduction that takes it
-	Integers   [256]uint8  // for each of them, 1 if it is an integer
-	Numbers    [256]uint8  // for each of them, the arithmetic with which the front may fold it, or 0
-	Teams      [TeamCount]Team
-	Windows    [WindowCount]*Window
-	Routes     [RouteCount]Route
-	Receives   [ReceiveCount]Receive
-	ByTag      [ReceiveCount]uint16
+	Lane        *Lane
+	Held        uint32 // the engine has receives, messages or work that a receive in the lane might pass
+	NeedsCaller uint32 // not 0 while a task waits for a turn on a caller's thread; read with no lock
+	Spins       uint32 // how often to look at an empty ring before leaving the wait to the engine
+	First, End  uint32
+	Indexed     uint32
+	Claims      bool // see ClaimsPay
+	ByString    bool // see package memcopy
+	Lull        Lull
+	Sizes       [256]uint8  // of the predefined datatypes that have no gaps, by handle
+	Operations  [256]uint32 // for each of them, a bit for every predefined reduction that takes it
+	Integers    [256]uint8  // for each of them, 1 if it is an integer
+	Numbers     [256]uint8  // for each of them, the arithmetic with which the front may fold it, or 0
+	Teams       [TeamCount]Team
+	Windows     [WindowCount]*Window
+	Routes      [RouteCount]Route
+	Receives    [ReceiveCount]Receive
+	ByTag       [ReceiveCount]uint16
 }
 
 // The kinds of number that the front can add and compare.

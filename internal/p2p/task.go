@@ -1,5 +1,11 @@
 package p2p
 
+import (
+	"sync/atomic"
+
+	"github.com/highball-mpi/highball/internal/lane"
+)
+
 // A Task is work that goes on as its requests complete, such as a collective's schedule.
 type Task struct {
 	// Advance is called after a request of the task completes, unless it did so within the
@@ -26,6 +32,8 @@ type taskQueue struct {
 	running   int
 	next      int     // the first of ready that has not run
 	postponed []*Task // until a caller's thread makes a turn
+
+	anyPostponed atomic.Bool // for those who do not hold the lock
 }
 
 func (e *Engine) schedule(t *Task) {
@@ -50,18 +58,32 @@ func (e *Engine) Postpone(t *Task) {
 	}
 	e.tasks.postponed = append(e.tasks.postponed, t)
 	e.news = true
+	e.publishPostponed()
+}
+
+// NeedsCaller reports whether a task waits for a turn on a caller's thread. It needs no lock, so
+// that a call which otherwise makes no turn can ask.
+func (e *Engine) NeedsCaller() bool { return e.tasks.anyPostponed.Load() }
+
+func (e *Engine) publishPostponed() {
+	count := uint32(len(e.tasks.postponed))
+	e.tasks.anyPostponed.Store(count != 0)
+	if x := e.express.Express; x != nil {
+		lane.Release32(&x.NeedsCaller, count)
+	}
 }
 
 // runTasks keeps its place in the engine, since another thread may come in while a task has
 // the lock released.
 func (e *Engine) runTasks() (ran bool) {
 	q := &e.tasks
-	if !e.background {
+	if !e.background && len(q.postponed) > 0 {
 		for _, t := range q.postponed {
 			e.schedule(t)
 		}
 		clear(q.postponed)
 		q.postponed = q.postponed[:0]
+		e.publishPostponed()
 	}
 	for q.next < len(q.ready) {
 		t := q.ready[q.next]
