@@ -92,6 +92,6 @@ lint:
 
 # $(BUILD) may hold other things than ours.
 clean:
-	rm -rf $(PRODUCTS) $(OBJ) $(addprefix $(BUILD)/speed-[0-9]*.,md svg png)
+	rm -rf $(PRODUCTS) $(OBJ) $(foreach p,speed everyday,$(addprefix $(BUILD)/$(p)-[0-9]*.,md svg png))
 	rmdir $(sort $(dir $(MANUALS))) $(addprefix $(SHARE)/,man bash-completion zsh doc/highball doc) $(SHARE) 2>/dev/null || true
 	rmdir $(LIB)/highball/*/ $(LIB)/pkgconfig $(LIB)/highball $(LIB) $(BIN) $(BUILD)/include $(BUILD) 2>/dev/null || true

@@ -2,23 +2,18 @@
 //
 //	speed [NAME...]    names: latency rate bandwidth match strided compute collectives window file (default: all)
 //
-// Rank 0 prints "figure microseconds" lines; lower is always better. Each figure is the median of
-// its batches, and each test checks the data that it moved. Point-to-point tests use the first and
-// the last rank.
+// Each test checks the data that it moved. Point-to-point tests use the first and the last rank.
 package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/highball-mpi/highball/mpi"
 )
 
 const (
-	batches = 9
 	window  = 64
 	largest = 4 << 20 // bytes in one message
 )
@@ -28,7 +23,10 @@ func main() {
 		if world.Size() < 2 || world.Size() > 64 {
 			return errors.New("speed: run with 2 to 64 ranks")
 		}
-		newBench(world).run(os.Args[1:])
+		b := newBench(world)
+		b.openGate()
+		b.run(os.Args[1:])
+		b.finish()
 		return nil
 	})
 }
@@ -82,35 +80,6 @@ func (b *bench) run(names []string) {
 	if wanted("file") {
 		b.measureFile()
 	}
-}
-
-// measure prints the time of one of the per operations in step(n), from batches of 10 ms or more.
-func (b *bench) measure(name string, step func(int), n, per int) {
-	rounds := 1
-	step(n)
-	for b.batch(step, n, rounds) < 0.01 {
-		rounds *= 2
-	}
-	var times [batches]float64
-	for i := range times {
-		times[i] = b.batch(step, n, rounds)
-	}
-	slices.Sort(times[:])
-	if b.rank == 0 {
-		fmt.Printf("%s/%d %.4f\n", name, n, times[batches/2]/float64(rounds*per)*1e6)
-	}
-}
-
-// batch returns the seconds that the slowest rank took.
-func (b *bench) batch(step func(int), n, rounds int) float64 {
-	check(b.world.Barrier())
-	start := time.Now()
-	for range rounds {
-		step(n)
-	}
-	slowest, err := mpi.AllreduceValue(b.world, time.Since(start).Seconds(), mpi.Max)
-	check(err)
-	return slowest
 }
 
 // check ends the job on an error, as C's default error handler does.

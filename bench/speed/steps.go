@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"os"
 	"slices"
 
 	"github.com/highball-mpi/highball/mpi"
@@ -11,7 +12,8 @@ import (
 type bench struct {
 	world      *mpi.Comm
 	rank, size int
-	peer       int // negative on the ranks that sit out the point-to-point tests
+	peer       int      // negative on the ranks that sit out the point-to-point tests
+	gate       *os.File // nil unless the job waits for its turns
 
 	out, in             []byte
 	outFloats, inFloats []float64

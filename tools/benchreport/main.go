@@ -19,10 +19,37 @@ import (
 	"time"
 )
 
-// speedTests are the arguments that the speed program takes.
-var speedTests = []string{"latency", "rate", "bandwidth", "match", "strided", "compute", "collectives", "window", "file"}
+// A timedProgram is one of the programs on bench/timing.h.
+type timedProgram struct {
+	name, title string
+	tests       []string // the arguments that it takes
+	inGo        bool     // it has a Go twin
+}
 
-var allTests = slices.Concat(speedTests, []string{"startup", "idle"})
+var timedPrograms = []timedProgram{
+	{"speed", "Speed", []string{"latency", "rate", "bandwidth", "match", "strided", "compute", "collectives", "window", "file"}, true},
+	{"everyday", "Everyday calls", []string{"messages", "types", "collectives", "nonblocking", "objects", "window"}, false},
+}
+
+// chosen returns those of its tests that the names ask for, one by one or by the program's own name.
+func (p timedProgram) chosen(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(p.tests), func(test string) bool {
+		return !slices.Contains(names, test) && !slices.Contains(names, p.name)
+	})
+}
+
+func testNames() []string {
+	var names []string
+	for _, p := range timedPrograms {
+		names = append(names, p.name)
+		for _, test := range p.tests {
+			if !slices.Contains(names, test) {
+				names = append(names, test)
+			}
+		}
+	}
+	return append(names, "startup", "idle")
+}
 
 type options struct {
 	prefix      string // Highball's, which also gets the report
@@ -73,14 +100,15 @@ func start(ctx context.Context) error {
 
 func parseOptions(args []string) (options, error) {
 	var o options
+	allTests := testNames()
 	flags := flag.NewFlagSet("benchreport", flag.ExitOnError)
 	flags.StringVar(&o.prefix, "prefix", "build", "where Highball is built")
 	flags.StringVar(&o.sources, "sources", "bench", "the directory of the C programs")
 	flags.StringVar(&o.goPrograms, "go-programs", "build/.obj/bench", "the directory of their Go twins, built")
-	flags.IntVar(&o.ranks, "np", 2, "ranks in the speed tests")
-	flags.IntVar(&o.rounds, "rounds", 5, "how often each MPI takes its turn")
+	flags.IntVar(&o.ranks, "np", 2, "ranks in the tests of speed and everyday")
+	flags.IntVar(&o.rounds, "rounds", 3, "how often each program is run")
 	flags.IntVar(&o.idleSeconds, "idle", 10, "seconds that the idle test waits")
-	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "the limit on one job")
+	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "the limit on one turn of a job")
 	flags.Usage = func() {
 		log.Printf("usage: [OPTION...] [TEST...]\ntests: %s (default: all)", strings.Join(allTests, " "))
 		flags.PrintDefaults()

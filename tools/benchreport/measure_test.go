@@ -90,3 +90,14 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestANameChoosesAProgramOrATestOfEach(t *testing.T) {
+	speed, everyday := timedPrograms[0], timedPrograms[1]
+	names := []string{"everyday", "window", "idle"}
+	if got := speed.chosen(names); !slices.Equal(got, []string{"window"}) {
+		t.Errorf("speed runs %q", got)
+	}
+	if got := everyday.chosen(names); !slices.Equal(got, everyday.tests) {
+		t.Errorf("everyday runs %q", got)
+	}
+}

@@ -116,10 +116,10 @@ func (i install) contenders(s setting) []contender {
 	case i.family == highball:
 		return []contender{{install: i, label: fromC}, {install: i, label: fromGo, inGo: true}}
 	case i.family == openMPI && s.crowded:
-		return []contender{{install: i, label: i.name + " ob1", options: "--oversubscribe --mca pml ob1"}}
+		return []contender{{install: i, label: i.name + " ob1", options: "--oversubscribe --mca pml ob1 --mca osc ^ucx"}}
 	case i.family == openMPI:
 		return []contender{
-			{install: i, label: i.name + " ob1", options: "--mca pml ob1"},
+			{install: i, label: i.name + " ob1", options: "--mca pml ob1 --mca osc ^ucx"},
 			{install: i, label: i.name + " UCX", options: "--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any"},
 		}
 	case i.family == mpich && s.crowded:

@@ -16,7 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// savePlot draws a pair of bars for each row: Highball's ratios, on a logarithmic axis so that a
+// savePlot draws a bar for each row and language: Highball's ratios, on a logarithmic axis so that a
 // win and a loss by the same factor look alike. Without peers it draws the times.
 func savePlot(r *results, title string, paths ...string) error {
 	p := plot.New()
@@ -33,29 +33,26 @@ func savePlot(r *results, title string, paths ...string) error {
 	grid.Horizontal.Color, grid.Vertical.Color = nil, color.Gray{Y: 150}
 	p.Add(grid)
 
-	rows := slices.Clone(r.rows)
+	// A row has no ratio if every peer failed before it.
+	rows := slices.DeleteFunc(slices.Clone(r.rows), func(row string) bool { return math.IsNaN(value(row, fromC)) })
 	slices.Reverse(rows) // the axis runs upwards
-	for _, series := range []struct {
-		column string
-		color  color.Color
-		offset vg.Length
-	}{
-		{fromC, color.RGBA{0x00, 0x72, 0xb2, 0xff}, barWidth / 2},
-		{fromGo, color.RGBA{0xe6, 0x9f, 0x00, 0xff}, -barWidth / 2},
-	} {
+	colors := map[string]color.Color{fromC: color.RGBA{0x00, 0x72, 0xb2, 0xff}, fromGo: color.RGBA{0xe6, 0x9f, 0x00, 0xff}}
+	columns := r.own()
+	for series, column := range columns {
+		offset := vg.Length(len(columns)-1-2*series) * barWidth / 2
 		values := make([]float64, len(rows))
 		for i, row := range rows {
-			values[i] = value(row, series.column)
+			values[i] = value(row, column)
 		}
 		bars, labels, err := labelledBars(values, step)
 		if err != nil {
-			return fmt.Errorf("plotting %s: %w", series.column, err)
+			return fmt.Errorf("plotting %s: %w", column, err)
 		}
-		bars.Color, bars.Offset, labels.Offset.Y = series.color, series.offset, series.offset
+		bars.Color, bars.Offset, labels.Offset.Y = colors[column], offset, offset
 		p.Add(bars, labels)
-		legend := series.column
+		legend := column
 		if compared {
-			legend += fmt.Sprintf(", mean %.2f", r.meanRatio(series.column))
+			legend += fmt.Sprintf(", mean %.2f", r.meanRatio(column))
 		}
 		p.Legend.Add(legend, bars)
 	}
@@ -71,7 +68,7 @@ func savePlot(r *results, title string, paths ...string) error {
 	p.X.Tick.Marker = ticks
 
 	for _, path := range paths {
-		if err := saveWithMargin(p, 9*vg.Inch, 1.8*vg.Inch+vg.Length(len(rows))*2.8*barWidth, path); err != nil {
+		if err := saveWithMargin(p, 9*vg.Inch, 1.8*vg.Inch+vg.Length(len(rows))*(vg.Length(len(columns))+0.8)*barWidth, path); err != nil {
 			return err
 		}
 	}

@@ -46,30 +46,38 @@ func report(ctx context.Context, o options, notOffline error) error {
 			fmt.Println(page[len(page)-1])
 		}
 	}
-	stem := filepath.Join(o.prefix, fmt.Sprintf("speed-%d", o.ranks))
+	stem := func(name string) string { return filepath.Join(o.prefix, fmt.Sprintf("%s-%d", name, o.ranks)) }
 	show(fmt.Sprintf("%s. Rounds: %d.", machine(), o.rounds))
 
-	unwanted := func(test string) bool { return !slices.Contains(o.tests, test) }
-	if tests := slices.DeleteFunc(slices.Clone(speedTests), unwanted); len(tests) > 0 {
-		r, err := c.measure(ctx, speedTrial(o.ranks, o.rounds, tests))
+	for _, p := range timedPrograms {
+		tests := p.chosen(o.tests)
+		if len(tests) == 0 {
+			continue
+		}
+		r, err := c.measure(ctx, trial{program: p.name, args: tests, ranks: o.ranks, rounds: o.rounds, inGo: p.inGo})
 		if err != nil {
 			return err
 		}
-		title := fmt.Sprintf("Speed on %d ranks", o.ranks)
-		show("### "+title, markdown(r.comparison("microseconds")))
-		if err := savePlot(r, title, stem+".svg", stem+".png"); err != nil {
+		r.negligible = 0.02 // microseconds
+		title := fmt.Sprintf("%s on %d ranks", p.title, o.ranks)
+		show("### " + title)
+		if len(r.peers()) > 0 {
+			show(markdown(r.summary(p.name + ".c")))
+		}
+		show(markdown(r.comparison("microseconds")))
+		if err := savePlot(r, title, stem(p.name)+".svg", stem(p.name)+".png"); err != nil {
 			return err
 		}
-		show(fmt.Sprintf("![%s](%s.svg)", title, filepath.Base(stem)))
+		show(fmt.Sprintf("![%s](%s.svg)", title, filepath.Base(stem(p.name))))
 	}
-	if !unwanted("startup") {
+	if slices.Contains(o.tests, "startup") {
 		r, err := c.measure(ctx, startupTrial(2, o.rounds), startupTrial(32, o.rounds))
 		if err != nil {
 			return err
 		}
 		show("### Hello world, from start to exit", markdown(r.comparison("milliseconds")))
 	}
-	if !unwanted("idle") {
+	if slices.Contains(o.tests, "idle") {
 		r, err := c.measure(ctx, idleTrial(o.idleSeconds))
 		if err != nil {
 			return err
@@ -78,10 +86,10 @@ func report(ctx context.Context, o options, notOffline error) error {
 	}
 	show(c.omissions...)
 
-	if err := os.WriteFile(stem+".md", []byte(strings.Join(page, "\n")), 0o666); err != nil {
+	if err := os.WriteFile(stem("speed")+".md", []byte(strings.Join(page, "\n")), 0o666); err != nil {
 		return err
 	}
-	log.Printf("saved as %s.*", stem)
+	log.Printf("saved as %s.md, beside its plots", stem("speed"))
 	return nil
 }
 

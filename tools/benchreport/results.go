@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -15,24 +16,34 @@ type figure struct {
 	value float64
 }
 
-// parseFigures reads "name/size value" lines. It passes over all others, since some MPIs print
-// their warnings to standard output.
+// parseFigure reads a "name/size value" line. It passes over any other, since some MPIs print their
+// warnings to standard output.
+func parseFigure(line string) (f figure, found bool, err error) {
+	fields := strings.Fields(line)
+	if len(fields) != 2 {
+		return f, false, nil
+	}
+	_, size, _ := strings.Cut(fields[0], "/")
+	if _, err := strconv.Atoi(size); err != nil {
+		return f, false, nil
+	}
+	value, err := strconv.ParseFloat(fields[1], 64)
+	if err != nil || value < 0 || math.IsNaN(value) || math.IsInf(value, 0) {
+		return f, false, fmt.Errorf("%s is %q, which is no measurement", fields[0], fields[1])
+	}
+	return figure{fields[0], value}, true, nil
+}
+
 func parseFigures(printed string) ([]figure, error) {
 	var figures []figure
 	for line := range strings.Lines(printed) {
-		fields := strings.Fields(line)
-		if len(fields) != 2 {
-			continue
+		f, found, err := parseFigure(line)
+		if err != nil {
+			return nil, err
 		}
-		_, size, _ := strings.Cut(fields[0], "/")
-		if _, err := strconv.Atoi(size); err != nil {
-			continue
+		if found {
+			figures = append(figures, f)
 		}
-		value, err := strconv.ParseFloat(fields[1], 64)
-		if err != nil || value < 0 || math.IsNaN(value) || math.IsInf(value, 0) {
-			return nil, fmt.Errorf("%s is %q, which is no measurement", fields[0], fields[1])
-		}
-		figures = append(figures, figure{fields[0], value})
 	}
 	if len(figures) == 0 {
 		return nil, errors.New("the job printed no figures")
@@ -40,19 +51,20 @@ func parseFigures(printed string) ([]figure, error) {
 	return figures, nil
 }
 
-// results holds each contender's figures, one for each round. Where there is nothing to compute
+// results holds each contender's figures, one for each turn. Where there is nothing to compute
 // from, its methods return NaN.
 type results struct {
 	rows, columns []string // in order of first appearance
-	rounds        map[cell][]float64
+	turns         map[cell][]float64
+	negligible    float64 // a smaller difference between two figures is no loss
 }
 
 type cell struct{ row, column string }
 
-// add records a contender's next round.
+// add records a contender's next turn.
 func (r *results) add(column string, figures []figure) {
-	if r.rounds == nil {
-		r.rounds = map[cell][]float64{}
+	if r.turns == nil {
+		r.turns = map[cell][]float64{}
 	}
 	if !slices.Contains(r.columns, column) {
 		r.columns = append(r.columns, column)
@@ -62,32 +74,50 @@ func (r *results) add(column string, figures []figure) {
 			r.rows = append(r.rows, f.name)
 		}
 		at := cell{f.name, column}
-		r.rounds[at] = append(r.rounds[at], f.value)
+		r.turns[at] = append(r.turns[at], f.value)
 	}
 }
 
-func (r *results) peers() []string {
-	return slices.DeleteFunc(slices.Clone(r.columns), func(c string) bool { return c == fromC || c == fromGo })
+func isHighball(column string) bool { return column == fromC || column == fromGo }
+
+func (r *results) peers() []string { return slices.DeleteFunc(slices.Clone(r.columns), isHighball) }
+
+// own returns Highball's columns.
+func (r *results) own() []string {
+	return slices.DeleteFunc(slices.Clone(r.columns), func(c string) bool { return !isHighball(c) })
 }
 
-func (r *results) median(row, column string) float64 { return median(r.rounds[cell{row, column}]) }
+func (r *results) median(row, column string) float64 { return median(r.turns[cell{row, column}]) }
 
-// ratio is the median, over the rounds, of a contender's figure over the best peer's in that round.
+// ratio is the median of a contender's figure over a peer's in the same turn, for the peer that
+// makes it highest.
 func (r *results) ratio(row, column string) float64 {
-	var ratios []float64
-	for round, own := range r.rounds[cell{row, column}] {
-		var rivals []float64
-		for _, peer := range r.peers() {
-			if theirs := r.rounds[cell{row, peer}]; round < len(theirs) {
-				rivals = append(rivals, theirs[round])
-			}
+	highest := math.NaN()
+	own := r.turns[cell{row, column}]
+	for _, peer := range r.peers() {
+		theirs := r.turns[cell{row, peer}] // fewer, if it failed
+		ratios := make([]float64, min(len(own), len(theirs)))
+		for turn := range ratios {
+			ratios[turn] = own[turn] / theirs[turn]
 		}
-		if len(rivals) > 0 {
-			ratios = append(ratios, own/slices.Min(rivals))
+		if ratio := median(ratios); cmp.Less(highest, ratio) { // NaN is the least
+			highest = ratio
 		}
 	}
-	return median(ratios)
+	return highest
 }
+
+// lag is the ratio, but at most 1 where no peer is ahead by more than a negligible amount.
+func (r *results) lag(row, column string) float64 {
+	ahead := func(peer string) bool { return r.median(row, column)-r.median(row, peer) >= r.negligible }
+	if slices.ContainsFunc(r.peers(), ahead) {
+		return r.ratio(row, column)
+	}
+	return min(r.ratio(row, column), 1)
+}
+
+// lost reports whether a contender lags by more than the noise.
+func (r *results) lost(row, column string) bool { return r.lag(row, column) > 1.05 }
 
 // meanRatio is the geometric mean of a contender's ratios, in which a halving cancels a doubling.
 func (r *results) meanRatio(column string) float64 {

@@ -27,30 +27,50 @@ func TestMedian(t *testing.T) {
 	}
 }
 
-// In row a/1 the best peer changes from round to round, and C's ratios are 1/4, 1/2 and 1/8, while
-// the ratio of the medians is 1/2. Peer Q did not run b/1.
+// In row a/1, C's ratios turn by turn have the medians 1/4 to P and 1/5 to Q, while the ratio of the
+// medians is 1/2. Peer Q failed before b/1. In c/1 both languages are behind, but C negligibly.
 func sample() *results {
-	var r results
-	for _, round := range [][4]float64{{1, 2, 4, 5}, {5, 10, 20, 10}, {10, 160, 80, 90}} {
-		r.add(fromC, []figure{{"a/1", round[0]}, {"b/1", 1000}})
-		r.add(fromGo, []figure{{"a/1", round[1]}, {"b/1", 4000}})
-		r.add("P", []figure{{"a/1", round[2]}, {"b/1", 1000}})
-		r.add("Q", []figure{{"a/1", round[3]}})
+	r := results{negligible: 0.02}
+	for _, turn := range [][4]float64{{1, 2, 4, 5}, {5, 10, 20, 10}, {10, 160, 80, 90}} {
+		r.add(fromC, []figure{{"a/1", turn[0]}, {"b/1", 1040}, {"c/1", 0.02}})
+		r.add(fromGo, []figure{{"a/1", turn[1]}, {"b/1", 2000}, {"c/1", 0.04}})
+		r.add("P", []figure{{"a/1", turn[2]}, {"b/1", 1000}, {"c/1", 0.01}})
+		r.add("Q", []figure{{"a/1", turn[3]}})
 	}
 	return &r
 }
 
-func TestComparisonIsWithTheBestPeerOfEachRound(t *testing.T) {
+func TestComparisonIsTurnByTurnWithTheHardestPeer(t *testing.T) {
 	want := `
-| us             | Highball C | Highball Go |    P |    Q | C ratio | Go ratio |
-| -------------- | ---------: | ----------: | ---: | ---: | ------: | -------: |
-| a/1            |       5.00 |        10.0 | 20.0 | 10.0 |    0.25 |     1.00 |
-| b/1            |       1000 |        4000 | 1000 |    - |    1.00 | **4.00** |
-| geometric mean |            |             |      |      |    0.50 | **2.00** |
+| us  | Highball C | Highball Go |      P |    Q | C ratio | Go ratio |
+| --- | ---------: | ----------: | -----: | ---: | ------: | -------: |
+| a/1 |       5.00 |        10.0 |   20.0 | 10.0 |    0.25 |     1.00 |
+| b/1 |       1040 |        2000 |   1000 |    - |    1.04 | **2.00** |
+| c/1 |     0.0200 |      0.0400 | 0.0100 |    - |    2.00 | **4.00** |
 `
 	if got := "\n" + markdown(sample().comparison("us")); got != want {
 		t.Errorf("got%swant%s", got, want)
 	}
+}
+
+func TestANegligibleLagCountsOnlyInTheMean(t *testing.T) {
+	want := `
+| x.c         | Geometric mean |  Worst row | Rows lost |
+| ----------- | -------------: | ---------: | --------: |
+| Highball C  |           0.80 | 1.04 (b/1) |    0 of 3 |
+| Highball Go |           2.00 | 4.00 (c/1) |    2 of 3 |
+`
+	if got := "\n" + markdown(sample().summary("x.c")); got != want {
+		t.Errorf("got%swant%s", got, want)
+	}
+}
+
+// onlyC is of a program without a Go twin, whose one peer failed after the first row.
+func onlyC() *results {
+	var r results
+	r.add(fromC, []figure{{"a/1", 3}, {"b/1", 1}})
+	r.add("P", []figure{{"a/1", 2}})
+	return &r
 }
 
 func alone() *results {
@@ -67,7 +87,7 @@ func TestNoRatiosWithoutPeers(t *testing.T) {
 }
 
 func TestPlotShowsRatiosOrElseTimes(t *testing.T) {
-	for want, r := range map[string]*results{"Highball Go, mean 2.00": sample(), "300.00": alone()} {
+	for want, r := range map[string]*results{"Highball Go, mean 2.00": sample(), "Highball C, mean 1.50": onlyC(), "300.00": alone()} {
 		path := filepath.Join(t.TempDir(), "plot.svg")
 		if err := savePlot(r, "Speed", path); err != nil {
 			t.Fatal(err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -21,18 +22,44 @@ func (r *results) medians(unit string) [][]string {
 	return table
 }
 
-// comparison is medians, with Highball's ratios and their means if any peer ran.
+// comparison is medians, with Highball's ratios if any peer ran. Lost rows have theirs in bold.
 func (r *results) comparison(unit string) [][]string {
 	table := r.medians(unit)
 	if len(r.peers()) == 0 {
 		return table
 	}
-	table[0] = append(table[0], "C ratio", "Go ratio")
-	for i, row := range r.rows {
-		table[i+1] = append(table[i+1], formatRatio(r.ratio(row, fromC)), formatRatio(r.ratio(row, fromGo)))
+	for _, column := range r.own() {
+		table[0] = append(table[0], strings.TrimPrefix(column, "Highball ")+" ratio")
+		for i, row := range r.rows {
+			text := formatRatio(r.ratio(row, column))
+			if r.lost(row, column) {
+				text = "**" + text + "**"
+			}
+			table[i+1] = append(table[i+1], text)
+		}
 	}
-	means := []string{formatRatio(r.meanRatio(fromC)), formatRatio(r.meanRatio(fromGo))}
-	return append(table, slices.Concat([]string{"geometric mean"}, make([]string, len(r.columns)), means))
+	return table
+}
+
+// summary has a line for each of Highball's columns in a comparison.
+func (r *results) summary(program string) [][]string {
+	table := [][]string{{program, "Geometric mean", "Worst row", "Rows lost"}}
+	for _, column := range r.own() {
+		worst := slices.MaxFunc(r.rows, func(a, b string) int { return cmp.Compare(r.lag(a, column), r.lag(b, column)) })
+		lost := 0
+		for _, row := range r.rows {
+			if r.lost(row, column) {
+				lost++
+			}
+		}
+		table = append(table, []string{
+			column,
+			formatRatio(r.meanRatio(column)),
+			fmt.Sprintf("%s (%s)", formatRatio(r.ratio(worst, column)), worst),
+			fmt.Sprintf("%d of %d", lost, len(r.rows)),
+		})
+	}
+	return table
 }
 
 // formatFigure gives three significant digits or more, and never an exponent.
@@ -44,13 +71,9 @@ func formatFigure(value float64) string {
 	return fmt.Sprintf("%.*f", int(decimals), value)
 }
 
-// formatRatio sets a loss in bold.
 func formatRatio(ratio float64) string {
-	switch {
-	case math.IsNaN(ratio):
+	if math.IsNaN(ratio) {
 		return "-"
-	case ratio >= 1.005:
-		return fmt.Sprintf("**%.2f**", ratio)
 	}
 	return fmt.Sprintf("%.2f", ratio)
 }
