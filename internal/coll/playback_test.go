@@ -77,10 +77,10 @@ type oneProcess struct{}
 
 func (oneProcess) Process(int) int { return 0 }
 
-// One engine plays both ranks, so that the simulator's links add no allocations of their own.
+// One engine plays both ranks, so that the simulator adds no allocations of its own.
 func TestSteadyStateAllocatesNothing(t *testing.T) {
 	setup := p2ptest.Harsh(1, 1)
-	setup.UnexpectedLimit = 1 << 20
+	setup.UnexpectedLimit, setup.Preemption = 1<<20, 0
 	report(t, setup.Run(func(e *p2p.Engine, _ *sim.Process) {
 		e.Lock()
 		defer e.Unlock()

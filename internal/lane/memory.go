@@ -17,7 +17,7 @@ type Memory struct {
 // NewMemory makes zeroed state for so many peers.
 func NewMemory(peers int) (*Memory, error) {
 	if raceDetector { // it follows locks only on the Go heap
-		return &Memory{Lane: new(Lane), Peers: make([]Peer, peers)}, nil
+		return NewHeapMemory(peers), nil
 	}
 	const peersAt = (unsafe.Sizeof(Lane{}) + Line - 1) &^ (Line - 1)
 	size := int(peersAt) + peers*int(unsafe.Sizeof(Peer{}))
@@ -31,6 +31,9 @@ func NewMemory(peers int) (*Memory, error) {
 		mapped: mapped,
 	}, nil
 }
+
+// NewHeapMemory is NewMemory on the Go heap, where C must not see it.
+func NewHeapMemory(peers int) *Memory { return &Memory{Lane: new(Lane), Peers: make([]Peer, peers)} }
 
 // Free returns the memory, which nothing may use afterwards.
 func (m *Memory) Free() error {

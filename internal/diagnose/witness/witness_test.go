@@ -62,7 +62,7 @@ func (j *job) run(body func(*rank)) {
 	for id := range ranks {
 		p, r := world.Process(id), new(rank)
 		ranks[id] = r
-		r.engine = p2p.New(p, p2p.Config{Self: id, Size: size, UnexpectedLimit: j.setup.UnexpectedLimit, Lane: &r.lane})
+		r.engine = p2p.New(p.Transport(), p2p.Config{Self: id, Size: size, UnexpectedLimit: j.setup.UnexpectedLimit, Lane: &r.lane})
 		r.Process = comm.NewProcess(r.engine, size, coll.Machine{})
 		r.compute = func(d time.Duration) { r.cpu += d; p.Compute(d) }
 		r.witness = witness.New(r.engine, r.Process, witness.Config{

@@ -23,13 +23,20 @@ func Harsh(seed uint64, ranks int) Setup {
 
 // Run calls body once for each rank, without the lock. It returns an error if they hang.
 func (s Setup) Run(body func(e *p2p.Engine, p *sim.Process)) error {
+	_, err := s.RunCounting(body)
+	return err
+}
+
+// RunCounting is Run that also says which paths the ranks took.
+func (s Setup) RunCounting(body func(e *p2p.Engine, p *sim.Process)) (sim.Counts, error) {
 	world := sim.New(s.Config)
 	for id := range s.Processes {
 		p := world.Process(id)
-		e := p2p.New(p, p2p.Config{Self: id, Size: s.Processes, UnexpectedLimit: s.UnexpectedLimit})
+		e := p2p.New(p.Transport(), p2p.Config{Self: id, Size: s.Processes, UnexpectedLimit: s.UnexpectedLimit})
 		p.Start(func() { body(e, p) }, e.Serve)
 	}
-	return world.Run()
+	err := world.Run()
+	return world.Counts(), err
 }
 
 // Run runs body on a harsh setup, and fails the test if the ranks hang.

@@ -30,15 +30,23 @@ func (l *link) copyDirect(call uintptr, here []byte, there uint64) bool {
 	if !l.direct {
 		return false
 	}
+	n, errno := l.askKernel(call, here, there)
+	if errno != 0 && errno != unix.EFAULT { // a fault is about this one buffer
+		l.direct = false
+	}
+	return errno == 0 && n == len(here)
+}
+
+func (l *link) askKernel(call uintptr, here []byte, there uint64) (copied int, errno unix.Errno) {
+	if k := l.t.kernel; k != nil {
+		return k.Copy(here, there, call == unix.SYS_PROCESS_VM_WRITEV)
+	}
 	local := unix.Iovec{Base: unsafe.SliceData(here), Len: uint64(len(here))}
 	remote := unix.RemoteIovec{Base: uintptr(there), Len: len(here)}
 	// The engine bounds each copy, so Go's scheduler need not hear of it.
 	n, _, errno := unix.RawSyscall6(call, uintptr(l.remote.pid),
 		uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
-	if errno != 0 && errno != unix.EFAULT { // a fault is about this one buffer
-		l.direct = false
-	}
-	return errno == 0 && int(n) == len(here)
+	return int(n), errno
 }
 
 // admitCopiesFrom lets the descendants of a process copy from and to this one, where Yama

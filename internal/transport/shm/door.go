@@ -14,7 +14,8 @@ import (
 // A door is where peers get a process's attention.
 type door struct {
 	*doorWords
-	bells []atomic.Uint64 // a bit for each peer: look at my ring, or at the room in yours
+	bells  []atomic.Uint64 // a bit for each peer: look at my ring, or at the room in yours
+	kernel Kernel          // nil outside the simulator
 }
 
 type doorWords struct {
@@ -39,19 +40,27 @@ func (l layout) guestBell() int { return l.processes }
 func bellWords(processes int) int { return processes/64 + 1 }
 func doorSize(processes int) int  { return int(unsafe.Sizeof(doorWords{})) + 8*bellWords(processes) }
 
-func (s *segment) door() door {
+func (s *segment) door() *door {
 	bells := (*atomic.Uint64)(s.at(int(unsafe.Sizeof(doorWords{}))))
-	return door{(*doorWords)(s.at(0)), unsafe.Slice(bells, bellWords(s.processes))}
+	return &door{(*doorWords)(s.at(0)), unsafe.Slice(bells, bellWords(s.processes)), s.kernel}
+}
+
+// preempt marks a place where the simulator may let other processes run.
+func (d *door) preempt() {
+	if d.kernel != nil {
+		d.kernel.Preempt()
+	}
 }
 
 // ring sets a peer's bell. Both it and announceSleep write one word and then read the other,
 // with full fences, so either the sleeper sees the bell or the ringer sees the sleeper.
-func (d door) ring(index int) {
+func (d *door) ring(index int) {
 	d.bells[index/64].Or(1 << (index % 64))
+	d.preempt()
 	d.wake()
 }
 
-func (d door) rung() bool {
+func (d *door) rung() bool {
 	for i := range d.bells {
 		if d.bells[i].Load() != 0 {
 			return true
@@ -60,43 +69,51 @@ func (d door) rung() bool {
 	return false
 }
 
-func (d door) wake() {
+func (d *door) wake() {
 	if s := d.sleep.Load(); s&1 != 0 && d.sleep.CompareAndSwap(s, s+1) {
-		futexWake(&d.sleep)
+		d.futexWake(&d.sleep)
 	}
 }
 
 // announceSleep returns the value to sleep on, and whether it was announced before.
-func (d door) announceSleep() (value uint32, already bool) {
+func (d *door) announceSleep() (value uint32, already bool) {
 	old := d.sleep.Or(1)
 	return old | 1, old&1 != 0
 }
 
 // withdrawSleep spares peers the system call for a sleep that nobody began.
-func (d door) withdrawSleep(value uint32) { d.sleep.CompareAndSwap(value, value+1) }
+func (d *door) withdrawSleep(value uint32) { d.sleep.CompareAndSwap(value, value+1) }
 
-func (d door) asleep() bool { return d.sleep.Load()&1 != 0 }
+func (d *door) asleep() bool { return d.sleep.Load()&1 != 0 }
 
-func (d door) nudge() {
+func (d *door) nudge() {
 	if d.knock.Or(nudged|everNudged)&nudged == 0 {
-		futexWake(&d.knock)
+		d.futexWake(&d.knock)
 	}
 }
 
-func (d door) wasEverNudged() bool { return d.knock.Load()&everNudged != 0 }
-
-func (d door) shut() {
-	d.knock.Or(closing)
-	futexWake(&d.knock)
+// catchUp makes up for a bell, and perhaps a nudge, that came before two processes had each
+// other's segments.
+func (d *door) catchUp(bell int, nudge bool) {
+	if d.ring(bell); nudge {
+		d.nudge()
+	}
 }
 
-func (d door) awaitNudge() bool {
+func (d *door) wasEverNudged() bool { return d.knock.Load()&everNudged != 0 }
+
+func (d *door) shut() {
+	d.knock.Or(closing)
+	d.futexWake(&d.knock)
+}
+
+func (d *door) awaitNudge() bool {
 	for {
 		knock := d.knock.And(^uint32(nudged))
 		if knock&(nudged|closing) != 0 {
 			return knock&closing == 0
 		}
-		futexWait(&d.knock, knock, -1)
+		d.futexWait(&d.knock, knock, -1)
 	}
 }
 
@@ -105,12 +122,20 @@ const (
 	futexWakeOp = 1
 )
 
-func futexWake(word *atomic.Uint32) {
+func (d *door) futexWake(word *atomic.Uint32) {
+	if d.kernel != nil {
+		d.kernel.FutexWake(word)
+		return
+	}
 	_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWakeOp, math.MaxInt32)
 }
 
 // futexWait sleeps while the word has this value. A negative timeout is none.
-func futexWait(word *atomic.Uint32, value uint32, timeout time.Duration) {
+func (d *door) futexWait(word *atomic.Uint32, value uint32, timeout time.Duration) {
+	if d.kernel != nil {
+		d.kernel.FutexWait(word, value, timeout)
+		return
+	}
 	var limit *unix.Timespec
 	if timeout >= 0 {
 		limit = new(unix.NsecToTimespec(int64(timeout)))

@@ -175,14 +175,8 @@ func (h *guesthouse) welcome(hello greeting, fd, pid int) error {
 	h.arrived = append(h.arrived, g)
 	receipt(g.in).Store(1)
 
-	// As in the greeter's welcome, bells and nudges that came too early are made up for.
-	if remote.door().ring(remote.guestBell()); g.wantsNudge {
-		remote.door().nudge()
-	}
-	own := h.t.own
-	if own.door().ring(own.guestBell()); own.door().wasEverNudged() {
-		own.door().nudge()
-	}
+	remote.door().catchUp(remote.guestBell(), g.wantsNudge)
+	h.t.door.catchUp(h.t.own.guestBell(), h.t.door.wasEverNudged())
 	return nil
 }
 

@@ -34,6 +34,10 @@ func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 		if w.Met() || t.hasNews() {
 			return
 		}
+		if t.kernel != nil {
+			t.kernel.Spin()
+			return
+		}
 		lane.Relax()
 	}
 }
@@ -42,17 +46,22 @@ func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 // or a thread of this one may be on it.
 func (t *Transport) GiveWay(idle time.Duration) {
 	const selfishFor = 50 * time.Microsecond
-	if t.config.Crowded {
-		t.Yield()
-	} else if idle > selfishFor {
-		lane.YieldCPU()
+	if t.config.Crowded || idle > selfishFor {
+		t.yieldCPU()
 	}
 }
 
 // Yield gives up the CPU, in a crowd.
 func (t *Transport) Yield() {
+	if t.config.Crowded {
+		t.yieldCPU()
+	}
+}
+
+func (t *Transport) yieldCPU() {
 	switch {
-	case !t.config.Crowded:
+	case t.kernel != nil:
+		t.kernel.Yield()
 	case t.config.InProcess:
 		runtime.Gosched()
 	default:
@@ -62,7 +71,9 @@ func (t *Transport) Yield() {
 
 // PrepareSleep has every peer ring the bell from now on.
 func (t *Transport) PrepareSleep() (transport.Ticket, bool) {
+	t.door.preempt()
 	value, already := t.door.announceSleep()
+	t.door.preempt()
 	ticket, news := transport.Ticket(value), false
 	if already && t.Now() >= t.napEnds {
 		for _, l := range t.met {
@@ -82,7 +93,7 @@ func (t *Transport) PrepareSleep() (transport.Ticket, bool) {
 		lane.Relax()
 		news = t.hasNews()
 	}
-	if news && !already {
+	if t.door.preempt(); news && !already {
 		t.door.withdrawSleep(value)
 	}
 	return ticket, !news
@@ -93,10 +104,10 @@ func (t *Transport) Sleep(ticket transport.Ticket, timeout time.Duration) {
 	if ticket&napTicket != 0 && (timeout < 0 || timeout > firstNap) {
 		timeout = firstNap
 	}
-	if ticket&napTicket != 0 && !t.config.InProcess {
+	if ticket&napTicket != 0 && !t.config.InProcess && t.kernel == nil {
 		futexNap(&t.door.sleep, uint32(ticket), timeout)
 	} else {
-		futexWait(&t.door.sleep, uint32(ticket), timeout)
+		t.door.futexWait(&t.door.sleep, uint32(ticket), timeout)
 	}
 }
 

@@ -58,7 +58,7 @@ func (l *link) adopt() bool {
 		l.bell = l.t.index
 		l.In.Head, l.In.Base, l.In.Mask = l.remote.ring(l.t.index)
 	}
-	l.door = l.remote.door()
+	l.door = *l.remote.door()
 	l.In.ReleaseAt = (l.In.Mask + 1) / 4
 	l.direct = l.t.config.SingleCopy && l.remote.pid != 0
 	return true
@@ -95,6 +95,7 @@ func (l *link) findRoom(span uint64) bool {
 }
 
 func (l *link) askForRoom() {
+	l.t.door.preempt()
 	if atomic.LoadUint32(&l.Out.Head.WantsRoom) == 0 {
 		atomic.StoreUint32(&l.Out.Head.WantsRoom, 1)
 	}
@@ -108,6 +109,7 @@ func (l *link) Commit() {
 }
 
 func (l *link) Announce() {
+	l.t.door.preempt()
 	if l.remote == nil {
 		// The greeter rings when it has mapped the peer. This fence sees to it that either it
 		// does so after our write, or we find the mapping.

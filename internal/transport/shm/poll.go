@@ -23,9 +23,9 @@ type polling struct {
 }
 
 const (
-	mostWatched   = 16
-	pollsPerSweep = 64
-	thinAfter     = 256
+	defaultMostPolled = 16
+	pollsPerSweep     = 64
+	thinAfter         = 16 // bells turned away, for each place among the watched
 )
 
 // Poll delivers what the active rings hold.
@@ -65,6 +65,7 @@ func (t *Transport) answerBells() {
 		if t.door.bells[word].Load() == 0 {
 			continue
 		}
+		t.door.preempt()
 		for rung := t.door.bells[word].Swap(0); rung != 0; rung &= rung - 1 {
 			// A peer that is not mapped yet is rung for by the greeter, when it is.
 			if bell := word*64 + bits.TrailingZeros64(rung); bell == t.own.guestBell() {
@@ -94,12 +95,12 @@ func (t *Transport) sweep(l *link) (found bool) {
 func (t *Transport) watch(l *link) {
 	switch {
 	case l.watched || t.door.asleep(): // another thread depends on the bells
-	case t.watching < mostWatched:
+	case t.watching < t.config.MostPolled:
 		l.watched, l.lively = true, true
 		t.watching++
 		atomic.StoreUint32(&l.In.Head.Watched, 1)
 	default:
-		if t.turnAway++; t.turnAway%thinAfter == 0 {
+		if t.turnAway++; t.turnAway%(thinAfter*t.config.MostPolled) == 0 {
 			t.thinWatched()
 		}
 	}

@@ -61,8 +61,9 @@ func (l layout) size() int           { return l.cellAt(l.cells) + l.commons }
 type segment struct {
 	layout
 	memory []byte
-	fd     int // our own only; a peer's is closed once mapped
-	pid    int // of a peer, as this process sees it; 0 if it can't
+	fd     int    // our own only; a peer's is closed once mapped
+	pid    int    // of a peer, as this process sees it; 0 if it can't
+	kernel Kernel // nil outside the simulator
 }
 
 func newSegment(l layout) (*segment, error) {

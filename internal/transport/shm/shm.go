@@ -10,6 +10,7 @@
 package shm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,6 +33,8 @@ type Config struct {
 	Crowded   bool // the processes outnumber their CPUs
 	InProcess bool // the peers are goroutines of this process
 
+	MostPolled int // how many peers' rings are polled; 0 for the default
+
 	// Fail is called, from any goroutine, when a peer can't be reached for good.
 	Fail func(error)
 }
@@ -43,7 +46,8 @@ type Transport struct {
 	own     *segment
 	door    door
 	state   *lane.Memory
-	greeter *greeter
+	kernel  Kernel // nil outside the simulator
+	greeter segmentExchange
 	house   *guesthouse // nil until guests are admitted
 	pool    pool
 	started time.Time
@@ -54,30 +58,49 @@ type Transport struct {
 	polling
 }
 
+// A segmentExchange gets a process the segments of its peers. See greeter for its methods.
+type segmentExchange interface {
+	greet(index int)
+	remote(index int) *segment
+	nudgeOnceMet(index int)
+	takeLeave(index int)
+	drain()
+	close() error
+}
+
 // New makes this process's segment, and starts to answer peers. It waits for none of them.
 func New(config Config) (*Transport, error) {
-	index, ok := slices.BinarySearch(config.Local, config.Self)
-	if !ok {
-		return nil, fmt.Errorf("process %d is not among those of its own host", config.Self)
+	t, err := newTransport(config)
+	if err != nil {
+		return nil, err
 	}
-	t := &Transport{config: config, index: index, links: make([]*link, len(config.Local)), started: time.Now()}
-	var err error
 	if t.state, err = lane.NewMemory(len(config.Local)); err != nil {
 		return nil, err
 	}
-	if t.own, err = newSegment(plan(len(config.Local), config.PoolSize)); err != nil {
+	own, err := newSegment(plan(len(config.Local), config.PoolSize))
+	if err != nil {
 		return nil, errors.Join(err, t.state.Free())
 	}
-	t.door = t.own.door()
-	t.pool = newPool(t.own)
+	t.use(own)
 	if config.SingleCopy && config.Ancestor != 0 {
 		admitCopiesFrom(config.Ancestor)
 	}
-	if t.greeter, err = newGreeter(config, index, t.own); err != nil {
+	if t.greeter, err = newGreeter(config, t.index, t.own); err != nil {
 		return nil, errors.Join(err, t.own.close(), t.state.Free())
 	}
 	return t, nil
 }
+
+func newTransport(config Config) (*Transport, error) {
+	index, ok := slices.BinarySearch(config.Local, config.Self)
+	if !ok {
+		return nil, fmt.Errorf("process %d is not among those of its own host", config.Self)
+	}
+	config.MostPolled = cmp.Or(config.MostPolled, defaultMostPolled)
+	return &Transport{config: config, index: index, links: make([]*link, len(config.Local)), started: time.Now()}, nil
+}
+
+func (t *Transport) use(own *segment) { t.own, t.door, t.pool = own, *own.door(), newPool(own) }
 
 // Lane returns the state that the engine shares with this transport.
 func (t *Transport) Lane() *lane.Lane { return t.state.Lane }
@@ -107,7 +130,12 @@ func (t *Transport) link(index int) *link {
 }
 
 // Now reads the monotonic clock.
-func (t *Transport) Now() time.Duration { return time.Since(t.started) }
+func (t *Transport) Now() time.Duration {
+	if t.kernel != nil {
+		return t.kernel.Now()
+	}
+	return time.Since(t.started)
+}
 
 // Stop makes AwaitNudge return false.
 func (t *Transport) Stop() { t.door.shut() }

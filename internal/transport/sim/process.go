@@ -7,7 +7,7 @@ import (
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
-// A Process is one simulated process, and its engine's transport.
+// A Process is one simulated process. It is also the transport of a machine with links alone.
 type Process struct {
 	world               *World
 	id                  int
@@ -21,6 +21,8 @@ type Process struct {
 	roomAt   []time.Duration        // when news of room, or of a pipe, comes
 	nudgeAt  []time.Duration
 	wakes    transport.Ticket
+
+	host *hostTransport // nil without shared memory
 
 	bundles []*bundle
 	watched bool // the background goroutine will be nudged, unless a poll comes first
@@ -56,6 +58,10 @@ func (p *Process) letGo() {
 
 // expect wakes the coroutines that await an event, when it comes.
 func (p *Process) expect(e event, at time.Duration) {
+	if p.host != nil {
+		p.host.network.expect(e, at)
+		return
+	}
 	for _, a := range []*actor{p.program, p.background} {
 		if a.awaits == e {
 			p.world.wakeBy(a, at)

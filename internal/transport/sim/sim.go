@@ -3,7 +3,10 @@
 // Every process has two coroutines, its program and its background goroutine, and a scheduler
 // runs one at a time in the order of their simulated clocks. All chance comes from one seed,
 // so a failure can be replayed. Links delay frames, have little room, and refuse direct copies
-// at random; or else they are real bundles of rails, over pipes that are cut at random.
+// at random; or else they are real bundles of rails, over pipes that are cut at random. Processes
+// may also share hosts. Within one they run package shm itself, on a simulated kernel that
+// preempts them at random, and package mixed joins that to the links.
+//
 // When no coroutine will ever run again, the world has hung, and Run says so.
 package sim
 
@@ -13,6 +16,7 @@ import (
 	"iter"
 	"math/rand/v2"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"github.com/highball-mpi/highball/internal/transport"
@@ -41,6 +45,8 @@ type Config struct {
 	Rails int
 	Cuts  int // the most times that a rail is cut between two processes
 
+	SharedMemory
+
 	QuietLimit time.Duration // a world in which no frame moves for so long has hung, polling
 }
 
@@ -48,7 +54,7 @@ type Config struct {
 func Harsh(seed uint64, processes int) Config {
 	r := rand.New(rand.NewPCG(seed, 1))
 	pick := func(choices ...int) int { return choices[r.IntN(len(choices))] }
-	return Config{
+	config := Config{
 		Seed: seed, Processes: processes,
 		MaxWhole:   pick(32, 256, 4096, 16384),
 		Room:       pick(0, 0, 256, 4096, 1<<18),
@@ -61,6 +67,18 @@ func Harsh(seed uint64, processes int) Config {
 		Cuts:       pick(0, 3, 12, 12),
 		QuietLimit: 20 * time.Second,
 	}
+	if layouts := [][]int{{0}, {0}, {0}, {0}, {0}, {0}, {0, 0, 1, 1}, {0, 1, 0, 0, 2, 1}}; r.IntN(5) < 3 {
+		config.SharedMemory = SharedMemory{
+			HostOf:         layouts[r.IntN(len(layouts))],
+			Oversubscribed: r.IntN(2) == 0,
+			PoolSize:       pick(0, 150<<10, 600<<10, 3<<20),
+			SingleCopy:     r.IntN(3) > 0,
+			MostPolled:     pick(0, 0, 1, 2),
+			GreetingDelay:  time.Duration(pick(0, 100_000, 5_000_000)),
+			Preemption:     float64(pick(1, 10, 40)) / 100,
+		}
+	}
+	return config
 }
 
 // A World is a set of processes and the links between them.
@@ -74,23 +92,28 @@ type World struct {
 	cuts      int
 	running   *actor
 	processes []*Process
-	nics      map[int]*nic // by host
+	nics      map[int]*nic                // by host
+	sleepers  map[*atomic.Uint32]*Process // the one that may sleep on each futex
+	counts    Counts
 }
 
 // New makes a world. Give each process its coroutines with Start, then call Run.
 func New(config Config) *World {
-	w := &World{config: config, random: rand.New(rand.NewPCG(config.Seed, 2))}
+	w := &World{config: config, random: rand.New(rand.NewPCG(config.Seed, 2)), sleepers: map[*atomic.Uint32]*Process{}}
 	for id := range config.Processes {
 		w.processes = append(w.processes, &Process{world: w, id: id, links: map[int]transport.Link{}})
 	}
 	return w
 }
 
-// Process returns one process, which is the transport for its engine.
+// Process returns one process.
 func (w *World) Process(id int) *Process { return w.processes[id] }
 
 // Cuts returns how many rails have been cut.
 func (w *World) Cuts() int { return w.cuts }
+
+// Counts returns which paths of shared memory have been taken.
+func (w *World) Counts() Counts { return w.counts }
 
 // Run runs until every program has returned, or the world has hung. A panic in a coroutine, or
 // the end of its goroutine as by t.Fatal, passes on to the caller.
@@ -129,6 +152,10 @@ func (w *World) resume(a *actor) {
 		a.finished = true
 		a.process.letGo()
 	}
+	w.running = nil
+	if h := a.process.host; h != nil && h.hasWritten() {
+		w.lastFrame = w.now
+	}
 }
 
 func (w *World) stop() {
@@ -146,6 +173,11 @@ func (w *World) delay() time.Duration {
 	return w.config.Latency + time.Duration(w.random.Int64N(int64(w.config.Jitter)))
 }
 
+// upTo draws a time of at least a nanosecond, so that a loop of such waits moves the clock.
+func (w *World) upTo(most time.Duration) time.Duration {
+	return 1 + time.Duration(w.random.Int64N(int64(most)+1))
+}
+
 const never = time.Duration(1<<63 - 1)
 
 // An actor is one coroutine.
@@ -157,6 +189,7 @@ type actor struct {
 	due      time.Duration
 	serial   uint64 // of its one valid appointment
 	awaits   event
+	futex    *atomic.Uint32 // on which it sleeps
 	finished bool
 }
 
@@ -205,6 +238,9 @@ func (w *World) after(d time.Duration, happen func()) {
 // suspend stops the running actor until the time, or the event that it awaits.
 func (w *World) suspend(until time.Duration, awaits event) {
 	a := w.running
+	if a == nil { // a deferred call, while the world ends
+		panic(stopped{})
+	}
 	a.awaits = awaits
 	w.wakeBy(a, until)
 	if !a.yield(struct{}{}) {
