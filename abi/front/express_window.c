@@ -39,6 +39,18 @@ INLINE void blame_call(bool blamed)
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
+/* A word takes one store. memmove may use two that overlap, and the second could undo a
+ * compare-and-swap that the first has let succeed. */
+INLINE void move(void *to, const void *from, size_t length)
+{
+	if (length == 8)
+		memmove(to, from, 8);
+	else if (length == 4)
+		memmove(to, from, 4);
+	else if (length)
+		memmove(to, from, length);
+}
+
 INLINE bool transfer(bool puts, void *buf, MPI_Count count, MPI_Datatype type, int rank, MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Win win)
 {
 	struct hb_window *w = window_of(win);
@@ -50,10 +62,7 @@ INLINE bool transfer(bool puts, void *buf, MPI_Count count, MPI_Datatype type, i
 	if (!memory)
 		return false;
 	blame_call(true);
-	if (length == 8)
-		memcpy(puts ? memory : buf, puts ? buf : memory, 8);
-	else if (length)
-		memmove(puts ? memory : buf, puts ? buf : memory, (size_t)length);
+	move(puts ? memory : buf, puts ? buf : memory, (size_t)length);
 	blame_call(false);
 	return true;
 }

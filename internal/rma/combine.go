@@ -45,7 +45,7 @@ func (a *action) reach(length int) int {
 const pieceBytes = 64 << 10
 
 // A scratch is room for one piece of an operation.
-type scratch struct{ operand, result, memory [pieceBytes]byte }
+type scratch struct{ operand, result, old, updated [pieceBytes]byte }
 
 // apply acts on some runs, which this process can reach, of the near rank with this index.
 func (w *Window) apply(a *action, index int, base unsafe.Pointer, p datatype.Pattern, operand, result []byte) {
@@ -57,14 +57,10 @@ func (w *Window) apply(a *action, index int, base unsafe.Pointer, p datatype.Pat
 	p.Offset = 0
 	switch memory := unsafe.Slice((*byte)(first), p.End()); {
 	case a.atomic():
-		room, gate := w.service.scratch.Get().(*scratch), &w.controls[index].gate
+		gate := &w.controls[index].gate
 		w.exclude(gate, w.mapped)
-		p.Gather(room.memory[:], memory)
-		if w.service.combine(a, unsafe.Pointer(&room.memory), p.Bytes(), operand, result); a.gives() {
-			p.Scatter(memory, room.memory[:])
-		}
+		w.service.updateRuns(a, memory, p, operand, result)
 		w.reopen(gate)
-		w.service.scratch.Put(room)
 	case a.gives():
 		p.Scatter(memory, operand)
 	default:
@@ -99,7 +95,14 @@ func (w *Window) applyRun(a *action, index int, memory unsafe.Pointer, length in
 		return
 	}
 	w.exclude(gate, words)
-	w.service.combine(a, memory, length, operand, result)
+	switch {
+	case !a.element.Dense():
+		w.service.updatePair(a, memory, operand, result)
+	case !a.gives() || a.overwrites(operand):
+		a.combine(unsafe.Slice((*byte)(memory), length), operand, result)
+	default:
+		w.service.updateRuns(a, unsafe.Slice((*byte)(memory), length), run(0, length), operand, result)
+	}
 	w.reopen(gate)
 }
 
@@ -120,25 +123,60 @@ func (w *Window) reopen(gate *uint32) {
 	lane.Release32(gate, 0)
 }
 
-// combine is an atomic action in plain instructions.
-func (s *Service) combine(a *action, memory unsafe.Pointer, length int, operand, result []byte) {
-	target := datatype.Buffer{Base: memory, Count: length / a.element.Size(), Type: a.element}
-	if a.fetches() {
-		target.Pack(result, 0)
-	}
+// combine acts in place, in plain instructions, on elements that have no gaps.
+func (a *action) combine(memory, operand, result []byte) {
+	memcopy.Copy(result, memory)
 	switch {
-	case !a.gives(), a.compares() && !bytes.Equal(result, a.compare[:length]):
+	case !a.gives(), a.compares() && !bytes.Equal(memory, a.compare[:len(memory)]):
 	case a.op == reduce.Replace:
-		target.Unpack(operand, 0)
-	case a.element.Dense():
-		a.op.Apply(target, datatype.Buffer{Base: unsafe.Pointer(&operand[0]), Count: target.Count, Type: a.element}, target)
+		memcopy.Copy(memory, operand)
 	default:
-		room := s.scratch.Get().(*scratch)
-		incoming := datatype.Buffer{Base: unsafe.Pointer(&room.operand), Count: 1, Type: a.element}
-		incoming.Unpack(operand, 0)
-		a.op.Apply(target, incoming, target)
-		s.scratch.Put(room)
+		count := len(memory) / a.element.Size()
+		a.op.Apply(a.elementsAt(memory, count), a.elementsAt(operand, count), a.elementsAt(memory, count))
 	}
+}
+
+func (a *action) elementsAt(b []byte, count int) datatype.Buffer {
+	return datatype.Buffer{Base: unsafe.Pointer(&b[0]), Count: count, Type: a.element}
+}
+
+// updateRuns combines a copy of some runs, and stores what has to be. The gate is shut.
+func (s *Service) updateRuns(a *action, memory []byte, p datatype.Pattern, operand, result []byte) {
+	room := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(room)
+	old, updated := room.old[:p.Bytes()], room.updated[:p.Bytes()]
+	p.Gather(updated, memory)
+	switch {
+	case !a.gives():
+		copy(result, updated)
+	case a.overwrites(operand):
+		a.combine(updated, operand, result)
+		p.Scatter(memory, updated)
+	default:
+		copy(old, updated)
+		a.combine(updated, operand, result)
+		storeChanges(unsafe.Pointer(&memory[0]), p, a.element.Size(), old, updated)
+	}
+}
+
+// updatePair is updateRuns for one element with a gap in it, such as MPI_SHORT_INT.
+func (s *Service) updatePair(a *action, memory unsafe.Pointer, operand, result []byte) {
+	room, size := s.scratch.Get().(*scratch), a.element.Size()
+	defer s.scratch.Put(room)
+	target, old, updated := datatype.Buffer{Base: memory, Count: 1, Type: a.element}, room.old[:size], operand
+	target.Pack(old, 0)
+	if a.gives() && a.op != reduce.Replace {
+		incoming, combined := a.elementsAt(room.operand[:], 1), a.elementsAt(room.result[:], 1)
+		incoming.Unpack(operand, 0)
+		combined.Unpack(old, 0)
+		a.op.Apply(combined, incoming, combined)
+		updated = room.updated[:size]
+		combined.Pack(updated, 0)
+	}
+	if a.gives() && !bytes.Equal(old, updated) {
+		target.Unpack(updated, 0)
+	}
+	copy(result, old)
 }
 
 func shut(gate *uint32) {
@@ -240,9 +278,9 @@ func (s *Service) combineWords(a *action, old, operand uint64) uint64 {
 	}
 	room, size := s.scratch.Get().(*scratch), a.element.Size()
 	defer s.scratch.Put(room)
-	putWord(room.memory[:size], old)
+	putWord(room.updated[:size], old)
 	putWord(room.operand[:size], operand)
-	target := datatype.Buffer{Base: unsafe.Pointer(&room.memory), Count: 1, Type: a.element}
+	target := datatype.Buffer{Base: unsafe.Pointer(&room.updated), Count: 1, Type: a.element}
 	a.op.Apply(target, datatype.Buffer{Base: unsafe.Pointer(&room.operand), Count: 1, Type: a.element}, target)
-	return wordIn(room.memory[:size])
+	return wordIn(room.updated[:size])
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // A transfer is an operation that has been checked, and how far it has come.
@@ -156,22 +157,35 @@ func (w *Window) applyAcross(t *transfer, index int, c *channel) bool {
 	room := w.service.scratch.Get().(*scratch)
 	defer w.service.scratch.Put(room)
 	return t.walk(singleRuns, func(p datatype.Pattern, operand, result []byte) bool {
-		length := p.Size
-		address, copied, shared := control.base+uint64(p.Offset), room.memory[:length], result
-		if t.fetches() { // the result may lie on the operand, which a second try would need
-			result = room.result[:length]
-		}
 		shut(&control.gate)
-		ok := link.Fetch(copied, address)
-		if ok {
-			w.service.combine(&t.action, unsafe.Pointer(&copied[0]), length, operand, result)
-			ok = !t.gives() || link.Place(address, copied)
-		}
-		if lane.Release32(&control.gate, 0); ok {
-			copy(shared, result)
+		ok := t.updateAcross(link, control.base+uint64(p.Offset), p.Size, operand, room)
+		if lane.Release32(&control.gate, 0); ok { // the result may lie on the operand, which a second try would need
+			copy(result, room.old[:p.Size])
 		}
 		return ok
 	})
+}
+
+// updateAcross acts on one run of a near rank, and leaves what that held in room.old. It declines,
+// with no effect, if the changes are so scattered that the target had better make them.
+func (a *action) updateAcross(link transport.Link, address uint64, length int, operand []byte, room *scratch) bool {
+	old, updated := room.old[:length], room.updated[:length]
+	if !a.gives() {
+		return link.Fetch(old, address)
+	}
+	if !link.Fetch(updated, address) {
+		return false
+	}
+	if a.overwrites(operand) {
+		if !a.fetches() {
+			old = nil
+		}
+		a.combine(updated, operand, old)
+		return link.Place(address, updated)
+	}
+	a.combine(updated, operand, old)
+	from, to, solid := changedRange(a.element.Size(), old, updated)
+	return solid && (from == to || link.Place(address+uint64(from), updated[from:to]))
 }
 
 // hasLongRuns reports whether a system call for each run beats packing them for the target.

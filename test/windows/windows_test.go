@@ -9,21 +9,34 @@ import (
 	"github.com/highball-mpi/highball/test/testbed"
 )
 
-func TestEveryPath(t *testing.T) {
-	calls, strain := prefix.Compile(t, "../capi/testdata/windows.c"), prefix.Compile(t, "testdata/strain.c", "-pthread")
+// onEveryPath gives test the options of mpirun that choose each path.
+func onEveryPath(t *testing.T, test func(t *testing.T, options []string)) {
 	for name, options := range map[string]string{
 		"shared memory":    "",
 		"no kernel copies": "--mca smsc none --mca express_lane off",
 		"tcp":              "--mca btl tcp,self",
 	} {
-		t.Run(name, func(t *testing.T) {
-			if options != "" {
-				prefix.Run(t, 3, append(strings.Fields(options), calls)...).MustSucceed(t)
-			}
-			prefix.Run(t, 2, append(strings.Fields(options), strain)...).MustSucceed(t)
-		})
+		t.Run(name, func(t *testing.T) { test(t, strings.Fields(options)) })
 	}
 }
+
+// runOnEveryPath runs a program that checks itself, on two ranks.
+func runOnEveryPath(t *testing.T, source string) {
+	program := prefix.Compile(t, source)
+	onEveryPath(t, func(t *testing.T, options []string) { prefix.Run(t, 2, append(options, program)...).MustSucceed(t) })
+}
+
+func TestEveryPath(t *testing.T) {
+	calls, strain := prefix.Compile(t, "../capi/testdata/windows.c"), prefix.Compile(t, "testdata/strain.c", "-pthread")
+	onEveryPath(t, func(t *testing.T, options []string) {
+		if len(options) > 0 {
+			prefix.Run(t, 3, append(options, calls)...).MustSucceed(t)
+		}
+		prefix.Run(t, 2, append(options, strain)...).MustSucceed(t)
+	})
+}
+
+func TestAccumulatesStoreOnlyWhatChanges(t *testing.T) { runOnEveryPath(t, "testdata/unchanged.c") }
 
 // Rank 1 reaches rank 0's memory itself, while rank 2 has to ask.
 func TestNearAndFarOriginsExcludeEachOther(t *testing.T) {

@@ -1,0 +1,107 @@
+package rma
+
+import (
+	"bytes"
+	"slices"
+	"unsafe"
+
+	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/reduce"
+)
+
+// A put or a plain store does not wait at the gate, so an accumulate that wrote back what it had
+// read could undo one. Many locks are released so, while others try a compare-and-swap. Hence an
+// accumulate works on a copy, and stores only the elements that it has changed.
+
+// overwrites reports whether an action is so plainly a write that it may store every element,
+// which is several times quicker. Of a long sum, only one of nothing but zeros counts as a read.
+func (a *action) overwrites(operand []byte) bool {
+	const short = 256
+	switch size := a.element.Size(); {
+	case a.op == reduce.Replace:
+		return !a.fetches() || len(operand) > short
+	case a.op != reduce.Sum:
+		return false
+	case len(operand) > short:
+		return !isZero(operand)
+	default:
+		for at := 0; at < len(operand); at += size {
+			if isZero(operand[at : at+size]) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+func isZero(b []byte) bool {
+	if len(b) == 8 || len(b) == 4 {
+		return wordIn(b) == 0
+	}
+	return !slices.ContainsFunc(b, func(b byte) bool { return b != 0 })
+}
+
+// storeChanges stores in the runs of memory those elements of updated that differ from old.
+// Both are packed, and an element has size bytes.
+func storeChanges(memory unsafe.Pointer, p datatype.Pattern, size int, old, updated []byte) {
+	if p.Size == size {
+		storeChangedElements(memory, p.Stride, size, old, updated)
+		return
+	}
+	for i := range p.Count {
+		storeChangedElements(unsafe.Add(memory, i*p.Stride), size, size, cut(&old, p.Size), cut(&updated, p.Size))
+	}
+}
+
+func storeChangedElements(memory unsafe.Pointer, stride, size int, old, updated []byte) {
+	switch {
+	case bytes.Equal(old, updated):
+	case size == 8:
+		storeChangedWords[uint64](memory, stride, old, updated)
+	case size == 4:
+		storeChangedWords[uint32](memory, stride, old, updated)
+	case size == 2:
+		storeChangedWords[uint16](memory, stride, old, updated)
+	case size == 1:
+		storeChangedWords[uint8](memory, stride, old, updated)
+	default:
+		for at := 0; len(old) > 0; at += stride {
+			if was, now := cut(&old, size), cut(&updated, size); !bytes.Equal(was, now) {
+				copy(unsafe.Slice((*byte)(unsafe.Add(memory, at)), size), now)
+			}
+		}
+	}
+}
+
+// storeChangedWords first lists the words that differ, since a branch on each would often be mispredicted.
+func storeChangedWords[W uint8 | uint16 | uint32 | uint64](memory unsafe.Pointer, stride int, old, updated []byte) {
+	var changed [256]uint8
+	count := len(old) / int(unsafe.Sizeof(W(0)))
+	was, now := unsafe.Slice((*W)(unsafe.Pointer(&old[0])), count), unsafe.Slice((*W)(unsafe.Pointer(&updated[0])), count)
+	for first := 0; first < count; first += len(changed) {
+		n := uint64(0)
+		for i, value := range now[first:min(first+len(changed), count)] {
+			changed[uint8(n)] = uint8(i)
+			n += bit(value != was[first+i])
+		}
+		for _, i := range changed[:n] {
+			*(*W)(unsafe.Add(memory, (first+int(i))*stride)) = now[first+int(i)]
+		}
+	}
+}
+
+// changedRange returns the bytes from the first element that differs to the last, and whether all
+// between them differ too.
+func changedRange(size int, old, updated []byte) (from, to int, solid bool) {
+	if bytes.Equal(old, updated) {
+		return 0, 0, true
+	}
+	differs := func(at int) bool { return !bytes.Equal(old[at:at+size], updated[at:at+size]) }
+	for !differs(from) {
+		from += size
+	}
+	for to = from + size; to < len(old) && differs(to); {
+		to += size
+	}
+	return from, to, bytes.Equal(old[to:], updated[to:])
+}
