@@ -3,6 +3,8 @@ package mpi_test
 import (
 	"context"
 	"errors"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/highball-mpi/highball/mpi"
@@ -40,5 +42,28 @@ func TestPollingForAnEpoch(t *testing.T) {
 		for !must(w.Test()) {
 		}
 		return errors.Join(holds(data, 11-world.Rank()), w.Free())
+	})
+}
+
+// Only rank 0's own goroutine may run its function, and rank 1 sets the flag once that has run.
+func TestPollingAWindowAdvancesAReduction(t *testing.T) {
+	mpitest.Run(t, 2, func(world *mpi.Comm) error {
+		w, add := must(mpi.AllocateWindow[int](world, 1)), mpi.OpFunc(func(a, b int) int { return a + b })
+		check(w.LockAll())
+		ones, sums := slices.Repeat([]int{1}, 1<<16), make([]int, 1<<16)
+		var reduction mpi.Request
+		if world.Rank() == 0 {
+			reduction = must(mpi.Iallreduce(world, ones, sums, add))
+			must(w.FetchAndOp(1, mpi.Replace, 1, 0))
+		}
+		for must(w.FetchAndOp(0, mpi.NoOp, world.Rank(), 0)) == 0 {
+			runtime.Gosched()
+		}
+		if world.Rank() == 1 {
+			reduction = must(mpi.Iallreduce(world, ones, sums, add))
+		}
+		must(reduction.Wait())
+		must(w.FetchAndOp(1, mpi.Replace, 0, 0))
+		return errors.Join(holds(sums[len(sums)-1:], 2), w.UnlockAll(), w.Free())
 	})
 }

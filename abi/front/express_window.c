@@ -2,11 +2,26 @@
  * here. They take no lock, and are complete when they return. */
 #include "express_lane.h"
 
+/* Returns null also while a task needs this thread: the core then makes a turn of progress. */
 INLINE struct hb_window *window_of(MPI_Win win)
 {
-	struct hb_window *w = hb_express ? ACQUIRE(hb_express->windows[(uintptr_t)win % HB_WINDOW_COUNT]) : NULL;
+	struct hb_express *x = hb_express;
+	struct hb_window *w = x && !ACQUIRE(x->needs_caller) ? ACQUIRE(x->windows[(uintptr_t)win % HB_WINDOW_COUNT]) : NULL;
 
 	return w && w->handle == (uintptr_t)win ? w : NULL;
+}
+
+/* window_of for the calls that programs poll with. Now and then it leaves one to the core, as
+ * internal/rma/poll.go lays down. Each thread counts its own, so that they share no cache line. */
+INLINE struct hb_window *polled_window_of(MPI_Win win)
+{
+	static __thread uint32_t calls __attribute__((tls_model("initial-exec")));
+	struct hb_window *w = window_of(win);
+
+	if (!w || __builtin_expect(++calls % HB_WINDOW_CALLS_PER_TURN != 0, 1))
+		return w;
+	RELEASE(w->calls_left, 0);
+	return NULL;
 }
 
 /* Returns a rank that is on this host, if the access epoch is open to it. */
@@ -110,7 +125,7 @@ INLINE bool is_address(const void *pointer) { return (intptr_t)pointer >= LOWEST
 /* Acts on one aligned integer, as internal/rma/combine.go lays down. compare may be null. */
 INLINE bool update(const void *origin, const void *compare, void *result, MPI_Datatype type, int rank, MPI_Aint displacement, MPI_Op op, MPI_Win win)
 {
-	struct hb_window *w = window_of(win);
+	struct hb_window *w = polled_window_of(win);
 	uintptr_t index = type_index(type);
 	union word operand = {0}, expected = {0}, old;
 
@@ -177,7 +192,7 @@ INLINE bool is_locked(struct hb_window *w)
 
 bool hb_express_Win_flush(int rank, MPI_Win win)
 {
-	struct hb_window *w = window_of(win);
+	struct hb_window *w = polled_window_of(win);
 	struct hb_target *t = w && is_locked(w) ? target_in(w, rank) : NULL;
 
 	return fence_if(t && t->gate && (w->whole || rank != w->rank));
@@ -185,14 +200,14 @@ bool hb_express_Win_flush(int rank, MPI_Win win)
 
 bool hb_express_Win_flush_all(MPI_Win win)
 {
-	struct hb_window *w = window_of(win);
+	struct hb_window *w = polled_window_of(win);
 
 	return fence_if(w && w->whole && is_locked(w));
 }
 
 bool hb_express_Win_sync(MPI_Win win)
 {
-	struct hb_window *w = window_of(win);
+	struct hb_window *w = polled_window_of(win);
 
 	return fence_if(w && w->whole);
 }

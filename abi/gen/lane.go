@@ -32,7 +32,8 @@ func writeLaneHeader(o *output, _ tables) {
 		{"STAMP_DIGEST_SHIFT", lane.StampDigestShift}, {"STAMP_CALLS_SHIFT", lane.StampCallsShift}, {"STAMP_MULTIPLIER", lane.StampMultiplier},
 		{"CALL_ROOT_SHIFT", lane.CallRootShift}, {"CALL_OP_SHIFT", lane.CallOpShift},
 		{"BARRIER", int64(coll.Barrier)}, {"BCAST", int64(coll.Bcast)}, {"ALLTOALL", int64(coll.Alltoall)}, {"ALLREDUCE", int64(coll.Allreduce)},
-		{"WINDOW_COUNT", lane.WindowCount}, {"EPOCH_LOCK_ALL", lane.EpochLockAll}, {"EPOCH_START", lane.EpochStart}, {"EPOCH_LOCK", lane.EpochLock},
+		{"WINDOW_COUNT", lane.WindowCount}, {"WINDOW_CALLS_PER_TURN", lane.WindowCallsPerTurn},
+		{"EPOCH_LOCK_ALL", lane.EpochLockAll}, {"EPOCH_START", lane.EpochStart}, {"EPOCH_LOCK", lane.EpochLock},
 		{"LULL_PEERS", lane.LullPeers}, {"LULL_FACTOR", lane.LullFactor},
 		{"SENT_REQUEST", api.SentRequest}, {"FIRST_RECEIVE_REQUEST", api.FirstReceiveRequest},
 	} {

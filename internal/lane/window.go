@@ -18,7 +18,13 @@ type Window struct {
 	// Inside is 1 while a thread of this process is between its look at a Gate and the end of its
 	// atomic instruction. Another that comes meanwhile shuts the gate instead.
 	Inside *uint32
+
+	_         [Line]byte // every call reads the words above
+	CallsLeft int32      // until one makes a turn of progress; the front counts apart, and sets it to 0
 }
+
+// WindowCallsPerTurn is how many window calls may complete between two turns of progress.
+const WindowCallsPerTurn = 1024
 
 // The access epochs of a Window. From EpochStart on, only Targets that are Open may be reached.
 const (

@@ -27,6 +27,7 @@ func (w *Window) Fence(assert Assertion) error {
 	}
 	failure := w.takeFailure()
 	w.engine.Unlock()
+	w.poll()
 	// Even with NoPrecede: an origin must not reach a target that has yet to arrive.
 	return cmp.Or(w.comm.Collective(&coll.Call{Kind: coll.Barrier, For: coll.WinFence}), failure)
 }
@@ -70,7 +71,7 @@ func (w *Window) Begin(targets *comm.Group, assert Assertion) error {
 
 // Complete ends the epoch that Begin began.
 func (w *Window) Complete() error {
-	return w.locked(func() error {
+	err := w.locked(func() error {
 		if w.epoch() != lane.EpochStart {
 			return errSync("there is no access epoch to complete: MPI_Win_start has not been called")
 		}
@@ -95,11 +96,13 @@ func (w *Window) Complete() error {
 		w.endAccess()
 		return w.takeFailure()
 	})
+	w.poll()
+	return err
 }
 
 // Wait ends the exposure epoch, once every origin has completed.
 func (w *Window) Wait() error {
-	return w.locked(func() error {
+	err := w.locked(func() error {
 		if !w.exposed {
 			return errNotExposed()
 		}
@@ -107,6 +110,8 @@ func (w *Window) Wait() error {
 		w.exposed = false
 		return nil
 	})
+	w.poll()
+	return err
 }
 
 // Test is Wait if that would not block, and reports whether it was.

@@ -44,13 +44,14 @@ type Place struct {
 // Do issues an operation. Its buffers are in use until its epoch ends or is flushed.
 func (w *Window) Do(o *Operation) error {
 	_, err := w.do(o, false)
+	w.poll()
 	return err
 }
 
 // Start is Do, with a request that completes when the buffers are free.
 func (w *Window) Start(o *Operation) (comm.Request, error) {
 	r, err := w.do(o, true)
-	if err == nil && r.IsNull() {
+	if w.poll(); err == nil && r.IsNull() {
 		r = w.comm.Process().Sent()
 	}
 	return r, err
@@ -245,7 +246,7 @@ func (w *Window) noteUse() {
 // Otherwise it returns nil, and the caller uses Do.
 func (w *Window) Mapped(rank, displacement, size int) []byte {
 	index := rank - int(w.lane.First)
-	if uint(index) >= uint(w.lane.Count) {
+	if uint(index) >= uint(w.lane.Count) || w.engine.NeedsCaller() {
 		return nil
 	}
 	target := &w.targets[index]
@@ -267,5 +268,6 @@ func (w *Window) FetchWord(rank, displacement int, op *reduce.Op, element *datat
 	entered := w.enter(gate)
 	old = w.service.updateWord(&action{op: op, element: element}, memory, operand)
 	w.leave(gate, entered)
+	w.poll()
 	return old, true
 }

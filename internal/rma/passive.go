@@ -65,7 +65,7 @@ func (w *Window) Unlock(rank int) error {
 		}
 		return w.takeFailure()
 	})
-	w.breathe(rank == w.rank)
+	w.fenceAndPoll(rank == w.rank)
 	return err
 }
 
@@ -140,7 +140,7 @@ func (w *Window) UnlockAll() error {
 		w.endAccess()
 		return w.takeFailure()
 	})
-	w.breathe(true)
+	w.fenceAndPoll(true)
 	return err
 }
 
@@ -148,7 +148,7 @@ func (w *Window) UnlockAll() error {
 func (w *Window) Flush(rank int, local bool) error {
 	if index := rank - int(w.lane.First); uint(index) < uint(w.lane.Count) && w.mapped {
 		if epoch := w.epoch(); epoch == lane.EpochLockAll || epoch == lane.EpochLock && atomic.LoadUint32(&w.targets[index].Open) != 0 {
-			w.breathe(rank == w.rank)
+			w.fenceAndPoll(rank == w.rank)
 			return nil
 		}
 	}
@@ -167,7 +167,7 @@ func (w *Window) Flush(rank int, local bool) error {
 		}
 		return w.takeFailure()
 	})
-	w.breathe(rank == w.rank)
+	w.fenceAndPoll(rank == w.rank)
 	return err
 }
 
@@ -182,14 +182,14 @@ func (w *Window) FlushAll(local bool) error {
 		}
 		return w.takeFailure()
 	})
-	w.breathe(true)
+	w.fenceAndPoll(true)
 	return err
 }
 
 // Sync orders this thread's loads and stores on window memory.
 func (w *Window) Sync() error {
 	err := w.checkUsable()
-	w.breathe(true)
+	w.fenceAndPoll(true)
 	return err
 }
 
@@ -205,22 +205,4 @@ func (w *Window) checkPassive() error {
 		return errSync("a flush needs a lock, but the window has none")
 	}
 	return nil
-}
-
-// breathe is a full memory barrier, for the calls that programs spin on. Now and then it serves
-// peers and, in a crowd, lets the awaited rank have the CPU. It serves them every time if the
-// program may be watching its own memory, and some can reach that only by asking.
-func (w *Window) breathe(watching bool) {
-	const beatsInCrowd, beatsAlone = 16, 1024
-	lane.Fence()
-	beats := w.beats.Add(1)
-	due := beats%beatsAlone == 0 || w.service.crowded && beats%beatsInCrowd == 0
-	if !due && (!watching || w.lane.Whole != 0) || w.checkUsable() != nil {
-		return
-	}
-	w.engine.Lock()
-	if w.engine.Progress(); due {
-		w.engine.Yield()
-	}
-	w.engine.Unlock()
 }

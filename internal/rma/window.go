@@ -43,7 +43,6 @@ type Window struct {
 	base    unsafe.Pointer
 	shapes  []Shape // one if they are all alike
 	freed   bool
-	beats   atomic.Uint32 // see breathe
 
 	// The near ranks, in order.
 	near     []int

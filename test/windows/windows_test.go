@@ -14,7 +14,7 @@ func onEveryPath(t *testing.T, test func(t *testing.T, options []string)) {
 	for name, options := range map[string]string{
 		"shared memory":    "",
 		"no kernel copies": "--mca smsc none --mca express_lane off",
-		"tcp":              "--mca btl tcp,self",
+		"tcp":              "--mca btl tcp,self --mca btl_tcp_if_include lo",
 	} {
 		t.Run(name, func(t *testing.T) { test(t, strings.Fields(options)) })
 	}
@@ -37,6 +37,8 @@ func TestEveryPath(t *testing.T) {
 }
 
 func TestAccumulatesStoreOnlyWhatChanges(t *testing.T) { runOnEveryPath(t, "testdata/unchanged.c") }
+
+func TestEveryPollingLoopMakesProgress(t *testing.T) { runOnEveryPath(t, "testdata/polling.c") }
 
 // Rank 1 reaches rank 0's memory itself, while rank 2 has to ask.
 func TestNearAndFarOriginsExcludeEachOther(t *testing.T) {
