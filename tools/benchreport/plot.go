@@ -25,7 +25,6 @@ func savePlot(r *results, title string, paths ...string) error {
 	value, step := r.median, 10.0
 	compared := len(r.peers()) > 0
 	if compared {
-		p.Title.Text += ", beside " + strings.Join(r.peers(), ", ")
 		p.X.Label.Text = "Highball's time over the best peer's (left of 1, Highball is faster)"
 		value, step = r.ratio, 2
 	}
