@@ -68,7 +68,7 @@ func TestARefusedCollectiveLeavesNoTrace(t *testing.T) {
 }
 
 func TestTheExpressLaneChangesNoCollective(t *testing.T) {
-	program := prefix.Compile(t, "testdata/medley.c", "-O2")
+	program := prefix.Compile(t, "testdata/collective_digest.c", "-O2")
 	for _, seed := range []string{"1", "2", "3"} {
 		on, off := runWithLane(t, "on", 2, program, seed), runWithLane(t, "off", 2, program, seed)
 		if on != off || !strings.HasPrefix(on, "digest ") {

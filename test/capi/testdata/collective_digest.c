@@ -1,4 +1,4 @@
-/* Random collectives, short and long, on two ranks: medley SEED. Prints a digest of every result. */
+/* Random collectives, short and long, on two ranks: collective_digest SEED. Prints a digest of every result. */
 #include "check.h"
 
 #include <stdint.h>
