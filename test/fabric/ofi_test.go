@@ -14,9 +14,11 @@ import (
 	"weak"
 
 	"github.com/highball-mpi/highball/internal/bootstrap"
+	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/p2p"
-	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
+	"github.com/highball-mpi/highball/internal/progtest"
 	"github.com/highball-mpi/highball/internal/transport/mixed"
 	"github.com/highball-mpi/highball/internal/transport/ofi"
 	"github.com/highball-mpi/highball/internal/transport/shm"
@@ -81,15 +83,15 @@ func (j job) run(body func(e *p2p.Engine)) {
 }
 
 func (j job) play(seed uint64) {
-	program := p2ptest.Generate(seed, j.size, 25)
+	program := progtest.Generate(progtest.Config{Seed: seed, Ranks: j.size, Steps: 25})
 	j.run(func(e *p2p.Engine) {
-		player := p2ptest.Player{Engine: e, Compute: time.Sleep}
-		if err := player.Play(program); err != nil {
-			j.t.Error(err)
-		}
+		program.Play(comm.NewProcess(e, j.size, coll.Machine{}), time.Sleep)
 		swap(j.t, e, j.size, 40<<10, 12)
 		swap(j.t, e, j.size, 1<<20, 2)
 	})
+	if err := program.Err(); err != nil {
+		j.t.Error(err)
+	}
 }
 
 // swap passes messages round a ring, and returns its last buffer.

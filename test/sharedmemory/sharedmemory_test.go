@@ -14,9 +14,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/bootstrap"
+	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/p2p"
-	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
+	"github.com/highball-mpi/highball/internal/progtest"
+	"github.com/highball-mpi/highball/internal/rma"
 	"github.com/highball-mpi/highball/internal/transport/shm"
 )
 
@@ -92,15 +95,17 @@ func TestRandomPrograms(t *testing.T) {
 	for seed := range uint64(24) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			ranks := []int{2, 3, 5, 20}[seed%4]
-			h, program := newHost(t, ranks), p2ptest.Generate(seed, ranks, 60)
+			program := progtest.Generate(progtest.Config{Seed: seed, Ranks: ranks, Steps: 60, Windows: true, Directory: t.TempDir(), Goroutines: true})
+			h := newHost(t, ranks)
 			h.config.PoolSize = []int{0, 150 << 10, 4 << 20}[seed%3]
 			h.config.SingleCopy, h.limit = seed%8 < 4, int(seed%5)<<14
 			h.run(func(e *p2p.Engine) {
-				player := p2ptest.Player{Engine: e, Compute: func(d time.Duration) { time.Sleep(d / 10) }}
-				if err := player.Play(program); err != nil {
-					t.Error(err)
-				}
+				rma.NewService(e, 0)
+				program.Play(comm.NewProcess(e, ranks, coll.Machine{}), func(d time.Duration) { time.Sleep(d / 10) })
 			})
+			if err := program.Err(); err != nil {
+				t.Error(err)
+			}
 		})
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
+	"github.com/highball-mpi/highball/internal/progtest"
 	"github.com/highball-mpi/highball/internal/transport/sim"
 )
 
@@ -127,63 +128,23 @@ func eachSeed(t *testing.T, count uint64, test func(t *testing.T, seed uint64)) 
 func TestCorrectProgramsAreNeverReported(t *testing.T) {
 	eachSeed(t, *seeds, func(t *testing.T, seed uint64) {
 		size := 2 + int(seed%5)
-		j, program := newJob(seed, size), p2ptest.Generate(seed, size, 30)
+		j, program := newJob(seed, size), progtest.Generate(progtest.Config{Seed: seed, Ranks: size, Steps: 30, LongestPause: 3 * time.Second})
 		j.threads = seed%3 == 0
-		for i := range program.Steps {
-			program.Steps[i].Pause *= 1000
+		j.run(func(r *rank) { program.Play(r.Process, r.compute) })
+		if err := program.Err(); err != nil {
+			t.Error(err)
 		}
-		j.run(func(r *rank) {
-			sum := datatype.Bytes(make([]byte, 100<<(seed%8)))
-			request, _ := r.World().Icollective(&coll.Call{Kind: coll.Bcast, Receive: sum, Root: 1})
-			if err := (&p2ptest.Player{Engine: r.engine, Compute: r.compute}).Play(program); err != nil {
-				t.Error(err)
-			}
-			_, _ = request.Wait()
-		})
 		j.expect(t, true)
 	})
 }
 
-// blockingProgram draws a program in which no rank polls, or watches another from outside MPI.
-func blockingProgram(seed uint64, size int) *p2ptest.Program {
-	program := p2ptest.Generate(seed, size, 20)
-	for i := range program.Steps {
-		s := &program.Steps[i]
-		if s.Kind == p2ptest.SenderAway || s.Kind == p2ptest.ReceiverAway {
-			s.Kind = p2ptest.InOrder
-		}
-		for k := range s.Messages {
-			for _, how := range []*p2ptest.Waiting{&s.Messages[k].SendWait, &s.Messages[k].ReceiveWait} {
-				if *how == p2ptest.Polling {
-					*how = p2ptest.AtOnce
-				}
-			}
-		}
-	}
-	return program
-}
-
-// One rank's copy of the program lacks a send.
+// One receive of the program has no send.
 func TestAPlantedMistakeIsAlwaysReported(t *testing.T) {
 	eachSeed(t, *seeds, func(t *testing.T, seed uint64) {
 		size := 2 + int(seed%5)
-		right, wrong := blockingProgram(seed, size), blockingProgram(seed, size)
-		at := int(seed) % len(wrong.Steps)
-		for wrong.Steps[at].Kind == p2ptest.Cancelled || wrong.Steps[at].Messages[0].Sender == wrong.Steps[at].Receiver {
-			at = (at + 1) % len(wrong.Steps)
-		}
-		culprit := wrong.Steps[at].Messages[0].Sender
-		wrong.Steps[at].Messages[0].Sender = size
-
-		j := newJob(seed, size)
+		j, program := newJob(seed, size), progtest.Generate(progtest.Config{Seed: seed, Ranks: size, Steps: 20, Blocking: true, LoseMessage: true})
 		j.threads = seed%4 == 0
-		j.run(func(r *rank) {
-			program := right
-			if r.ID() == culprit {
-				program = wrong
-			}
-			_ = (&p2ptest.Player{Engine: r.engine, Compute: r.compute}).Play(program) // its data may well be wrong
-		})
+		j.run(func(r *rank) { program.Play(r.Process, r.compute) })
 		// The mistake can leave sends that only more budget completes.
 		j.findings = slices.DeleteFunc(j.findings, func(f *diagnose.Finding) bool { return f.Kind == diagnose.Buffering })
 		if j.threads {

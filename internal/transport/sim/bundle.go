@@ -136,7 +136,7 @@ func (b *bundle) drop(r *rails.Rail, tell bool) {
 		return
 	}
 	b.cable.lanes[c.lane] = 0
-	if w.cuts++; c.lane == 0 || w.random.IntN(4) > 0 {
+	if w.counts.Cuts++; c.lane == 0 || w.random.IntN(4) > 0 {
 		w.after(w.aWhile(), func() { b.connect(c.lane) })
 	}
 }

@@ -37,6 +37,7 @@ type Counts struct {
 	Copies        int // from or to a neighbour's own memory
 	Refusals      int // of such copies
 	RemoteFrames  int // that came from another host
+	Cuts          int // of rails
 }
 
 // Transport returns what the process's engine runs on: the process itself on a machine of links

@@ -89,7 +89,6 @@ type World struct {
 	lastFrame time.Duration
 	agenda    agenda
 	serial    uint64
-	cuts      int
 	running   *actor
 	processes []*Process
 	nics      map[int]*nic                // by host
@@ -109,10 +108,7 @@ func New(config Config) *World {
 // Process returns one process.
 func (w *World) Process(id int) *Process { return w.processes[id] }
 
-// Cuts returns how many rails have been cut.
-func (w *World) Cuts() int { return w.cuts }
-
-// Counts returns which paths of shared memory have been taken.
+// Counts returns which paths have been taken.
 func (w *World) Counts() Counts { return w.counts }
 
 // Run runs until every program has returned, or the world has hung. A panic in a coroutine, or
