@@ -32,10 +32,50 @@ func TestAHandleIsStaleUntilItsGenerationComesRound(t *testing.T) {
 	}
 }
 
-func TestAFullTableRefuses(t *testing.T) {
+func TestTablesShareTheOverflowRange(t *testing.T) {
+	tables := [2]table[int]{{kind: groupKind, indexBits: 9}, {kind: infoKind, indexBits: 9}}
+	var handles []handle
+	for i := range 5000 {
+		handles = append(handles, tables[i%2].add(i))
+	}
+	for i, h := range handles {
+		s := tables[i%2].find(h)
+		if s == nil || s.value != i || h >= 1<<31 || tables[1-i%2].find(h) != nil || tables[i%2].find(h|endOfHandles) != nil {
+			t.Fatalf("handle %d, %#x, names %+v, or also something else", i, h, s)
+		}
+		if tables[i%2].remove(s); tables[i%2].find(h) != nil {
+			t.Fatalf("%#x was found after its removal", h)
+		}
+	}
+}
+
+func TestAnOverflowHandleStaysStaleAndIsThenUsedAgain(t *testing.T) {
 	numbers := table[int]{kind: groupKind, indexBits: 9}
 	for i := range 1 << 9 {
 		numbers.add(i)
+	}
+	lastSeen := map[handle]int{}
+	for i := range 10000 {
+		h := numbers.add(i)
+		if last, seen := lastSeen[h]; seen && i-last < 1<<(kindShift-objectBits) {
+			t.Fatalf("%#x came back after %d others", h, i-last)
+		}
+		lastSeen[h] = i
+		numbers.remove(numbers.find(h))
+	}
+	if len(lastSeen) > pageSlots {
+		t.Errorf("one object at a time took %d slots", len(lastSeen))
+	}
+}
+
+func TestAFullTableRefuses(t *testing.T) {
+	const usablePages = (endOfHandles-firstOverflow)/pageSlots - 1
+	defer overflowPages.Store(overflowPages.Swap(usablePages - 1))
+	numbers := table[int]{kind: groupKind, indexBits: 9}
+	for i := range 1<<9 + pageSlots {
+		if s := numbers.find(numbers.add(i)); s == nil || s.value != i {
+			t.Fatalf("object %d is %+v", i, s)
+		}
 	}
 	defer func() {
 		if r, _ := recover().(refusal); !errors.Is(r.err, mpierr.NoMem) {
@@ -46,7 +86,7 @@ func TestAFullTableRefuses(t *testing.T) {
 }
 
 func TestThreadsNeverShareASlot(t *testing.T) {
-	numbers := table[int]{kind: requestKind, indexBits: requestBits}
+	numbers := table[int]{kind: requestKind, indexBits: 10} // so that some overflow
 	var threads sync.WaitGroup
 	for thread := range 8 {
 		threads.Go(func() {
