@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // Describe names the call whose return address is pc in process pid, as well as the program's
@@ -44,7 +46,7 @@ func (f *Files) Describe(path string, offset uint64) string {
 	file := f.open[path]
 	if file == nil {
 		file = &codeFile{words: map[uint64]string{}}
-		if opened, err := elf.Open(path); err == nil {
+		if opened, err := descriptor.Make(func() (*elf.File, error) { return elf.Open(path) }); err == nil {
 			file.elf = opened
 			file.debug, _ = opened.DWARF() // symbols will do
 		}

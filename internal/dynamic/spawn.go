@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
 	"github.com/highball-mpi/highball/internal/dynamic/service"
 	"github.com/highball-mpi/highball/internal/mpierr"
@@ -141,14 +142,18 @@ type child struct {
 
 // startMpirun forks on the program's thread, whose signal mask the children should have.
 func (e *Embassy) startMpirun(launch Launch, spawn service.Spawn) (_ *child, reply service.Reply) {
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	fds, err := descriptor.Make(func() ([2]int, error) {
+		return unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	})
 	if err != nil {
 		return nil, service.Failed(os.NewSyscallError("socketpair", err))
 	}
 	socket := os.NewFile(uintptr(fds[0]), "mpirun")
 	environ := slices.DeleteFunc(launch.Environ, func(entry string) bool { return strings.HasPrefix(entry, "PMIX_") })
-	pid, err := syscall.ForkExec(launch.Mpirun, []string{launch.Mpirun, service.SpawnFlag},
-		&syscall.ProcAttr{Env: environ, Files: []uintptr{uintptr(fds[1]), uintptr(unix.Stdout), uintptr(unix.Stderr)}})
+	pid, err := descriptor.Make(func() (int, error) {
+		files := []uintptr{uintptr(fds[1]), descriptor.Inheritable(unix.Stdout), descriptor.Inheritable(unix.Stderr)}
+		return syscall.ForkExec(launch.Mpirun, []string{launch.Mpirun, service.SpawnFlag}, &syscall.ProcAttr{Env: environ, Files: files})
+	})
 	if _ = unix.Close(fds[1]); err != nil {
 		_ = socket.Close()
 		return nil, service.Failed(fmt.Errorf("spawning needs Highball's mpirun, at %s: %w", launch.Mpirun, err))

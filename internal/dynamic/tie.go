@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/transport"
 	"github.com/highball-mpi/highball/internal/transport/shm"
@@ -39,7 +40,7 @@ func pulseName(badge uint64) string { return fmt.Sprintf("pulse/%x", badge) }
 
 func newPulse(badge uint64) (p *pulse, err error) {
 	p = new(pulse)
-	if err := unix.Pipe2(p.ends[:], unix.O_CLOEXEC|unix.O_NONBLOCK); err != nil {
+	if p.ends, err = descriptor.Pipe(); err != nil {
 		return nil, os.NewSyscallError("pipe", err)
 	}
 	if p.handout, err = shm.HandOut(pulseName(badge), p.ends[0]); err != nil {

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // A disk is the file as the kernel has it. A transfer carries on after a signal, and after one
@@ -26,7 +28,7 @@ type disk struct {
 
 func (d *disk) open(name, path string, flags int, permissions os.FileMode, nfs bool) (err error) {
 	d.name = name
-	if d.file, err = os.OpenFile(path, flags, permissions); err != nil {
+	if d.file, err = descriptor.OpenFile(path, flags, permissions); err != nil {
 		return systemError("open", name, err)
 	}
 	status, err := d.file.Stat()

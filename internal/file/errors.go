@@ -15,7 +15,7 @@ func systemError(verb, name string, err error) error {
 		return nil
 	}
 	errno, ok := errors.AsType[syscall.Errno](err)
-	if ok {
+	if ok && errno != syscall.EMFILE { // which comes with advice
 		err = errno // the rest would repeat the path, unquoted
 	}
 	return mpierr.New(classOf(errno), "cannot %s file %q: %w", verb, name, err)

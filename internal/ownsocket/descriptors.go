@@ -4,13 +4,30 @@ import (
 	"fmt"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // Receive reads one message into data, with room for so many descriptors or one more. They are close-on-exec.
 func Receive(socket int, data []byte, room int) (n int, fds []int, err error) {
+	// A read that finds no room for the descriptors loses them. A peek gets copies, and can be repeated.
+	fds, err = descriptor.Make(func() (fds []int, err error) {
+		n, fds, err = peek(socket, data, room)
+		return fds, err
+	})
+	if err != nil {
+		return 0, nil, err
+	}
+	if n > 0 {
+		_, _ = unix.Read(socket, data[:n]) // it is there, so this cannot wait
+	}
+	return n, fds, nil
+}
+
+func peek(socket int, data []byte, room int) (n int, fds []int, err error) {
 	control, controlSize, flags := make([]byte, unix.CmsgSpace(4*room)), 0, 0
 	for err = unix.EINTR; err == unix.EINTR; {
-		n, controlSize, flags, _, err = unix.Recvmsg(socket, data, control, unix.MSG_CMSG_CLOEXEC)
+		n, controlSize, flags, _, err = unix.Recvmsg(socket, data, control, unix.MSG_CMSG_CLOEXEC|unix.MSG_PEEK)
 	}
 	if err != nil {
 		return 0, nil, err
@@ -20,14 +37,17 @@ func Receive(socket int, data []byte, room int) (n int, fds []int, err error) {
 	}
 	if flags&unix.MSG_CTRUNC != 0 {
 		CloseAll(fds)
-		return 0, nil, fmt.Errorf("%w (see ulimit -n)", unix.EMFILE)
+		if len(fds) >= room {
+			return 0, nil, fmt.Errorf("more than %d descriptors came", room)
+		}
+		return 0, nil, unix.EMFILE
 	}
 	return n, fds, nil
 }
 
 // Ask connects to a socket of this user's, waits for its one message, and returns it as Receive does.
 func Ask(name string, data []byte, room int) (n int, fds []int, err error) {
-	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	socket, err := descriptor.Socket(unix.AF_UNIX, unix.SOCK_STREAM)
 	if err != nil {
 		return 0, nil, fmt.Errorf("making a Unix socket: %w", err)
 	}

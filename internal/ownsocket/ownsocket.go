@@ -3,12 +3,15 @@
 package ownsocket
 
 import (
+	"context"
 	"errors"
 	"net"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // ErrStranger is the error for a socket whose other end is not this user's.
@@ -38,7 +41,7 @@ func Peer(conn net.Conn) (pid int, err error) {
 
 // Dial connects to a Unix socket of this user's, and returns the process that listens on it.
 func Dial(name string) (conn net.Conn, pid int, err error) {
-	if conn, err = net.Dial("unix", name); err != nil {
+	if conn, err = descriptor.Dial(context.Background(), new(net.Dialer), "unix", name); err != nil {
 		return nil, 0, err
 	}
 	if pid, err = Peer(conn); err != nil {

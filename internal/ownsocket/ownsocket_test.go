@@ -1,7 +1,6 @@
 package ownsocket
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -38,7 +37,7 @@ func TestAskBringsDescriptorsThatNoChildInherits(t *testing.T) {
 }
 
 func TestDescriptorsThatFindNoRoomAreAnError(t *testing.T) {
-	if _, fds, err := Ask(offer(t, 5), make([]byte, 8), 2); len(fds) != 0 || !errors.Is(err, unix.EMFILE) {
+	if _, fds, err := Ask(offer(t, 5), make([]byte, 8), 2); len(fds) != 0 || err == nil || err.Error() != "more than 2 descriptors came" {
 		t.Errorf("got %v, %v", fds, err)
 	}
 }

@@ -112,7 +112,7 @@ func (r *Rank) openFabric(oneHost, crowded bool) (*ofi.Transport, error) {
 		return nil, fmt.Errorf("the job is on %d hosts, but btl leaves out tcp, and this host has no RDMA device; allow it, as in --mca btl self,sm,tcp", job.Hosts())
 	}
 	endpoints, err := libfabric.Open(libfabric.Options{Provider: params.Provider, Software: params.ForceOFI, OneHost: oneHost, Crowded: crowded,
-		NoRMA: !params.FabricRMA, QueueSize: max(params.QueueSize, 1), Allows: params.AllowsInterface})
+		Peers: job.Size - 1, NoRMA: !params.FabricRMA, QueueSize: max(params.QueueSize, 1), Allows: params.AllowsInterface})
 	var fabric *ofi.Transport
 	if err == nil {
 		fabric, err = ofi.New(ofi.Config{

@@ -12,6 +12,7 @@ import (
 	"github.com/highball-mpi/highball/internal/bootstrap"
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/diagnose/witness"
 	"github.com/highball-mpi/highball/internal/dynamic"
 	"github.com/highball-mpi/highball/internal/p2p"
@@ -74,6 +75,11 @@ func (o Options) join(environ []string) (*bootstrap.Job, error) {
 
 // Start joins the job that environ describes. On one host it waits for no other rank.
 func Start(environ []string, options Options) (*Rank, error) {
+	const firstDescriptors = 16
+	defer descriptor.GuardStandard()()
+	if err := descriptor.Expect(firstDescriptors); err != nil {
+		return nil, err
+	}
 	params, err := param.FromEnviron(environ)
 	if err != nil {
 		return nil, err

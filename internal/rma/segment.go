@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/topology"
@@ -80,7 +81,7 @@ func (s *source) make(name string, size int, others bool) error {
 	if limit := (unix.Rlimit{}); unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(size) > limit.Cur {
 		return mpierr.New(mpierr.NoMem, "the window needs %d bytes of shared memory, but ulimit -f allows %d", size, limit.Cur)
 	}
-	fd, err := unix.MemfdCreate("highball-window", unix.MFD_CLOEXEC)
+	fd, err := descriptor.Memfd("highball-window")
 	if err == nil {
 		s.file = os.NewFile(uintptr(fd), name)
 		err = unix.Ftruncate(fd, int64(size))

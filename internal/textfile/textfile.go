@@ -12,6 +12,8 @@ import (
 
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // MaxSize is the most bytes of text that a file may hold.
@@ -31,7 +33,7 @@ func (l Line) Errorf(format string, args ...any) error {
 
 // Read returns the lines of a file. Those that begin with # are comments.
 func Read(path string) ([]Line, error) {
-	file, err := os.Open(path)
+	file, err := descriptor.OpenFile(path, os.O_RDONLY, 0)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}

@@ -21,8 +21,8 @@ func says(t *testing.T, r prefix.Result, healthy bool, patterns ...string) {
 
 func TestOneHost(t *testing.T) {
 	highball := prefix.Bin(t, "highball")
-	says(t, prefix.Exec(t, nil, "sh", "-c", `ulimit -Sn 200; exec "$0" doctor`, highball), false,
-		`ok +launch +a job on 1 host ran`, `FIX +limits .*ulimit -n is 200.*\n +to fix: raise it to 1024`)
+	says(t, prefix.Exec(t, nil, "sh", "-c", `ulimit -n 200; exec "$0" doctor`, highball), false,
+		`ok +launch +a job on 1 host ran`, `FIX +limits .*ulimit -Hn is 200.*\n +to fix: raise it to 1024`)
 	says(t, prefix.Exec(t, nil, prefix.Compile(t, "../pressure/testdata/no_cma.c"), highball, "doctor"), false,
 		`FIX +copy .*process_vm_readv: operation not permitted`)
 }

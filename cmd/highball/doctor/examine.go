@@ -103,8 +103,9 @@ func checkLimits() (findings []finding) {
 	}
 	needs := []need{
 		{unix.RLIMIT_AS, "v", "a rank reserves address space that it does not use", 4 << 30, 1 << 10},
+		{unix.RLIMIT_DATA, "d", "a rank's heap and the stacks of its threads count as data", 256 << 20, 1 << 10},
 		{unix.RLIMIT_FSIZE, "f", "shared memory counts as a file", 64 << 20, 1 << 10},
-		{unix.RLIMIT_NOFILE, "n", "a rank holds a socket for each rail to each peer on another host", 1024, 1},
+		{unix.RLIMIT_NOFILE, "Hn", "a rank holds a socket for each rail to each peer on another host", 1024, 1},
 		{unix.RLIMIT_NPROC, "u", "each rank has about 8 threads", uint64(16 * runtime.NumCPU()), 1},
 	}
 	if libfabric.HasHardware() {
@@ -114,7 +115,7 @@ func checkLimits() (findings []finding) {
 		var limit unix.Rlimit
 		err := unix.Getrlimit(n.resource, &limit)
 		if n.resource == unix.RLIMIT_NOFILE {
-			limit.Cur = inheritedOpenFiles(limit.Cur)
+			limit.Cur = limit.Max // a rank raises its soft limit
 		}
 		if err == nil && limit.Cur < n.least {
 			findings = append(findings, finding{Check: "limits", Text: fmt.Sprintf("ulimit -%s is %d, but %s", n.option, limit.Cur/n.unit, n.what),
@@ -125,15 +126,6 @@ func checkLimits() (findings []finding) {
 		return []finding{{Check: "limits", Text: "no ulimit is in the way"}}
 	}
 	return findings
-}
-
-// inheritedOpenFiles returns the limit that a C program keeps. Go raises its own, but not its children's.
-func inheritedOpenFiles(own uint64) uint64 {
-	printed, _ := exec.Command("/bin/sh", "-c", "ulimit -Sn").Output()
-	if limit, err := strconv.ParseUint(strings.TrimSpace(string(printed)), 10, 64); err == nil {
-		return limit
-	}
-	return own
 }
 
 func checkFabric() []finding {

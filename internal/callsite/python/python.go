@@ -1,6 +1,6 @@
 // Package python finds the line of a script that a thread of CPython is running.
 //
-// It calls nothing in the interpreter, takes no lock, and reads only through /proc/self/mem. Even
+// It calls nothing in the interpreter, takes no lock, and reads only through /proc/thread-self/mem. Even
 // faulthandler's walk would not be safe enough: an interpreter that shuts down frees the frames
 // of its daemon threads under them. Here a stale pointer, or a build with another layout, can
 // only make a read fail or give nonsense.
@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // A Thread is one that Python knows. It must be the current thread, so that its frames stand still.
@@ -55,7 +57,7 @@ func (t Thread) Place() string {
 	if !known {
 		return ""
 	}
-	fd, err := unix.Open("/proc/self/mem", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	fd, err := descriptor.Open(func() (int, error) { return unix.Open("/proc/thread-self/mem", unix.O_RDONLY|unix.O_CLOEXEC, 0) })
 	if err != nil {
 		return ""
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
 	"github.com/highball-mpi/highball/internal/ownsocket"
@@ -67,7 +68,7 @@ func socketPrefix() string { return fmt.Sprintf("@highball/job/%d/", os.Geteuid(
 // goroutines at once, and returns nil if the job has ended.
 func Open(job Job, answer func(Request) *diagnose.Finding) (net.Listener, error) {
 	job.ID, job.Started = os.Getpid(), time.Now()
-	l, err := net.Listen("unix", fmt.Sprintf("%s%d/%x", socketPrefix(), job.ID, rand.Uint64())) // so that nobody can take it first
+	l, err := descriptor.Listen("unix", fmt.Sprintf("%s%d/%x", socketPrefix(), job.ID, rand.Uint64())) // so that nobody can take it first
 	if err != nil {
 		return nil, err
 	}

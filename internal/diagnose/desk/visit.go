@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/diagnose/presence"
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
@@ -26,7 +27,7 @@ var errEnded = errors.New("it has ended")
 
 // List returns this user's jobs on this host, in the order of their ids.
 func List() ([]*Job, error) {
-	table, err := os.ReadFile("/proc/net/unix")
+	table, err := descriptor.ReadFile("/proc/net/unix")
 	if err != nil {
 		return nil, err
 	}

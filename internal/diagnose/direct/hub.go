@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/diagnose/circle"
 	"github.com/highball-mpi/highball/internal/diagnose/desk"
@@ -66,6 +67,8 @@ type Hub struct {
 
 	assembled time.Time // by when the ranks that started with this one have called
 
+	mostSpokes uint64
+
 	mu     sync.Mutex
 	spokes map[int]*member
 }
@@ -79,7 +82,7 @@ type member struct {
 
 // NewHub starts a monitor. The job can be asked at once; the sockets for its ranks open in the background.
 func NewHub(config HubConfig) *Hub {
-	h := &Hub{config: config, spokes: map[int]*member{}}
+	h := &Hub{config: config, spokes: map[int]*member{}, mostSpokes: roomForSpokes()}
 	if config.Size > 1 {
 		h.assembled = time.Now().Add(callAfter + callAfter/2)
 	}
@@ -113,7 +116,7 @@ func (h *Hub) openDesk() {
 }
 
 func (h *Hub) open() {
-	if l, err := net.Listen("unix", socketName(h.config.Job)); h.keep(l, err) {
+	if l, err := descriptor.Listen("unix", socketName(h.config.Job)); h.keep(l, err) {
 		go ownsocket.Accept(l, func(conn net.Conn) { go h.serve(conn) })
 	}
 	for _, l := range h.config.Ports {
@@ -161,17 +164,24 @@ func (h *Hub) serve(conn net.Conn) {
 	}
 }
 
-// enrol leaves half of rank 0's descriptors to the program and its data.
-func (h *Hub) enrol(m *member) bool {
+// roomForSpokes leaves half of rank 0's descriptors to the program and its data. A soft limit below
+// the usual one rises as they come.
+func roomForSpokes() uint64 {
+	const usual = 1024
 	var openFiles unix.Rlimit
-	if m.Rank <= 0 || m.Rank >= h.config.Size || unix.Getrlimit(unix.RLIMIT_NOFILE, &openFiles) != nil {
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &openFiles) // it fails only for bad arguments
+	return max(openFiles.Cur, min(openFiles.Max, usual)) / 2
+}
+
+func (h *Hub) enrol(m *member) bool {
+	if m.Rank <= 0 || m.Rank >= h.config.Size {
 		return false
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if old := h.spokes[m.Rank]; old != nil {
 		_ = old.conn.Close()
-	} else if uint64(len(h.spokes)) >= openFiles.Cur/2 {
+	} else if uint64(len(h.spokes)) >= h.mostSpokes {
 		return false
 	}
 	h.spokes[m.Rank] = m

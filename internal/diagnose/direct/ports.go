@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // maxPorts keeps a card within what a launcher's store takes.
@@ -26,7 +28,7 @@ func OpenPorts(allows func(name string, address netip.Addr) bool, first, last in
 			continue
 		}
 		for port := last; port >= first; port-- { // from the top, since the data takes its ports from the bottom
-			l, err := net.Listen("tcp", netip.AddrPortFrom(address, uint16(port)).String())
+			l, err := descriptor.Listen("tcp", netip.AddrPortFrom(address, uint16(port)).String())
 			if err == nil {
 				ports = append(ports, l)
 			}
@@ -55,7 +57,7 @@ func (ports Ports) Close() {
 }
 
 func ownAddresses(yield func(name string, address netip.Addr) bool) {
-	interfaces, _ := net.Interfaces() // the transport has needed them already
+	interfaces, _ := descriptor.Make(net.Interfaces) // the transport has needed them already
 	for _, i := range interfaces {
 		addresses, _ := i.Addrs()
 		for _, a := range addresses {
@@ -124,7 +126,7 @@ func dialPort(ctx context.Context, port netip.AddrPort, secret []byte) net.Conn 
 			_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, silenceMillis)
 		})
 	}, KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: time.Second}}
-	conn, err := dialer.DialContext(ctx, "tcp", port.String())
+	conn, err := descriptor.Dial(ctx, &dialer, "tcp", port.String())
 	if err != nil {
 		return nil
 	}

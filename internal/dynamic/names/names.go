@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/dynamic/service"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/ownsocket"
@@ -68,7 +69,7 @@ func (r *Registry) Serve(n service.Name) (reply service.Reply) {
 }
 
 func (r *Registry) publish(n service.Name) error {
-	l, err := net.Listen("unix", r.address(n.Service))
+	l, err := descriptor.Listen("unix", r.address(n.Service))
 	if errors.Is(err, unix.EADDRINUSE) {
 		return mpierr.New(mpierr.Service, "%.100q is published already; unpublish it first", n.Service)
 	} else if err != nil {
@@ -113,7 +114,7 @@ func (r *Registry) lookUp(n service.Name) ([]byte, error) {
 	}
 	var ports [][]byte
 	if !n.Private {
-		table, _ := os.ReadFile("/proc/net/unix") // without it, there are no others
+		table, _ := descriptor.ReadFile("/proc/net/unix") // without it, there are no others
 		seen, wanted := map[string]bool{own: true}, prefix(n.Service)
 		for word := range strings.FieldsSeq(string(table)) {
 			if strings.HasPrefix(word, wanted) && !seen[word] {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -50,7 +51,7 @@ func errNotAccepted() error {
 }
 
 func (a address) dial(ctx context.Context, network, at string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, at)
+	conn, err := descriptor.Dial(ctx, &net.Dialer{Timeout: patience}, network, at)
 	if err != nil {
 		return nil, err
 	}

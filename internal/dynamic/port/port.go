@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 )
@@ -79,7 +80,7 @@ func Open(stack string, tcp []net.Listener) (*Port, error) {
 			_ = l.Close()
 		}
 	}
-	l, err := net.Listen("unix", p.socket())
+	l, err := descriptor.Listen("unix", p.socket())
 	if err != nil {
 		p.Close()
 		return nil, err

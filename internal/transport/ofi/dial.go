@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 )
 
@@ -59,6 +60,9 @@ func (l *link) pathTo(r *rail, far int) *path {
 
 func (l *link) addPath(r *rail, far int, name []byte) *path {
 	address, err := r.Resolve(name)
+	if errors.Is(err, syscall.EMFILE) {
+		l.t.config.Fail(fmt.Errorf("can't connect to rank %d: %w", l.id, err))
+	}
 	if err != nil {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
@@ -32,7 +33,7 @@ func HandOut(name string, fd int) (*Handout, error) {
 		defer close(h.ended)
 		_ = whenReadable(l.file, func(listening int) error {
 			for {
-				socket, _, err := unix.Accept4(listening, unix.SOCK_CLOEXEC)
+				socket, err := descriptor.Accept(listening, 0)
 				if err != nil {
 					return err
 				}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/lane"
 )
 
@@ -67,7 +68,7 @@ type segment struct {
 }
 
 func newSegment(l layout) (*segment, error) {
-	fd, err := unix.MemfdCreate("highball", unix.MFD_CLOEXEC)
+	fd, err := descriptor.Memfd("highball")
 	if err != nil {
 		return nil, fmt.Errorf("making shared memory: memfd_create: %w", err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/version"
 )
@@ -51,7 +52,7 @@ func address(job string, id int) *unix.SockaddrUnix {
 }
 
 func sendGreeting(to *unix.SockaddrUnix, hello greeting, memfd int) error {
-	socket, err := unix.Socket(unix.AF_UNIX, socketType, 0)
+	socket, err := descriptor.Socket(unix.AF_UNIX, socketType)
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ type listener struct {
 }
 
 func listen(at *unix.SockaddrUnix) (*listener, error) {
-	socket, err := unix.Socket(unix.AF_UNIX, socketType, 0)
+	socket, err := descriptor.Socket(unix.AF_UNIX, socketType)
 	if err != nil {
 		return nil, fmt.Errorf("making a Unix socket: %w", err)
 	}
@@ -102,7 +103,7 @@ func (l *listener) serve(welcome welcomeFunc) error {
 	}
 	fail(whenReadable(l.file, func(listening int) error {
 		for {
-			socket, _, err := unix.Accept4(listening, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+			socket, err := descriptor.Accept(listening, unix.SOCK_NONBLOCK)
 			if err != nil {
 				return err
 			}

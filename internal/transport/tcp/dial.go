@@ -98,6 +98,10 @@ func (l *link) dial(now time.Duration) (busy bool) {
 	return busy
 }
 
+func (l *link) isDialling() bool {
+	return slices.ContainsFunc(l.attempts, func(a *attempt) bool { return a.conn != nil })
+}
+
 func (a *attempt) needed() bool {
 	l := a.link
 	switch {
@@ -115,6 +119,9 @@ func (a *attempt) start(now time.Duration) {
 	t, to := a.link.t, a.targets[a.next]
 	s, err := newSocket(to.to.Addr())
 	if err != nil {
+		if errors.Is(err, unix.EMFILE) && len(a.link.conns) == 0 && !a.link.isDialling() && !t.dismissStrangers(0) {
+			t.config.Fail(fmt.Errorf("can't connect to rank %d: %w", a.link.id, err))
+		}
 		a.failed(err)
 		return
 	}

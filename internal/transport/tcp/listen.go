@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -95,13 +96,13 @@ func (l *listener) ready(uint32, transport.LandingSink) {
 	const perTurn = 16
 	t := l.t
 	for range perTurn {
-		fd, _, err := unix.Accept4(int(l.socket), unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+		fd, err := descriptor.Accept(int(l.socket), unix.SOCK_NONBLOCK)
 		switch {
 		case errors.Is(err, unix.EAGAIN):
 			return
 		case errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE):
 			if !t.dismissStrangers(0) {
-				t.config.Fail(fmt.Errorf("can't accept a connection: %w (see ulimit -n)", err))
+				t.config.Fail(fmt.Errorf("can't accept a connection: %w", err))
 				return
 			}
 		case err == nil:

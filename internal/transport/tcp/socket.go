@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // A socket is a non-blocking TCP socket.
@@ -16,7 +18,7 @@ func newSocket(address netip.Addr) (socket, error) {
 	if address.Is4() {
 		family = unix.AF_INET
 	}
-	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+	fd, err := descriptor.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK)
 	return socket(fd), err
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/transport"
 	"github.com/highball-mpi/highball/internal/transport/rails"
 )
@@ -80,10 +81,14 @@ type Transport struct {
 func New(config Config) (_ *Transport, err error) {
 	t := &Transport{config: config, started: time.Now(), events: make([]unix.EpollEvent, 64),
 		handlers: map[int32]handler{}, links: map[int]*link{}}
+	var errs [5]error
+	defer descriptor.GuardStandard()()
+	if err = descriptor.Expect(len(errs)); err != nil {
+		return nil, fmt.Errorf("setting up TCP: %w", err)
+	}
 	if t.network, err = survey(config); err != nil {
 		return nil, err
 	}
-	var errs [5]error
 	t.epoll, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	t.mailbox, errs[1] = newEventFD()
 	t.watcher.poke, errs[2] = newEventFD()

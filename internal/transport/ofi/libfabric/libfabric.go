@@ -17,6 +17,7 @@ type Options struct {
 	OneHost  bool   // all peers are on this host
 	Crowded  bool   // the host has more ranks than CPUs
 	NoRMA    bool
+	Peers    int // that may be connected to
 
 	// QueueSize is how many sends may be open on a NIC.
 	QueueSize int

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/transport/ofi"
 )
 
@@ -24,6 +25,10 @@ const leastMessage = 65 << 10
 
 // Open returns an endpoint for each NIC of one provider. It fails if there is none.
 func Open(options Options) (endpoints []ofi.Endpoint, err error) {
+	const providersOwn = 32 // descriptors, at most, before it has any peer
+	if err := descriptor.Expect(providersOwn); err != nil {
+		return nil, err
+	}
 	if err := load(options); err != nil {
 		return nil, err
 	}
@@ -73,7 +78,7 @@ func open(options Options, queue int) (endpoints []ofi.Endpoint, err error) {
 			break
 		}
 		if e, failure := newEndpoint(infos[i], offers[i], options); failure == nil {
-			endpoints = append(endpoints, e)
+			endpoints = append(endpoints, offers[i].guardSockets(e, options.Peers*(len(endpoints)+1)))
 		} else { // a port that is down should not cost the others
 			err = errors.Join(err, fmt.Errorf("libfabric's %s can't open %s: %w", offers[i].provider, offers[i].device, failure))
 		}

@@ -20,6 +20,13 @@ func (o offer) isHardware() bool {
 	return slices.Contains([]string{"verbs", "efa", "cxi", "opx", "psm3", "psm2", "gni", "usnic"}, o.core())
 }
 
+// makesSockets reports whether the provider opens a socket for each peer, in any call that makes progress.
+func (o offer) makesSockets() bool {
+	return slices.Contains([]string{"tcp", "net", "sockets"}, o.core())
+}
+
+func (o offer) acceptsOnItsOwnThread() bool { return o.provider == "sockets" }
+
 // waitsCheaply is false for the provider that a wait descriptor makes pass every message through two
 // epoll sets, which adds an eighth to its latency. A rank with a CPU to itself seldom sleeps, so the
 // watcher's timer serves it better.
