@@ -14,16 +14,20 @@ import (
 // accumulate works on a copy, and stores only the elements that it has changed.
 
 // overwrites reports whether an action is so plainly a write that it may store every element,
-// which is several times quicker. Of a long sum, only one of nothing but zeros counts as a read.
+// which is several times quicker. A long sum or exclusive-or is one unless it is all zeros.
 func (a *action) overwrites(operand []byte) bool {
 	const short = 256
 	switch size := a.element.Size(); {
 	case a.op == reduce.Replace:
 		return !a.fetches() || len(operand) > short
-	case a.op != reduce.Sum:
+	case a.op != reduce.Sum && a.op != reduce.BitXor:
 		return false
 	case len(operand) > short:
 		return !isZero(operand)
+	case size == 8:
+		return !slices.Contains(wordsOf[uint64](operand), 0)
+	case size == 4:
+		return !slices.Contains(wordsOf[uint32](operand), 0)
 	default:
 		for at := 0; at < len(operand); at += size {
 			if isZero(operand[at : at+size]) {
@@ -34,11 +38,14 @@ func (a *action) overwrites(operand []byte) bool {
 	}
 }
 
-func isZero(b []byte) bool {
-	if len(b) == 8 || len(b) == 4 {
-		return wordIn(b) == 0
-	}
-	return !slices.ContainsFunc(b, func(b byte) bool { return b != 0 })
+func isZero(b []byte) bool { return !slices.ContainsFunc(b, func(b byte) bool { return b != 0 }) }
+
+type word interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+func wordsOf[W word](b []byte) []W {
+	return unsafe.Slice((*W)(unsafe.Pointer(&b[0])), len(b)/int(unsafe.Sizeof(W(0))))
 }
 
 // storeChanges stores in the runs of memory those elements of updated that differ from old.
@@ -74,13 +81,12 @@ func storeChangedElements(memory unsafe.Pointer, stride, size int, old, updated 
 }
 
 // storeChangedWords first lists the words that differ, since a branch on each would often be mispredicted.
-func storeChangedWords[W uint8 | uint16 | uint32 | uint64](memory unsafe.Pointer, stride int, old, updated []byte) {
+func storeChangedWords[W word](memory unsafe.Pointer, stride int, old, updated []byte) {
 	var changed [256]uint8
-	count := len(old) / int(unsafe.Sizeof(W(0)))
-	was, now := unsafe.Slice((*W)(unsafe.Pointer(&old[0])), count), unsafe.Slice((*W)(unsafe.Pointer(&updated[0])), count)
-	for first := 0; first < count; first += len(changed) {
+	was, now := wordsOf[W](old), wordsOf[W](updated)
+	for first := 0; first < len(now); first += len(changed) {
 		n := uint64(0)
-		for i, value := range now[first:min(first+len(changed), count)] {
+		for i, value := range now[first:min(first+len(changed), len(now))] {
 			changed[uint8(n)] = uint8(i)
 			n += bit(value != was[first+i])
 		}
