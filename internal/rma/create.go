@@ -113,7 +113,7 @@ func (w *Window) build(plan *Plan) error {
 		mistake = source.obtain(name, w.near[0])
 	}
 	if mistake == nil {
-		mistake = w.open(source.file, &layout, w.me)
+		mistake = w.open(source.file, &layout, w.me, w.service.strictOvercommit())
 	}
 	if mistake == nil {
 		w.settle(plan, &layout)

@@ -1,6 +1,7 @@
 package rma
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -146,8 +147,16 @@ func back(file *os.File, e extent) error {
 	return nil
 }
 
-// open maps the file, and backs the part of the rank with this index.
-func (s *segment) open(file *os.File, l *layout, index int) error {
+// overcommitIsStrict reports whether the kernel may refuse a page of shared memory at its first
+// touch, which raises SIGBUS.
+func overcommitIsStrict() bool {
+	mode, _ := os.ReadFile("/proc/sys/vm/overcommit_memory") // unknown counts as the usual mode
+	return bytes.HasPrefix(mode, []byte("2"))
+}
+
+// open maps the file. Its pages come when they are first touched, unless eager: the rank with this
+// index then backs its own now.
+func (s *segment) open(file *os.File, l *layout, index int, eager bool) error {
 	if err := s.mapFile(int(file.Fd()), l); err != nil {
 		return mpierr.New(mpierr.NoMem, "%w (see ulimit -v and vm.max_map_count)", err)
 	}
@@ -155,6 +164,9 @@ func (s *segment) open(file *os.File, l *layout, index int) error {
 	s.controls = unsafe.Slice((*control)(s.start), members)
 	s.waiting = unsafe.Slice((*uint64)(s.at(members*int(unsafe.Sizeof(control{})))), members*waitingWords(members))
 	const size = int(unsafe.Sizeof(control{}))
+	if !eager {
+		return nil
+	}
 	if index == 0 {
 		return errors.Join(back(file, extent{0, l.head}), back(file, l.parts[0]))
 	}

@@ -19,11 +19,13 @@ type Service struct {
 	recent   [8]*channel
 	elements []*datatype.Type
 	scratch  sync.Pool
+
+	strictOvercommit func() bool
 }
 
 // NewService makes an engine serve windows. Processes that give the same host are near each other.
 func NewService(e *p2p.Engine, host uint64) *Service {
-	s := &Service{engine: e, host: host, windows: map[uint64]*Window{}}
+	s := &Service{engine: e, host: host, windows: map[uint64]*Window{}, strictOvercommit: sync.OnceValue(overcommitIsStrict)}
 	s.crowded = e.Host() != nil && e.Host().Crowded()
 	s.scratch.New = func() any { return new(scratch) }
 	e.SetService(s)
