@@ -2,7 +2,6 @@ package rma
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"unsafe"
 
@@ -11,35 +10,9 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
-// A region is memory that is attached to a dynamic window.
-type region struct {
-	start, end int
-	memory     unsafe.Pointer // keeps Go's memory alive
-}
-
-// regions are in order, and do not overlap.
-type regions []region
-
 // listedRegions is how many of a rank's regions its near ranks can see. An operation on any other
 // goes to the target, which knows them all.
 const listedRegions = 32
-
-// from returns the index of the first region that ends after an address.
-func (r regions) from(address int) int {
-	i, _ := slices.BinarySearchFunc(r, address, func(r region, address int) int { return cmp.Or(cmp.Compare(r.end, address), -1) })
-	return i
-}
-
-func (r regions) cover(address, length int) bool {
-	if address < 0 || length > math.MaxInt-address {
-		return false
-	}
-	end := address + length
-	for i := r.from(address); i < len(r) && r[i].start <= address && address < end; i++ {
-		address = r[i].end
-	}
-	return address >= end
-}
 
 // Attach exposes memory in a dynamic window.
 func (w *Window) Attach(memory unsafe.Pointer, size int) error {
@@ -49,19 +22,18 @@ func (w *Window) Attach(memory unsafe.Pointer, size int) error {
 	w.engine.Lock()
 	defer w.engine.Unlock()
 	added := region{int(uintptr(memory)), int(uintptr(memory)) + size, memory}
-	i := w.regions.from(added.start)
+	other := w.regions.from(added.start)
 	switch {
 	case added.end < added.start || memory == nil && size > 0:
 		return mpierr.New(mpierr.RMAAttach, "there cannot be %d bytes at %#x", size, added.start)
 	case size == 0:
 		w.emptyRegions.add(added.start)
 		return nil
-	case i < len(w.regions) && w.regions[i].start < added.end:
-		other := w.regions[i]
+	case other != nil && other.start < added.end:
 		return mpierr.New(mpierr.RMAAttach, "the %d bytes at %#x overlap the %d at %#x, which are attached already",
 			size, added.start, other.end-other.start, other.start)
 	}
-	w.regions = slices.Insert(w.regions, i, added)
+	w.regions.insert(added)
 	w.listRegions()
 	return nil
 }
@@ -74,11 +46,11 @@ func (w *Window) Detach(memory unsafe.Pointer) error {
 	w.engine.Lock()
 	defer w.engine.Unlock()
 	address := int(uintptr(memory))
-	switch i := w.regions.from(address); {
+	switch r := w.regions.from(address); {
 	case w.emptyRegions[address] > 0:
 		w.emptyRegions.remove(address)
-	case i < len(w.regions) && w.regions[i].start == address:
-		w.regions = slices.Delete(w.regions, i, i+1)
+	case r != nil && r.start == address:
+		w.regions.remove(address)
 		w.listRegions()
 	default:
 		return mpierr.New(mpierr.Base, "no memory has been attached at %#x", address)
@@ -96,9 +68,12 @@ func (w *Window) checkDynamic() error {
 func (w *Window) listRegions() {
 	own := &w.controls[w.me]
 	shut(&own.gate)
-	own.listed = min(len(w.regions), listedRegions)
-	for i, r := range w.regions[:own.listed] {
-		own.regions[i] = [2]int{r.start, r.end}
+	own.listed = 0
+	for r := range w.regions.all() {
+		own.regions[own.listed] = [2]int{r.start, r.end}
+		if own.listed++; own.listed == listedRegions {
+			break
+		}
 	}
 	lane.Release32(&own.gate, 0)
 }
