@@ -25,6 +25,7 @@ type Function struct {
 
 	Unsupported bool // the core only raises MPI_ERR_UNSUPPORTED_OPERATION
 	Async       bool // it keeps its buffers' addresses after it returns
+	Uncopied    bool // its body reads the program's own arrays of integers
 	OnFile      bool // its errors are raised on MPI_FILE_NULL
 	NoF08       bool // mpif.h and the mpi module have it, but mpi_f08 does not
 	Native      bool // it converts between C and Fortran, in each ABI's own way

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -110,14 +111,7 @@ func refuseNegative(class mpierr.Class, name string, value int) {
 
 func asInts[T integer](name string, a address, length int) []int {
 	values := view[T](name, a, length)
-	return appendInts(make([]int, 0, len(values)), values)
-}
-
-func appendInts[T integer](to []int, values []T) []int {
-	for _, v := range values {
-		to = append(to, int(v))
-	}
-	return to
+	return datatype.AppendIntegers(make([]int, 0, len(values)), values)
 }
 
 func asCounts[T integer](name string, a address, length int) []int {
@@ -126,8 +120,14 @@ func asCounts[T integer](name string, a address, length int) []int {
 	return counts
 }
 
-func asNarrowcounts[T integer](name string, a address, length int) []int {
-	return asCounts[T](name, a, length)
+func viewCounts[T integer](name string, a address, length int) []T {
+	counts := view[T](name, a, length)
+	checkCounts(name, counts)
+	return counts
+}
+
+func viewNarrowcounts[T integer](name string, a address, length int) []T {
+	return viewCounts[T](name, a, length)
 }
 
 func asLengths[T integer](name string, a address, length int) []int {
@@ -148,10 +148,10 @@ func asBools[T integer](name string, a address, length int) []bool {
 	return bools
 }
 
-func checkCounts(name string, counts []int) {
+func checkCounts[T datatype.Index](name string, counts []T) {
 	for i, count := range counts {
 		if count < 0 {
-			refuseNegative(mpierr.Count, element(name, i), count)
+			refuseNegative(mpierr.Count, element(name, i), int(count))
 		}
 	}
 }

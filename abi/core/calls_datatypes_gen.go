@@ -114,8 +114,8 @@ func hb_Type_indexed(c_count int32, c_array_of_blocklengths uintptr, c_array_of_
 	defer call.leave(&code)
 	needRunning()
 	count := asCount("count", int(c_count))
-	array_of_blocklengths := asCounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := asInts[int32]("array_of_displacements", c_array_of_displacements, count)
+	array_of_blocklengths := viewCounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
+	array_of_displacements := view[int32]("array_of_displacements", c_array_of_displacements, count)
 	oldtype := asDatatype("oldtype", c_oldtype)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -132,8 +132,8 @@ func hb_Type_indexed_c(c_count int64, c_array_of_blocklengths uintptr, c_array_o
 	defer call.leave(&code)
 	needRunning()
 	count := asCount("count", int(c_count))
-	array_of_blocklengths := asCounts[int64]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_blocklengths := viewCounts[int64]("array_of_blocklengths", c_array_of_blocklengths, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	oldtype := asDatatype("oldtype", c_oldtype)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -150,8 +150,8 @@ func hb_Type_create_hindexed(c_count int32, c_array_of_blocklengths uintptr, c_a
 	defer call.leave(&code)
 	needRunning()
 	count := asCount("count", int(c_count))
-	array_of_blocklengths := asCounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_blocklengths := viewCounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	oldtype := asDatatype("oldtype", c_oldtype)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -168,8 +168,8 @@ func hb_Type_create_hindexed_c(c_count int64, c_array_of_blocklengths uintptr, c
 	defer call.leave(&code)
 	needRunning()
 	count := asCount("count", int(c_count))
-	array_of_blocklengths := asCounts[int64]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_blocklengths := viewCounts[int64]("array_of_blocklengths", c_array_of_blocklengths, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	oldtype := asDatatype("oldtype", c_oldtype)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -187,7 +187,7 @@ func hb_Type_create_indexed_block(c_count int32, c_blocklength int32, c_array_of
 	needRunning()
 	count := asCount("count", int(c_count))
 	blocklength := asCount("blocklength", int(c_blocklength))
-	array_of_displacements := asInts[int32]("array_of_displacements", c_array_of_displacements, count)
+	array_of_displacements := view[int32]("array_of_displacements", c_array_of_displacements, count)
 	oldtype := asDatatype("oldtype", c_oldtype)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -205,7 +205,7 @@ func hb_Type_create_indexed_block_c(c_count int64, c_blocklength int64, c_array_
 	needRunning()
 	count := asCount("count", int(c_count))
 	blocklength := asCount("blocklength", int(c_blocklength))
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	oldtype := asDatatype("oldtype", c_oldtype)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -223,7 +223,7 @@ func hb_Type_create_hindexed_block(c_count int32, c_blocklength int32, c_array_o
 	needRunning()
 	count := asCount("count", int(c_count))
 	blocklength := asCount("blocklength", int(c_blocklength))
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	oldtype := asDatatype("oldtype", c_oldtype)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -241,7 +241,7 @@ func hb_Type_create_hindexed_block_c(c_count int64, c_blocklength int64, c_array
 	needRunning()
 	count := asCount("count", int(c_count))
 	blocklength := asCount("blocklength", int(c_blocklength))
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	oldtype := asDatatype("oldtype", c_oldtype)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -258,8 +258,8 @@ func hb_Type_create_struct(c_count int32, c_array_of_blocklengths uintptr, c_arr
 	defer call.leave(&code)
 	needRunning()
 	count := asCount("count", int(c_count))
-	array_of_blocklengths := asCounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_blocklengths := viewCounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	array_of_types := view[handle]("array_of_types", c_array_of_types, count)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -276,8 +276,8 @@ func hb_Type_create_struct_c(c_count int64, c_array_of_blocklengths uintptr, c_a
 	defer call.leave(&code)
 	needRunning()
 	count := asCount("count", int(c_count))
-	array_of_blocklengths := asCounts[int64]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_blocklengths := viewCounts[int64]("array_of_blocklengths", c_array_of_blocklengths, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	array_of_types := view[handle]("array_of_types", c_array_of_types, count)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {

@@ -39,8 +39,8 @@ func hb_Type_hindexed(c_count int32, c_array_of_blocklengths uintptr, c_array_of
 	defer call.leave(&code)
 	needRunning()
 	count := asNarrowcount("count", int(c_count))
-	array_of_blocklengths := asNarrowcounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_blocklengths := viewNarrowcounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	oldtype := asDatatype("oldtype", c_oldtype)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {
@@ -57,8 +57,8 @@ func hb_Type_struct(c_count int32, c_array_of_blocklengths uintptr, c_array_of_d
 	defer call.leave(&code)
 	needRunning()
 	count := asNarrowcount("count", int(c_count))
-	array_of_blocklengths := asNarrowcounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := asInts[int64]("array_of_displacements", c_array_of_displacements, count)
+	array_of_blocklengths := viewNarrowcounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
+	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
 	array_of_types := view[handle]("array_of_types", c_array_of_types, count)
 	to_newtype := reference[handle]("newtype", c_newtype)
 	if recorder != nil {

@@ -83,7 +83,8 @@ func (t *typeObject) twin() *typeObject {
 	if t.predefined != 0 {
 		return t
 	}
-	twin := &typeObject{Type: t.Type, recipe: t.recipe}
+	t.hold()
+	twin := &typeObject{Type: t.Type, recipe: t.recipe, original: t}
 	twin.committed.Store(t.committed.Load())
 	twin.name.Store(t.name.Load())
 	return twin

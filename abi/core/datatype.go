@@ -17,6 +17,9 @@ type typeObject struct {
 	handle     handle
 	cache      cache
 	recipe
+
+	dependents atomic.Int32 // the types made from it that are still held; one less once it is freed
+	original   *typeObject  // of a twin
 }
 
 var (
@@ -118,8 +121,11 @@ func mpiTypeFree(h *handle) error {
 	if err := s.value.cache.clear(*h); err != nil {
 		return err
 	}
+	var freed garbage
+	s.value.release(&freed)
 	lentTypes.remove(s)
 	*h = MPI_DATATYPE_NULL
+	reclaim(freed.bytes, freed.largest)
 	return nil
 }
 

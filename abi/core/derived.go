@@ -12,6 +12,9 @@ func (p parts) derive(t *datatype.Type, err error) (*typeObject, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, member := range p {
+		member.hold()
+	}
 	return &typeObject{Type: t, recipe: recipe{members: p}}, nil
 }
 
@@ -27,23 +30,23 @@ func mpiTypeCreateHvector(count, length, stride int, old *typeObject) (*typeObje
 	return parts{old}.derive(datatype.Hvector(count, length, stride, old.Type))
 }
 
-func mpiTypeIndexed(lengths, displacements []int, old *typeObject) (*typeObject, error) {
+func mpiTypeIndexed[L, D integer](lengths []L, displacements []D, old *typeObject) (*typeObject, error) {
 	return parts{old}.derive(datatype.Indexed(lengths, displacements, old.Type))
 }
 
-func mpiTypeCreateHindexed(lengths, displacements []int, old *typeObject) (*typeObject, error) {
+func mpiTypeCreateHindexed[L, D integer](lengths []L, displacements []D, old *typeObject) (*typeObject, error) {
 	return parts{old}.derive(datatype.Hindexed(lengths, displacements, old.Type))
 }
 
-func mpiTypeCreateIndexedBlock(length int, displacements []int, old *typeObject) (*typeObject, error) {
+func mpiTypeCreateIndexedBlock[D integer](length int, displacements []D, old *typeObject) (*typeObject, error) {
 	return parts{old}.derive(datatype.IndexedBlock(length, displacements, old.Type))
 }
 
-func mpiTypeCreateHindexedBlock(length int, displacements []int, old *typeObject) (*typeObject, error) {
+func mpiTypeCreateHindexedBlock[D integer](length int, displacements []D, old *typeObject) (*typeObject, error) {
 	return parts{old}.derive(datatype.HindexedBlock(length, displacements, old.Type))
 }
 
-func mpiTypeCreateStruct(lengths, displacements []int, handles []handle) (*typeObject, error) {
+func mpiTypeCreateStruct[L, D integer](lengths []L, displacements []D, handles []handle) (*typeObject, error) {
 	members, types := make(parts, len(handles)), make([]*datatype.Type, len(handles))
 	for i, h := range handles {
 		t := findDatatype(h)

@@ -41,8 +41,8 @@ func readLayout[C, D integer](n names, counts, displacements address, ranks int)
 		refuseNull(n.at(2))
 	}
 	l := newLayout()
-	l.Counts = appendInts(l.Counts, unsafe.Slice(pointerTo[C](counts), ranks))
-	l.Displacements = appendInts(l.Displacements, unsafe.Slice(pointerTo[D](displacements), ranks))
+	l.Counts = datatype.AppendIntegers(l.Counts, unsafe.Slice(pointerTo[C](counts), ranks))
+	l.Displacements = datatype.AppendIntegers(l.Displacements, unsafe.Slice(pointerTo[D](displacements), ranks))
 	for _, count := range l.Counts {
 		if count < 0 {
 			checkCounts(n.at(1), l.Counts)

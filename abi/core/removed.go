@@ -10,11 +10,11 @@ func mpiTypeHvector(count, length, stride int, old *typeObject) (*typeObject, er
 	return mpiTypeCreateHvector(count, length, stride, old)
 }
 
-func mpiTypeHindexed(lengths, displacements []int, old *typeObject) (*typeObject, error) {
+func mpiTypeHindexed[L, D integer](lengths []L, displacements []D, old *typeObject) (*typeObject, error) {
 	return mpiTypeCreateHindexed(lengths, displacements, old)
 }
 
-func mpiTypeStruct(lengths, displacements []int, types []handle) (*typeObject, error) {
+func mpiTypeStruct[L, D integer](lengths []L, displacements []D, types []handle) (*typeObject, error) {
 	return mpiTypeCreateStruct(lengths, displacements, types)
 }
 

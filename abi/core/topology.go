@@ -2,13 +2,14 @@ package main
 
 import (
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
 func mpiTopoTest(c *comm.Comm) (int, error) { return c.TopologyKind(), nil }
 
 func mpiDimsCreate(nodes int, dims []int32) error {
-	filled := appendInts(nil, dims)
+	filled := datatype.AppendIntegers(nil, dims)
 	err := comm.DimsCreate(nodes, filled)
 	putInts(dims, filled)
 	return err

@@ -83,6 +83,9 @@ func (c *crossing) arrayConversion(p *api.Param) string {
 	case p.Kind.Instead != "":
 		converter = "roomFor" + camel(p.Kind.Name) + "Array"
 	case p.Kind.Shape == api.Handle || p.Direction != api.In:
+	case c.Uncopied && p.Kind.Checked:
+		converter = "view" + camel(p.Kind.Name) + "s[" + c.goType(p) + "]"
+	case c.Uncopied:
 	case p.Kind.Checked || p.Kind.Name == "range":
 		converter = "as" + camel(p.Kind.Name) + "s[" + c.goType(p) + "]"
 	default:

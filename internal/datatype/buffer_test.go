@@ -21,6 +21,13 @@ func eachRandomType(t *testing.T, check func(c chooser, typ *Type, m model) erro
 			t.Fatalf("seed %d, %s: %v", seed, m.recipe, err)
 		}
 	}
+	for seed := range 24 {
+		c := seeded(seed)
+		typ, m := c.pickLong()
+		if err := check(c, typ, m); err != nil {
+			t.Fatalf("seed %d, a long %v: %v", seed, typ, err)
+		}
+	}
 }
 
 func (c chooser) noise(n int) []byte {
@@ -147,8 +154,12 @@ func TestCopyBetweenAnyLayouts(t *testing.T) {
 
 func TestElementsAreCountedInAnyPrefix(t *testing.T) {
 	eachRandomType(t, func(_ chooser, typ *Type, m model) error {
-		size := 0
+		size, step := 0, 1+len(m.entries)/1000*31 // each answer takes a pass over a struct's members
 		for n, e := range combine(m.block(0, 2)).entries {
+			if n%step != 0 {
+				size += e.size
+				continue
+			}
 			if got := typ.ElementsIn(size); got != n {
 				return fmt.Errorf("%d bytes hold %d elements, want %d", size, got, n)
 			}

@@ -3,6 +3,7 @@ package datatype
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -46,7 +47,8 @@ func (b *bounds) include(low, high int) {
 // A builder makes a type from blocks of other types. Every constructor comes down to it.
 type builder struct {
 	checked
-	spans        []span
+	done, spans  []span // the list: those that have been made into tables, and the rest
+	footprint    int    // of the tables
 	size         int
 	elements     int
 	align        int
@@ -94,8 +96,48 @@ func (b *builder) addStrided(t *Type, offset, count, stride int) {
 	if !b.overflow {
 		s := repeated(&t.layout, count, stride)
 		s.offset += offset
+		b.append(s)
+	}
+}
+
+func (b *builder) append(s span) {
+	if b.done == nil {
+		b.spans = spliceSpan(b.spans, s)
+	} else { // in a long list, each block is to cost one entry
 		b.spans = appendSpan(b.spans, s)
 	}
+	if last := len(b.spans) - 1; last >= longestTable {
+		b.tabulate(b.spans[:last])
+		b.spans = append(b.spans[:0], b.spans[last]) // it may yet grow
+	}
+}
+
+func (b *builder) tabulate(spans []span) {
+	var footprint int
+	b.done, footprint = appendTable(b.done, spans)
+	b.footprint += footprint
+}
+
+// layout returns one span for all that was added.
+func (b *builder) layout() span {
+	list := b.spans
+	if b.done != nil || len(list) >= shortestTable {
+		b.tabulate(list)
+		list = b.done
+	}
+	start := 0
+	for i := range list {
+		list[i].start = start
+		start += list[i].bytes()
+	}
+	switch len(list) {
+	case 0:
+		return span{}
+	case 1:
+		return list[0]
+	}
+	b.footprint += cap(list) * int(unsafe.Sizeof(list[0]))
+	return span{count: 1, size: b.size, inner: slices.Clip(list)}
 }
 
 // resize overrides the bounds of all that was added.
@@ -124,11 +166,8 @@ func (b *builder) build() *Type {
 		t.extent = b.sum(t.extent, padding)
 		b.sum(t.lb, t.extent)
 	}
-	if len(b.spans) == 1 {
-		t.layout[0] = b.spans[0]
-	} else if len(b.spans) > 1 {
-		t.layout[0] = span{count: 1, size: t.size, inner: slices.Clip(b.spans)}
-	}
+	t.layout[0] = b.layout()
+	t.footprint = b.footprint
 	t.oneRun = t.size == 0 || t.layout[0].isRun()
 	t.dense = t.size == 0 || t.oneRun && t.extent == t.size
 	*b = builder{checked: b.checked}

@@ -1,10 +1,10 @@
 package datatype
 
-import (
-	"slices"
+import "github.com/highball-mpi/highball/internal/mpierr"
 
-	"github.com/highball-mpi/highball/internal/mpierr"
-)
+// An Index is an element of a list with a number for each block. Such lists may be long, so
+// constructors take them as the program has them.
+type Index interface{ int | int32 | int64 }
 
 // Contiguous returns the type of count consecutive elements of old.
 func Contiguous(count int, old *Type) (*Type, error) {
@@ -44,16 +44,16 @@ func vector(combiner Combiner, count, length, stride int, old *Type) (*Type, err
 }
 
 // Indexed returns the type of blocks of the given lengths, at displacements counted in elements.
-func Indexed(lengths, displacements []int, old *Type) (*Type, error) {
+func Indexed[L, D Index](lengths []L, displacements []D, old *Type) (*Type, error) {
 	return indexed(CombinerIndexed, lengths, displacements, old)
 }
 
 // Hindexed is Indexed with the displacements in bytes.
-func Hindexed(lengths, displacements []int, old *Type) (*Type, error) {
+func Hindexed[L, D Index](lengths []L, displacements []D, old *Type) (*Type, error) {
 	return indexed(CombinerHindexed, lengths, displacements, old)
 }
 
-func indexed(combiner Combiner, lengths, displacements []int, old *Type) (*Type, error) {
+func indexed[L, D Index](combiner Combiner, lengths []L, displacements []D, old *Type) (*Type, error) {
 	if old == nil {
 		return nil, errNull()
 	}
@@ -62,35 +62,36 @@ func indexed(combiner Combiner, lengths, displacements []int, old *Type) (*Type,
 	}
 	b := builder{uniform: old.uniform}
 	for i, length := range lengths {
-		b.add(old, b.product(displacements[i], combiner.unit(old)), length)
+		b.add(old, b.product(int(displacements[i]), combiner.unit(old)), int(length))
 	}
-	return b.finish(combiner, slices.Concat([]int{len(lengths)}, lengths, displacements), old)
+	return b.finish(combiner, blockArguments(len(lengths), lengths, displacements), old)
 }
 
 // IndexedBlock is Indexed with one length for all blocks.
-func IndexedBlock(length int, displacements []int, old *Type) (*Type, error) {
+func IndexedBlock[D Index](length int, displacements []D, old *Type) (*Type, error) {
 	return indexedBlock(CombinerIndexedBlock, length, displacements, old)
 }
 
 // HindexedBlock is IndexedBlock with the displacements in bytes.
-func HindexedBlock(length int, displacements []int, old *Type) (*Type, error) {
+func HindexedBlock[D Index](length int, displacements []D, old *Type) (*Type, error) {
 	return indexedBlock(CombinerHindexedBlock, length, displacements, old)
 }
 
-func indexedBlock(combiner Combiner, length int, displacements []int, old *Type) (*Type, error) {
+func indexedBlock[D Index](combiner Combiner, length int, displacements []D, old *Type) (*Type, error) {
 	if err := checkBlocks(len(displacements), length, old); err != nil {
 		return nil, err
 	}
 	b := builder{uniform: old.uniform}
 	for _, displacement := range displacements {
-		b.add(old, b.product(displacement, combiner.unit(old)), length)
+		b.add(old, b.product(int(displacement), combiner.unit(old)), length)
 	}
-	return b.finish(combiner, slices.Concat([]int{len(displacements), length}, displacements), old)
+	return b.finish(combiner, blockArguments(len(displacements), []int{length}, displacements), old)
 }
 
 // Struct is Hindexed with a type for each block. Like every type without sticky bounds,
 // it has an extent that is a multiple of its members' strictest alignment, as a C struct does.
-func Struct(lengths, displacements []int, types []*Type) (*Type, error) {
+// It keeps types, which the caller must not change.
+func Struct[L, D Index](lengths []L, displacements []D, types []*Type) (*Type, error) {
 	if err := checkLengths(lengths, displacements); err != nil {
 		return nil, err
 	}
@@ -102,10 +103,22 @@ func Struct(lengths, displacements []int, types []*Type) (*Type, error) {
 		if member == nil {
 			return nil, mpierr.New(mpierr.Type, "the datatype of block %d is null", i)
 		}
-		b.add(member, displacements[i], lengths[i])
+		b.add(member, int(displacements[i]), int(lengths[i]))
 	}
-	args := slices.Concat([]int{len(lengths)}, lengths, displacements)
-	return b.finish(CombinerStruct, args, slices.Clone(types)...)
+	return b.finish(CombinerStruct, blockArguments(len(lengths), lengths, displacements), types...)
+}
+
+func blockArguments[L, D Index](count int, lengths []L, displacements []D) []int {
+	args := append(make([]int, 0, 1+len(lengths)+len(displacements)), count)
+	return AppendIntegers(AppendIntegers(args, lengths), displacements)
+}
+
+// AppendIntegers appends values to a list of int.
+func AppendIntegers[T Index](to []int, values []T) []int {
+	for _, value := range values {
+		to = append(to, int(value))
+	}
+	return to
 }
 
 // Resized returns old with new bounds. They are sticky: a type built from
@@ -144,7 +157,7 @@ func checkBlocks(count, length int, old *Type) error {
 	return nil
 }
 
-func checkLengths(lengths, displacements []int) error {
+func checkLengths[L, D Index](lengths []L, displacements []D) error {
 	if len(lengths) != len(displacements) {
 		return mpierr.New(mpierr.Arg, "%d block lengths, but %d displacements", len(lengths), len(displacements))
 	}

@@ -31,7 +31,7 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 		{errorOf(Vector(1<<40, 1<<40, 0, Byte)), mpierr.Count, "64 bits"},
 		{errorOf(Hvector(2, 1, math.MinInt, Int)), mpierr.Count, "64 bits"},
 		{errorOf(Indexed([]int{1, -3}, []int{0, 1}, Int)), mpierr.Arg, "block 1"},
-		{errorOf(Hindexed(one, nil, Int)), mpierr.Arg, "0 displacements"},
+		{errorOf(Hindexed(one, []int{}, Int)), mpierr.Arg, "0 displacements"},
 		{errorOf(HindexedBlock(1, []int{math.MaxInt}, Int)), mpierr.Count, "64 bits"},
 		{errorOf(Struct(one, one, []*Type{nil})), mpierr.Type, "block 0"},
 		{errorOf(Resized(Int, math.MaxInt, 1)), mpierr.Count, "64 bits"},

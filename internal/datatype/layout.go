@@ -13,6 +13,7 @@ type span struct {
 	size   int
 	start  int // bytes that precede this span in the packed stream of its list
 	inner  []span
+	table  *table // if not nil, it has the list, and inner only the shapes of its spans
 }
 
 // inlineLimit is the longest list that is spliced into its parent. Were there no limit,
@@ -40,16 +41,20 @@ func repeated(layout *[1]span, n, stride int) span {
 	return s
 }
 
-// appendSpan adds s to the end of a list, merging it with what is there if it can.
-func appendSpan(list []span, s span) []span {
-	if s.count == 1 && s.inner != nil && len(s.inner) <= inlineLimit {
-		for _, part := range s.inner {
-			part.offset += s.offset
-			list = appendSpan(list, part)
-		}
-		return list
+// spliceSpan is appendSpan, but takes a span with one block and a short list apart.
+func spliceSpan(list []span, s span) []span {
+	if s.count != 1 || s.inner == nil || s.table != nil || len(s.inner) > inlineLimit {
+		return appendSpan(list, s)
 	}
-	s.start = 0
+	for _, part := range s.inner {
+		part.offset += s.offset
+		list = spliceSpan(list, part)
+	}
+	return list
+}
+
+// appendSpan adds s to the end of a list, merging it with what is there if it can. It sets no start.
+func appendSpan(list []span, s span) []span {
 	if len(list) == 0 {
 		return append(list, s)
 	}
@@ -65,7 +70,6 @@ func appendSpan(list []span, s span) []span {
 	if last.absorb(&s) {
 		return list
 	}
-	s.start = last.start + last.bytes()
 	return append(list, s)
 }
 

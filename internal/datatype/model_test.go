@@ -195,6 +195,34 @@ func (c chooser) derive(old *Type, inner model, depth int) (*Type, model) {
 	return must(Struct(lengths, bytes, types)), m
 }
 
+// pickLong makes a type with enough irregular blocks for one table or several, and may nest it.
+func (c chooser) pickLong() (*Type, model) {
+	t, m := c.scatter([]int{2 * shortestTable, 3 * longestTable}[c.IntN(2)], func() (*Type, model) { return c.pick(c.IntN(2)) })
+	if t.Size() < 2000 && c.IntN(2) == 0 {
+		return c.scatter(2*shortestTable, func() (*Type, model) { return t, m })
+	}
+	return t, m
+}
+
+// scatter makes a struct of n blocks, of up to three types. Some touch, and some are evenly spaced.
+func (c chooser) scatter(n int, member func() (*Type, model)) (*Type, model) {
+	kinds, models := make([]*Type, c.between(1, 3)), make([]model, 3)
+	for i := range kinds {
+		for kinds[i], models[i] = member(); n > longestTable && kinds[i].Size() > 32; {
+			kinds[i], models[i] = member()
+		}
+	}
+	lengths, offsets, types := c.list(n, 0, 2), make([]int, n), make([]*Type, n)
+	var members []placed
+	for i, at := 0, 0; i < n; i++ {
+		kind := c.IntN(len(kinds))
+		types[i], offsets[i] = kinds[kind], at
+		members = append(members, models[kind].block(at, lengths[i])...)
+		at += lengths[i]*kinds[kind].TrueExtent() + c.IntN(3)
+	}
+	return must(Struct(lengths, offsets, types)), combine(members)
+}
+
 func (c chooser) order() Order { return []Order{OrderC, OrderFortran}[c.IntN(2)] }
 
 func (c chooser) subarray(old *Type, inner model) (*Type, model) {

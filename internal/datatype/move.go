@@ -52,11 +52,17 @@ func (m *mover) partOfBlock(s *span, origin, from, n int) {
 		return
 	}
 	// The same three steps, over the spans of a list.
-	first, last := seek(s.inner, from), seek(s.inner, from+n-1)
-	head, tail := &s.inner[first], &s.inner[last]
+	var room span
+	first, last := s.partAt(from), s.partAt(from+n-1)
+	head := s.part(first, &room)
 	m.span(head, origin, from-head.start, min(n, head.start+head.bytes()-from))
 	if last > first {
-		m.list(s.inner[first+1:last], origin)
+		if s.table != nil {
+			m.entries(s.table.entries[first+1:last+1], s.inner, origin)
+		} else {
+			m.list(s.inner[first+1:last], origin)
+		}
+		tail := s.part(last, &room)
 		m.span(tail, origin, 0, from+n-tail.start)
 	}
 }
@@ -72,12 +78,30 @@ func (m *mover) list(spans []span, origin int) {
 	}
 }
 
+// entries is list for a table. The last entry only says where the one before it ends.
+func (m *mover) entries(entries []tableEntry, shapes []span, origin int) {
+	for i, next := range entries[1:] {
+		e := &entries[i]
+		if bytes := int(next.start - e.start); e.shape == 0 {
+			m.run(origin+e.offset, bytes)
+		} else if shape := &shapes[e.shape]; bytes == shape.size {
+			m.blocks(shape, origin+e.offset, 1)
+		} else {
+			m.blocks(shape, origin+e.offset, bytes/shape.size)
+		}
+	}
+}
+
 // blocks moves count whole blocks of s, the first at origin.
 func (m *mover) blocks(s *span, origin, count int) {
 	switch {
 	case s.inner == nil:
 		m.strided(origin, s.stride, m.position, s.size, s.size, count)
 		m.position += count * s.size
+	case s.table != nil:
+		for ; count > 0; count, origin = count-1, origin+s.stride {
+			m.entries(s.table.entries, s.inner, origin)
+		}
 	case count >= 4 && s.size <= smallRecord && flat(s.inner):
 		m.records(s, origin, count)
 	default:

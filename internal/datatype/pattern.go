@@ -45,6 +45,7 @@ func (t *Type) VisitPatterns(count, from, n int, visit func(Pattern) bool) {
 }
 
 func (s *span) visitPatterns(origin, from, n int, visit func(Pattern) bool) bool {
+	var room span
 	origin += s.offset + from/s.size*s.stride
 	for from %= s.size; n > 0; from = 0 {
 		length, blocks := min(n, s.size-from), 1
@@ -58,8 +59,8 @@ func (s *span) visitPatterns(origin, from, n int, visit func(Pattern) bool) bool
 				return false
 			}
 		} else {
-			for i, end := seek(s.inner, from), from+length; from < end; i++ {
-				part := &s.inner[i]
+			for i, end := s.partAt(from), from+length; from < end; i++ {
+				part := s.part(i, &room)
 				take := min(end, part.start+part.bytes()) - from
 				if !part.visitPatterns(origin, from-part.start, take, visit) {
 					return false
@@ -95,9 +96,10 @@ func (s *span) arrangement(known map[*span]Arrangement) Arrangement {
 	if s.inner != nil {
 		var found bool
 		if a, found = known[&s.inner[0]]; !found {
-			a = s.inner[0].arrangement(known)
-			for i := 1; i < len(s.inner); i++ {
-				a.append(s.inner[i].arrangement(known))
+			var room span
+			a = s.part(0, &room).arrangement(known)
+			for i := 1; i < s.parts(); i++ {
+				a.append(s.part(i, &room).arrangement(known))
 			}
 			known[&s.inner[0]] = a
 		}

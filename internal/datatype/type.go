@@ -7,7 +7,10 @@
 // the number of elements described.
 package datatype
 
-import "fmt"
+import (
+	"fmt"
+	"unsafe"
+)
 
 // Undefined is MPI_UNDEFINED.
 const Undefined = -32766
@@ -30,6 +33,7 @@ type Type struct {
 	trueExtent int
 	align      int     // the strictest alignment among the basic elements
 	layout     [1]span // an array, so that a larger layout can hold it as a list without a copy
+	footprint  int     // bytes of the lists in layout that were made for this type
 
 	elements int   // basic elements in one element; a pair is two
 	uniform  *Type // the predefined type that all the data has, or nil
@@ -70,6 +74,11 @@ func (t *Type) Basic() Basic { return t.basic }
 
 // Category returns the group of a predefined type, and Uncategorized for a derived one.
 func (t *Type) Category() Category { return t.category }
+
+// Footprint returns about how much memory t takes, without the types that it was made from.
+func (t *Type) Footprint() int {
+	return int(unsafe.Sizeof(*t)) + t.footprint + (len(t.args)+len(t.members))*int(unsafe.Sizeof(t))
+}
 
 // Name returns the name of a predefined type, such as MPI_INT, and "" for a derived one.
 func (t *Type) Name() string { return t.name }
