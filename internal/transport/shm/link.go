@@ -29,6 +29,8 @@ type link struct {
 	listed  bool // in Transport.active
 	watched bool // the peer has been told not to ring
 	lively  bool // it has delivered since the watched were last thinned
+
+	writtenAtNudge uint64 // Out.Written at the last nudge
 }
 
 func newLink(t *Transport, index int) *link {
@@ -124,6 +126,11 @@ func (l *link) Announce() {
 func (l *link) Nudge() {
 	switch {
 	case l.connected():
+		// A record may have come with no bell, and the peer would not look long enough to sweep.
+		if l.writtenAtNudge != l.Out.Written {
+			l.writtenAtNudge = l.Out.Written
+			l.door.ring(l.bell)
+		}
 		l.door.nudge()
 	case l.guest != nil:
 		l.t.house.nudgeOnceMet(l.guest)

@@ -13,7 +13,8 @@ import (
 // A writer publishes a record and then reads Watched, with no fence between: one would cost
 // more than the message. So when a reader stops watching, a record may be on its way with no
 // bell. It shows within a microsecond or so, and sweeps find it: one ring now and then while
-// polling, and all of them before a long sleep.
+// polling, and all of them before a long sleep. A reader that has left MPI does neither, so a
+// writer that nudges it also rings.
 type polling struct {
 	active   []*link // watched, or rung and not yet found empty
 	watching int
