@@ -15,6 +15,9 @@ const haltGrace = 2 * time.Second
 // its own, over the shared memory that separate processes would use. It needs no mpirun and no
 // Init, and may be called any number of times. Package mpitest is built on it.
 //
+// Fewer ranks than GOMAXPROCS wait and choose algorithms as they would with a CPU each. More do
+// so as on an oversubscribed host.
+//
 // It returns the first error or panic of any rank, and then stops the others: one that waits in
 // this package exits as by runtime.Goexit, and further calls fail. One that is busy elsewhere
 // for more than two seconds is left behind.

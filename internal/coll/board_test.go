@@ -40,12 +40,21 @@ func (h hosted) warmTeam(t *testing.T, context uint64) *Team {
 	return team
 }
 
-// onHost runs body on each rank, without the engine's lock.
+// onHost runs body on each rank, without the engine's lock: in a job whose ranks spin, and then in
+// one that is oversubscribed.
 func onHost(t *testing.T, size, pool int, body func(h hosted)) {
 	onHostWith(t, size, shm.Config{PoolSize: pool}, body)
 }
 
 func onHostWith(t *testing.T, size int, config shm.Config, body func(h hosted)) {
+	for _, config.Crowded = range []bool{false, true} {
+		if runJob(t, size, config, body); t.Failed() {
+			t.Fatalf("with %d ranks, oversubscribed %t", size, config.Crowded)
+		}
+	}
+}
+
+func runJob(t *testing.T, size int, config shm.Config, body func(h hosted)) {
 	job, local := fmt.Sprintf("coll-%d-%x", os.Getpid(), rand.Uint64()), make([]int, size)
 	for id := range local {
 		local[id] = id
@@ -54,7 +63,7 @@ func onHostWith(t *testing.T, size int, config shm.Config, body func(h hosted)) 
 	var transports []*shm.Transport
 	for id := range size {
 		transports = append(transports, must(shm.New(shm.Config{
-			Job: job, Self: id, Local: local, PoolSize: config.PoolSize, SingleCopy: config.SingleCopy, Crowded: true, InProcess: true,
+			Job: job, Self: id, Local: local, PoolSize: config.PoolSize, SingleCopy: config.SingleCopy, Crowded: config.Crowded, InProcess: true,
 			Fail: func(err error) { panic(err) },
 		})))
 	}
@@ -116,8 +125,6 @@ func TestShortPlainCalls(t *testing.T) {
 	for _, size := range []int{2, 3} {
 		onHost(t, size, testPool, func(h hosted) {
 			team, rng := h.warmTeam(t, 1), rand.New(rand.NewPCG(uint64(size), 0))
-			report(t, team.Barrier())
-			team.boards.crowded, team.boards.spins = false, 2
 			for range 30 {
 				runTrials(t, team, rng.Uint64(), []int{1, 2, 3, 6})
 			}
@@ -239,9 +246,10 @@ func TestBoardOutlastsItsSlowestReader(t *testing.T) {
 		if h.rank == 0 {
 			report(t, first.Perform(bcast))
 			first.Free()
-			close(freed)
+			freed <- struct{}{}
+		} else {
+			<-freed
 		}
-		<-freed
 		for range 2 * callsBeforeBoards {
 			report(t, second.Perform(&Call{Kind: Barrier}))
 		}
@@ -258,6 +266,7 @@ func TestRunAheadIsBounded(t *testing.T) {
 	for _, length := range []int{1, 1000} {
 		var finished atomic.Int64
 		onHost(t, 3, testPool, func(h hosted) {
+			finished.Store(0)
 			team, data := h.warmTeam(t, 1), make([]byte, length)
 			for i := range 500 {
 				if data[length-1] = byte(i + h.rank); h.rank > 0 && int(finished.Load()) > i+boardSlots {

@@ -130,10 +130,12 @@ func StartLocal(n int) ([]*Rank, error) {
 	for id := range local {
 		local[id] = id
 	}
+	// Ranks may spin only if that leaves a thread for the other goroutines.
+	crowded := n >= runtime.GOMAXPROCS(0)
 	var ranks []*Rank
 	for id := range n {
 		r := &Rank{Job: bootstrap.Alone(), Params: param.Defaults()}
-		if err := r.assemble(n, coll.Machine{}, shm.Config{Job: name, Self: id, Local: local, Crowded: true, InProcess: true}, nil); err != nil {
+		if err := r.assemble(n, coll.Machine{}, shm.Config{Job: name, Self: id, Local: local, Crowded: crowded, InProcess: true}, nil); err != nil {
 			for _, started := range ranks {
 				started.Discard()
 			}

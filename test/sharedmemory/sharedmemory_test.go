@@ -31,13 +31,24 @@ type host struct {
 
 func newHost(t *testing.T, ranks int) *host {
 	h := &host{t: t, limit: 8 << 20, config: shm.Config{
-		Job: bootstrap.NewName(), PoolSize: 4 << 20, SingleCopy: true, Crowded: true, InProcess: true,
+		Job: bootstrap.NewName(), PoolSize: 4 << 20, SingleCopy: true, InProcess: true,
 		Fail: func(err error) { t.Error(err) },
 	}}
 	for id := range ranks {
 		h.config.Local = append(h.config.Local, id)
 	}
 	return h
+}
+
+// inBothModes runs a test on a host whose ranks spin, and on one that is oversubscribed.
+func inBothModes(t *testing.T, ranks int, test func(t *testing.T, h *host)) {
+	for _, mode := range []string{"spinning", "oversubscribed"} {
+		t.Run(mode, func(t *testing.T) {
+			h := newHost(t, ranks)
+			h.config.Crowded = mode == "oversubscribed"
+			test(t, h)
+		})
+	}
 }
 
 // start returns a rank's engine, and the function that ends it.
@@ -98,6 +109,7 @@ func TestRandomPrograms(t *testing.T) {
 			program := progtest.Generate(progtest.Config{Seed: seed, Ranks: ranks, Steps: 60, Windows: true, Directory: t.TempDir(), Goroutines: true})
 			h := newHost(t, ranks)
 			h.config.PoolSize = []int{0, 150 << 10, 4 << 20}[seed%3]
+			h.config.Crowded = seed < 12
 			h.config.SingleCopy, h.limit = seed%8 < 4, int(seed%5)<<14
 			h.run(func(e *p2p.Engine) {
 				rma.NewService(e, 0)
@@ -113,78 +125,86 @@ func TestRandomPrograms(t *testing.T) {
 // More peers than can be watched take turns at being busy.
 func TestManyBusyPeers(t *testing.T) {
 	const ranks, rounds = 40, 100
-	newHost(t, ranks).run(func(e *p2p.Engine) {
-		data := make([]byte, 1)
-		for round := range rounds {
-			for peer := 1; peer < ranks; peer++ {
-				if round%2 == 1 && peer < ranks/2 {
-					continue
-				}
-				if e.Self() == peer {
-					send(e, 0, 0, []byte{byte(round + peer)})
-				} else if e.Self() == 0 {
-					if receive(e, peer, 0, data); data[0] != byte(round+peer) {
-						t.Errorf("round %d: wrong byte from %d", round, peer)
+	inBothModes(t, ranks, func(t *testing.T, h *host) {
+		h.run(func(e *p2p.Engine) {
+			data := make([]byte, 1)
+			for round := range rounds {
+				for peer := 1; peer < ranks; peer++ {
+					if round%2 == 1 && peer < ranks/2 {
+						continue
+					}
+					if e.Self() == peer {
+						send(e, 0, 0, []byte{byte(round + peer)})
+					} else if e.Self() == 0 {
+						if receive(e, peer, 0, data); data[0] != byte(round+peer) {
+							t.Errorf("round %d: wrong byte from %d", round, peer)
+						}
 					}
 				}
+			}
+		})
+	})
+}
+
+func TestManyThreads(t *testing.T) {
+	inBothModes(t, 2, func(t *testing.T, h *host) {
+		h.run(func(e *p2p.Engine) {
+			var threads sync.WaitGroup
+			for tag := range 50 {
+				threads.Go(func() {
+					other := 1 - e.Self()
+					for round := range 20 {
+						want := bytes.Repeat([]byte{byte(tag + round)}, 1<<((tag+round)%18))
+						if round%2 == e.Self() {
+							send(e, other, tag, want)
+							continue
+						}
+						got := make([]byte, len(want))
+						if receive(e, other, tag, got); !bytes.Equal(got, want) {
+							t.Errorf("thread %d, round %d: wrong bytes", tag, round)
+						}
+					}
+				})
+			}
+			threads.Wait()
+		})
+	})
+}
+
+func TestThreadWakesAnotherThatSleeps(t *testing.T) {
+	inBothModes(t, 1, func(t *testing.T, h *host) {
+		e, _ := h.start(0)
+		got := make(chan byte)
+		for i := range byte(5) {
+			go func() {
+				data := make([]byte, 1)
+				receive(e, 0, 0, data)
+				got <- data[0]
+			}()
+			time.Sleep(time.Duration(i) * time.Millisecond) // from spinning to the long sleep
+			if send(e, 0, 0, []byte{i}); <-got != i {
+				t.Error("wrong byte")
 			}
 		}
 	})
 }
 
-func TestManyThreads(t *testing.T) {
-	newHost(t, 2).run(func(e *p2p.Engine) {
-		var threads sync.WaitGroup
-		for tag := range 50 {
-			threads.Go(func() {
-				other := 1 - e.Self()
-				for round := range 20 {
-					want := bytes.Repeat([]byte{byte(tag + round)}, 1<<((tag+round)%18))
-					if round%2 == e.Self() {
-						send(e, other, tag, want)
-						continue
-					}
-					got := make([]byte, len(want))
-					if receive(e, other, tag, got); !bytes.Equal(got, want) {
-						t.Errorf("thread %d, round %d: wrong bytes", tag, round)
-					}
-				}
-			})
+func TestSendBeforePeerHasStarted(t *testing.T) {
+	inBothModes(t, 2, func(t *testing.T, h *host) {
+		early, _ := h.start(0)
+		send(early, 1, 0, []byte{42})
+		late, _ := h.start(1)
+		data := make([]byte, 1)
+		if receive(late, 0, 0, data); data[0] != 42 {
+			t.Errorf("got %d", data[0])
 		}
-		threads.Wait()
 	})
 }
 
-func TestThreadWakesAnotherThatSleeps(t *testing.T) {
-	e, _ := newHost(t, 1).start(0)
-	got := make(chan byte)
-	for i := range byte(5) {
-		go func() {
-			data := make([]byte, 1)
-			receive(e, 0, 0, data)
-			got <- data[0]
-		}()
-		time.Sleep(time.Duration(i) * time.Millisecond) // from spinning to the long sleep
-		if send(e, 0, 0, []byte{i}); <-got != i {
-			t.Error("wrong byte")
-		}
-	}
-}
-
-func TestSendBeforePeerHasStarted(t *testing.T) {
-	h := newHost(t, 2)
-	early, _ := h.start(0)
-	send(early, 1, 0, []byte{42})
-	late, _ := h.start(1)
-	data := make([]byte, 1)
-	if receive(late, 0, 0, data); data[0] != 42 {
-		t.Errorf("got %d", data[0])
-	}
-}
-
 func TestMessageOutlivesItsSender(t *testing.T) {
-	for range 50 {
+	for i := range 50 {
 		h := newHost(t, 2)
+		h.config.Crowded = i%2 == 0
 		sender, stop := h.start(0)
 		receiver, stopReceiver := h.start(1)
 		send(sender, 1, 0, []byte{1})
@@ -200,28 +220,29 @@ func TestMessageOutlivesItsSender(t *testing.T) {
 }
 
 func TestSmallMessagesAllocateNothing(t *testing.T) {
-	h := newHost(t, 2)
-	a, _ := h.start(0)
-	b, _ := h.start(1)
-	var sent, received p2p.Request
-	buf := datatype.Bytes(make([]byte, 8))
-	pass := func(early bool) {
-		a.Lock()
-		a.Send(&sent, 1, p2p.Envelope{}, buf, p2p.Standard)
-		a.Wait(&sent)
-		a.Unlock()
-		b.Lock()
-		if early {
-			b.Progress()
+	inBothModes(t, 2, func(t *testing.T, h *host) {
+		a, _ := h.start(0)
+		b, _ := h.start(1)
+		var sent, received p2p.Request
+		buf := datatype.Bytes(make([]byte, 8))
+		pass := func(early bool) {
+			a.Lock()
+			a.Send(&sent, 1, p2p.Envelope{}, buf, p2p.Standard)
+			a.Wait(&sent)
+			a.Unlock()
+			b.Lock()
+			if early {
+				b.Progress()
+			}
+			b.Receive(&received, 0, p2p.Envelope{}, buf)
+			b.Wait(&received)
+			b.Unlock()
 		}
-		b.Receive(&received, 0, p2p.Envelope{}, buf)
-		b.Wait(&received)
-		b.Unlock()
-	}
-	pass(false)
-	if n := testing.AllocsPerRun(20_000, func() { pass(false); pass(true) }); n != 0 {
-		t.Errorf("%v allocations a message", n)
-	}
+		pass(false)
+		if n := testing.AllocsPerRun(20_000, func() { pass(false); pass(true) }); n != 0 {
+			t.Errorf("%v allocations a message", n)
+		}
+	})
 }
 
 func TestGarbageOnTheSocketIsPassedOver(t *testing.T) {

@@ -51,9 +51,9 @@ func (t *Transport) GiveWay(idle time.Duration) {
 	}
 }
 
-// Yield gives up the CPU, in a crowd.
+// Yield gives up the CPU in a crowd, and among goroutines, which Go would let run for 10 ms.
 func (t *Transport) Yield() {
-	if t.config.Crowded {
+	if t.config.Crowded || t.config.InProcess {
 		t.yieldCPU()
 	}
 }
@@ -63,7 +63,9 @@ func (t *Transport) yieldCPU() {
 	case t.kernel != nil:
 		t.kernel.Yield()
 	case t.config.InProcess:
-		runtime.Gosched()
+		if runtime.Gosched(); !t.config.Crowded { // the other goroutines have threads of their own
+			lane.YieldCPU()
+		}
 	default:
 		lane.YieldCPU()
 	}
