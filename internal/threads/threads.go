@@ -1,0 +1,73 @@
+// Package threads tells, from /proc, what the threads of this process are doing.
+package threads
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const tasks = "/proc/self/task/"
+
+// Census counts the live threads that do not have the given name, and those of them that are awake.
+// The others were all asleep at one moment, on a lock or the like of this process, with no deadline.
+// So they stay asleep unless a thread that is awake, or a signal handler, wakes them.
+func Census(except string) (all, awake int, err error) {
+	first, err := look(except)
+	if err != nil || len(first) < 2 {
+		return len(first), len(first), err
+	}
+	// One look could find two threads asleep that wake each other in turn.
+	second, err := look(except)
+	for id, was := range first {
+		if was == "" || second[id] != was {
+			awake++
+		}
+	}
+	maps.DeleteFunc(second, func(id, _ string) bool { _, known := first[id]; return known })
+	return len(first) + len(second), awake + len(second), err
+}
+
+// look maps each thread to its count of sleeps if it is asleep for good, and else to nothing.
+func look(except string) (map[string]string, error) {
+	entries, err := os.ReadDir(tasks)
+	found := map[string]string{}
+	for _, entry := range entries {
+		id := entry.Name()
+		status, _ := os.ReadFile(tasks + id + "/status") // a thread that has just ended counts as awake
+		if field(status, "Name") == except || strings.HasPrefix(field(status, "State"), "Z") {
+			continue
+		}
+		if found[id] = ""; sleepsForGood(id) {
+			found[id] = field(status, "voluntary_ctxt_switches")
+		}
+	}
+	return found, err
+}
+
+func field(status []byte, key string) string {
+	for line := range strings.Lines(string(status)) {
+		if value, ok := strings.CutPrefix(line, key+":"); ok {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+func sleepsForGood(id string) bool {
+	const wait, waitBitset, private, commandMask = 0, 9, 128, 127
+	var number, address, op, value, timeout uint64
+	call, _ := os.ReadFile(tasks + id + "/syscall")
+	if _, err := fmt.Sscanf(string(call), "%d %v %v %v %v", &number, &address, &op, &value, &timeout); err != nil {
+		return false // it is running, or /proc does not say
+	}
+	if command := op & commandMask; number != unix.SYS_FUTEX || command != wait && command != waitBitset || timeout != 0 {
+		return false
+	}
+	// Another process can wake a futex that is not private, but for pthread_join's, which holds a thread's id.
+	_, err := os.Stat(fmt.Sprint(tasks, uint32(value)))
+	return op&private != 0 || err == nil
+}
