@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 
@@ -68,6 +69,10 @@ func (c *crossing) fail(cause any) int32 {
 		f.err = cause.err
 	default:
 		// No handler can carry on from here: the engine's lock may be held.
+		if err, _ := cause.(error); errors.Is(err, mpierr.NoMem) {
+			f.err = err
+			endJob(int(mpierr.NoMem), f.Error())
+		}
 		f.err = mpierr.New(mpierr.Intern, "%v", cause)
 		endJob(int(mpierr.Intern), fmt.Sprintf("%v\nPlease report this as a bug in Highball.\n%s", f, debug.Stack()))
 	}

@@ -46,7 +46,10 @@ func (r *Runner) acquire() *schedule {
 
 // release takes back a finished schedule, which must not keep the program's buffers alive.
 func (r *Runner) release(s *schedule) {
-	if len(r.idle) == maxIdle || s.oversized {
+	if s.borrowed != nil {
+		s.returnScratch()
+	}
+	if len(r.idle) == maxIdle {
 		return
 	}
 	s.team, s.crew, s.err, s.abandoned = nil, nil, nil, false

@@ -20,26 +20,41 @@ const (
 // scratchSpace is a schedule's temporary memory, in slots that an algorithm numbers as it likes.
 // A slot keeps its contents, also from pass to pass, unless it is asked for more than before.
 type scratchSpace struct {
-	slots     [scratchSlots][]byte
-	layout    Layout // for a phase of a hierarchical collective
-	oversized bool
+	slots    [scratchSlots][]byte
+	layout   Layout   // for a phase of a hierarchical collective
+	borrowed [][]byte // the oversized slots of this call, from the engine's pool
 }
 
 // scratch returns the first n bytes of a slot.
 func (v *view) scratch(slot, n int) []byte {
-	s := &v.schedule.scratchSpace
+	s := v.schedule
 	if len(s.slots[slot]) < n {
 		s.grow(slot, n)
 	}
 	return s.slots[slot][:n]
 }
 
-func (s *scratchSpace) grow(slot, n int) {
+func (s *schedule) grow(slot, n int) {
 	if n < defaultSegment {
 		n = 1 << bits.Len(uint(n-1))
 	}
-	s.slots[slot] = make([]byte, alignUp(n))
-	s.oversized = s.oversized || n > maxKeptScratch
+	if n <= maxKeptScratch {
+		s.slots[slot] = make([]byte, alignUp(n))
+		return
+	}
+	var err error
+	if s.slots[slot], err = s.engine.Scratch().Get(alignUp(n)); err != nil {
+		panic(err) // the other ranks depend on this one, so the job can't go on
+	}
+	s.borrowed = append(s.borrowed, s.slots[slot])
+}
+
+// returnScratch needs every transfer to be complete.
+func (s *schedule) returnScratch() {
+	for _, b := range s.borrowed {
+		s.engine.Scratch().Put(b)
+	}
+	s.slots, s.borrowed = [scratchSlots][]byte{}, nil
 }
 
 // scratchFor returns a slot as count elements in t's own layout, which is what operations expect.
