@@ -115,13 +115,14 @@ func WaitAny(ctx context.Context, requests []Request) (int, Status, error) {
 	if recorder != nil {
 		defer record().End()
 	}
+	first, end := comm.Narrow(cores(requests))
 	if ctx.Done() != nil {
-		if err := comm.AwaitAny(ctx, cores(requests)); err != nil {
+		if err := comm.AwaitAny(ctx, cores(requests[first:end])); err != nil {
 			return Undefined, Status{}, locate(err)
 		}
 	}
-	index, s, err := comm.WaitAny(cores(requests))
-	return chosen(requests, index, s, err)
+	index, s, err := comm.WaitAny(cores(requests[first:end]))
+	return chosen(requests, first, index, s, err)
 }
 
 // TestAny completes one of the requests without blocking, and returns its index, or Undefined
@@ -130,16 +131,18 @@ func TestAny(requests []Request) (int, Status, error) {
 	if recorder != nil {
 		defer record().End()
 	}
-	index, s, _, err := comm.TestAny(cores(requests))
-	return chosen(requests, index, s, err)
+	first, end := comm.Narrow(cores(requests))
+	index, s, _, err := comm.TestAny(cores(requests[first:end]))
+	return chosen(requests, first, index, s, err)
 }
 
-func chosen(requests []Request, index int, s comm.Status, err error) (int, Status, error) {
+// chosen takes an index that counts from first.
+func chosen(requests []Request, first, index int, s comm.Status, err error) (int, Status, error) {
 	if index == Undefined {
 		return Undefined, Status{}, located(err)
 	}
-	status, err := requests[index].outcome(comm.ReceiptOf(&s), err)
-	return index, status, err
+	status, err := requests[first+index].outcome(comm.ReceiptOf(&s), err)
+	return first + index, status, err
 }
 
 // A Batch collects requests, and the errors of starting them, for one Wait. The zero Batch

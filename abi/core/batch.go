@@ -25,14 +25,19 @@ func newBatch(handles []handle) *batch {
 	b := batches.Get().(*batch)
 	b.handles, b.generalized = handles, false
 	b.requests = resize(b.requests, len(handles))
-	for i, h := range handles {
-		var ok bool
-		if b.requests[i], ok = findRequest(h); !ok {
-			requests.refuse(element("array_of_requests", i), h)
-		}
+	for i := range handles {
+		b.requests[i] = requestAt(handles, i)
 		b.generalized = b.generalized || isGeneralized(b.requests[i])
 	}
 	return b
+}
+
+func requestAt(handles []handle, i int) comm.Request {
+	r, ok := findRequest(handles[i])
+	if !ok {
+		requests.refuse(element("array_of_requests", i), handles[i])
+	}
+	return r
 }
 
 func (b *batch) release() { batches.Put(b) }
@@ -112,15 +117,16 @@ func mpiRequestGetStatusAll(handles []handle, out []status) (bool, error) {
 }
 
 func completeAny(handles []handle, s *status, complete func([]comm.Request) (int, comm.Status, bool, error)) (int, bool, error) {
-	b := newBatch(handles)
+	first, end := process().Narrow(len(handles), func(i int) comm.Request { return requestAt(handles, i) })
+	b := newBatch(handles[first:end])
 	defer b.release()
 	index, from, done, err := complete(b.requests)
 	if index != comm.Undefined {
 		b.settle(index)
 		if r := b.requests[index]; isGeneralized(r) && err == nil {
-			return index, done, finishGeneralized(r, s)
+			return first + index, done, finishGeneralized(r, s)
 		}
-		return index, done, s.set(from, err)
+		return first + index, done, s.set(from, err)
 	}
 	if done {
 		s.setEmpty()

@@ -1,9 +1,10 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"sync/atomic"
+
+	"github.com/highball-mpi/highball/internal/diagnose/witness"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 // users counts the open sessions, and the world once it has been opened.
@@ -23,18 +24,22 @@ func countUser(threadLevel int, change int32) {
 // Each level speaks for one session only.
 func promisesOneCaller() bool { return users.all.Load() <= 1 && users.threaded.Load() == 0 }
 
-// isSolitary reports whether a deadlock can be proved. Any thread may open a session of its own,
-// so a program that uses them must have no other thread at all.
-func isSolitary() bool {
-	if !users.sessions.Load() {
-		return promisesOneCaller()
+// ourThreads is the name of the threads that the library starts.
+const ourThreads = "highball"
+
+// whoCanCall decides whether a deadlock can be proved. Whatever the thread level, any thread may open
+// a session of its own. So the waiting thread must be the only one, or the only one that can run.
+func whoCanCall() witness.Callers {
+	promised := promisesOneCaller()
+	if !promised && !users.sessions.Load() {
+		return witness.AnyThread
 	}
-	names, _ := filepath.Glob("/proc/self/task/*/comm")
-	theirs := 0
-	for _, file := range names {
-		if name, err := os.ReadFile(file); err == nil && string(name) != "highball\n" {
-			theirs++
-		}
+	all, awake, err := threads.Census(ourThreads)
+	switch {
+	case err == nil && (all == 1 || promised && awake <= 1):
+		return witness.OneThread
+	case promised:
+		return witness.OneButForSessions
 	}
-	return theirs == 1
+	return witness.AnyThread
 }

@@ -30,10 +30,10 @@ INLINE void finish(const struct hb_team *team, uint64_t round, uint64_t stamp)
 	team->rounds->stamp = stamp;
 }
 
-/* Returns the communicator's team, if its next post is free. */
+/* Returns the communicator's team, if its next post is free and no task needs this thread. */
 INLINE struct hb_team *team_of(struct hb_express *x, MPI_Comm comm)
 {
-	struct hb_team *team = x ? &x->teams[(uintptr_t)comm % HB_TEAM_COUNT] : NULL;
+	struct hb_team *team = x && !ACQUIRE(x->needs_caller) ? &x->teams[(uintptr_t)comm % HB_TEAM_COUNT] : NULL;
 
 	if (!team || !comm || ACQUIRE(team->comm) != (uintptr_t)comm)
 		return NULL;

@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"unsafe"
@@ -8,6 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/scratch"
 )
 
 // BufferedOverhead is what a buffered message costs beyond its data. It is the least
@@ -16,7 +18,7 @@ const BufferedOverhead = 96
 
 // An Attachment is what a program gives for its buffered sends.
 type Attachment struct {
-	Address   unsafe.Pointer // only handed back, by Detach
+	Address   unsafe.Pointer // nil if there is only the allowance
 	Size      int
 	Automatic bool // MPI_BUFFER_AUTOMATIC: as much as it takes
 }
@@ -24,17 +26,18 @@ type Attachment struct {
 // A SendBuffer holds buffered messages until they have left. The process has one, and so has
 // each session and communicator. A send uses the nearest that is attached.
 //
-// The attached size is an allowance, and the copies live on the heap. A heap does not
-// fragment the allowance as a queue in the attached bytes would, so whatever fits in the
-// standard's model implementation fits here, whichever overhead the caller reckoned with.
+// The attached size is an allowance, so whatever fits in the standard's model implementation fits
+// here, whichever overhead the caller reckoned with. Large copies lie in the attached bytes while
+// those have a gap for them, and all others in scratch memory.
 type SendBuffer struct {
 	process    *Process
 	comm       *Comm // nil unless it is a communicator's
 	attachment Attachment
 	attached   bool
 	used       int
-	held       int    // messages that have not left
-	serial     uint64 // of the next message
+	held       map[*p2p.Request]struct{} // the sends of messages that have not left
+	gaps       *gaps                     // in the attached bytes; nil if there are none
+	serial     uint64                    // of the next message
 	flushes    []*flush
 	batch      *p2p.Request // stands for the messages since the last flush, so that a report can tie them to the next
 }
@@ -62,7 +65,10 @@ func (b *SendBuffer) Attach(a Attachment) error {
 	case a.Size < 0 && !a.Automatic:
 		return mpierr.New(mpierr.Arg, "the buffer's size, %d, is negative", a.Size)
 	}
-	b.attachment, b.attached = a, true
+	b.attachment, b.attached, b.gaps = a, true, nil
+	if a.Address != nil && !a.Automatic {
+		b.gaps = newGaps(unsafe.Slice((*byte)(a.Address), a.Size))
+	}
 	return nil
 }
 
@@ -97,14 +103,18 @@ func (b *SendBuffer) Iflush() Request {
 func (b *SendBuffer) startFlush() *operation {
 	op := b.process.newOperation(b.comm)
 	b.process.engine.Begin(&op.Request)
-	if b.held == 0 {
+	if len(b.held) == 0 {
 		op.finish(emptyStatus())
-	} else {
-		b.flushes = append(b.flushes, &flush{op, b.serial, b.held})
-		if b.batch != nil {
-			b.batch.Task, b.batch = &p2p.Task{For: &op.Request}, nil
-		}
+		return op
 	}
+	// For a report: the last batch holds up this flush, as does whatever holds up the flush before.
+	if b.batch != nil {
+		b.batch.Task, b.batch = &p2p.Task{For: &op.Request}, nil
+	}
+	if last := len(b.flushes) - 1; last >= 0 {
+		b.flushes[last].op.Task = &p2p.Task{For: &op.Request}
+	}
+	b.flushes = append(b.flushes, &flush{op, b.serial, len(b.held)})
 	return op
 }
 
@@ -125,23 +135,46 @@ func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) error {
 	if e.TrySend(peer, env, buf) {
 		return nil
 	}
-	packed, err := packedCopy(buf)
+	packed, giveBack, err := b.borrow(buf.Size())
 	if err != nil {
 		return err
 	}
+	buf.Pack(packed, 0)
 	r := new(p2p.Request)
-	if e.Send(r, peer, env, packed, p2p.Standard); r.Done() {
+	if e.Send(r, peer, env, datatype.Bytes(packed), p2p.Standard); r.Done() {
+		giveBack(packed)
 		return nil
 	}
-	serial := b.serial
-	b.serial++
-	b.held++
-	b.used += cost
+	if b.held == nil {
+		b.held = map[*p2p.Request]struct{}{}
+	}
 	if b.batch == nil {
 		b.batch = new(p2p.Request)
 	}
-	r.Task = &p2p.Task{For: b.batch, Advance: func() { b.release(serial, cost) }}
+	serial := b.serial
+	b.serial++
+	b.held[r] = struct{}{}
+	b.used += cost
+	r.Task = &p2p.Task{For: b.batch, Advance: func() {
+		giveBack(packed)
+		b.release(r, serial, cost)
+	}}
+	if b.attachment.Automatic {
+		e.FreeCopy(r)
+	}
 	return nil
+}
+
+// borrow finds memory for a copy.
+func (b *SendBuffer) borrow(size int) (packed []byte, giveBack func([]byte), err error) {
+	if size >= scratch.Large && b.gaps != nil {
+		if packed = b.gaps.take(size); packed != nil {
+			return packed, b.gaps.give, nil
+		}
+	}
+	pool := b.process.engine.Scratch()
+	packed, err = pool.Get(size)
+	return packed, pool.Put, err
 }
 
 func (b *SendBuffer) room() int {
@@ -155,25 +188,25 @@ func (b *SendBuffer) findRoom(cost int) error {
 	if !b.attached {
 		return mpierr.New(mpierr.Buffer, "a buffered send needs an attached buffer")
 	}
-	// Messages may have been received without this rank having heard of it yet.
-	for heard := true; heard && cost > b.room(); {
-		held := b.held
-		b.process.engine.Progress()
-		heard = b.held < held
+	fits := func() bool { return cost <= b.room() }
+	if !fits() && cost <= b.attachment.Size {
+		// The program may know that messages have been received before this rank's engine does.
+		b.process.engine.Settle(maps.Keys(b.held), finalContext, fits)
 	}
-	if cost > b.room() {
+	if !fits() {
 		return mpierr.New(mpierr.Buffer, "a buffered send of %d bytes needs %d, but only %d of the attached %d are free",
 			cost-BufferedOverhead, cost, b.room(), b.attachment.Size)
 	}
 	return nil
 }
 
-func (b *SendBuffer) release(serial uint64, cost int) {
-	b.held--
+func (b *SendBuffer) release(r *p2p.Request, serial uint64, cost int) {
+	delete(b.held, r)
 	b.used -= cost
 	b.flushes = slices.DeleteFunc(b.flushes, func(f *flush) bool {
 		if serial < f.before {
 			if f.remaining--; f.remaining == 0 {
+				f.op.Task = nil
 				f.op.finish(emptyStatus())
 			}
 		}

@@ -12,6 +12,7 @@ func (c *Comm) Barrier() error {
 	if !c.live() {
 		return c.checkLive()
 	}
+	c.process.engine.RunPostponed()
 	return c.team.Barrier()
 }
 
@@ -23,6 +24,7 @@ func (c *Comm) Collective(call *coll.Call) error {
 	if c.Revoked() {
 		return c.checkRevoked()
 	}
+	c.process.engine.RunPostponed()
 	return c.team.Perform(call)
 }
 
@@ -31,6 +33,7 @@ func (c *Comm) serve(call *coll.Call) error {
 	if !c.live() {
 		return c.checkLive()
 	}
+	c.process.engine.RunPostponed()
 	return c.team.Perform(call)
 }
 

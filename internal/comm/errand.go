@@ -145,7 +145,7 @@ func (q *Queue) Start(work func(*Errand) Status) Request {
 	defer p.engine.Unlock()
 	e := &Errand{comm: q.comm, op: p.newOperation(q.comm), work: work, wake: make(chan struct{}, 1)}
 	e.task = p2p.Task{Advance: e.rouse, Unattended: true, For: &e.op.Request}
-	e.op.message = true // so cancelling is allowed, and has no effect
+	e.op.SetCancellable(true) // so cancelling is allowed, and has no effect
 	e.op.Task = &p2p.Task{TakeOver: func() { q.takeOver(e) }}
 	p.engine.Begin(&e.op.Request)
 	if last := len(q.errands) - 1; last >= 0 {

@@ -32,7 +32,8 @@ func (p *Process) slotOperation(slot int) *operation {
 		op = &operation{process: p}
 		x.operations[slot] = op
 	}
-	op.comm, op.active, op.message = x.routes[x.Receives[slot].Route], true, true
+	op.comm, op.active = x.routes[x.Receives[slot].Route], true
+	op.SetCancellable(true)
 	return op
 }
 

@@ -7,7 +7,7 @@ func (p *Process) StartGeneralized() (r Request, complete func()) {
 	p.engine.Lock()
 	defer p.engine.Unlock()
 	op := p.newOperation(p.self)
-	p.engine.Begin(&op.Request)
+	p.engine.BeginExternal(&op.Request)
 	return op.handle(), func() {
 		p.engine.Lock()
 		defer p.engine.Unlock()

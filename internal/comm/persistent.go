@@ -18,6 +18,7 @@ func (c *Comm) SendInit(buf datatype.Buffer, dest, tag int, mode Mode) (Request,
 	}
 	return c.persistent(func(op *operation) error {
 		if mode != Buffered || dest == ProcNull || c.Revoked() {
+			op.SetCancellable(true)
 			c.startSend(op, buf, dest, tag, mode)
 			return nil
 		}
@@ -32,6 +33,7 @@ func (c *Comm) RecvInit(buf datatype.Buffer, source, tag int) (Request, error) {
 		return Request{}, err
 	}
 	return c.persistent(func(op *operation) error {
+		op.SetCancellable(true)
 		c.startReceive(op, buf, source, tag)
 		return nil
 	}), nil

@@ -15,6 +15,7 @@ func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 		return procNullStatus(), err == nil, err
 	}
 	e, env := c.process.engine, c.envelope(source, tag)
+	e.RunPostponed()
 	e.Lock()
 	status, found := e.Probe(env)
 	if !found {
@@ -72,6 +73,7 @@ func (c *Comm) Improbe(source, tag int) (*Message, error) {
 		return c.claimAside(source, tag)
 	}
 	e, env := c.process.engine, c.envelope(source, tag)
+	e.RunPostponed()
 	e.Lock()
 	m := c.claim(env)
 	if m == nil {
@@ -142,7 +144,7 @@ func (m *Message) Irecv(buf datatype.Buffer) (Request, error) {
 		return Request{}, &requestError{mpierr.New(mpierr.Request, "the message has already been received"), m.comm}
 	}
 	op := p.newOperation(m.comm)
-	op.message = true
+	op.SetCancellable(true)
 	p.engine.ReceiveClaimed(&op.Request, m.claimed, buf)
 	m.claimed = nil
 	return op.handle(), nil

@@ -16,6 +16,7 @@ type Process struct {
 	spare     []*operation // finished operations, at most maxSpare
 	sent      *operation   // always complete: stands for every send that ended as it began
 	scans     uint32       // see scanStart
+	cursor    cursor
 
 	id          int
 	world, self *Comm

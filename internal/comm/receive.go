@@ -39,7 +39,7 @@ func (c *Comm) Irecv(buf datatype.Buffer, source, tag int) (Request, error) {
 	e := p.engine
 	e.Lock()
 	op := p.newOperation(c)
-	op.message = true
+	op.SetCancellable(true)
 	e.Receive(&op.Request, c.sender(source), c.envelope(source, tag), buf)
 	r := op.handle()
 	e.Unlock()
@@ -71,7 +71,6 @@ func (c *Comm) startReceive(op *operation, buf datatype.Buffer, source, tag int)
 		op.finishNow(procNullStatus())
 		return
 	}
-	op.message = true
 	c.process.engine.Receive(&op.Request, c.sender(source), c.envelope(source, tag), buf)
 }
 

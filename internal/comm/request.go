@@ -25,7 +25,6 @@ type operation struct {
 	restart    func(*operation) error // set if persistent
 	generation uint32
 	active     bool   // started, and not yet completed by a wait or a test
-	message    bool   // a send or receive that the engine can cancel
 	passes     uint16 // how often a wait for any has chosen another while this was complete
 }
 
@@ -48,7 +47,8 @@ func (p *Process) newOperation(c *Comm) *operation {
 // recycle takes back an operation that the engine is done with. The lock is held.
 func (p *Process) recycle(op *operation) {
 	op.generation++
-	op.message, op.passes = false, 0
+	op.passes = 0
+	op.SetCancellable(false)
 	if op.Slot != 0 {
 		op.leaveSlot()
 	} else if len(p.spare) < maxSpare {
@@ -119,6 +119,7 @@ func (r *Request) retire() {
 }
 
 // Free makes r null. An operation in flight carries on, and Finalize waits for it if it is a send.
+// A program that frees sends faster than they are received is slowed down here.
 func (r *Request) Free() error {
 	op := r.op
 	if op == nil {
@@ -126,9 +127,9 @@ func (r *Request) Free() error {
 	}
 	e := op.process.engine
 	e.Lock()
-	defer e.Unlock()
 	switch {
 	case r.stale():
+		e.Unlock()
 		return errStale()
 	case r.pending() || op.restart != nil:
 		op.generation++ // the collector takes it, once the engine has let go
@@ -137,9 +138,11 @@ func (r *Request) Free() error {
 			op.leaveSlot()
 		}
 		r.op = nil
+		e.Free(&op.Request)
 	default:
 		r.retire()
 	}
+	e.Unlock()
 	return nil
 }
 
@@ -160,7 +163,7 @@ func (r Request) Cancel() error {
 		return errFinalized()
 	case !r.pending():
 		return nil
-	case !op.message:
+	case !op.Cancellable():
 		return &requestError{mpierr.New(mpierr.Request, "only a single send or receive can be cancelled"), op.comm}
 	}
 	p.engine.Cancel(&op.Request)

@@ -71,7 +71,7 @@ func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode Mode) (Request, er
 		return Request{op: p.sent}, nil
 	}
 	op := p.newOperation(c)
-	op.message = true
+	op.SetCancellable(true)
 	e.Send(&op.Request, peer, env, buf, mode.engineMode())
 	r := op.handle()
 	e.Unlock()
@@ -95,7 +95,6 @@ func (c *Comm) startSend(op *operation, buf datatype.Buffer, dest, tag int, mode
 		op.finishNow(emptyStatus())
 		return
 	}
-	op.message = true
 	c.process.engine.Send(&op.Request, c.peers.Process(dest), c.envelope(c.rank, tag), buf, mode.engineMode())
 }
 

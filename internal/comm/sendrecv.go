@@ -3,10 +3,7 @@ package comm
 import (
 	"cmp"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -56,6 +53,11 @@ func (c *Comm) Isendrecv(send datatype.Buffer, dest, sendTag int, recv datatype.
 	if err := c.checkExchange(dest, sendTag, source, recvTag); err != nil {
 		return Request{}, err
 	}
+	return c.startExchange(send, dest, sendTag, recv, source, recvTag, nil), nil
+}
+
+// startExchange gives packed back to the scratch pool when the exchange is over.
+func (c *Comm) startExchange(send datatype.Buffer, dest, sendTag int, recv datatype.Buffer, source, recvTag int, packed []byte) Request {
 	p := c.process
 	p.engine.Lock()
 	defer p.engine.Unlock()
@@ -67,6 +69,7 @@ func (c *Comm) Isendrecv(send datatype.Buffer, dest, sendTag int, recv datatype.
 	c.startSend(out, send, dest, sendTag, Standard)
 	task := &p2p.Task{For: &both.Request, Advance: func() {
 		if in.Done() && out.Done() {
+			p.engine.Scratch().Put(packed)
 			status := in.Status
 			status.Err = cmp.Or(status.Err, out.Status.Err)
 			both.finish(status)
@@ -74,54 +77,39 @@ func (c *Comm) Isendrecv(send datatype.Buffer, dest, sendTag int, recv datatype.
 	}}
 	in.Task, out.Task = task, task
 	task.Advance()
-	return both.handle(), nil
+	return both.handle()
 }
 
 // SendrecvReplace is Sendrecv with one buffer for both messages.
 func (c *Comm) SendrecvReplace(buf datatype.Buffer, dest, sendTag, source, recvTag int) (Status, error) {
-	send, err := c.outgoing(buf, dest, sendTag, source, recvTag)
+	send, packed, err := c.outgoing(buf, dest, sendTag, source, recvTag)
 	if err != nil {
 		return emptyStatus(), err
 	}
-	return c.Sendrecv(send, dest, sendTag, buf, source, recvTag)
+	status, err := c.Sendrecv(send, dest, sendTag, buf, source, recvTag)
+	c.process.engine.Scratch().Put(packed)
+	return status, err
 }
 
 // IsendrecvReplace starts a SendrecvReplace.
 func (c *Comm) IsendrecvReplace(buf datatype.Buffer, dest, sendTag, source, recvTag int) (Request, error) {
-	send, err := c.outgoing(buf, dest, sendTag, source, recvTag)
+	send, packed, err := c.outgoing(buf, dest, sendTag, source, recvTag)
 	if err != nil {
 		return Request{}, err
 	}
-	return c.Isendrecv(send, dest, sendTag, buf, source, recvTag)
+	return c.startExchange(send, dest, sendTag, buf, source, recvTag, packed), nil
 }
 
 // outgoing checks an exchange, and returns buf's data in a place that the incoming message
-// cannot overwrite.
-func (c *Comm) outgoing(buf datatype.Buffer, dest, sendTag, source, recvTag int) (datatype.Buffer, error) {
+// cannot overwrite. If that takes a copy, packed is its memory, from the scratch pool.
+func (c *Comm) outgoing(buf datatype.Buffer, dest, sendTag, source, recvTag int) (send datatype.Buffer, packed []byte, err error) {
 	if err := c.checkExchange(dest, sendTag, source, recvTag); err != nil || dest == ProcNull || source == ProcNull {
-		return buf, err
+		return buf, nil, err
 	}
-	return packedCopy(buf)
-}
-
-// hugeCopy is the size from which two system calls cost nothing beside the copying.
-const hugeCopy = 16 << 20
-
-func packedCopy(buf datatype.Buffer) (datatype.Buffer, error) {
-	size := buf.Size()
-	if size >= hugeCopy {
-		// Go ends the process when the kernel refuses it memory, so ask the kernel first.
-		trial, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
-		if err == nil {
-			err = unix.Munmap(trial)
-		}
-		if err != nil {
-			return datatype.Buffer{}, mpierr.New(mpierr.NoMem, "no room for a copy of the message's %d bytes: %v", size, err)
-		}
+	if packed, err = c.process.engine.Scratch().Get(buf.Size()); err == nil {
+		buf.Pack(packed, 0)
 	}
-	packed := make([]byte, size)
-	buf.Pack(packed, 0)
-	return datatype.Bytes(packed), nil
+	return datatype.Bytes(packed), packed, err
 }
 
 func (c *Comm) checkExchange(dest, sendTag, source, recvTag int) error {

@@ -22,6 +22,7 @@ func (r *Request) WaitReceipt() (receipt Receipt, err error) {
 	if p.finalized.Load() {
 		return receipt, errFinalized()
 	}
+	p.engine.RunPostponed()
 	p.engine.Lock()
 	if r.pending() {
 		p.engine.Wait(&op.Request)
@@ -51,6 +52,7 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 	if p.finalized.Load() {
 		return emptyStatus(), false, errFinalized()
 	}
+	p.engine.RunPostponed()
 	p.engine.Lock()
 	if r.pending() {
 		if p.engine.Progress(); r.pending() {

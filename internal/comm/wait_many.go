@@ -22,6 +22,7 @@ func WaitAll(requests []Request, statuses []Status) error {
 	if p == nil {
 		return collectAll(requests, statuses, true)
 	}
+	p.engine.RunPostponed()
 	p.engine.Lock()
 	err = collectAll(requests, statuses, true)
 	p.engine.Unlock()
@@ -34,6 +35,7 @@ func (p *Process) waitPlainly(requests []Request) (all bool) {
 	if p.finalized.Load() {
 		return false
 	}
+	p.engine.RunPostponed()
 	p.engine.Lock()
 	for i := range requests {
 		r := &requests[i]
@@ -100,7 +102,7 @@ func testAll(requests []Request, statuses []Status, retire bool) (bool, error) {
 		return true, collectAll(requests, statuses, retire)
 	}
 	p.engine.Lock()
-	p.engine.Progress()
+	p.engine.ProgressAmong(len(requests))
 	for i := range requests {
 		if requests[i].pending() {
 			p.notePoll(func(s *p2p.Stall) { describeAll(s, requests) })
@@ -143,6 +145,9 @@ func completeAny(requests []Request, block, retire bool) (int, Status, bool, err
 		return Undefined, emptyStatus(), index == Undefined, nil
 	}
 	index = p.longestPassed(requests, index)
+	if len(requests) >= p2p.LongArray {
+		p.cursor.next, p.cursor.barren = index+1, 0
+	}
 	status := requests[index].collect(retire)
 	p.engine.Unlock()
 	return index, status, true, status.Err
@@ -183,18 +188,47 @@ func (p *Process) scanStart(n int) int {
 // as it takes. It always makes one, or a request that is complete at every call would keep
 // the others from ever becoming so.
 func (p *Process) seekComplete(requests []Request, block bool) int {
-	p.engine.Progress()
+	e := p.engine
+	e.ProgressAmong(len(requests))
 	index := findComplete(requests)
 	describe := func(s *p2p.Stall) { describeAny(s, requests) }
 	if index == allPending && !block {
 		p.notePoll(describe)
-	} else if index == allPending {
-		p.engine.WaitFor(func() bool {
-			index = findComplete(requests)
-			return index != allPending
-		}, describe)
+	}
+	for index == allPending && block {
+		if r := hopeless(requests); r != nil {
+			e.Wait(r) // which fails it
+		} else {
+			p.awaitChange(requests, describe)
+			e.Dwell(len(requests))
+		}
+		index = findComplete(requests)
 	}
 	return index
+}
+
+// awaitChange blocks until a request is complete, or none can become so. It looks at them only
+// when the engine has completed something.
+func (p *Process) awaitChange(requests []Request, describe func(*p2p.Stall)) {
+	seen, changed := p.engine.Completions(), false
+	p.engine.WaitFor(func() bool {
+		if now := p.engine.Completions(); now != seen {
+			seen, changed = now, findComplete(requests) != allPending || hopeless(requests) != nil
+		}
+		return changed
+	}, describe)
+}
+
+// hopeless returns one of the pending requests if they are all deserted, and else nil.
+func hopeless(requests []Request) (first *p2p.Request) {
+	for i := range requests {
+		if r := &requests[i]; r.pending() && !r.op.Deserted() {
+			return nil
+		} else if r.pending() && first == nil {
+			first = &r.op.Request
+		}
+	}
+	return first
 }
 
 const allPending = -1

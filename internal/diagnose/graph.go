@@ -7,9 +7,10 @@ import (
 
 // A lens says which waits count as ones that can't end by themselves.
 type lens struct {
-	threads bool // those of ranks where another thread may call
-	polling bool
-	starved bool // sends that lack only credit
+	threads   bool // those of ranks where another thread may call
+	polling   bool
+	starved   bool // sends that lack only credit
+	transfers bool // data that is on its way
 }
 
 // A graph finds the largest set of ranks that wait only for each other.
@@ -97,13 +98,14 @@ func (g *graph) addRank(n *node, s *Snapshot, l lens) {
 		}
 	}
 	for _, need := range slices.Concat(s.Steps, s.Others) {
+		l.transfers = true // one with a rank that is stuck too is left to the check for what is in flight
 		g.depend(n, g.provider(s, need, l))
 	}
 }
 
 // provider returns the node that is free if the need can be met, or nil if it always can.
 func (g *graph) provider(s *Snapshot, need Need, l lens) *node {
-	if need.Starved && !l.starved || need.Kind == NeedLock && !need.Lock.Blocked {
+	if need.Starved && !l.starved || need.Kind == NeedTransfer && !l.transfers || need.Kind == NeedLock && !need.Lock.Blocked {
 		return nil
 	}
 	if need.Peer != AnyRank {

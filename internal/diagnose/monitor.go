@@ -69,6 +69,10 @@ func NewMonitor(config Config) *Monitor {
 // Take takes in a rank's snapshot. Call Tick afterwards.
 func (m *Monitor) Take(now time.Duration, s *Snapshot) {
 	s = m.orExited(s)
+	if s.Overdrawn && !m.relieved {
+		m.relieved = true
+		m.config.Found(&Finding{Kind: Buffering, Size: m.config.Size, Snapshots: map[int]*Snapshot{s.Rank: s}})
+	}
 	r := m.records[s.Rank]
 	switch {
 	case len(s.Waits) == 0:
@@ -130,7 +134,7 @@ func (m *Monitor) everyone() []int { return slices.Collect(Ranks{{0, 1, m.config
 func (m *Monitor) Survey(now time.Duration, detail bool, done func(*Finding)) {
 	m.ask(now, m.everyone(), detail, func(_ time.Duration, answers map[int]*Snapshot) {
 		maps.DeleteFunc(answers, func(_ int, s *Snapshot) bool { return s.Exited }) // an overview has them as absent
-		stuck := stuckAmong(answers, m.config.Size, anyStall)
+		stuck := stuckAmong(answers, m.config.Size, anyCycle)
 		done(&Finding{Kind: Overview, Size: m.config.Size, Stuck: stuck, Snapshots: answers})
 	})
 }

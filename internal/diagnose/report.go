@@ -134,6 +134,9 @@ func (f *Finding) JSON() []byte {
 func (r *report) headline() string {
 	switch r.Kind {
 	case Deadlock:
+		if r.cause.ours {
+			return "internal error: " + r.cause.text
+		}
 		return "deadlock: " + r.cause.text
 	case OutOfBudget:
 		sender, need, _ := r.starvedSend()
@@ -151,10 +154,15 @@ func (r *report) headline() string {
 
 // closing says what becomes of the job.
 func (r *report) closing() []string {
-	switch r.Kind {
-	case NoProgress:
+	const ours = "This is a fault in Highball, not in your program. Please report it, with this message."
+	switch {
+	case r.Kind == Deadlock && r.cause.ours:
+		return []string{ours}
+	case r.Kind == NoProgress && r.cause.ours:
+		return []string{ours, "The job goes on; `highball why` shows how it stands."}
+	case r.Kind == NoProgress:
 		return []string{"That they are stuck can't be proved: " + r.doubt() + ".", "The job goes on; `highball why` shows how it stands."}
-	case Undelivered:
+	case r.Kind == Undelivered:
 		return append(r.stalledLinks(),
 			"This is a fault in Highball or in the network, not in your program. The job goes on.",
 			"If the network is sound, please report it, with the output of `highball why --details`.")
@@ -179,6 +187,8 @@ func (r *report) doubt() string {
 		reason := fmt.Sprintf("another %s of %s may yet call MPI", caller, rankList(threaded))
 		if caller == "goroutine" {
 			reason += " (mpi.DeclareOneCaller rules that out)"
+		} else if r.Snapshots[threaded[0]].OneCaller {
+			reason += ", in a session of its own"
 		}
 		reasons = append(reasons, reason)
 	}
@@ -210,15 +220,22 @@ func (r *report) starvedSend() (sender int, need Need, wait Wait) {
 }
 
 func (r *report) bufferingNote() string {
+	note := func(reason string, receiver *Snapshot, budget int) string {
+		return fmt.Sprintf("note: %s, so rank %d will hold more than %s of unreceived messages "+
+			"(up to unexpected_cap, %s); post the receives earlier to save that memory",
+			reason, receiver.Rank, byteSize(budget), byteSize(receiver.BudgetCap))
+	}
+	if len(r.Stuck) == 0 { // no sender had to wait
+		receiver := r.Snapshots[r.ranks[0]]
+		return note("the program relies on buffering", receiver, receiver.FirstBudget)
+	}
 	sender, need, wait := r.starvedSend()
 	place := plain(wait.Call)
 	if wait.Site != "" {
 		place += " at " + plain(wait.Site)
 	}
 	receiver := r.snapshot(need.Peer)
-	return fmt.Sprintf("note: rank %d relies on buffering in %s, so rank %d will hold more than %s of unreceived messages "+
-		"(up to unexpected_cap, %s); post the receives earlier to save that memory",
-		sender, place, need.Peer, byteSize(receiver.Budget), byteSize(receiver.BudgetCap))
+	return note(fmt.Sprintf("rank %d relies on buffering in %s", sender, place), receiver, receiver.Budget)
 }
 
 // snapshot returns an empty one for a rank that gave none.

@@ -13,6 +13,7 @@ type cause struct {
 	text   string
 	ranks  []int // those that it is about, foremost first
 	advice string
+	ours   bool // the fault is the library's
 }
 
 const (
@@ -30,7 +31,7 @@ type link struct {
 
 // findCause tries the explanations from the most telling to the least.
 func (r *report) findCause() cause {
-	for _, find := range []func() (cause, bool){r.mismatchCause, r.windowCause, r.partitionCause, r.finalizeCause, r.cycleCause} {
+	for _, find := range []func() (cause, bool){r.lostCause, r.mismatchCause, r.windowCause, r.partitionCause, r.finalizeCause, r.cycleCause} {
 		if c, ok := find(); ok {
 			return c
 		}
@@ -41,11 +42,25 @@ func (r *report) findCause() cause {
 	return cause{text: ranksThat(r.Stuck, "waits", "wait") + " for what no rank is doing"}
 }
 
+// lostCause looks for a wait that the library has lost track of: one that nothing serves, or one for
+// a transfer on a link where nothing is in flight.
+func (r *report) lostCause() (cause, bool) {
+	for _, rank := range r.Stuck {
+		for wait, need := range r.snapshot(rank).needs {
+			if need.Kind == NeedLost || need.Kind == NeedTransfer && r.Kind == NoProgress && r.isStuck(need.Peer) {
+				text := fmt.Sprintf("Highball has lost track of what rank %d waits for in %s, so nothing will complete it", rank, plain(wait.Call))
+				return cause{text: text, ranks: []int{rank}, ours: true}, true
+			}
+		}
+	}
+	return cause{}, false
+}
+
 func (r *report) mismatchCause() (cause, bool) {
 	for _, rank := range r.Stuck {
 		for _, need := range r.snapshot(rank).needs {
 			if m := r.meetingOf(need); m != nil && len(m.sides) > 1 {
-				return cause{r.mismatch(m), []int{m.sides[0].ranks[0], m.sides[1].ranks[0]}, adviseMeeting}, true
+				return cause{text: r.mismatch(m), ranks: []int{m.sides[0].ranks[0], m.sides[1].ranks[0]}, advice: adviseMeeting}, true
 			}
 		}
 	}
@@ -68,21 +83,21 @@ func (r *report) finalizeCause() (cause, bool) {
 			switch m := r.meetingOf(need); {
 			case len(deserters[m]) > 0:
 				gone := deserters[m]
-				return cause{fmt.Sprintf("%s in %s for %s, which %s without having entered it",
+				return cause{text: fmt.Sprintf("%s in %s for %s, which %s without having entered it",
 					ranksThat(m.inside, "waits", "wait"), m.name, rankList(gone), r.farewell(gone...)),
-					[]int{rank, gone[0]}, adviseMeeting}, true
+					ranks: []int{rank, gone[0]}, advice: adviseMeeting}, true
 			case m != nil:
 			case need.Deserted:
-				return cause{fmt.Sprintf("rank %d waits for another job, which has finalized", rank), []int{rank}, adviseCounting}, true
+				return cause{text: fmt.Sprintf("rank %d waits for another job, which has finalized", rank), ranks: []int{rank}, advice: adviseCounting}, true
 			case r.finalizing(need.Peer):
-				return cause{fmt.Sprintf("%s, because rank %d %s", vainWait(link{rank, need.Peer, need}, true), need.Peer, r.farewell(need.Peer)),
-					[]int{rank, need.Peer}, adviseCounting}, true
+				return cause{text: fmt.Sprintf("%s, because rank %d %s", vainWait(link{rank, need.Peer, need}, true), need.Peer, r.farewell(need.Peer)),
+					ranks: []int{rank, need.Peer}, advice: adviseCounting}, true
 			case need.Peer == AnyRank && !tried[need.Comm]:
 				if tried[need.Comm] = true; !r.deserted(s, need.Comm) {
 					continue
 				}
-				return cause{fmt.Sprintf(r.spell("rank %d waits for a message from MPI_ANY_SOURCE, but every rank that could send it is in MPI_Finalize"), rank),
-					[]int{rank}, adviseCounting}, true
+				return cause{text: fmt.Sprintf(r.spell("rank %d waits for a message from MPI_ANY_SOURCE, but every rank that could send it is in MPI_Finalize"), rank),
+					ranks: []int{rank}, advice: adviseCounting}, true
 			}
 		}
 	}

@@ -29,6 +29,9 @@ func (r *report) hints() (hints []string) {
 	case OutOfBudget:
 		return []string{"post the receives before the sends, or allow more memory with --mca unexpected_cap SIZE"}
 	}
+	if r.cause.ours {
+		return nil
+	}
 	all := r.findStrays()
 	var others []int
 	for _, rank := range slices.Concat(r.cause.ranks[:min(1, len(r.cause.ranks))], r.Stuck) {

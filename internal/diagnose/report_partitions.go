@@ -27,9 +27,9 @@ func (r *report) partitionCause() (cause, bool) {
 			}
 			for _, u := range r.snapshot(need.Peer).Unready {
 				if u.Comm == need.Comm && u.Tag == need.Tag && (u.Peer == rank || need.Kind == NeedReady) {
-					return cause{fmt.Sprintf("rank %d has not called MPI_Pready for %s of the %d in its send to rank %d, %s, on %s",
+					return cause{text: fmt.Sprintf("rank %d has not called MPI_Pready for %s of the %d in its send to rank %d, %s, on %s",
 						need.Peer, u.missing(), u.Of, u.Peer, r.tagName(u.Tag), r.commName(u.Comm)),
-						slices.Compact([]int{need.Peer, rank}), advisePartitions}, true
+						ranks: slices.Compact([]int{need.Peer, rank}), advice: advisePartitions}, true
 				}
 			}
 		}

@@ -118,6 +118,15 @@ func (r *report) describe(s *Snapshot, w *Wait, needs []Need, more int, relative
 
 // describeNeed goes on from the name of a call. With noun, the call doesn't tell what kind of need it is.
 func (r *report) describeNeed(s *Snapshot, need Need, noun, relative bool) (text string) {
+	if need.internal() {
+		if !noun {
+			text = " for"
+		}
+		if need.Kind == NeedLost {
+			return text + " a request that nothing serves"
+		}
+		return text + " data on its way to or from " + r.peerName(need.Peer)
+	}
 	on := r.commName(need.Comm)
 	if c := need.Collective; c != nil {
 		if noun {

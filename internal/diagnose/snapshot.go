@@ -45,6 +45,7 @@ type Snapshot struct {
 	Abroad     *Abroad         `json:"abroad,omitempty"`     // nil if it has met no other job
 
 	Solitary   bool `json:"solitary,omitempty"`   // only one thread at a time calls MPI
+	OneCaller  bool `json:"one_caller,omitempty"` // its thread level says so, but another thread could open a session
 	Finalizing bool `json:"finalizing,omitempty"` // it will send nothing more
 	Exited     bool `json:"exited,omitempty"`     // and its process has ended
 	Restless   bool `json:"restless,omitempty"`   // the library has work in hand
@@ -59,6 +60,7 @@ type Snapshot struct {
 	BudgetCap   int  `json:"budget_cap"`
 	Held        int  `json:"held"`
 	WouldGrow   bool `json:"would_grow,omitempty"` // no idle credit is left to relieve senders with
+	Overdrawn   bool `json:"overdrawn,omitempty"`  // its holders have used it after all, so the budget has grown
 }
 
 // A Wait is a call that is blocked, or a loop that polls in vain. It ends when all the needs of
@@ -103,7 +105,13 @@ const (
 	NeedLock     NeedKind = "lock"     // unlock a window
 	NeedPost     NeedKind = "post"     // expose one
 	NeedComplete NeedKind = "complete" // end its access to one
+
+	NeedTransfer NeedKind = "transfer" // nothing: its library finishes what is under way
+	NeedLost     NeedKind = "lost"     // nothing that the library knows of; the peer is the rank itself
 )
+
+// internal reports whether a need is the library's to meet. It has only a kind and a peer.
+func (n Need) internal() bool { return n.Kind == NeedTransfer || n.Kind == NeedLost }
 
 // A Collective identifies one collective call on a communicator.
 type Collective struct {
@@ -166,6 +174,7 @@ type Peer struct {
 	Sent     uint64 `json:"sent"`
 	Received uint64 `json:"received"`
 	Busy     bool   `json:"busy,omitempty"`
+	Arrived  uint64 `json:"arrived,omitempty"` // bytes of long messages from it, which Received leaves out
 
 	Queued int    `json:"queued,omitempty"` // sends that wait for room on the link
 	Open   int    `json:"open,omitempty"`   // transfers

@@ -81,7 +81,7 @@ func (m *Monitor) judgeStall(now time.Duration, steady map[int]*Snapshot) {
 }
 
 func motionless(a, b *Snapshot) bool {
-	return slices.EqualFunc(a.Peers, b.Peers, func(a, b Peer) bool { return a.Sent == b.Sent && a.Received == b.Received })
+	return slices.EqualFunc(a.Peers, b.Peers, func(a, b Peer) bool { return a.Sent == b.Sent && a.Received == b.Received && a.Arrived == b.Arrived })
 }
 
 // idle reports whether a rank has done nothing but wait between two snapshots. One that computes
@@ -91,7 +91,7 @@ func idle(a, b *Snapshot, elapsed time.Duration) bool {
 	cpu, polls := b.CPU-a.CPU, time.Duration(b.Polls-a.Polls)
 	resting := cpu < elapsed/10
 	if !slices.ContainsFunc(b.Waits, func(w Wait) bool { return w.Polling }) {
-		return b.Solitary || resting
+		return b.Solitary || b.OneCaller || resting
 	}
 	return polls > 0 && (cpu/polls < tightLoop || cpu < elapsed/2 && cpu/polls < sleepyLoop || cpu < elapsed/100)
 }

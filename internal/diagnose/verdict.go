@@ -12,7 +12,8 @@ var (
 	provableStarving = lens{starved: true}
 	blocked          = lens{threads: true}
 	starving         = lens{threads: true, starved: true}
-	anyStall         = lens{threads: true, polling: true, starved: true}
+	anyCycle         = lens{threads: true, polling: true, starved: true}
+	anyStall         = lens{threads: true, polling: true, starved: true, transfers: true}
 )
 
 // examine looks at what is known, which may be out of date, and asks the suspects again.

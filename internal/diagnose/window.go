@@ -105,8 +105,8 @@ func (r *report) windowCause() (cause, bool) {
 	for _, rank := range r.Stuck {
 		for _, need := range r.snapshot(rank).needs {
 			if need.onWindow() && r.finalizing(need.Peer) {
-				return cause{fmt.Sprintf("rank %d waits for %s, but rank %d %s", rank, r.describeWindowNeed(need), need.Peer, r.farewell(need.Peer)),
-					[]int{rank, need.Peer}, advise(need)}, true
+				return cause{text: fmt.Sprintf("rank %d waits for %s, but rank %d %s", rank, r.describeWindowNeed(need), need.Peer, r.farewell(need.Peer)),
+					ranks: []int{rank, need.Peer}, advice: advise(need)}, true
 			}
 		}
 	}

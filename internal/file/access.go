@@ -113,6 +113,7 @@ func (f *File) Do(w Way, offset int, memory datatype.Buffer, refused error) (int
 	if err := f.checkOpen(); err != nil {
 		return 0, err
 	}
+	f.comm.Engine().RunPostponed()
 	a, refused := f.place(w, offset, memory, refused)
 	var err error
 	if a.meets {

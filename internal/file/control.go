@@ -12,6 +12,7 @@ func (f *File) Size() (int, error) {
 	if err := f.checkOpen(); err != nil {
 		return 0, err
 	}
+	f.comm.Engine().RunPostponed()
 	return f.disk.size()
 }
 

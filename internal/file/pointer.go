@@ -34,6 +34,7 @@ func (f *File) SharedPosition() (int, error) {
 	if err := f.checkSeekable(); err != nil {
 		return 0, err
 	}
+	f.comm.Engine().RunPostponed()
 	return f.shared.Add(0)
 }
 

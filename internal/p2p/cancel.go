@@ -10,6 +10,8 @@ func (e *Engine) Cancel(r *Request) {
 		e.forgetPosted(r)
 		r.Status = Status{Source: AnySource, Tag: AnyTag, Cancelled: true}
 		e.Complete(r)
+	case r.stage == deserted:
+		e.cancelDeserted(r)
 	case r.stage == queued:
 		r.peer.leaveBacklog(r)
 		e.markCancelled(r)
@@ -20,6 +22,7 @@ func (e *Engine) Cancel(r *Request) {
 			e.completeSend(r)
 		}
 	case r.stage == offered && r.debt == noDebt:
+		r.flags |= recalled
 		e.owe(r, owesRecall)
 		e.payDebts(r.peer)
 	}

@@ -24,7 +24,10 @@ type budget struct {
 	granted     int // the sum of all windows, those of peers not yet met too
 	lent        int
 	held, peak  int  // charged for the data that is here
-	reclaimed   bool // idle credit has been counted as free
+	most        int  // to which the limit may grow, once Relieve has said
+	pledged     int  // of granted credit that lay idle, and has been counted as free as well
+	reclaimed   bool // that is done only once
+	overdrawn   bool // and its holders have come to use it too
 	drawable    list[Message]
 }
 
@@ -35,9 +38,26 @@ func newBudget(limit, processes int) budget {
 	return budget{limit: limit, firstWindow: first, granted: first * others}
 }
 
-func (b *budget) hold(size int) {
+// hold charges the budget for a message. Credit can't be taken back, so if peers spend what Relieve
+// has counted as free, the budget grows, and the witness hears of it.
+func (e *Engine) hold(size int) {
+	b := &e.budget
 	b.held += int(charge(size))
-	b.peak = max(b.peak, b.held)
+	if b.peak = max(b.peak, b.held); b.held > b.limit && b.pledged > 0 {
+		b.grow()
+		if b.overdrawn = true; e.witness != nil {
+			e.schedule(&Task{Advance: func() { e.witness.Stalled(false) }})
+		}
+	}
+}
+
+// grow doubles the limit, as far as it may, and returns the room that is gained.
+func (b *budget) grow() int {
+	more := max(min(max(b.limit, leastRelief), b.most-b.limit), 0)
+	b.limit += more
+	b.granted += b.pledged
+	more, b.pledged = more-b.pledged, 0
+	return more
 }
 
 // PeakUnexpected returns the most of its budget that the engine has ever used, in bytes.
@@ -98,7 +118,7 @@ func (e *Engine) drawOffers() (drew bool) {
 		}
 		b.drawable.remove(&m.drawPlace)
 		b.lent += int(charge(m.size))
-		b.hold(m.size)
+		e.hold(m.size)
 		e.spare.lendBuffer(m)
 		e.draw(m)
 		drew = true
@@ -134,13 +154,14 @@ func (e *Engine) draw(m *Message) {
 // that it doubles the budget, up to most.
 func (e *Engine) Relieve(most int) {
 	b := &e.budget
+	b.most = most
 	more := b.idleCredit()
 	if more == 0 {
-		more = max(min(max(b.limit, leastRelief), most-b.limit), 0)
-		b.limit += more
+		more = b.grow()
 	} else {
+		more = max(min(more, most-b.limit), 0) // the cap must hold even if all of it is spent twice
 		b.granted -= more
-		b.reclaimed = true
+		b.pledged, b.reclaimed = more, true
 	}
 	// What the waiting offers leave goes to their senders, who need then ask for nothing.
 	var starved []*peer

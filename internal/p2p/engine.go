@@ -33,7 +33,8 @@ type Engine struct {
 	self      int
 	size      int // of the job
 	peers     peerTable
-	ended     []span // the outsiders whose jobs have ended
+	ended     []span        // the outsiders whose jobs have ended
+	deserted  list[Request] // that named them
 
 	posted     postedReceives
 	unexpected unexpectedMessages
@@ -41,9 +42,10 @@ type Engine struct {
 	spare      messagePool
 	eagerLimit int
 
-	transfers requestTable // requests that a peer may name in a frame
-	openSends int
-	starving  int // sends that a larger budget at their receiver would complete
+	transfers   requestTable // requests that a peer may name in a frame
+	completions uint64
+	openSends   int
+	starving    int // sends that a larger budget at their receiver would complete
 
 	busy    []*peer // those that are owed something
 	awaited []*peer // those that may need a nudge

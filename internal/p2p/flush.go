@@ -1,6 +1,9 @@
 package p2p
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // sendsIn returns the open sends in the contexts that chosen picks out.
 func (e *Engine) sendsIn(chosen func(context uint64) bool) (sends []*Request) {
@@ -36,5 +39,27 @@ func (e *Engine) FlushSome(chosen func(context uint64) bool) {
 			s.Requests = append(s.Requests, sends[0])
 			s.Also = slices.DeleteFunc(slices.Clone(sends[1:min(len(sends), mostListed)]), func(r *Request) bool { return !open(r) })
 		})
+	}
+}
+
+// Settle waits until enough reports true, or else until every one of the sends whose receive is
+// complete is complete here too. News of a receive can come by other ways sooner than its last frame
+// does. The wait needs nothing of any peer's program. Nobody may receive in the context.
+func (e *Engine) Settle(sends iter.Seq[*Request], context uint64, enough func() bool) {
+	finishMatched := func() (unmatched []int) {
+		e.Progress()
+		for _, r := range slices.Collect(sends) {
+			if r.stage == supplying {
+				e.waitOnLink(r.peer, func() bool { return r.stage != supplying || enough() })
+			} else if r.stage == offered && r.peer != nil {
+				unmatched = append(unmatched, r.peer.id)
+			}
+		}
+		slices.Sort(unmatched)
+		return slices.Compact(unmatched)
+	}
+	if peers := finishMatched(); !enough() {
+		e.Reach(context, peers) // word of a match may be on its way
+		finishMatched()
 	}
 }

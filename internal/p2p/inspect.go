@@ -25,6 +25,7 @@ type Inspection struct {
 
 	Budget, Held int
 	WouldGrow    bool // Relieve would have to raise the budget
+	Overdrawn    bool // the budget has had to grow by itself
 }
 
 // An InspectedWait ends when all of any one alternative have happened.
@@ -66,6 +67,8 @@ const (
 	PendingLock                          // the lock of its part of a window
 	PendingExposure                      // the start of its exposure epoch
 	PendingCompletion                    // the end of its access epoch
+	PendingTransfer                      // frames from its engine, which need nothing of its program
+	PendingLost                          // nothing that the engine knows of, which is our fault; the peer is this process
 )
 
 // An InspectedPeer is the state of the link to one peer. Sent and Received are in the link's own
@@ -73,6 +76,7 @@ const (
 type InspectedPeer struct {
 	ID             int
 	Sent, Received uint64
+	Arrived        uint64 // bytes of long messages from it, whose frames are not counted
 	Busy           bool
 	Queued, Open   int // sends that wait for room, and transfers
 	Credit, Window int
@@ -84,42 +88,19 @@ func (e *Engine) Inspect() *Inspection {
 	e.endShortcut()
 	e.forgetLapsedPolling()
 	began := e.transport.Now()
-	in := &Inspection{Polls: e.polls, Budget: e.budget.limit, Held: e.budget.held, WouldGrow: e.budget.idleCredit() == 0,
+	in := &Inspection{Polls: e.polls, Budget: e.budget.limit, Held: e.budget.held, WouldGrow: e.budget.idleCredit() == 0, Overdrawn: e.budget.overdrawn,
 		Restless: len(e.described) < e.waiters || e.tasks.running > 0 || len(e.tasks.ready)+len(e.tasks.postponed) > 0}
 	in.Restless = in.Restless || e.errands.open > e.errands.resting
-	parts, moving := map[*Request][]Pending{}, map[*peer]bool{}
-	var sends []Pending
-	others, stepping := map[int]bool{}, map[*peer]bool{}
-	for r := range e.openRequests {
-		pending, ok := e.pendingOf(r)
-		if !ok {
-			// A transfer that is under way, or yet to start, may take any time, and its task then goes on.
-			if moving[r.peer] = true; r.Task != nil && !stepping[r.peer] {
-				stepping[r.peer], pending.Peer = true, r.peer.id
-				in.Steps = append(in.Steps, pending)
-			}
-			continue
-		}
-		for task := r.Task; task != nil && task.For != nil; task = task.For.Task {
-			parts[task.For] = append(parts[task.For], pending)
-		}
-		if r.Task != nil && r.Task.Unattended {
-			in.Steps = append(in.Steps, pending)
-		}
-		if pending.Kind == PendingMatch && len(sends) < mostListed {
-			sends = append(sends, pending)
-		}
-		if e.polled != nil && !others[pending.Peer] {
-			others[pending.Peer] = true
-			in.Others = append(in.Others, pending)
-		}
+	work := e.surveyWork()
+	if in.Steps = work.steps; e.polled != nil {
+		in.Others = work.others
 	}
 	for _, s := range append(slices.Clip(e.described), e.polled) {
 		if s != nil && (!s.polling || e.pollsToNote == 0) {
-			in.Waits = append(in.Waits, e.inspectWait(s, parts, sends))
+			in.Waits = append(in.Waits, e.inspectWait(s, work, in.Restless))
 		}
 	}
-	in.Peers = e.inspectPeers(moving)
+	in.Peers = e.inspectPeers(work.moving)
 	if e.service != nil {
 		e.service.Inspect(in)
 	}
@@ -164,79 +145,10 @@ func (e *Engine) openRequests(yield func(*Request) bool) {
 	}
 }
 
-// pendingOf returns what r waits for, unless it is on its way to completion.
-func (e *Engine) pendingOf(r *Request) (Pending, bool) {
-	p := Pending{Peer: int(r.from), Envelope: r.env, Label: r.Label}
-	switch {
-	case r.stage == posted:
-	case r.stage == offered && r.debt == noDebt:
-		if p.Kind, p.Peer, p.Starved = PendingMatch, e.self, r.starved; r.peer != nil {
-			p.Peer = r.peer.id
-		}
-	default:
-		return p, false
-	}
-	p.Size = r.buf.Size()
-	return p, true
-}
-
-func (e *Engine) inspectWait(s *Stall, parts map[*Request][]Pending, sends []Pending) InspectedWait {
-	w := InspectedWait{Serial: s.serial, Waited: e.transport.Now() - s.since, Caller: s.caller, Open: s.Open, Polling: s.polling}
-	// An alternative with nothing pending is one that may happen at any moment.
-	var also []Pending
-	either := func(all ...Pending) { w.Alternatives = append(w.Alternatives, abridge(slices.Concat(all, also))) }
-	partsOf := func(r *Request) []Pending {
-		if pending, ok := e.pendingOf(r); ok {
-			return []Pending{pending}
-		}
-		return parts[r]
-	}
-	for _, r := range s.Also {
-		also = append(also, partsOf(r)...)
-	}
-	for _, r := range s.Requests {
-		either(partsOf(r)...)
-	}
-	for _, p := range s.Probes {
-		if e.unexpected.first(p.Envelope) != nil {
-			either()
-		} else {
-			either(Pending{Peer: p.From, Envelope: p.Envelope})
-		}
-	}
-	if s.word != nil && !s.word.Met() {
-		either(Pending{Kind: PendingPost, Peer: s.word.from, Envelope: s.word.about})
-	}
-	if s.Needs != nil {
-		either(s.Needs()...)
-	}
-	if s.allSends {
-		either(sends...)
-	}
-	if w.Alternatives == nil {
-		either()
-	}
-	return w
-}
-
-// abridge keeps the first few of the things that must all happen, and of the rest those that name another peer.
-func abridge(all []Pending) []Pending {
-	if len(all) <= mostListed {
-		return all
-	}
-	seen, listed := map[Pending]bool{}, 0
-	return slices.DeleteFunc(all, func(p Pending) bool {
-		alike := Pending{Peer: p.Peer, Starved: p.Starved}
-		drop := seen[alike] && listed >= mostListed
-		seen[alike], listed = true, listed+1
-		return drop
-	})
-}
-
 func (e *Engine) inspectPeers(moving map[*peer]bool) (peers []InspectedPeer) {
 	for _, p := range e.peers.all {
 		c := &p.rings.Credit
-		i := InspectedPeer{ID: p.id, Sent: p.sent, Received: p.received, Busy: p.busy || moving[p],
+		i := InspectedPeer{ID: p.id, Sent: p.sent, Received: p.received, Arrived: p.arrived, Busy: p.busy || moving[p],
 			Queued: int(p.rings.Backlog), Open: p.needs, Credit: int(c.Limit - c.Spent), Window: p.window}
 		if p.ringed != nil { // the shortcuts count no frames
 			i.Sent, i.Received = p.rings.Out.Written, p.rings.In.Read

@@ -53,7 +53,7 @@ func (e *Engine) Reach(context uint64, peers []int) {
 		probes = append(probes, r)
 	}
 	for _, r := range probes {
-		e.WaitUntil(func() bool { return r.stage != queued })
+		e.waitOnLink(r.peer, func() bool { return r.stage != queued })
 		e.Cancel(r)
 	}
 	for _, r := range probes {

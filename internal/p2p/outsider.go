@@ -38,7 +38,7 @@ func (e *Engine) HasEnded(id int) bool {
 
 // Forget gives up the outsiders with count ids from first, whose job has ended. hangUp delivers what
 // they have sent, and closes their links. Their messages can still be received, if the data is here.
-// Whatever else needs one of them fails, now or when it is started.
+// Whatever else needs one of them fails or is deserted, now or when it is started.
 func (e *Engine) Forget(first, count int, hangUp func(transport.Sink)) {
 	e.endShortcut()
 	hangUp((*inbox)(e))
@@ -52,7 +52,7 @@ func (e *Engine) Forget(first, count int, hangUp func(transport.Sink)) {
 		if ended.holds(int(r.from)) {
 			e.posted.remove(r)
 			e.forgetPosted(r)
-			e.failReceive(r)
+			e.desertReceive(r)
 		}
 	}
 	for _, m := range slices.Collect(e.budget.drawable.all) {
@@ -80,10 +80,17 @@ func (e *Engine) bury(p *peer) {
 	}
 	for r := p.backlog.first(); r != nil; r = p.backlog.first() {
 		p.backlog.remove(&r.place)
-		e.failSend(r)
+		e.desertSend(r)
 	}
 	for _, r := range e.transfers.requests {
-		if r != nil && r.peer == p {
+		switch {
+		case r == nil || r.peer != p:
+		case r.stage == offered && r.flags&recalled != 0:
+			e.takeRecalled(r)
+		case r.stage == offered:
+			e.transfers.remove(r)
+			e.desertSend(r)
+		default:
 			r.Status.Size, r.Status.Err = 0, errEnded()
 			e.closeTransfer(r)
 		}
@@ -105,11 +112,6 @@ func endedPeer(id int) *peer {
 
 func errEnded() error {
 	return mpierr.New(mpierr.ProcAborted, "the other process belongs to a job that has ended")
-}
-
-func (e *Engine) failSend(r *Request) {
-	r.Status.Err = errEnded()
-	e.completeSend(r)
 }
 
 func (e *Engine) failReceive(r *Request) {

@@ -40,7 +40,7 @@ func (e *Engine) spreadNews() {
 		e.transport.Wake()
 	}
 	e.parked = slices.DeleteFunc(e.parked, func(p parked) bool {
-		if p.request != nil && !p.request.Done() {
+		if p.request != nil && !p.request.settled() {
 			return false
 		}
 		e.rouse(p)

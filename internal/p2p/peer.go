@@ -19,6 +19,8 @@ type peer struct {
 	ended bool // an outsider whose job has ended
 
 	supplied, filled uint64 // bytes of offered messages
+	arrived          uint64 // of those filled, as each piece comes
+	pacing
 
 	sent, received uint64 // frames
 	labels         Label  // not 0 once it has been sent a labelled message

@@ -30,7 +30,7 @@ func (e *Engine) Receive(r *Request, from int, env Envelope, buf datatype.Buffer
 	if e.IsOutsider(from) && e.HasEnded(from) {
 		task := r.Task
 		r.Task = nil // it hears only of what completes later
-		e.failReceive(r)
+		e.desertReceive(r)
 		r.Task = task
 		return
 	}
@@ -110,7 +110,7 @@ func (e *Engine) takeMessage(p *peer, env Envelope, label Label, data []byte) {
 	m := e.spare.get(len(data))
 	m.env, m.label, m.size, m.from, m.form = env, label, len(data), p, onCredit
 	memcopy.Copy(m.data, data)
-	e.budget.hold(len(data))
+	e.hold(len(data))
 	e.file(m)
 }
 

@@ -59,7 +59,7 @@ func (e *Engine) blockRecorded(r *Request, peer int, finished func() bool, descr
 	}
 	e.heard = AnySource
 	since := e.recorder.BeginWait(peer)
-	e.blockPlainly(r, finished, describe)
+	e.blockPlainly(r, vigil{}, finished, describe)
 	if peer == AnySource {
 		peer = e.heard
 	}

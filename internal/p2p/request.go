@@ -59,24 +59,59 @@ const (
 	offered         // a send whose data nobody has asked for
 	supplying       // a send whose data is on its way
 	filling         // a receive whose data is on its way
-	standing        // something else, which Complete will finish
+	standing        // something else, which a task or the service will Complete
+	external        // the program's own work, which it will Complete
+	deserted        // unmatched for good, as the peer's job has ended; see desert
 	done
 )
 
 // Done reports whether the request is complete.
 func (r *Request) Done() bool { return r.stage == done }
 
-// Begin makes r stand for an operation that the engine knows nothing of, until Complete.
+// settled reports whether a wait for r is over.
+func (r *Request) settled() bool { return r.stage >= deserted }
+
+// A flag is a fact about a request that only rare paths look at.
+type flag uint8
+
+const (
+	cancellable flag = 1 << iota // the program holds it, and may cancel it
+	recalled                     // a send that the program has tried to cancel
+	freed                        // a send that nobody will wait for; see pace.go
+	copied                       // a freed send of a copy that the library has made
+)
+
+// Cancellable reports whether the program may cancel r.
+func (r *Request) Cancellable() bool { return r.flags&cancellable != 0 }
+
+// SetCancellable must come before r is started. It holds until it is set again.
+func (r *Request) SetCancellable(may bool) {
+	if r.flags = 0; may {
+		r.flags = cancellable
+	}
+}
+
+// Begin makes r stand for an operation that tasks or the service carry out, until Complete.
 func (e *Engine) Begin(r *Request) {
 	r.Status = Status{Source: AnySource, Tag: AnyTag}
-	r.stage = standing
+	r.stage, r.peer = standing, nil
 }
+
+// BeginExternal is Begin for work of the program's own, which may end at any time.
+func (e *Engine) BeginExternal(r *Request) {
+	e.Begin(r)
+	r.stage = external
+}
+
+// Completions changes whenever a wait for some request may be over.
+func (e *Engine) Completions() uint64 { return e.completions }
 
 // Complete finishes r, and tells whoever waits for it.
 func (e *Engine) Complete(r *Request) {
 	r.stage = done
 	r.buf.Base = nil // a pooled request must not keep its last buffer alive
 	e.news = true
+	e.completions++
 	if r.Slot != 0 {
 		e.express.report(r)
 	}

@@ -45,7 +45,7 @@ func (e *Engine) Revoke(context uint64, peers ...int) {
 	}
 	e.revoked[context/RevokedTogether], e.news = true, true
 	e.endShortcut()
-	for _, r := range slices.Collect(e.openRequests) {
+	for _, r := range slices.AppendSeq(slices.Collect(e.openRequests), e.deserted.all) {
 		if e.Revoked(r.env.Context) {
 			e.revokeRequest(r)
 		}
@@ -65,6 +65,10 @@ func (e *Engine) revokeRequest(r *Request) {
 	case r.stage == posted:
 		e.posted.remove(r)
 		e.forgetPosted(r)
+		r.Status = revokedStatus()
+		e.Complete(r)
+	case r.stage == deserted:
+		e.deserted.remove(&r.place)
 		r.Status = revokedStatus()
 		e.Complete(r)
 	case r.stage != offered || r.peer == nil:

@@ -67,7 +67,7 @@ func (e *Engine) Send(r *Request, to int, env Envelope, buf datatype.Buffer, mod
 
 func (e *Engine) sendToPeer(r *Request, p *peer) {
 	if r.peer = p; p.ended {
-		e.failSend(r)
+		e.desertSend(r)
 		return
 	}
 	if size := r.buf.Size(); !p.backlog.empty() || size <= int(p.rings.EagerLimit) && !p.hasCredit(size) {
@@ -148,9 +148,17 @@ func (e *Engine) feed(r *Request) {
 	}
 }
 
-func (e *Engine) completeSend(r *Request) {
+func (e *Engine) closeSend(r *Request) {
 	e.feed(r)
 	e.openSends--
+	if r.flags&freed != 0 {
+		r.peer.freed -= r.weight()
+		r.flags &^= freed
+	}
+}
+
+func (e *Engine) completeSend(r *Request) {
+	e.closeSend(r)
 	e.Complete(r)
 }
 

@@ -77,12 +77,13 @@ const lapseAfter = 500 * time.Millisecond
 
 // A vigil is one blocked call's progress towards being a Stall.
 type vigil struct {
-	stall *Stall
-	begun bool
-	since time.Duration
-	due   time.Duration // of the next word to the witness
-	told  bool
-	turns uint64 // at that word
+	deadline time.Duration // at which the wait ends by itself, or 0
+	stall    *Stall
+	begun    bool
+	since    time.Duration
+	due      time.Duration // of the next word to the witness
+	told     bool
+	turns    uint64 // at that word
 }
 
 // SetWitness must be called before the first wait, if at all.
@@ -109,12 +110,20 @@ func (e *Engine) answerInquiry() {
 
 // keepVigil does what is due for a blocked call, and returns the time until more may be.
 func (e *Engine) keepVigil(v *vigil, now time.Duration, describe func(*Stall)) time.Duration {
+	next := e.tellWitness(v, now, describe)
+	if v.deadline != 0 {
+		next = sooner(next, max(v.deadline-now, 0))
+	}
+	return next
+}
+
+func (e *Engine) tellWitness(v *vigil, now time.Duration, describe func(*Stall)) time.Duration {
 	if e.witness == nil {
 		return transport.Forever
 	}
 	if !v.begun {
 		v.begun, v.since, v.due = true, now, now+stallAfter
-		if e.starving > 0 { // A peer that is being inspected makes this one wait, which must not feed on itself.
+		if e.starving > 0 && v.deadline == 0 { // A peer that is being inspected makes this one wait, which must not feed on itself.
 			v.due = now + min(starvedAfter+4*e.inspectionTook, stallAfter)
 		}
 	}

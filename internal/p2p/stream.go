@@ -30,10 +30,11 @@ type Correspondent interface {
 // A Stream carries bytes to and from one peer, in order, apart from messages and their credit.
 // The service bounds what it has in flight.
 type Stream struct {
-	engine *Engine
-	peer   *peer
-	end    Correspondent
-	owed   bool
+	engine   *Engine
+	peer     *peer
+	end      Correspondent
+	owed     bool
+	expected int
 }
 
 // lingerFor is how long the background goroutine stays after a peer has used the service, so that
@@ -86,10 +87,19 @@ func (s *Stream) Push() {
 }
 
 // Expect notes that something can't finish unless the peer makes progress, until Receive.
-func (s *Stream) Expect() { s.engine.need(s.peer) }
+func (s *Stream) Expect() {
+	s.expected++
+	s.engine.need(s.peer)
+}
 
 // Receive ends one Expect.
-func (s *Stream) Receive() { s.peer.needs-- }
+func (s *Stream) Receive() {
+	s.expected--
+	s.peer.needs--
+}
+
+// Wait blocks until finished returns true, which needs nothing of the peer's program.
+func (s *Stream) Wait(finished func() bool) { s.engine.waitOnLink(s.peer, finished) }
 
 func (s *Stream) write() (progressed bool) {
 	link := s.peer.link

@@ -24,7 +24,7 @@ type Task struct {
 	// task's request alone. That thread may then do the work itself.
 	TakeOver func()
 
-	queued, running, again bool
+	queued, running, again, postponed bool
 }
 
 type taskQueue struct {
@@ -51,11 +51,10 @@ func (e *Engine) InBackground() bool { return e.background }
 
 // Postpone has t advanced again at the next turn on a caller's thread.
 func (e *Engine) Postpone(t *Task) {
-	for _, other := range e.tasks.postponed {
-		if other == t {
-			return
-		}
+	if t.postponed {
+		return
 	}
+	t.postponed = true
 	e.tasks.postponed = append(e.tasks.postponed, t)
 	e.news = true
 	e.publishPostponed()
@@ -64,6 +63,20 @@ func (e *Engine) Postpone(t *Task) {
 // NeedsCaller reports whether a task waits for a turn on a caller's thread. It needs no lock, so
 // that a call which otherwise makes no turn can ask.
 func (e *Engine) NeedsCaller() bool { return e.tasks.anyPostponed.Load() }
+
+// RunPostponed is for a call that need not make a turn, and that a program may loop on until a peer
+// acts: the peer may be waiting for such a task. It takes the lock itself, if there is one.
+func (e *Engine) RunPostponed() {
+	if e.NeedsCaller() {
+		e.progressLocking()
+	}
+}
+
+func (e *Engine) progressLocking() {
+	e.Lock()
+	e.Progress()
+	e.Unlock()
+}
 
 func (e *Engine) publishPostponed() {
 	count := uint32(len(e.tasks.postponed))
@@ -79,6 +92,7 @@ func (e *Engine) runTasks() (ran bool) {
 	q := &e.tasks
 	if !e.background && len(q.postponed) > 0 {
 		for _, t := range q.postponed {
+			t.postponed = false
 			e.schedule(t)
 		}
 		clear(q.postponed)

@@ -18,8 +18,9 @@ type transfer struct {
 	starved     bool // sender: the receiver would take it in, if it had the budget
 	held        bool // sender: the receiver will say when it is done. Receiver: the data is on loan, so it must
 
-	// Label is the caller's, like Task: what a send carries, and a receive insists on. It lies here
-	// to fill a gap.
+	// These two belong to the request, and lie here to fill a gap.
+	flags flag
+	// Label is the caller's, like Task: what a send carries, and a receive insists on.
 	Label Label
 }
 
@@ -48,7 +49,7 @@ const packPerTurn = 60 << 10
 const maxUnsplitExchange = 256 << 10
 
 func (e *Engine) openTransfer(r *Request, stage stage) {
-	r.stage, r.transfer = stage, transfer{Label: r.Label}
+	r.stage, r.transfer = stage, transfer{flags: r.flags &^ recalled, Label: r.Label}
 	e.transfers.add(r)
 	e.need(r.peer)
 }
@@ -179,6 +180,7 @@ func (e *Engine) fetch(r *Request) {
 		e.continueFill(r)
 		return
 	}
+	r.peer.arrived += uint64(stop - r.cursor)
 	if r.cursor = stop; stop == r.end {
 		r.peer.moving.remove(&r.place)
 		e.owe(r, owesFetched)
@@ -187,6 +189,7 @@ func (e *Engine) fetch(r *Request) {
 
 func (e *Engine) arrived(r *Request, bytes int) {
 	r.missing -= bytes
+	r.peer.arrived += uint64(bytes)
 	e.continueFill(r)
 }
 

@@ -56,6 +56,35 @@ func (e *Engine) Progress() {
 	}
 }
 
+// LongArray is the number of requests from which a look at each of them costs far more than a turn.
+const LongArray = 1024
+
+// Dwell is for a call that has seen progress, and will now look at each of so many requests. If they
+// are many, it makes turns for as long as there is traffic, up to a few times what that look costs.
+// A loop of such calls then takes time in proportion to its work, however little one turn does.
+func (e *Engine) Dwell(requests int) {
+	const perRequest, mostLooks = 16 * time.Nanosecond, 8
+	if requests < LongArray {
+		return
+	}
+	// A peer that is in the same loop is back from its own look within this time.
+	look := time.Duration(requests) * perRequest
+	for end := e.transport.Now() + mostLooks*look; e.transport.Now() < end; {
+		turns := e.turns
+		if e.waitAtMost(look, func() bool { return e.turns != turns }); e.turns == turns {
+			return
+		}
+	}
+}
+
+// ProgressAmong is Progress, and then Dwell if there was any.
+func (e *Engine) ProgressAmong(requests int) {
+	turns := e.turns
+	if e.Progress(); e.turns != turns {
+		e.Dwell(requests)
+	}
+}
+
 // visit counts a caller's turn, and now and then looks for peers to nudge. A caller whom some
 // peers keep busy may still depend on another that is silent.
 func (e *Engine) visit() {
@@ -74,7 +103,9 @@ func (e *Engine) Wait(r *Request) {
 		r.Task.TakeOver()
 	}
 	if r.stage != done {
-		e.block(r, AnySource, r.Done, func(s *Stall) { s.Requests = append(s.Requests, r) })
+		e.blockOn(r, func(s *Stall) { s.Requests = append(s.Requests, r) })
+	} else if len(e.tasks.postponed) > 0 { // see RunPostponed
+		e.Progress()
 	}
 }
 
@@ -85,10 +116,16 @@ func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
 		return
 	}
 	if r.stage != done {
-		e.block(r, AnySource, r.Done, func(s *Stall) {
+		e.blockOn(r, func(s *Stall) {
 			s.Requests = append(s.Requests, r)
 			others(s)
 		})
+	}
+}
+
+func (e *Engine) blockOn(r *Request, describe func(*Stall)) {
+	if e.block(r, AnySource, r.settled, describe); r.stage == deserted {
+		e.failDeserted(r)
 	}
 }
 
@@ -105,6 +142,11 @@ func (e *Engine) WaitFor(finished func() bool, describe func(*Stall)) {
 	}
 }
 
+// waitOnLink is WaitFor for what needs only frames to pass between this engine and p's.
+func (e *Engine) waitOnLink(p *peer, finished func() bool) {
+	e.WaitFor(finished, func(s *Stall) { s.Needs = func() []Pending { return []Pending{p.transferring()} } })
+}
+
 // Interrupt has every WaitUntil ask its question again.
 func (e *Engine) Interrupt() { e.news = true }
 
@@ -113,12 +155,17 @@ func (e *Engine) block(r *Request, peer int, finished func() bool, describe func
 	if e.recorder != nil {
 		e.blockRecorded(r, peer, finished, describe)
 	} else {
-		e.blockPlainly(r, finished, describe)
+		e.blockPlainly(r, vigil{}, finished, describe)
 	}
 }
 
-func (e *Engine) blockPlainly(r *Request, finished func() bool, describe func(*Stall)) {
-	var v vigil
+// waitAtMost is WaitUntil with a timeout.
+func (e *Engine) waitAtMost(timeout time.Duration, finished func() bool) {
+	deadline := e.transport.Now() + timeout
+	e.blockPlainly(nil, vigil{deadline: deadline}, func() bool { return finished() || e.transport.Now() >= deadline }, func(s *Stall) { s.Open = true })
+}
+
+func (e *Engine) blockPlainly(r *Request, v vigil, finished func() bool, describe func(*Stall)) {
 	e.waiters++
 	e.endPolling()
 	for e.driven && !finished() {

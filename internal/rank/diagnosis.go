@@ -44,7 +44,7 @@ func (r *Rank) startDiagnosis(options Options, secret []byte) {
 	r.courier = &courier.Courier{Flush: options.Flush}
 	r.witness = witness.New(r.engine, r.Process, witness.Config{
 		Host: host, PID: os.Getpid(), BudgetCap: r.Params.UnexpectedCap, Caller: options.Caller,
-		Solitary: options.Solitary, CPU: usedCPU, Tell: r.courier.Tell,
+		Callers: options.Callers, CPU: usedCPU, Tell: r.courier.Tell,
 	})
 	r.courier.Answer = r.witness.Answer
 	// An order may be answered before the route has been stored.

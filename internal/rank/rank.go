@@ -54,8 +54,8 @@ type Options struct {
 	// Flush writes out the program's buffered output, before a deadlock ends the job.
 	Flush func()
 
-	// Solitary reports whether only one thread can call MPI just now. It runs under the engine's lock.
-	Solitary func() bool
+	// Callers says which threads can call MPI just now. It runs under the engine's lock.
+	Callers func() witness.Callers
 
 	// Optional says that other ranks may exit without ever joining, as they may with sessions.
 	Optional bool

@@ -283,6 +283,6 @@ func (c *channel) awaitWritten() {
 func (c *channel) await(finished func() bool) {
 	if !finished() {
 		c.stream.Push()
-		c.service.engine.WaitUntil(finished)
+		c.stream.Wait(finished)
 	}
 }

@@ -50,7 +50,7 @@ func (w *Witness) abroad(in *p2p.Inspection) *diagnose.Abroad {
 	a.Awaits = slices.Compact(a.Awaits)
 	for _, p := range in.Peers {
 		if w.engine.IsOutsider(p.ID) {
-			a.Traffic += p.Sent + p.Received
+			a.Traffic += p.Sent + p.Received + p.Arrived
 		}
 	}
 	return a

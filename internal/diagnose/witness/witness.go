@@ -17,6 +17,16 @@ type Call interface {
 	Site() string
 }
 
+// Callers says which threads of a process can call MPI.
+type Callers uint8
+
+// The answers. Only the last allows proof.
+const (
+	AnyThread         Callers = iota
+	OneButForSessions         // the thread level allows one, but another is awake, and may open a session
+	OneThread
+)
+
 // Config describes the rank, and its way to the monitor.
 type Config struct {
 	Host      string
@@ -26,8 +36,8 @@ type Config struct {
 	// Caller returns the call that the current thread is in. It runs under the engine's lock.
 	Caller func() Call
 
-	// Solitary, if set, reports whether only one thread can call MPI just now. It runs under that lock too.
-	Solitary func() bool
+	// Callers, if set, says who can call MPI just now. It runs under that lock too.
+	Callers func() Callers
 
 	// CPU returns the time that the process has used.
 	CPU func() time.Duration
@@ -96,11 +106,17 @@ func (h *hooks) Stalled(inquired bool) {
 
 func (w *Witness) tell(q diagnose.Question) {
 	in := w.engine.Inspect()
-	solitary := w.solitary || w.config.Solitary != nil && w.config.Solitary()
+	callers := AnyThread
+	if w.solitary {
+		callers = OneThread
+	} else if w.config.Callers != nil {
+		callers = w.config.Callers()
+	}
 	s := &diagnose.Snapshot{
 		Rank: w.engine.Self(), Round: q.Round, Host: w.config.Host, PID: w.config.PID, Comms: map[uint64]diagnose.Comm{},
-		Solitary: solitary, Finalizing: w.process.Finalizing(), Restless: in.Restless, CPU: w.config.CPU(), Polls: in.Polls,
-		Budget: in.Budget, FirstBudget: w.firstBudget, BudgetCap: w.config.BudgetCap, Held: in.Held, WouldGrow: in.WouldGrow,
+		Solitary: callers == OneThread, OneCaller: callers == OneButForSessions,
+		Finalizing: w.process.Finalizing(), Restless: in.Restless, CPU: w.config.CPU(), Polls: in.Polls,
+		Budget: in.Budget, FirstBudget: w.firstBudget, BudgetCap: w.config.BudgetCap, Held: in.Held, WouldGrow: in.WouldGrow, Overdrawn: in.Overdrawn,
 	}
 	s.Steps, s.Others = w.needs(s, in.Steps), w.needs(s, in.Others)
 	s.Locks, s.Abroad = w.needs(s, in.Locks), w.abroad(in)
@@ -120,7 +136,7 @@ func (w *Witness) tell(q diagnose.Question) {
 		if w.engine.IsOutsider(p.ID) {
 			continue
 		}
-		peer := diagnose.Peer{Rank: p.ID, Sent: p.Sent, Received: p.Received, Busy: p.Busy, Queued: p.Queued, Open: p.Open, Credit: p.Credit, Window: p.Window}
+		peer := diagnose.Peer{Rank: p.ID, Sent: p.Sent, Received: p.Received, Arrived: p.Arrived, Busy: p.Busy, Queued: p.Queued, Open: p.Open, Credit: p.Credit, Window: p.Window}
 		if q.Detail {
 			peer.Link = p.Link
 		}
@@ -141,6 +157,14 @@ func (w *Witness) tell(q diagnose.Question) {
 func (w *Witness) needs(s *diagnose.Snapshot, pending []p2p.Pending) (needs []diagnose.Need) {
 	for _, p := range pending {
 		if w.fromOutside(p) {
+			continue
+		}
+		if p.Kind == p2p.PendingTransfer {
+			needs = append(needs, diagnose.Need{Kind: diagnose.NeedTransfer, Peer: p.Peer})
+			continue
+		}
+		if p.Kind == p2p.PendingLost {
+			needs = append(needs, diagnose.Need{Kind: diagnose.NeedLost, Peer: p.Peer})
 			continue
 		}
 		traffic := w.process.TrafficOf(p.Context)

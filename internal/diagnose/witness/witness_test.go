@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -262,6 +263,33 @@ func TestIdleCreditIsUsedBeforeTheBudgetGrows(t *testing.T) {
 	j.setup.UnexpectedLimit = 2 << 20
 	j.run(sendFirst(8500)) // nine tenths of it
 	j.expect(t, true)
+}
+
+// Rank 1 makes rank 0 count the others' idle credit as free, and then they use it after all.
+func TestNoRankHoldsMoreThanItsBudgetUnannounced(t *testing.T) {
+	const limit, perMessage = 2 << 20, 30 + lane.MessageCharge
+	j, peak := newJob(1, 6), 0
+	j.setup.UnexpectedLimit = limit
+	j.run(func(r *rank) {
+		world, buf := r.World(), datatype.Bytes(make([]byte, 30))
+		share := func(rank int) int { return limit / 100 * []int{0, 80, 7, 7, 7, 7}[rank] / perMessage }
+		for turn := 1; turn < world.Size(); turn++ {
+			for i := 0; turn == r.ID() && i < share(turn); i++ {
+				_ = world.Send(buf, 0, 0, comm.Standard)
+			}
+			_ = world.Barrier()
+		}
+		for from := 1; r.ID() == 0 && from < world.Size(); from++ {
+			for range share(from) {
+				_, _ = world.Recv(buf, from, 0)
+			}
+			peak = r.engine.PeakUnexpected()
+		}
+		r.compute(time.Second)
+	})
+	if j.expect(t, true, diagnose.Buffering); peak <= limit || !strings.Contains(j.findings[0].Text(false), "rank 0 will hold more than 2 MiB") {
+		t.Errorf("rank 0 held %d bytes: %s", peak, j.findings[0].Text(false))
+	}
 }
 
 func TestTheBudgetStopsAtItsCap(t *testing.T) {

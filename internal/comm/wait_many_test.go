@@ -1,0 +1,81 @@
+package comm_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/transport/sim"
+)
+
+func exchangeMany(world *comm.Comm, n int) []comm.Request {
+	requests := make([]comm.Request, 2*n)
+	for i := range n {
+		requests[i] = must(world.Isend(ints(nil), 1-world.Rank(), 0, comm.Synchronous))
+	}
+	for i := range n {
+		requests[n+i] = must(world.Irecv(ints(nil), 1-world.Rank(), 0))
+	}
+	return requests
+}
+
+// Each call looks at every request, so their number must not grow with the array, even on a link
+// that holds a few frames.
+func TestLoopsOverLongArraysTakeFewCalls(t *testing.T) {
+	const n = 10_000
+	indices := make([]int, 2*n)
+	for name, finished := range map[string]func([]comm.Request) bool{
+		"WaitSome": func(r []comm.Request) bool { return must(comm.WaitSome(r, indices, nil)) == comm.Undefined },
+		"TestSome": func(r []comm.Request) bool { return must(comm.TestSome(r, indices, nil)) == comm.Undefined },
+		"TestAll":  func(r []comm.Request) bool { return must(comm.TestAll(r, nil)) },
+	} {
+		onSteadyPair(t, 1024, func(world *comm.Comm, clock *sim.Process) {
+			calls := 0
+			for requests := exchangeMany(world, n); !finished(requests); calls++ {
+				clock.Compute(2 * n * 10 * time.Nanosecond)
+			}
+			if calls > 50 {
+				t.Errorf("%s was called %d times", name, calls)
+			}
+		})
+	}
+}
+
+func TestAWaitForAnyOfALongArrayLooksAtFew(t *testing.T) {
+	const n = 5000
+	onSteadyPair(t, 1<<18, func(world *comm.Comm, _ *sim.Process) {
+		requests, looks := exchangeMany(world, n), 0
+		for range requests {
+			from, to := world.Process().Narrow(len(requests), func(i int) comm.Request { looks++; return requests[i] })
+			index, _, err := comm.WaitAny(requests[from:to])
+			check(err)
+			equal(t, "the chosen request is null", requests[from+index].IsNull(), true)
+			looks += to - from
+		}
+		if looks > 200*len(requests) {
+			t.Errorf("%d looks for each request", looks/len(requests))
+		}
+	})
+}
+
+// One array's calls keep moving the cursor past a complete request of the other's.
+func TestTheCursorPassesNoRequestOverForEver(t *testing.T) {
+	const n = p2p.LongArray
+	onSteadyPair(t, 1<<18, func(world *comm.Comm, _ *sim.Process) {
+		take := func(requests []comm.Request) int {
+			from, to := comm.Narrow(requests)
+			index, _, err := comm.WaitAny(requests[from:to])
+			check(err)
+			requests[from+index] = world.Finished(comm.Status{})
+			return from + index
+		}
+		one, two := make([]comm.Request, n), make([]comm.Request, n)
+		one[10], one[30], two[20] = world.Finished(comm.Status{}), world.Finished(comm.Status{}), world.Finished(comm.Status{})
+		for round := 0; take(two) == 20 && take(one) != 10; round++ {
+			if round > n {
+				t.Fatal("request 10 is never chosen")
+			}
+		}
+	})
+}

@@ -1,0 +1,65 @@
+package p2p
+
+import "time"
+
+// Open sends are bounded by the requests that a program keeps, unless it frees them, or buffers
+// without limit. Then nothing tells it that its receiver is falling behind, and both pile up records.
+//
+// So a sender with too many such sends to one peer waits for some to complete. It can't wait for
+// good, as the peer may receive only after something that the sender has yet to do. A wait in which
+// none completes raises the limit instead, and one that succeeds lowers it again.
+
+// pacing is the account of the freed sends to one peer, by weight.
+type pacing struct {
+	freed  int
+	raised int // how far the limit is above leastFreed
+}
+
+const (
+	// leastFreed sends hold about 7 MiB here, and 5 MiB at their receiver.
+	leastFreed = 32 << 10
+
+	// freedPatience is what each further one costs a sender whose peer receives nothing.
+	freedPatience = 3 * time.Microsecond
+)
+
+// weight counts a page of a copy as much as a request: each takes about as long to make.
+func (r *Request) weight() int {
+	if r.flags&copied != 0 {
+		return 1 + r.buf.Size()/4096
+	}
+	return 1
+}
+
+// Free notes that nobody will wait for r or cancel it. It may make progress for a while.
+func (e *Engine) Free(r *Request) { e.free(r, freed) }
+
+// FreeCopy is Free for a send whose data the library has copied.
+func (e *Engine) FreeCopy(r *Request) { e.free(r, freed|copied) }
+
+func (e *Engine) free(r *Request, how flag) {
+	r.flags &^= cancellable
+	if r.stage == deserted {
+		e.failDeserted(r)
+	} else if p := r.peer; r.isOpenSend() && p != nil {
+		r.flags |= how
+		before := p.freed
+		if p.freed += r.weight(); before >= leastFreed+p.raised {
+			e.pace(p)
+		}
+	}
+}
+
+func (e *Engine) pace(p *peer) {
+	before := p.freed
+	step := before / 4
+	e.waitAtMost(time.Duration(step)*freedPatience, func() bool { return p.freed <= before-step })
+	switch {
+	case p.freed <= before-step:
+		p.raised = max(before-step/2-leastFreed, 0)
+	case p.freed < before:
+		p.raised = before - leastFreed
+	default:
+		p.raised = before + step - leastFreed
+	}
+}
