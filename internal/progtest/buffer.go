@@ -18,7 +18,7 @@ const (
 )
 
 func (g *generator) layout() layout {
-	if g.plain {
+	if g.calm {
 		return contiguous
 	}
 	return pick(g.chance, contiguous, contiguous, contiguous, contiguous, strided, swapped)

@@ -124,7 +124,7 @@ type requestArray struct {
 // operation. It gives that call the others as well.
 func (p *player) complete(needed, others []*operation) {
 	call := pick(p.chance, completionCalls...)
-	for p.config.Blocking && !call.blocks {
+	for polls := p.polls(); call.blocks == polls; {
 		call = pick(p.chance, completionCalls...)
 	}
 	ops := slices.Concat(needed, others, p.idleOperations())

@@ -14,7 +14,7 @@ func (g *generator) exchange() {
 	c := g.communicator()
 	n := len(c.members)
 	for range 1 + g.IntN(3) {
-		shift, size, line := g.IntN(n), g.size(), g.oneIn(4)
+		shift, size, line := g.distance(c), g.size(), g.oneIn(4)
 		out, in := make([]*message, n), make([]*message, n)
 		for rank := range n {
 			if to := (rank + shift) % n; to >= rank || !line {

@@ -18,7 +18,16 @@ type route struct {
 
 func (g *generator) route() route {
 	c := g.communicator()
-	return route{c, g.IntN(len(c.members)), g.IntN(len(c.members))}
+	from := g.IntN(len(c.members))
+	return route{c, from, (from + g.distance(c)) % len(c.members)}
+}
+
+// distance draws how many places on a message goes, which is seldom 0.
+func (g *generator) distance(c *communicator) int {
+	if len(c.members) == 1 || g.oneIn(8) {
+		return 0
+	}
+	return 1 + g.IntN(len(c.members)-1)
 }
 
 func (r route) sender() int   { return r.members[r.from] }
@@ -38,11 +47,14 @@ type message struct {
 }
 
 func (g *generator) message(r route, size int) *message {
-	return &message{
+	m := &message{
 		route: r, tag: g.IntN(sharedTags), size: size, room: size + g.IntN(3), key: g.Uint64(),
-		mode:       pick(g.chance, comm.Standard, comm.Standard, comm.Standard, comm.Synchronous, comm.Buffered),
 		sendLayout: g.layout(), receiveLayout: g.layout(), anyTag: g.oneIn(3), asked: new(atomic.Bool),
 	}
+	if !g.calm {
+		m.mode = pick(g.chance, comm.Standard, comm.Standard, comm.Synchronous, comm.Buffered)
+	}
+	return m
 }
 
 func (m *message) String() string {

@@ -103,7 +103,7 @@ func (p *player) openWhere(chosen func(*operation) bool) []*operation {
 }
 
 // polls decides whether to poll, where a blocking call would do as well.
-func (p *player) polls() bool { return !p.config.Blocking && p.oneIn(2) }
+func (p *player) polls() bool { return !p.config.Blocking && p.oneIn(2) && (!p.calm || p.oneIn(4)) }
 
 func (p *player) place() string {
 	return fmt.Sprintf("rank %d, step %d (%s)", p.rank, p.now.step, p.now.name)

@@ -47,6 +47,10 @@ type Program struct {
 	config  Config
 	players []*player
 
+	// A calm program is like most real ones: short plain messages, and waits rather than polls.
+	// Only that keeps an engine on its quickest paths for long.
+	calm bool
+
 	communicators []*communicator // the world first
 	slots         int             // how many persistent requests and regions there are
 	regions       []*region
@@ -69,8 +73,7 @@ type generator struct {
 	step int
 	name string
 
-	sizeBits int // messages have fewer than 1<<sizeBits bytes
-	plain    bool
+	sizeBits int      // messages have fewer than 1<<sizeBits bytes
 	repeats  []func() // each draws one more round on something that lasts, like a persistent request
 	lastTag  int
 }
@@ -80,16 +83,17 @@ type stepKind struct {
 	draw func(*generator)
 }
 
+var everydaySteps = []stepKind{{"in order", (*generator).inOrder}, {"exchange", (*generator).exchange}}
+
 func (c Config) stepKinds() []stepKind {
 	kinds := []stepKind{
-		{"in order", (*generator).inOrder}, {"shuffled", (*generator).shuffled}, {"any source", (*generator).anySource},
-		{"exchange", (*generator).exchange}, {"null process", (*generator).nullProcess},
+		{"shuffled", (*generator).shuffled}, {"any source", (*generator).anySource}, {"null process", (*generator).nullProcess},
 		{"cancelled sends", (*generator).cancelSends}, {"cancelled receive", (*generator).cancelReceive},
 		{"persistent", (*generator).persistent}, {"partitioned", (*generator).partitioned},
 		{"collective", (*generator).collective}, {"idup", (*generator).idup},
 		{"generalized", (*generator).generalized}, {"flush", (*generator).flush},
 	}
-	if !c.Blocking {
+	if kinds = append(kinds, everydaySteps...); !c.Blocking {
 		kinds = append(kinds, stepKind{"sender away", (*generator).senderAway}, stepKind{"receiver away", (*generator).receiverAway})
 	}
 	if c.Windows {
@@ -107,8 +111,11 @@ func Generate(config Config) *Program {
 		config.LongestPause = 3 * time.Millisecond
 	}
 	g := &generator{Program: &Program{config: config}, chance: newChance(config.Seed, 4), lastTag: sharedTags}
-	g.sizeBits, g.plain = pick(g.chance, 5, 10, 18, 18), g.oneIn(3)
+	g.sizeBits, g.calm = pick(g.chance, 5, 10, 18, 18, 18), g.oneIn(3)
 	mostOpen := pick(g.chance, 0, 2, 8, 64)
+	if g.calm {
+		g.sizeBits, mostOpen = 6, 2+mostOpen
+	}
 	for rank := range config.Ranks {
 		g.players = append(g.players, &player{Program: g.Program, chance: newChance(config.Seed, uint64(100+rank)), rank: rank, mostOpen: mostOpen})
 	}
@@ -116,7 +123,9 @@ func Generate(config Config) *Program {
 
 	kinds := config.stepKinds()
 	g.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
-	kinds = kinds[:pick(g.chance, 3, 6, len(kinds))]
+	if kinds = kinds[:pick(g.chance, 3, 6, len(kinds))]; g.calm {
+		kinds = append(kinds[:2], everydaySteps...)
+	}
 	lostAt := g.IntN(config.Steps)
 	for g.step = range config.Steps {
 		switch {
