@@ -33,11 +33,26 @@ func (m *Monitor) followOn(now time.Duration, steady, answers, before map[int]*S
 	}
 }
 
+// starvedSends yields the sends that lack only credit, each with a wait that it may hold up. Those of
+// a collective that no call waits for count too, since a peer may need its next step.
+func (s *Snapshot) starvedSends(yield func(*Wait, Need) bool) {
+	for w, need := range s.needs {
+		if need.Starved && !yield(w, need) {
+			return
+		}
+	}
+	for _, need := range s.Steps {
+		if need.Starved && len(s.Waits) > 0 && !yield(&s.Waits[0], need) {
+			return
+		}
+	}
+}
+
 // relievable returns the ranks among the stuck whose budget starves one of the others, and may grow.
 func (m *Monitor) relievable(stuck []int, snapshots map[int]*Snapshot) (receivers []int) {
 	for _, rank := range stuck {
-		for _, need := range snapshots[rank].needs {
-			if _, ok := slices.BinarySearch(stuck, need.Peer); ok && need.Starved && snapshots[need.Peer].Budget < snapshots[need.Peer].BudgetCap {
+		for _, need := range snapshots[rank].starvedSends {
+			if _, ok := slices.BinarySearch(stuck, need.Peer); ok && snapshots[need.Peer].Budget < snapshots[need.Peer].BudgetCap {
 				receivers = append(receivers, need.Peer)
 			}
 		}

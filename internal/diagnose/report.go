@@ -203,10 +203,7 @@ func (r *report) doubt() string {
 func (r *report) starvedSend() (sender int, need Need, wait Wait) {
 	found := false
 	for _, rank := range r.ranks {
-		for w, n := range r.Snapshots[rank].needs {
-			if !n.Starved {
-				continue
-			}
+		for w, n := range r.Snapshots[rank].starvedSends {
 			receiver := r.Snapshots[n.Peer]
 			if receiver != nil && (receiver.Budget >= receiver.BudgetCap) == (r.Kind == OutOfBudget) {
 				return rank, n, *w

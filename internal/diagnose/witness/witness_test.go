@@ -292,6 +292,19 @@ func TestNoRankHoldsMoreThanItsBudgetUnannounced(t *testing.T) {
 	}
 }
 
+// Only the broadcast's send lacks credit, and no call waits for that.
+func TestACollectiveThatLacksCreditIsRelievedToo(t *testing.T) {
+	j := newJob(1, 2)
+	j.setup.UnexpectedLimit = 0
+	j.run(func(r *rank) {
+		if r.ID() == 0 {
+			_, _ = r.World().Icollective(&coll.Call{Kind: coll.Bcast, Receive: datatype.Bytes(make([]byte, 8))})
+		}
+		receiveFrom(r, 1-r.ID())
+	})
+	j.expect(t, false, diagnose.Buffering, diagnose.Deadlock)
+}
+
 func TestTheBudgetStopsAtItsCap(t *testing.T) {
 	j := newJob(1, 2)
 	j.setup.UnexpectedLimit, j.budgetCap = 4<<10, 300<<10
