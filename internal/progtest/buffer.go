@@ -32,11 +32,12 @@ type buffer struct {
 	memory []byte
 }
 
-// blank is what memory holds where nothing has been written.
-const blank = 0xee
+const (
+	blank = 0xee // what memory holds where nothing has been written
+	guard = 8    // bytes after a buffer, which must stay blank
+)
 
 func newBuffer(l layout, size int) *buffer {
-	const guard = 8
 	b, span := &buffer{layout: l, size: size}, size
 	if l == strided {
 		span *= 2
@@ -50,6 +51,21 @@ func newBuffer(l layout, size int) *buffer {
 		b.Count, b.Type = 1, must(datatype.Indexed([]int{half, size - half}, []int{size - half, 0}, datatype.Byte))
 	}
 	return b
+}
+
+// inPartitions describes a buffer that is not swapped as so many elements.
+func (b *buffer) inPartitions(partitions int) datatype.Buffer {
+	parts := b.Buffer
+	if each := b.size / partitions; b.layout == strided {
+		parts.Count, parts.Type = partitions, must(datatype.Resized(must(datatype.Vector(each, 1, 2, datatype.Byte)), 0, 2*each))
+	}
+	return parts
+}
+
+// partition returns the memory that one of those elements spans, in the buffer or in an image of it.
+func (b *buffer) partition(memory []byte, index, partitions int) []byte {
+	span := (len(b.memory) - guard) / partitions
+	return memory[index*span:][:span]
 }
 
 // image returns what the memory is like when the buffer starts with data, and is otherwise blank.

@@ -105,6 +105,9 @@ func (g *generator) anySource() {
 	}
 	g.sendAll(messages, true)
 	g.on(r.receiver(), func(p *player) { p.receiveFromAny(messages, tag) })
+	if r.private {
+		g.free(r.communicator)
+	}
 }
 
 // receiveFromAny checks that each sender's messages meet the receives in the order of both.

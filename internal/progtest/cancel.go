@@ -1,6 +1,8 @@
 package progtest
 
 import (
+	"slices"
+
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 )
@@ -42,8 +44,19 @@ func (g *generator) cancelSends() {
 func (p *player) postReceive(m *message) *operation {
 	buf := newBuffer(m.receiveLayout, m.room)
 	op := p.receiving(irecv, m, buf)
-	op.request = must(p.comm(m.communicator).Irecv(buf.Buffer, m.from, m.receiveTag()))
+	if c := p.comm(m.communicator); p.oneIn(4) {
+		p.startOnce(op, must(c.RecvInit(buf.Buffer, m.from, m.receiveTag())))
+	} else {
+		op.request = must(c.Irecv(buf.Buffer, m.from, m.receiveTag()))
+	}
 	return op
+}
+
+// startOnce has a persistent request serve for one operation.
+func (p *player) startOnce(op *operation, request comm.Request) {
+	op.request, op.persistent = request, true
+	p.lasting = append(p.lasting, op)
+	p.check(request.Start())
 }
 
 // sendAndCancel returns a byte for each message, which is 1 if it was cancelled.
@@ -52,7 +65,11 @@ func (p *player) sendAndCancel(messages []*message) []byte {
 	for i, m := range messages {
 		buf := newBuffer(m.sendLayout, m.size)
 		op := p.sending(isendCancelled, m, buf)
-		op.request = must(p.comm(m.communicator).Isend(buf.Buffer, m.to, m.tag, m.mode))
+		if c := p.comm(m.communicator); p.oneIn(4) {
+			p.startOnce(op, must(c.SendInit(buf.Buffer, m.to, m.tag, m.mode)))
+		} else {
+			op.request = must(c.Isend(buf.Buffer, m.to, m.tag, m.mode))
+		}
 		op.learn = func(status comm.Status) {
 			if p.check(status.Err); status.Cancelled {
 				cancelled[i], op.verify = 1, nil
@@ -60,7 +77,7 @@ func (p *player) sendAndCancel(messages []*message) []byte {
 		}
 		ops[i] = p.started(op)
 	}
-	for _, op := range p.sample(ops, len(ops)) {
+	for _, op := range slices.Concat(p.sample(ops, len(ops)), p.sample(ops, 2)) { // some twice
 		p.check(op.request.Cancel())
 	}
 	p.finish(ops...)

@@ -68,6 +68,14 @@ func (p *player) comm(c *communicator) *comm.Comm {
 	return p.comms[c.index].Comm
 }
 
+// free frees a communicator, on which requests may be open.
+func (g *generator) free(c *communicator) {
+	g.onEach(c, func(p *player, _ int) {
+		p.check(p.comm(c).Free())
+		p.comms[c.index].Comm = nil
+	})
+}
+
 func (g *generator) idup() {
 	parent := g.communicator()
 	c := g.newCommunicator(communicator{members: parent.members, late: true})

@@ -221,27 +221,3 @@ func (p *player) receiveMatched(m *message, buf *buffer) {
 	op.request = must(matched.Irecv(buf.Buffer))
 	p.maybeFinish(p.started(op))
 }
-
-// flush flushes the buffered sends that a rank has made so far.
-func (g *generator) flush() {
-	r := g.route()
-	m := g.message(r, g.size())
-	m.mode = comm.Buffered
-	g.on(r.sender(), func(p *player) { p.send(m, false) })
-	g.on(r.receiver(), func(p *player) { p.receive(m, true) })
-	g.on(r.sender(), func(p *player) {
-		held := p.bulky
-		op := &operation{kind: bufferIflush, want: emptyStatus, verify: func() {
-			if i := slices.IndexFunc(held, func(m *message) bool { return !m.asked.Load() }); i >= 0 {
-				p.failf("a flush completed before the receive of %v", held[i])
-			}
-		}}
-		if p.oneIn(4) {
-			p.process.SendBuffer().Flush()
-			p.returned(op, emptyStatus, nil)
-		} else {
-			op.request = p.process.SendBuffer().Iflush()
-			p.started(op)
-		}
-	})
-}

@@ -74,24 +74,24 @@ func (g *generator) persistent() {
 func (g *generator) partitioned() {
 	sendParts, receiveParts := pick(g.chance, 1, 2, 6, 40), pick(g.chance, 1, 3, 4)
 	first := g.message(g.route(), sendParts*receiveParts*(g.size()/(sendParts*receiveParts)+g.IntN(2)))
-	first.room, first.mode, first.sendLayout, first.receiveLayout = first.size, comm.Standard, contiguous, contiguous
+	first.room, first.mode, first.sendLayout, first.receiveLayout = first.size, comm.Standard, min(first.sendLayout, strided), min(first.receiveLayout, strided)
 	ch := g.newChannel(first)
 	g.repeatable(func() {
 		m := g.nextMessage(ch)
 		g.on(m.receiver(), func(p *player) {
 			p.startAll(p.nextReceive(precvInit, ch, m, func(c *comm.Comm) (comm.Request, error) {
-				return c.PrecvInit(ch.receiveBuf.Buffer, receiveParts, m.from, m.tag)
+				return c.PrecvInit(ch.receiveBuf.inPartitions(receiveParts), receiveParts, m.from, m.tag)
 			}))
 		})
 		g.on(m.sender(), func(p *player) {
 			op := p.nextSend(psendInit, ch, m, func(c *comm.Comm) (comm.Request, error) {
-				return c.PsendInit(ch.sendBuf.Buffer, sendParts, m.to, m.tag)
+				return c.PsendInit(ch.sendBuf.inPartitions(sendParts), sendParts, m.to, m.tag)
 			})
 			p.readyInTurn(op, ch.sendBuf.set(nil), m.data(), sendParts)
 		})
 		g.on(m.receiver(), func(p *player) {
 			if p.polls() {
-				p.awaitPartition(ch, m, p.IntN(receiveParts), m.size/receiveParts)
+				p.awaitPartition(ch, m, p.IntN(receiveParts), receiveParts)
 			}
 		})
 	})
@@ -100,22 +100,22 @@ func (g *generator) partitioned() {
 // readyInTurn starts a partitioned send, and fills each partition only just before it is marked ready.
 func (p *player) readyInTurn(op *operation, buf *buffer, data []byte, partitions int) {
 	p.startAll(op)
-	each := len(data) / partitions
+	image := buf.image(data)
 	for batch := range slices.Chunk(p.Perm(partitions), 1+p.IntN(partitions)) {
 		if _, done, _ := op.request.Peek(); done {
 			p.failf("%v is complete, though a partition is not ready", op)
 		}
 		for _, i := range batch {
-			copy(buf.memory[i*each:], data[i*each:][:each])
+			copy(buf.partition(buf.memory, i, partitions), buf.partition(image, i, partitions))
 		}
 		p.check(op.request.Ready(slices.Values(batch)))
 	}
 }
 
-func (p *player) awaitPartition(ch *channel, m *message, partition, each int) {
+func (p *player) awaitPartition(ch *channel, m *message, partition, partitions int) {
 	for request := p.lasting[ch.receiveSlot].request; !must(request.Arrived(partition)); {
 	}
-	if !slices.Equal(ch.receiveBuf.memory[partition*each:][:each], m.data()[partition*each:][:each]) {
+	if b := ch.receiveBuf; !slices.Equal(b.partition(b.memory, partition, partitions), b.partition(b.image(m.received()), partition, partitions)) {
 		p.failf("partition %d of %v has arrived with wrong bytes", partition, m)
 	}
 }

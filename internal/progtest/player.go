@@ -23,7 +23,7 @@ type player struct {
 	compute func(time.Duration)
 	now     action
 	comms   []ownCommunicator
-	lasting []*operation // by slot: the latest round
+	lasting []*operation // by slot, the latest round; then the persistent requests that served once
 	open    []*operation
 	atEnd   []func()
 	bulky   []*message // buffered, and too long to leave before their receives

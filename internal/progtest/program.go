@@ -91,7 +91,7 @@ func (c Config) stepKinds() []stepKind {
 		{"cancelled sends", (*generator).cancelSends}, {"cancelled receive", (*generator).cancelReceive},
 		{"persistent", (*generator).persistent}, {"partitioned", (*generator).partitioned},
 		{"collective", (*generator).collective}, {"idup", (*generator).idup},
-		{"generalized", (*generator).generalized}, {"flush", (*generator).flush},
+		{"generalized", (*generator).generalized}, {"flush", (*generator).flush}, {"tight buffer", (*generator).tightBuffer},
 	}
 	if kinds = append(kinds, everydaySteps...); !c.Blocking {
 		kinds = append(kinds, stepKind{"sender away", (*generator).senderAway}, stepKind{"receiver away", (*generator).receiverAway})
