@@ -112,8 +112,14 @@ func (s *transcript) run(c command) {
 			}
 		}
 	case "cancel":
-		r := s.requests[slices.IndexFunc(s.requests, func(r *namedRequest) bool { return r.name == c.CmdArgs[0].Key })]
+		r := s.request(c)
 		r.owner.call(func() { r.owner.engine.Cancel(&r.Request) })
+	case "wait":
+		r := s.request(c)
+		if !r.Done() && !r.Deserted() {
+			c.Fatalf(c.t, "the wait for %s would block", r.name)
+		}
+		r.owner.call(func() { r.owner.engine.Wait(&r.Request) })
 	default:
 		r := s.ranks[c.number("rank", 0)]
 		r.call(func() { r.run(c) })
@@ -209,8 +215,13 @@ func (s *transcript) settle() {
 
 func (r *scriptedRank) newRequest(c command) *namedRequest {
 	request := &namedRequest{name: c.CmdArgs[0].Key, owner: r, memory: make([]byte, c.number("bytes", 8))}
+	request.SetCancellable(true)
 	r.requests = append(r.requests, request)
 	return request
+}
+
+func (s *transcript) request(c command) *namedRequest {
+	return s.requests[slices.IndexFunc(s.requests, func(r *namedRequest) bool { return r.name == c.CmdArgs[0].Key })]
 }
 
 // data returns the bytes of a send, which follow from its name.
