@@ -17,7 +17,8 @@
 // # Why it cannot hang
 //
 // Offers need no credit and are never held back, so a later message can always meet its
-// receive. Their number is bounded by the sender's open requests.
+// receive. Their number is bounded by the sender's open requests; a sender that frees its
+// requests is paced.
 //
 // What a process owes a peer is state on a request or on the peer, never a queued packet, and
 // every turn of progress tries again to write it. A frame needs only room on the link, and
@@ -26,6 +27,7 @@
 //
 // # Locking
 //
-// Every method of Engine needs its lock, except Lock, Self and Serve. Waits let others have
-// the lock while they block.
+// A method of Engine needs its lock, unless its comment says that it needs none, or takes the lock
+// itself. Waits let others have the lock while they block, and so does a task while it runs user
+// code: any method that makes progress may give the lock up for a time.
 package p2p

@@ -79,7 +79,7 @@ func New(t transport.Transport, config Config) *Engine {
 	return e
 }
 
-// Self returns this process's id.
+// Self returns this process's id. It needs no lock.
 func (e *Engine) Self() int { return e.self }
 
 // Scratch returns the process's pool of temporary buffers. It needs no lock.
@@ -127,8 +127,8 @@ func (e *Engine) Flush() {
 }
 
 // Detach parts the engine from its transport, which may then be closed, unless a thread is
-// still waiting. It needs Serve to have returned, and takes the lock itself. A call that comes
-// later finds a network on which nothing happens.
+// still waiting. It needs Serve to have returned, and takes the lock itself; if it succeeds, the lock
+// is a new one, and free. A call that comes later finds a network on which nothing happens.
 func (e *Engine) Detach() bool {
 	if e.Lock(); e.sleepers > 0 || e.lock.Wanted() {
 		e.Unlock()

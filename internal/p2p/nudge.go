@@ -72,7 +72,7 @@ func (e *Engine) chase(now time.Duration) time.Duration {
 	return next
 }
 
-// Serve is the background goroutine. It returns when the transport is closing.
+// Serve is the background goroutine, and takes the lock itself. It returns when the transport is closing.
 func (e *Engine) Serve() {
 	e.lock.Acquire()
 	t := e.transport // a wider one sleeps in this

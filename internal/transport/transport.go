@@ -1,9 +1,12 @@
 // Package transport is the seam between MPI's matching, above, and the moving of bytes, below.
 //
-// A transport carries frames from one process to another, in order and exactly once. Nothing
-// in it blocks but Sleep and AwaitNudge: a link that is not connected yet, or has no room,
-// refuses a frame, and the engine asks again on a later turn. A transport also supplies the
-// time, so the engine runs unchanged in a simulator.
+// A transport carries frames from one process to another, exactly once. Those that are reserved
+// whole, with least equal to most, keep their order on a link. Pieces of long data need not: see
+// [Lender]. No order holds between links.
+//
+// Nothing in a transport blocks but Sleep and AwaitNudge: a link that is not connected yet, or has
+// no room, refuses a frame, and the engine asks again on a later turn. A transport also supplies
+// the time, so the engine runs unchanged in a simulator.
 //
 // Every method needs the engine's lock unless it says otherwise.
 package transport
