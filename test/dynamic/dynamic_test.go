@@ -70,6 +70,8 @@ func TestOnOneHost(t *testing.T) {
 		{"an interrupt", `mpirun -n 1 $J spawn waits waits & job=$!; why 'another job' >/dev/null; kill $job; wait $job`, 143, silence, `ended by SIGTERM`},
 		{"no room", `mpirun -n 1 -H localhost:2 --nooversubscribe $J spawn waits waits`, 53, silence, `2 processes of \S+ were asked for, but 1 slots are free`},
 		{"a child revokes", `mpirun -n 2 $J spawn is-revoked revokes`, 0, silence, silence},
+		{"a cancel after the children have finalized", `mpirun -n 2 $J spawn outwaits frees`, 0, silence, silence},
+		{"a cancel after the parent has finalized", `mpirun -n 2 $J spawn frees outwaits`, 0, silence, silence},
 		{"many in a row", `mpirun -n 1 $J many 12`, 0, silence, silence},
 		{"windows and files", `mpirun -n 2 $J spawn shares shares`, 0, silence, silence},
 		{"two mpiruns", `serve mpirun -n 2 $J accept disconnects "$DIR"; why 'rank 0.*MPI_Comm_accept' &&

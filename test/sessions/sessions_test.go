@@ -4,6 +4,7 @@ package sessions
 import (
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/highball-mpi/highball/test/prefix"
@@ -57,6 +58,21 @@ func TestLives(t *testing.T) {
 			t.Error(r)
 		}
 	})
+}
+
+func TestOnlyAThreadThatCannotRunAllowsProof(t *testing.T) {
+	program := prefix.Compile(t, "testdata/late.c")
+	var group sync.WaitGroup // these jobs mostly sleep
+	for how, stuck := range map[string]bool{"sleeps": false, "times-out": false, "is-woken": false, "is-never-woken": true} {
+		group.Go(func() {
+			t.Run(how, func(t *testing.T) {
+				if r := prefix.Run(t, 2, program, how); (r.Status != 0) != stuck || strings.Contains(r.Stderr, "deadlock") != stuck {
+					t.Error(r)
+				}
+			})
+		})
+	}
+	group.Wait()
 }
 
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -126,6 +126,39 @@ static void flood(MPI_Comm other)
 	}
 }
 
+/* Requests that name a job which has finalized can be tested and cancelled, and fail if they are waited for. */
+static void outwait(MPI_Comm other)
+{
+	enum { EARLY = 3, ALL = 6 };
+	MPI_Request r[ALL + 1], doomed;
+	MPI_Status statuses[ALL];
+	int flag, index;
+
+	MPI_Comm_set_errhandler(other, MPI_ERRORS_RETURN);
+	for (int first = 0; first < ALL; first += EARLY) {
+		CHECK(!MPI_Irecv(NULL, 0, MPI_INT, 0, 1, other, &r[first]) && !MPI_Issend(NULL, 0, MPI_INT, 0, 1, other, &r[first + 1]));
+		CHECK(!MPI_Recv_init(NULL, 0, MPI_INT, 1, 1, other, &r[first + 2]) && !MPI_Start(&r[first + 2]));
+		if (first == 0)
+			count_others(other);
+		CHECK(MPI_Recv(NULL, 0, MPI_INT, 0, 1, other, MPI_STATUS_IGNORE) == MPI_ERR_PROC_ABORTED);
+	}
+	CHECK(!MPI_Testany(ALL, r, &index, &flag, MPI_STATUS_IGNORE) && !flag);
+	MPI_Ibarrier(MPI_COMM_SELF, &r[ALL]);
+	CHECK(!MPI_Waitany(ALL + 1, r, &index, MPI_STATUS_IGNORE) && index == ALL);
+	for (int i = 0; i < ALL; i++)
+		CHECK(!MPI_Test(&r[i], &flag, MPI_STATUS_IGNORE) && !flag && !MPI_Cancel(&r[i]));
+	CHECK(!MPI_Waitall(ALL, r, statuses));
+	for (int i = 0; i < ALL; i++)
+		CHECK(!MPI_Test_cancelled(&statuses[i], &flag) && flag);
+
+	MPI_Irecv(NULL, 0, MPI_INT, 0, 1, other, &doomed);
+	CHECK(MPI_Wait(&doomed, MPI_STATUS_IGNORE) == MPI_ERR_PROC_ABORTED);
+	MPI_Isend(NULL, 0, MPI_INT, 0, 1, other, &doomed);
+	CHECK(MPI_Waitany(1, &doomed, &index, MPI_STATUS_IGNORE) == MPI_ERR_PROC_ABORTED);
+	MPI_Isend(NULL, 0, MPI_INT, 0, 1, other, &doomed);
+	MPI_Request_free(&doomed);
+}
+
 static void act(const char *role, MPI_Comm other)
 {
 	char host[256];
@@ -150,6 +183,10 @@ static void act(const char *role, MPI_Comm other)
 		if (!strcmp(role, "revokes") && rank == size - 1)
 			MPIX_Comm_revoke(other);
 		CHECK(MPI_Barrier(other) == MPIX_ERR_REVOKED && MPIX_Comm_agree(other, &(int){1}) == MPI_SUCCESS);
+	} else if (!strcmp(role, "outwaits")) {
+		outwait(other);
+		MPI_Comm_free(&other);
+		return;
 	} else if (!strcmp(role, "frees")) {
 		count_others(other);
 		MPI_Comm_free(&other);
