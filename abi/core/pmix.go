@@ -26,7 +26,7 @@ func loadPMIx() (bootstrap.PMIx, error) {
 	}
 	library := new(libpmix)
 	if err := pmixError("PMIx_Init", C.hb_pmix_init(&library.self)); err != nil {
-		return nil, fmt.Errorf("%w; put the directory of the launcher's own libpmix in LD_LIBRARY_PATH", err)
+		return nil, fmt.Errorf("%w; put the directory of the launcher's own libpmix in LD_LIBRARY_PATH, and leave the rank in the launcher's network namespace", err)
 	}
 	return library, nil
 }

@@ -23,7 +23,7 @@ func borrow(agent string, rank, size, which int) (fd int, ok bool) {
 		return 0, false
 	}
 	label := make([]byte, 64)
-	n, lent, _ := ownsocket.Ask(agent, label, pmi.MostLent) // the caller says what it lacks
+	n, lent, _ := ownsocket.Ask(ownsocket.Namespace{}, agent, label, pmi.MostLent) // the caller says what it lacks
 	for i, copied := range lent {
 		// The label differs if another launcher, run as a rank, has passed the variable on.
 		if i == which && string(label[:n]) == pmi.Label(rank, size) {

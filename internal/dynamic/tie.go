@@ -10,6 +10,7 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/transport"
 	"github.com/highball-mpi/highball/internal/transport/shm"
 	"github.com/highball-mpi/highball/internal/transport/tcp"
@@ -43,7 +44,7 @@ func newPulse(badge uint64) (p *pulse, err error) {
 	if p.ends, err = descriptor.Pipe(); err != nil {
 		return nil, os.NewSyscallError("pipe", err)
 	}
-	if p.handout, err = shm.HandOut(pulseName(badge), p.ends[0]); err != nil {
+	if p.handout, err = shm.HandOut(ownsocket.Namespace{}, pulseName(badge), p.ends[0]); err != nil {
 		return nil, errors.Join(err, unix.Close(p.ends[0]), unix.Close(p.ends[1]))
 	}
 	return p, nil
@@ -69,7 +70,7 @@ func (o *outside) Tie(job comm.Job, process int) {
 	switch {
 	case tied:
 	case near:
-		fd, err := shm.Obtain(pulseName(badge))
+		fd, err := shm.Obtain(ownsocket.Namespace{}, pulseName(badge))
 		if err != nil {
 			e.mourn(job, fmt.Errorf("it can't be reached: %w", err))
 			return

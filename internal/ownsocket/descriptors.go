@@ -46,17 +46,17 @@ func peek(socket int, data []byte, room int) (n int, fds []int, err error) {
 }
 
 // Ask connects to a socket of this user's, waits for its one message, and returns it as Receive does.
-func Ask(name string, data []byte, room int) (n int, fds []int, err error) {
-	socket, err := descriptor.Socket(unix.AF_UNIX, unix.SOCK_STREAM)
+func Ask(in Namespace, name string, data []byte, room int) (n int, fds []int, err error) {
+	socket, err := in.AwaitSocket()
 	if err != nil {
-		return 0, nil, fmt.Errorf("making a Unix socket: %w", err)
+		return 0, nil, err
 	}
 	defer func() { _ = unix.Close(socket) }()
 	for err = unix.EINTR; err == unix.EINTR; {
 		err = unix.Connect(socket, &unix.SockaddrUnix{Name: name})
 	}
 	if err == nil {
-		_, err = PeerOf(socket)
+		_, err = in.PeerOf(socket)
 	}
 	if err != nil {
 		return 0, nil, err

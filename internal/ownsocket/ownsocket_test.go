@@ -26,7 +26,7 @@ func offer(t *testing.T, copies int) string {
 
 func TestAskBringsDescriptorsThatNoChildInherits(t *testing.T) {
 	data := make([]byte, 8)
-	n, fds, err := Ask(offer(t, 2), data, 2)
+	n, fds, err := Ask(Namespace{}, offer(t, 2), data, 2)
 	defer CloseAll(fds)
 	if string(data[:n]) != "word" || len(fds) != 2 || err != nil {
 		t.Fatalf("got %q, %v, %v", data[:n], fds, err)
@@ -37,7 +37,7 @@ func TestAskBringsDescriptorsThatNoChildInherits(t *testing.T) {
 }
 
 func TestDescriptorsThatFindNoRoomAreAnError(t *testing.T) {
-	if _, fds, err := Ask(offer(t, 5), make([]byte, 8), 2); len(fds) != 0 || err == nil || err.Error() != "more than 2 descriptors came" {
+	if _, fds, err := Ask(Namespace{}, offer(t, 5), make([]byte, 8), 2); len(fds) != 0 || err == nil || err.Error() != "more than 2 descriptors came" {
 		t.Errorf("got %v, %v", fds, err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
 	"github.com/highball-mpi/highball/internal/rma"
@@ -37,7 +38,7 @@ func machineOf(setup p2ptest.Setup) coll.Machine {
 func simulate(t *testing.T, setup p2ptest.Setup, program *Program) sim.Counts {
 	machine := machineOf(setup)
 	counts, hang := setup.RunCounting(func(e *p2p.Engine, p *sim.Process) {
-		rma.NewService(e, uint64(machine.HostOf(e.Self())))
+		rma.NewService(e, uint64(machine.HostOf(e.Self())), ownsocket.Namespace{})
 		process := comm.NewProcess(e, setup.Processes, machine)
 		program.Play(process, p.Compute)
 		if err := process.Finalize(); err != nil {

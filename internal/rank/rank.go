@@ -102,6 +102,7 @@ func Start(environ []string, options Options) (*Rank, error) {
 	}
 	r := &Rank{Job: job, Params: params}
 	host := shm.Config{Job: job.Name, Self: job.Rank, Local: local, Ancestor: job.LauncherPID,
+		Namespace: job.Namespace(environ), Notice: job.Notice, NoticeAfter: params.StallReportAfter,
 		Crowded: job.Overcommitted || topology.Crowded(len(local), job.LauncherPID)}
 	if !params.AllowSM {
 		host.Local = []int{job.Rank}
@@ -164,7 +165,7 @@ func (r *Rank) assemble(size int, machine coll.Machine, host shm.Config, secret 
 		links = mixed.New(r.shm, r.network, secret)
 	}
 	r.engine = p2p.New(links, p2p.Config{Self: host.Self, Size: size, UnexpectedLimit: r.Params.UnexpectedLimit, EagerLimit: max(1, r.Params.EagerLimit), Lane: r.shm.Lane(), Recorder: r.recorder})
-	rma.NewService(r.engine, hostKey(host))
+	rma.NewService(r.engine, hostKey(host), host.Namespace)
 	r.Process = comm.NewProcess(r.engine, size, machine)
 	r.served = make(chan struct{})
 	go func() {

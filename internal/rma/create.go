@@ -100,7 +100,7 @@ func (w *Window) build(plan *Plan) error {
 	near := w.survey(entries)
 	layout := layOut(near, w.mapped)
 
-	var source source
+	source := source{sockets: w.service.sockets}
 	defer source.close()
 	name := fmt.Sprintf("window/%016x", near[0].token)
 	if w.me == 0 && mistake == nil {

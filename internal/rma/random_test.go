@@ -12,6 +12,7 @@ import (
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
 	"github.com/highball-mpi/highball/internal/reduce"
@@ -52,7 +53,7 @@ func play(t *testing.T, seed uint64, ranks, length int, body func(p *player)) {
 	all, setup := make([][]int, ranks), p2ptest.Harsh(seed, ranks)
 	err := setup.Run(func(e *p2p.Engine, process *sim.Process) {
 		p := &player{process: process, all: all, common: rand.New(rand.NewPCG(seed, 0)), own: rand.New(rand.NewPCG(seed, uint64(e.Self()+1)))}
-		NewService(e, uint64(e.Self()%(1+p.common.IntN(ranks))))
+		NewService(e, uint64(e.Self()%(1+p.common.IntN(ranks))), ownsocket.Namespace{})
 		p.world = comm.NewProcess(e, ranks, coll.Machine{}).World()
 		p.memory = make([]int, length)
 		plan := Plan{Flavor: []Flavor{Created, Allocated, Dynamic}[p.common.IntN(3)], Shape: Shape{8 * length, 8}, Base: unsafe.Pointer(&p.memory[0])}

@@ -12,6 +12,7 @@ import (
 	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/topology"
 	"github.com/highball-mpi/highball/internal/transport/shm"
 )
@@ -70,6 +71,7 @@ func layOut(near []entry, mapped bool) layout {
 
 // A source is a segment's memfd, while the window is being made.
 type source struct {
+	sockets ownsocket.Namespace
 	file    *os.File
 	handout *shm.Handout
 }
@@ -88,7 +90,7 @@ func (s *source) make(name string, size int, others bool) error {
 		err = unix.Ftruncate(fd, int64(size))
 	}
 	if err == nil && others {
-		s.handout, err = shm.HandOut(name, fd)
+		s.handout, err = shm.HandOut(s.sockets, name, fd)
 	}
 	if err != nil {
 		return mpierr.New(mpierr.NoMem, "making %d bytes of shared memory: %w", size, err)
@@ -97,7 +99,7 @@ func (s *source) make(name string, size int, others bool) error {
 }
 
 func (s *source) obtain(name string, maker int) error {
-	fd, err := shm.Obtain(name)
+	fd, err := shm.Obtain(s.sockets, name)
 	if errors.Is(err, unix.ECONNREFUSED) {
 		return mpierr.New(mpierr.RMAShared, "cannot share memory with rank %d, which is on another host; split the communicator with MPI_COMM_TYPE_SHARED", maker)
 	} else if err != nil {

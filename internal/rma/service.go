@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -13,6 +14,7 @@ import (
 type Service struct {
 	engine   *p2p.Engine
 	host     uint64
+	sockets  ownsocket.Namespace // where near ranks pass each other memory
 	crowded  bool
 	windows  map[uint64]*Window
 	active   []*channel // those that may have something outstanding
@@ -24,8 +26,8 @@ type Service struct {
 }
 
 // NewService makes an engine serve windows. Processes that give the same host are near each other.
-func NewService(e *p2p.Engine, host uint64) *Service {
-	s := &Service{engine: e, host: host, windows: map[uint64]*Window{}, strictOvercommit: sync.OnceValue(overcommitIsStrict)}
+func NewService(e *p2p.Engine, host uint64, sockets ownsocket.Namespace) *Service {
+	s := &Service{engine: e, host: host, sockets: sockets, windows: map[uint64]*Window{}, strictOvercommit: sync.OnceValue(overcommitIsStrict)}
 	s.crowded = e.Host() != nil && e.Host().Crowded()
 	s.scratch.New = func() any { return new(scratch) }
 	e.SetService(s)

@@ -17,6 +17,7 @@ import (
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/progtest"
 	"github.com/highball-mpi/highball/internal/rma"
@@ -112,7 +113,7 @@ func TestRandomPrograms(t *testing.T) {
 			h.config.Crowded = seed < 12
 			h.config.SingleCopy, h.limit = seed%8 < 4, int(seed%5)<<14
 			h.run(func(e *p2p.Engine) {
-				rma.NewService(e, 0)
+				rma.NewService(e, 0, ownsocket.Namespace{})
 				program.Play(comm.NewProcess(e, ranks, coll.Machine{}), func(d time.Duration) { time.Sleep(d / 10) })
 			})
 			if err := program.Err(); err != nil {

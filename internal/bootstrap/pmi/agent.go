@@ -12,7 +12,11 @@ const (
 // agent answers a descendant of one of its ranks with copies of its descriptors, under a Label.
 const AgentVariable = "PMI_HIGHBALL_AGENT"
 
-// The order of those copies.
+// NetworkVariable has the number of the agent's network namespace. An agent that sets it makes
+// sockets for the ranks that are in another.
+const NetworkVariable = "PMI_HIGHBALL_NETWORK"
+
+// The order of the lent copies.
 const (
 	LentSocket = iota
 	LentShelf  // only in a job that is recorded

@@ -26,12 +26,14 @@ func Dial(ctx context.Context, stack, name string) (net.Conn, error) {
 			return nil, mpierr.New(mpierr.Port, "no port of that name is open")
 		}
 	case len(a.tcp) == 0:
-		return nil, mpierr.New(mpierr.Port, "the port is on another host, and was opened for that host alone")
+		return nil, mpierr.New(mpierr.Port, "the port is on another host or in another network namespace, and was opened for that alone")
 	default:
 		conn, err = a.dialAll(ctx)
 	}
 	if err != nil && a.stack == stack && ctx.Err() != nil { // the port is there, but its owner is slow
 		return nil, errNotAccepted()
+	} else if err != nil && a.stack != stack {
+		return nil, mpierr.New(mpierr.Port, "can't reach the port, which is on another host or in another network namespace: %w", err)
 	} else if err != nil {
 		return nil, mpierr.New(mpierr.Port, "can't reach the port: %w", err)
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"sync"
 	"syscall"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/launch/control"
 	"github.com/highball-mpi/highball/internal/launch/mailbox"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
 // maxBuffered is the most that an ordinary user can make a pipe hold. Reading stops there
@@ -66,7 +68,7 @@ func (r *relay) forward(s *source, fd uintptr, limit int) (sent int, more, ended
 	buffer := r.scratch[:min(limit, len(r.scratch))]
 	// A terminal gives at most 4 KiB a read, so gather.
 	for more = true; more && sent < len(buffer); {
-		n, err := unix.Read(int(fd), buffer[sent:])
+		n, err := s.read(int(fd), buffer[sent:])
 		if n > 0 {
 			sent += n
 		} else if err != unix.EINTR {
@@ -82,6 +84,25 @@ func (r *relay) forward(s *source, fd uintptr, limit int) (sent int, more, ended
 		r.link.Send(control.Data{Port: s.port})
 	}
 	return sent, more, ended
+}
+
+// read is read(2), but answers the requests that a rank puts among its PMI lines. The kernel ends a
+// read at the byte that descriptors came with.
+func (s *source) read(fd int, buffer []byte) (int, error) {
+	if s.port.Stream != control.PMI {
+		return unix.Read(fd, buffer)
+	}
+	for {
+		n, request, err := ownsocket.Receive(fd, buffer, ownsocket.MostInRequest)
+		if len(request) > 0 {
+			ownsocket.Answer(request)
+		} else if !errors.Is(err, unix.EMFILE) { // a request all the same; the rank sees that it was dropped
+			return n, err
+		}
+		if n > 1 {
+			return n - 1, nil
+		}
+	}
 }
 
 // catchUp sends what a port holds now, whatever its window.

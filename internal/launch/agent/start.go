@@ -13,6 +13,7 @@ import (
 	"github.com/highball-mpi/highball/internal/launch/control"
 	"github.com/highball-mpi/highball/internal/launch/orphans"
 	"github.com/highball-mpi/highball/internal/launch/prebuilt"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/topology"
 )
 
@@ -31,6 +32,8 @@ type starter struct {
 	loader   prebuilt.Loader
 	lifeline lifeline
 	allCPUs  []int
+
+	agentEnviron []string // how a rank reaches this agent
 }
 
 func (a *agent) startAll(launch control.Launch) error {
@@ -48,6 +51,7 @@ func (a *agent) startAll(launch control.Launch) error {
 	if a.lender, err = newLender(launch.Size); err != nil {
 		return err
 	}
+	s.agentEnviron = []string{pmi.AgentVariable + "=" + a.lender.address, fmt.Sprint(pmi.NetworkVariable, "=", ownsocket.CurrentNamespace())}
 	if launch.ReplaceMPI {
 		if s.loader, err = prebuilt.ForMpirun(); err != nil {
 			return err
@@ -76,7 +80,7 @@ func (s *starter) start(rank control.Rank) (err error) {
 		s.programs[rank.Program] = program
 	}
 	files := slices.Repeat([]uintptr{noFile}, lifelineFD+1)
-	environ := slices.Concat(program.environ, rankEnviron(rank), []string{pmi.AgentVariable + "=" + s.lender.address})
+	environ := slices.Concat(program.environ, rankEnviron(rank), s.agentEnviron)
 	if s.recording != nil {
 		shelf, setting, err := s.recording.lend(rank.Rank)
 		if err != nil {

@@ -15,7 +15,8 @@ import (
 //
 // Each side greets the other once: when it first has a frame for it, or in answer. A greeting
 // that can't be sent yet stays owed, and is tried again: the peer may not have started, or the
-// user may have too many descriptors in flight.
+// user may have too many descriptors in flight. When none has got through for a while, the
+// greeter looks for another reason.
 type greeter struct {
 	config   Config
 	index    int
@@ -29,19 +30,26 @@ type greeter struct {
 	settled   sync.Cond
 	retry     *time.Timer
 	delay     time.Duration
+	stalled   time.Time     // since when greetings have been owed and none has been sent
+	nextLook  time.Duration // how long after that to look for the reason
+	noticed   bool
 	jammed    bool // the last try found too many descriptors in flight, so others would too
 	leaving   bool // every peer has been listening, so one that refuses has gone
 	closed    bool
 	receivers sync.WaitGroup
 }
 
-type acquaintance struct{ greeted, wantsNudge bool }
+type acquaintance struct {
+	greeted, wantsNudge bool
+	refusal             error // of the last try
+}
 
 const (
 	firstRetry   = 200 * time.Microsecond
 	slowestRetry = 20 * time.Millisecond
 	// Every rank of a host may be trying, and together they must leave the CPUs to those that answer.
 	retryPerRank = 500 * time.Microsecond
+	firstLook    = 640 * time.Millisecond
 )
 
 func newGreeter(config Config, index int, own *segment) (*greeter, error) {
@@ -52,7 +60,7 @@ func newGreeter(config Config, index int, own *segment) (*greeter, error) {
 		return g, nil
 	}
 	var err error
-	if g.listener, err = listen(address(config.Job, config.Self)); err != nil {
+	if g.listener, err = listen(config.Namespace, address(config.Job, config.Self)); err != nil {
 		return nil, err
 	}
 	g.receivers.Go(func() {
@@ -99,6 +107,7 @@ func (g *greeter) owe(index int) {
 	}
 	if g.owed = append(g.owed, index); len(g.owed) == 1 {
 		g.delay = firstRetry
+		g.stalled, g.nextLook = time.Now(), firstLook
 		g.retry = time.AfterFunc(g.delay, g.sendOwed)
 	}
 }
@@ -113,12 +122,42 @@ func (g *greeter) sendOwed() {
 			kept = append(kept, index)
 		}
 	}
+	if len(kept) < len(g.owed) {
+		g.stalled, g.nextLook = time.Now(), firstLook
+	}
 	if g.owed = kept; len(kept) == 0 {
 		g.settled.Broadcast()
 		return
 	}
+	g.explainStall(kept[0])
 	g.delay = min(2*g.delay, max(slowestRetry, time.Duration(len(g.peers))*retryPerRank))
 	g.retry.Reset(g.delay)
+}
+
+// explainStall ends the job if a peer's socket is out of reach for good, and tells the user of an
+// obstacle that may yet pass. A peer that has not started is neither.
+func (g *greeter) explainStall(index int) {
+	id, refusal, waited := g.config.Local[index], g.peers[index].refusal, time.Since(g.stalled)
+	switch {
+	case errors.Is(refusal, unix.ECONNREFUSED):
+		if waited < g.nextLook {
+			return
+		}
+		g.nextLook += min(g.nextLook, time.Minute)
+		if err := g.config.Namespace.Diagnose(address(g.config.Job, id).Name, waited); err != nil {
+			g.fail(id, err)
+		}
+	case g.config.Notice != nil && !g.noticed && waited >= g.config.NoticeAfter:
+		if g.jammed {
+			refusal = errors.New("this user's processes have too many descriptors in flight on Unix sockets; end them, or raise ulimit -n")
+		}
+		g.noticed = true
+		go g.config.Notice(fmt.Sprintf("highball: ranks wait to share memory with rank %d: %v", id, refusal))
+	}
+}
+
+func (g *greeter) fail(id int, err error) {
+	g.config.Fail(fmt.Errorf("can't share memory with rank %d: %w", id, err))
 }
 
 // trySend reports whether the greeting is no longer owed.
@@ -126,8 +165,8 @@ func (g *greeter) trySend(index int) bool {
 	id := g.config.Local[index]
 	// Asked first: a peer that is heard from after its refusal had not started, rather than gone.
 	hasListened := g.leaving || g.remote(index) != nil
-	err := sendGreeting(address(g.config.Job, id), greeting{index: g.index, layout: g.own.layout}, g.own.fd)
-	switch {
+	err := sendGreeting(g.config.Namespace, address(g.config.Job, id), greeting{index: g.index, layout: g.own.layout}, g.own.fd)
+	switch g.peers[index].refusal = err; {
 	case err == nil:
 	case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.ETOOMANYREFS), errors.Is(err, unix.EINTR):
 		g.jammed = errors.Is(err, unix.ETOOMANYREFS)
@@ -135,7 +174,7 @@ func (g *greeter) trySend(index int) bool {
 	case errors.Is(err, unix.ECONNREFUSED), errors.Is(err, unix.EPIPE), errors.Is(err, unix.ECONNRESET):
 		return hasListened
 	default:
-		g.config.Fail(fmt.Errorf("can't share memory with rank %d: %w", id, err))
+		g.fail(id, err)
 	}
 	return true
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -85,7 +86,7 @@ func receipt(slot []byte) *atomic.Uint32 { return (*atomic.Uint32)(unsafe.Pointe
 // AdmitGuests starts to answer the processes on a list, which know this one by its badge.
 func (t *Transport) AdmitGuests(badge uint64, list GuestList) (err error) {
 	h := &guesthouse{t: t, badge: badge, list: list, guests: map[int]*guest{}}
-	if h.listener, err = listen(guestAddress(badge)); err != nil {
+	if h.listener, err = listen(ownsocket.Namespace{}, guestAddress(badge)); err != nil {
 		return err
 	}
 	t.house = h
@@ -139,7 +140,7 @@ func (h *guesthouse) greet(g *guest) {
 		if !listed {
 			return
 		}
-		err := sendGreeting(guestAddress(badge), greeting{index: g.slot, layout: h.t.own.layout, badge: h.badge}, h.t.own.fd)
+		err := sendGreeting(ownsocket.Namespace{}, guestAddress(badge), greeting{index: g.slot, layout: h.t.own.layout, badge: h.badge}, h.t.own.fd)
 		switch {
 		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.ETOOMANYREFS), errors.Is(err, unix.EINTR):
 			time.Sleep(delay)

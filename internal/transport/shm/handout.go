@@ -23,8 +23,8 @@ func handoutAddress(name string) *unix.SockaddrUnix {
 }
 
 // HandOut offers fd, which must stay open, until Close.
-func HandOut(name string, fd int) (*Handout, error) {
-	l, err := listen(handoutAddress(name))
+func HandOut(in ownsocket.Namespace, name string, fd int) (*Handout, error) {
+	l, err := listen(in, handoutAddress(name))
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func HandOut(name string, fd int) (*Handout, error) {
 				if err != nil {
 					return err
 				}
-				give(socket, fd)
+				give(in, socket, fd)
 				_ = unix.Close(socket)
 			}
 		})
@@ -47,8 +47,8 @@ func HandOut(name string, fd int) (*Handout, error) {
 }
 
 // give leaves it to the other end to report a failure.
-func give(socket, fd int) {
-	if _, err := ownsocket.PeerOf(socket); err != nil {
+func give(in ownsocket.Namespace, socket, fd int) {
+	if _, err := in.PeerOf(socket); err != nil {
 		return
 	}
 	// A user may have only so many descriptors in flight, and those who asked earlier will take theirs.
@@ -64,8 +64,8 @@ func (h *Handout) Close() {
 }
 
 // Obtain returns the descriptor that a process on this host is handing out.
-func Obtain(name string) (fd int, err error) {
-	_, fds, err := ownsocket.Ask(handoutAddress(name).Name, []byte{0}, 1)
+func Obtain(in ownsocket.Namespace, name string) (fd int, err error) {
+	_, fds, err := ownsocket.Ask(in, handoutAddress(name).Name, []byte{0}, 1)
 	if len(fds) != 1 {
 		ownsocket.CloseAll(fds)
 		return -1, cmp.Or(err, errors.New("no descriptor came (see ulimit -n)"))

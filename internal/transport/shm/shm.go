@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -25,6 +26,8 @@ type Config struct {
 	Job   string // unique on the host
 	Self  int    // this process's id
 	Local []int  // the ids of all of them, in order
+
+	Namespace ownsocket.Namespace // of their sockets
 
 	PoolSize   int  // bytes of rings and cells
 	SingleCopy bool // copies from and to a peer's memory may be tried
@@ -37,6 +40,10 @@ type Config struct {
 
 	// Fail is called, from any goroutine, when a peer can't be reached for good.
 	Fail func(error)
+
+	// Notice, if not nil, is told why a peer that has started has been out of reach for NoticeAfter.
+	Notice      func(text string)
+	NoticeAfter time.Duration
 }
 
 // A Transport is one process's end of the host's shared memory.

@@ -2,6 +2,7 @@ package shm
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -18,6 +19,9 @@ import (
 
 // A greeting travels on a connection of its own, with the sender's memfd. The sender closes it
 // at once, so no descriptor is held for a peer.
+//
+// The connection is a stream: when the sender writes and closes during a non-blocking read of a
+// SOCK_SEQPACKET, Linux can report the end of the connection ahead of the message.
 type greeting struct {
 	index int
 	layout
@@ -29,9 +33,6 @@ const (
 	// keeps from the release that it was built with.
 	revision     = "highshm2"
 	greetingSize = len(revision) + 28
-	// Not SOCK_SEQPACKET: when the sender writes and closes during a non-blocking read of one,
-	// Linux can report the end of the connection ahead of the message.
-	socketType = unix.SOCK_STREAM | unix.SOCK_NONBLOCK | unix.SOCK_CLOEXEC
 )
 
 func (g greeting) encode() []byte {
@@ -51,16 +52,16 @@ func address(job string, id int) *unix.SockaddrUnix {
 	return &unix.SockaddrUnix{Name: fmt.Sprintf("@highball/%s/%d", job, id)}
 }
 
-func sendGreeting(to *unix.SockaddrUnix, hello greeting, memfd int) error {
-	socket, err := descriptor.Socket(unix.AF_UNIX, socketType)
+func sendGreeting(in ownsocket.Namespace, to *unix.SockaddrUnix, hello greeting, memfd int) error {
+	socket, err := in.Socket()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = unix.Close(socket) }()
-	if err := unix.Connect(socket, to); err != nil {
+	if err := cmp.Or(unix.SetNonblock(socket, true), unix.Connect(socket, to)); err != nil {
 		return err
 	}
-	if _, err := ownsocket.PeerOf(socket); err != nil {
+	if _, err := in.PeerOf(socket); err != nil {
 		return err
 	}
 	return unix.Sendmsg(socket, hello.encode(), unix.UnixRights(memfd), nil, unix.MSG_NOSIGNAL)
@@ -68,6 +69,7 @@ func sendGreeting(to *unix.SockaddrUnix, hello greeting, memfd int) error {
 
 // A listener takes greetings in. It waits in Go's poller, so it holds no thread.
 type listener struct {
+	in     ownsocket.Namespace
 	file   *os.File
 	closed atomic.Bool
 
@@ -75,19 +77,19 @@ type listener struct {
 	silent sync.Map   // connections whose greeting has yet to come
 }
 
-func listen(at *unix.SockaddrUnix) (*listener, error) {
-	socket, err := descriptor.Socket(unix.AF_UNIX, socketType)
+func listen(in ownsocket.Namespace, at *unix.SockaddrUnix) (*listener, error) {
+	socket, err := in.AwaitSocket()
 	if err != nil {
-		return nil, fmt.Errorf("making a Unix socket: %w", err)
+		return nil, err
 	}
 	const backlog = 1 << 16 // the kernel cuts it to its own limit
-	if err = unix.Bind(socket, at); err == nil {
+	if err = cmp.Or(unix.SetNonblock(socket, true), unix.Bind(socket, at)); err == nil {
 		err = unix.Listen(socket, backlog)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("listening on %s: %w", at.Name, err), unix.Close(socket))
 	}
-	return &listener{file: os.NewFile(uintptr(socket), at.Name)}, nil
+	return &listener{in: in, file: os.NewFile(uintptr(socket), at.Name)}, nil
 }
 
 type welcomeFunc func(hello greeting, memfd, pid int) error
@@ -152,7 +154,7 @@ func whenReadable(file *os.File, read func(fd int) error) error {
 
 // receive reads one connection's greeting. It passes over strangers, and what brings no descriptor.
 func (l *listener) receive(socket int, welcome welcomeFunc) error {
-	pid, err := ownsocket.PeerOf(socket)
+	pid, err := l.in.PeerOf(socket)
 	if errors.Is(err, ownsocket.ErrStranger) {
 		return nil
 	} else if err != nil {

@@ -125,7 +125,7 @@ func (l *link) giveUp() {
 		return
 	}
 	if tried == nil {
-		t.config.Fail(fmt.Errorf("no path from %s to rank %d on %s: it has only addresses that lead back here (%s); see btl_tcp_if_include",
+		t.config.Fail(fmt.Errorf("no path from %s to rank %d on %s: it has only addresses that lead back here (%s), as in another network namespace with no route; see btl_tcp_if_include",
 			t.config.Host, l.id, l.card.host, l.card.describeAddresses()))
 		return
 	}

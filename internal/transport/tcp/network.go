@@ -52,6 +52,9 @@ func survey(config Config) (*network, error) {
 	if i := slices.IndexFunc(n.nics, nic.loopback); i >= 0 && config.OneHost {
 		n.nics = []nic{{name: n.nics[i].name, addresses: n.nics[i].addresses[:1]}}
 	}
+	if len(seen) == 0 {
+		return nil, fmt.Errorf("no network interface is up on %s, or in this rank's network namespace", config.Host)
+	}
 	if len(n.nics) == 0 {
 		return nil, fmt.Errorf("%s has no network interface that btl_tcp_if_include or btl_tcp_if_exclude allows; it has [%s]",
 			config.Host, strings.Join(seen, ", "))

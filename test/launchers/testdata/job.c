@@ -2,10 +2,12 @@
 #define _GNU_SOURCE
 #include <limits.h>
 #include <mpi.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { LARGE = 1 << 18 };
@@ -74,11 +76,30 @@ static void abort_job(int signo)
 	MPI_Abort(MPI_COMM_WORLD, 7);
 }
 
+/* Leaves more descriptors in flight than a user without privilege may have. */
+static void jam_unix_sockets(void)
+{
+	int pair[2];
+	union { struct cmsghdr head; char room[CMSG_SPACE(sizeof(int))]; } control = {
+		{.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+	struct iovec byte = {"", 1};
+	struct msghdr message = {.msg_iov = &byte, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+
+	socketpair(AF_UNIX, SOCK_STREAM, 0, pair);
+	memcpy(CMSG_DATA(&control.head), &(int){STDIN_FILENO}, sizeof(int));
+	while (sendmsg(pair[0], &message, MSG_DONTWAIT) == 1)
+		continue;
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
 
+	if (strcmp(mode, "jam") == 0)
+		jam_unix_sockets();
 	MPI_Init(&argc, &argv);
+	if (strcmp(mode, "move") == 0 && unshare(CLONE_NEWNET) != 0)
+		MPI_Abort(MPI_COMM_WORLD, 2);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &size);
 	if (strcmp(mode, "abort") == 0) {
