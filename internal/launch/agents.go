@@ -23,6 +23,7 @@ type agentProcess struct {
 	remote        *remoteHost // if it is not
 	number        int         // among the agents there
 	finished      bool
+	leftovers     *control.Leftovers // once it waits only for the job's outcome
 }
 
 // Send queues a message for the agent, from any goroutine.

@@ -39,6 +39,7 @@ type controller struct {
 	diagnosis
 	family
 	recording
+	leftovers
 
 	outcome     *outcome // the first failure
 	stopping    bool
@@ -107,9 +108,14 @@ func (c *controller) run() int {
 			for _, errand := range c.errands.Take() {
 				errand()
 			}
+		case err := <-c.input.failed:
+			if err != nil {
+				c.fail(1, "can't read the job's input: "+err.Error())
+			}
 		case err := <-c.console.Failed():
 			c.onOutputError(err)
 		}
+		c.releaseLeftovers()
 	}
 	endDiagnosis()
 	c.tree.dismiss()
@@ -186,6 +192,8 @@ func (c *controller) onReport(r report) {
 		r.from.Send(control.Time{Asked: m.Asked, Answer: trace.Now()})
 	case control.Recorded:
 		c.logs[m.Rank].Log, c.logs[m.Rank].Clock = m.Log, m.Clock
+	case control.Leftovers:
+		c.onLeftovers(r.from, m)
 	case control.Finished:
 		r.from.finished = true
 	case control.Ended:

@@ -16,6 +16,7 @@ type input struct {
 	credit   *control.Credit
 	taken    map[int]int // bytes, by rank that still reads
 	returned int
+	failed   chan error // delivers nil at the end of the input
 }
 
 func (c *controller) readsInput(rank int) bool {
@@ -24,18 +25,20 @@ func (c *controller) readsInput(rank int) bool {
 
 // forwardInput leaves standard input unread if no rank wants it, as a shell loop round mpirun needs.
 func (c *controller) forwardInput() {
-	c.input = input{credit: control.NewCredit(), taken: make(map[int]int)}
+	c.input = input{credit: control.NewCredit(), taken: make(map[int]int), failed: make(chan error, 1)}
 	for rank := range c.agentOf {
 		if c.readsInput(rank) {
 			c.input.taken[rank] = 0
 		}
 	}
 	if readers := slices.Collect(maps.Keys(c.input.taken)); len(readers) > 0 {
-		go stdio.ForwardInput(unix.Stdin, c.input.credit, func(chunk []byte) {
-			for _, rank := range readers {
-				c.sendTo(rank, control.Stdin, chunk)
-			}
-		})
+		go func() {
+			c.input.failed <- stdio.ForwardInput(unix.Stdin, c.input.credit, func(chunk []byte) {
+				for _, rank := range readers {
+					c.sendTo(rank, control.Stdin, chunk)
+				}
+			})
+		}()
 	}
 }
 

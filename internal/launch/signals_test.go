@@ -84,16 +84,6 @@ func TestNothingSurvives(t *testing.T) {
 	}
 }
 
-func TestDaemonEndsWithASuccessfulJob(t *testing.T) {
-	t.Parallel()
-	j := start(t, `mpirun -n 1 sh -c 'setsid sleep 1000 & echo $!'`)
-	daemon := j.numbers(1)[0]
-	j.finish(0, "")
-	if err := unix.Kill(daemon, 0); err != unix.ESRCH {
-		t.Errorf("the daemon outlived mpirun: %v", err)
-	}
-}
-
 func TestAbortAndAlarmAreForwarded(t *testing.T) {
 	j := start(t, `ulimit -c 0; exec mpirun -n 1 bash -c 'trap "echo ALRM" ALRM; trap "echo ABRT" ABRT
 		sh -c "trap \"\" ALRM ABRT; echo ready; exec sleep 1000" & while :; do wait; done'`)

@@ -24,6 +24,8 @@ func TestStreams(t *testing.T) {
 		{"streams stay apart", `mpirun -n 1 sh -c 'echo out; echo err >&2'`, 0, "out\n", "err\n"},
 		{"unfinished last lines", `mpirun -n 2 printf end`, 0, "end\nend", ""},
 		{"filter in a wrapper", `mpirun -n 1 bash -c 'exec > >(sort); echo b; echo a'`, 0, "a\nb\n", ""},
+		{"unreadable input", `exec 3</proc/$$/mem; mpirun -n 1 cat <&3; exit $?`, 1, "", "mpirun: can't read the job's input: input/output error\n"},
+		{"input open only for writing", `mpirun -n 1 cat 0>file`, 0, "", ""},
 		{"closed pipe", `mpirun -n 2 yes | head -1; exit ${PIPESTATUS[0]}`, 141, "y\n", ""},
 		{"full disk", `mpirun -n 1 echo lost >/dev/full`, 1, "", "mpirun: can't write the job's output: no space left on device\n"},
 		{"line that waits on a held rank", `mkfifo f; mpirun -n 1 sh -c 'printf open; sleep 0.1; echo >f; cat f' : -n 1 sh -c 'read x <f; seq 100000; : >f' | grep -cx -e open -e '[0-9]*'`,

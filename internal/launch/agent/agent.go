@@ -1,5 +1,5 @@
 // Package agent starts ranks, carries their streams to and from the job's controller, and
-// sees that none of their processes outlives the job. It decides nothing about the job.
+// sees that none of their processes outlives a job that fails. It decides nothing about the job.
 //
 // An agent is a process of its own, in a session of its own, so whatever kills mpirun leaves
 // it to clean up. Each rank leads a process group within that session.
@@ -26,14 +26,10 @@ import (
 // Flag makes mpirun an agent, if it is the only argument.
 const Flag = pmi.AgentFlag
 
-// linger is how long processes that ranks leave behind get to finish. One may be a filter,
-// such as tee, that still holds a rank's last lines.
-const linger = time.Second
-
 // Capacity returns how many ranks one agent can hold under a limit on open files.
 func Capacity(openFiles uint64, allReadInput bool) int {
 	const reserve = 64 // the agent's own, inherited ones, and those of a rank being started
-	perRank := 4       // standard output, standard error and both ends of PMI
+	perRank := 5       // standard output, standard error, both ends of PMI and the lifeline
 	if allReadInput {
 		perRank++
 	}
@@ -41,15 +37,20 @@ func Capacity(openFiles uint64, allReadInput bool) int {
 }
 
 type agent struct {
-	link   *control.Link
-	relay  *relay
-	lender lender
-	inputs map[int]*input // by rank, for those that read; fixed once the ranks are started
+	link     *control.Link
+	relay    *relay
+	lender   lender
+	lifeline *lifeline
+	inputs   map[int]*input // by rank, for those that read; fixed once the ranks are started
 
 	recording *recording // nil unless the job is traced
 
 	running  map[int]int      // rank by process id, until it is reaped
 	deadline <-chan time.Time // when set, the time to kill whatever is left
+
+	inputPipes []pipeID         // the ranks' standard inputs
+	nextLook   <-chan time.Time // at the leftovers
+	wait       leftoverWait
 }
 
 // Run serves a controller over standard input and output, until the ranks are gone.
@@ -72,7 +73,7 @@ func Run() error {
 	} else if launch.ReplaceMPI {
 		go a.watchForEscapes(maps.Clone(a.running))
 	}
-	if childrenLeft := a.supervise(); childrenLeft {
+	if kill := a.supervise(); kill {
 		a.signalRanks(unix.SIGKILL)
 		orphans.Kill(func(int) bool { return false })
 	}
@@ -85,8 +86,8 @@ func Run() error {
 	return nil
 }
 
-// supervise returns when the agent has no children, or when it is time to kill them.
-func (a *agent) supervise() (childrenLeft bool) {
+// supervise returns when the agent has no children, or when it is time to release or kill them.
+func (a *agent) supervise() (kill bool) {
 	// Only now, so that ranks inherit the signals that the user had ignored.
 	exits, terminations := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(exits, unix.SIGCHLD)
@@ -112,7 +113,13 @@ func (a *agent) supervise() (childrenLeft bool) {
 			if !connected {
 				return true
 			}
+			if _, release := order.(control.Release); release {
+				a.lifeline.disarm()
+				return false
+			}
 			a.obey(order)
+		case <-a.nextLook:
+			a.lookAtLeftovers()
 		case conn := <-a.lender.callers:
 			a.lender.lend(conn, a.running, a.recording)
 		case received := <-terminations: // a batch system signals every process; the controller stops the ranks
@@ -157,13 +164,9 @@ func (a *agent) obey(order control.Message) {
 	case control.Stop:
 		a.signalRanks(m.Signal)
 		a.signalRanks(unix.SIGCONT) // a stopped rank could not act on it
-		a.killAfter(m.Grace)
-	}
-}
-
-func (a *agent) killAfter(delay time.Duration) {
-	if a.deadline == nil {
-		a.deadline = time.After(delay)
+		if a.deadline == nil {
+			a.deadline = time.After(m.Grace)
+		}
 	}
 }
 
@@ -183,8 +186,8 @@ func (a *agent) reap() (childrenLeft bool) {
 			return false
 		}
 		if pid == 0 {
-			if len(a.running) == 0 {
-				a.killAfter(linger)
+			if len(a.running) == 0 && a.nextLook == nil {
+				a.nextLook = time.After(lookInterval)
 			}
 			return true
 		}

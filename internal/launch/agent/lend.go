@@ -39,7 +39,7 @@ func (l lender) keep(rank int, socket uintptr) (err error) {
 // a rank has left behind, which could not tell that its rank has joined already.
 func (l lender) lend(conn net.Conn, running map[int]int, recording *recording) {
 	defer func() { _ = conn.Close() }()
-	for pid, _ := ownsocket.Peer(conn); pid > 0; pid = orphans.Parent(pid) {
+	for pid, _ := ownsocket.Peer(conn); pid > 0; pid = orphans.Describe(pid).Parent {
 		if rank, ok := running[pid]; ok {
 			lent := []int{pmi.LentSocket: l.sockets[rank]}
 			if recording != nil {

@@ -13,20 +13,35 @@ import (
 // It is a pipe that only the agent could write to. Each rank inherits a reading end that is
 // set for signal-driven I/O, with SIGKILL as the signal and the rank's process group as the
 // owner. The only event that such an end ever sees is the writer's death.
-type lifeline struct{ path string }
+//
+// The agent keeps a copy of each end, to disarm it by. Older kernels also signal the other readers
+// when one closes, which the copies prevent.
+type lifeline struct {
+	path    string
+	strands []int
+}
 
-func newLifeline() (lifeline, error) {
+func newLifeline() (*lifeline, error) {
 	r, _, err := pipe() // both ends stay open for as long as the agent lives
-	return lifeline{"/proc/self/fd/" + strconv.Itoa(r)}, err
+	return &lifeline{path: "/proc/self/fd/" + strconv.Itoa(r)}, err
 }
 
 // strand opens a reading end afresh, since duplicates would share one owner.
-func (l lifeline) strand() (uintptr, error) {
+func (l *lifeline) strand() (uintptr, error) {
 	fd, err := unix.Open(l.path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return noFile, fmt.Errorf("opening %s: %w", l.path, err)
 	}
-	return uintptr(fd), nil
+	l.strands = append(l.strands, fd)
+	fd, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+	return uintptr(fd), err
+}
+
+// disarm lets the process groups outlive the agent.
+func (l *lifeline) disarm() {
+	for _, strand := range l.strands {
+		_, _ = unix.FcntlInt(uintptr(strand), unix.F_SETFL, 0) // fails only for a bad descriptor
+	}
 }
 
 // arm ties a strand to a process group.

@@ -25,6 +25,7 @@ type relay struct {
 
 	mu      sync.Mutex // held from a read to its Send, so that each port stays in order
 	scratch [64 << 10]byte
+	sent    bool // anything, since the last survey
 }
 
 type source struct {
@@ -76,7 +77,7 @@ func (r *relay) forward(s *source, fd uintptr, limit int) (sent int, more, ended
 		}
 	}
 	if sent > 0 {
-		s.spoken = true
+		s.spoken, r.sent = true, true
 		s.credit.Spend(sent)
 		r.link.Send(control.Data{Port: s.port, Bytes: bytes.Clone(buffer[:sent])})
 	}
@@ -94,9 +95,12 @@ func (s *source) read(fd int, buffer []byte) (int, error) {
 	}
 	for {
 		n, request, err := ownsocket.Receive(fd, buffer, ownsocket.MostInRequest)
-		if len(request) > 0 {
+		switch {
+		case len(request) > 0:
 			ownsocket.Answer(request)
-		} else if !errors.Is(err, unix.EMFILE) { // a request all the same; the rank sees that it was dropped
+		case errors.Is(err, unix.EMFILE): // a plain read drops the request, and the rank sees that
+			n, _ = unix.Read(fd, buffer)
+		default:
 			return n, err
 		}
 		if n > 1 {
@@ -122,6 +126,27 @@ func (r *relay) hasSpoken(port control.Port) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.sources[port].spoken
+}
+
+// survey reports whether any process has a rank's output open, and whether there has been output
+// since the last survey.
+func (r *relay) survey() (held, used bool) {
+	for port, s := range r.sources {
+		if port.Stream == control.PMI {
+			continue
+		}
+		_ = s.conn.Control(func(fd uintptr) { // these stay open
+			state := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+			_, _ = unix.Poll(state, 0) // if it is interrupted, the next survey will tell
+			if state[0].Revents&unix.POLLHUP == 0 {
+				held, used = true, used || state[0].Revents&unix.POLLIN != 0
+			}
+		})
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	used, r.sent = used || r.sent, false
+	return held, used
 }
 
 // finish sends the last of the ranks' output.

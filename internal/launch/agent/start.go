@@ -30,7 +30,6 @@ type starter struct {
 	launch   control.Launch
 	programs map[int]*executable
 	loader   prebuilt.Loader
-	lifeline lifeline
 	allCPUs  []int
 
 	agentEnviron []string // how a rank reaches this agent
@@ -148,6 +147,8 @@ func (s *starter) connect(rank control.Rank, files []uintptr) (map[control.Strea
 		return nil, err
 	}
 	files[0] = uintptr(stdin.theirs)
+	id, _ := identifyPipe(fmt.Sprint("/proc/self/fd/", stdin.theirs))
+	s.inputPipes = append(s.inputPipes, id)
 	if rank.ReadsInput {
 		s.inputs[rank.Rank] = newInput(s.link, rank.Rank, stdin.ours)
 	} else {

@@ -110,23 +110,40 @@ type Process struct {
 	Stopped bool
 }
 
-// Finished is an agent's last message: its processes are gone and their output has been sent.
+// Leftovers tells of processes that still run when an agent's ranks have ended. Unless they are
+// awaited, the agent does no more until they end, or it gets a Release or a Stop.
+type Leftovers struct {
+	Count      int
+	Names      []string // of the first MostNamed
+	Awaited    bool
+	HoldOutput bool
+}
+
+// MostNamed is how many leftovers a message names.
+const MostNamed = 4
+
+// Release has an agent finish, and leave its leftovers running.
+type Release struct{}
+
+// Finished is an agent's last message: its processes are gone or released, and their output has been sent.
 type Finished struct{}
 
-func (Launch) message()   {}
-func (Signal) message()   {}
-func (Stop) message()     {}
-func (Data) message()     {}
-func (Taken) message()    {}
-func (Exited) message()   {}
-func (Failed) message()   {}
-func (Census) message()   {}
-func (Finished) message() {}
+func (Launch) message()    {}
+func (Signal) message()    {}
+func (Stop) message()      {}
+func (Data) message()      {}
+func (Taken) message()     {}
+func (Exited) message()    {}
+func (Failed) message()    {}
+func (Census) message()    {}
+func (Leftovers) message() {}
+func (Release) message()   {}
+func (Finished) message()  {}
 
 // messages lists the types for the codec.
 func messages() []Message {
 	return []Message{
 		Launch{}, Signal{}, Stop{}, Data{}, Taken{}, Exited{}, Failed{}, Census{}, Finished{}, Time{}, Recorded{},
-		Envelope{}, Settings{}, Summon{}, Ready{}, Lost{}, Ended{}, Dismiss{},
+		Envelope{}, Settings{}, Summon{}, Ready{}, Lost{}, Ended{}, Dismiss{}, Leftovers{}, Release{},
 	}
 }

@@ -25,9 +25,9 @@ func Adopt() error {
 func Kill(spare func(pid int) bool) {
 	for {
 		var killed []int
-		for _, pid := range children() {
-			if !spare(pid) && unix.Kill(pid, unix.SIGKILL) == nil {
-				killed = append(killed, pid)
+		for _, child := range byParent()[os.Getpid()] {
+			if !spare(child.PID) && unix.Kill(child.PID, unix.SIGKILL) == nil {
+				killed = append(killed, child.PID)
 			}
 		}
 		if len(killed) == 0 {
@@ -49,22 +49,43 @@ func Wait(pid int) (status unix.WaitStatus) {
 	}
 }
 
-func children() (found []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && Parent(pid) == os.Getpid() {
-			found = append(found, pid)
-		}
-	}
-	return found
+// A Process is what /proc says of one.
+type Process struct {
+	PID, Parent int
+	Name        string
+	Busy        bool // running, or waiting for a disk
 }
 
-// Parent returns a process's parent, or 0 if it has none or is gone.
-func Parent(pid int) (parent int) {
+// Describe returns a process with no parent if it is gone.
+func Describe(pid int) Process {
 	// "pid (name) state parent ...", where the name may hold anything.
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
-		parent, _ = strconv.Atoi(string(fields[1]))
+	p, nameEnd := Process{PID: pid}, bytes.LastIndexByte(stat, ')')
+	if fields := bytes.Fields(stat[nameEnd+1:]); len(fields) > 1 {
+		p.Name, p.Busy = string(stat[bytes.IndexByte(stat, '(')+1:nameEnd]), bytes.ContainsAny(fields[0], "RD")
+		p.Parent, _ = strconv.Atoi(string(fields[1]))
 	}
-	return parent
+	return p
+}
+
+func byParent() map[int][]Process {
+	children := map[int][]Process{}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			p := Describe(pid)
+			children[p.Parent] = append(children[p.Parent], p)
+		}
+	}
+	return children
+}
+
+// Descendants returns this process's, its children first.
+func Descendants() []Process {
+	children := byParent()
+	found := children[os.Getpid()]
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i].PID]...)
+	}
+	return found
 }

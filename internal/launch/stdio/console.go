@@ -44,7 +44,7 @@ func NewConsole(stdout, stderr int, speakers Speakers, style Style, files *Files
 func (c *Console) open(fd, prompter int, shared bool) *outlet {
 	m := newMerger(c.writer(fd), time.Now)
 	m.grace = c.style.LineGrace
-	o := &outlet{joiner: m, steps: mailbox.New[func()]()}
+	o := &outlet{fd: fd, joiner: m, steps: mailbox.New[func()]()}
 	if shared && !isTerminal(fd) {
 		if !isLive(fd) {
 			prompter = Nobody
@@ -88,6 +88,7 @@ func (c *Console) Flush(lastWords string) <-chan struct{} {
 			if control.Stream(stream) == control.Stderr {
 				o.add(own(), []byte(lastWords))
 			}
+			c.report(checkStored(o.fd))
 		})
 	}
 	done := make(chan struct{})
@@ -129,6 +130,18 @@ func writeAll(fd int, data []byte) error {
 		default:
 			return err
 		}
+	}
+	return nil
+}
+
+// checkStored asks for the errors that NFS and its like keep until a descriptor is closed. Any copy will do.
+func checkStored(fd int) error {
+	copied, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil // then it can't be asked
+	}
+	if err := unix.Close(copied); err != unix.EINTR {
+		return err
 	}
 	return nil
 }

@@ -14,9 +14,9 @@ import (
 // signal when it brings a running job to the foreground.
 const foregroundCheck = 100 * time.Millisecond
 
-// ForwardInput sends what fd holds, as credit allows, and then an empty chunk. It takes over
-// the calling goroutine's thread.
-func ForwardInput(fd int, credit *control.Credit, send func([]byte)) {
+// ForwardInput sends what fd holds, as credit allows, and then an empty chunk; after an error
+// it sends none, since the input has not ended. It takes over the calling goroutine's thread.
+func ForwardInput(fd int, credit *control.Credit, send func([]byte)) error {
 	// With SIGTTIN blocked, reading the terminal from the background fails. Otherwise it
 	// would stop a job that may never want input.
 	runtime.LockOSThread()
@@ -35,11 +35,19 @@ func ForwardInput(fd int, credit *control.Credit, send func([]byte)) {
 			await(fd, unix.POLLIN)
 		case err == unix.EIO && isOurTerminal(fd):
 			time.Sleep(foregroundCheck)
-		case err != unix.EINTR: // the end, or something unreadable, as nohup leaves
+		case err == unix.EINTR:
+		case err != nil && isFile(fd) && err != unix.EBADF:
+			return err
+		default: // the end, a terminal or socket that has hung up, or something unreadable, as nohup leaves
 			send(nil)
-			return
+			return nil
 		}
 	}
+}
+
+func isFile(fd int) bool {
+	var s unix.Stat_t
+	return unix.Fstat(fd, &s) != nil || s.Mode&unix.S_IFMT == unix.S_IFREG // a stale one has no status
 }
 
 func isOurTerminal(fd int) bool {

@@ -18,6 +18,7 @@ type joiner interface {
 // An outlet is the goroutine that writes one file. Only its steps may use the joiner.
 type outlet struct {
 	joiner
+	fd    int
 	steps *mailbox.Mailbox[func()]
 }
 
