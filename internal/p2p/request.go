@@ -109,7 +109,7 @@ func (e *Engine) Completions() uint64 { return e.completions }
 // Complete finishes r, and tells whoever waits for it.
 func (e *Engine) Complete(r *Request) {
 	r.stage = done
-	r.buf.Base = nil // a pooled request must not keep its last buffer alive
+	r.buf.Base, r.buf.Type = nil, datatype.Byte // a pooled request must not keep its last buffer or datatype alive
 	e.news = true
 	e.completions++
 	if r.Slot != 0 {
