@@ -43,6 +43,7 @@ func (f *failure) remember() {
 type addedCode struct {
 	class mpierr.Class // a class is its own
 	text  string
+	codes int // that a class has, besides itself
 }
 
 var added struct {
@@ -70,6 +71,13 @@ func addCode(entry *addedCode) int {
 	added.codes[code] = entry
 	attributes.lastUsedCode.Store(int32(code))
 	return code
+}
+
+// countCodes needs the lock.
+func countCodes(class mpierr.Class, change int) {
+	if entry := added.codes[int(class)]; entry != nil {
+		entry.codes += change
+	}
 }
 
 // lookUpCode returns what the program said about code, if it added it.
@@ -151,6 +159,7 @@ func mpiAddErrorCode(class int) (int, error) {
 	if c := mpierr.Class(class); !c.Predefined() && findAdded("errorclass", class).class != c {
 		return 0, mpierr.New(mpierr.Arg, "errorclass is %d, which is a code and not a class", class)
 	}
+	countCodes(mpierr.Class(class), 1)
 	return addCode(&addedCode{class: mpierr.Class(class)}), nil
 }
 
@@ -180,7 +189,9 @@ func removeCode(name string, code int) error {
 	if added.codes[code].text != "" {
 		return mpierr.New(mpierr.Arg, "%s %d still has a string: call MPI_Remove_error_string first", name, code)
 	}
+	class := added.codes[code].class
 	delete(added.codes, code)
+	countCodes(class, -1)
 	return nil
 }
 
@@ -190,9 +201,11 @@ func mpiRemoveErrorClass(class int) error {
 	if int(findAdded("errorclass", class).class) != class {
 		return mpierr.New(mpierr.Arg, "errorclass is %d, which is a code: use MPI_Remove_error_code", class)
 	}
-	for code, entry := range added.codes {
-		if int(entry.class) == class && code != class {
-			return mpierr.New(mpierr.Arg, "errorclass %d still has the code %d", class, code)
+	if added.codes[class].codes > 0 {
+		for code, entry := range added.codes {
+			if int(entry.class) == class && code != class {
+				return mpierr.New(mpierr.Arg, "errorclass %d still has the code %d", class, code)
+			}
 		}
 	}
 	return removeCode("errorclass", class)
