@@ -13,7 +13,7 @@ import (
 func mpiAbiGetVersion() (int, int, error) { return MPI_ABI_VERSION, MPI_ABI_SUBVERSION, nil }
 
 func mpiAbiGetInfo() (*info, error) {
-	return &info{pairs: []pair{{"mpi_aint_size", "8"}, {"mpi_count_size", "8"}, {"mpi_offset_size", "8"}}}, nil
+	return newInfo(pair{"mpi_aint_size", "8"}, pair{"mpi_count_size", "8"}, pair{"mpi_offset_size", "8"}), nil
 }
 
 // Fortran's types are built in, as gfortran has them. So a program may only confirm them, once.
@@ -27,7 +27,7 @@ func fortranSizes() (sizes []pair) {
 }
 
 func mpiAbiGetFortranInfo() (*info, error) {
-	i := &info{pairs: fortranSizes()}
+	i := newInfo(fortranSizes()...)
 	for name := range strings.FieldsSeq(`logical1 logical2 logical4 logical8 logical16 integer1 integer2 integer4 integer8 integer16
 		real2 real4 real8 real16 complex4 complex8 complex16 complex32 double_complex`) {
 		i.set("mpi_"+name+"_supported", "true")

@@ -11,7 +11,9 @@ var attributeLock sync.Mutex
 
 // A cache holds the attributes of one object, oldest first. Its methods are given the object's
 // handle for the callbacks, and the kind of that handle.
-type cache struct{ attributes []*attribute }
+type cache struct {
+	attributes orderedMap[*keyval, *attribute]
+}
 
 // An attribute is a pointer that C has set, or an integer that Fortran has.
 type attribute struct {
@@ -32,12 +34,8 @@ func (a *attribute) seenFrom(fortran bool) address {
 
 // find needs the lock.
 func (c *cache) find(k *keyval) *attribute {
-	for _, a := range c.attributes {
-		if a.keyval == k {
-			return a
-		}
-	}
-	return nil
+	a, _ := c.attributes.get(k)
+	return a
 }
 
 func (c *cache) get(kind uint32, key int, to *address) bool {
@@ -81,13 +79,13 @@ func (c *cache) add(a *attribute) {
 	defer attributeLock.Unlock()
 	a.uses++
 	c.unlink(c.find(a.keyval))
-	c.attributes = append(c.attributes, a)
+	c.attributes.set(a.keyval, a)
 }
 
 // unlink needs the lock.
 func (c *cache) unlink(a *attribute) {
-	if i := slices.Index(c.attributes, a); i >= 0 {
-		c.attributes = slices.Delete(c.attributes, i, i+1)
+	if a != nil && c.find(a.keyval) == a {
+		c.attributes.delete(a.keyval)
 		a.release()
 	}
 }
@@ -135,9 +133,9 @@ func (c *cache) clear(h handle) error {
 func (c *cache) newest() *keyval {
 	attributeLock.Lock()
 	defer attributeLock.Unlock()
-	for _, a := range slices.Backward(c.attributes) {
-		if !a.deleting {
-			return a.keyval
+	for _, e := range slices.Backward(c.attributes.entries) {
+		if !e.value.deleting {
+			return e.key
 		}
 	}
 	return nil
@@ -147,8 +145,8 @@ func (c *cache) newest() *keyval {
 func (c *cache) discard(h handle) {
 	for c.clear(h) != nil {
 		attributeLock.Lock()
-		if last := len(c.attributes) - 1; last >= 0 {
-			c.unlink(c.attributes[last])
+		if last := len(c.attributes.entries) - 1; last >= 0 {
+			c.unlink(c.attributes.entries[last].value)
 		}
 		attributeLock.Unlock()
 	}
@@ -157,9 +155,10 @@ func (c *cache) discard(h handle) {
 // copyTo gives a duplicate those attributes whose callbacks ask for it.
 func (c *cache) copyTo(duplicate *cache, h handle) (err error) {
 	attributeLock.Lock()
-	originals := slices.Clone(c.attributes)
-	for _, a := range originals {
-		a.uses++
+	originals := make([]*attribute, len(c.attributes.entries))
+	for i, e := range c.attributes.entries {
+		originals[i] = e.value
+		e.value.uses++
 	}
 	attributeLock.Unlock()
 

@@ -18,7 +18,7 @@ func mpiGetLibraryVersion() (string, error) {
 
 func mpiGetProcessorName() (string, error) { return os.Hostname() }
 
-func mpiInfoCreateEnv() (*info, error) { return &info{pairs: environmentPairs()}, nil }
+func mpiInfoCreateEnv() (*info, error) { return newInfo(environmentPairs()...), nil }
 
 func mpiXGPUQuerySupport(int) (bool, error) { return false, nil }
 

@@ -44,7 +44,7 @@ func mpiCommSplitType(c *comm.Comm, splitType, key int, hints *info) (*comm.Comm
 func mpiGetHwResourceInfo() (*info, error) {
 	hardware := new(info)
 	for resource, confined := range orRefuse(process().Confinement()) {
-		hardware.pairs = append(hardware.pairs, pair{comm.Resource(resource).String(), strconv.FormatBool(confined)})
+		hardware.set(comm.Resource(resource).String(), strconv.FormatBool(confined))
 	}
 	return hardware, nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
@@ -11,11 +10,19 @@ import (
 // A nil one is MPI_INFO_NULL.
 type info struct {
 	sync.Mutex
-	pairs    []pair
+	pairs    orderedMap[string, string]
 	readOnly bool // it is MPI_INFO_ENV
 }
 
 type pair struct{ key, value string }
+
+func newInfo(pairs ...pair) *info {
+	i := new(info)
+	for _, p := range pairs {
+		i.pairs.set(p.key, p.value)
+	}
+	return i
+}
 
 var infos = table[*info]{kind: infoKind, indexBits: objectBits}
 
@@ -25,7 +32,9 @@ func asInfo(name string, h handle) *info {
 	case MPI_INFO_NULL:
 		return nil
 	case MPI_INFO_ENV:
-		return &info{pairs: environmentPairs(), readOnly: true}
+		environment := newInfo(environmentPairs()...)
+		environment.readOnly = true
+		return environment
 	}
 	return infos.get(name, h).value
 }
@@ -60,25 +69,14 @@ func (i *info) lockToChange() *info {
 	return i.lock()
 }
 
-func (i *info) index(key string) int {
-	return slices.IndexFunc(i.pairs, func(p pair) bool { return p.key == key })
-}
-
 func (i *info) get(key string) (string, bool) {
 	defer i.lock().Unlock()
-	if at := i.index(key); at >= 0 {
-		return i.pairs[at].value, true
-	}
-	return "", false
+	return i.pairs.get(key)
 }
 
 func (i *info) set(key, value string) {
 	defer i.lockToChange().Unlock()
-	if at := i.index(key); at >= 0 {
-		i.pairs[at].value = value
-	} else {
-		i.pairs = append(i.pairs, pair{key, value})
-	}
+	i.pairs.set(key, value)
 }
 
 // asMap returns a copy of the pairs, of which MPI_INFO_NULL has none.
@@ -86,7 +84,7 @@ func (i *info) asMap() map[string]string {
 	pairs := map[string]string{}
 	if i != nil {
 		defer i.lock().Unlock()
-		for _, p := range i.pairs {
+		for _, p := range i.pairs.entries {
 			pairs[p.key] = p.value
 		}
 	}
@@ -97,7 +95,11 @@ func mpiInfoCreate() (*info, error) { return new(info), nil }
 
 func mpiInfoDup(i *info) (*info, error) {
 	defer i.lock().Unlock()
-	return &info{pairs: slices.Clone(i.pairs)}, nil
+	duplicate := new(info)
+	for _, p := range i.pairs.entries {
+		duplicate.pairs.set(p.key, p.value)
+	}
+	return duplicate, nil
 }
 
 func mpiInfoFree(h *handle) error {
@@ -116,11 +118,9 @@ func mpiInfoSet(i *info, key, value string) error {
 
 func mpiInfoDelete(i *info, key string) error {
 	defer i.lockToChange().Unlock()
-	at := i.index(key)
-	if at < 0 {
+	if !i.pairs.delete(key) {
 		return mpierr.New(mpierr.InfoNokey, "info has no key %q", key)
 	}
-	i.pairs = slices.Delete(i.pairs, at, at+1)
 	return nil
 }
 
@@ -149,13 +149,13 @@ func mpiInfoGetValuelen(i *info, key string, length int) (int, bool, error) {
 
 func mpiInfoGetNkeys(i *info) (int, error) {
 	defer i.lock().Unlock()
-	return len(i.pairs), nil
+	return len(i.pairs.entries), nil
 }
 
 func mpiInfoGetNthkey(i *info, n int) (string, error) {
 	defer i.lock().Unlock()
-	if n < 0 || n >= len(i.pairs) {
-		return "", mpierr.New(mpierr.Arg, "n is %d, but info has %d keys", n, len(i.pairs))
+	if n < 0 || n >= len(i.pairs.entries) {
+		return "", mpierr.New(mpierr.Arg, "n is %d, but info has %d keys", n, len(i.pairs.entries))
 	}
-	return i.pairs[n].key, nil
+	return i.pairs.entries[n].key, nil
 }

@@ -97,7 +97,7 @@ func mpiSessionGetNthPset(_ *session, _ *info, n, room int, to address) (int, er
 }
 
 func mpiSessionGetPsetInfo(s *session, set string) (*info, error) {
-	return &info{pairs: []pair{{"mpi_size", strconv.Itoa(orRefuse(s.Group(set)).Size())}}}, nil
+	return newInfo(pair{"mpi_size", strconv.Itoa(orRefuse(s.Group(set)).Size())}), nil
 }
 
 func mpiGroupFromSessionPset(s *session, set string) (*comm.Group, error) { return s.Group(set) }
