@@ -17,7 +17,7 @@ func (e *Engine) Cancel(r *Request) {
 		e.markCancelled(r)
 		e.completeSend(r)
 	case r.stage == offered && r.peer == nil:
-		if e.withdraw(r.env, func(m *Message) bool { return m.partner == r }) {
+		if e.withdraw(r.env, offerID{nil, r.order}) {
 			e.markCancelled(r)
 			e.completeSend(r)
 		}
@@ -28,21 +28,20 @@ func (e *Engine) Cancel(r *Request) {
 	}
 }
 
-// withdraw removes the unmatched offer that isIt picks out, if there is one.
-func (e *Engine) withdraw(env Envelope, isIt func(*Message) bool) bool {
-	for m := range e.unexpected.exact.queue(env).all {
-		if m.form == withSender && isIt(m) {
-			e.unfile(m)
-			e.spare.put(m)
-			return true
-		}
+// withdraw removes an unmatched offer, if it is there.
+func (e *Engine) withdraw(env Envelope, id offerID) bool {
+	m := e.unexpected.offer(id)
+	if m == nil || m.env != env {
+		return false
 	}
-	return false
+	e.unfile(m)
+	e.spare.put(m)
+	return true
 }
 
 // takeRecall needs no answer if the offer has matched: the sender then gets an ask.
 func (e *Engine) takeRecall(p *peer, env Envelope, sendID uint32) {
-	if e.withdraw(env, func(m *Message) bool { return m.from == p && m.sendID == sendID }) {
+	if e.withdraw(env, offerID{p, uint64(sendID)}) {
 		e.owe(&Request{stage: standing, peer: p, transfer: transfer{peerID: sendID}}, owesRecalled)
 	}
 }

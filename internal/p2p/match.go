@@ -88,7 +88,21 @@ type unexpectedMessages struct {
 	exact   table[Message]
 	wild    table[Message]
 	indexed []pattern
+	offers  map[offerID]*Message // nil until a send has been cancelled
 	serial  uint64
+}
+
+// An offerID is how a sender names its offer to cancel it.
+type offerID struct {
+	from   *peer
+	number uint64 // a peer's sendID, or the order of an offer to self
+}
+
+func (m *Message) offerID() offerID {
+	if m.from == nil {
+		return offerID{nil, m.order}
+	}
+	return offerID{m.from, uint64(m.sendID)}
 }
 
 func (q *unexpectedMessages) add(m *Message) {
@@ -97,6 +111,9 @@ func (q *unexpectedMessages) add(m *Message) {
 	q.exact.push(m.env, &m.place, m)
 	for _, p := range q.indexed {
 		q.fileUnder(p, m)
+	}
+	if q.offers != nil && m.form == withSender {
+		q.offers[m.offerID()] = m
 	}
 }
 
@@ -112,6 +129,26 @@ func (q *unexpectedMessages) remove(m *Message) {
 	for _, p := range q.indexed {
 		q.wild.remove(m.env.widened(p), &m.wildPlaces[p-1])
 	}
+	// Once an offer has been drawn in, its sender may give its number to another.
+	if q.offers != nil && q.offers[m.offerID()] == m {
+		delete(q.offers, m.offerID())
+	}
+}
+
+// offer returns the message of that name if its data is still with the sender, and else nil.
+func (q *unexpectedMessages) offer(id offerID) *Message {
+	if q.offers == nil {
+		q.offers = map[offerID]*Message{}
+		for m := range q.exact.all {
+			if m.form == withSender {
+				q.offers[m.offerID()] = m
+			}
+		}
+	}
+	if m := q.offers[id]; m != nil && m.form == withSender {
+		return m
+	}
+	return nil
 }
 
 // first returns the oldest message that a receive for env accepts, or nil.

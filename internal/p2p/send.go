@@ -174,6 +174,7 @@ func (e *Engine) sendToSelf(r *Request) {
 	r.stage, r.debt = offered, noDebt
 	e.starve(r)
 	e.holdOffer(m, r.mode == Standard)
+	r.order = m.order
 	if e.budget.drawable.first() == m {
 		e.drawOffers()
 	}
