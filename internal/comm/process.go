@@ -29,7 +29,7 @@ type Process struct {
 	finalizing  bool
 	last        coll.Team // of all ranks, for finalizing
 	company     company
-	bequests    map[uint64]*Session // by the contexts of freed communicators that had open sends
+	bequests    bequests
 	channels    channels
 	express     *express
 }

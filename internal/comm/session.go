@@ -71,15 +71,16 @@ func (p *Process) deliver(s *Session) {
 	p.engine.FlushSome(func(context uint64) bool {
 		traffic := p.TrafficOf(context)
 		if traffic.Comm == nil {
-			return p.bequests[traffic.ID] == s
+			return p.bequests.sessions[traffic.ID] == s
 		}
 		return traffic.Comm.Session() == s
 	})
-	for context, owner := range p.bequests {
-		if owner == s {
-			delete(p.bequests, context)
-		}
-	}
+}
+
+// bequests has the sessions of freed communicators, by context, since their sends may still be open.
+type bequests struct {
+	sessions map[uint64]*Session
+	room     int // how many more may be added before those without open sends are dropped
 }
 
 // bequeath has the session of a communicator that is being freed answer for its open sends.
@@ -90,12 +91,24 @@ func (c *Comm) bequeath() {
 	}
 	p.engine.Lock()
 	defer p.engine.Unlock()
-	if p.engine.Sending(func(context uint64) bool { return p.TrafficOf(context).Comm == c }) {
-		if p.bequests == nil {
-			p.bequests = map[uint64]*Session{}
-		}
-		p.bequests[c.context] = c.Session()
+	if p.bequests.room == 0 {
+		p.pruneBequests()
 	}
+	p.bequests.room--
+	p.bequests.sessions[c.context] = c.Session()
+}
+
+// pruneBequests looks at every open send, so it leaves room for as many bequests, which share the cost.
+func (p *Process) pruneBequests() {
+	kept := bequests{sessions: map[uint64]*Session{}, room: 64}
+	for context := range p.engine.SendContexts {
+		id := p.TrafficOf(context).ID
+		if s := p.bequests.sessions[id]; s != nil {
+			kept.sessions[id] = s
+		}
+		kept.room++
+	}
+	p.bequests = kept
 }
 
 // SplitBySet is a Split among the ranks that are in the same process set. A communicator of the

@@ -22,8 +22,14 @@ func (r *Request) isOpenSend() bool {
 	return r.stage == queued || r.stage == offered || r.stage == supplying
 }
 
-// Sending reports whether a send is open in some context that chosen picks out.
-func (e *Engine) Sending(chosen func(context uint64) bool) bool { return e.sendsIn(chosen) != nil }
+// SendContexts yields the context of each open send.
+func (e *Engine) SendContexts(yield func(context uint64) bool) {
+	for _, r := range e.sendsIn(func(uint64) bool { return true }) {
+		if !yield(r.env.Context) {
+			return
+		}
+	}
+}
 
 // FlushSome is Flush for the sends in the contexts that chosen picks out.
 func (e *Engine) FlushSome(chosen func(context uint64) bool) {
