@@ -2,34 +2,51 @@ package progtest
 
 import (
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
-// flush flushes the buffered sends that a rank has made so far.
+// neverHeld is the size from which no receiver takes in a message before its receive.
+const neverHeld = 64<<10 + 1
+
+// flush starts a flush between two buffered sends, of which the second is received first.
 func (g *generator) flush() {
-	r := g.route()
-	m := g.message(r, g.size())
-	m.mode = comm.Buffered
-	g.on(r.sender(), func(p *player) { p.send(m, false) })
-	g.on(r.receiver(), func(p *player) { p.receive(m, true) })
+	r, size := g.route(), pick(g.chance, g.size(), g.size(), neverHeld)
+	before, after := g.message(r, size), g.message(r, size)
+	for tag, m := range []*message{before, after} {
+		m.mode, m.tag, m.anyTag = comm.Buffered, tag, false
+	}
+	var op *operation // the sender's
 	g.on(r.sender(), func(p *player) {
-		held := p.bulky
-		op := &operation{kind: bufferIflush, want: emptyStatus, verify: func() {
-			if i := slices.IndexFunc(held, func(m *message) bool { return !m.asked.Load() }); i >= 0 {
-				p.failf("a flush completed before the receive of %v", held[i])
-			}
-		}}
-		if p.oneIn(4) {
+		p.send(before, false)
+		op = p.started(p.flushing())
+		op.request = p.process.SendBuffer().Iflush()
+		p.send(after, false)
+	})
+	g.on(r.receiver(), func(p *player) {
+		p.receive(after, true)
+		p.compute(time.Millisecond)
+		p.receive(before, true)
+	})
+	g.on(r.sender(), func(p *player) {
+		if p.maybeFinish(op); p.oneIn(4) {
 			p.process.SendBuffer().Flush()
-			p.returned(op, emptyStatus, nil)
-		} else {
-			op.request = p.process.SendBuffer().Iflush()
-			p.started(op)
+			p.returned(p.flushing(), emptyStatus, nil)
 		}
 	})
+}
+
+// flushing returns the operation that flushes the buffered sends made so far.
+func (p *player) flushing() *operation {
+	held := p.bulky
+	return &operation{kind: bufferIflush, want: emptyStatus, verify: func() {
+		if i := slices.IndexFunc(held, func(m *message) bool { return !m.asked.Load() }); i >= 0 {
+			p.failf("a flush completed before the receive of %v", held[i])
+		}
+	}}
 }
 
 // tightBuffer gives a communicator a buffer that holds just one message. Its room must be free

@@ -2,7 +2,6 @@ package progtest
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/comm"
 )
@@ -59,32 +58,6 @@ func (g *generator) shuffled() {
 	g.sendAll(messages, false)
 	g.Shuffle(len(messages), func(i, j int) { messages[i], messages[j] = messages[j], messages[i] })
 	g.receiveAll(messages, true)
-}
-
-func (g *generator) senderAway() {
-	r := g.route()
-	messages := g.burst(r)
-	g.sendAll(messages, false)
-	g.receiveAll(messages, true)
-	g.awayUntilDone(r.sender(), r.receiver())
-}
-
-func (g *generator) receiverAway() {
-	r := g.route()
-	messages := g.burst(r)
-	g.receiveAll(messages, false)
-	g.sendAll(messages, true)
-	g.awayUntilDone(r.receiver(), r.sender())
-}
-
-// awayUntilDone keeps one rank out of MPI until another has completed its part of this step.
-func (g *generator) awayUntilDone(away, active int) {
-	done := new(atomic.Bool)
-	g.on(active, func(p *player) {
-		p.finish(p.openWhere(func(op *operation) bool { return op.step == p.now.step })...)
-		done.Store(true)
-	})
-	g.on(away, func(p *player) { p.stayAway(done) })
 }
 
 // anySource has several senders, and wildcard receives. A tag or a communicator of the step's

@@ -84,7 +84,6 @@ func (m *message) status() comm.Status {
 // sending fills buf, and returns the operation that sends it. A send that completes too early
 // shows, because its buffer is then wiped.
 func (p *player) sending(kind requestKind, m *message, buf *buffer) *operation {
-	const neverHeld = 64<<10 + 1 // no receiver takes in so long a message unasked
 	if buf.set(m.data()); m.mode == comm.Buffered && m.size >= neverHeld {
 		p.bulky = append(p.bulky, m)
 	}

@@ -3,7 +3,6 @@ package progtest
 import (
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/highball-mpi/highball/internal/comm"
@@ -88,14 +87,6 @@ func (p *player) sample(ops []*operation, n int) []*operation {
 	ops = slices.Clone(ops)
 	p.Shuffle(len(ops), func(i, j int) { ops[i], ops[j] = ops[j], ops[i] })
 	return ops[:min(n, len(ops))]
-}
-
-// stayAway computes until another rank has set done.
-func (p *player) stayAway(done *atomic.Bool) {
-	p.finish(p.openWhere(func(op *operation) bool { return op.runsUserCode })...)
-	for !done.Load() {
-		p.compute(10 * time.Millisecond)
-	}
 }
 
 func (p *player) openWhere(chosen func(*operation) bool) []*operation {

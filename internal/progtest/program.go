@@ -94,7 +94,8 @@ func (c Config) stepKinds() []stepKind {
 		{"generalized", (*generator).generalized}, {"flush", (*generator).flush}, {"tight buffer", (*generator).tightBuffer},
 	}
 	if kinds = append(kinds, everydaySteps...); !c.Blocking {
-		kinds = append(kinds, stepKind{"sender away", (*generator).senderAway}, stepKind{"receiver away", (*generator).receiverAway})
+		kinds = append(kinds, stepKind{"sender away", (*generator).senderAway}, stepKind{"receiver away", (*generator).receiverAway},
+			stepKind{"polling elsewhere", (*generator).pollElsewhere})
 	}
 	if c.Windows {
 		kinds = append(kinds, stepKind{"window", (*generator).windowRegion})

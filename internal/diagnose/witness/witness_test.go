@@ -15,9 +15,11 @@ import (
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/diagnose/witness"
 	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
 	"github.com/highball-mpi/highball/internal/progtest"
+	"github.com/highball-mpi/highball/internal/rma"
 	"github.com/highball-mpi/highball/internal/transport/sim"
 )
 
@@ -65,6 +67,7 @@ func (j *job) run(body func(*rank)) {
 		p, r := world.Process(id), new(rank)
 		ranks[id] = r
 		r.engine = p2p.New(p.Transport(), p2p.Config{Self: id, Size: size, UnexpectedLimit: j.setup.UnexpectedLimit, Lane: &r.lane})
+		rma.NewService(r.engine, uint64(id), ownsocket.Namespace{})
 		r.Process = comm.NewProcess(r.engine, size, coll.Machine{})
 		r.compute = func(d time.Duration) { r.cpu += d; p.Compute(d) }
 		r.witness = witness.New(r.engine, r.Process, witness.Config{
@@ -129,7 +132,7 @@ func eachSeed(t *testing.T, count uint64, test func(t *testing.T, seed uint64)) 
 func TestCorrectProgramsAreNeverReported(t *testing.T) {
 	eachSeed(t, *seeds, func(t *testing.T, seed uint64) {
 		size := 2 + int(seed%5)
-		j, program := newJob(seed, size), progtest.Generate(progtest.Config{Seed: seed, Ranks: size, Steps: 30, LongestPause: 3 * time.Second})
+		j, program := newJob(seed, size), progtest.Generate(progtest.Config{Seed: seed, Ranks: size, Steps: 30, Windows: true, LongestPause: 3 * time.Second})
 		j.threads = seed%3 == 0
 		j.run(func(r *rank) { program.Play(r.Process, r.compute) })
 		if err := program.Err(); err != nil {
@@ -143,7 +146,7 @@ func TestCorrectProgramsAreNeverReported(t *testing.T) {
 func TestAPlantedMistakeIsAlwaysReported(t *testing.T) {
 	eachSeed(t, *seeds, func(t *testing.T, seed uint64) {
 		size := 2 + int(seed%5)
-		j, program := newJob(seed, size), progtest.Generate(progtest.Config{Seed: seed, Ranks: size, Steps: 20, Blocking: true, LoseMessage: true})
+		j, program := newJob(seed, size), progtest.Generate(progtest.Config{Seed: seed, Ranks: size, Steps: 20, Windows: true, Blocking: true, LoseMessage: true})
 		j.threads = seed%4 == 0
 		j.run(func(r *rank) { program.Play(r.Process, r.compute) })
 		// The mistake can leave sends that only more budget completes.
