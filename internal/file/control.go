@@ -39,13 +39,13 @@ func (f *File) reshape(kind coll.Kind, size int, do func(size int) error) error 
 	return m.lead(func() error { return do(size) })
 }
 
-// Sync makes all ranks' writes durable. It is collective, and fails on all ranks or none.
+// Sync makes all ranks' writes durable, and those of other handles visible. It is collective, and fails on all ranks or none.
 func (f *File) Sync() error {
 	if err := f.checkOpen(); err != nil {
 		return err
 	}
 	m := f.meetAtRest(coll.FileSync)
-	return m.agree(cmp.Or(f.takeUndelivered(), f.disk.sync()))
+	return m.agree(cmp.Or(f.takeUndelivered(), f.disk.sync(), f.disk.refresh()))
 }
 
 // Atomic reports whether the file is in atomic mode.

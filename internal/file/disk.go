@@ -24,6 +24,10 @@ type disk struct {
 	// Without locks, hosts that write to one page would undo each other's bytes.
 	alwaysLocks bool
 	locking     sync.Mutex // the kernel does not tell this process's threads apart
+
+	// A FUSE client trusts its cache for a time, locks or not, so it is told when to forget.
+	keepsCache   bool
+	otherWriters bool // the file's other ranks may write
 }
 
 func (d *disk) open(name, path string, flags int, permissions os.FileMode, nfs bool) (err error) {
@@ -38,7 +42,10 @@ func (d *disk) open(name, path string, flags int, permissions os.FileMode, nfs b
 	var system unix.Statfs_t
 	err = cmp.Or(err, d.control(func(fd int) error { return unix.Fstatfs(fd, &system) }))
 	d.alwaysLocks = nfs || system.Type == unix.NFS_SUPER_MAGIC
-	return systemError("open", name, err)
+	if d.keepsCache = system.Type == unix.FUSE_SUPER_MAGIC && err == nil && status.Mode().IsRegular(); err != nil {
+		return systemError("open", name, err)
+	}
+	return d.refresh()
 }
 
 // control makes system calls on the descriptor, again if a signal interrupts it.
@@ -80,8 +87,12 @@ func (d *disk) write(data []byte, offset int) (written int, err error) {
 	return written, systemError("write", d.name, err)
 }
 
-// guard runs an access to the bytes from low to high, under a lock if it needs one.
+// guard runs an access to the bytes from low to high, under a lock if it needs one. A read sees
+// what the file's ranks have written before, from any host: in two phases, that may be its own data.
 func (d *disk) guard(atomic, write bool, low, high int, access func() error) error {
+	if read := access; !write && d.keepsCache && (atomic || d.otherWriters) {
+		access = func() error { return cmp.Or(d.refresh(), read()) }
+	}
 	if !atomic && !d.alwaysLocks {
 		return access()
 	}
@@ -102,15 +113,40 @@ func (d *disk) guard(atomic, write bool, low, high int, access func() error) err
 	return cmp.Or(access(), set(unix.F_UNLCK))
 }
 
-func (d *disk) size() (int, error) {
-	status, err := d.file.Stat()
-	if err != nil {
-		return 0, systemError("find the size of", d.name, err)
+// size asks the server, if there is one. fstat would give what this host heard last.
+func (d *disk) size() (size int, err error) {
+	err = d.control(func(fd int) error {
+		size, err = currentSize(fd, "")
+		return err
+	})
+	return size, systemError("find the size of", d.name, err)
+}
+
+// currentSize takes a path as the calls that end in "at" do, and renews the host's cached attributes.
+func currentSize(fd int, path string) (int, error) {
+	var status unix.Statx_t
+	err := unix.Statx(fd, path, unix.AT_EMPTY_PATH|unix.AT_STATX_FORCE_SYNC, unix.STATX_SIZE|unix.STATX_MTIME, &status)
+	if err == unix.ENOSYS || err == unix.EPERM { // an old kernel, or an old container's filter
+		var cached unix.Stat_t
+		err = unix.Fstatat(fd, path, &cached, unix.AT_EMPTY_PATH)
+		return int(cached.Size), err
 	}
-	return int(status.Size()), nil
+	return int(status.Size), err
+}
+
+// refresh makes the next read see what other hosts have written.
+func (d *disk) refresh() error {
+	if !d.keepsCache {
+		return nil
+	}
+	_, err := d.size()
+	return cmp.Or(err, systemError("refresh", d.name, d.control(func(fd int) error { return unix.Fadvise(fd, 0, 0, unix.FADV_DONTNEED) })))
 }
 
 func (d *disk) resize(size int) error {
+	if _, err := d.size(); err != nil { // an NFS client skips a change to the size that it has cached
+		return err
+	}
 	d.dirty.Store(true)
 	return systemError("resize", d.name, d.file.Truncate(int64(size)))
 }
@@ -124,12 +160,15 @@ func (d *disk) allocate(size int) error {
 	if err != unix.EOPNOTSUPP {
 		return systemError("allocate space for", d.name, err)
 	}
-	// NFS 3 and some others give space only for data.
-	end, err := d.size()
-	for zeros := make([]byte, pieceSize); err == nil && end < size; end += pieceSize {
-		_, err = d.write(zeros[:min(pieceSize, size-end)], end)
-	}
-	return err
+	// NFS 3 and some others give space only for data. The zeros must reach the server now, or they
+	// would later go over what other hosts write.
+	return d.guard(false, true, 0, size, func() error {
+		end, err := d.size()
+		for zeros := make([]byte, pieceSize); err == nil && end < size; end += pieceSize {
+			_, err = d.write(zeros[:min(pieceSize, size-end)], end)
+		}
+		return cmp.Or(err, d.sync())
+	})
 }
 
 // sync is where the kernel tells of data that it took in and could not store.

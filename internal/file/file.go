@@ -7,7 +7,7 @@
 //
 // Only bytes that the program gave are ever written: nothing is read, modified and written back,
 // so no hole can get stale data. Nothing is cached either, so a write that has returned is with
-// the kernel.
+// the kernel; where that caches a server's file, disk.go keeps it from trusting its copy.
 //
 // A file has a private communicator. Its collective calls run there strictly in order: the
 // non-blocking ones in a queue, which a blocking one first drains.

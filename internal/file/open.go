@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"errors"
 	"math/bits"
 	"os"
 	"path/filepath"
@@ -132,7 +133,17 @@ func (f *File) openHere(first bool) error {
 		}
 		f.path = directory + "/" + path // not cleaned: ".." may follow a link
 	}
-	return f.disk.open(f.name, path, f.mode.flags(first), f.settings.hints.permissions, system == "nfs")
+	f.disk.otherWriters = f.comm.Size() > 1 && f.mode&ReadOnly == 0
+	open := func() error {
+		return f.disk.open(f.name, path, f.mode.flags(first), f.settings.hints.permissions, system == "nfs")
+	}
+	if err := open(); !errors.Is(err, unix.ENOENT) {
+		return err
+	}
+	// An NFS client remembers that a name was missing until it hears that the directory has changed.
+	directory, _ := filepath.Split(path)
+	_, _ = currentSize(unix.AT_FDCWD, directory) // the second try says what is wrong
+	return open()
 }
 
 // Close completes all accesses, makes what was written durable, and closes the file. It is
