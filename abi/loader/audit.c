@@ -12,7 +12,7 @@ __attribute__((constructor)) static void begin(int argc, char **argv, char **env
 {
 	(void)argc, (void)argv;
 	environment = envp;
-	tls_begin(envp);
+	tls_begin(envp, finish_restart(envp));
 	const char *entry = variable(envp, "LD_AUDIT=");
 	for (const char *c = entry; c && *c; c++) {
 		const char *end = after(c, SELF);
@@ -25,13 +25,39 @@ __attribute__((constructor)) static void begin(int argc, char **argv, char **env
 	}
 }
 
-/* Versions differ only in the auditing of calls, so any will do. */
+/* Under any audit library, glibc used to send every lazily bound call through a trampoline, and on
+ * AArch64 that loses x8, where a large result is to go (bug 26643). The fix came in 2.35 with version 2
+ * of this interface, so the version tells which dynamic linker this very process has. */
+#ifndef FIRST_SAFE_VERSION
+#ifdef __aarch64__
+#define FIRST_SAFE_VERSION 2
+#else
+#define FIRST_SAFE_VERSION 1
+#endif
+#endif
+
+/* As for the dynamic linker, the last entry counts, and any value but an empty one. */
+static bool binds_now(void)
+{
+	const char *value = "";
+
+	for (char **entry = environment; *entry; entry++)
+		if (after(*entry, "LD_BIND_NOW="))
+			value = after(*entry, "LD_BIND_NOW=");
+	return *value;
+}
+
+/* Versions differ only in the auditing of calls, so any will do. Returning 0 unloads this library. */
 unsigned la_version(unsigned version)
 {
 	char option[PATH_MAX];
 
 	if (!*lib)
 		return 0;
+	if (version < FIRST_SAFE_VERSION && !binds_now()) {
+		restart(environment, BIND_NOW);
+		return 0; /* the program is safe without the loader, and another MPI still stops itself */
+	}
 	/* Being here makes glibc do things at exit that Memcheck would blame on the program. */
 	if (JOIN(option, VALGRIND_SUPPRESS, lib, "highball/" VALGRIND_FILE))
 		ask_valgrind(VALGRIND_SET_OPTION, (uintptr_t)option, 0);

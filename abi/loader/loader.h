@@ -48,9 +48,19 @@ size_t read_tls_size(const char *path);
 
 void refuse_if_unreplaced(const struct link_map *object, char **environment);
 
+/* restart.c: executing the program again, with one more setting. */
+
+#define BIND_NOW "LD_BIND_NOW=1"
+
+/* restart returns only if it fails. */
+void restart(char **environment, const char *setting);
+/* finish_restart returns the setting that a restart has added, or NULL. It takes that out of the
+ * environment, unless it is BIND_NOW, which the program's children need too. */
+const char *finish_restart(char **environment);
+
 /* tls.c: room for the thread-local storage of the libraries that a program starts with. */
 
-void tls_begin(char **environment);
+void tls_begin(char **environment, const char *added);
 void tls_make_room(const struct link_map *object, char **environment);
 
 #pragma GCC visibility pop

@@ -113,6 +113,26 @@ func TestBystandersAreUnharmed(t *testing.T) {
 	})
 }
 
+// This loader is built to distrust every dynamic linker, as the real one does glibc before 2.35 on arm64.
+func TestCallsAreBoundAtOnceWhereAuditingWouldCorruptThem(t *testing.T) {
+	t.Parallel()
+	const distrusting = `LD_AUDIT=$PWD/highball/libhighball_loader.so `
+	newWorkshop(t, `
+		mkdir highball; cc -DFIRST_SAFE_VERSION=99 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Os -fPIC -ffreestanding -fno-stack-protector -shared -nostdlib \
+			$S/../../../abi/loader/*.c -o highball/libhighball_loader.so
+		ln -s $P/lib/highball/* highball/ 2>/dev/null || :
+		cc -pthread $S/bystander.c -o plain; ln -s plain link; cc $S/open.c -o open
+		cc -DSTORAGE -DLIBRARY -shared -fPIC $S/bystander.c -o libstorage.so; cc -DSTORAGE $S/bystander.c $PWD/libstorage.so -o storage
+	`).play(t, []scenario{
+		{name: "restarted", script: distrusting + `./link 'a b'`, out: `link\[a b\] LD_BIND_NOW=1`},
+		{name: "once for all children", script: distrusting + `sh -c 'env | grep -c ^LD_BIND_NOW=1'`, out: "1"},
+		{name: "the user's setting", script: distrusting + `LD_BIND_NOW=yes ./plain`, out: "plain LD_BIND_NOW=yes"},
+		{name: "an empty setting", script: distrusting + `LD_BIND_NOW= ./plain`, out: "plain LD_BIND_NOW= LD_BIND_NOW=1"},
+		{name: "and again for storage", script: distrusting + `./storage`, out: "storage LD_BIND_NOW=1"},
+		{name: "still replacing", script: distrusting + `./open libmpi.so.12`, out: ".*/highball/mpich/libmpi.so.12"},
+	})
+}
+
 // Other MPIs start here, so the test has a network of its own. That has two hosts, too.
 func TestNothingRunsOnAnotherMPIUnnoticed(t *testing.T) {
 	t.Parallel()

@@ -34,7 +34,7 @@ int main(int argc, char **argv)
 	for (int i = 1; i < argc; i++)
 		printf("[%s]", argv[i]);
 	for (char **entry = environ; *entry; entry++)
-		if (strncmp(*entry, "GLIBC_", 6) == 0 || strncmp(*entry, "HIGHBALL_RE", 11) == 0)
+		if (strncmp(*entry, "GLIBC_", 6) == 0 || strncmp(*entry, "HIGHBALL_RE", 11) == 0 || strncmp(*entry, "LD_BIND", 7) == 0)
 			printf(" %s", *entry);
 	return puts("") < 0;
 }
