@@ -6,6 +6,9 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/reduce"
+	"github.com/highball-mpi/highball/internal/rma"
 )
 
 // In these steps one rank does not wait for its requests, until another has completed its own.
@@ -66,7 +69,9 @@ func (g *generator) pollElsewhere() {
 			func() error { _, err := comm.PeekAll([]comm.Request{pending}, nil); return err },
 		}
 		if p.window != nil {
-			polls = append(polls, p.window.Sync, func() error { return p.window.Flush(p.rank, false) }, func() error { return p.window.FlushAll(true) })
+			get := &rma.Operation{Kind: rma.GetAccumulate, Op: reduce.NoOp, Result: wordBuffer(make([]uint64, 1), 1),
+				Target: rma.Place{Rank: p.rank, Count: 1, Type: datatype.Uint64}}
+			polls = append(polls, p.window.Sync, func() error { return p.window.FlushAll(true) }, func() error { return p.window.Do(get) })
 		}
 		for poll := pick(p.chance, polls...); !done.Load(); p.compute(100 * time.Microsecond) {
 			p.check(poll())
