@@ -82,7 +82,13 @@ func (r *Request) Start() error {
 }
 
 // Free gives up the request. An operation in flight carries on unobserved.
-func (r *Request) Free() error { return located(r.core.Free()) }
+// A program that frees sends faster than they are received is slowed down here.
+func (r *Request) Free() error {
+	if recorder != nil {
+		defer record().End()
+	}
+	return located(r.core.Free())
+}
 
 // StartAll starts persistent requests, in order.
 func StartAll(requests ...Request) error {

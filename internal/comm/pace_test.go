@@ -30,6 +30,10 @@ var unwaited = map[string]func(world *comm.Comm, data []int){
 		r := must(world.Isend(ints(data), 1, 0, comm.Standard))
 		check(r.Free())
 	},
+	"exchanged": func(world *comm.Comm, data []int) {
+		r := must(world.Isendrecv(ints(data), 1, 0, ints(nil), comm.ProcNull, 0))
+		check(r.Free())
+	},
 	"buffered": func(world *comm.Comm, data []int) { check(world.Send(ints(data), 1, 0, comm.Buffered)) },
 }
 

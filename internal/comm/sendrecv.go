@@ -70,12 +70,14 @@ func (c *Comm) startExchange(send datatype.Buffer, dest, sendTag int, recv datat
 	task := &p2p.Task{For: &both.Request, Advance: func() {
 		if in.Done() && out.Done() {
 			p.engine.Scratch().Put(packed)
+			both.Task = nil
 			status := in.Status
 			status.Err = cmp.Or(status.Err, out.Status.Err)
 			both.finish(status)
 		}
 	}}
 	in.Task, out.Task = task, task
+	both.Task = &p2p.Task{OnFree: func() { p.engine.Free(&out.Request) }}
 	task.Advance()
 	return both.handle()
 }

@@ -91,14 +91,16 @@ func (e *Engine) Inspect() *Inspection {
 	in := &Inspection{Polls: e.polls, Budget: e.budget.limit, Held: e.budget.held, WouldGrow: e.budget.idleCredit() == 0, Overdrawn: e.budget.overdrawn,
 		Restless: len(e.described) < e.waiters || e.tasks.running > 0 || len(e.tasks.ready)+len(e.tasks.postponed) > 0}
 	in.Restless = in.Restless || e.errands.open > e.errands.resting
-	work := e.surveyWork()
+	waits := slices.Clip(e.described)
+	if e.polled != nil && e.pollsToNote == 0 {
+		waits = append(waits, e.polled)
+	}
+	work := e.surveyWork(waits)
 	if in.Steps = work.steps; e.polled != nil {
 		in.Others = work.others
 	}
-	for _, s := range append(slices.Clip(e.described), e.polled) {
-		if s != nil && (!s.polling || e.pollsToNote == 0) {
-			in.Waits = append(in.Waits, e.inspectWait(s, work, in.Restless))
-		}
+	for _, s := range waits {
+		in.Waits = append(in.Waits, e.inspectWait(s, work, in.Restless))
 	}
 	in.Peers = e.inspectPeers(work.moving)
 	if e.service != nil {

@@ -7,7 +7,7 @@ import (
 
 // openWork is what the open requests wait for, sorted in the ways that an inspection needs.
 type openWork struct {
-	parts  map[*Request][]Pending // by the standing request that they serve
+	parts  map[*Request][]Pending // by the standing request that they serve, if that is waited for
 	moving map[*peer]bool         // the peers with a transfer under way
 	steps  []Pending              // see Inspection
 	others []Pending
@@ -15,13 +15,22 @@ type openWork struct {
 	tasks  []Pending // whatever would advance a task, one of each kind for a peer
 }
 
-func (e *Engine) surveyWork() *openWork {
+func (e *Engine) surveyWork(waits []*Stall) *openWork {
 	w := &openWork{parts: map[*Request][]Pending{}, moving: map[*peer]bool{}}
+	for _, s := range waits {
+		for _, r := range slices.Concat(s.Requests, s.Also) {
+			if r.stage == standing {
+				w.parts[r] = nil
+			}
+		}
+	}
 	named, stepping, tasked := map[int]bool{}, map[*peer]bool{}, map[Pending]bool{}
 	for r := range e.openRequests {
 		pending := e.pendingOf(r)
 		for task := r.Task; task != nil && task.For != nil; task = task.For.Task {
-			w.parts[task.For] = append(w.parts[task.For], pending)
+			if parts, awaited := w.parts[task.For]; awaited {
+				w.parts[task.For] = append(parts, pending)
+			}
 		}
 		if pending.Kind == PendingTransfer {
 			// A transfer may take any time, and its task then goes on.

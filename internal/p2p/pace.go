@@ -23,10 +23,10 @@ const (
 	freedPatience = 3 * time.Microsecond
 )
 
-// weight counts a page of a copy as much as a request: each takes about as long to make.
+// weight counts a KiB of a copy as much as a request, which bounds a peer's copies at 32 MiB.
 func (r *Request) weight() int {
 	if r.flags&copied != 0 {
-		return 1 + r.buf.Size()/4096
+		return 1 + r.buf.Size()/1024
 	}
 	return 1
 }
@@ -39,9 +39,12 @@ func (e *Engine) FreeCopy(r *Request) { e.free(r, freed|copied) }
 
 func (e *Engine) free(r *Request, how flag) {
 	r.flags &^= cancellable
-	if r.stage == deserted {
+	switch p := r.peer; {
+	case r.stage == deserted:
 		e.failDeserted(r)
-	} else if p := r.peer; r.isOpenSend() && p != nil {
+	case r.stage == standing && r.Task != nil && r.Task.OnFree != nil:
+		r.Task.OnFree()
+	case r.isOpenSend() && p != nil:
 		r.flags |= how
 		before := p.freed
 		if p.freed += r.weight(); before >= leastFreed+p.raised {

@@ -138,8 +138,9 @@ func (e *Engine) tellWitness(v *vigil, now time.Duration, describe func(*Stall))
 		return transport.Forever
 	}
 	if now >= v.due {
-		v.told, v.turns, v.due = true, e.turns, now+remindAfter
 		e.witness.Stalled(false)
+		// With millions of open requests an inspection takes seconds, and must leave time for the work.
+		v.told, v.turns, v.due = true, e.turns, now+max(remindAfter, 10*e.inspectionTook)
 		return transport.Forever
 	}
 	return v.due - now

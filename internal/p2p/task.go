@@ -24,6 +24,9 @@ type Task struct {
 	// task's request alone. That thread may then do the work itself.
 	TakeOver func()
 
+	// OnFree, if not nil, is called when the program frees the task's request, to Free its parts.
+	OnFree func()
+
 	queued, running, again, postponed bool
 }
 
