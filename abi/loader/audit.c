@@ -47,7 +47,7 @@ static bool binds_now(void)
 	return *value;
 }
 
-/* Versions differ only in the auditing of calls, so any will do. Returning 0 unloads this library. */
+/* Versions differ only in the auditing of calls, so any will do. */
 unsigned la_version(unsigned version)
 {
 	char option[PATH_MAX];
@@ -56,7 +56,7 @@ unsigned la_version(unsigned version)
 		return 0;
 	if (version < FIRST_SAFE_VERSION && !binds_now()) {
 		restart(environment, BIND_NOW);
-		return 0; /* the program is safe without the loader, and another MPI still stops itself */
+		give_up("highball: this glibc corrupts calls under LD_AUDIT, and the program can't be started again to avoid that; set " BIND_NOW "\n");
 	}
 	/* Being here makes glibc do things at exit that Memcheck would blame on the program. */
 	if (JOIN(option, VALGRIND_SUPPRESS, lib, "highball/" VALGRIND_FILE))

@@ -21,6 +21,8 @@ long kernel(long number, long a, long b, long c, long d, long e, long f);
 long open_to_read(const char *path);
 void close_file(long fd);
 bool file_exists(const char *path);
+/* give_up ends the process, as the dynamic linker does when it can't load a program. */
+void give_up(const char *message);
 
 size_t length(const char *text);
 bool equal(const char *a, const char *b);

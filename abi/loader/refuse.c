@@ -29,8 +29,7 @@ static void refuse(const struct link_map *object, const char *complaint)
 	kernel(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)program, sizeof program - 1, 0, 0);
 	JOIN(message, "highball: ", program, *object->l_name ? ": " : "", object->l_name, " ", complaint,
 	     "; build the program with Highball's compiler wrappers, or set OMPI_MCA_replace_mpi=off to leave it to its own MPI\n");
-	kernel(SYS_write, 2, (long)message, (long)length(message), 0, 0, 0);
-	kernel(SYS_exit_group, 127, 0, 0, 0, 0, 0);
+	give_up(message);
 }
 
 void refuse_if_unreplaced(const struct link_map *object, char **environment)

@@ -33,6 +33,12 @@ bool file_exists(const char *path)
 	return kernel(SYS_faccessat, AT_FDCWD, (long)path, F_OK, 0, 0, 0) == 0;
 }
 
+void give_up(const char *message)
+{
+	kernel(SYS_write, 2, (long)message, (long)length(message), 0, 0, 0);
+	kernel(SYS_exit_group, 127, 0, 0, 0, 0, 0);
+}
+
 size_t length(const char *text)
 {
 	size_t n = 0;

@@ -116,6 +116,7 @@ func TestBystandersAreUnharmed(t *testing.T) {
 // This loader is built to distrust every dynamic linker, as the real one does glibc before 2.35 on arm64.
 func TestCallsAreBoundAtOnceWhereAuditingWouldCorruptThem(t *testing.T) {
 	t.Parallel()
+	testenv.Root(t)
 	const distrusting = `LD_AUDIT=$PWD/highball/libhighball_loader.so `
 	newWorkshop(t, `
 		mkdir highball; cc -DFIRST_SAFE_VERSION=99 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Os -fPIC -ffreestanding -fno-stack-protector -shared -nostdlib \
@@ -129,6 +130,7 @@ func TestCallsAreBoundAtOnceWhereAuditingWouldCorruptThem(t *testing.T) {
 		{name: "the user's setting", script: distrusting + `LD_BIND_NOW=yes ./plain`, out: "plain LD_BIND_NOW=yes"},
 		{name: "an empty setting", script: distrusting + `LD_BIND_NOW= ./plain`, out: "plain LD_BIND_NOW= LD_BIND_NOW=1"},
 		{name: "and again for storage", script: distrusting + `./storage`, out: "storage LD_BIND_NOW=1"},
+		{name: "no way to restart", script: `unshare --mount sh -c 'mount -t tmpfs none /proc; ` + distrusting + `./plain'`, complaint: "set LD_BIND_NOW=1"},
 		{name: "still replacing", script: distrusting + `./open libmpi.so.12`, out: ".*/highball/mpich/libmpi.so.12"},
 	})
 }
