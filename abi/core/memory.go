@@ -15,7 +15,10 @@ import (
 const cacheLine = 64
 
 // allocations holds the addresses that MPI_Alloc_mem has given out.
-var allocations sync.Map
+var allocations = struct {
+	sync.Mutex
+	given map[address]struct{} // a sync.Map would take more than most allocations do
+}{given: map[address]struct{}{}}
 
 func mpiAllocMem(size int, hints *info, to *address) error {
 	alignment, err := alignmentFor(hints)
@@ -27,7 +30,9 @@ func mpiAllocMem(size int, hints *info, to *address) error {
 		return mpierr.New(mpierr.NoMem, "cannot allocate %d bytes", size)
 	}
 	*to = address(memory)
-	allocations.Store(*to, nil)
+	allocations.Lock()
+	defer allocations.Unlock()
+	allocations.given[address(memory)] = struct{}{}
 	return nil
 }
 
@@ -48,7 +53,11 @@ func alignmentFor(hints *info) (uint64, error) {
 }
 
 func mpiFreeMem(base address) error {
-	if _, found := allocations.LoadAndDelete(base); !found && base != 0 {
+	allocations.Lock()
+	_, found := allocations.given[base]
+	delete(allocations.given, base)
+	allocations.Unlock()
+	if !found && base != 0 {
 		return mpierr.New(mpierr.Base, "base (%#x) did not come from MPI_Alloc_mem, or has been freed", base)
 	}
 	C.free(unsafe.Add(nil, base))
