@@ -4,7 +4,7 @@
 // A type keeps two views of itself. Its layout (layout.go) is normalised for copying, and knows
 // only bytes. Its recipe (contents.go) is the constructor call as it was made, and answers the
 // questions about basic elements. Both take memory in proportion to the description, never to
-// the number of elements described.
+// the number of elements described: about 32 bytes for each irregular block (table.go).
 package datatype
 
 import (

@@ -10,7 +10,8 @@
 //	anything else                        records on the stream to the target, which applies them
 //
 // All three meet in combine.go, so accumulates are atomic whichever path each origin takes. They
-// keep their order, because a stream does, and an origin leaves it only when it is idle.
+// keep their order, because a stream does, and an origin leaves it only when it is idle. They store
+// only what they change (change.go).
 //
 // # Why it cannot hang
 //
@@ -20,10 +21,10 @@
 // An origin has a bounded charge outstanding with each target, which covers its requests and the
 // replies to them. Replies and acknowledgements need no credit. An operation that finds none waits
 // in a short queue, with its data still in the program's buffer, and a call that finds the queue
-// full makes progress until it is not.
+// full makes progress until it is not. A call that needs no progress makes some now and then (poll.go).
 //
 // # Locking
 //
 // The engine's lock guards all that changes, but for lane.Window and the control blocks, which
-// are atomic. An operation on mapped memory takes no lock.
+// are atomic. An operation on mapped memory takes no lock, unless it goes on to make a turn of progress.
 package rma

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/highball-mpi/highball/internal/testenv"
 	"github.com/highball-mpi/highball/test/prefix"
 	"github.com/highball-mpi/highball/test/testbed"
 )
@@ -39,6 +40,15 @@ func TestEveryPath(t *testing.T) {
 func TestAccumulatesStoreOnlyWhatChanges(t *testing.T) { runOnEveryPath(t, "testdata/unchanged.c") }
 
 func TestEveryPollingLoopMakesProgress(t *testing.T) { runOnEveryPath(t, "testdata/polling.c") }
+
+func TestMemoryFollowsUse(t *testing.T) {
+	program := prefix.Compile(t, "testdata/footprint.c", "-O2")
+	t.Run("types", func(t *testing.T) { prefix.Run(t, 2, program, "types").MustSucceed(t) })
+	t.Run("windows", func(t *testing.T) {
+		testenv.Root(t)
+		prefix.Run(t, 2, program, "windows").MustSucceed(t)
+	})
+}
 
 // Rank 1 reaches rank 0's memory itself, while rank 2 has to ask.
 func TestNearAndFarOriginsExcludeEachOther(t *testing.T) {
