@@ -40,7 +40,7 @@ func (p *Pool) Get(size int) ([]byte, error) {
 	page := os.Getpagesize()
 	b, err := unix.Mmap(-1, 0, (size+page-1)&-page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err != nil {
-		return nil, mpierr.New(mpierr.NoMem, "no room for a temporary copy of %d bytes: %v", size, err)
+		return nil, mpierr.New(mpierr.NoMem, "no room for a copy of %d bytes: %v", size, err)
 	}
 	if size >= hugePage {
 		_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // only speed is lost
