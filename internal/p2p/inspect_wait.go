@@ -52,8 +52,13 @@ func (e *Engine) surveyWork(waits []*Stall) *openWork {
 			named[pending.Peer], w.others = true, append(w.others, pending)
 		}
 	}
+	w.steps = abridge(w.steps, mostSteps)
 	return w
 }
+
+// mostSteps keeps a snapshot small, however many collectives are open. It is more than mostListed,
+// since a report looks among the steps for the ranks that have begun a collective.
+const mostSteps = 1024
 
 // likeness is equal for things that the same processes can bring about in the same way.
 func (p Pending) likeness() Pending {
@@ -114,7 +119,7 @@ func (e *Engine) inspectWait(s *Stall, work *openWork, restless bool) InspectedW
 	w := InspectedWait{Serial: s.serial, Waited: e.transport.Now() - s.since, Caller: s.caller, Open: s.Open, Polling: s.polling}
 	// An alternative with nothing pending is one that may happen at any moment.
 	var also []Pending
-	either := func(all ...Pending) { w.Alternatives = append(w.Alternatives, abridge(slices.Concat(all, also))) }
+	either := func(all ...Pending) { w.Alternatives = append(w.Alternatives, abridge(slices.Concat(all, also), mostListed)) }
 	for _, r := range s.Also {
 		needs, _ := e.needsOf(r, work)
 		also = append(also, needs...)
@@ -153,15 +158,15 @@ func (e *Engine) inspectWait(s *Stall, work *openWork, restless bool) InspectedW
 	return w
 }
 
-// abridge keeps the first few of the things that must all happen, and of the rest those that name another peer.
-func abridge(all []Pending) []Pending {
-	if len(all) <= mostListed {
+// abridge keeps the first `most` of some pending things, and of the rest those that name another peer.
+func abridge(all []Pending, most int) []Pending {
+	if len(all) <= most {
 		return all
 	}
 	seen, listed := map[Pending]bool{}, 0
 	return slices.DeleteFunc(all, func(p Pending) bool {
 		alike := p.likeness()
-		drop := seen[alike] && listed >= mostListed
+		drop := seen[alike] && listed >= most
 		seen[alike], listed = true, listed+1
 		return drop
 	})
