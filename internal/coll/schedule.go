@@ -32,9 +32,10 @@ type schedule struct {
 	scratchSpace
 	playback
 
-	// The open transfers, oldest first, are requests[oldest:oldest+open], wrapping round.
+	// The open transfers, oldest first, are requests[oldest:oldest+open], wrapping round. Each is
+	// made when first needed: most collectives need few, and thousands may be open.
 	oldest, open uint
-	requests     [maxWindow]p2p.Request
+	requests     [maxWindow]*p2p.Request
 	due          [maxWindow]int // the bytes that each must bring, if it is an operand; else 0
 }
 
@@ -72,7 +73,7 @@ func (s *schedule) abandon(err error) {
 	}
 	s.err, s.abandoned = err, true
 	for i := range s.open {
-		s.engine.Cancel(&s.requests[(s.oldest+i)%maxWindow])
+		s.engine.Cancel(s.requests[(s.oldest+i)%maxWindow])
 	}
 }
 
@@ -103,7 +104,11 @@ func (s *schedule) postReceive(from int, b datatype.Buffer) {
 
 func (s *schedule) openRequest(due int) *p2p.Request {
 	i := (s.oldest + s.open) % maxWindow
-	r := &s.requests[i]
+	r := s.requests[i]
+	if r == nil {
+		r = new(p2p.Request)
+		s.requests[i] = r
+	}
 	s.open++
 	r.Task, r.Label, s.due[i] = nil, p2p.Label(s.label), due
 	if s.recording() {
@@ -118,7 +123,7 @@ func (s *schedule) room() uint { return uint(s.runner.window) - 1 }
 // retireDownTo retires completed transfers, oldest first, and reports whether at most n are left.
 func (s *schedule) retireDownTo(n uint) bool {
 	for ; s.open > n; s.open-- {
-		r := &s.requests[s.oldest]
+		r := s.requests[s.oldest]
 		if !r.Done() {
 			return false
 		}
@@ -150,7 +155,7 @@ func (s *schedule) failTransfer(status *p2p.Status, due int) {
 // waitDownTo blocks until at most n transfers are open.
 func (s *schedule) waitDownTo(n uint) {
 	for s.open > n && !s.retireDownTo(n) {
-		s.engine.Wait(&s.requests[s.oldest])
+		s.engine.Wait(s.requests[s.oldest])
 	}
 }
 
