@@ -2,6 +2,7 @@ package file
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -14,9 +15,11 @@ func systemError(verb, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	errno, ok := errors.AsType[syscall.Errno](err)
-	if ok && errno != syscall.EMFILE { // which comes with advice
-		err = errno // the rest would repeat the path, unquoted
+	errno, _ := errors.AsType[syscall.Errno](err)
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err // the rest would repeat the path, unquoted
+	} else if errno != 0 {
+		err = errno
 	}
 	return mpierr.New(classOf(errno), "cannot %s file %q: %w", verb, name, err)
 }

@@ -59,7 +59,7 @@ func (ports Ports) Close() {
 func ownAddresses(yield func(name string, address netip.Addr) bool) {
 	interfaces, _ := descriptor.Make(net.Interfaces) // the transport has needed them already
 	for _, i := range interfaces {
-		addresses, _ := i.Addrs()
+		addresses, _ := descriptor.Make(i.Addrs)
 		for _, a := range addresses {
 			prefix, err := netip.ParsePrefix(a.String())
 			if err == nil && i.Flags&net.FlagUp != 0 && !yield(i.Name, prefix.Addr()) {

@@ -25,8 +25,6 @@ func (o offer) makesSockets() bool {
 	return slices.Contains([]string{"tcp", "net", "sockets"}, o.core())
 }
 
-func (o offer) acceptsOnItsOwnThread() bool { return o.provider == "sockets" }
-
 // waitsCheaply is false for the provider that a wait descriptor makes pass every message through two
 // epoll sets, which adds an eighth to its latency. A rank with a CPU to itself seldom sleeps, so the
 // watcher's timer serves it better.

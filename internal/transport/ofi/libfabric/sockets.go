@@ -12,9 +12,10 @@ import (
 // socketsPerPeer allows for both ends dialling at once.
 const socketsPerPeer = 2
 
-// A socketEndpoint's provider dials when it first sends to a peer, and accepts while it is polled.
-// Those calls enter the kernel anyway, so a guard adds little. A provider that has run out of
-// descriptors only falls silent, so room is made beforehand.
+// A socketEndpoint's provider dials when it first sends to a peer, and may accept at any time. So the
+// standard descriptors are guarded for as long as it is open, and the calls that enter the kernel
+// anyway look whether the program has closed another. A provider that has run out of descriptors
+// only falls silent, so room is made beforehand.
 type socketEndpoint struct {
 	ofi.Endpoint
 	unmet   map[ofi.Address]bool // nothing has been sent there yet
@@ -27,11 +28,7 @@ func (o offer) guardSockets(e ofi.Endpoint, peers int) ofi.Endpoint {
 		return e
 	}
 	_ = descriptor.Expect(socketsPerPeer * peers) // Resolve reports a lack
-	guarded := socketEndpoint{e, map[ofi.Address]bool{}, func() {}}
-	if o.acceptsOnItsOwnThread() {
-		guarded.release = sync.OnceFunc(descriptor.GuardStandard())
-	}
-	return guarded
+	return socketEndpoint{e, map[ofi.Address]bool{}, sync.OnceFunc(descriptor.GuardStandard())}
 }
 
 func (e socketEndpoint) Resolve(name []byte) (ofi.Address, error) {
@@ -68,6 +65,11 @@ func (e socketEndpoint) sendTo(to ofi.Address, send func() error) error {
 func (e socketEndpoint) Poll() []ofi.Completion {
 	defer descriptor.GuardStandard()()
 	return e.Endpoint.Poll()
+}
+
+func (e socketEndpoint) Arm() bool {
+	defer descriptor.GuardStandard()()
+	return e.Endpoint.Arm()
 }
 
 func (e socketEndpoint) Close() error {
