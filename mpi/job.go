@@ -12,6 +12,7 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/rank"
 	"github.com/highball-mpi/highball/internal/trace"
+	"github.com/highball-mpi/highball/internal/ulimit"
 )
 
 // job is this process's place in the job that launched it.
@@ -58,6 +59,9 @@ func Init() (*Comm, error) {
 		return nil, locate(mpierr.New(mpierr.Other, "this process has already joined its job"))
 	}
 	job.started = true
+	if err := ulimit.Check(ulimit.RankThreads, 0); err != nil {
+		return nil, locate(err)
+	}
 	var recording rank.Recording
 	if recording.Recorder, recording.Err = trace.Open(os.Environ(), trace.ByOverlap); recording.Recorder != nil {
 		recorder = recording.Recorder

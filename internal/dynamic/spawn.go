@@ -18,6 +18,7 @@ import (
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
 	"github.com/highball-mpi/highball/internal/dynamic/service"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/ulimit"
 )
 
 // Every spawned job has an mpirun of its own. The parent's mpirun starts that, or the root itself if
@@ -156,7 +157,7 @@ func (e *Embassy) startMpirun(launch Launch, spawn service.Spawn) (_ *child, rep
 	})
 	if _ = unix.Close(fds[1]); err != nil {
 		_ = socket.Close()
-		return nil, service.Failed(fmt.Errorf("spawning needs Highball's mpirun, at %s: %w", launch.Mpirun, err))
+		return nil, service.Failed(fmt.Errorf("spawning needs Highball's mpirun, at %s: %w", launch.Mpirun, ulimit.Explain(err)))
 	}
 	order := service.Order{Spawn: spawn, Family: e.Job.Name, Universe: e.Job.Universe, Elders: e.Job.Size, Running: len(e.Job.LocalRanks())}
 	e.await(func() {

@@ -18,6 +18,7 @@ import (
 	"github.com/highball-mpi/highball/internal/launch/cmdline"
 	"github.com/highball-mpi/highball/internal/launch/deputy"
 	"github.com/highball-mpi/highball/internal/launch/prebuilt"
+	"github.com/highball-mpi/highball/internal/ulimit"
 	"github.com/highball-mpi/highball/internal/version"
 )
 
@@ -27,6 +28,9 @@ func Main(args []string) int { return mainWithGrace(args, 0) }
 
 // mainWithGrace lets a test keep a busy machine from having lines broken.
 func mainWithGrace(args []string, lineGrace time.Duration) int {
+	if err := ulimit.Check(ulimit.LauncherThreads, 0); err != nil {
+		return refuse(err)
+	}
 	roles := map[string]func() error{agent.Flag: agent.Run, deputy.RootFlag: deputy.RunRoot, deputy.RemoteFlag: deputy.RunRemote}
 	if len(args) == 1 && roles[args[0]] != nil {
 		if err := roles[args[0]](); err != nil {

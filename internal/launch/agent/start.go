@@ -15,6 +15,7 @@ import (
 	"github.com/highball-mpi/highball/internal/launch/prebuilt"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/topology"
+	"github.com/highball-mpi/highball/internal/ulimit"
 )
 
 // A rank's descriptors lie above 9, because wrapper scripts take 3 to 9 for their own.
@@ -106,7 +107,7 @@ func (s *starter) start(rank control.Rank) (err error) {
 		Sys:   &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL},
 	})
 	if err != nil {
-		return &programError{program.Argv[0], err}
+		return &programError{program.Argv[0], ulimit.Explain(err)}
 	}
 	s.running[pid] = rank.Rank
 	// The rank is running already. It is not heard, and can't join the job, until it is tied.

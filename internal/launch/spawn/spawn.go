@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/launch/control"
+	"github.com/highball-mpi/highball/internal/ulimit"
 )
 
 // Process is a child in a session of its own, so that what stops or kills its parent from a
@@ -21,6 +22,9 @@ type Process struct {
 
 // Self starts this executable with one argument.
 func Self(flag string) (*Process, error) {
+	if err := ulimit.Check(ulimit.LauncherThreads, ulimit.LauncherThreads); err != nil {
+		return nil, err
+	}
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
@@ -34,7 +38,7 @@ func Self(flag string) (*Process, error) {
 	})
 	if err != nil {
 		_ = ours.Close()
-		return nil, err
+		return nil, ulimit.Explain(err)
 	}
 	return &Process{control.NewLink(ours, ours), pid, ours}, nil
 }
