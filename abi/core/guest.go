@@ -5,7 +5,8 @@ package main
 // a fault on a user's buffer, on any goroutine, from what hb_enter recorded.
 
 /*
-#cgo LDFLAGS: -Wl,--wrap=pthread_create -lm
+#cgo LDFLAGS: -Wl,--wrap=pthread_create -Wl,--wrap=pthread_attr_getstacksize -Wl,--wrap=mmap -ldl -lm
+#include "guest.h"
 extern char **environ;
 */
 import "C"
@@ -14,6 +15,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/callsite"
@@ -51,6 +53,22 @@ func hb_guest_set_call_reader(reader uintptr) { callReader = reader }
 //export hb_guest_set_invokers
 func hb_guest_set_invokers(table uintptr) { setInvokers(table) }
 
+// startPoller has the runtime make its poller's descriptors while the front guards the standard ones.
+// Its first timer would do that, at any time.
+var startPoller = sync.OnceFunc(func() { time.AfterFunc(time.Hour, func() {}).Stop() })
+
+// startLibrary runs code of another library, so that the threads that it starts have room to run and
+// count as ours. It stays on the caller's thread, which may hold the dynamic linker's lock.
+func startLibrary(start func()) {
+	if programs := C.hb_guest_mend_default_stack(); programs != 0 {
+		defer C.hb_guest_set_default_stack(programs)
+	}
+	var programs C.struct_hb_identity
+	C.hb_guest_borrow_thread(&programs)
+	defer C.hb_guest_return_thread(&programs)
+	start()
+}
+
 var processors struct {
 	sync.Mutex
 	count int
@@ -62,6 +80,8 @@ var processors struct {
 //export hb_guest_meet_thread
 func hb_guest_meet_thread(callers C.int) {
 	growStack(false)
+	hasCallers.Store(true)
+	startPoller()
 
 	// A thread that returns to C keeps its processor until sysmon takes it away, which is slow
 	// by design. So each caller has its own, as have the two goroutines that wait in system

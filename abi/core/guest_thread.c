@@ -1,10 +1,12 @@
 /* Keeps the program's signals, floating-point traps and timers apart from the runtime's
  * threads. The linker sends the runtime's calls of pthread_create here. */
 #define _GNU_SOURCE
+#include "guest.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
-#include <pthread.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -39,17 +41,26 @@ static void reblock(int signo, siginfo_t *info, void *context)
 	sigaddset(mask, SIGRTMIN);
 }
 
+static bool is_standard_descriptor_closed(void)
+{
+	return fcntl(STDIN_FILENO, F_GETFD) < 0 || fcntl(STDOUT_FILENO, F_GETFD) < 0 || fcntl(STDERR_FILENO, F_GETFD) < 0;
+}
+
 /* A debugger would stop at every REBLOCK. */
 static bool traced(void)
 {
+	static atomic_bool latest;
 	char status[1024];
-	int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+
+	if (is_standard_descriptor_closed()) /* the file would take its number */
+		return latest;
+	int fd = open("/proc/thread-self/status", O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return false;
+		return latest;
 	ssize_t length = read(fd, status, sizeof status - 1);
 	close(fd);
 	status[length > 0 ? length : 0] = '\0';
-	return strstr(status, "TracerPid:") && !strstr(status, "TracerPid:\t0\n");
+	return latest = strstr(status, "TracerPid:") && !strstr(status, "TracerPid:\t0\n");
 }
 
 /* Call with every signal blocked, on a thread that the runtime is about to adopt. */
@@ -67,6 +78,28 @@ void hb_guest_keep_signals_blocked(void)
 		raise(REBLOCK);
 }
 
+/* Package threads knows ours by this. */
+#define NAME "highball/mpi"
+
+void hb_guest_borrow_thread(struct hb_identity *programs)
+{
+	static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGTRAP}; /* the front handles them */
+	sigset_t others;
+
+	sigfillset(&others);
+	for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+		sigdelset(&others, faults[i]);
+	pthread_sigmask(SIG_BLOCK, &others, &programs->mask);
+	prctl(PR_GET_NAME, programs->name);
+	prctl(PR_SET_NAME, NAME);
+}
+
+void hb_guest_return_thread(const struct hb_identity *programs)
+{
+	prctl(PR_SET_NAME, programs->name);
+	pthread_sigmask(SIG_SETMASK, &programs->mask, NULL);
+}
+
 struct start {
 	void *(*run)(void *);
 	void *argument;
@@ -79,25 +112,31 @@ static void *start_thread(void *boxed)
 	struct start start = *(struct start *)boxed;
 
 	free(boxed);
-	pthread_setname_np(pthread_self(), "highball");
+	prctl(PR_SET_NAME, NAME);
 	prctl(PR_SET_TIMERSLACK, start.slack);
 	fesetenv(FE_DFL_ENV);
+	hb_guest_release_tls();
 	hb_guest_keep_signals_blocked();
 	return start.run(start.argument);
 }
 
-int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+/* A shortage may pass, as when the threads of a process that has exited are still being counted. */
+enum { TRIES = 20, RETRY_MS = 10 };
 
+/* The core starts only detached threads, and asks for nothing else in the attributes. */
 __attribute__((visibility("hidden")))
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
 {
 	static atomic_long started;
 	struct start *start = malloc(sizeof *start);
-	if (!start)
-		return EAGAIN;
-	*start = (struct start){run, argument, ++started == SYSMON ? SYSMON_SLACK_NS : USUAL_SLACK_NS};
-	int error = __real_pthread_create(thread, attributes, start_thread, start);
+	int error = ENOMEM;
+
+	(void)attributes;
+	if (start)
+		*start = (struct start){run, argument, ++started == SYSMON ? SYSMON_SLACK_NS : USUAL_SLACK_NS};
+	for (int i = 0; start && i < TRIES && (error = hb_guest_start_thread(thread, HB_THREAD_STACK, start_thread, start)); i++)
+		poll(NULL, 0, RETRY_MS);
 	if (error)
-		free(start);
-	return error;
+		hb_guest_lack_thread(HB_THREAD_STACK + hb_guest_stack_overhead, error);
+	return 0; /* or the runtime would abort before the front can end the job */
 }

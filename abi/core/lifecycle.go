@@ -66,7 +66,8 @@ func joinJob(forSession bool) error {
 	environ := append(freezeControls(), valgrindSettings()...)
 	recording, span := openRecording(environ)
 	defer span.End()
-	options := rank.Options{Recording: recording, PMIx: loadPMIx, Caller: stalledCall, Flush: func() { C.flush_stdout() }, Callers: whoCanCall, Optional: forSession}
+	options := rank.Options{Recording: recording, PMIx: loadPMIx, StartLibrary: startLibrary,
+		Caller: stalledCall, Flush: func() { C.flush_stdout() }, Callers: whoCanCall, Optional: forSession}
 	if former := started.Load(); former != nil {
 		options.Former = former.Job
 	}

@@ -18,7 +18,12 @@ import (
 // libpmix lends bootstrap the host's PMIx library.
 type libpmix struct{ self C.struct_hb_pmix_proc }
 
-func loadPMIx() (bootstrap.PMIx, error) {
+func loadPMIx() (library bootstrap.PMIx, err error) {
+	startLibrary(func() { library, err = initPMIx() })
+	return library, err
+}
+
+func initPMIx() (bootstrap.PMIx, error) {
 	runtime.LockOSThread() // the linker's complaint belongs to the thread
 	defer runtime.UnlockOSThread()
 	if complaint := C.hb_pmix_load(); complaint != nil {

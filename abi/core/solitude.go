@@ -24,9 +24,6 @@ func countUser(threadLevel int, change int32) {
 // Each level speaks for one session only.
 func promisesOneCaller() bool { return users.all.Load() <= 1 && users.threaded.Load() == 0 }
 
-// ourThreads is the name of the threads that the library starts.
-const ourThreads = "highball"
-
 // whoCanCall decides whether a deadlock can be proved. Whatever the thread level, any thread may open
 // a session of its own. So the waiting thread must be the only one, or the only one that can run.
 func whoCanCall() witness.Callers {
@@ -34,7 +31,7 @@ func whoCanCall() witness.Callers {
 	if !promised && !users.sessions.Load() {
 		return witness.AnyThread
 	}
-	all, awake, err := threads.Census(ourThreads)
+	all, awake, err := threads.Census()
 	switch {
 	case err == nil && (all == 1 || promised && awake <= 1):
 		return witness.OneThread

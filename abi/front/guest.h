@@ -58,6 +58,7 @@ extern struct hb_guest {
 	void (*set_call_reader)(void (*)(const char **name, uintptr_t *caller));
 	void (*set_invokers)(const struct hb_invokers *);
 	void (*meet_thread)(int callers);
+	void (*lose_last_thread)(void);
 	int (*joined_rank)(void);
 	int (*mpirun_socket)(void);
 	void (*exiting)(void);
@@ -66,6 +67,12 @@ extern struct hb_guest {
 
 /* Loads the core, on a thread that has every signal blocked. */
 void hb_load(void);
+
+/* limits.c: between these two, the runtime can start and keeps clear of the standard descriptors.
+ * The first ends the process if a limit is too low. */
+
+void hb_make_room(void);
+void hb_restore_descriptors(void);
 
 /* settings.c: between these two, the runtime can't see the program's GO* variables. */
 

@@ -9,12 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-
-/* The runtime reserves this much address space, with its threads' stacks and malloc arenas, and
- * dies obscurely if it can't. It uses very little of it. */
-#define ADDRESS_SPACE ((size_t)2304 << 20)
 
 struct hb_core hb_crossings;
 struct hb_guest hb_guest;
@@ -24,7 +18,7 @@ static void find_directory(void)
 {
 	Dl_info self;
 	void *handle;
-	char origin[PATH_MAX], path[2 * PATH_MAX], real[PATH_MAX];
+	static char origin[PATH_MAX], path[2 * PATH_MAX], real[PATH_MAX]; /* the caller may have little stack */
 
 	/* The origin is absolute, so it holds after a chdir; the file's name may not be. */
 	if (!dladdr1(&hb_guest, &self, &handle, RTLD_DL_LINKMAP) || dlinfo(handle, RTLD_DI_ORIGIN, origin) != 0)
@@ -35,20 +29,6 @@ static void find_directory(void)
 	*strrchr(real, '/') = '\0';
 	if (snprintf(hb_guest.directory, PATH_MAX, "%s/%s", real, hb_core_folder) >= PATH_MAX)
 		hb_die("%s: %s: %s", hb_call_name(), real, strerror(ENAMETOOLONG));
-}
-
-static void check_address_space(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
-		return;
-	void *trial = mmap(NULL, ADDRESS_SPACE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (trial == MAP_FAILED)
-		hb_die("%s: \"ulimit -v\" is %llu KiB, but MPI needs %zu KiB of address space (not of memory) "
-		       "beyond the program's own; raise the limit",
-		       hb_call_name(), (unsigned long long)limit.rlim_cur >> 10, ADDRESS_SPACE >> 10);
-	munmap(trial, ADDRESS_SPACE);
 }
 
 static void *resolve(void *core, const char *name)
@@ -80,20 +60,30 @@ static void read_call(const char **name, uintptr_t *caller)
 	*caller = (uintptr_t)hb_thread.caller;
 }
 
+static void fail(const char *reason)
+{
+	if (hb_thread.call)
+		hb_die("%s: %s", hb_call_name(), reason);
+	hb_die("%s", reason);
+}
+
 static void open_core(void)
 {
-	char path[PATH_MAX + 32];
+	static char path[PATH_MAX + 32];
 
 	snprintf(path, sizeof path, "%s/libhighball_core.so", hb_guest.directory);
 	void *core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	if (!core)
 		hb_die("%s: can't load the MPI library's core: %s", hb_call_name(), dlerror());
+	void (*set_failure_handler)(void (*)(const char *)) = resolve(core, "hb_guest_set_failure_handler");
+	set_failure_handler(fail);
 #define RESOLVE(name) hb_crossings.name = resolve(core, "hb_" #name);
 	HB_CROSSINGS(RESOLVE)
 	hb_guest.keep_signals_blocked = resolve(core, "hb_guest_keep_signals_blocked");
 	hb_guest.set_call_reader = resolve(core, "hb_guest_set_call_reader");
 	hb_guest.set_invokers = resolve(core, "hb_guest_set_invokers");
 	hb_guest.meet_thread = resolve(core, "hb_guest_meet_thread");
+	hb_guest.lose_last_thread = resolve(core, "hb_guest_lose_last_thread");
 	hb_guest.joined_rank = resolve(core, "hb_joined_rank");
 	hb_guest.mpirun_socket = resolve(core, "hb_mpirun_socket");
 	hb_guest.exiting = resolve(core, "hb_exiting");
@@ -107,14 +97,12 @@ static void open_core(void)
 
 void hb_load(void)
 {
-	struct rlimit files;
 	fenv_t floating_point;
 
 	hb_find_launcher();
 	find_directory();
-	check_address_space();
 
-	getrlimit(RLIMIT_NOFILE, &files);
+	hb_make_room();
 	feholdexcept(&floating_point);
 	hb_save_handlers();
 	hb_hide_go_settings();
@@ -129,5 +117,5 @@ void hb_load(void)
 	hb_restore_go_settings();
 	hb_install_handlers();
 	fesetenv(&floating_point);
-	setrlimit(RLIMIT_NOFILE, &files); /* programs that use select count on a low limit */
+	hb_restore_descriptors();
 }

@@ -15,7 +15,7 @@ __thread struct hb_fortran_call hb_fortran_call __attribute__((tls_model("initia
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool loaded, forked;
-static atomic_int callers;
+static int callers;
 static pthread_key_t departure; /* its value is the mapping of the thread's signal stack */
 
 /* Only the thread that forked lives on in the child. */
@@ -29,11 +29,16 @@ static void depart(void *mapping)
 {
 	stack_t stack;
 
+	if (!forked) {
+		pthread_mutex_lock(&lock);
+		if (--callers == 0)
+			hb_guest.lose_last_thread();
+		pthread_mutex_unlock(&lock);
+	}
 	sigaltstack(NULL, &stack);
 	if (stack.ss_sp == (char *)mapping + GUARD && sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0)
 		return; /* the thread is ending inside a handler */
 	munmap(mapping, GUARD + SIGNAL_STACK);
-	callers--;
 }
 
 static void provide_signal_stack(void)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 // A rank's children inherit the launcher's variables, and must not take its place. Changing the
@@ -22,9 +23,10 @@ func markRank() error {
 }
 
 func hasJoined(pid string) bool {
-	descriptors, _ := os.ReadDir("/proc/" + pid + "/fd")
+	folder := folderOf(pid)
+	descriptors, _ := os.ReadDir(folder + "/fd")
 	return slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
-		target, _ := os.Readlink("/proc/" + pid + "/fd/" + fd.Name())
+		target, _ := os.Readlink(folder + "/fd/" + fd.Name())
 		return strings.HasPrefix(target, "/memfd:"+rankMark)
 	})
 }
@@ -82,9 +84,15 @@ func ancestors(yield func(pid string) bool) {
 	}
 }
 
+// folderOf returns where /proc shows the memory and files of a process, even if its main thread has ended.
+func folderOf(pid string) string {
+	id, _ := strconv.Atoi(pid)
+	return "/proc/" + strconv.Itoa(threads.Representative(id))
+}
+
 // environOf returns the environment that a process started with, or none if it is another user's.
 func environOf(pid string) []string {
-	environ, _ := os.ReadFile("/proc/" + pid + "/environ")
+	environ, _ := os.ReadFile(folderOf(pid) + "/environ")
 	return strings.Split(string(environ), "\x00")
 }
 

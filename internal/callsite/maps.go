@@ -2,13 +2,15 @@ package callsite
 
 import (
 	"fmt"
-	"os"
 	"strings"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 // mappedAt returns the file that process pid has mapped at address, and the offset in it.
 func mappedAt(pid int, address uint64) (path string, offset uint64, ok bool) {
-	maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
+	maps, err := descriptor.ReadFile(fmt.Sprintf("/proc/%d/maps", threads.Representative(pid)))
 	if err != nil {
 		return "", 0, false
 	}

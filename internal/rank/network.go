@@ -27,9 +27,9 @@ const fabricMark = "ofi:"
 // joinNetwork listens for peers, and returns the secret that they will prove. Rank 0 makes it,
 // and it travels only through the launcher. This is the one place where ranks wait for each other
 // at the start.
-func (r *Rank) joinNetwork(oneHost, crowded bool) (secret []byte, err error) {
+func (r *Rank) joinNetwork(options Options, oneHost, crowded bool) (secret []byte, err error) {
 	job, params := r.Job, r.Params
-	if err := r.openNetworks(oneHost, crowded); err != nil {
+	if err := r.openNetworks(options, oneHost, crowded); err != nil {
 		return nil, err
 	}
 	if job.Rank == 0 {
@@ -50,8 +50,8 @@ func (r *Rank) joinNetwork(oneHost, crowded bool) (secret []byte, err error) {
 }
 
 // openNetworks opens the fabric, TCP or both, and publishes their cards.
-func (r *Rank) openNetworks(oneHost, crowded bool) error {
-	fabric, err := r.openFabric(oneHost, crowded)
+func (r *Rank) openNetworks(options Options, oneHost, crowded bool) error {
+	fabric, err := r.openFabric(options, oneHost, crowded)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (r *Rank) openTCP(oneHost bool) (*tcp.Transport, error) {
 }
 
 // openFabric returns nil if there is none, and TCP will do.
-func (r *Rank) openFabric(oneHost, crowded bool) (*ofi.Transport, error) {
+func (r *Rank) openFabric(options Options, oneHost, crowded bool) (fabric *ofi.Transport, err error) {
 	job, params := r.Job, r.Params
 	demanded := params.ForceOFI || params.Provider != ""
 	switch {
@@ -111,15 +111,17 @@ func (r *Rank) openFabric(oneHost, crowded bool) (*ofi.Transport, error) {
 	default:
 		return nil, fmt.Errorf("the job is on %d hosts, but btl leaves out tcp, and this host has no RDMA device; allow it, as in --mca btl self,sm,tcp", job.Hosts())
 	}
-	endpoints, err := libfabric.Open(libfabric.Options{Provider: params.Provider, Software: params.ForceOFI, OneHost: oneHost, Crowded: crowded,
-		Peers: job.Size - 1, NoRMA: !params.FabricRMA, QueueSize: max(params.QueueSize, 1), Allows: params.AllowsInterface})
-	var fabric *ofi.Transport
-	if err == nil {
-		fabric, err = ofi.New(ofi.Config{
-			Self: job.Rank, Endpoints: endpoints, NoRMA: !params.FabricRMA, PathTimeout: params.PathTimeout, Optional: params.AllowTCP,
-			Card: r.fabricCardOf, Notice: job.Notice, Fail: r.failAs(job.Rank),
-		})
-	}
+	options.startLibrary(func() {
+		var endpoints []ofi.Endpoint
+		endpoints, err = libfabric.Open(libfabric.Options{Provider: params.Provider, Software: params.ForceOFI, OneHost: oneHost, Crowded: crowded,
+			Peers: job.Size - 1, NoRMA: !params.FabricRMA, QueueSize: max(params.QueueSize, 1), Allows: params.AllowsInterface})
+		if err == nil {
+			fabric, err = ofi.New(ofi.Config{
+				Self: job.Rank, Endpoints: endpoints, NoRMA: !params.FabricRMA, PathTimeout: params.PathTimeout, Optional: params.AllowTCP,
+				Card: r.fabricCardOf, Notice: job.Notice, Fail: r.failAs(job.Rank),
+			})
+		}
+	})
 	if err != nil && !demanded && params.AllowTCP {
 		if job.Rank == 0 {
 			job.Notice(fmt.Sprintf("highball: this host has an RDMA device, but uses TCP: %v", err))

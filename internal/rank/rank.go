@@ -48,6 +48,9 @@ type Options struct {
 	// PMIx loads libpmix.
 	PMIx bootstrap.PMIxLoader
 
+	// StartLibrary runs the start of another library, which may make threads.
+	StartLibrary func(start func())
+
 	// Caller returns the call that the current thread is in. It runs under the engine's lock.
 	Caller func() witness.Call
 
@@ -64,6 +67,14 @@ type Options struct {
 	Former *bootstrap.Job
 
 	Recording Recording
+}
+
+func (o Options) startLibrary(start func()) {
+	if o.StartLibrary == nil {
+		start()
+	} else {
+		o.StartLibrary(start)
+	}
 }
 
 func (o Options) join(environ []string) (*bootstrap.Job, error) {
@@ -109,7 +120,7 @@ func Start(environ []string, options Options) (*Rank, error) {
 	}
 	var secret []byte
 	if len(host.Local) < job.Size {
-		if secret, err = r.joinNetwork(len(local) == job.Size, host.Crowded); err != nil {
+		if secret, err = r.joinNetwork(options, len(local) == job.Size, host.Crowded); err != nil {
 			return nil, err
 		}
 	}

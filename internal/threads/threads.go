@@ -1,27 +1,30 @@
-// Package threads tells, from /proc, what the threads of this process are doing.
+// Package threads tells, from /proc, the program's threads from the library's, and what they are doing.
 package threads
 
 import (
 	"fmt"
 	"maps"
 	"os"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 const tasks = "/proc/self/task/"
 
-// Census counts the live threads that do not have the given name, and those of them that are awake.
+// Census counts the program's live threads, and those of them that are awake.
 // The others were all asleep at one moment, on a lock or the like of this process, with no deadline.
 // So they stay asleep unless a thread that is awake, or a signal handler, wakes them.
-func Census(except string) (all, awake int, err error) {
-	first, err := look(except)
+func Census() (all, awake int, err error) {
+	first, err := look()
 	if err != nil || len(first) < 2 {
 		return len(first), len(first), err
 	}
 	// One look could find two threads asleep that wake each other in turn.
-	second, err := look(except)
+	second, err := look()
 	for id, was := range first {
 		if was == "" || second[id] != was {
 			awake++
@@ -32,15 +35,16 @@ func Census(except string) (all, awake int, err error) {
 }
 
 // look maps each thread to its count of sleeps if it is asleep for good, and else to nothing.
-func look(except string) (map[string]string, error) {
-	entries, err := os.ReadDir(tasks)
+func look() (map[string]string, error) {
+	pid := os.Getpid()
+	tids, err := list(pid)
 	found := map[string]string{}
-	for _, entry := range entries {
-		id := entry.Name()
-		status, _ := os.ReadFile(tasks + id + "/status") // a thread that has just ended counts as awake
-		if field(status, "Name") == except || strings.HasPrefix(field(status, "State"), "Z") {
+	for _, tid := range tids {
+		if !mayBeProgramsThread(pid, tid) {
 			continue
 		}
+		id := strconv.Itoa(tid)
+		status, _ := descriptor.ReadFile(tasks + id + "/status") // a thread that has just ended counts as awake
 		if found[id] = ""; sleepsForGood(id) {
 			found[id] = field(status, "voluntary_ctxt_switches")
 		}
@@ -60,7 +64,7 @@ func field(status []byte, key string) string {
 func sleepsForGood(id string) bool {
 	const wait, waitBitset, private, commandMask = 0, 9, 128, 127
 	var number, address, op, value, timeout uint64
-	call, _ := os.ReadFile(tasks + id + "/syscall")
+	call, _ := descriptor.ReadFile(tasks + id + "/syscall")
 	if _, err := fmt.Sscanf(string(call), "%d %v %v %v %v", &number, &address, &op, &value, &timeout); err != nil {
 		return false // it is running, or /proc does not say
 	}

@@ -64,6 +64,12 @@ func TestThePeersProgramsGetTheirOwnValues(t *testing.T) {
 	})
 }
 
+func TestHandlesBeyondAKindsOwnAreTranslated(t *testing.T) {
+	eachPeer(t, func(t *testing.T, p peer) {
+		p.run(t, "1", p.compile(t, "mpicc", "../hazards/testdata/handles.c"), "groups_and_infos").MustSucceed(t)
+	})
+}
+
 func TestReportsNameTheProgramsLine(t *testing.T) {
 	eachPeer(t, func(t *testing.T, p peer) {
 		program := p.compile(t, "mpicc", "testdata/mistakes.c")

@@ -18,6 +18,7 @@ type hazard struct {
 	name           string
 	ranks          int // 1 if unset
 	environ        []string
+	ulimit         string // the options of a shell's ulimit
 	status         int
 	stdout, stderr string // regular expressions
 	never          string // a regular expression that stderr must not match
@@ -29,7 +30,10 @@ func (h hazard) run(t *testing.T, program string) prefix.Result {
 	t.Helper()
 	// The settings are for the rank, not for mpirun, which is a Go program too.
 	command := append(append([]string{"env"}, h.environ...), program, h.name)
-	result := prefix.Run(t, max(h.ranks, 1), command...)
+	if h.ulimit != "" {
+		command = append([]string{"bash", "-c", "ulimit " + h.ulimit + ` && exec "$@"`, "bash"}, command...)
+	}
+	result := prefix.Run(t, max(h.ranks, 1), append([]string{"--oversubscribe"}, command...)...)
 	if result.Status != h.status ||
 		!regexp.MustCompile(h.stdout).MatchString(result.Stdout) ||
 		!regexp.MustCompile(h.stderr).MatchString(result.Stderr) ||
@@ -89,7 +93,85 @@ func TestProcess(t *testing.T) {
 		{name: "floating_point_traps", status: killedBy(syscall.SIGFPE), stdout: "survived"},
 		{name: "low_address_space", status: 16, stderr: `MPI_Init_thread: "ulimit -v" is 400000 KiB, but MPI needs`},
 		{name: "enough_address_space", ranks: 2},
+		{name: "low_data", status: 16, stderr: `MPI_Init_thread: "ulimit -d" is 40000 KiB, but MPI needs`},
+		{name: "data_runs_out", status: 16, stderr: `"ulimit -d" is 110000 KiB, but MPI needs \d+ KiB more`},
 	})
+}
+
+var (
+	overTCP    = []string{"OMPI_MCA_btl=self,tcp"}
+	overFabric = []string{"OMPI_MCA_btl=self,ofi", "OMPI_MCA_ofi_provider=tcp"}
+)
+
+func TestTheProcessEndsWithTheProgramsLastThread(t *testing.T) {
+	const both = "^done\ndone$"
+	runAll(t, prefix.Compile(t, "testdata/exit.c"), []hazard{
+		{name: "after_finalize", ranks: 2, stdout: both},
+		{name: "finalize_at_exit", ranks: 2, stdout: both},
+		{name: "another_thread_finalizes", ranks: 2, stdout: both},
+		{name: "init_after_main", ranks: 2, stdout: both},
+		{name: "session", ranks: 2, stdout: both},
+		{name: "threads_that_never_call", stdout: "^done$"},
+		{name: "tools_only", stdout: "^done$"},
+		{name: "child_after_main", stdout: "^done$"},
+		{name: "without_finalize", ranks: 2, status: 1, stderr: "exited without calling MPI_Finalize"},
+		{name: "error_after_main", status: 2, stderr: `MPI_Send at exit.c:\d+: count is -1`},
+	})
+}
+
+func TestStacks(t *testing.T) {
+	runAll(t, prefix.Compile(t, "testdata/stacks.c", "-DTLS_MIB=0"), []hazard{
+		{name: "on_smallest_stack", ranks: 2},
+		{name: "on_main", ranks: 2, ulimit: "-s 64"},
+		{name: "on_main", ranks: 2, ulimit: "-s 2000000 -v 3000000"},
+	})
+	runAll(t, prefix.Compile(t, "testdata/stacks.c", "-DTLS_MIB=32"), []hazard{{name: "one_copy", ranks: 2}})
+}
+
+func TestDescriptors(t *testing.T) {
+	const hardLimit = `too many open files: the hard limit \(ulimit -Hn\) is `
+	runAll(t, prefix.Compile(t, "testdata/descriptors.c"), []hazard{
+		{name: "closed_before_init", ranks: 2},
+		{name: "closed_after_init", ranks: 2},
+		{name: "closed_after_init", ranks: 2, environ: overTCP},
+		{name: "number_is_left_to_the_program"},
+		{name: "program_has_them_all", ranks: 2, ulimit: "-Sn 200"},
+		{name: "many_peers", ranks: 12, environ: overTCP, ulimit: "-Sn 20"},
+		{name: "many_peers", ranks: 12, environ: overTCP, ulimit: "-n 20", status: 1, stderr: hardLimit + "20"},
+		{name: "many_peers", ulimit: "-n 6", status: 16, stderr: hardLimit + "6"},
+		{name: "many_files", ulimit: "-Sn 1024"},
+		{name: "many_files", ulimit: "-n 1024", status: 35, stderr: "MPI_File_open.*" + hardLimit + "1024"},
+	})
+}
+
+func TestLibfabricsThreadsAndSockets(t *testing.T) {
+	testenv.Tool(t, "fi_info")
+	threaded := []string{"OMPI_MCA_btl=self,ofi", "OMPI_MCA_ofi_provider=sockets"}
+	runAll(t, prefix.Compile(t, "testdata/exit.c"), []hazard{{name: "session", ranks: 2, environ: threaded, stdout: "done"}})
+	runAll(t, prefix.Compile(t, "testdata/stacks.c", "-DTLS_MIB=32"), []hazard{{name: "on_main", ranks: 2, environ: threaded}})
+	runAll(t, prefix.Compile(t, "testdata/descriptors.c"), []hazard{
+		{name: "closed_after_init", ranks: 2, environ: overFabric},
+		{name: "many_peers", ranks: 8, environ: overFabric, ulimit: "-Sn 20"},
+	})
+}
+
+// Root is exempt from the limit, and the user here has no other process.
+func TestTooFewThreads(t *testing.T) {
+	testenv.Root(t)
+	t.Parallel()
+	setpriv, open := testenv.Tool(t, "setpriv"), prefix.CopyForAnybody(t, "testdata/signals.c")
+	for limit, command := range map[string]string{"1": "./signals profiled", "3": "./signals profiled", "12": "bin/mpirun -n 2 true"} {
+		r := prefix.Exec(t, nil, setpriv, "--reuid=64123", "--regid=64123", "--clear-groups",
+			"bash", "-c", "cd "+open+" && ulimit -u "+limit+" && exec "+command)
+		if r.Status == 0 || !strings.Contains(r.Stderr, `"ulimit -u" is `+limit+",") || goDump.MatchString(r.Stderr) {
+			t.Errorf("%s: %v", command, r)
+		}
+	}
+}
+
+func TestUnfreedHandles(t *testing.T) {
+	t.Parallel()
+	hazard{name: "groups_and_infos"}.run(t, prefix.Compile(t, "testdata/handles.c"))
 }
 
 func TestFaults(t *testing.T) {

@@ -88,6 +88,10 @@ func TestSlurm(t *testing.T) {
 				})
 			})
 		}
+		t.Run("libpmix's threads", func(t *testing.T) {
+			check(t, prefix.Compile(t, "../hazards/testdata/exit.c"), []launch{{command: "srun --mpi=pmix -n2 JOB session", out: "donedone"}})
+			check(t, prefix.Compile(t, "../hazards/testdata/stacks.c", "-DTLS_MIB=32"), []launch{{command: "srun --mpi=pmix -n2 JOB on_main"}})
+		})
 		// The dynamic linker gives up at the first file of the name, if that is no library.
 		broken := t.TempDir()
 		if err := os.WriteFile(filepath.Join(broken, "libpmix.so.2"), nil, 0o644); err != nil {

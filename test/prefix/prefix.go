@@ -99,6 +99,19 @@ func Compile(t testing.TB, source string, flags ...string) string {
 	return program
 }
 
+// CopyForAnybody returns a copy of the prefix that every user can run, with a C program built at its top.
+func CopyForAnybody(t testing.TB, source string) string {
+	t.Helper()
+	open, err := os.MkdirTemp("", "highball")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(open) })
+	script := `cp -a "$1/bin" "$1/lib" "$1/include" "$2" && "$2/bin/mpicc" -O2 -pthread "$3" -o "$2/$(basename "$3" .c)" && chmod -R a+rX "$2"`
+	Exec(t, nil, "sh", "-c", script, "sh", Dir(t), open, source).MustSucceed(t)
+	return open
+}
+
 // Result is how a command ended.
 type Result struct {
 	Stdout, Stderr string

@@ -2,7 +2,6 @@
 package pressure
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -80,13 +79,7 @@ func TestCases(t *testing.T) {
 func TestManyRanksWithFewDescriptors(t *testing.T) {
 	testenv.Root(t)
 	setpriv := testenv.Tool(t, "setpriv")
-	open, err := os.MkdirTemp("", "highball")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(open) })
-	script := `cp -a "$1/bin" "$1/lib" "$1/include" "$2" && chmod -R a+rX "$2" && "$2/bin/mpicc" -O2 testdata/pressure.c -o "$2/pressure"`
-	prefix.Exec(t, nil, "sh", "-c", script, "sh", prefix.Dir(t), open).MustSucceed(t)
+	open := prefix.CopyForAnybody(t, "testdata/pressure.c")
 	holds(t, prefix.Exec(t, nil, setpriv, "--reuid=65534", "--regid=65534", "--clear-groups",
 		"sh", "-c", `cd / && ulimit -n 256 && exec "$@"`, "sh",
 		filepath.Join(open, "bin/mpirun"), "-n", "64", filepath.Join(open, "pressure"), "first-contact"), 64)

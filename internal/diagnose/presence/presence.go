@@ -4,7 +4,9 @@ package presence
 import (
 	"bytes"
 	"fmt"
-	"os"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 // The states of a diagnose.Absence.
@@ -19,7 +21,7 @@ const (
 
 // IsStopped reports whether a signal or a debugger holds a process of this host.
 func IsStopped(pid int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	stat, _ := descriptor.ReadFile(fmt.Sprintf("/proc/%d/stat", threads.Representative(pid)))
 	state := stat[bytes.LastIndexByte(stat, ')')+1:] // the name before it may hold anything
 	return bytes.HasPrefix(state, []byte(" T")) || bytes.HasPrefix(state, []byte(" t"))
 }

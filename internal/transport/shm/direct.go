@@ -1,10 +1,12 @@
 package shm
 
 import (
+	"cmp"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/threads"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -31,6 +33,10 @@ func (l *link) copyDirect(call uintptr, here []byte, there uint64) bool {
 		return false
 	}
 	n, errno := l.askKernel(call, here, there)
+	if errno == unix.ESRCH && l.t.kernel == nil { // the peer's main thread may have called pthread_exit
+		l.thread = threads.Representative(l.remote.pid)
+		n, errno = l.askKernel(call, here, there)
+	}
 	if errno != 0 && errno != unix.EFAULT { // a fault is about this one buffer
 		l.direct = false
 	}
@@ -44,7 +50,7 @@ func (l *link) askKernel(call uintptr, here []byte, there uint64) (copied int, e
 	local := unix.Iovec{Base: unsafe.SliceData(here), Len: uint64(len(here))}
 	remote := unix.RemoteIovec{Base: uintptr(there), Len: len(here)}
 	// The engine bounds each copy, so Go's scheduler need not hear of it.
-	n, _, errno := unix.RawSyscall6(call, uintptr(l.remote.pid),
+	n, _, errno := unix.RawSyscall6(call, uintptr(cmp.Or(l.thread, l.remote.pid)),
 		uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
 	return int(n), errno
 }

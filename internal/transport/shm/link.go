@@ -25,6 +25,7 @@ type link struct {
 	door   door     // the peer's
 	cells  cellQueue
 	direct bool // no copy from or to the peer's memory has been refused
+	thread int  // stands for the peer in such copies, if its pid no longer does
 
 	listed  bool // in Transport.active
 	watched bool // the peer has been told not to ring

@@ -198,6 +198,20 @@ static void address_space(rlim_t kib)
 static void low_address_space(void) { address_space(400000); }
 static void enough_address_space(void) { address_space(2375000); }
 
+static void low_data(void)
+{
+	setrlimit(RLIMIT_DATA, &(struct rlimit){40000 << 10, 40000 << 10});
+	start();
+}
+
+static void data_runs_out(void)
+{
+	setrlimit(RLIMIT_DATA, &(struct rlimit){110000 << 10, 110000 << 10});
+	start();
+	for (MPI_Datatype type;;)
+		MPI_Type_contiguous(3, MPI_INT, &type);
+}
+
 int main(int argc, char **argv)
 {
 	CHECK(argc == 2);
@@ -215,5 +229,7 @@ int main(int argc, char **argv)
 	CASE(floating_point_traps);
 	CASE(low_address_space);
 	CASE(enough_address_space);
+	CASE(low_data);
+	CASE(data_runs_out);
 	CHECK(!"a known case");
 }

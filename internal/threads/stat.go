@@ -1,0 +1,102 @@
+package threads
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
+)
+
+// The flags of a task, from the kernel's sched.h.
+const (
+	exiting  = 0x4
+	ioWorker = 0x10 // the kernel's own, for io_uring
+)
+
+// A thread is what its stat file says of it.
+type thread struct {
+	name     string
+	flags    uint64
+	siblings uint64 // with itself, and with a main thread that has ended
+}
+
+func read(pid, tid int) (t thread, ok bool) {
+	// "tid (name) state ...", where the name may hold anything. proc(5) numbers the fields from 1.
+	const state, flags, siblings = 3, 9, 20
+	stat, _ := descriptor.ReadFile(fmt.Sprintf("/proc/%d/task/%d/stat", pid, tid))
+	start, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	fields := strings.Fields(string(stat[end+1:]))
+	if start < 0 || len(fields) <= siblings-state {
+		return t, false
+	}
+	number := func(field int) uint64 {
+		n, _ := strconv.ParseUint(fields[field-state], 10, 64)
+		return n
+	}
+	return thread{string(stat[start+1 : end]), number(flags), number(siblings)}, true
+}
+
+// The C core names its threads so, and those that they start inherit it. A program's threads have
+// the name of its file, which can hold no slash.
+func (t thread) isOurs() bool { return t.name == "highball/mpi" }
+
+func (t thread) hasEnded() bool { return t.flags&exiting != 0 }
+
+func mayBeProgramsThread(pid, tid int) bool {
+	t, _ := read(pid, tid)
+	return !t.isOurs() && t.flags&ioWorker == 0 && (tid != pid || !t.hasEnded())
+}
+
+// list returns the ids of a process's threads, the oldest first.
+func list(pid int) (tids []int, err error) {
+	folder, err := descriptor.OpenFile(fmt.Sprintf("/proc/%d/task", pid), os.O_RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = folder.Close() }()
+	names, err := folder.Readdirnames(0)
+	for _, name := range names {
+		tid, _ := strconv.Atoi(name)
+		tids = append(tids, tid)
+	}
+	return tids, err
+}
+
+// HaveAllEnded reports whether it is certain that the program has no thread left.
+//
+// A listing can miss a thread that another starts as it ends. So this counts the threads that are not
+// the program's, and takes them from the kernel's own count.
+func HaveAllEnded() bool {
+	pid := os.Getpid()
+	before, ok := read(pid, pid)
+	if !ok || !before.hasEnded() {
+		return false
+	}
+	theirs := int(before.siblings)
+	tids, _ := list(pid) // what is not listed counts as the program's
+	for _, tid := range tids {
+		if !mayBeProgramsThread(pid, tid) {
+			theirs--
+		}
+	}
+	after, ok := read(pid, pid)
+	return ok && after.siblings == before.siblings && theirs == 0
+}
+
+// Representative returns an id by which the kernel finds the memory and the files of a process.
+// That is its own, unless its main thread has ended. Then it is that of the library's first thread,
+// which lasts as long as the process.
+func Representative(pid int) int {
+	if main, _ := read(pid, pid); main.hasEnded() {
+		tids, _ := list(pid) // the process may be gone
+		for _, tid := range tids {
+			if t, _ := read(pid, tid); t.isOurs() {
+				return tid
+			}
+		}
+	}
+	return pid
+}
