@@ -92,10 +92,17 @@ func (d *door) nudge() {
 	}
 }
 
-// catchUp makes up for a bell, and perhaps a nudge, that came before two processes had each
-// other's segments.
+// catchUp gives a peer the bell, and perhaps the nudge, that were due before its door was mapped.
 func (d *door) catchUp(bell int, nudge bool) {
 	if d.ring(bell); nudge {
+		d.nudge()
+	}
+}
+
+// admit has this process look at the ring of a peer that it has just mapped. Any nudge up to
+// that bell may have been the peer's, and in vain.
+func (d *door) admit(bell int) {
+	if d.ring(bell); d.wasEverNudged() {
 		d.nudge()
 	}
 }

@@ -177,7 +177,7 @@ func (h *guesthouse) welcome(hello greeting, fd, pid int) error {
 	receipt(g.in).Store(1)
 
 	remote.door().catchUp(remote.guestBell(), g.wantsNudge)
-	h.t.door.catchUp(h.t.own.guestBell(), h.t.door.wasEverNudged())
+	h.t.door.admit(h.t.own.guestBell())
 	return nil
 }
 

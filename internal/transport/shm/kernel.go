@@ -62,7 +62,7 @@ func (t *Transport) Receive(s Segment) {
 	peer.remote = &s.segment
 	t.greeter.greet(s.index)
 	peer.remote.door().catchUp(t.index, peer.wantsNudge)
-	t.door.catchUp(s.index, t.door.wasEverNudged())
+	t.door.admit(s.index)
 }
 
 // A simulatedGreeter leaves retries to its Kernel, which loses no segment.
