@@ -144,12 +144,26 @@ func (f *File) Start(w Way, offset int, memory datatype.Buffer, refused error) (
 	case a.isBrief() && f.independents.Idle():
 		r = f.comm.Finished(a.status(a.independently()))
 	default:
-		r = f.independents.Start(func(*comm.Errand) comm.Status { return a.status(a.independently()) })
+		r = a.enqueue()
 	}
 	if refused != nil {
 		return comm.Request{}, cmp.Or(refused, r.Free())
 	}
 	return r, nil
+}
+
+// enqueue starts an independent access in the background. A program that frees its requests could
+// outrun the disk without end, so one that is far ahead waits for it, though never for another rank.
+func (a *access) enqueue() comm.Request {
+	const mostBacklog = 1 << 13
+	f := a.file
+	if f.backlog.Add(1) > mostBacklog {
+		f.independents.Drain()
+	}
+	return f.independents.Start(func(*comm.Errand) comm.Status {
+		defer f.backlog.Add(-1)
+		return a.status(a.independently())
+	})
 }
 
 // isBrief reports whether the access takes less time than handing it to another thread.

@@ -36,6 +36,7 @@ type File struct {
 
 	// Non-blocking accesses wait apart, so that none that is local is held up by other ranks.
 	collectives, independents *comm.Queue
+	backlog                   atomic.Int64 // the accesses among the independents
 
 	mu          sync.Mutex
 	settings    settings

@@ -43,6 +43,7 @@ func TestHardConditions(t *testing.T) {
 		"short write":     passes(3, "limited"),
 		"rank 0 computes": passes(3, "computing"),
 		"slow disk":       passes(2, "slow"),
+		"freed requests":  passes(1, "outrun"),
 		"refused buffer":  passes(3, "refused"),
 		"skipped call":    reports("skipped", `MPI_File_write_all on FILE, waiting for rank 1 +\S*scenes.c:\d+`),
 		"skipped start":   reports("skipped_start", `MPI_Wait for MPI_File_iwrite_all on FILE, waiting for rank 1`),

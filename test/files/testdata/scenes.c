@@ -264,6 +264,23 @@ static void mismatched(void)
 	MPI_File_close(&fh);
 }
 
+/* Starting a write that takes a lock is much quicker than doing it. */
+static void outrun(void)
+{
+	struct rusage before, after;
+
+	open_file(NEW);
+	MPI_File_set_atomicity(fh, 1);
+	getrusage(RUSAGE_SELF, &before);
+	for (int i = 0; i < 150000; i++) {
+		MPI_File_iwrite_at(fh, i, data, 1, MPI_BYTE, &request);
+		MPI_Request_free(&request);
+	}
+	CHECK(MPI_File_close(&fh) == MPI_SUCCESS);
+	getrusage(RUSAGE_SELF, &after);
+	CHECK(after.ru_maxrss - before.ru_maxrss < 40 << 10);
+}
+
 int main(int argc, char **argv)
 {
 #define SCENE(name) if (!strcmp(argv[1], #name)) name()
@@ -279,6 +296,7 @@ int main(int argc, char **argv)
 	SCENE(unprivileged);
 	SCENE(computing);
 	SCENE(slow);
+	SCENE(outrun);
 	SCENE(huge);
 	SCENE(refused);
 	SCENE(skipped);
