@@ -15,6 +15,7 @@ import (
 type input struct {
 	credit   *control.Credit
 	taken    map[int]int // bytes, by rank that still reads
+	ranksAt  map[int]int // how many have taken so many bytes
 	returned int
 	failed   chan error // delivers nil at the end of the input
 }
@@ -31,6 +32,7 @@ func (c *controller) forwardInput() {
 			c.input.taken[rank] = 0
 		}
 	}
+	c.input.ranksAt = map[int]int{0: len(c.input.taken)}
 	if readers := slices.Collect(maps.Keys(c.input.taken)); len(readers) > 0 {
 		go func() {
 			c.input.failed <- stdio.ForwardInput(unix.Stdin, c.input.credit, func(chunk []byte) {
@@ -46,11 +48,21 @@ func (in *input) onTaken(m control.Taken) {
 	if in.taken == nil { // the job failed to start
 		return
 	}
-	if in.taken[m.Port.Rank] += m.Bytes; m.Bytes == 0 {
-		delete(in.taken, m.Port.Rank)
+	before, reads := in.taken[m.Port.Rank]
+	if !reads {
+		return
 	}
-	if len(in.taken) > 0 {
-		slowest := slices.Min(slices.Collect(maps.Values(in.taken)))
+	if in.ranksAt[before]--; in.ranksAt[before] == 0 {
+		delete(in.ranksAt, before)
+	}
+	if m.Bytes == 0 {
+		delete(in.taken, m.Port.Rank)
+	} else {
+		in.taken[m.Port.Rank] += m.Bytes
+		in.ranksAt[before+m.Bytes]++
+	}
+	if in.ranksAt[in.returned] == 0 && len(in.ranksAt) > 0 {
+		slowest := slices.Min(slices.Collect(maps.Keys(in.ranksAt)))
 		in.credit.Return(slowest - in.returned)
 		in.returned = slowest
 	}

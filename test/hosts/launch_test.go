@@ -33,6 +33,7 @@ func overSSH(t *testing.T) {
 		{"no sshd", `echo hostb port=23 >h; mpirun -f h -n 1 true`, 1, "", `mpirun: can't start on hostb: .*Connection refused\n`},
 		{"bulk", `seq 700000 >in; mpirun -H hostb cat <in | cmp - in`, 0, "", ""},
 		{"slow filter", `mpirun -H hostb bash -c 'echo late > >(sleep 1.3; cat)'`, 0, "late\n", `(mpirun: waiting for .*)?`},
+		{"daemon", `mkfifo in out; mpirun -H hostb sh -c '(cat in >out) >/dev/null 2>&1 &' && { echo alive >in & cat out; }`, 0, "alive\n", `mpirun: still running on hostb: .*`},
 		{"closed pipe", `mpirun -H hostb yes | head -1`, 141, "y\n", ""},
 		{"status", `mpirun -H hosta sleep 99 : -H hostb sh -c 'setsid sleep 99 & echo oops >&2; exit 7'`, 7, "",
 			"oops\nmpirun: rank 1 on hostb exited with status 7\n"},
