@@ -203,17 +203,11 @@ func (g *greeter) welcome(hello greeting, fd, pid int) error {
 		remote.pid = pid
 		g.remotes[hello.index].Store(remote)
 		g.greet(hello.index)
-		remote.door().ring(g.index) // for whatever was written while there was no bell to ring
 		g.mu.Lock()
-		if g.peers[hello.index].wantsNudge {
-			remote.door().nudge()
-		}
+		remote.door().catchUp(g.index, g.peers[hello.index].wantsNudge)
 		g.mu.Unlock()
 	}
-	g.own.door().ring(hello.index)
-	if g.own.door().wasEverNudged() { // perhaps by this peer, before its ring could be read
-		g.own.door().nudge()
-	}
+	g.own.door().admit(hello.index)
 	return nil
 }
 
