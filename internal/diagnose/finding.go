@@ -40,3 +40,13 @@ const (
 
 // Fatal reports whether the job can never finish.
 func (f *Finding) Fatal() bool { return f.Kind == Deadlock || f.Kind == OutOfBudget }
+
+// Overdrawn returns the rank whose budget grew though no sender had to wait, if that is the finding.
+func (f *Finding) Overdrawn() *Snapshot {
+	if f.Kind == Buffering && len(f.Stuck) == 0 {
+		for _, only := range f.Snapshots {
+			return only
+		}
+	}
+	return nil
+}

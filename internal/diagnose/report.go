@@ -222,8 +222,7 @@ func (r *report) bufferingNote() string {
 			"(up to unexpected_cap, %s); post the receives earlier to save that memory",
 			reason, receiver.Rank, byteSize(budget), byteSize(receiver.BudgetCap))
 	}
-	if len(r.Stuck) == 0 { // no sender had to wait
-		receiver := r.Snapshots[r.ranks[0]]
+	if receiver := r.Overdrawn(); receiver != nil {
 		return note("the program relies on buffering", receiver, receiver.FirstBudget)
 	}
 	sender, need, wait := r.starvedSend()

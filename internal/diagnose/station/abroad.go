@@ -33,13 +33,17 @@ func (s *Station) Relieve() *diagnose.Finding {
 		return nil
 	}
 	for _, rank := range f.Thronged() {
-		if snapshot := f.Snapshots[rank]; snapshot.WouldGrow {
-			s.relieved.Do(func() {
-				s.config.Report(fmt.Sprintf("highball: note: another job relies on buffering, so rank %d (pid %d) will hold more than unexpected_limit "+
-					"of its messages, up to unexpected_cap; post the receives earlier to save that memory\n", rank, snapshot.PID), false)
-			})
+		if s.relievedForOthers.Store(true); f.Snapshots[rank].WouldGrow {
+			s.noteOthersBuffering(f.Snapshots[rank])
 		}
 		s.order(rank, wire.Order{Question: diagnose.Question{Relieve: true}})
 	}
 	return f
+}
+
+func (s *Station) noteOthersBuffering(receiver *diagnose.Snapshot) {
+	s.noted.Do(func() {
+		s.config.Report(fmt.Sprintf("highball: note: another job relies on buffering, so rank %d (pid %d) will hold more than unexpected_limit "+
+			"of its messages, up to unexpected_cap; post the receives earlier to save that memory\n", receiver.Rank, receiver.PID), false)
+	})
 }

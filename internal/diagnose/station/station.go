@@ -40,8 +40,9 @@ type Station struct {
 	mu    sync.Mutex
 	inbox map[int][][]byte // by rank
 
-	dependence atomic.Int32
-	relieved   sync.Once
+	dependence        atomic.Int32
+	relievedForOthers atomic.Bool
+	noted             sync.Once // that another job relies on buffering
 
 	monitor *diagnose.Monitor
 	ending  *ending
@@ -170,6 +171,10 @@ func (s *Station) order(rank int, o wire.Order) {
 }
 
 func (s *Station) found(f *diagnose.Finding) {
+	if receiver := f.Overdrawn(); receiver != nil && s.relievedForOthers.Load() {
+		s.noteOthersBuffering(receiver)
+		return
+	}
 	text := f.Text(f.Kind == diagnose.Undelivered)
 	if !f.Fatal() {
 		s.config.Report(text, false)
