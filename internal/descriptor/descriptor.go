@@ -83,6 +83,14 @@ func ReadFile(path string) ([]byte, error) {
 	return Make(func() ([]byte, error) { return os.ReadFile(path) })
 }
 
+// Dir is [os.DirFS] through Make.
+type Dir string
+
+// Open opens a file for reading.
+func (d Dir) Open(name string) (fs.File, error) {
+	return Make(func() (fs.File, error) { return os.DirFS(string(d)).Open(name) })
+}
+
 // selectable is FD_SETSIZE: select takes only numbers below it.
 const selectable = 1024
 

@@ -112,7 +112,7 @@ func (n Namespace) Diagnose(name string, refusedFor time.Duration) error {
 // socketTable lists the Unix sockets of a process's network namespace. Each namespace's has an inode of its own.
 const (
 	socketTable    = "/net/unix"
-	ownSocketTable = "/proc/self" + socketTable
+	ownSocketTable = "/proc/thread-self" + socketTable
 )
 
 // isBoundElsewhere looks for a name in the other network namespaces of this user's processes.

@@ -152,7 +152,7 @@ func back(file *os.File, e extent) error {
 // overcommitIsStrict reports whether the kernel may refuse a page of shared memory at its first
 // touch, which raises SIGBUS.
 func overcommitIsStrict() bool {
-	mode, _ := os.ReadFile("/proc/sys/vm/overcommit_memory") // unknown counts as the usual mode
+	mode, _ := descriptor.ReadFile("/proc/sys/vm/overcommit_memory") // unknown counts as the usual mode
 	return bytes.HasPrefix(mode, []byte("2"))
 }
 

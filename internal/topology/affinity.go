@@ -2,10 +2,11 @@ package topology
 
 import (
 	"fmt"
-	"os"
 
 	"golang.org/x/sys/unix"
 	"k8s.io/utils/cpuset"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // MaxCPUs is the most that Linux can be configured for.
@@ -50,5 +51,5 @@ func sharedCPUs(otherPID int) int {
 	// A mask that can't be read is empty, which errs on the side of sleeping.
 	own, _ := Affinity(0)
 	other, _ := Affinity(otherPID)
-	return max(1, min(own.Union(other).Size(), quota(os.DirFS("/"))))
+	return max(1, min(own.Union(other).Size(), quota(descriptor.Dir("/"))))
 }

@@ -3,9 +3,10 @@ package topology
 import (
 	"fmt"
 	"io/fs"
-	"os"
 
 	"k8s.io/utils/cpuset"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // A Location has, for each level, a number for the one object that holds all the CPUs on which a
@@ -26,7 +27,7 @@ func Locate() (Location, error) {
 	if err != nil {
 		return Unlocated(), err
 	}
-	return locate(os.DirFS("/sys/devices/system"), allowed)
+	return locate(descriptor.Dir("/sys/devices/system"), allowed)
 }
 
 // locate numbers an object by its lowest CPU. An object that holds all the allowed CPUs holds the

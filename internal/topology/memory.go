@@ -3,14 +3,15 @@ package topology
 import (
 	"io/fs"
 	"math"
-	"os"
 	"strconv"
 	"strings"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // SpareMemory returns how many more bytes this process can fill before the kernel starts to kill:
 // the least of what the machine has available, and what each of its cgroups has left.
-func SpareMemory() int { return spareMemory(os.DirFS("/")) }
+func SpareMemory() int { return spareMemory(descriptor.Dir("/")) }
 
 func spareMemory(root fs.FS) int {
 	least := math.MaxInt

@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"strconv"
 	"strings"
 
 	"k8s.io/utils/cpuset"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // Discover reads this host's topology, inside the affinity mask that the process inherited.
@@ -18,7 +19,7 @@ func Discover() (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readMachine(os.DirFS("/sys/devices/system"), allowed)
+	return readMachine(descriptor.Dir("/sys/devices/system"), allowed)
 }
 
 // sysfsReader collects objects. A missing file describes none: some sandboxes hide sysfs,

@@ -6,6 +6,7 @@ package ulimit
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"runtime"
 	"strconv"
@@ -13,6 +14,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/descriptor"
 )
 
 // About how many threads a rank comes to have, and each of mpirun's processes.
@@ -80,7 +83,7 @@ func startThreads(count int) {
 
 // ownStatus returns a number from /proc/self/status, or 0.
 func ownStatus(key string) (n int) {
-	status, _ := os.ReadFile("/proc/self/status")
+	status, _ := descriptor.ReadFile("/proc/self/status")
 	_, rest, _ := strings.Cut(string(status), "\n"+key+":")
 	_, _ = fmt.Sscan(rest, &n)
 	return n
@@ -88,7 +91,7 @@ func ownStatus(key string) (n int) {
 
 // hostsThreads is quicker than usersThreads, and never less.
 func hostsThreads() (n int) {
-	load, _ := os.ReadFile("/proc/loadavg") // "0.1 0.2 0.3 running/all pid"
+	load, _ := descriptor.ReadFile("/proc/loadavg") // "0.1 0.2 0.3 running/all pid"
 	_, rest, _ := bytes.Cut(load, []byte("/"))
 	_, _ = fmt.Sscan(string(rest), &n)
 	return n
@@ -96,7 +99,7 @@ func hostsThreads() (n int) {
 
 func usersThreads() (n int) {
 	const ownLinks = 2 // of a folder, beside one for each folder in it
-	processes, _ := os.ReadDir("/proc")
+	processes, _ := fs.ReadDir(descriptor.Dir("/proc"), ".")
 	for _, process := range processes {
 		var tasks unix.Stat_t
 		if _, err := strconv.Atoi(process.Name()); err == nil &&

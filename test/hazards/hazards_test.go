@@ -115,6 +115,7 @@ func TestTheProcessEndsWithTheProgramsLastThread(t *testing.T) {
 		{name: "tools_only", stdout: "^done$"},
 		{name: "child_after_main", stdout: "^done$"},
 		{name: "without_finalize", ranks: 2, status: 1, stderr: "exited without calling MPI_Finalize"},
+		{name: "deadlock_after_main", ranks: 2, status: 1, stderr: `(?s)deadlock.*MPI_Recv.*exit.c:\d+`},
 		{name: "error_after_main", status: 2, stderr: `MPI_Send at exit.c:\d+: count is -1`},
 	})
 }
@@ -139,6 +140,7 @@ func TestDescriptors(t *testing.T) {
 		{name: "many_peers", ranks: 12, environ: overTCP, ulimit: "-Sn 20"},
 		{name: "many_peers", ranks: 12, environ: overTCP, ulimit: "-n 20", status: 1, stderr: hardLimit + "20"},
 		{name: "many_peers", ulimit: "-n 6", status: 16, stderr: hardLimit + "6"},
+		{name: "many_jobs", ulimit: "-Sn 16"},
 		{name: "many_files", ulimit: "-Sn 1024"},
 		{name: "many_files", ulimit: "-n 1024", status: 35, stderr: "MPI_File_open.*" + hardLimit + "1024"},
 	})

@@ -27,7 +27,7 @@ var errEnded = errors.New("it has ended")
 
 // List returns this user's jobs on this host, in the order of their ids.
 func List() ([]*Job, error) {
-	table, err := descriptor.ReadFile("/proc/net/unix")
+	table, err := descriptor.ReadFile("/proc/thread-self/net/unix")
 	if err != nil {
 		return nil, err
 	}

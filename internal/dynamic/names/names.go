@@ -114,7 +114,7 @@ func (r *Registry) lookUp(n service.Name) ([]byte, error) {
 	}
 	var ports [][]byte
 	if !n.Private {
-		table, _ := descriptor.ReadFile("/proc/net/unix") // without it, there are no others
+		table, _ := descriptor.ReadFile("/proc/thread-self/net/unix") // without it, there are no others
 		seen, wanted := map[string]bool{own: true}, prefix(n.Service)
 		for word := range strings.FieldsSeq(string(table)) {
 			if strings.HasPrefix(word, wanted) && !seen[word] {

@@ -124,6 +124,23 @@ static void many_peers(void)
 	CHECK(dup(STDIN_FILENO) >= 0);
 }
 
+static void many_jobs(void)
+{
+	enum { JOBS = 8 };
+	char port[MPI_MAX_PORT_NAME];
+	MPI_Comm children[JOBS];
+
+	start();
+	for (int i = 0; i < JOBS; i++) {
+		MPI_Open_port(MPI_INFO_NULL, port);
+		MPI_Comm_spawn(program_invocation_name, (char *[]){"spawned", NULL}, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &children[i], MPI_ERRCODES_IGNORE);
+	}
+	for (int i = 0; i < JOBS; i++) {
+		MPI_Barrier(children[i]);
+		MPI_Comm_disconnect(&children[i]);
+	}
+}
+
 static void many_files(void)
 {
 	start();
@@ -151,6 +168,7 @@ int main(int argc, char **argv)
 	CASE(closed_after_init);
 	CASE(number_is_left_to_the_program);
 	CASE(many_peers);
+	CASE(many_jobs);
 	CASE(many_files);
 	CASE(program_has_them_all);
 	CHECK(!"a known case");

@@ -171,6 +171,20 @@ static void child_after_main(void)
 	spawn(run_child);
 }
 
+static void wait_for_nothing(void)
+{
+	outlive_main();
+	MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void start_and_wait(void)
+{
+	MPI_Init(NULL, NULL);
+	wait_for_nothing();
+}
+
+static void deadlock_after_main(void) { spawn(start_and_wait); }
+
 #define finish() (pthread_exit(NULL), 0)
 
 int main(int argc, char **argv)
@@ -188,5 +202,6 @@ int main(int argc, char **argv)
 	CASE(tools_only);
 	CASE(error_after_main);
 	CASE(child_after_main);
+	CASE(deadlock_after_main);
 	CHECK(!"a known case");
 }
