@@ -1,11 +1,27 @@
 package p2p
 
+import (
+	"runtime"
+
+	"github.com/highball-mpi/highball/internal/lane"
+)
+
 // errands counts the goroutines that work for the program outside the engine, as on a file.
 // One that is not resting may send at any moment, so its process is not stuck.
 type errands struct{ open, resting int }
 
 // running reports whether any has work. A waiter then sleeps at once: a bound rank has one CPU for both.
 func (e errands) running() bool { return e.open > e.resting }
+
+// yieldToErrands is for a caller that polls, and so would keep the CPU and the lock from them.
+func (e *Engine) yieldToErrands() {
+	if e.errands.running() {
+		e.Unlock()
+		runtime.Gosched()
+		lane.YieldCPU()
+		e.Lock()
+	}
+}
 
 // BeginErrand notes that such a goroutine has started. Flush waits for its EndErrand.
 func (e *Engine) BeginErrand() { e.errands.open++ }

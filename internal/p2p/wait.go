@@ -53,6 +53,7 @@ func (e *Engine) Progress() {
 	e.idlePolls++
 	if e.timePolling(); e.idlePolls%pollsPerPause == 0 && !e.drawOffers() {
 		e.transport.Yield()
+		e.yieldToErrands()
 	}
 }
 
