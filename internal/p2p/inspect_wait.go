@@ -119,7 +119,9 @@ func (e *Engine) inspectWait(s *Stall, work *openWork, restless bool) InspectedW
 	w := InspectedWait{Serial: s.serial, Waited: e.transport.Now() - s.since, Caller: s.caller, Open: s.Open, Polling: s.polling}
 	// An alternative with nothing pending is one that may happen at any moment.
 	var also []Pending
-	either := func(all ...Pending) { w.Alternatives = append(w.Alternatives, abridge(slices.Concat(all, also), mostListed)) }
+	either := func(all ...Pending) {
+		w.Alternatives = append(w.Alternatives, abridge(slices.Concat(all, also), mostListed))
+	}
 	for _, r := range s.Also {
 		needs, _ := e.needsOf(r, work)
 		also = append(also, needs...)

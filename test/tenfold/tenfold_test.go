@@ -17,7 +17,7 @@ var (
 	mebibytes = flag.Int("mebibytes", 64, "the length of the long collectives; each of three ranks takes twice that")
 )
 
-// The bounds on memory are about three times what is needed.
+// The bounds on memory are two to four times what is needed.
 var cases = []struct {
 	name             string
 	count, bytesEach int
@@ -32,7 +32,7 @@ var cases = []struct {
 	{"info_keys", 30_000, 1_000},
 	{"error_classes", 30_000, 600},
 	{"sessions", 5_000, 6_000},
-	{"busy_sessions", 5_000, 9_000},
+	{"busy_sessions", 15_000, 9_000},
 	{"persistent", 50_000, 2_500},
 	{"partitions", 50_000, 600},
 	{"partitioned_requests", 10_000, 15_000},
@@ -41,7 +41,7 @@ var cases = []struct {
 	{"cancelled_sends", 50_000, 2_000},
 	{"cancelled_sends_to_self", 50_000, 2_000},
 	{"generalized", 50_000, 1_500},
-	{"open_collectives", 10_000, 9_000},
+	{"open_collectives", 20_000, 5_500},
 	{"open_user_reductions", 10_000, 9_000},
 	{"persistent_collectives", 10_000, 9_000},
 }
