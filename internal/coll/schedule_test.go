@@ -133,3 +133,10 @@ func TestTeamIsSmall(t *testing.T) {
 		t.Errorf("a Team takes %d bytes, and a program may hold tens of thousands", size)
 	}
 }
+
+// A program may have hundreds of thousands of collectives open, each with a schedule.
+func TestAScheduleIsSmall(t *testing.T) {
+	if size := unsafe.Sizeof(schedule{}); size > 1536 {
+		t.Errorf("a schedule takes %d bytes", size)
+	}
+}
