@@ -105,10 +105,15 @@ func renumber(fd int) int {
 		raise(2 * selectable)
 		least = selectable
 	}
-	moved, err := Make(func() (int, error) { return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, least) })
+	moved, err := Make(func() (int, error) { return copyFrom(fd, least) })
 	if err != nil {
 		return fd
 	}
 	_ = unix.Close(fd)
 	return moved
+}
+
+// copyFrom returns a copy of fd with the first free number from least.
+func copyFrom(fd, least int) (int, error) {
+	return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, least)
 }

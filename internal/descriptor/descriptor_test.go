@@ -70,6 +70,25 @@ func TestClosedStandardDescriptorsAreNeitherTakenNorKept(t *testing.T) {
 	}
 }
 
+func TestOneThatIsClosedAtTheLastMomentIsGivenBack(t *testing.T) {
+	if !inChild(t) {
+		return
+	}
+	l := must(Listen("tcp", "127.0.0.1:0"))
+	conn := must(connect(func() (net.Conn, error) {
+		_ = unix.Close(0)
+		return net.Dial("tcp", l.Addr().String())
+	}))
+	must(Open(func() (int, error) {
+		_ = unix.Close(2)
+		return unix.Eventfd(0, unix.EFD_CLOEXEC)
+	}))
+	must(conn.Write([]byte{1}))
+	if must(must(l.Accept()).Read(make([]byte, 1))); isOpen(0) || isOpen(2) {
+		t.Error("a standard descriptor is open again")
+	}
+}
+
 func TestAFileThatReplacesAPlaceholderStays(t *testing.T) {
 	if !inChild(t) {
 		return

@@ -13,7 +13,50 @@ import (
 
 // Dial is [net.Dialer.DialContext] through Make.
 func Dial(ctx context.Context, dialer *net.Dialer, network, address string) (net.Conn, error) {
-	return Make(func() (net.Conn, error) { return dialer.DialContext(ctx, network, address) })
+	return connect(func() (net.Conn, error) { return dialer.DialContext(ctx, network, address) })
+}
+
+// connect is Make for a connection. It moves one off a standard descriptor that another thread closed meanwhile.
+func connect(create func() (net.Conn, error)) (net.Conn, error) {
+	conn, err := Make(create)
+	if err != nil {
+		return nil, err
+	}
+	standard := false
+	if err := control(conn, func(fd int) { standard = fd <= unix.Stderr }); err != nil || !standard {
+		return conn, nil
+	}
+	defer func() { _ = conn.Close() }()
+	file, err := duplicate(conn)
+	if err != nil {
+		return nil, err
+	}
+	return connectionOf(file)
+}
+
+// connectionOf closes the file.
+func connectionOf(file *os.File) (net.Conn, error) {
+	defer func() { _ = file.Close() }()
+	return connect(func() (net.Conn, error) { return net.FileConn(file) })
+}
+
+// control passes on the descriptor of one of package net's connections or listeners.
+func control(socket any, use func(fd int)) error {
+	raw, err := socket.(syscall.Conn).SyscallConn()
+	if err != nil {
+		return err
+	}
+	return raw.Control(func(fd uintptr) { use(int(fd)) })
+}
+
+func duplicate(socket any) (*os.File, error) {
+	var copied int
+	var err error
+	closed := control(socket, func(fd int) { copied, err = Open(func() (int, error) { return copyFrom(fd, 0) }) })
+	if err = errors.Join(closed, err); err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(copied), "socket"), nil
 }
 
 // A listener waits for a caller first, and only then makes a descriptor. Package net does both in one
@@ -27,19 +70,17 @@ type listener struct {
 
 // Listen is [net.Listen] for TCP and abstract Unix sockets, whose connections are made through Make.
 func Listen(network, address string) (net.Listener, error) {
-	return Make(func() (net.Listener, error) {
-		plain, err := net.Listen(network, address)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = plain.Close() }()
-		l := &listener{address: plain.Addr()}
-		if l.file, err = plain.(interface{ File() (*os.File, error) }).File(); err != nil {
-			return nil, err
-		}
-		l.raw, _ = l.file.SyscallConn() // fails only for nil
-		return l, nil
-	})
+	plain, err := Make(func() (net.Listener, error) { return net.Listen(network, address) })
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = plain.Close() }()
+	l := &listener{address: plain.Addr()}
+	if l.file, err = duplicate(plain); err != nil {
+		return nil, err
+	}
+	l.raw, _ = l.file.SyscallConn() // fails only for nil
+	return l, nil
 }
 
 func (l *listener) Accept() (net.Conn, error) {
@@ -53,9 +94,7 @@ func (l *listener) Accept() (net.Conn, error) {
 	} else if err = errors.Join(failure, err); err != nil {
 		return nil, err
 	}
-	file := os.NewFile(uintptr(fd), "connection")
-	defer func() { _ = file.Close() }()
-	return Make(func() (net.Conn, error) { return net.FileConn(file) })
+	return connectionOf(os.NewFile(uintptr(fd), "socket"))
 }
 
 func (l *listener) Addr() net.Addr { return l.address }
