@@ -17,8 +17,9 @@ import (
 // Leftovers are the processes that still run when an agent's ranks have ended. To kill one could lose
 // data, so the agent only decides how long to wait for them:
 //
-//   - for a filter, whose input has ended, until it has finished;
-//   - for those that hold the job's output, until they have been idle for idleLimit;
+//   - for a filter, whose input has ended, until it has read all of that;
+//   - for that filter then, and for those that hold the job's output, until they have been asleep
+//     for idleLimit and silent too, or for chatterLimit in any case, since a monitor never ends;
 //   - for the others, one lookInterval.
 //
 // The controller then has the rest released, or killed if the job has failed.
@@ -26,25 +27,30 @@ const (
 	lookInterval = time.Second
 	tellAfter    = 3 * time.Second
 	idleLimit    = 15 * time.Second
+	chatterLimit = time.Minute
 )
 
 // A sighting is what one look at the leftovers shows.
 type sighting struct {
 	filter      bool
 	holdsOutput bool
-	busy        bool // one is at work, or there has been output since the last look
+	busy        bool // one is at work, or input or output is waiting to be read
+	spoke       bool // there has been output since the last look
 }
 
 // A leftoverWait counts time in looks.
-type leftoverWait struct{ waited, idle time.Duration }
+type leftoverWait struct{ waited, asleep, idle time.Duration }
 
 // next returns whether to go on waiting, and whether it is time to say so.
 func (w *leftoverWait) next(s sighting) (goOn, tell bool) {
 	w.waited += lookInterval
-	if w.idle += lookInterval; s.busy || s.filter {
+	if w.asleep += lookInterval; s.busy {
+		w.asleep = 0
+	}
+	if w.idle += lookInterval; s.busy || s.spoke {
 		w.idle = 0
 	}
-	goOn = s.filter || s.holdsOutput && w.idle < idleLimit
+	goOn = (s.filter || s.holdsOutput) && w.idle < idleLimit && w.asleep < chatterLimit
 	return goOn, goOn && w.waited == tellAfter
 }
 
@@ -53,8 +59,8 @@ func (a *agent) lookAtLeftovers() {
 		return
 	}
 	processes := orphans.Descendants()
-	s := sighting{filter: a.hasFilter(processes)}
-	s.holdsOutput, s.busy = a.relay.survey()
+	s, inputs := a.relay.survey(), a.endedInputs(processes)
+	s.filter, s.busy = len(inputs) > 0, s.busy || slices.ContainsFunc(inputs, holdsData)
 	report := control.Leftovers{Count: len(processes), HoldOutput: s.holdsOutput}
 	for i, p := range processes {
 		if s.busy = s.busy || p.Busy; i < control.MostNamed {
@@ -79,35 +85,51 @@ func identifyPipe(path string) (id pipeID, isPipe bool) {
 	return pipeID{unix.Mkdev(status.Dev_major, status.Dev_minor), status.Ino}, err == nil && status.Mode&unix.S_IFMT == unix.S_IFIFO
 }
 
-// pipesOf yields a process's pipes, and whether it can write to each.
-func pipesOf(pid int) func(func(pipeID, bool) bool) {
-	return func(yield func(pipeID, bool) bool) {
+// A pipeEnd is a process's descriptor for a pipe.
+type pipeEnd struct {
+	link   string // in /proc
+	writes bool
+}
+
+func pipesOf(pid int) func(func(pipeID, pipeEnd) bool) {
+	return func(yield func(pipeID, pipeEnd) bool) {
 		links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
 		for _, link := range links {
 			id, isPipe := identifyPipe(link)
-			if info, err := os.Lstat(link); isPipe && err == nil && !yield(id, info.Mode()&unix.S_IWUSR != 0) {
+			if info, err := os.Lstat(link); isPipe && err == nil && !yield(id, pipeEnd{link, info.Mode()&unix.S_IWUSR != 0}) {
 				return
 			}
 		}
 	}
 }
 
-// hasFilter reports whether a process reads a pipe that none writes to any more. Those that the
+// endedInputs returns the pipes that a process reads and none writes to any more. Those that the
 // ranks got from the agent don't count.
-func (a *agent) hasFilter(processes []orphans.Process) bool {
-	ended := map[pipeID]bool{}
-	for id := range pipesOf(os.Getpid()) {
-		ended[id] = false
-	}
-	for _, id := range a.inputPipes {
-		ended[id] = false
-	}
+func (a *agent) endedInputs(processes []orphans.Process) []pipeEnd {
+	ends := map[pipeID]pipeEnd{}
 	for _, p := range processes {
-		for id, writes := range pipesOf(p.PID) {
-			if _, seen := ended[id]; writes || !seen {
-				ended[id] = !writes
+		for id, end := range pipesOf(p.PID) {
+			if !ends[id].writes {
+				ends[id] = end
 			}
 		}
 	}
-	return slices.Contains(slices.Collect(maps.Values(ended)), true)
+	for id := range pipesOf(os.Getpid()) {
+		delete(ends, id)
+	}
+	for _, id := range a.inputPipes {
+		delete(ends, id)
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Values(ends)), func(end pipeEnd) bool { return end.writes })
+}
+
+// holdsData is also true if there is no telling.
+func holdsData(end pipeEnd) bool {
+	fd, err := unix.Open(end.link, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC|unix.O_NOCTTY, 0)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = unix.Close(fd) }()
+	unread, err := unix.IoctlGetUint32(fd, unix.TIOCINQ)
+	return err != nil || unread > 0
 }

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"fmt"
+	"os"
 	"testing"
 	"time"
 )
@@ -15,7 +17,9 @@ func TestHowLongLeftoversAreAwaited(t *testing.T) {
 		"a busy daemon":                  {sighting{busy: true}, lookInterval},
 		"a daemon with the job's output": {sighting{holdsOutput: true}, idleLimit},
 		"a writer":                       {sighting{holdsOutput: true, busy: true}, never},
-		"a filter that sleeps":           {sighting{filter: true}, never},
+		"a filter with input to read":    {sighting{filter: true, busy: true}, never},
+		"a daemon with an empty input":   {sighting{filter: true}, idleLimit},
+		"a monitor":                      {sighting{holdsOutput: true, spoke: true}, chatterLimit},
 	} {
 		var w leftoverWait
 		told := 0
@@ -27,5 +31,22 @@ func TestHowLongLeftoversAreAwaited(t *testing.T) {
 		if w.waited != c.want || (told == 1) != (c.want > tellAfter) {
 			t.Errorf("%s: waited %v and told %d times, want %v", name, w.waited, told, c.want)
 		}
+	}
+}
+
+func TestUnreadInputIsSeenAndLeftInPlace(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = r.Close() }()
+	_, _ = w.WriteString("ab")
+	_ = w.Close()
+	end := pipeEnd{link: fmt.Sprint("/proc/self/fd/", r.Fd())}
+	for unread := 2; unread >= 0; unread-- {
+		if got := holdsData(end); got != (unread > 0) {
+			t.Errorf("with %d bytes unread, got %v", unread, got)
+		}
+		_, _ = r.Read(make([]byte, 1))
 	}
 }

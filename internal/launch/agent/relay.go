@@ -128,9 +128,8 @@ func (r *relay) hasSpoken(port control.Port) bool {
 	return r.sources[port].spoken
 }
 
-// survey reports whether any process has a rank's output open, and whether there has been output
-// since the last survey.
-func (r *relay) survey() (held, used bool) {
+// survey reports what the ranks' outputs show of the leftovers.
+func (r *relay) survey() (seen sighting) {
 	for port, s := range r.sources {
 		if port.Stream == control.PMI {
 			continue
@@ -139,14 +138,14 @@ func (r *relay) survey() (held, used bool) {
 			state := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
 			_, _ = unix.Poll(state, 0) // if it is interrupted, the next survey will tell
 			if state[0].Revents&unix.POLLHUP == 0 {
-				held, used = true, used || state[0].Revents&unix.POLLIN != 0
+				seen.holdsOutput, seen.busy = true, seen.busy || state[0].Revents&unix.POLLIN != 0
 			}
 		})
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	used, r.sent = used || r.sent, false
-	return held, used
+	seen.spoke, r.sent = r.sent, false
+	return seen
 }
 
 // finish sends the last of the ranks' output.
