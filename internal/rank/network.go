@@ -111,10 +111,14 @@ func (r *Rank) openFabric(options Options, oneHost, crowded bool) (fabric *ofi.T
 	default:
 		return nil, fmt.Errorf("the job is on %d hosts, but btl leaves out tcp, and this host has no RDMA device; allow it, as in --mca btl self,sm,tcp", job.Hosts())
 	}
+	peers := job.Size - 1
+	if params.AllowSM {
+		peers = job.Size - len(job.LocalRanks())
+	}
 	options.startLibrary(func() {
 		var endpoints []ofi.Endpoint
 		endpoints, err = libfabric.Open(libfabric.Options{Provider: params.Provider, Software: params.ForceOFI, OneHost: oneHost, Crowded: crowded,
-			Peers: job.Size - 1, NoRMA: !params.FabricRMA, QueueSize: max(params.QueueSize, 1), Allows: params.AllowsInterface})
+			Peers: peers, NoRMA: !params.FabricRMA, QueueSize: max(params.QueueSize, 1), Allows: params.AllowsInterface})
 		if err == nil {
 			fabric, err = ofi.New(ofi.Config{
 				Self: job.Rank, Endpoints: endpoints, NoRMA: !params.FabricRMA, PathTimeout: params.PathTimeout, Optional: params.AllowTCP,

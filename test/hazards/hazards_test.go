@@ -153,6 +153,7 @@ func TestLibfabricsThreadsAndSockets(t *testing.T) {
 	runAll(t, prefix.Compile(t, "testdata/stacks.c", "-DTLS_MIB=32"), []hazard{{name: "on_main", ranks: 2, environ: threaded}})
 	runAll(t, prefix.Compile(t, "testdata/descriptors.c"), []hazard{
 		{name: "closed_after_init", ranks: 2, environ: overFabric},
+		{name: "number_is_left_once_connected", ranks: 3, environ: overFabric},
 		{name: "many_peers", ranks: 8, environ: overFabric, ulimit: "-Sn 20"},
 	})
 }

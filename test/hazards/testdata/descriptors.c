@@ -117,6 +117,15 @@ static void number_is_left_to_the_program(void)
 	CHECK(open("/dev/null", O_WRONLY) == STDOUT_FILENO);
 }
 
+static void number_is_left_once_connected(void)
+{
+	start();
+	meet_everybody(MPI_COMM_WORLD);
+	close(STDOUT_FILENO);
+	meet_everybody(MPI_COMM_WORLD);
+	CHECK(open("/dev/null", O_WRONLY) == STDOUT_FILENO);
+}
+
 static void many_peers(void)
 {
 	start();
@@ -167,6 +176,7 @@ int main(int argc, char **argv)
 	CASE(closed_before_init);
 	CASE(closed_after_init);
 	CASE(number_is_left_to_the_program);
+	CASE(number_is_left_once_connected);
 	CASE(many_peers);
 	CASE(many_jobs);
 	CASE(many_files);
