@@ -12,13 +12,13 @@ extern char **environ;
 import "C"
 
 import (
-	"os"
 	"runtime"
 	"sync"
 	"time"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/callsite"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 // callerStack is the least size of a caller's goroutine stack. A C signal handler without
@@ -40,7 +40,7 @@ func guestEnviron() []string {
 // describeCaller names the call whose return address is pc: "heat.c:42", or "main+0x1d" without
 // debug information. It reads the program's file, so call it only for a message that is shown.
 func describeCaller(pc uintptr) string {
-	return callsite.Describe(os.Getpid(), pc)
+	return callsite.Describe(threads.Self(), pc)
 }
 
 // hb_guest_set_call_reader takes the front's function that names the current thread's call.

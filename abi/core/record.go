@@ -1,11 +1,11 @@
 package main
 
 import (
-	"os"
 	"sync"
 
 	"github.com/highball-mpi/highball/internal/callsite"
 	"github.com/highball-mpi/highball/internal/rank"
+	"github.com/highball-mpi/highball/internal/threads"
 	"github.com/highball-mpi/highball/internal/trace"
 )
 
@@ -38,7 +38,7 @@ func (c *crossing) record(peer, tag, bytes int) {
 func siteNumber(call programCall) uint16 {
 	number, known := siteNumbers.Load(call)
 	if !known {
-		path, offset, _ := callsite.Locate(os.Getpid(), call.caller)
+		path, offset, _ := callsite.Locate(threads.Self(), call.caller)
 		number = recorder.Site(call.name, path, offset)
 		siteNumbers.Store(call, number)
 	}

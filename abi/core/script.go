@@ -21,12 +21,12 @@ static struct python_thread python_thread(void)
 import "C"
 
 import (
-	"os"
 	"strings"
 
 	"github.com/highball-mpi/highball/internal/callsite"
 	"github.com/highball-mpi/highball/internal/callsite/python"
 	"github.com/highball-mpi/highball/internal/diagnose/witness"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 // A scriptCall is one that a line of Python has led to.
@@ -49,7 +49,7 @@ func stalledCall() witness.Call {
 
 // Site keeps the place in any library but mpi4py, since the mistake may lie there.
 func (c scriptCall) Site() string {
-	if library, _, _ := callsite.Locate(os.Getpid(), c.caller); strings.Contains(library, "/mpi4py/MPI.") {
+	if library, _, _ := callsite.Locate(threads.Self(), c.caller); strings.Contains(library, "/mpi4py/MPI.") {
 		return c.line
 	}
 	return c.programCall.Site() + " from " + c.line

@@ -16,6 +16,14 @@ const (
 	ioWorker = 0x10 // the kernel's own, for io_uring
 )
 
+// Self returns this process's id in /proc. That differs from os.Getpid in a namespace of process ids
+// that has kept the outer /proc. It is 0 if /proc does not show this process.
+func Self() int {
+	link, _ := os.Readlink("/proc/self")
+	pid, _ := strconv.Atoi(link)
+	return pid
+}
+
 // A thread is what its stat file says of it.
 type thread struct {
 	name     string
@@ -70,7 +78,7 @@ func list(pid int) (tids []int, err error) {
 // A listing can miss a thread that another starts as it ends. So this counts the threads that are not
 // the program's, and takes them from the kernel's own count.
 func HaveAllEnded() bool {
-	pid := os.Getpid()
+	pid := Self()
 	before, ok := read(pid, pid)
 	if !ok || !before.hasEnded() {
 		return false

@@ -36,7 +36,7 @@ func Census() (all, awake int, err error) {
 
 // look maps each thread to its count of sleeps if it is asleep for good, and else to nothing.
 func look() (map[string]string, error) {
-	pid := os.Getpid()
+	pid := Self()
 	tids, err := list(pid)
 	found := map[string]string{}
 	for _, tid := range tids {

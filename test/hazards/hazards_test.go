@@ -5,6 +5,7 @@ package hazards
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,6 +19,7 @@ type hazard struct {
 	name           string
 	ranks          int // 1 if unset
 	environ        []string
+	wrapper        []string
 	ulimit         string // the options of a shell's ulimit
 	status         int
 	stdout, stderr string // regular expressions
@@ -29,7 +31,7 @@ var goDump = regexp.MustCompile(`goroutine \d|fatal error|panic`)
 func (h hazard) run(t *testing.T, program string) prefix.Result {
 	t.Helper()
 	// The settings are for the rank, not for mpirun, which is a Go program too.
-	command := append(append([]string{"env"}, h.environ...), program, h.name)
+	command := slices.Concat(h.wrapper, []string{"env"}, h.environ, []string{program, h.name})
 	if h.ulimit != "" {
 		command = append([]string{"bash", "-c", "ulimit " + h.ulimit + ` && exec "$@"`, "bash"}, command...)
 	}
@@ -117,6 +119,16 @@ func TestTheProcessEndsWithTheProgramsLastThread(t *testing.T) {
 		{name: "without_finalize", ranks: 2, status: 1, stderr: "exited without calling MPI_Finalize"},
 		{name: "deadlock_after_main", ranks: 2, status: 1, stderr: `(?s)deadlock.*MPI_Recv.*exit.c:\d+`},
 		{name: "error_after_main", status: 2, stderr: `MPI_Send at exit.c:\d+: count is -1`},
+	})
+}
+
+// Such a rank's own process id names another process in /proc.
+func TestTheProcessEndsUnderTheOuterProc(t *testing.T) {
+	testenv.Root(t)
+	unshare := []string{testenv.Tool(t, "unshare"), "--pid", "--fork"}
+	runAll(t, prefix.Compile(t, "testdata/exit.c"), []hazard{
+		{name: "after_finalize", ranks: 2, wrapper: unshare, stdout: "^done\ndone$"},
+		{name: "error_after_main", wrapper: unshare, status: 2, stderr: `MPI_Send at exit.c:\d+: count is -1`},
 	})
 }
 
