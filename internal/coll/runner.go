@@ -19,6 +19,7 @@ type Runner struct {
 	segment int // in bytes; the same on every rank
 	window  int // from 2 to maxWindow
 	idle    []*schedule
+	inUse   int // schedules
 	commons commonsMap
 	machine Machine
 	planner planner
@@ -35,6 +36,7 @@ func NewRunner(e *p2p.Engine, m Machine) *Runner {
 }
 
 func (r *Runner) acquire() *schedule {
+	r.inUse++
 	last := len(r.idle) - 1
 	if last < 0 {
 		return newSchedule(r)
@@ -46,7 +48,7 @@ func (r *Runner) acquire() *schedule {
 
 // release takes back a finished schedule, which must not keep the program's buffers alive.
 func (r *Runner) release(s *schedule) {
-	if s.borrowed != nil {
+	if r.inUse--; s.borrowed != nil {
 		s.returnScratch()
 	}
 	if len(r.idle) == maxIdle {

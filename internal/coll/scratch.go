@@ -22,7 +22,7 @@ const (
 type scratchSpace struct {
 	slots    [scratchSlots][]byte
 	layout   Layout   // for a phase of a hierarchical collective
-	borrowed [][]byte // the oversized slots of this call, from the engine's pool
+	borrowed [][]byte // from the engine's pool: the slots that are too large to keep, or too many
 }
 
 // scratch returns the first n bytes of a slot.
@@ -38,7 +38,7 @@ func (s *schedule) grow(slot, n int) {
 	if n < defaultSegment {
 		n = 1 << bits.Len(uint(n-1))
 	}
-	if n <= maxKeptScratch {
+	if n <= maxKeptScratch && s.runner.inUse <= maxIdle {
 		s.slots[slot] = make([]byte, alignUp(n))
 		return
 	}

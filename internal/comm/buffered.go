@@ -9,7 +9,6 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
-	"github.com/highball-mpi/highball/internal/scratch"
 )
 
 // BufferedOverhead is what a buffered message costs beyond its data. It is the least
@@ -167,7 +166,8 @@ func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) error {
 
 // borrow finds memory for a copy.
 func (b *SendBuffer) borrow(size int) (packed []byte, giveBack func([]byte), err error) {
-	if size >= scratch.Large && b.gaps != nil {
+	const least = 16 << 10 // smaller ones could leave so many gaps that a search takes longer than the copy
+	if size >= least && b.gaps != nil {
 		if packed = b.gaps.take(size); packed != nil {
 			return packed, b.gaps.give, nil
 		}

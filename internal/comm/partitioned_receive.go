@@ -87,7 +87,9 @@ func (r *partitionReceiver) roomFor(in *incomingRun) datatype.Buffer {
 	if element := r.buf.Type.Size(); from%element == 0 && size%element == 0 {
 		return r.buf.Slice(from/element, size/element)
 	}
-	in.staging = make([]byte, size)
+	var err error
+	in.staging, err = r.op.process.engine.Scratch().Get(size)
+	r.failure = cmp.Or(r.failure, err)
 	return datatype.Bytes(in.staging)
 }
 
@@ -96,11 +98,12 @@ func (r *partitionReceiver) land(in *incomingRun) bool {
 	if !in.request.Done() {
 		return false
 	}
-	if !r.note(&in.request) {
-		return true
-	}
-	if in.staging != nil {
+	ok := r.note(&in.request)
+	if ok && in.staging != nil {
 		r.buf.Unpack(in.staging, in.run.First*r.opening.Each)
+	}
+	if r.op.process.engine.Scratch().Put(in.staging); !ok {
+		return true
 	}
 	ours := r.opening.Partitions
 	for from, to := in.run.First*r.partitions, (in.run.First+in.run.Count)*r.partitions; from < to; {

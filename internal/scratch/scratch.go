@@ -1,4 +1,4 @@
-// Package scratch lends temporary buffers. Large ones lie outside Go's heap, where the collector
+// Package scratch lends temporary buffers. All but small ones lie outside Go's heap, where the collector
 // would let as much garbage pile up again, and leave it resident long after the call.
 package scratch
 
@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// Large is the size from which a buffer has a mapping of its own.
-	Large = 128 << 10
+	// A buffer is a piece of a slab from the first of these sizes, and has its own mapping from the second.
+	small, large = 2 << 10, 128 << 10
 
 	// maxIdle bounds the bytes that a pool keeps, to spare a loop of calls the page faults.
 	maxIdle = 32 << 20
@@ -27,20 +27,35 @@ type Pool struct {
 	mu    sync.Mutex
 	idle  [][]byte // oldest first
 	bytes int      // in idle
+	slabs
 }
 
-// Get returns size bytes, which need not be zero. A large buffer starts on a page.
-func (p *Pool) Get(size int) ([]byte, error) {
-	if size < Large {
+// Get returns size bytes, which need not be zero. Unless they are few, they start on a multiple of 1 KiB.
+func (p *Pool) Get(size int) (b []byte, err error) {
+	if size < small {
 		return make([]byte, size), nil
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if size < large {
+		b, err = p.getPiece(size)
+	} else {
+		b, err = p.getMapping(size)
+	}
+	if err != nil {
+		return nil, mpierr.New(mpierr.NoMem, "no room for a copy of %d bytes: %v", size, err)
+	}
+	return b, nil
+}
+
+func (p *Pool) getMapping(size int) ([]byte, error) {
 	if b := p.takeIdle(size); b != nil {
 		return b[:size], nil
 	}
 	page := os.Getpagesize()
 	b, err := unix.Mmap(-1, 0, (size+page-1)&-page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err != nil {
-		return nil, mpierr.New(mpierr.NoMem, "no room for a copy of %d bytes: %v", size, err)
+		return nil, err
 	}
 	if size >= hugePage {
 		_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // only speed is lost
@@ -50,8 +65,6 @@ func (p *Pool) Get(size int) ([]byte, error) {
 
 // takeIdle returns the newest buffer that fits and is not twice as long, or nil.
 func (p *Pool) takeIdle(size int) []byte {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	for i, b := range slices.Backward(p.idle) {
 		if size <= len(b) && len(b)/2 < size {
 			p.idle, p.bytes = slices.Delete(p.idle, i, i+1), p.bytes-len(b)
@@ -63,16 +76,25 @@ func (p *Pool) takeIdle(size int) []byte {
 
 // Put takes back what Get returned, perhaps shortened at its end. Nothing may touch it afterwards.
 func (p *Pool) Put(b []byte) {
-	switch b = b[:cap(b)]; {
-	case len(b) < Large:
-	case len(b) > maxIdle:
-		unmap(b)
-	default:
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.trim(maxIdle - len(b))
-		p.idle, p.bytes = append(p.idle, b), p.bytes+len(b)
+	if b = b[:cap(b)]; len(b) < small {
+		return
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.owner[&b[0]]; s != nil {
+		p.putPiece(s, b)
+	} else {
+		p.putMapping(b)
+	}
+}
+
+func (p *Pool) putMapping(b []byte) {
+	if len(b) > maxIdle {
+		unmap(b)
+		return
+	}
+	p.trim(maxIdle - len(b))
+	p.idle, p.bytes = append(p.idle, b), p.bytes+len(b)
 }
 
 // Empty gives the idle buffers back to the kernel.

@@ -1,7 +1,10 @@
 package scratch
 
 import (
+	"bytes"
 	"errors"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -52,4 +55,29 @@ func TestASizeThatCannotBeHadIsAnError(t *testing.T) {
 	if _, err := new(Pool).Get(1 << 60); !errors.Is(err, mpierr.NoMem) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestPiecesStayApartAndTheirSlabsComeBack(t *testing.T) {
+	var p Pool
+	var lent [][]byte
+	random := rand.New(rand.NewPCG(1, 2))
+	sizes := []int{small - 1, small, small + 1, 50_000, large - 1, large}
+	for step := 0; step < 3000 || len(lent) > 0; step++ {
+		if step < 3000 && (len(lent) == 0 || random.IntN(5) < 3) {
+			b := get(t, &p, sizes[random.IntN(len(sizes))])
+			copy(b, bytes.Repeat([]byte{byte(step)}, len(b)))
+			lent = append(lent, b)
+			continue
+		}
+		i := random.IntN(len(lent))
+		if b := lent[i]; bytes.Count(b, b[:1]) != len(b) || slices.ContainsFunc(lent[:i], func(o []byte) bool { return &o[0] == &b[0] }) {
+			t.Fatalf("step %d: a buffer of %d bytes overlaps another", step, len(b))
+		}
+		p.Put(lent[i])
+		lent = slices.Delete(lent, i, i+1)
+	}
+	if len(p.owner) > 0 || slices.ContainsFunc(p.open[:], func(open []*slab) bool { return len(open) > 0 }) {
+		t.Error("a slab is still in use")
+	}
+	p.Empty()
 }

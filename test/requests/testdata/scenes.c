@@ -145,6 +145,54 @@ static void copies(void)
 	CHECK(mib("VmRSS:") - before < SLACK);
 }
 
+/* Nor do the copies of many shorter messages stay, but for the 32 MiB that the library keeps for its next calls. */
+static void pieces(void)
+{
+	enum { SIZE = 128, EACH = 64 << 10, COUNT = SIZE * (MIB / EACH), ROOM = COUNT * (EACH + MPI_BSEND_OVERHEAD), SLACK = 96 };
+	static MPI_Request requests[COUNT];
+	char (*data)[EACH] = memset(malloc(SIZE * MIB), 1 + rank, SIZE * MIB);
+
+	if (IS("attached"))
+		MPI_Buffer_attach(memset(malloc(ROOM), 1, ROOM), ROOM);
+	else if (IS("automatic"))
+		MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+	long before = mib("VmRSS:");
+	if (IS("partitioned")) { /* The one partition ends inside the receiver's one element, which has a gap. */
+		MPI_Datatype gapped;
+
+		MPI_Type_vector(2, SIZE / 2 * MIB - 1, SIZE / 2 * MIB, MPI_CHAR, &gapped);
+		MPI_Type_commit(&gapped);
+		if (rank == 0)
+			MPI_Psend_init(data, 1, SIZE * MIB - 3, MPI_CHAR, 1, 0, WORLD, MPI_INFO_NULL, requests);
+		else
+			MPI_Precv_init(data, 1, 1, gapped, 0, 0, WORLD, MPI_INFO_NULL, requests);
+		MPI_Start(requests);
+		if (rank == 0)
+			MPI_Pready(0, requests[0]);
+		MPI_Wait(requests, MPI_STATUS_IGNORE);
+		MPI_Request_free(requests);
+		CHECK(data[COUNT - 1][0] == 1);
+	} else if (IS("reductions")) {
+		enum { GROUP = 8 };
+
+		for (int i = 0; i < COUNT / GROUP; i++)
+			MPI_Iallreduce(MPI_IN_PLACE, data[i * GROUP], GROUP * EACH, MPI_INT8_T, MPI_SUM, WORLD, &requests[i]);
+		MPI_Waitall(COUNT / GROUP, requests, MPI_STATUSES_IGNORE);
+		CHECK(data[0][0] == 3 && !memcmp(data, &data[0][1], SIZE * MIB - 1));
+		CHECK(mib("VmRSS:") - before < SLACK / 2);
+	} else {
+		for (int i = 0; i < COUNT; i++)
+			MPI_Bsend(data[i], EACH, MPI_CHAR, other, 0, WORLD);
+		MPI_Barrier(WORLD);
+		for (int i = 0; i < COUNT; i++)
+			MPI_Recv(data[i], EACH, MPI_CHAR, other, 0, WORLD, MPI_STATUS_IGNORE);
+		MPI_Buffer_flush();
+		CHECK(data[0][0] == 1 + other && !memcmp(data, &data[0][1], SIZE * MIB - 1));
+	}
+	CHECK(mib("VmHWM:") - before < (IS("attached") ? 0 : SIZE) + SLACK);
+	CHECK(mib("VmRSS:") - before < SLACK);
+}
+
 /* Every call on a long array gives each request once, with its own status. */
 static void arrays(void)
 {
@@ -183,7 +231,7 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = {{"exchange", exchange}, {"loop", loop}, {"copies", copies}, {"arrays", arrays}};
+	} scenes[] = {{"exchange", exchange}, {"loop", loop}, {"copies", copies}, {"pieces", pieces}, {"arrays", arrays}};
 
 	start();
 	other = 1 - rank, variant = argv[2];
