@@ -134,7 +134,7 @@ func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) error {
 	if e.TrySend(peer, env, buf) {
 		return nil
 	}
-	packed, giveBack, err := b.borrow(buf.Size())
+	packed, giveBack, err := b.borrow(buf.Size(), c)
 	if err != nil {
 		return err
 	}
@@ -164,10 +164,12 @@ func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) error {
 	return nil
 }
 
-// borrow finds memory for a copy.
-func (b *SendBuffer) borrow(size int) (packed []byte, giveBack func([]byte), err error) {
+// borrow finds memory for the copy of a message on c.
+func (b *SendBuffer) borrow(size int, c *Comm) (packed []byte, giveBack func([]byte), err error) {
 	const least = 16 << 10 // smaller ones could leave so many gaps that a search takes longer than the copy
-	if size >= least && b.gaps != nil {
+	// MPI_Finalize hands the process's buffer back to the program, and waits for no session's sends.
+	outlasts := b == &b.process.buffer && c.Session() != nil
+	if size >= least && b.gaps != nil && !outlasts {
 		if packed = b.gaps.take(size); packed != nil {
 			return packed, b.gaps.give, nil
 		}

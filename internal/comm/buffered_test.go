@@ -2,6 +2,7 @@ package comm_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -70,5 +71,17 @@ func TestCopiesInTheAttachedBytesStayApart(t *testing.T) {
 			}
 		}
 		equal(t, "the attached bytes were used", memory[0] != 0, true)
+	})
+}
+
+func TestTheProcessBufferIsTheProgramsAgainAfterFinalize(t *testing.T) {
+	simulate(t, 2, func(world *comm.Comm) {
+		p, data := world.Process(), slices.Repeat([]int{7}, 20_000)
+		own := must(p.CreateFromGroup(must(p.NewSession().Group(comm.WorldSet)), "", nil))
+		memory := make([]byte, 8*len(data)+comm.BufferedOverhead)
+		check(p.SendBuffer().Attach(comm.Attachment{Address: unsafe.Pointer(&memory[0]), Size: len(memory)}))
+		check(own.Send(ints(data), 1-world.Rank(), 0, comm.Buffered))
+		equal(t, "the session's message lies in memory that MPI_Finalize hands back", slices.Max(memory) != 0, false)
+		must(own.Recv(ints(data), 1-world.Rank(), 0))
 	})
 }
