@@ -1,7 +1,7 @@
 /* What the dynamic linker calls. It holds its lock meanwhile, so static buffers are safe. */
 #include "loader.h"
 
-#define SELF "/highball/libhighball_loader.so"
+#define SELF "/highball/" LOADER
 
 static char **environment;
 static char lib[PATH_MAX]; /* the prefix's, with a slash at its end */
@@ -13,7 +13,7 @@ __attribute__((constructor)) static void begin(int argc, char **argv, char **env
 	(void)argc, (void)argv;
 	environment = envp;
 	tls_begin(envp, finish_restart(envp));
-	const char *entry = variable(envp, "LD_AUDIT=");
+	const char *entry = variable(envp, AUDIT);
 	for (const char *c = entry; c && *c; c++) {
 		const char *end = after(c, SELF);
 		if (end && (*end == ':' || !*end) && c - entry < PATH_MAX - 1) {
@@ -150,7 +150,7 @@ unsigned la_objopen(struct link_map *object, Lmid_t space, uintptr_t *cookie)
 	if (!standing_aside && !is_ours(object->l_name))
 		refuse_if_unreplaced(object, environment);
 	if (starting && space == LM_ID_BASE)
-		tls_make_room(object, environment);
+		tls_make_room(object, environment, lib);
 	return 0;
 }
 

@@ -170,14 +170,14 @@ bool read_soname(const char *path, char soname[NAME_MAX + 1])
 	return found;
 }
 
-size_t read_tls_size(const char *path)
+ElfW(Phdr) read_tls_segment(const char *path)
 {
 	struct file file;
-	ElfW(Phdr) segment;
+	ElfW(Phdr) segment, none = {0};
 
 	if (!open_elf(&file, path))
-		return 0;
-	size_t size = find_segment(&file, PT_TLS, 0, &segment) ? segment.p_memsz + segment.p_align : 0;
+		return none;
+	bool found = find_segment(&file, PT_TLS, 0, &segment);
 	close_file(file.fd);
-	return size;
+	return found ? segment : none;
 }

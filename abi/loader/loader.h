@@ -14,6 +14,9 @@
 
 #pragma GCC visibility push(hidden)
 
+#define LOADER "libhighball_loader.so"
+#define AUDIT "LD_AUDIT="
+
 /* system.c: what libc would give. */
 
 /* kernel returns a negative error number on failure. */
@@ -44,7 +47,8 @@ bool has_dynamic_flag(const struct link_map *object, unsigned flag);
 bool imports(const struct link_map *object, const char *symbol_prefix);
 bool imports_tls_from(const struct link_map *importer, const struct link_map *object);
 bool read_soname(const char *path, char soname[NAME_MAX + 1]);
-size_t read_tls_size(const char *path);
+/* The segment is all zeros if there is none. */
+ElfW(Phdr) read_tls_segment(const char *path);
 
 /* refuse.c: libraries that can't be replaced. */
 
@@ -56,6 +60,8 @@ void refuse_if_unreplaced(const struct link_map *object, char **environment);
 
 /* restart returns only if it fails. */
 void restart(char **environment, const char *setting);
+/* restart_unaudited does without LD_AUDIT, and has the fronts under lib found by the search path. */
+void restart_unaudited(char **environment, const char *lib);
 /* finish_restart returns the setting that a restart has added, or NULL. It takes that out of the
  * environment, unless it is BIND_NOW, which the program's children need too. */
 const char *finish_restart(char **environment);
@@ -63,7 +69,7 @@ const char *finish_restart(char **environment);
 /* tls.c: room for the thread-local storage of the libraries that a program starts with. */
 
 void tls_begin(char **environment, const char *added);
-void tls_make_room(const struct link_map *object, char **environment);
+void tls_make_room(const struct link_map *object, char **environment, const char *lib);
 
 #pragma GCC visibility pop
 

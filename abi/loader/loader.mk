@@ -10,11 +10,11 @@ LOADER_PRODUCTS := $(LOADER) $(DETOURS) $(WRAPPER_LINKS) $(PKG_CONFIG_FILES) $(L
 PRODUCTS += $(LOADER_PRODUCTS)
 all: $(LOADER_PRODUCTS)
 
-# CFLAGS is left out: hardening and instrumentation need libc.
+# CFLAGS is left out: hardening and instrumentation need libc. When preloaded, it must be first to see the environment.
 $(LOADER): $(wildcard abi/loader/*.[ch]) abi/core/valgrind.h
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Wall -Wextra -Os -fPIC -ffreestanding -fno-stack-protector \
-		-shared -nostdlib -Wl,-z,defs,-z,now,-z,noseparate-code -o $@ $(filter %.c,$^)
+		-shared -nostdlib -Wl,-z,defs,-z,now,-z,initfirst,-z,noseparate-code -o $@ $(filter %.c,$^)
 
 # An empty library that needs the soname which it is named after; see la_objsearch.
 $(DETOURS): $(LIB)/highball/detour/%:

@@ -7,6 +7,9 @@
 #include <sys/prctl.h>
 
 #define RESTARTED "HIGHBALL_RESTARTED_AS="
+#define SEARCH_PATH "LD_LIBRARY_PATH="
+#define PRELOAD "LD_PRELOAD="
+#define HIDDEN_AUDIT "HB_AUDIT="
 
 enum { MOST_ARGUMENT_BYTES = 8 << 20 }; /* Linux allows 6 MiB */
 
@@ -41,14 +44,14 @@ static char **read_arguments(void)
 	return arguments;
 }
 
-void restart(char **environment, const char *setting)
+static void restart_with(char **environment, const char *setting, const char *second)
 {
 	static char program[PATH_MAX], name[16], mark[64];
 
 	if (ask_valgrind(VALGRIND_IS_RUNNING, 0, 0)) /* it would be left behind */
 		return;
 	size_t n = count(environment);
-	char **arguments = read_arguments(), **longer = allocate((n + 3) * sizeof *longer);
+	char **arguments = read_arguments(), **longer = allocate((n + 4) * sizeof *longer);
 	if (!arguments || !longer)
 		return;
 	kernel(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)program, sizeof program - 1, 0, 0);
@@ -56,9 +59,40 @@ void restart(char **environment, const char *setting)
 	JOIN(mark, RESTARTED, name);
 	for (size_t i = 0; i < n; i++)
 		longer[i] = environment[i];
-	longer[n] = (char *)setting;
-	longer[n + 1] = mark;
+	longer[n++] = (char *)setting;
+	if (second)
+		longer[n++] = (char *)second;
+	longer[n] = mark;
 	kernel(SYS_execve, (long)program, (long)arguments, (long)longer, 0, 0, 0);
+}
+
+void restart(char **environment, const char *setting) { restart_with(environment, setting, NULL); }
+
+/* The names are of one length. */
+static void rename_variable(char **environment, const char *from, const char *to)
+{
+	for (; *environment; environment++)
+		if (after(*environment, from))
+			for (size_t i = 0; to[i]; i++)
+				(*environment)[i] = to[i];
+}
+
+/* The loader comes back as a plain library, only to put the environment right. The dynamic linker
+ * keeps the search path that it has read. */
+void restart_unaudited(char **environment, const char *lib)
+{
+	enum { LONGEST_ENTRY = 128 << 10 };
+	char *path = allocate(LONGEST_ENTRY), *preload = allocate(LONGEST_ENTRY);
+	const char *users_path = variable(environment, SEARCH_PATH), *users_preload = variable(environment, PRELOAD);
+
+	if (!path || !preload)
+		return;
+	join(path, LONGEST_ENTRY, (const char *const[]){SEARCH_PATH, lib, "highball/openmpi:", lib, "highball/mpich:", lib, "highball",
+	                                                users_path && *users_path ? ":" : NULL, users_path, NULL});
+	join(preload, LONGEST_ENTRY, (const char *const[]){PRELOAD, users_preload ? users_preload : "", ":" LOADER, NULL});
+	rename_variable(environment, AUDIT, HIDDEN_AUDIT);
+	restart_with(environment, path, preload);
+	rename_variable(environment, HIDDEN_AUDIT, AUDIT);
 }
 
 const char *finish_restart(char **environment)
@@ -72,5 +106,9 @@ const char *finish_restart(char **environment)
 	environment[n - 1] = NULL;
 	if (!equal(setting, BIND_NOW))
 		environment[n - 2] = NULL;
+	if (n > 2 && after(setting, PRELOAD)) {
+		environment[n - 3] = NULL;
+		rename_variable(environment, HIDDEN_AUDIT, AUDIT);
+	}
 	return setting;
 }

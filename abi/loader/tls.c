@@ -61,13 +61,29 @@ static bool must_be_static(const struct link_map *object)
 	return uses_fixed_offsets(object);
 }
 
-void tls_make_room(const struct link_map *object, char **environment)
+/* The alignment of static TLS is fixed early too, and no tunable raises it. Elsewhere than on x86-64
+ * a library that merely might need it would lose the loader for nothing. */
+static bool is_overaligned(size_t alignment)
+{
+#ifdef __x86_64__
+	enum { LEAST_ALIGNMENT = 64 };
+	return alignment > LEAST_ALIGNMENT && alignment > read_tls_segment("/proc/self/exe").p_align;
+#else
+	(void)alignment;
+	return false;
+#endif
+}
+
+void tls_make_room(const struct link_map *object, char **environment, const char *lib)
 {
 	char tunable[80];
 
 	if (!object->l_prev || !must_be_static(object)) /* the program's own has been counted */
 		return;
-	needed += read_tls_size(object->l_name);
+	ElfW(Phdr) segment = read_tls_segment(object->l_name);
+	if (is_overaligned(segment.p_align))
+		restart_unaudited(environment, lib);
+	needed += segment.p_memsz + segment.p_align;
 	/* glibc reads every entry of this name, and the last wins. If the restart fails, the dynamic
 	 * linker goes on, and says so if it runs out of room. */
 	if (needed > granted + ALLOWANCE && JOIN(tunable, TUNABLES RESERVE, decimal(users_reserve(environment) + needed)))

@@ -5,6 +5,7 @@ package prebuilt
 import (
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -110,6 +111,25 @@ func TestBystandersAreUnharmed(t *testing.T) {
 		{name: "sanitizers", script: `mpirun -n 1 sh -c './address && setarch -R ./thread'`, out: "address\nthread"},
 		{name: "the other MPIs' tools", script: `mpirun -n 1 sh -c 'mpicc.openmpi --showme:libs && ompi_info --version && mpichversion' >out; head -2 out`,
 			out: "mpi.*\nOpen MPI.*"},
+	})
+}
+
+func TestOveralignedStorage(t *testing.T) {
+	t.Parallel()
+	if runtime.GOARCH != "amd64" {
+		t.Skip("only x86-64 marks the libraries whose storage must be static")
+	}
+	const aligned = "-Wl,--no-as-needed $PWD/libaligned.so"
+	newWorkshop(t, `
+		echo '_Alignas(4096) __thread char storage[40 << 20]; char *find(void) { return storage; }' |
+			cc -shared -fPIC -ftls-model=initial-exec -xc - -o libaligned.so
+		mpicc $S/which.c `+aligned+` -o ours; mpicc.openmpi $S/which.c `+aligned+` -o openmpi; mpicc.mpich $S/which.c `+aligned+` -o mpich
+	`).play(t, []scenario{
+		{name: "ours", script: `mpirun -n 1 ./ours`, out: "1 on Highball"},
+		{name: "Open MPI's", script: `mpirun -n 1 ./openmpi`, out: "1 on Highball"},
+		{name: "MPICH's", script: `mpirun -n 1 ./mpich`, out: "1 on Highball"},
+		{name: "the environment", out: "same", script: `LD_LIBRARY_PATH=/usr mpirun -n 1 sh -c '
+			export LD_PRELOAD=$PWD/libaligned.so; env >with; unset LD_PRELOAD; env >without'; grep -vx "LD_PRELOAD=$PWD/libaligned.so" with | diff - without && echo same`},
 	})
 }
 
