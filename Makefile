@@ -33,7 +33,10 @@ include abi/fortran/fortran.mk
 include packaging/packaging.mk
 
 $(BIN)/mpirun $(BIN)/mpicc $(BIN)/highball: $(BIN)/%: $(call sources,cmd internal mpi)
-	$(call go_build,./cmd/$*)
+	$(call go_build,$(ENTRY) ./cmd/$*)
+
+# cmd/mpirun/entry.go explains this.
+$(BIN)/mpirun: ENTRY := -ldflags=-E=main.entry
 
 $(BIN)/mpiexec: | $(BIN)/mpirun
 	ln -sf mpirun $@

@@ -170,6 +170,16 @@ func TestLibfabricsThreadsAndSockets(t *testing.T) {
 	})
 }
 
+func TestTooLittleMemoryForMpirun(t *testing.T) {
+	t.Parallel()
+	for _, limit := range []string{"-d 50000", "-d 76000", "-d 83000", "-v 500000"} {
+		r := prefix.Exec(t, nil, "bash", "-c", "ulimit "+limit+` && exec "$0" -n 1 true`, prefix.Bin(t, "mpirun"))
+		if r.Status != 1 || !strings.Contains(r.Stderr, `"ulimit `+limit[:2]+`" is `) || goDump.MatchString(r.Stderr) {
+			t.Errorf("%s: %v", limit, r)
+		}
+	}
+}
+
 // Root is exempt from the limit, and the user here has no other process.
 func TestTooFewThreads(t *testing.T) {
 	testenv.Root(t)
