@@ -106,8 +106,10 @@ func (e *Errand) await(r *p2p.Request) {
 		engine.Wait(r)
 		return
 	}
-	if e.attended {
+	if e.attended && !r.Done() {
+		engine.RestErrand() // the thread's own wait tells whether it is stuck
 		engine.WaitFor(r.Done, e.describe)
+		engine.ResumeErrand()
 	}
 	for !r.Done() {
 		e.resting = true
@@ -173,11 +175,8 @@ func (q *Queue) takeOver(e *Errand) {
 	if e != q.errands[0] || e.begun {
 		return
 	}
-	engine := q.comm.process.engine
 	e.attended = true
-	engine.RestErrand() // the thread's own waits tell whether it is stuck
 	q.runFirst()
-	engine.ResumeErrand()
 	if len(q.errands) > 0 {
 		go q.run()
 	}
