@@ -11,16 +11,17 @@ import "time"
 
 // pacing is the account of the freed sends to one peer, by weight.
 type pacing struct {
-	freed  int
-	raised int // how far the limit is above leastFreed
+	freed      int
+	freedSends int // of the sends themselves
+	raised     int // how far the limit is above leastFreed
 }
 
 const (
 	// leastFreed sends hold about 7 MiB here, and 5 MiB at their receiver.
 	leastFreed = 32 << 10
 
-	// freedPatience is what each further one costs a sender whose peer receives nothing.
-	freedPatience = 3 * time.Microsecond
+	// What each further one costs a sender whose peer receives nothing, and each KiB of its copy.
+	sendPatience, weightPatience = 2 * time.Microsecond, time.Microsecond
 )
 
 // weight counts a KiB of a copy as much as a request, which bounds a peer's copies at 32 MiB.
@@ -47,6 +48,7 @@ func (e *Engine) free(r *Request, how flag) {
 	case r.isOpenSend() && p != nil:
 		r.flags |= how
 		before := p.freed
+		p.freedSends++
 		if p.freed += r.weight(); before >= leastFreed+p.raised {
 			e.pace(p)
 		}
@@ -56,7 +58,7 @@ func (e *Engine) free(r *Request, how flag) {
 func (e *Engine) pace(p *peer) {
 	before := p.freed
 	step := before / 4
-	e.waitAtMost(time.Duration(step)*freedPatience, func() bool { return p.freed <= before-step })
+	e.waitAtMost(time.Duration(p.freedSends/4)*sendPatience+time.Duration(step)*weightPatience, func() bool { return p.freed <= before-step })
 	switch {
 	case p.freed <= before-step:
 		p.raised = max(before-step/2-leastFreed, 0)

@@ -153,6 +153,7 @@ func (e *Engine) closeSend(r *Request) {
 	e.openSends--
 	if r.flags&freed != 0 {
 		r.peer.freed -= r.weight()
+		r.peer.freedSends--
 		r.flags &^= freed
 	}
 }
