@@ -273,3 +273,9 @@ func maxFloat64AVX2(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
 func prodComplex128AVX2(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func storeChanged32AVX2(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func storeChanged64AVX2(dst, left, right unsafe.Pointer, bytes int)

@@ -3256,3 +3256,127 @@ loop1:
 done1:
 	VZEROUPPER
 	RET
+
+// func storeChanged32AVX2(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX2
+TEXT ·storeChanged32AVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         left+8(FP), CX
+	MOVQ         right+16(FP), DX
+	MOVQ         bytes+24(FP), BX
+	MOVQ         $0xffffffffffffffff, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	CMPQ         BX, $0x00000080
+	JB           done4
+
+loop4:
+	VMOVDQU    (CX), Y1
+	VMOVDQU    (DX), Y2
+	VPCMPEQD   Y2, Y1, Y1
+	VPXOR      Y0, Y1, Y1
+	VMOVDQU    32(CX), Y3
+	VMOVDQU    32(DX), Y4
+	VPCMPEQD   Y4, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    64(CX), Y5
+	VMOVDQU    64(DX), Y6
+	VPCMPEQD   Y6, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(CX), Y7
+	VMOVDQU    96(DX), Y8
+	VPCMPEQD   Y8, Y7, Y7
+	VPXOR      Y0, Y7, Y7
+	VPMASKMOVD Y2, Y1, (AX)
+	VPMASKMOVD Y4, Y3, 32(AX)
+	VPMASKMOVD Y6, Y5, 64(AX)
+	VPMASKMOVD Y8, Y7, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000080, BX
+	CMPQ       BX, $0x00000080
+	JAE        loop4
+
+done4:
+	CMPQ BX, $0x00000020
+	JB   done1
+
+loop1:
+	VMOVDQU    (CX), Y1
+	VMOVDQU    (DX), Y2
+	VPCMPEQD   Y2, Y1, Y1
+	VPXOR      Y0, Y1, Y1
+	VPMASKMOVD Y2, Y1, (AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000020, CX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000020, BX
+	CMPQ       BX, $0x00000020
+	JAE        loop1
+
+done1:
+	VZEROUPPER
+	RET
+
+// func storeChanged64AVX2(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX2
+TEXT ·storeChanged64AVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         left+8(FP), CX
+	MOVQ         right+16(FP), DX
+	MOVQ         bytes+24(FP), BX
+	MOVQ         $0xffffffffffffffff, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	CMPQ         BX, $0x00000080
+	JB           done4
+
+loop4:
+	VMOVDQU    (CX), Y1
+	VMOVDQU    (DX), Y2
+	VPCMPEQQ   Y2, Y1, Y1
+	VPXOR      Y0, Y1, Y1
+	VMOVDQU    32(CX), Y3
+	VMOVDQU    32(DX), Y4
+	VPCMPEQQ   Y4, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    64(CX), Y5
+	VMOVDQU    64(DX), Y6
+	VPCMPEQQ   Y6, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(CX), Y7
+	VMOVDQU    96(DX), Y8
+	VPCMPEQQ   Y8, Y7, Y7
+	VPXOR      Y0, Y7, Y7
+	VPMASKMOVQ Y2, Y1, (AX)
+	VPMASKMOVQ Y4, Y3, 32(AX)
+	VPMASKMOVQ Y6, Y5, 64(AX)
+	VPMASKMOVQ Y8, Y7, 96(AX)
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	SUBQ       $0x00000080, BX
+	CMPQ       BX, $0x00000080
+	JAE        loop4
+
+done4:
+	CMPQ BX, $0x00000020
+	JB   done1
+
+loop1:
+	VMOVDQU    (CX), Y1
+	VMOVDQU    (DX), Y2
+	VPCMPEQQ   Y2, Y1, Y1
+	VPXOR      Y0, Y1, Y1
+	VPMASKMOVQ Y2, Y1, (AX)
+	ADDQ       $0x00000020, AX
+	ADDQ       $0x00000020, CX
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000020, BX
+	CMPQ       BX, $0x00000020
+	JAE        loop1
+
+done1:
+	VZEROUPPER
+	RET

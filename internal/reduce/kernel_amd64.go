@@ -17,6 +17,16 @@ func vectorKernelFor(code code, basic datatype.Basic) vectorKernel {
 	return avx2[basic][code]
 }
 
+func storeChangedKernel(size int) vectorKernel {
+	switch {
+	case cpu.X86.HasAVX2 && size == 4:
+		return storeChanged32AVX2
+	case cpu.X86.HasAVX2 && size == 8:
+		return storeChanged64AVX2
+	}
+	return nil
+}
+
 // longDouble is x87 extended precision. Only its comparisons are done in software.
 var longDouble = &format{size: 16, exponentBits: 15, fractionBits: 63, explicitOne: true}
 

@@ -4,6 +4,8 @@ import "github.com/highball-mpi/highball/internal/datatype"
 
 func vectorKernelFor(code, datatype.Basic) vectorKernel { return nil }
 
+func storeChangedKernel(int) vectorKernel { return nil }
+
 var longDouble = binary128
 
 // No type has x87 arithmetic here.

@@ -61,8 +61,17 @@ func storeChanges(memory unsafe.Pointer, p datatype.Pattern, size int, old, upda
 }
 
 func storeChangedElements(memory unsafe.Pointer, stride, size int, old, updated []byte) {
+	if bytes.Equal(old, updated) {
+		return
+	}
+	if stride == size {
+		done := reduce.StoreChanged(memory, old, updated, size)
+		if done == len(old) {
+			return
+		}
+		memory, old, updated = unsafe.Add(memory, done), old[done:], updated[done:]
+	}
 	switch {
-	case bytes.Equal(old, updated):
 	case size == 8:
 		storeChangedWords[uint64](memory, stride, old, updated)
 	case size == 4:
@@ -102,12 +111,30 @@ func changedRange(size int, old, updated []byte) (from, to int, solid bool) {
 	if bytes.Equal(old, updated) {
 		return 0, 0, true
 	}
-	differs := func(at int) bool { return !bytes.Equal(old[at:at+size], updated[at:at+size]) }
-	for !differs(from) {
-		from += size
-	}
-	for to = from + size; to < len(old) && differs(to); {
-		to += size
-	}
+	from = runLength(size, old, updated, false)
+	to = from + runLength(size, old[from:], updated[from:], true)
 	return from, to, bytes.Equal(old[to:], updated[to:])
+}
+
+// runLength returns the bytes of the first elements that all differ, or that all don't.
+func runLength(size int, old, updated []byte, differ bool) (length int) {
+	switch size {
+	case 8:
+		return size * wordRun(wordsOf[uint64](old), wordsOf[uint64](updated), differ)
+	case 4:
+		return size * wordRun(wordsOf[uint32](old), wordsOf[uint32](updated), differ)
+	}
+	for length < len(old) && bytes.Equal(old[length:length+size], updated[length:length+size]) != differ {
+		length += size
+	}
+	return length
+}
+
+func wordRun[W word](old, updated []W, differ bool) int {
+	for i, was := range old {
+		if (was != updated[i]) != differ {
+			return i
+		}
+	}
+	return len(old)
 }

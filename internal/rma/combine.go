@@ -126,14 +126,23 @@ func (w *Window) reopen(gate *uint32) {
 // combine acts in place, in plain instructions, on elements that have no gaps.
 func (a *action) combine(memory, operand, result []byte) {
 	memcopy.Copy(result, memory)
-	switch {
-	case !a.gives(), a.compares() && !bytes.Equal(memory, a.compare[:len(memory)]):
-	case a.op == reduce.Replace:
-		memcopy.Copy(memory, operand)
-	default:
-		count := len(memory) / a.element.Size()
-		a.op.Apply(a.elementsAt(memory, count), a.elementsAt(operand, count), a.elementsAt(memory, count))
+	if !a.keeps(memory) {
+		a.compute(memory, operand, memory)
 	}
+}
+
+// keeps reports whether an action only reads: it gives nothing, or its comparison fails.
+func (a *action) keeps(old []byte) bool {
+	return !a.gives() || a.compares() && !bytes.Equal(old, a.compare[:len(old)])
+}
+
+func (a *action) compute(updated, operand, old []byte) {
+	if a.op == reduce.Replace {
+		memcopy.Copy(updated, operand)
+		return
+	}
+	count := len(old) / a.element.Size()
+	a.op.Apply(a.elementsAt(updated, count), a.elementsAt(operand, count), a.elementsAt(old, count))
 }
 
 func (a *action) elementsAt(b []byte, count int) datatype.Buffer {
@@ -145,16 +154,16 @@ func (s *Service) updateRuns(a *action, memory []byte, p datatype.Pattern, opera
 	room := s.scratch.Get().(*scratch)
 	defer s.scratch.Put(room)
 	old, updated := room.old[:p.Bytes()], room.updated[:p.Bytes()]
-	p.Gather(updated, memory)
+	p.Gather(old, memory)
 	switch {
-	case !a.gives():
-		copy(result, updated)
+	case a.keeps(old):
+		copy(result, old)
 	case a.overwrites(operand):
-		a.combine(updated, operand, result)
-		p.Scatter(memory, updated)
+		a.combine(old, operand, result)
+		p.Scatter(memory, old)
 	default:
-		copy(old, updated)
-		a.combine(updated, operand, result)
+		copy(result, old)
+		a.compute(updated, operand, old)
 		storeChanges(unsafe.Pointer(&memory[0]), p, a.element.Size(), old, updated)
 	}
 }

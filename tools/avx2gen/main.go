@@ -42,6 +42,8 @@ func main() {
 		g.row(fmt.Sprint("Float", p.bits), p.floatKernels())
 		g.row(fmt.Sprint("Complex", 2*p.bits), p.complexKernels())
 	}
+	g.declare("storeChanged32AVX2", storeChanged(build.VPCMPEQD, build.VPMASKMOVD))
+	g.declare("storeChanged64AVX2", storeChanged(build.VPCMPEQQ, build.VPMASKMOVQ))
 	build.Generate()
 	if err := g.writeTable(*tablePath); err != nil {
 		log.Fatal(err)
@@ -56,11 +58,15 @@ func (g *generator) row(basic string, kernels []kernel) {
 		fmt.Fprintf(&g.table, "op%s: %s,\n", k.op, name)
 		if !g.emitted[name] {
 			g.emitted[name] = true
-			fmt.Fprintf(&g.declarations, "\n//go:noescape\nfunc %s%s\n", name, signature)
-			emit(name, k)
+			g.declare(name, k.body)
 		}
 	}
 	g.table.WriteString("},\n")
+}
+
+func (g *generator) declare(name string, prepare func() body) {
+	fmt.Fprintf(&g.declarations, "\n//go:noescape\nfunc %s%s\n", name, signature)
+	emit(name, prepare)
 }
 
 func (g *generator) writeTable(path string) error {
@@ -84,12 +90,12 @@ var avx2 = [datatype.Basics][opReplace]vectorKernel{
 }
 
 // emit writes a kernel's loops: several vectors a turn while they last, then one.
-func emit(name string, k kernel) {
+func emit(name string, prepare func() body) {
 	// avo knows no unsafe.Pointer outside a loaded package; the frame is the same.
 	build.TEXT(name, build.NOSPLIT, "func(dst, left, right *byte, bytes int)")
 	load := func(param string) reg.Register { return build.Load(build.Param(param), build.GP64()) }
 	dst, left, right, remaining := load("dst"), load("left"), load("right"), load("bytes")
-	combine := k.prepare()
+	compute := prepare()
 
 	for _, vectors := range []int{unroll, 1} {
 		step := operand.U32(vectors * vectorSize)
@@ -99,14 +105,14 @@ func emit(name string, k kernel) {
 		build.Label(loop)
 		// All loads precede the stores: buffers often lie a multiple of 4 KiB apart,
 		// and a load then waits for an earlier store that only seems to overlap it.
-		results := make([]vector, vectors)
-		for i := range results {
+		stores := make([]func(operand.Mem), vectors)
+		for i := range stores {
 			a := unary(build.VMOVDQU, operand.Mem{Base: left, Disp: i * vectorSize})
 			b := unary(build.VMOVDQU, operand.Mem{Base: right, Disp: i * vectorSize})
-			results[i] = combine(a, b)
+			stores[i] = compute(a, b)
 		}
-		for i, result := range results {
-			build.VMOVDQU(result, operand.Mem{Base: dst, Disp: i * vectorSize})
+		for i, store := range stores {
+			store(operand.Mem{Base: dst, Disp: i * vectorSize})
 		}
 		for _, pointer := range []reg.Register{dst, left, right} {
 			build.ADDQ(step, pointer)

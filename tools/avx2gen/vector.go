@@ -18,6 +18,28 @@ type kernel struct {
 	prepare func() formula // emits the constants that the formula needs
 }
 
+// A body emits the work on one vector of each operand, and returns what emits the store.
+type body func(a, b vector) (store func(to operand.Mem))
+
+func (k kernel) body() body {
+	combine := k.prepare()
+	return func(a, b vector) func(operand.Mem) {
+		result := combine(a, b)
+		return func(to operand.Mem) { build.VMOVDQU(result, to) }
+	}
+}
+
+// storeChanged stores the lanes of b that differ from a's. A masked store leaves the others untouched.
+func storeChanged(equal func(...operand.Op), maskedStore func(source, mask, to operand.Op)) func() body {
+	return func() body {
+		ones := constant(64, ^uint64(0))
+		return func(a, b vector) func(operand.Mem) {
+			differs := xor(binary(equal)(a, b), ones)
+			return func(to operand.Mem) { maskedStore(b, differs, to) }
+		}
+	}
+}
+
 // plain is the preparation of a formula that needs no constants.
 func plain(f formula) func() formula { return func() formula { return f } }
 
