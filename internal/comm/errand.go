@@ -2,6 +2,7 @@ package comm
 
 import (
 	"encoding/binary"
+	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -38,8 +39,8 @@ type Errand struct {
 	work     func(*Errand) Status
 	task     p2p.Task
 	resting  bool
-	begun    bool
-	attended bool // it runs on a thread that waits for it
+	begun    atomic.Bool // set by whoever is to run it
+	attended bool        // it runs on a thread that waits for it
 	wake     chan struct{}
 }
 
@@ -155,16 +156,21 @@ func (q *Queue) Start(work func(*Errand) Status) Request {
 		q.errands[last].op.Task.For = &e.op.Request
 	} else {
 		p.engine.BeginErrand()
-		go q.run()
+		go q.run(e)
 	}
 	q.errands = append(q.errands, e)
 	return e.op.handle()
 }
 
-func (q *Queue) run() {
+// run does nothing if a thread has taken the first errand over. The process may have finalized
+// since, so it must find that out without the lock.
+func (q *Queue) run(first *Errand) {
+	if first.begun.Swap(true) {
+		return
+	}
 	engine := q.comm.process.engine
 	engine.Lock()
-	for len(q.errands) > 0 && !q.errands[0].begun {
+	for q.runFirst(); len(q.errands) > 0 && !q.errands[0].begun.Swap(true); {
 		q.runFirst()
 	}
 	engine.Unlock()
@@ -172,20 +178,19 @@ func (q *Queue) run() {
 
 // takeOver needs the lock.
 func (q *Queue) takeOver(e *Errand) {
-	if e != q.errands[0] || e.begun {
+	if e != q.errands[0] || e.begun.Swap(true) {
 		return
 	}
 	e.attended = true
 	q.runFirst()
 	if len(q.errands) > 0 {
-		go q.run()
+		go q.run(q.errands[0])
 	}
 }
 
 // runFirst needs the lock, and gives it up meanwhile.
 func (q *Queue) runFirst() {
 	engine, e := q.comm.process.engine, q.errands[0]
-	e.begun = true
 	engine.Unlock()
 	status := e.work(e)
 	engine.Lock()
