@@ -8,6 +8,7 @@ import (
 // A lens says which waits count as ones that can't end by themselves.
 type lens struct {
 	threads   bool // those of ranks where another thread may call
+	sessions  bool // those of ranks where one could only in a session of its own
 	polling   bool
 	starved   bool // sends that lack only credit
 	transfers bool // data that is on its way
@@ -80,7 +81,7 @@ func (g *graph) addRank(n *node, s *Snapshot, l lens) {
 	if s.Finalizing { // it may go on, but it will help nobody
 		return
 	}
-	if len(s.Waits) == 0 || s.Restless || !s.Solitary && !l.threads {
+	if len(s.Waits) == 0 || s.Restless || !s.Solitary && !l.threads && (!s.OneCaller || !l.sessions) {
 		g.release(n)
 		return
 	}

@@ -10,6 +10,7 @@ import (
 var (
 	provable         = lens{}
 	provableStarving = lens{starved: true}
+	provableSoon     = lens{starved: true, sessions: true} // once their other threads have gone to sleep or ended
 	blocked          = lens{threads: true}
 	starving         = lens{threads: true, starved: true}
 	anyCycle         = lens{threads: true, polling: true, starved: true}
@@ -52,7 +53,7 @@ func (m *Monitor) stuck(snapshots map[int]*Snapshot, l lens) []int {
 // urgentSuspects returns the ranks that may be deadlocked or starving each other. A starved sender
 // can't wait for the others to speak up by themselves, so those that it depends on count too.
 func (m *Monitor) urgentSuspects(known map[int]*Snapshot) []int {
-	suspects := m.stuck(known, provableStarving)
+	suspects := m.stuck(known, provableSoon)
 	if hungry := m.stuck(known, starving); len(m.relievable(hungry, known)) > 0 {
 		suspects = append(suspects, hungry...)
 	}

@@ -30,6 +30,7 @@ var seeds = flag.Uint64("seeds", 60, "how many random programs of each kind to r
 type job struct {
 	setup     p2ptest.Setup
 	threads   bool
+	callers   func() witness.Callers // if there are threads
 	budgetCap int
 
 	findings []*diagnose.Finding
@@ -71,7 +72,7 @@ func (j *job) run(body func(*rank)) {
 		r.Process = comm.NewProcess(r.engine, size, coll.Machine{})
 		r.compute = func(d time.Duration) { r.cpu += d; p.Compute(d) }
 		r.witness = witness.New(r.engine, r.Process, witness.Config{
-			BudgetCap: j.budgetCap, Caller: func() witness.Call { return someCall{} }, CPU: func() time.Duration { return r.cpu },
+			BudgetCap: j.budgetCap, Callers: j.callers, Caller: func() witness.Call { return someCall{} }, CPU: func() time.Duration { return r.cpu },
 			Tell: func(finish func() *diagnose.Snapshot) { r.snapshots = append(r.snapshots, finish) },
 		})
 		if !j.threads {
@@ -213,6 +214,21 @@ func TestACollectiveThatCanGoOnIsNoDeadlock(t *testing.T) {
 		})
 		j.expect(t, true)
 	})
+}
+
+// The ranks speak up while a pool of threads still spins, and have no news of their own afterwards.
+func TestProofComesOnceOtherThreadsSleep(t *testing.T) {
+	j, looks := newJob(1, 2), 0
+	j.threads, j.callers = true, func() witness.Callers {
+		if looks++; looks <= 2 {
+			return witness.OneButForSessions
+		}
+		return witness.OneThread
+	}
+	j.run(func(r *rank) { receiveFrom(r, 1-r.ID()) })
+	if j.expect(t, false, diagnose.Deadlock); j.foundAt >= stallReportAfter {
+		t.Errorf("it took %v", j.foundAt)
+	}
 }
 
 func TestPolling(t *testing.T) {
