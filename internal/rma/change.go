@@ -71,14 +71,14 @@ func storeChangedElements(memory unsafe.Pointer, stride, size int, old, updated 
 		}
 		memory, old, updated = unsafe.Add(memory, done), old[done:], updated[done:]
 	}
-	switch {
-	case size == 8:
+	switch size {
+	case 8:
 		storeChangedWords[uint64](memory, stride, old, updated)
-	case size == 4:
+	case 4:
 		storeChangedWords[uint32](memory, stride, old, updated)
-	case size == 2:
+	case 2:
 		storeChangedWords[uint16](memory, stride, old, updated)
-	case size == 1:
+	case 1:
 		storeChangedWords[uint8](memory, stride, old, updated)
 	default:
 		for at := 0; len(old) > 0; at += stride {
