@@ -38,12 +38,12 @@ func TestLeftovers(t *testing.T) {
 		"late output":       finishes(`: >file; setsid sh -c "cat gate; seq 1000" &`, 0),
 		"failure after MPI": finishes(`rank; seq 1000 > >(cat gate; cat >file); exit 3`, 3),
 		"daemon is released": func(t *testing.T) {
-			j := start(t, `mpirun -n 1 sh -c '(cat gate; echo done >gate)`+detached+` &' 2>&1`, withGate)
+			j := start(t, `mkfifo reply; mpirun -n 1 sh -c '(cat gate; echo done >reply)`+detached+` &' 2>&1`, withGate)
 			if out := j.finish(0, ""); !regexp.MustCompile(`^mpirun: still running on \S+: "sh" \(pid \d+\), "cat" \(pid \d+\)\n$`).MatchString(out) {
 				t.Fatalf("got %q", out)
 			}
 			j.openGate()
-			if got := string(must(os.ReadFile(j.Dir + "/gate"))); got != "done\n" {
+			if got := string(must(os.ReadFile(j.Dir + "/reply"))); got != "done\n" {
 				t.Errorf("got %q", got)
 			}
 		},

@@ -87,8 +87,9 @@ func TestSlurm(t *testing.T) {
 		play(t, []scenario{
 			{"pmi2", "! srun --mpi=pmi2 -N2 -n4 stuck ring", 0, lastOutput, deadlock},
 			{"pmix", "! srun --mpi=pmix -N2 -n4 stuck ring", 0, lastOutput, deadlock},
-			{"asked", "start srun --mpi=pmi2 -N2 -n3 stuck slow; " + askRank0 + "finish", 0, overview + `.*rank 2 +(outside|running)|rank 2 +(outside|running).*` + overview, silence},
-			{"no port on one host", "start srun --mpi=pmi2 -N1 -n3 stuck slow; ss -Hltnp | grep stuck; finish", 0, silence, silence},
+			// Without --quiet, srun says so if it has to wait for the aborted job's nodes.
+			{"asked", "start srun --quiet --mpi=pmi2 -N2 -n3 stuck slow; " + askRank0 + "finish", 0, overview + `.*rank 2 +(outside|running)|rank 2 +(outside|running).*` + overview, silence},
+			{"no port on one host", "start srun --quiet --mpi=pmi2 -N1 -n3 stuck slow; ss -Hltnp | grep stuck; finish", 0, silence, silence},
 		})
 	})
 }
