@@ -9,18 +9,18 @@ import "time"
 // good, as the peer may receive only after something that the sender has yet to do. A wait in which
 // none completes raises the limit instead, and one that succeeds lowers it again.
 
-// pacing is the account of the freed sends to one peer, by weight.
+// pacing is the account of the open sends to one peer that nobody will wait for.
 type pacing struct {
-	freed      int
-	freedSends int // of the sends themselves
-	raised     int // how far the limit is above leastFreed
+	freed      int // their total weight
+	freedSends int // their number
+	raised     int // how far the limit on their weight is above leastFreed
 }
 
 const (
 	// leastFreed sends hold about 7 MiB here, and 5 MiB at their receiver.
 	leastFreed = 32 << 10
 
-	// What each further one costs a sender whose peer receives nothing, and each KiB of its copy.
+	// Past the limit, a sender whose peer receives nothing waits so long for each send, and for each unit of weight.
 	sendPatience, weightPatience = 2 * time.Microsecond, time.Microsecond
 )
 

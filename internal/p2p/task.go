@@ -68,13 +68,14 @@ func (e *Engine) Postpone(t *Task) {
 func (e *Engine) NeedsCaller() bool { return e.tasks.anyPostponed.Load() }
 
 // RunPostponed is for a call that need not make a turn, and that a program may loop on until a peer
-// acts: the peer may be waiting for such a task. It takes the lock itself, if there is one.
+// acts: the peer may be waiting for a postponed task. It takes the lock itself, and only when one waits.
 func (e *Engine) RunPostponed() {
 	if e.NeedsCaller() {
 		e.progressLocking()
 	}
 }
 
+// progressLocking stands apart so that RunPostponed is inlined.
 func (e *Engine) progressLocking() {
 	e.Lock()
 	e.Progress()
