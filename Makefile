@@ -55,8 +55,8 @@ $(CORE): $(call sources,abi/core abi/api internal) abi/loader/frames.S abi/loade
 	$(if $(DEBUG_CORE),,mkdir -p $(OBJ) && abi/loader/add-frames $@ $(OBJ)/frames $(CC))
 	@rm -f $(@:.so=.h) && touch $@
 
-# One run of the generator writes mpi.h, core.h and lane.h.
-$(OBJ)/generated: $(call sources,abi/api abi/gen internal/mpierr internal/lane internal/memcopy internal/transport internal/coll)
+# One run of the generator writes mpi.h and core.h.
+$(OBJ)/generated: $(call sources,abi/api abi/gen internal/mpierr)
 	@mkdir -p $(@D)
 	$(GO) run ./abi/gen -c $(@D)
 	@touch $@

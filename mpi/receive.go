@@ -38,12 +38,12 @@ func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
 	if !isCommon[T]() && typeOf[T]() == nil {
 		return Status{}, locate(errElement[T]())
 	}
-	s, room := comm.Receipt{Source: int32(source)}, bytesOf(buf)
-	var quick bool
+	room := bytesOf(buf)
+	var s comm.Receipt
 	var err error
-	if s.Tag, s.Size, quick = c.core.RecvQuickly(room, source, tag); !quick && recorder != nil {
+	if recorder != nil {
 		s, err = c.recvRecorded(room, source, tag)
-	} else if !quick {
+	} else {
 		s, err = c.core.RecvReceipt(datatype.Bytes(room), source, tag)
 	}
 	if err == nil && s.Size == len(buf)*sizeOf[T]() { // the usual case needs no division

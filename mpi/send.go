@@ -11,9 +11,6 @@ import (
 // before the message is received, or only then. Messages from one rank that match the same
 // receive arrive in the order in which they were sent.
 func Send[T any](c *Comm, data []T, dest, tag int) error {
-	if (isCommon[T]() || typeOf[T]() != nil) && c.core.SendQuickly(bytesOf(data), dest, tag) {
-		return nil
-	}
 	return send(c, data, dest, tag, comm.Standard)
 }
 
@@ -41,9 +38,6 @@ func send[T any](c *Comm, data []T, dest, tag int, mode comm.Mode) error {
 
 // Isend starts a Send.
 func Isend[T any](c *Comm, data []T, dest, tag int) (Request, error) {
-	if (isCommon[T]() || typeOf[T]() != nil) && c.core.SendQuickly(bytesOf(data), dest, tag) {
-		return Request{c.core.Process().Sent()}, nil
-	}
 	return isend(c, data, dest, tag, comm.Standard)
 }
 

@@ -19,7 +19,7 @@ type Function struct {
 	Large   bool   // kinds have their large-count types
 	Anytime bool   // it needs no MPI_Init
 	Front   bool   // it is written by hand in the front
-	Express bool   // the express lane may do it without the core
+	Hot     bool   // programs call it in tight loops
 	Crosses bool   // the core has an entry point for it
 	Value   string // if set, the C expression that is all of the function
 
@@ -150,10 +150,3 @@ func (f *Function) MeasuresArray(p *Param) bool {
 		return q.Length == p.Name && q.Kind.Instead == "" && !q.RootOnly
 	})
 }
-
-// The request handles that the express lane makes: one for every send, and one for each slot
-// of its receives. They lie between the predefined handles and those of the core.
-const (
-	SentRequest         = 0x1000
-	FirstReceiveRequest = 0x10000
-)

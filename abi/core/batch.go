@@ -143,11 +143,7 @@ func mpiWaitany(handles []handle, s *status) (int, error) {
 }
 
 func mpiTestany(handles []handle, s *status) (int, bool, error) {
-	index, done, err := completeAny(handles, s, comm.TestAny)
-	if !done && err == nil {
-		noteLull(handles...)
-	}
-	return index, done, err
+	return completeAny(handles, s, comm.TestAny)
 }
 
 func mpiRequestGetStatusAny(handles []handle, s *status) (int, bool, error) {

@@ -18,7 +18,6 @@ type collective struct {
 }
 
 func (c *collective) blocking() error {
-	c.comm.OpenTeam()
 	if c.Kind == coll.Barrier {
 		return c.comm.Barrier()
 	}

@@ -85,7 +85,6 @@ func joinJob(forSession bool) error {
 // leaveJob needs the lock, and the process to be finalized.
 func leaveJob() error {
 	detachMeter()
-	expressLane.Store(nil)
 	defer joined.Store(false)
 	return started.Load().Leave()
 }

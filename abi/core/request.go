@@ -9,10 +9,7 @@ func findRequest(h handle) (comm.Request, bool) {
 	if s := requests.find(h); s != nil {
 		return s.value, true
 	}
-	if h == MPI_REQUEST_NULL {
-		return comm.Request{}, true
-	}
-	return expressRequest(h)
+	return comm.Request{}, h == MPI_REQUEST_NULL
 }
 
 func asRequest(name string, h handle) comm.Request {
@@ -42,7 +39,7 @@ func putRequest(to *handle, r comm.Request) {
 // settle ends the handle of a request that has become null.
 func settle(h *handle, r comm.Request) {
 	if r.IsNull() {
-		if s := requests.find(*h); s != nil { // nil if it is the front's, or was in an array twice
+		if s := requests.find(*h); s != nil { // nil if it was in an array twice
 			requests.remove(s)
 		}
 		*h = MPI_REQUEST_NULL
@@ -93,9 +90,7 @@ func mpiTest(h *handle, s *status) (bool, error) {
 		return true, nil
 	}
 	done, err := s.setIf(r.Test())
-	if settle(h, r); !done && err == nil {
-		noteLull(*h)
-	}
+	settle(h, r)
 	if isGeneralized(r) && done && err == nil {
 		return true, finishGeneralized(r, s)
 	}

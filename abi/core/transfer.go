@@ -3,7 +3,6 @@ package main
 import "github.com/highball-mpi/highball/internal/comm"
 
 func mpiSend(buf data, dest, tag int, c *comm.Comm) error {
-	c.OpenRoute(dest)
 	return c.Send(buf, dest, tag, comm.Standard)
 }
 
@@ -16,12 +15,10 @@ func mpiBsend(buf data, dest, tag int, c *comm.Comm) error {
 }
 
 func mpiRsend(buf data, dest, tag int, c *comm.Comm) error {
-	c.OpenRoute(dest)
 	return c.Send(buf, dest, tag, comm.Ready)
 }
 
 func mpiIsend(buf data, dest, tag int, c *comm.Comm) (comm.Request, error) {
-	c.OpenRoute(dest)
 	return c.Isend(buf, dest, tag, comm.Standard)
 }
 
@@ -34,7 +31,6 @@ func mpiIbsend(buf data, dest, tag int, c *comm.Comm) (comm.Request, error) {
 }
 
 func mpiIrsend(buf data, dest, tag int, c *comm.Comm) (comm.Request, error) {
-	c.OpenRoute(dest)
 	return c.Isend(buf, dest, tag, comm.Ready)
 }
 
@@ -55,12 +51,10 @@ func mpiRsendInit(buf data, dest, tag int, c *comm.Comm) (comm.Request, error) {
 }
 
 func mpiRecv(buf data, source, tag int, c *comm.Comm, s *status) error {
-	c.OpenRoute(source)
 	return s.set(c.Recv(buf, source, tag))
 }
 
 func mpiIrecv(buf data, source, tag int, c *comm.Comm) (comm.Request, error) {
-	c.OpenRoute(source)
 	return c.Irecv(buf, source, tag)
 }
 
@@ -69,8 +63,6 @@ func mpiRecvInit(buf data, source, tag int, c *comm.Comm) (comm.Request, error) 
 }
 
 func mpiSendrecv(send data, dest, sendTag int, recv data, source, recvTag int, c *comm.Comm, s *status) error {
-	c.OpenRoute(dest)
-	c.OpenRoute(source)
 	return s.set(c.Sendrecv(send, dest, sendTag, recv, source, recvTag))
 }
 

@@ -3,11 +3,9 @@ package main
 import (
 	"slices"
 	"strings"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/comm"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/rma"
 )
@@ -30,16 +28,7 @@ func asWin(name string, h handle) *window { return windows.get(name, h).value }
 func putWin(to *handle, w *window) {
 	if *to = MPI_WIN_NULL; w != nil {
 		*to = windows.add(w)
-		w.Comm().Handle, w.Lane().Handle = *to, uint64(*to)
-		w.swapInLane(nil, w.Lane())
-	}
-}
-
-// swapInLane changes the window's place in the express lane, unless another has that.
-func (w *window) swapInLane(old, updated *lane.Window) {
-	if x := expressLane.Load(); x != nil {
-		place := (*unsafe.Pointer)(unsafe.Pointer(&x.Windows[w.Comm().Handle%lane.WindowCount]))
-		atomic.CompareAndSwapPointer(place, unsafe.Pointer(old), unsafe.Pointer(updated))
+		w.Comm().Handle = *to
 	}
 }
 
@@ -114,7 +103,6 @@ func mpiWinFree(h *handle) error {
 	}
 	err := w.Free()
 	if w.Freed() {
-		w.swapInLane(w.Lane(), nil)
 		windows.remove(s)
 		*h = MPI_WIN_NULL
 	}

@@ -19,7 +19,7 @@ static bool faulted_in_core(const siginfo_t *info, const ucontext_t *context)
 #elif defined(__aarch64__)
 	uintptr_t pc = context->uc_mcontext.pc;
 #endif
-	return info->si_code > 0 && (pc - hb_guest.code < hb_guest.code_size || hb_thread.in_lane);
+	return info->si_code > 0 && pc - hb_guest.code < hb_guest.code_size;
 }
 
 static void pass_on(int signo, siginfo_t *info, void *context)

@@ -15,7 +15,6 @@
 
 struct hb_thread {
 	bool ready;         /* may cross: the core is loaded, and has met this thread */
-	bool in_lane;       /* is in the express lane, whose faults are reported like the core's */
 	bool fortran;       /* its latest crossing is a call from Fortran */
 	const char *call;   /* the thread's latest crossing, for the report of a fault */
 	const void *caller; /* its return address */

@@ -8,7 +8,7 @@ FRONT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -fPIC -fno-plt -pthread -
 FRONT_HEADERS := $(OBJ)/generated $(OBJ)/fronts $(wildcard abi/front/*.h)
 
 # Sources are compiled once for all ABIs, unless they are named here.
-front_each    := callback express
+front_each    := callback
 front_foreign := translate translate_array
 front_shared  := $(filter-out $(front_each) $(front_foreign) mpich openmpi%,$(basename $(notdir $(wildcard abi/front/*.c))))
 front_objects  = $(front_shared:%=$(OBJ)/%.o) $(patsubst %,$(OBJ)/$(1)/%.o,hot calls $(front_each) $(2))

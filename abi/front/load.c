@@ -1,5 +1,4 @@
 /* Loads the core, and undoes what its runtime does to the process as it starts. */
-#include "express.h"
 #include "guest.h"
 
 #include <dlfcn.h>
@@ -88,9 +87,6 @@ static void open_core(void)
 	hb_guest.mpirun_socket = resolve(core, "hb_mpirun_socket");
 	hb_guest.exiting = resolve(core, "hb_exiting");
 	hb_guest.pmix_abort = resolve(core, "hb_pmix_abort");
-	hb_express_crossings.open = resolve(core, "hb_express_open");
-	hb_express_crossings.attend = resolve(core, "hb_express_attend");
-	hb_express_crossings.await = resolve(core, "hb_express_await");
 	hb_refuse_null = resolve(core, "hb_refuse_null");
 	dl_iterate_phdr(find_code, hb_guest.meet_thread);
 }

@@ -1,5 +1,4 @@
 /* The calls that begin and end MPI, and those that the front can answer without the core. */
-#include "express.h"
 #include "guest.h"
 
 #include <pthread.h>
@@ -60,7 +59,6 @@ static int follow(int code)
 		hb_world.rank = rank;
 	hb_world.joined = rank >= 0;
 	hb_follow_launcher(hb_guest.mpirun_socket());
-	hb_express_set_open(true);
 	pthread_mutex_unlock(&lock);
 	return code;
 }
@@ -118,7 +116,6 @@ int hb_front_Init_thread(int required, int *provided, const void *caller)
 
 int hb_front_Finalize(const void *caller)
 {
-	hb_express_set_open(false);
 	int error = ENTER(Finalize)->Finalize(CALLER);
 
 	if (error == MPI_SUCCESS)

@@ -1,6 +1,6 @@
 // Gen writes the bindings that follow from the tables in abi/api.
 //
-//	gen -c DIR    mpi.h, and the front's core.h and lane.h: products of the build
+//	gen -c DIR    mpi.h, and the front's core.h: products of the build
 //	gen -go DIR   the core's entry points and constants, which are committed
 //	gen -doc DIR  the manual's coverage.md, likewise
 package main
@@ -47,7 +47,7 @@ func (o *output) line(format string, args ...any) { o.WriteString(fmt.Sprintf(fo
 type fileSet map[string]func(*output, tables)
 
 var (
-	cFiles  = fileSet{"mpi.h": writeHeader, "core.h": writeCoreHeader, "lane.h": writeLaneHeader}
+	cFiles  = fileSet{"mpi.h": writeHeader, "core.h": writeCoreHeader}
 	goFiles = fileSet{"constants_gen.go": writeGoConstants}
 )
 

@@ -4,41 +4,37 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
 const (
 	// maxBoardRanks bounds a team that uses boards, where each member may read every other's post.
-	maxBoardRanks = lane.BoardRanks
+	maxBoardRanks = BoardRanks
 	// boardSlots is how many posts a board holds, and so bounds how far a member runs ahead.
-	boardSlots = lane.BoardSlots
+	boardSlots = BoardSlots
 	// boardTrays is how many payloads that are too long for a post it holds.
 	boardTrays = 4
 	// maxInline is the payload that shares a cache line with its post.
-	maxInline = lane.PostBytes
+	maxInline = PostBytes
 	// boardSpins is a few microseconds, for which a waiter does without the engine.
 	boardSpins = 128
 )
 
-type (
-	post  = lane.Post
-	label = lane.Label
-)
-
-const inlineTray = lane.InlineTray
+const inlineTray = InlineTray
 
 func labelOf(c *Call, size int) label {
-	return label(size<<lane.LabelSizeShift | c.Root&0xff<<lane.LabelRootShift | int(c.Kind)<<lane.LabelKindShift)
+	return label(size<<LabelSizeShift | c.Root&0xff<<LabelRootShift | int(c.Kind)<<LabelKindShift)
 }
 
 // A boardHead begins a member's board, and the trays follow it. Each word has a single writer.
 type boardHead struct {
 	posts  [boardSlots]post
 	left   [maxBoardRanks]atomic.Uint64 // each member's last stamp: its promise not to touch this board again
-	rounds lane.Rounds                  // the owner's; here, outside the Go heap, for the C front
-	_      [2*lane.Line - unsafe.Sizeof(lane.Rounds{})]byte
+	rounds Rounds                       // the owner's
+	_      [2*cpu.Line - unsafe.Sizeof(Rounds{})]byte
 }
 
 const headSize = int(unsafe.Sizeof(boardHead{}))
@@ -53,7 +49,7 @@ type member struct {
 // boards is one process's state in a team that works in shared memory. It belongs to the thread
 // that is in the team's collective, which takes the engine's lock only for a long wait.
 type boards struct {
-	*lane.Rounds
+	*Rounds
 	own        *boardHead
 	rank, size int
 	members    []member
@@ -66,7 +62,7 @@ type boards struct {
 	traySize int // the least of the members'
 	filled   uint
 	lastUse  [boardTrays]uint64 // the round of each tray's payload
-	claim    lane.Claim         // of the next tray
+	claim    cpu.Prefetcher     // of the next tray
 
 	runner  *Runner
 	engine  *p2p.Engine
@@ -103,8 +99,8 @@ func (b *boards) takeTray(n int) []byte {
 		b.awaitAll(last + 1)
 	}
 	b.lastUse[b.tray] = b.Round
-	if n >= lane.LongPayload && lane.ClaimsPay() {
-		b.claim = lane.Claim{Start: b.trayOf(b.own, int(b.filled%boardTrays)), Size: uint64(n)}
+	if n >= ring.LongPayload && cpu.PrefetchPays() {
+		b.claim = cpu.Prefetcher{Start: b.trayOf(b.own, int(b.filled%boardTrays)), Size: uint64(n)}
 	}
 	return unsafe.Slice((*byte)(b.trayOf(b.own, b.tray)), n)
 }
@@ -121,13 +117,13 @@ func (b *boards) publish(l label) {
 func (b *boards) announce(p *post, l label) {
 	if p.Round != b.Round { // else the C front has made this post, and a write would only delay its readers
 		p.Label, p.Stamp = l, b.Stamp
-		lane.Release64(&p.Round, b.Round)
+		cpu.Release64(&p.Round, b.Round)
 	}
 	for _, link := range b.links {
 		link.Rouse()
 	}
 	// Take a line back from its last readers now, while nobody waits for it yet.
-	lane.Prefetch(unsafe.Pointer(&b.own.posts[(b.Round+2)%boardSlots]))
+	cpu.Prefetch(unsafe.Pointer(&b.own.posts[(b.Round+2)%boardSlots]))
 }
 
 // await waits until a member has posted in the given round, and returns the post's slot.
@@ -175,7 +171,7 @@ func (b *boards) meet(kind Kind) error {
 
 // foreign reports whether a post belongs to another call or phase, or follows other calls.
 func (b *boards) foreign(p *post, kind Kind) bool {
-	return p.Stamp != b.Stamp || Kind(uint8(p.Label)>>lane.LabelKindShift) != kind
+	return p.Stamp != b.Stamp || Kind(uint8(p.Label)>>LabelKindShift) != kind
 }
 
 // posted returns a member's post of this round, which must have been awaited.

@@ -4,19 +4,18 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
-// A stamp identifies a member's call, and all that it called before. See [lane.Rounds].
+// A stamp identifies a member's call, and all that it called before. See [Rounds].
 type stamp uint64
 
 func (s stamp) label() Label { return Label(s) }
 
 // tagOf returns the tag of the call with a stamp, taking it to be near this member's own.
 func (b *boards) tagOf(s stamp) int32 {
-	const spare = 64 - (lane.StampDigestShift - lane.StampCallsShift)
-	ahead := int64(uint64(s)>>lane.StampCallsShift-b.Calls) << spare >> spare
+	const spare = 64 - (StampDigestShift - StampCallsShift)
+	ahead := int64(uint64(s)>>StampCallsShift-b.Calls) << spare >> spare
 	return int32((int64(b.Calls) + ahead) & sequenceMask)
 }
 

@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/lane"
 )
 
 // reduce is a reduce or an allreduce. In each pass all post a run of their elements. Then either
@@ -115,7 +114,7 @@ const (
 	// foldBlock is how many bytes are folded at a time, so that partial results stay in cache.
 	foldBlock = 4 << 10
 
-	combineTop = lane.CombineTop
+	combineTop = CombineTop
 )
 
 // A folder combines the members' operands in the order in which a cube in each tier would, so that

@@ -68,7 +68,7 @@ func runJob(t *testing.T, size int, config shm.Config, body func(h hosted)) {
 		})))
 	}
 	for id, host := range transports {
-		e := p2p.New(host, p2p.Config{Self: id, Size: size, UnexpectedLimit: 1 << 20, Lane: host.Lane()})
+		e := p2p.New(host, p2p.Config{Self: id, Size: size, UnexpectedLimit: 1 << 20})
 		servers.Go(e.Serve)
 		ranks.Go(func() {
 			body(hosted{NewRunner(e, Machine{}), size - 1 - id, size})

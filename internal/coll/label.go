@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
@@ -29,9 +28,9 @@ const (
 const (
 	barrierLabel = Label(Barrier + 1)
 
-	kindMask = 1<<lane.CallFormShift - 1
-	formMask = 1<<lane.CallOpShift - 1<<lane.CallFormShift
-	opMask   = 1<<lane.CallRootShift - 1<<lane.CallOpShift
+	kindMask = 1<<CallFormShift - 1
+	formMask = 1<<CallOpShift - 1<<CallFormShift
+	opMask   = 1<<CallRootShift - 1<<CallOpShift
 
 	firstWideKind = kindMask - 1
 
@@ -49,15 +48,15 @@ type callID struct {
 
 func (c *Call) label(f form) Label {
 	kind := max(c.Kind, c.For)
-	l := Label(min(kind, firstWideKind)+1) | Label(f)<<lane.CallFormShift
+	l := Label(min(kind, firstWideKind)+1) | Label(f)<<CallFormShift
 	if kind > firstWideKind {
-		l |= Label(kind-firstWideKind) << lane.CallOpShift
+		l |= Label(kind-firstWideKind) << CallOpShift
 	}
 	if kind.in(rootedKinds) {
-		l |= Label(c.Root) << lane.CallRootShift
+		l |= Label(c.Root) << CallRootShift
 	}
 	if kind.in(reducingKinds) {
-		l |= opNumber(c.Op) << lane.CallOpShift
+		l |= opNumber(c.Op) << CallOpShift
 	}
 	return l
 }
@@ -99,7 +98,7 @@ func (l Label) opName() string {
 		reduce.Sum, reduce.Min, reduce.Max, reduce.Prod, reduce.BitAnd, reduce.BitOr, reduce.BitXor,
 		reduce.LogicalAnd, reduce.LogicalOr, reduce.LogicalXor, reduce.MinLoc, reduce.MaxLoc,
 	} {
-		if opNumber(op)<<lane.CallOpShift == l&opMask {
+		if opNumber(op)<<CallOpShift == l&opMask {
 			return op.String()
 		}
 	}
@@ -109,18 +108,18 @@ func (l Label) opName() string {
 func (l Label) kind() Kind {
 	kind := Kind(l&kindMask) - 1
 	if kind == firstWideKind {
-		kind += Kind(l & opMask >> lane.CallOpShift)
+		kind += Kind(l & opMask >> CallOpShift)
 	}
 	return kind
 }
 
-func (l Label) form() form            { return form(l & formMask >> lane.CallFormShift) }
-func (l Label) withForm(f form) Label { return l&^formMask | Label(f)<<lane.CallFormShift }
+func (l Label) form() form            { return form(l & formMask >> CallFormShift) }
+func (l Label) withForm(f form) Label { return l&^formMask | Label(f)<<CallFormShift }
 func (l Label) reduces() bool         { return l.kind().in(reducingKinds) }
 
 // standsBy reports whether the root was given as [Bystander].
 func (l Label) standsBy() bool {
-	return l.kind().in(rootedKinds) && int32(l)>>lane.CallRootShift == Bystander
+	return l.kind().in(rootedKinds) && int32(l)>>CallRootShift == Bystander
 }
 
 // Root returns -1 for a call that has none, or that does not know it.
@@ -128,7 +127,7 @@ func (l Label) Root() int {
 	if !l.kind().in(rootedKinds) || l.standsBy() {
 		return -1
 	}
-	return int(l >> lane.CallRootShift)
+	return int(l >> CallRootShift)
 }
 
 // Name returns the call's name in C, or nothing if l is no label.

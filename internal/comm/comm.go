@@ -21,7 +21,6 @@ type Comm struct {
 	failed  bool // the Idup that was to open it did, so it can only be freed
 	revoked atomic.Bool
 	parting atomic.Bool // it is being disconnected
-	routed  bool        // the express lane may have routes for it
 	team    coll.Team
 	handler atomic.Pointer[ErrorHandler]
 	name    atomic.Pointer[string]
@@ -130,7 +129,6 @@ func (c *Comm) Free() error {
 	c.buffer.Detach()
 	c.bequeath()
 	c.team.Free()
-	c.closeRoutes()
 	c.process.registry.remove(c)
 	c.reach, c.freed = 0, true
 	return nil

@@ -41,10 +41,7 @@ func (p *Process) FinalizeWorld(stay bool) (stays bool, err error) {
 	stays, err = p.last.Conclude(isTeamContext, stay)
 	p.finalizing, p.company.everybody = !stays, true
 	p.engine.Unlock()
-	if stays {
-		p.world.closeRoutes()
-		p.self.closeRoutes()
-	} else {
+	if !stays {
 		p.finalized.Store(true)
 	}
 	return stays, err

@@ -168,13 +168,6 @@ func (c *Comm) Freed() bool { return c.freed }
 
 // Forget is the engine's, for a job that has ended. The lock is held.
 func (p *Process) Forget(job Job, hangUp func(transport.Sink)) {
-	if x := p.express; x != nil {
-		for i := range x.Routes {
-			if route := &x.Routes[i]; route.Peer != nil && job.holds(int(route.Peer.ID)) {
-				route.Peer = nil
-			}
-		}
-	}
 	p.engine.Forget(job.First, job.Size, hangUp)
 }
 

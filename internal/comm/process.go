@@ -31,7 +31,6 @@ type Process struct {
 	company     company
 	bequests    bequests
 	channels    channels
-	express     *express
 }
 
 // NewProcess returns the process that e serves, in a job of size ranks on the given machine.

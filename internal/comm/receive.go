@@ -73,11 +73,3 @@ func (c *Comm) startReceive(op *operation, buf datatype.Buffer, source, tag int)
 	}
 	c.process.engine.Receive(&op.Request, c.sender(source), c.envelope(source, tag), buf)
 }
-
-// RecvQuickly is to Recv what SendQuickly is to Send.
-func (c *Comm) RecvQuickly(room []byte, source, tag int) (gotTag int32, size int, ok bool) {
-	if source == AnySource || !c.canReceive(source, tag) {
-		return 0, 0, false
-	}
-	return c.process.engine.ReceiveQuickly(c.peers.Process(source), c.envelope(source, tag), room)
-}

@@ -49,9 +49,7 @@ func (p *Process) recycle(op *operation) {
 	op.generation++
 	op.passes = 0
 	op.SetCancellable(false)
-	if op.Slot != 0 {
-		op.leaveSlot()
-	} else if len(p.spare) < maxSpare {
+	if len(p.spare) < maxSpare {
 		p.spare = append(p.spare, op)
 	}
 }
@@ -134,9 +132,6 @@ func (r *Request) Free() error {
 	case r.pending() || op.restart != nil:
 		op.generation++ // the collector takes it, once the engine has let go
 		op.process.channels.forget(op)
-		if op.Slot != 0 {
-			op.leaveSlot()
-		}
 		r.op = nil
 		e.Free(&op.Request)
 	default:
@@ -171,3 +166,6 @@ func (r Request) Cancel() error {
 }
 
 func errNullRequest() error { return mpierr.New(mpierr.Request, "the request is null") }
+
+// Sent returns the request that stands for every send that ended as it began.
+func (p *Process) Sent() Request { return Request{op: p.sent} }

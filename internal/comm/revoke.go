@@ -21,7 +21,7 @@ func (c *Comm) Revoke() error {
 	others := slices.DeleteFunc(slices.Collect(everyone.members()), func(process int) bool { return process == p.id })
 	p.engine.Lock()
 	p.engine.Revoke(c.context, others...)
-	// This has them nudged: a member may be busy on shortcuts, which look at no other link.
+	// This wakes them: a member may be computing.
 	p.engine.Reach(finalContext, others)
 	p.engine.Unlock()
 	return nil
@@ -55,9 +55,7 @@ func (c *Comm) revokedRequest() Request {
 
 // noteRevocation is the engine's OnRevoked.
 func (p *Process) noteRevocation(context uint64) {
-	if c := p.registry.revoke(context); c != nil && c.routed {
-		c.barRoutes()
-	}
+	p.registry.revoke(context)
 	for _, ch := range p.channels.byOperation {
 		if ch.comm.context == context {
 			ch.revoke()

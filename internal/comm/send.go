@@ -97,9 +97,3 @@ func (c *Comm) startSend(op *operation, buf datatype.Buffer, dest, tag int, mode
 	}
 	c.process.engine.Send(&op.Request, c.peers.Process(dest), c.envelope(c.rank, tag), buf, mode.engineMode())
 }
-
-// SendQuickly makes a standard send of plain bytes if that can be done at once, and reports
-// whether it was. It is the hot path of the Go API, which falls back on Send or Isend.
-func (c *Comm) SendQuickly(data []byte, dest, tag int) bool {
-	return c.canSend(dest, tag) && c.process.engine.SendQuickly(c.peers.Process(dest), c.envelope(c.rank, tag), data)
-}

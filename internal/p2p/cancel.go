@@ -3,7 +3,6 @@ package p2p
 // Cancel tries to withdraw a send or a receive that has not matched. The request completes
 // either way, and its status says which.
 func (e *Engine) Cancel(r *Request) {
-	e.endShortcut()
 	switch {
 	case r.stage == posted:
 		e.posted.remove(r)

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -63,16 +62,29 @@ func (b *budget) grow() int {
 // PeakUnexpected returns the most of its budget that the engine has ever used, in bytes.
 func (e *Engine) PeakUnexpected() int { return e.budget.peak }
 
-func charge(size int) uint64 { return uint64(size) + lane.MessageCharge }
+// credit counts the unexpected data that a pair of processes may hold for each other. All four
+// counts run from the start of the job and only grow, so an update that is late or repeated
+// does no harm.
+type credit struct {
+	spent   uint64 // charged for what we sent
+	limit   uint64 // how far spent may go
+	freed   uint64 // charged for what the peer sent and we no longer hold
+	renewAt uint64 // the value of freed at which the peer is owed a new limit
+}
+
+// MessageCharge is what a message costs in credit beyond its bytes: the record that holds it.
+const MessageCharge = 192
+
+func charge(size int) uint64 { return uint64(size) + MessageCharge }
 
 func (p *peer) hasCredit(size int) bool {
-	return p.rings.Credit.Spent+charge(size) <= p.rings.Credit.Limit
+	return p.credit.spent+charge(size) <= p.credit.limit
 }
 
 // freeCredit notes that a message from p no longer takes up room here.
 func (e *Engine) freeCredit(p *peer, size int) {
-	p.rings.Credit.Freed += charge(size)
-	if p.rings.Credit.Freed >= p.rings.Credit.RenewAt {
+	p.credit.freed += charge(size)
+	if p.credit.freed >= p.credit.renewAt {
 		e.oweCredit(p)
 	}
 }
@@ -84,7 +96,7 @@ func (e *Engine) oweCredit(p *peer) {
 
 // renewCredit tells p its limit as of now. The frame itself costs no credit.
 func (p *peer) renewCredit() bool {
-	if !p.signal(transport.Header{Kind: frameCredit, Word: p.rings.Credit.Freed + uint64(p.window)}) {
+	if !p.signal(transport.Header{Kind: frameCredit, Word: p.credit.freed + uint64(p.window)}) {
 		return false
 	}
 	p.owesCredit = false
@@ -92,7 +104,7 @@ func (p *peer) renewCredit() bool {
 	return true
 }
 
-func (p *peer) planRenewal() { p.rings.Credit.RenewAt = p.rings.Credit.Freed + uint64(p.window/4) + 1 }
+func (p *peer) planRenewal() { p.credit.renewAt = p.credit.freed + uint64(p.window/4) + 1 }
 
 // widenWindow answers a peer that lacked the credit for a message of this size.
 func (e *Engine) widenWindow(p *peer, size int) {

@@ -3,8 +3,8 @@ package p2p
 import (
 	"cmp"
 
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/scratch"
+	"github.com/highball-mpi/highball/internal/spinlock"
 	"github.com/highball-mpi/highball/internal/trace"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -19,16 +19,13 @@ type Config struct {
 	// EagerLimit caps the bytes of a message that is sent without asking. 0 leaves it to the link.
 	EagerLimit int
 
-	// Lane is where the engine keeps its lock. Nil means anywhere.
-	Lane *lane.Lane
-
 	// Recorder, if not nil, is told of every message and wait.
 	Recorder *trace.Recorder
 }
 
 // An Engine is one process's end of all its point-to-point traffic.
 type Engine struct {
-	lock      lane.Lock
+	lock      spinlock.Lock
 	transport transport.Transport
 	self      int
 	size      int // of the job
@@ -55,11 +52,9 @@ type Engine struct {
 	onArrival map[uint64]*Task // by context
 	waiting
 	stalls
-	shortcut
 	serving
 	recording
 	revocations
-	express express
 	scratch scratch.Pool
 }
 
@@ -67,15 +62,8 @@ type Engine struct {
 func New(t transport.Transport, config Config) *Engine {
 	e := &Engine{transport: t, self: config.Self, size: config.Size, budget: newBudget(config.UnexpectedLimit, config.Size)}
 	e.eagerLimit = min(cmp.Or(config.EagerLimit, maxBuffered), maxBuffered)
-	if config.Lane == nil {
-		config.Lane = new(lane.Lane)
-	}
-	e.lock.Init(config.Lane)
 	e.recorder = config.Recorder
 	e.patience = t.Patience()
-	if host := e.Host(); host != nil && !host.Crowded() {
-		e.spins = shortcutSpins
-	}
 	return e
 }
 
@@ -86,38 +74,23 @@ func (e *Engine) Self() int { return e.self }
 func (e *Engine) Scratch() *scratch.Pool { return &e.scratch }
 
 // Lock takes the engine's lock.
-func (e *Engine) Lock() {
-	e.lock.Acquire()
-	if e.express.Express != nil && e.express.First != e.express.End {
-		e.adopt()
-	}
-}
+func (e *Engine) Lock() { e.lock.Acquire() }
+
+// Locked reports whether some thread has the lock. It needs no lock.
+func (e *Engine) Locked() bool { return e.lock.Held() }
 
 // Unlock releases the lock, after telling blocked threads of whatever its holder changed.
 func (e *Engine) Unlock() {
 	if e.blocked > 0 {
 		e.spreadNews()
 	}
-	e.release()
-}
-
-func (e *Engine) release() {
-	if x := e.express.Express; x != nil {
-		x.Held, x.Lull.Key = 1, 0
-		if e.quiet() && len(e.expected) == 0 {
-			x.Held = 0
-		}
-	}
 	e.lock.Release()
 }
 
 // share lets the threads that want the lock have their turn.
 func (e *Engine) share() {
-	e.release()
+	e.lock.Release()
 	e.lock.AcquireLast()
-	if e.express.Express != nil {
-		e.adopt()
-	}
 }
 
 // Flush waits until every send is complete, also one whose request was dropped, no peer
@@ -127,18 +100,17 @@ func (e *Engine) Flush() {
 }
 
 // Detach parts the engine from its transport, which may then be closed, unless a thread is
-// still waiting. It needs Serve to have returned, and takes the lock itself; if it succeeds, the lock
-// is a new one, and free. A call that comes later finds a network on which nothing happens.
+// still waiting. It needs Serve to have returned, and takes the lock itself.
+// A call that comes later finds a network on which nothing happens.
 func (e *Engine) Detach() bool {
 	if e.Lock(); e.sleepers > 0 || e.lock.Wanted() {
 		e.Unlock()
 		return false
 	}
-	e.endShortcut()
 	e.scratch.Empty()
-	e.lock.Init(new(lane.Lane))
 	e.transport = transport.Closed{}
-	e.peers, e.busy, e.awaited, e.express = peerTable{}, nil, nil, express{}
+	e.peers, e.busy, e.awaited = peerTable{}, nil, nil
+	e.lock.Release()
 	return true
 }
 
@@ -160,9 +132,6 @@ func (e *Engine) turn() bool {
 // exchange takes frames in, then writes what is owed. In that order, room that Poll reported
 // is used before anybody sleeps.
 func (e *Engine) exchange() bool {
-	if len(e.expected) > 0 {
-		e.endShortcut()
-	}
 	progressed := e.transport.Poll((*inbox)(e))
 	if len(e.busy) > 0 {
 		progressed = e.servePeers() || progressed

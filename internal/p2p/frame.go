@@ -3,26 +3,22 @@ package p2p
 import (
 	"encoding/binary"
 
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // The kinds of frame, with what each carries.
 const (
-	frameMessage = lane.FrameMessage // envelope, ID: the label; payload: the data
-	frameCredit  = lane.FrameCredit  // Word: the new limit
-)
-
-const (
-	frameOffer    = lane.FrameKinds + iota // envelope, ID of the send; payload: an offer
-	frameAsk                               // ID of the send, Word: first byte; payload: an ask
-	frameData                              // ID of the receive, Word: first byte; payload: the data
-	framePlaced                            // ID of the receive, Word: bytes copied into its buffer
-	frameFetched                           // ID of the send: the receiver has done with its buffer
-	frameRecall                            // envelope, ID of the send: withdraw this offer if it is unmatched
-	frameRecalled                          // ID of the send: withdrawn
-	frameStream                            // payload: the next bytes of the Stream
-	frameRevoke                            // Word: a context
+	frameMessage  = iota + 1 // envelope, ID: the label; payload: the data
+	frameCredit              // Word: the new limit
+	frameOffer               // envelope, ID of the send; payload: an offer
+	frameAsk                 // ID of the send, Word: first byte; payload: an ask
+	frameData                // ID of the receive, Word: first byte; payload: the data
+	framePlaced              // ID of the receive, Word: bytes copied into its buffer
+	frameFetched             // ID of the send: the receiver has done with its buffer
+	frameRecall              // envelope, ID of the send: withdraw this offer if it is unmatched
+	frameRecalled            // ID of the send: withdrawn
+	frameStream              // payload: the next bytes of the Stream
+	frameRevoke              // Word: a context
 )
 
 func envelopeHeader(kind uint32, env Envelope, id uint32) transport.Header {
@@ -122,7 +118,7 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 	case frameRevoke:
 		e.Revoke(h.Word)
 	case frameCredit:
-		p.rings.Credit.Limit = max(p.rings.Credit.Limit, h.Word)
+		p.credit.limit = max(p.credit.limit, h.Word)
 		from = e.heard
 	}
 	e.heard = from

@@ -18,7 +18,6 @@ type Volume struct {
 
 // Gauges takes time in proportion to the unexpected messages and the peers.
 func (e *Engine) Gauges() Gauges {
-	e.endShortcut()
 	b := &e.budget
 	g := Gauges{
 		UnexpectedBytes: uint64(b.held), UnexpectedPeak: uint64(b.peak), UnexpectedTotal: e.unexpected.serial,
@@ -34,10 +33,10 @@ func (e *Engine) Gauges() Gauges {
 	}
 	for _, p := range e.peers.all {
 		v := &g.Network
-		if p.ringed != nil {
+		if p.shared {
 			v = &g.Shared
 		}
-		v.Eager += p.rings.Credit.Spent
+		v.Eager += p.credit.spent
 		v.Supplied += p.supplied
 		v.Received += p.filled
 	}

@@ -85,7 +85,6 @@ type InspectedPeer struct {
 
 // Inspect describes the engine. Waits that have not described themselves make it Restless.
 func (e *Engine) Inspect() *Inspection {
-	e.endShortcut()
 	e.forgetLapsedPolling()
 	began := e.transport.Now()
 	in := &Inspection{Polls: e.polls, Budget: e.budget.limit, Held: e.budget.held, WouldGrow: e.budget.idleCredit() == 0, Overdrawn: e.budget.overdrawn,
@@ -130,7 +129,7 @@ func (e *Engine) openRequests(yield func(*Request) bool) {
 		}
 	}
 	for _, p := range e.busy {
-		toSelf -= int(p.rings.Backlog)
+		toSelf -= p.queued
 		for r := range p.backlog.all {
 			if !yield(r) {
 				return
@@ -149,12 +148,9 @@ func (e *Engine) openRequests(yield func(*Request) bool) {
 
 func (e *Engine) inspectPeers(moving map[*peer]bool) (peers []InspectedPeer) {
 	for _, p := range e.peers.all {
-		c := &p.rings.Credit
+		c := &p.credit
 		i := InspectedPeer{ID: p.id, Sent: p.sent, Received: p.received, Arrived: p.arrived, Busy: p.busy || moving[p],
-			Queued: int(p.rings.Backlog), Open: p.needs, Credit: int(c.Limit - c.Spent), Window: p.window}
-		if p.ringed != nil { // the shortcuts count no frames
-			i.Sent, i.Received = p.rings.Out.Written, p.rings.In.Read
-		}
+			Queued: p.queued, Open: p.needs, Credit: int(c.limit - c.spent), Window: p.window}
 		if link, ok := p.link.(transport.Describer); ok {
 			i.Link = link.Describe()
 		}

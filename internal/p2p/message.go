@@ -2,8 +2,6 @@ package p2p
 
 import (
 	"math/bits"
-
-	"github.com/highball-mpi/highball/internal/lane"
 )
 
 // A Message has arrived before its receive: whole, or as an offer.
@@ -74,7 +72,7 @@ func (p *messagePool) get(size int) *Message {
 	}
 	m := p.classes[class][last]
 	p.classes[class] = p.classes[class][:last]
-	p.bytes -= cap(m.data) + lane.MessageCharge
+	p.bytes -= cap(m.data) + MessageCharge
 	m.data = m.data[:size]
 	return m
 }
@@ -86,7 +84,7 @@ func (p *messagePool) put(m *Message) {
 	m.partner = nil
 	class := sizeClass(cap(m.data))
 	p.classes[class] = append(p.classes[class], m)
-	p.bytes += cap(m.data) + lane.MessageCharge
+	p.bytes += cap(m.data) + MessageCharge
 }
 
 // lendBuffer gives an offer a buffer for its data, from a pooled message if there is one.

@@ -16,7 +16,7 @@ func (e *Engine) park(r *Request, timeout time.Duration) {
 	e.spreadNews()
 	e.parked = append(e.parked, parked{r, bed})
 	e.blocked++
-	e.release()
+	e.lock.Release()
 	roused := bed.rest(timeout)
 	e.Lock()
 	if !roused {

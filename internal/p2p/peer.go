@@ -3,7 +3,6 @@ package p2p
 import (
 	"time"
 
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -11,10 +10,12 @@ import (
 type peer struct {
 	id     int
 	link   transport.Link
-	ringed ringed           // the same link, if it has rings
+	shared bool             // the link is shared memory
 	lender transport.Lender // likewise, if it can send data from where it lies
-	rings  *lane.Peer       // holds the credit, rings or not
-	window int              // the share of our budget that the peer may fill
+
+	eagerLimit int // the longest message that goes in one frame
+	credit     credit
+	window     int // the share of our budget that the peer may fill
 
 	ended bool // an outsider whose job has ended
 
@@ -23,11 +24,12 @@ type peer struct {
 	pacing
 
 	sent, received uint64 // frames
-	labels         Label  // not 0 once it has been sent a labelled message
+	labels         Label  // not 0 once it has been sent a message with a label
 
 	// What the peer is owed. Each is bounded by the open requests of the two processes.
 	owesCredit bool
 	owing      list[Request] // control frames
+	queued     int           // the length of backlog
 	backlog    list[Request] // sends, in the order that MPI must keep
 	moving     list[Request] // data to supply or to fetch
 	stream     *Stream       // nil until the service has used it
@@ -69,9 +71,7 @@ func (e *Engine) findPeer(id int) *peer {
 	if p == nil {
 		p = e.meet(id)
 	}
-	if e.recorder == nil {
-		e.peers.recent[id%len(e.peers.recent)] = p
-	}
+	e.peers.recent[id%len(e.peers.recent)] = p
 	return p
 }
 
@@ -86,19 +86,14 @@ func (e *Engine) meet(id int) *peer {
 		defer e.welcome(p)
 	}
 	p.lender, _ = link.(transport.Lender)
-	if p.ringed, _ = link.(ringed); p.ringed != nil {
-		p.rings = p.ringed.Rings()
-	} else {
-		p.rings = new(lane.Peer)
-	}
-	p.rings.ID, p.rings.EagerLimit = int32(id), uint64(min(link.MaxWhole(), e.eagerLimit))
-	p.rings.Credit.Limit = uint64(p.window)
+	_, p.shared = link.(transport.Neighbour)
+	p.eagerLimit = min(link.MaxWhole(), e.eagerLimit)
+	p.credit.limit = uint64(p.window)
 	p.planRenewal()
 	if e.peers.all == nil {
 		e.peers.all = make(map[int]*peer)
 	}
 	e.peers.all[id] = p
-	e.showToLull(p)
 	return p
 }
 

@@ -13,14 +13,6 @@ func (e *Engine) Receive(r *Request, from int, env Envelope, buf datatype.Buffer
 		return
 	}
 	r.from = int32(from)
-	if p := e.shortcutTo(from); p != nil && r.Task == nil && buf.Type.Dense() && e.quiet() {
-		r.buf, r.env, r.stage, r.peer = buf, env, expected, p
-		e.expected = append(e.expected, r)
-		return
-	}
-	if len(e.expected) > 0 {
-		e.endShortcut()
-	}
 	if m := e.unexpected.first(env); m != nil {
 		e.unfile(m)
 		e.ReceiveClaimed(r, m, buf)

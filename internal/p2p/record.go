@@ -7,8 +7,7 @@ import (
 	"github.com/highball-mpi/highball/internal/trace"
 )
 
-// recording is the engine's part in a trace. While there is a recorder no peer enters the cache of
-// recent ones, which closes the shortcuts without their having to ask.
+// recording is the engine's part in a trace.
 type recording struct {
 	recorder *trace.Recorder // usually nil
 	heard    int             // the peer of the latest frame that could end a wait
@@ -36,7 +35,7 @@ func (e *Engine) recordSend(at time.Duration, to int, env Envelope, label Label,
 	if to != e.self {
 		p = e.peer(to)
 	}
-	e.recorder.Sent(at, e.messageOf(p, env, label, size), p != nil && p.ringed != nil)
+	e.recorder.Sent(at, e.messageOf(p, env, label, size), p != nil && p.shared)
 }
 
 // messageOf takes nil for a message to or from this process.

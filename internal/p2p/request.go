@@ -2,14 +2,13 @@ package p2p
 
 import (
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
 // The wildcards of a receive or a probe.
 const (
 	AnySource = -1
-	AnyTag    = lane.AnyTag
+	AnyTag    = -2
 )
 
 // An Envelope is what a receive selects messages by.
@@ -34,9 +33,6 @@ type Request struct {
 	Status Status
 	Task   *Task // advanced when the request completes, if not nil
 
-	// Slot is one more than the index of the express lane's receive that this stands for, or 0.
-	Slot uint16
-
 	stage stage
 	mode  Mode
 	from  int32 // the process that a receive names, or AnySource
@@ -53,7 +49,6 @@ type stage uint8
 
 const (
 	unused    stage = iota
-	expected        // a receive on the shortcut
 	posted          // a receive with no match yet
 	queued          // a send that has found no room on the link
 	offered         // a send whose data nobody has asked for
@@ -112,9 +107,6 @@ func (e *Engine) Complete(r *Request) {
 	r.buf.Base, r.buf.Type = nil, datatype.Byte // a pooled request must not keep its last buffer or datatype alive
 	e.news = true
 	e.completions++
-	if r.Slot != 0 {
-		e.express.report(r)
-	}
 	if r.Task != nil {
 		e.schedule(r.Task)
 	}

@@ -44,7 +44,6 @@ func (e *Engine) Revoke(context uint64, peers ...int) {
 		e.revoked = map[uint64]bool{}
 	}
 	e.revoked[context/RevokedTogether], e.news = true, true
-	e.endShortcut()
 	for _, r := range slices.AppendSeq(slices.Collect(e.openRequests), e.deserted.all) {
 		if e.Revoked(r.env.Context) {
 			e.revokeRequest(r)

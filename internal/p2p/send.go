@@ -29,14 +29,11 @@ func (e *Engine) TrySendLabelled(to int, env Envelope, label Label, buf datatype
 	if e.recorder != nil {
 		return e.trySendRecorded(p, env, label, &buf)
 	}
-	if data, ok := buf.Contiguous(); ok && p.sendOnRing(env, label, data) {
-		return true
-	}
 	return p.takesWhole(size) && p.sendWhole(env, label, &buf, size)
 }
 
 func (p *peer) takesWhole(size int) bool {
-	return p.backlog.empty() && size <= int(p.rings.EagerLimit) && p.hasCredit(size)
+	return p.backlog.empty() && size <= p.eagerLimit && p.hasCredit(size)
 }
 
 // Send starts a send. The request may be done on return.
@@ -70,7 +67,7 @@ func (e *Engine) sendToPeer(r *Request, p *peer) {
 		e.desertSend(r)
 		return
 	}
-	if size := r.buf.Size(); !p.backlog.empty() || size <= int(p.rings.EagerLimit) && !p.hasCredit(size) {
+	if size := r.buf.Size(); !p.backlog.empty() || size <= p.eagerLimit && !p.hasCredit(size) {
 		// Room or credit may be waiting, unseen by a program that only sends.
 		if e.exchange(); e.Revoked(r.env.Context) {
 			e.markCancelled(r)
@@ -79,7 +76,7 @@ func (e *Engine) sendToPeer(r *Request, p *peer) {
 		}
 	}
 	p.backlog.push(&r.place, r)
-	p.rings.Backlog++
+	p.queued++
 	if p.backlog.first() != r || !e.announce(r) {
 		e.markBusy(p)
 	}
@@ -87,7 +84,7 @@ func (e *Engine) sendToPeer(r *Request, p *peer) {
 
 func (p *peer) leaveBacklog(r *Request) {
 	p.backlog.remove(&r.place)
-	p.rings.Backlog--
+	p.queued--
 }
 
 func (p *peer) sendWhole(env Envelope, label Label, buf *datatype.Buffer, size int) bool {
@@ -98,7 +95,7 @@ func (p *peer) sendWhole(env Envelope, label Label, buf *datatype.Buffer, size i
 	*h = envelopeHeader(frameMessage, env, uint32(label))
 	buf.Pack(payload, 0)
 	p.commit()
-	p.rings.Credit.Spent += charge(size)
+	p.credit.spent += charge(size)
 	return true
 }
 
@@ -108,7 +105,7 @@ func (e *Engine) announce(r *Request) bool {
 	switch {
 	case r.mode == Synchronous:
 		o.reason = mustMatch
-	case o.size > int(p.rings.EagerLimit):
+	case o.size > p.eagerLimit:
 		o.reason = tooLong
 	case !p.hasCredit(o.size):
 		o.reason = noCredit

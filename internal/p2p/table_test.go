@@ -5,8 +5,6 @@ import (
 	"slices"
 	"testing"
 	"unsafe"
-
-	"github.com/highball-mpi/highball/internal/lane"
 )
 
 func TestMatchingAgreesWithLinearSearch(t *testing.T) {
@@ -57,8 +55,8 @@ func TestMatchingAgreesWithLinearSearch(t *testing.T) {
 
 // Programs hold hundreds of thousands of each.
 func TestSizes(t *testing.T) {
-	if size := unsafe.Sizeof(Message{}); size > lane.MessageCharge {
-		t.Errorf("a Message takes %d bytes, more than the %d that it is charged", size, lane.MessageCharge)
+	if size := unsafe.Sizeof(Message{}); size > MessageCharge {
+		t.Errorf("a Message takes %d bytes, more than the %d that it is charged", size, MessageCharge)
 	}
 	if size := unsafe.Sizeof(Request{}); size > 224 {
 		t.Errorf("a Request has grown to %d bytes", size)

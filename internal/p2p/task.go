@@ -2,8 +2,6 @@ package p2p
 
 import (
 	"sync/atomic"
-
-	"github.com/highball-mpi/highball/internal/lane"
 )
 
 // A Task is work that goes on as its requests complete, such as a collective's schedule.
@@ -83,11 +81,7 @@ func (e *Engine) progressLocking() {
 }
 
 func (e *Engine) publishPostponed() {
-	count := uint32(len(e.tasks.postponed))
-	e.tasks.anyPostponed.Store(count != 0)
-	if x := e.express.Express; x != nil {
-		lane.Release32(&x.NeedsCaller, count)
-	}
+	e.tasks.anyPostponed.Store(len(e.tasks.postponed) > 0)
 }
 
 // runTasks keeps its place in the engine, since another thread may come in while a task has

@@ -68,9 +68,6 @@ func (e *Engine) visit() {
 
 // Wait blocks until r is done.
 func (e *Engine) Wait(r *Request) {
-	if r.stage == expected && e.quiet() && e.takeShortcut(r) {
-		return
-	}
 	if r.stage == standing && r.Task != nil && r.Task.TakeOver != nil {
 		r.Task.TakeOver()
 	}
@@ -84,9 +81,6 @@ func (e *Engine) Wait(r *Request) {
 // WaitAmong is Wait for a call that will go on to wait for other requests. Should it take long,
 // others adds them to the stall's Also.
 func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
-	if r.stage == expected && e.quiet() && e.takeShortcut(r) {
-		return
-	}
 	if r.stage != done {
 		e.blockOn(r, func(s *Stall) {
 			s.Requests = append(s.Requests, r)
@@ -224,7 +218,7 @@ func (e *Engine) sleep(timeout time.Duration) {
 	e.blocked++
 	e.sleepers++
 	t, errand := e.transport, e.errands.running()
-	e.release()
+	e.lock.Release()
 	if errand { // it may be next on this thread's processor, from where others are slow to take it
 		runtime.Gosched()
 	}

@@ -116,8 +116,6 @@ func (p *player) send(m *message, mayWait bool) {
 	c, buf := p.comm(m.communicator), newBuffer(m.sendLayout, m.size)
 	op := p.sending(kind, m, buf)
 	switch {
-	case m.mode == comm.Standard && m.sendLayout == contiguous && p.oneIn(3) && c.SendQuickly(buf.memory[:m.size], m.to, m.tag):
-		op.request = p.process.Sent()
 	case (mayWait || m.mode == comm.Buffered) && p.oneIn(3):
 		p.returned(op, emptyStatus, c.Send(buf.Buffer, m.to, m.tag, m.mode))
 		return
@@ -160,12 +158,6 @@ func (p *player) receive(m *message, mayWait bool) {
 
 func (p *player) receiveBlocking(op *operation, m *message, buf *buffer) {
 	c := p.comm(m.communicator)
-	if m.receiveLayout == contiguous && p.oneIn(2) {
-		if tag, size, ok := c.RecvQuickly(buf.memory[:m.room], m.from, m.receiveTag()); ok {
-			p.returned(op, comm.Status{Source: int32(m.from), Tag: tag, Size: size}, nil)
-			return
-		}
-	}
 	status, err := c.Recv(buf.Buffer, m.from, m.receiveTag())
 	p.returned(op, status, err)
 }

@@ -175,7 +175,7 @@ func (r *Rank) assemble(size int, machine coll.Machine, host shm.Config, secret 
 	if r.network != nil {
 		links = mixed.New(r.shm, r.network, secret)
 	}
-	r.engine = p2p.New(links, p2p.Config{Self: host.Self, Size: size, UnexpectedLimit: r.Params.UnexpectedLimit, EagerLimit: max(1, r.Params.EagerLimit), Lane: r.shm.Lane(), Recorder: r.recorder})
+	r.engine = p2p.New(links, p2p.Config{Self: host.Self, Size: size, UnexpectedLimit: r.Params.UnexpectedLimit, EagerLimit: max(1, r.Params.EagerLimit), Recorder: r.recorder})
 	rma.NewService(r.engine, hostKey(host), host.Namespace)
 	r.Process = comm.NewProcess(r.engine, size, machine)
 	r.served = make(chan struct{})

@@ -22,7 +22,6 @@ func (r *Rank) startRecording(recording Recording) {
 	if r.recorder = recording.Recorder; r.recorder == nil {
 		return
 	}
-	r.Params.ExpressLane = false
 	if network, ok := r.network.(mixed.Metered); ok {
 		network.Meter(r.recorder.Rail)
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -23,7 +22,7 @@ func (w *Window) Fence(assert Assertion) error {
 	}
 	w.service.flushAll(atTarget)
 	if w.endAccess(); assert&NoSucceed == 0 {
-		w.setEpoch(lane.EpochFence) // unless a lock or a start comes before any operation
+		w.setEpoch(EpochFence) // unless a lock or a start comes before any operation
 	}
 	failure := w.takeFailure()
 	w.engine.Unlock()
@@ -57,7 +56,7 @@ func (w *Window) Begin(targets *comm.Group, assert Assertion) error {
 		if err = cmp.Or(err, assert.check(NoCheck), w.checkNoAccess("start an access epoch")); err != nil {
 			return err
 		}
-		w.setEpoch(lane.EpochStart)
+		w.setEpoch(EpochStart)
 		if assert&NoCheck == 0 {
 			w.collect(ranks, w.posts, p2p.PendingExposure)
 		}
@@ -72,7 +71,7 @@ func (w *Window) Begin(targets *comm.Group, assert Assertion) error {
 // Complete ends the epoch that Begin began.
 func (w *Window) Complete() error {
 	err := w.locked(func() error {
-		if w.epoch() != lane.EpochStart {
+		if w.epoch() != EpochStart {
 			return errSync("there is no access epoch to complete: MPI_Win_start has not been called")
 		}
 		ranks := w.access

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
@@ -120,7 +120,7 @@ func (w *Window) exclude(gate *uint32, words bool) {
 // reopen undoes exclude.
 func (w *Window) reopen(gate *uint32) {
 	w.gateOrder.Pass()
-	lane.Release32(gate, 0)
+	cpu.Release32(gate, 0)
 }
 
 // combine acts in place, in plain instructions, on elements that have no gaps.
@@ -198,21 +198,21 @@ func shut(gate *uint32) {
 func backOff(tries int) {
 	const spins = 256
 	if tries < spins {
-		lane.Relax()
+		cpu.Relax()
 		return
 	}
 	runtime.Gosched()
-	lane.YieldCPU()
+	cpu.Yield()
 }
 
 // enter makes way for atomic instructions. It takes the gate only if it finds it shut, or
 // another thread inside.
 func (w *Window) enter(gate *uint32) (inside bool) {
-	if atomic.SwapUint32(w.lane.Inside, 1) == 0 {
+	if atomic.SwapUint32(w.state.Inside, 1) == 0 {
 		if atomic.LoadUint32(gate) == 0 {
 			return true
 		}
-		lane.Release32(w.lane.Inside, 0)
+		cpu.Release32(w.state.Inside, 0)
 	}
 	shut(gate)
 	return false
@@ -220,9 +220,9 @@ func (w *Window) enter(gate *uint32) (inside bool) {
 
 func (w *Window) leave(gate *uint32, inside bool) {
 	if inside {
-		lane.Release32(w.lane.Inside, 0)
+		cpu.Release32(w.state.Inside, 0)
 	} else {
-		lane.Release32(gate, 0)
+		cpu.Release32(gate, 0)
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
@@ -75,7 +75,7 @@ func New(parent *comm.Comm, plan Plan) (*Window, error) {
 		credit: creditFor(c.Size()), mapped: plan.Flavor == Allocated || plan.Flavor == Shared,
 		posts: tally{}, completions: tally{}, emptyRegions: tally{}, claims: map[int]claim{},
 	}
-	w.lane.Epoch = lane.EpochNone
+	w.state.Epoch = EpochNone
 	if err := w.build(&plan); err != nil {
 		return nil, cmp.Or(err, w.discard())
 	}
@@ -128,7 +128,7 @@ func (p *Plan) alignment(rank int) int {
 	case p.Size >= page:
 		return max(p.Alignment, page) // so that its pages are on its own NUMA node
 	}
-	return max(p.Alignment, 2*lane.Line)
+	return max(p.Alignment, 2*cpu.Line)
 }
 
 // survey notes the shapes and the near ranks, and returns the entries of those.
@@ -154,28 +154,28 @@ func (w *Window) survey(entries []entry) (near []entry) {
 
 // settle readies the window for operations, which may come as soon as this rank has agreed.
 func (w *Window) settle(plan *Plan, l *layout) {
-	w.targets = make([]lane.Target, len(w.near))
+	w.targets = make([]Target, len(w.near))
 	for i, rank := range w.near {
 		shape := w.shapeOf(rank)
 		if w.mapped {
-			w.targets[i] = lane.Target{Base: w.at(l.parts[i].offset), Size: uint64(shape.Size), Unit: uint64(shape.Unit), Gate: &w.controls[i].gate}
+			w.targets[i] = Target{Base: w.at(l.parts[i].offset), Size: uint64(shape.Size), Unit: uint64(shape.Unit), Gate: &w.controls[i].gate}
 		}
 		if plan.Apart && shape.Size == 0 { // it marks no place among the others
 			w.targets[i].Base = nil
 		}
 	}
 	if w.flavor == Created {
-		w.targets[w.me] = lane.Target{Base: plan.Base, Size: uint64(plan.Size), Unit: uint64(plan.Unit)}
+		w.targets[w.me] = Target{Base: plan.Base, Size: uint64(plan.Size), Unit: uint64(plan.Unit)}
 	}
 	w.base = w.targets[w.me].Base
 	w.controls[w.me].base = uint64(uintptr(w.base))
 	w.fewWords = 2 + 2*len(w.near)
-	w.lane.Targets, w.lane.Inside, w.lane.Rank = &w.targets[0], &w.controls[w.me].inside, int32(w.rank)
+	w.state.Targets, w.state.Inside, w.state.Rank = &w.targets[0], &w.controls[w.me].inside, int32(w.rank)
 	if w.near[len(w.near)-1]-w.near[0] == len(w.near)-1 {
-		w.lane.First, w.lane.Count = int32(w.near[0]), int32(len(w.near))
+		w.state.First, w.state.Count = int32(w.near[0]), int32(len(w.near))
 	}
 	if w.mapped && len(w.near) == w.group.Size() {
-		w.lane.Whole = 1
+		w.state.Whole = 1
 	}
 	w.engine.Lock()
 	w.service.windows[w.id] = w

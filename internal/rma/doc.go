@@ -25,6 +25,6 @@
 //
 // # Locking
 //
-// The engine's lock guards all that changes, but for lane.Window and the control blocks, which
+// The engine's lock guards all that changes, but for mappedState and the control blocks, which
 // are atomic. An operation on mapped memory takes no lock, unless it goes on to make a turn of progress.
 package rma

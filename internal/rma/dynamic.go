@@ -5,8 +5,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -75,7 +75,7 @@ func (w *Window) listRegions() {
 			break
 		}
 	}
-	lane.Release32(&own.gate, 0)
+	cpu.Release32(&own.gate, 0)
 }
 
 // lists reports whether all of a transfer lies in one of the regions that a near rank has listed.
@@ -83,7 +83,7 @@ func (c *control) lists(t *transfer) bool {
 	low, high := t.layout.Reach(t.count)
 	low, high = low+t.offset, high+t.offset
 	shut(&c.gate)
-	defer lane.Release32(&c.gate, 0)
+	defer cpu.Release32(&c.gate, 0)
 	return low < high && slices.ContainsFunc(c.regions[:c.listed], func(r [2]int) bool { return r[0] <= low && high <= r[1] })
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -40,18 +40,18 @@ func (w *Window) locked(body func() error) error {
 	return err
 }
 
-func (w *Window) epoch() uint32 { return atomic.LoadUint32(&w.lane.Epoch) }
+func (w *Window) epoch() uint32 { return atomic.LoadUint32(&w.state.Epoch) }
 
-func (w *Window) setEpoch(epoch uint32) { lane.Release32(&w.lane.Epoch, epoch) }
+func (w *Window) setEpoch(epoch uint32) { cpu.Release32(&w.state.Epoch, epoch) }
 
 func (w *Window) endAccess() {
-	lane.Release32(&w.lane.Used, 0)
-	w.setEpoch(lane.EpochNone)
+	cpu.Release32(&w.state.Used, 0)
+	w.setEpoch(EpochNone)
 }
 
 func (w *Window) setOpen(rank int, open uint32) {
 	if index, near := w.nearIndex(rank); near {
-		lane.Release32(&w.targets[index].Open, open)
+		cpu.Release32(&w.targets[index].Open, open)
 	}
 }
 
@@ -64,17 +64,17 @@ func (w *Window) usesChannel(rank int) bool {
 // openTo sees that the epoch is open to a rank. The lock is held.
 func (w *Window) openTo(rank int) error {
 	switch w.epoch() {
-	case lane.EpochFence:
+	case EpochFence:
 		w.noteUse()
-	case lane.EpochLockAll:
+	case EpochLockAll:
 		if w.checkAll {
 			w.acquire(rank, false)
 		}
-	case lane.EpochStart:
+	case EpochStart:
 		if _, found := slices.BinarySearch(w.access, rank); !found {
 			return errSync("rank %d is not in the group that MPI_Win_start was given", rank)
 		}
-	case lane.EpochLock:
+	case EpochLock:
 		if !w.claims[rank].isOpen() {
 			return errSync("rank %d is not locked, though other ranks are", rank)
 		}
@@ -87,15 +87,15 @@ func (w *Window) openTo(rank int) error {
 // checkNoAccess refuses a call that cannot come within an access epoch.
 func (w *Window) checkNoAccess(doing string) error {
 	switch w.epoch() {
-	case lane.EpochFence:
-		if atomic.LoadUint32(&w.lane.Used) != 0 {
+	case EpochFence:
+		if atomic.LoadUint32(&w.state.Used) != 0 {
 			return errSync("cannot %s: the operations since the last fence need another to complete them", doing)
 		}
-	case lane.EpochLockAll:
+	case EpochLockAll:
 		return errSync("cannot %s before MPI_Win_unlock_all", doing)
-	case lane.EpochStart:
+	case EpochStart:
 		return errSync("cannot %s before MPI_Win_complete", doing)
-	case lane.EpochLock:
+	case EpochLock:
 		lowest := w.group.Size()
 		for rank := range w.claims {
 			lowest = min(lowest, rank)
@@ -113,7 +113,7 @@ func (w *Window) checkNoEpoch(doing string) error {
 	if w.exposed {
 		return errSync("cannot %s before MPI_Win_wait", doing)
 	}
-	if w.epoch() == lane.EpochFence {
+	if w.epoch() == EpochFence {
 		return nil
 	}
 	return w.checkNoAccess(doing)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
@@ -229,7 +228,7 @@ func (w *Window) locate(at *Place, size int) (offset int, err error) {
 
 // admits reports whether the epoch is open to a near rank, and if so notes that it is in use.
 func (w *Window) admits(index int) bool {
-	if atomic.LoadUint32(&w.lane.Epoch) >= lane.EpochStart {
+	if atomic.LoadUint32(&w.state.Epoch) >= EpochStart {
 		return atomic.LoadUint32(&w.targets[index].Open) != 0
 	}
 	w.noteUse()
@@ -237,16 +236,16 @@ func (w *Window) admits(index int) bool {
 }
 
 func (w *Window) noteUse() {
-	if atomic.LoadUint32(&w.lane.Used) == 0 {
-		atomic.StoreUint32(&w.lane.Used, 1)
+	if atomic.LoadUint32(&w.state.Used) == 0 {
+		atomic.StoreUint32(&w.state.Used, 1)
 	}
 }
 
 // Mapped returns the bytes that a put or a get may copy itself, if there is nothing more to it.
 // Otherwise it returns nil, and the caller uses Do.
 func (w *Window) Mapped(rank, displacement, size int) []byte {
-	index := rank - int(w.lane.First)
-	if uint(index) >= uint(w.lane.Count) || w.engine.NeedsCaller() {
+	index := rank - int(w.state.First)
+	if uint(index) >= uint(w.state.Count) || w.engine.NeedsCaller() {
 		return nil
 	}
 	target := &w.targets[index]
@@ -264,7 +263,7 @@ func (w *Window) FetchWord(rank, displacement int, op *reduce.Op, element *datat
 	if memory == nil || !w.mapped || !isWord(element, memory) || op == nil || op.User() || op.Check(element) != nil {
 		return 0, false
 	}
-	gate := w.targets[rank-int(w.lane.First)].Gate
+	gate := w.targets[rank-int(w.state.First)].Gate
 	entered := w.enter(gate)
 	old = w.service.updateWord(&action{op: op, element: element}, memory, operand)
 	w.leave(gate, entered)

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/comm"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -22,11 +21,11 @@ func (w *Window) Lock(rank int, exclusive bool, assert Assertion) error {
 		if err := w.checkRank(rank); err != nil {
 			return err
 		}
-		if w.epoch() != lane.EpochLock {
+		if w.epoch() != EpochLock {
 			if err := w.checkNoAccess("lock"); err != nil {
 				return err
 			}
-			w.setEpoch(lane.EpochLock)
+			w.setEpoch(EpochLock)
 		} else if w.claims[rank].state != unclaimed {
 			return errSync("this process has locked rank %d already", rank)
 		}
@@ -49,7 +48,7 @@ func (w *Window) Unlock(rank int) error {
 		if err := w.checkRank(rank); err != nil {
 			return err
 		}
-		if w.epoch() == lane.EpochLockAll {
+		if w.epoch() == EpochLockAll {
 			return errSync("MPI_Win_lock_all must be ended by MPI_Win_unlock_all")
 		}
 		if !w.claims[rank].isOpen() {
@@ -103,13 +102,13 @@ func (w *Window) LockAll(assert Assertion) error {
 		if err := cmp.Or(assert.check(NoCheck), w.checkNoAccess("lock all ranks")); err != nil {
 			return err
 		}
-		w.setEpoch(lane.EpochLock) // which is open to none so far
+		w.setEpoch(EpochLock) // which is open to none so far
 		if w.checkAll = assert&NoCheck == 0; w.checkAll {
 			for _, rank := range w.near {
 				w.acquire(rank, false)
 			}
 		}
-		w.setEpoch(lane.EpochLockAll)
+		w.setEpoch(EpochLockAll)
 		return nil
 	})
 }
@@ -117,10 +116,10 @@ func (w *Window) LockAll(assert Assertion) error {
 // UnlockAll completes all operations, and ends the epoch that LockAll began.
 func (w *Window) UnlockAll() error {
 	err := w.locked(func() error {
-		if w.epoch() != lane.EpochLockAll {
+		if w.epoch() != EpochLockAll {
 			return errSync("MPI_Win_lock_all has not been called")
 		}
-		w.setEpoch(lane.EpochLock)
+		w.setEpoch(EpochLock)
 		var far []int
 		for _, rank := range w.near {
 			w.giveUp(rank)
@@ -146,8 +145,8 @@ func (w *Window) UnlockAll() error {
 
 // Flush completes the operations on one rank: there too, unless local.
 func (w *Window) Flush(rank int, local bool) error {
-	if index := rank - int(w.lane.First); uint(index) < uint(w.lane.Count) && w.mapped {
-		if epoch := w.epoch(); epoch == lane.EpochLockAll || epoch == lane.EpochLock && atomic.LoadUint32(&w.targets[index].Open) != 0 {
+	if index := rank - int(w.state.First); uint(index) < uint(w.state.Count) && w.mapped {
+		if epoch := w.epoch(); epoch == EpochLockAll || epoch == EpochLock && atomic.LoadUint32(&w.targets[index].Open) != 0 {
 			w.fenceAndPoll(rank == w.rank)
 			return nil
 		}
@@ -159,7 +158,7 @@ func (w *Window) Flush(rank int, local bool) error {
 		if err := cmp.Or(w.checkRank(rank), w.checkPassive()); err != nil {
 			return err
 		}
-		if w.epoch() == lane.EpochLock && !w.claims[rank].isOpen() {
+		if w.epoch() == EpochLock && !w.claims[rank].isOpen() {
 			return errSync("rank %d is not locked", rank)
 		}
 		if w.usesChannel(rank) {
@@ -177,7 +176,7 @@ func (w *Window) FlushAll(local bool) error {
 		if err := w.checkPassive(); err != nil {
 			return err
 		}
-		if w.lane.Whole == 0 {
+		if w.state.Whole == 0 {
 			w.service.flushAll(completionFor(local))
 		}
 		return w.takeFailure()
@@ -201,7 +200,7 @@ func completionFor(local bool) completion {
 }
 
 func (w *Window) checkPassive() error {
-	if epoch := w.epoch(); epoch != lane.EpochLock && epoch != lane.EpochLockAll {
+	if epoch := w.epoch(); epoch != EpochLock && epoch != EpochLockAll {
 		return errSync("a flush needs a lock, but the window has none")
 	}
 	return nil

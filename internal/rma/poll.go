@@ -1,8 +1,6 @@
 package rma
 
-import (
-	"github.com/highball-mpi/highball/internal/lane"
-)
+import "github.com/highball-mpi/highball/internal/cpu"
 
 // Most window calls complete without the engine, and a program may loop on any of them until
 // a peer acts. That peer may in turn wait for this rank's part of a collective. So each such call
@@ -20,12 +18,12 @@ func (w *Window) poll() {
 // be watching its own memory, and some peers can reach that only by asking.
 func (w *Window) fenceAndPoll(watching bool) {
 	const callsPerYieldInCrowd = 16
-	lane.Fence()
+	cpu.Fence()
 	weight := int32(1)
 	if w.service.crowded {
-		weight = lane.WindowCallsPerTurn / callsPerYieldInCrowd
+		weight = WindowCallsPerTurn / callsPerYieldInCrowd
 	}
-	if due := w.countCalls(weight); due || watching && w.lane.Whole == 0 || w.engine.NeedsCaller() {
+	if due := w.countCalls(weight); due || watching && w.state.Whole == 0 || w.engine.NeedsCaller() {
 		w.makeTurn(due)
 	}
 }
@@ -35,11 +33,11 @@ func (w *Window) fenceAndPoll(watching bool) {
 //
 //go:norace
 func (w *Window) countCalls(n int32) (due bool) {
-	left := w.lane.CallsLeft - n
+	left := w.state.CallsLeft - n
 	if due = left <= 0; due {
-		left = lane.WindowCallsPerTurn
+		left = WindowCallsPerTurn
 	}
-	w.lane.CallsLeft = left
+	w.state.CallsLeft = left
 	return due
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/descriptor"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/topology"
@@ -23,16 +23,16 @@ const page = 4 << 10
 // lie in different pairs of cache lines.
 type control struct {
 	turnstile
-	_      [2*lane.Line - unsafe.Sizeof(turnstile{})]byte
+	_      [2*cpu.Line - unsafe.Sizeof(turnstile{})]byte
 	gate   uint32
-	_      [2*lane.Line - 4]byte
+	_      [2*cpu.Line - 4]byte
 	inside uint32
-	_      [2*lane.Line - 4]byte
+	_      [2*cpu.Line - 4]byte
 
 	base    uint64 // of its part, in its own address space
 	listed  int    // the gate guards this and the regions
 	regions [listedRegions][2]int
-	_       [2*lane.Line - 16]byte
+	_       [2*cpu.Line - 16]byte
 }
 
 // A segment is the memory that near ranks share for one window: their control blocks, a bit for

@@ -3,8 +3,8 @@ package rma
 import (
 	"unsafe"
 
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -159,7 +159,7 @@ func (w *Window) applyAcross(t *transfer, index int, c *channel) bool {
 	return t.walk(singleRuns, func(p datatype.Pattern, operand, result []byte) bool {
 		shut(&control.gate)
 		ok := t.updateAcross(link, control.base+uint64(p.Offset), p.Size, operand, room)
-		if lane.Release32(&control.gate, 0); ok { // the result may lie on the operand, which a second try would need
+		if cpu.Release32(&control.gate, 0); ok { // the result may lie on the operand, which a second try would need
 			copy(result, room.old[:p.Size])
 		}
 		return ok

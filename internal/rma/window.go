@@ -7,7 +7,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -29,9 +29,9 @@ type Shape struct{ Size, Unit int }
 // A Window is one rank's view of a window. What it keeps for each rank is a Shape, and only if
 // they differ; the rest follows near ranks, and those that it has a lock on.
 type Window struct {
-	gateOrder lane.Order
+	gateOrder cpu.Order
 
-	lane    lane.Window
+	state   mappedState
 	service *Service
 	engine  *p2p.Engine
 	comm    *comm.Comm // its own
@@ -47,7 +47,7 @@ type Window struct {
 	// The near ranks, in order.
 	near     []int
 	me       int // this rank's index among them
-	targets  []lane.Target
+	targets  []Target
 	mapped   bool // their memory is in the segment
 	fewWords int  // the most that are quicker to update one by one than to shut the gate on
 	segment
@@ -84,9 +84,6 @@ func (w *Window) Flavor() Flavor { return w.flavor }
 
 // Own returns this rank's part.
 func (w *Window) Own() (unsafe.Pointer, Shape) { return w.base, w.shapeOf(w.rank) }
-
-// Lane returns what the express lane needs. It is good until Free.
-func (w *Window) Lane() *lane.Window { return &w.lane }
 
 // Query returns a rank's part if this process can load and store it, and else nil and no bytes.
 // ProcNull stands for the first rank that has any bytes, wherever they are.
@@ -142,7 +139,7 @@ func (w *Window) discard() error {
 	w.engine.Lock()
 	delete(w.service.windows, w.id)
 	w.freed, w.base, w.regions = true, nil, nil
-	atomic.StoreUint32(&w.lane.Epoch, lane.EpochNone)
+	atomic.StoreUint32(&w.state.Epoch, EpochNone)
 	failure := w.takeFailure()
 	w.engine.Unlock()
 	w.unmap()
@@ -160,9 +157,9 @@ func (w *Window) takeFailure() (err error) {
 func (w *Window) shapeOf(rank int) Shape { return w.shapes[min(rank, len(w.shapes)-1)] }
 
 func (w *Window) nearIndex(rank int) (index int, near bool) {
-	if w.lane.Count > 0 {
-		index = rank - int(w.lane.First)
-		return index, uint(index) < uint(w.lane.Count)
+	if w.state.Count > 0 {
+		index = rank - int(w.state.First)
+		return index, uint(index) < uint(w.state.Count)
 	}
 	return slices.BinarySearch(w.near, rank)
 }

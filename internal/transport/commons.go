@@ -20,9 +20,6 @@ type Neighbour interface {
 	// Rouse wakes the peer if it sleeps, after a change to a word that it may be watching.
 	// It needs no lock.
 	Rouse()
-
-	// SleepWord returns a word that is odd whenever the peer needs rousing.
-	SleepWord() *uint32
 }
 
 // A Watch is a wait for a word in somebody's commons to grow. The zero Watch never ends.

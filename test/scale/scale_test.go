@@ -16,7 +16,6 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/diagnose/witness"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/reduce"
 	"github.com/highball-mpi/highball/internal/topology"
@@ -32,7 +31,6 @@ type rank struct {
 	*comm.Process
 	engine    *p2p.Engine
 	simulated *sim.Process
-	lane      lane.Lane
 }
 
 // build makes one more process than there are ranks, for the test's own use.
@@ -49,7 +47,7 @@ func (c cluster) build(body func(*rank)) (*sim.World, []*rank) {
 	world, ranks := sim.New(config), make([]*rank, c.size)
 	for id := range ranks {
 		r := &rank{simulated: world.Process(id)}
-		r.engine = p2p.New(r.simulated, p2p.Config{Self: id, Size: c.size, UnexpectedLimit: budget, Lane: &r.lane})
+		r.engine = p2p.New(r.simulated, p2p.Config{Self: id, Size: c.size, UnexpectedLimit: budget})
 		r.Process, ranks[id] = comm.NewProcess(r.engine, c.size, machine), r
 		r.simulated.Start(func() { body(r) }, r.engine.Serve)
 	}

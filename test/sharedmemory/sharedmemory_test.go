@@ -60,7 +60,7 @@ func (h *host) start(id int) (*p2p.Engine, func()) {
 	if err != nil {
 		h.t.Fatal(err)
 	}
-	e := p2p.New(tr, p2p.Config{Self: id, Size: len(config.Local), UnexpectedLimit: h.limit, Lane: tr.Lane()})
+	e := p2p.New(tr, p2p.Config{Self: id, Size: len(config.Local), UnexpectedLimit: h.limit})
 	var serving sync.WaitGroup
 	serving.Go(e.Serve)
 	stop := sync.OnceFunc(func() {

@@ -17,7 +17,7 @@ func wrapperFiles(a abi, all []procedure) (hot, cold *output) {
 	}
 	for _, p := range all {
 		o := cold
-		if p.Express && !p.Large && (p.Form == "" || p.Form == api.Blocking) {
+		if p.Hot && !p.Large && (p.Form == "" || p.Form == api.Blocking) {
 			o = hot
 		}
 		for _, prefix := range []string{"mpi_", "pmpi_"} {

@@ -14,19 +14,18 @@ type call struct {
 	*front
 	*api.Function
 	values []string // statements that translate what is passed by value
-	before []string // those for what is passed by pointer, which the express lane does without
+	before []string // those for what is passed by pointer
 	after  []string // those that hand the results back
 
 	core map[*api.Param]string // the arguments that are not passed as they are
-	lane map[*api.Param]string // likewise for the express lane
 }
 
 // writeCalls writes either the hot functions, or the others.
 func (f *front) writeCalls(hot bool) {
-	f.line("#include \"express.h\"\n#include \"translate.h\"")
+	f.line("#include \"translate.h\"")
 	for _, function := range f.functions {
 		if isHot(function) == hot {
-			c := call{front: f, Function: function, core: map[*api.Param]string{}, lane: map[*api.Param]string{}}
+			c := call{front: f, Function: function, core: map[*api.Param]string{}}
 			c.write()
 		}
 	}
@@ -34,10 +33,8 @@ func (f *front) writeCalls(hot bool) {
 
 // isHot reports whether programs call f in tight loops, and it takes little time.
 func isHot(f *api.Function) bool {
-	return triesLane(f) || f.Front || f.Value != "" || f.Chapter == "requests" || f.Base == "Iprobe" || f.Base == "Improbe"
+	return f.Hot && (f.Form == "" || f.Form == api.Blocking) || f.Front || f.Value != "" || f.Chapter == "requests" || f.Base == "Iprobe" || f.Base == "Improbe"
 }
-
-func triesLane(f *api.Function) bool { return f.Express && (f.Form == "" || f.Form == api.Blocking) }
 
 func (c *call) write() {
 	c.line("\n%s\n{", own(c.Prototype("P")))
@@ -111,9 +108,6 @@ func (c *call) writeBody() {
 		c.line("    hb_clear_registers();")
 	}
 	c.statements(c.values)
-	if triesLane(c.Function) {
-		c.line("    if (hb_express_%s(%s))\n        return MPI_SUCCESS;", c.Base, strings.Join(c.laneArguments(), ", "))
-	}
 	c.statements(c.before)
 	invocation := callee + c.Name + "(" + strings.Join(c.coreArguments(), ", ") + ")"
 	if !c.translates() || !isErrorCode(c.Result) {
@@ -131,18 +125,6 @@ func (c *call) statements(list []string) {
 	for _, s := range list {
 		c.line("    %s", s)
 	}
-}
-
-func (c *call) laneArguments() []string {
-	var args []string
-	for _, p := range c.Params {
-		if arg, ok := c.lane[p]; ok {
-			args = append(args, arg)
-		} else {
-			args = append(args, p.Name)
-		}
-	}
-	return args
 }
 
 // coreArguments casts to what core.h takes, or for a call that is written by hand, to C's types.

@@ -107,7 +107,7 @@ func (f *front) writeEnumerations() {
 
 func (f *front) writeSwitch(mapping map[int]int) {
 	values := slices.Sorted(maps.Keys(mapping))
-	if len(values) > 0 && slices.Max(values) < 0 { // ranks and tags, which are in the express lane
+	if len(values) > 0 && slices.Max(values) < 0 { // ranks and tags, which are in the hottest calls
 		f.line("    if (__builtin_expect(value >= 0, 1))\n        return value;")
 	}
 	f.line("    switch (value) {")

@@ -41,7 +41,7 @@ func (c *call) then(p *api.Param, format string, args ...any) {
 // pass translates p, which is passed by value.
 func (c *call) pass(p *api.Param, ctype, format string, args ...any) {
 	c.values = append(c.values, expand(p, "%s s_$ = (%[1]s)(%s);", ctype, fmt.Sprintf(format, args...)))
-	c.core[p], c.lane[p] = "s_"+p.Name, "s_"+p.Name
+	c.core[p] = "s_" + p.Name
 }
 
 // translate adds what p's kind needs on the way to the core and back.

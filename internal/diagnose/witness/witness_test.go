@@ -14,7 +14,6 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/diagnose/witness"
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
@@ -43,7 +42,6 @@ type rank struct {
 	engine  *p2p.Engine
 	compute func(time.Duration)
 
-	lane      lane.Lane
 	cpu       time.Duration
 	witness   *witness.Witness
 	questions []diagnose.Question
@@ -67,7 +65,7 @@ func (j *job) run(body func(*rank)) {
 	for id := range ranks {
 		p, r := world.Process(id), new(rank)
 		ranks[id] = r
-		r.engine = p2p.New(p.Transport(), p2p.Config{Self: id, Size: size, UnexpectedLimit: j.setup.UnexpectedLimit, Lane: &r.lane})
+		r.engine = p2p.New(p.Transport(), p2p.Config{Self: id, Size: size, UnexpectedLimit: j.setup.UnexpectedLimit})
 		rma.NewService(r.engine, uint64(id), ownsocket.Namespace{})
 		r.Process = comm.NewProcess(r.engine, size, coll.Machine{})
 		r.compute = func(d time.Duration) { r.cpu += d; p.Compute(d) }
@@ -97,7 +95,7 @@ func (j *job) run(body func(*rank)) {
 					monitor.Take(clock.Now(), r.snapshots[0]())
 					r.snapshots = r.snapshots[1:]
 				}
-				if len(r.questions) > 0 && r.lane.Owner == 0 && random.IntN(3) == 0 {
+				if len(r.questions) > 0 && !r.engine.Locked() && random.IntN(3) == 0 {
 					r.witness.Answer(r.questions[0])
 					r.questions = r.questions[1:]
 				}
@@ -286,7 +284,7 @@ func TestIdleCreditIsUsedBeforeTheBudgetGrows(t *testing.T) {
 
 // Rank 1 makes rank 0 count the others' idle credit as free, and then they use it after all.
 func TestNoRankHoldsMoreThanItsBudgetUnannounced(t *testing.T) {
-	const limit, perMessage = 2 << 20, 30 + lane.MessageCharge
+	const limit, perMessage = 2 << 20, 30 + p2p.MessageCharge
 	j, peak := newJob(1, 6), 0
 	j.setup.UnexpectedLimit = limit
 	j.run(func(r *rank) {

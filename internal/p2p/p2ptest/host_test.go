@@ -81,7 +81,7 @@ func TestHarshMachinesTakeEveryPathOfSharedMemory(t *testing.T) {
 		}
 		o := converse(t, setup, 80)
 		for name, count := range map[string]int{
-			"rings": o.Records, "the shortcut": o.ShortcutBytes, "futexes": o.WakeUps, "yields": o.Yields,
+			"rings": o.Records, "futexes": o.WakeUps, "yields": o.Yields,
 			"direct copies": o.Copies, "refused copies": o.Refusals, "links between hosts": o.RemoteFrames,
 		} {
 			runs[path{name, setup.Oversubscribed}] += min(count, 1)

@@ -1,7 +1,5 @@
 package shm
 
-import "unsafe"
-
 // Commons returns the part of this process's segment that frames do not use.
 func (t *Transport) Commons() []byte { return t.own.commonsMemory() }
 
@@ -18,5 +16,3 @@ func (l *link) Commons() []byte {
 // Rouse has no fence before its look at the door. Like a record with no bell, a word that a
 // sleeper just misses is found at the end of its first nap.
 func (l *link) Rouse() { l.door.wake() }
-
-func (l *link) SleepWord() *uint32 { return (*uint32)(unsafe.Pointer(&l.door.sleep)) }

@@ -6,9 +6,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/highball-mpi/highball/internal/cpu"
 	"golang.org/x/sys/unix"
-
-	"github.com/highball-mpi/highball/internal/lane"
 )
 
 // A door is where peers get a process's attention.
@@ -22,9 +21,9 @@ type doorWords struct {
 	// sleep is odd while a thread sleeps on it, or is about to. Waking adds one, so a sleeper
 	// can't mistake a later sleep for its own.
 	sleep atomic.Uint32
-	_     [lane.Line - 4]byte
+	_     [cpu.Line - 4]byte
 	knock atomic.Uint32 // the background goroutine sleeps on this
-	_     [lane.Line - 4]byte
+	_     [cpu.Line - 4]byte
 }
 
 // The bits of knock.

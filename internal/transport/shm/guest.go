@@ -11,8 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/ownsocket"
+	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -23,7 +24,6 @@ type guest struct {
 	id, slot int
 	out, in  []byte                  // the two rings; in is set before remote
 	remote   atomic.Pointer[segment] // nil until its greeting has come
-	state    *lane.Memory
 
 	wantsNudge bool  // under guesthouse.mu
 	link       *link // under the engine's lock
@@ -75,8 +75,8 @@ func (l layout) mapSlot(fd, slot int) ([]byte, error) {
 	return memory, nil
 }
 
-func (l layout) ringIn(slot []byte) (head *lane.RingHead, base unsafe.Pointer, mask uint64) {
-	head = (*lane.RingHead)(unsafe.Pointer(&slot[0]))
+func (l layout) ringIn(slot []byte) (head *ring.Head, base unsafe.Pointer, mask uint64) {
+	head = (*ring.Head)(unsafe.Pointer(&slot[0]))
 	return head, unsafe.Add(unsafe.Pointer(head), unsafe.Sizeof(*head)), uint64(l.guestRing().ringSize - 1)
 }
 
@@ -124,9 +124,6 @@ func (h *guesthouse) lodge(id int) (g *guest, err error) {
 	g = &guest{id: id, slot: h.freeSlots[last]}
 	if g.out, err = own.mapSlot(own.fd, g.slot); err != nil {
 		return nil, err
-	}
-	if g.state, err = lane.NewMemory(1); err != nil {
-		return nil, errors.Join(err, unix.Munmap(g.out))
 	}
 	h.freeSlots, h.guests[id] = h.freeSlots[:last], g
 	h.working.Go(func() { h.greet(g) })
@@ -204,9 +201,9 @@ func (h *guesthouse) link(id int) transport.Link {
 
 func (h *guesthouse) linkTo(g *guest) *link {
 	if t := h.t; g.link == nil {
-		l := &link{Peer: &g.state.Peers[0], t: t, id: g.id, guest: g, maxWhole: t.own.guestRing().maxWhole()}
+		l := &link{t: t, id: g.id, guest: g, maxWhole: t.own.guestRing().maxWhole()}
 		l.Out.Head, l.Out.Base, l.Out.Mask = t.own.ringIn(g.out)
-		l.Out.Room = l.Out.Mask + 1 - lane.Line
+		l.Out.Room = l.Out.Mask + 1 - cpu.Line
 		g.link, h.links, t.met = l, append(h.links, l), append(t.met, l)
 	}
 	return g.link
@@ -275,7 +272,7 @@ func (h *guesthouse) evict(g *guest) error {
 }
 
 func (g *guest) unmap() error {
-	err := errors.Join(unix.Munmap(g.out), g.state.Free())
+	err := unix.Munmap(g.out)
 	if remote := g.remote.Load(); remote != nil {
 		err = errors.Join(err, unix.Munmap(g.in), remote.close())
 	}

@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -38,7 +38,7 @@ func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 			t.kernel.Spin()
 			return
 		}
-		lane.Relax()
+		cpu.Relax()
 	}
 }
 
@@ -64,10 +64,10 @@ func (t *Transport) yieldCPU() {
 		t.kernel.Yield()
 	case t.config.InProcess:
 		if runtime.Gosched(); !t.config.Crowded { // the other goroutines have threads of their own
-			lane.YieldCPU()
+			cpu.Yield()
 		}
 	default:
-		lane.YieldCPU()
+		cpu.Yield()
 	}
 }
 
@@ -92,7 +92,7 @@ func (t *Transport) PrepareSleep() (transport.Ticket, bool) {
 	}
 	const looks = 8 // about as long as a store takes to cross between cores
 	for look := 0; look < looks && !news; look++ {
-		lane.Relax()
+		cpu.Relax()
 		news = t.hasNews()
 	}
 	if t.door.preempt(); news && !already {

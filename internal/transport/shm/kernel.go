@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/highball-mpi/highball/internal/lane"
 )
 
 // A Kernel stands in for all that a Transport asks of the operating system, so that a simulator
@@ -48,7 +46,7 @@ func NewSimulated(config Config, kernel Kernel) (*Transport, error) {
 		return nil, err
 	}
 	l := plan(len(config.Local), config.PoolSize)
-	t.kernel, t.state = kernel, lane.NewHeapMemory(len(config.Local))
+	t.kernel = kernel
 	t.use(&segment{layout: l, memory: make([]byte, l.size()), fd: -1, kernel: kernel})
 	t.greeter = &simulatedGreeter{t: t, peers: make([]simulatedPeer, len(config.Local))}
 	return t, nil

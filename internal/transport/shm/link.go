@@ -4,13 +4,14 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/cpu"
+	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // A link is the pair of rings between this process and one peer.
 type link struct {
-	*lane.Peer
+	ring.Pair
 	t         *Transport
 	index, id int
 	maxWhole  int
@@ -35,12 +36,12 @@ type link struct {
 }
 
 func newLink(t *Transport, index int) *link {
-	l := &link{Peer: &t.state.Peers[index], t: t, index: index, id: t.config.Local[index], maxWhole: t.own.maxWhole()}
+	l := &link{t: t, index: index, id: t.config.Local[index], maxWhole: t.own.maxWhole()}
 	if t.config.SingleCopy && !t.config.Crowded { // what is better copied directly must not go whole
 		l.maxWhole = min(l.maxWhole, transport.DirectFrom-1)
 	}
 	l.Out.Head, l.Out.Base, l.Out.Mask = t.own.ring(index)
-	l.Out.Room = l.Out.Mask + 1 - lane.Line
+	l.Out.Room = l.Out.Mask + 1 - cpu.Line
 	return l
 }
 
@@ -67,7 +68,7 @@ func (l *link) adopt() bool {
 	return true
 }
 
-func (l *link) Rings() *lane.Peer { return l.Peer }
+func (l *link) Rings() *ring.Pair { return &l.Pair }
 func (l *link) MaxWhole() int     { return l.maxWhole }
 
 func (l *link) Reserve(least, most int) (*transport.Header, []byte) {
@@ -78,12 +79,12 @@ func (l *link) Reserve(least, most int) (*transport.Header, []byte) {
 }
 
 func (l *link) reserveInRing(length int) (*transport.Header, []byte) {
-	l.span, l.cellAndLength = lane.Span(length), uint32(length)
+	l.span, l.cellAndLength = ring.Span(length), uint32(length)
 	if !l.Out.Fits(l.span) && !l.findRoom(l.span) {
 		return nil, nil
 	}
 	record := l.Out.Next()
-	return (*transport.Header)(unsafe.Add(record, lane.HeaderAt)), unsafe.Slice((*byte)(unsafe.Add(record, lane.PayloadAt(length))), length)
+	return (*transport.Header)(unsafe.Add(record, ring.HeaderAt)), unsafe.Slice((*byte)(unsafe.Add(record, ring.PayloadAt(length))), length)
 }
 
 // findRoom looks at what the reader has released. If that is too little, it asks for a ring of
@@ -116,7 +117,7 @@ func (l *link) Announce() {
 	if l.remote == nil {
 		// The greeter rings when it has mapped the peer. This fence sees to it that either it
 		// does so after our write, or we find the mapping.
-		lane.Fence()
+		cpu.Fence()
 		if !l.adopt() {
 			return
 		}
@@ -156,14 +157,14 @@ func (l *link) drain(sink transport.Sink) (more bool) {
 		if !ready {
 			break
 		}
-		record, length := in.Next(), int(cellAndLength&lane.LengthMask)
-		header := (*transport.Header)(unsafe.Add(record, lane.HeaderAt))
-		if cell := int(cellAndLength >> lane.CellShift); cell == 0 {
-			more = sink.Deliver(l.id, header, unsafe.Slice((*byte)(unsafe.Add(record, lane.PayloadAt(length))), length))
-			in.Read += lane.Span(length)
+		record, length := in.Next(), int(cellAndLength&ring.LengthMask)
+		header := (*transport.Header)(unsafe.Add(record, ring.HeaderAt))
+		if cell := int(cellAndLength >> ring.CellShift); cell == 0 {
+			more = sink.Deliver(l.id, header, unsafe.Slice((*byte)(unsafe.Add(record, ring.PayloadAt(length))), length))
+			in.Read += ring.Span(length)
 		} else {
 			more = sink.Deliver(l.id, header, l.remote.cell(cell-1, length))
-			in.Read += lane.Line
+			in.Read += cpu.Line
 			in.ReleaseAt = in.Read // the writer wants its cell back
 		}
 		if in.Read >= in.ReleaseAt {

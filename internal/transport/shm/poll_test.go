@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -42,7 +42,7 @@ func TestANudgeShowsARecordThatCameWithNoBell(t *testing.T) {
 	reader.unwatch(reader.link(0))
 	reader.Poll(sink)
 
-	out.Out.Publish(lane.Span(0), 0)
+	out.Out.Publish(ring.Span(0), 0)
 	out.Nudge()
 	if reader.Poll(sink); sink.frames != 1 {
 		t.Errorf("the poll delivered %d frames, want 1", sink.frames)

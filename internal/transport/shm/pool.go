@@ -1,7 +1,8 @@
 package shm
 
 import (
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/cpu"
+	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -33,7 +34,7 @@ type cellQueue struct {
 // for its own peer to return them. One that can get none writes into its ring, so no link
 // depends on another's peer.
 func (l *link) reserveLong(most int) (*transport.Header, []byte) {
-	if !l.Out.Fits(lane.Line) && !l.findRoom(lane.Line) {
+	if !l.Out.Fits(cpu.Line) && !l.findRoom(cpu.Line) {
 		return nil, nil
 	}
 	cell, ok := l.borrowCell()
@@ -48,14 +49,14 @@ func (l *link) reserveLong(most int) (*transport.Header, []byte) {
 	}
 	header, _ := l.reserveInRing(0)
 	loan := &l.cells.loans[(l.cells.first+l.cells.count)%cellsPerLink]
-	loan.cell, loan.end = cell, l.Out.Written+lane.Line
+	loan.cell, loan.end = cell, l.Out.Written+cpu.Line
 	l.cells.count++
 	if !l.cells.listed {
 		l.cells.listed = true
 		l.t.pool.holders = append(l.t.pool.holders, l)
 	}
 	length := min(most, cellSize)
-	l.cellAndLength = uint32(cell+1)<<lane.CellShift | uint32(length)
+	l.cellAndLength = uint32(cell+1)<<ring.CellShift | uint32(length)
 	return header, l.t.own.cell(int(cell), length)
 }
 

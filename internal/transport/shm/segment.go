@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/descriptor"
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/ring"
 )
 
 // A layout says where things lie in a segment: the door, then a ring for each process of the
@@ -26,7 +26,7 @@ const (
 	leastRing = 2 << 10
 	mostRing  = 256 << 10
 	cellSize  = 32 << 10
-	mostCells = lane.CellMask
+	mostCells = ring.CellMask
 )
 
 // plan shares a pool out: rings take up to half, cells a third of the rest, and the commons
@@ -48,8 +48,8 @@ func roundToPage(n int) int { return (n + page - 1) &^ (page - 1) }
 func (l layout) maxWhole() int { return l.ringSize / 4 }
 
 func (l layout) ringStride() int {
-	slack := int(lane.Span(l.maxWhole()))
-	return roundToPage(int(unsafe.Sizeof(lane.RingHead{})) + l.ringSize + slack)
+	slack := int(ring.Span(l.maxWhole()))
+	return roundToPage(int(unsafe.Sizeof(ring.Head{})) + l.ringSize + slack)
 }
 
 func (l layout) ringAt(index int) int {
@@ -96,8 +96,8 @@ func mapSegment(fd int, l layout) (*segment, error) {
 func (s *segment) at(offset int) unsafe.Pointer { return unsafe.Pointer(&s.memory[offset]) }
 
 // ring returns the ring that the segment's owner writes for the process with this index.
-func (s *segment) ring(index int) (head *lane.RingHead, base unsafe.Pointer, mask uint64) {
-	head = (*lane.RingHead)(s.at(s.ringAt(index)))
+func (s *segment) ring(index int) (head *ring.Head, base unsafe.Pointer, mask uint64) {
+	head = (*ring.Head)(s.at(s.ringAt(index)))
 	return head, unsafe.Add(unsafe.Pointer(head), unsafe.Sizeof(*head)), uint64(s.ringSize - 1)
 }
 

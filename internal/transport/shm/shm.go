@@ -16,7 +16,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -52,7 +51,6 @@ type Transport struct {
 	index   int // of this process in config.Local
 	own     *segment
 	door    door
-	state   *lane.Memory
 	kernel  Kernel // nil outside the simulator
 	greeter segmentExchange
 	house   *guesthouse // nil until guests are admitted
@@ -81,19 +79,16 @@ func New(config Config) (*Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.state, err = lane.NewMemory(len(config.Local)); err != nil {
-		return nil, err
-	}
 	own, err := newSegment(plan(len(config.Local), config.PoolSize))
 	if err != nil {
-		return nil, errors.Join(err, t.state.Free())
+		return nil, err
 	}
 	t.use(own)
 	if config.SingleCopy && config.Ancestor != 0 {
 		admitCopiesFrom(config.Ancestor)
 	}
 	if t.greeter, err = newGreeter(config, t.index, t.own); err != nil {
-		return nil, errors.Join(err, t.own.close(), t.state.Free())
+		return nil, errors.Join(err, t.own.close())
 	}
 	return t, nil
 }
@@ -108,9 +103,6 @@ func newTransport(config Config) (*Transport, error) {
 }
 
 func (t *Transport) use(own *segment) { t.own, t.door, t.pool = own, *own.door(), newPool(own) }
-
-// Lane returns the state that the engine shares with this transport.
-func (t *Transport) Lane() *lane.Lane { return t.state.Lane }
 
 // Reaches reports whether a process is one of this host's.
 func (t *Transport) Reaches(peer int) bool {
@@ -159,5 +151,5 @@ func (t *Transport) HandOver() {
 
 // Close frees everything. No other method may be running, or be called later.
 func (t *Transport) Close() error {
-	return errors.Join(t.house.close(), t.greeter.close(), t.own.close(), t.state.Free())
+	return errors.Join(t.house.close(), t.greeter.close(), t.own.close())
 }

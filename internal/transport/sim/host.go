@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
 	"github.com/highball-mpi/highball/internal/transport/mixed"
 	"github.com/highball-mpi/highball/internal/transport/shm"
@@ -29,15 +29,14 @@ func (m *SharedMemory) hostOf(process int) int { return m.HostOf[process%len(m.H
 
 // Counts say which paths a run has taken, so that a test can insist on them.
 type Counts struct {
-	Records       int // that a poll delivered from a ring
-	ShortcutBytes int // of rings, that an engine read by itself
-	Posts         int // on the boards of collectives, counted once for each reader
-	WakeUps       int // from a futex
-	Yields        int // of the CPU
-	Copies        int // from or to a neighbour's own memory
-	Refusals      int // of such copies
-	RemoteFrames  int // that came from another host
-	Cuts          int // of rails
+	Records      int // that a poll delivered from a ring
+	Posts        int // on the boards of collectives, counted once for each reader
+	WakeUps      int // from a futex
+	Yields       int // of the CPU
+	Copies       int // from or to a neighbour's own memory
+	Refusals     int // of such copies
+	RemoteFrames int // that came from another host
+	Cuts         int // of rails
 }
 
 // Transport returns what the process's engine runs on: the process itself on a machine of links
@@ -59,9 +58,8 @@ type hostTransport struct {
 	network *network // nil if there is only one host
 	sink    hostSink // here, so that a poll allocates nothing
 
-	rings    []*lane.Peer
+	rings    []*ring.Pair
 	written  uint64 // to all rings, when the process last stopped running
-	read     uint64 // from all rings, at the end of the last poll
 	lastNews time.Duration
 }
 
@@ -100,13 +98,11 @@ func (h *hostTransport) Link(peer int) transport.Link {
 
 func (h *hostTransport) Poll(sink transport.Sink) bool {
 	h.kernel.Preempt()
-	h.observe()
 	h.sink = hostSink{sink.(transport.LandingSink), h}
 	news := h.Transport.Poll(&h.sink)
 	if news {
 		h.lastNews = h.Now()
 	}
-	_, h.read = h.positions()
 	return news
 }
 
@@ -122,24 +118,17 @@ func (h *hostTransport) Yield() {
 	h.kernel.Spin()
 }
 
-func (h *hostTransport) positions() (written, read uint64) {
+func (h *hostTransport) position() (written uint64) {
 	for _, r := range h.rings {
-		written, read = written+r.Out.Written, read+r.In.Read
+		written += r.Out.Written
 	}
-	return written, read
-}
-
-// observe finds out what the engine has done to the rings by itself. It must not be in a poll.
-func (h *hostTransport) observe() {
-	_, read := h.positions()
-	h.kernel.world.counts.ShortcutBytes += int(read - h.read)
-	h.read = read
+	return written
 }
 
 // hasWritten reports whether a ring has a record that it lacked at the last call.
 func (h *hostTransport) hasWritten() bool {
 	before := h.written
-	h.written, _ = h.positions()
+	h.written = h.position()
 	return h.written != before
 }
 
@@ -164,9 +153,7 @@ type sharedLink interface {
 	transport.Link
 	transport.Neighbour
 	transport.Describer
-	Rings() *lane.Peer
-	Announce()
-	Release(transport.Sink)
+	Rings() *ring.Pair
 }
 
 type ringLink struct {

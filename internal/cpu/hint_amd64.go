@@ -1,4 +1,4 @@
-package lane
+package cpu
 
 import "unsafe"
 
@@ -7,7 +7,7 @@ import "unsafe"
 //go:noescape
 func Prefetch(address unsafe.Pointer)
 
-// prefetchStep does so for ClaimStep bytes.
+// prefetchStep does so for prefetchBytes.
 //
 //go:noescape
 func prefetchStep(start unsafe.Pointer, offset uint64)

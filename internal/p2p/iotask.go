@@ -3,7 +3,7 @@ package p2p
 import (
 	"runtime"
 
-	"github.com/highball-mpi/highball/internal/lane"
+	"github.com/highball-mpi/highball/internal/cpu"
 )
 
 // errands counts the goroutines that work for the program outside the engine, as on a file.
@@ -18,7 +18,7 @@ func (e *Engine) yieldToErrands() {
 	if e.errands.running() {
 		e.Unlock()
 		runtime.Gosched()
-		lane.YieldCPU()
+		cpu.Yield()
 		e.Lock()
 	}
 }
@@ -48,7 +48,6 @@ func (e *Engine) reconsider() {
 }
 
 // OnArrival has t advanced whenever a message in this context finds no receive; nil ends that.
-// Unlike a receive that is always posted, it leaves the shortcuts open.
 func (e *Engine) OnArrival(context uint64, t *Task) {
 	if t == nil {
 		delete(e.onArrival, context)

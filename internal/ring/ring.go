@@ -1,13 +1,4 @@
-package lane
-
-import (
-	"sync/atomic"
-	"unsafe"
-
-	"github.com/highball-mpi/highball/internal/memcopy"
-)
-
-// A ring is a queue of records in shared memory, with one writer and one reader.
+// Package ring is a queue of records in shared memory, with one writer and one reader.
 //
 // A record starts on a cache line, with a word that marks it as ready, so a small message
 // costs the reader one cache miss. The mark holds the record's position, which makes the marks
@@ -15,13 +6,22 @@ import (
 // lap runs on into slack behind the ring, and the next lap starts that much later.
 //
 // Positions count bytes from the start of the job.
+package ring
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/highball-mpi/highball/internal/cpu"
+	"github.com/highball-mpi/highball/internal/memcopy"
+)
 
 // The layout of a record. Package shm has a revision that must change with it.
 const (
-	Line           = 64
+	Line           = cpu.Line
 	HeaderAt       = 8
 	ShortPayloadAt = 32
-	// LongPayload is the least that starts on a line of its own, to be copied in whole lines, and is worth a Claim.
+	// LongPayload is the least that starts on a line of its own, to be copied in whole lines, and is worth prefetching.
 	LongPayload = memcopy.ByStringFrom
 )
 
@@ -42,9 +42,9 @@ const (
 	StampBit   = 1 << 31 // set in every stamp, so that fresh memory is not a record
 )
 
-// A RingHead holds the words through which the two ends talk of the ring itself. They are two
+// A Head holds the words through which the two ends talk of the ring itself. They are two
 // lines apart, since processors fetch lines in pairs.
-type RingHead struct {
+type Head struct {
 	Released  uint64 // the reader is done with everything before this position
 	WantsRoom uint32 // the writer was refused, and wants its bell rung at the next release
 	_         [2*Line - 12]byte
@@ -54,21 +54,27 @@ type RingHead struct {
 
 // A Writer is the private state of a ring's writing end.
 type Writer struct {
-	Head    *RingHead
-	Base    unsafe.Pointer
-	Mask    uint64 // the ring's size, less one
-	Written uint64
-	Room    uint64 // how far Written may go, as last learnt from Head.Released
-	Claim   Claim
+	Head       *Head
+	Base       unsafe.Pointer
+	Mask       uint64 // the ring's size, less one
+	Written    uint64
+	Room       uint64 // how far Written may go, as last learnt from Head.Released
+	Prefetcher cpu.Prefetcher
 }
 
 // A Reader is the private state of a ring's reading end.
 type Reader struct {
-	Head      *RingHead
+	Head      *Head
 	Base      unsafe.Pointer
 	Mask      uint64
 	Read      uint64
 	ReleaseAt uint64 // the value of Read at which to publish it
+}
+
+// A Pair is this process's ends of the two rings that it shares with a peer.
+type Pair struct {
+	Out Writer
+	In  Reader // zero until the peer's memory is mapped
 }
 
 // Stamp returns the stamp of a record at this position.
@@ -98,28 +104,28 @@ func (w *Writer) Publish(span uint64, cellAndLength uint32) {
 	if after := (*uint64)(w.Next()); uint32(*after>>32) == Stamp(w.Written) {
 		*after = 0
 	}
-	Release64(record, mark)
+	cpu.Release64(record, mark)
 }
 
 // Watched reports whether the reader polls the ring. If not, it must be told of each record.
 func (w *Writer) Watched() bool { return atomic.LoadUint32(&w.Head.Watched) != 0 }
 
-// PrefetchAhead is how far beyond the next record a writer claims cache lines. That is past
+// PrefetchAhead is how far beyond the next record a writer takes cache lines. That is past
 // the line that the reader polls, and the one that comes with it.
 const PrefetchAhead = 4 * Line
 
-// Expect claims a line for a later record, whose writes then need not wait for the reader. After
-// a long record, it claims the room for another of that span.
+// Expect takes a line for a later record, whose writes then need not wait for the reader. After
+// a long record, it takes the room for another of that span.
 func (w *Writer) Expect(payload int) {
 	if payload >= LongPayload {
-		if !claimsPay {
+		if !cpu.PrefetchPays() {
 			return
 		}
 		if span := Span(payload); w.Fits(span) {
-			w.Claim = Claim{Start: w.Next(), Taken: 2 * Line, Size: span}
+			w.Prefetcher = cpu.Prefetcher{Start: w.Next(), Taken: 2 * Line, Size: span}
 		}
 	}
-	Prefetch(unsafe.Add(w.Base, (w.Written+PrefetchAhead)&w.Mask))
+	cpu.Prefetch(unsafe.Add(w.Base, (w.Written+PrefetchAhead)&w.Mask))
 }
 
 // Next returns where the next record will be.

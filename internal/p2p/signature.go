@@ -16,7 +16,9 @@ type Label uint32
 // Mislabelled is the error of a receive that has matched a message with this label.
 type Mislabelled struct{ Label Label }
 
-func (m Mislabelled) Error() string { return fmt.Sprintf("the message has the label %#x", m.Label) }
+func (m Mislabelled) Error() string {
+	return fmt.Sprintf("the message has the label %#x", m.Label)
+}
 
 // Unreceived yields the oldest unreceived message with each envelope, in no order.
 func (e *Engine) Unreceived(yield func(Envelope, Label) bool) {
@@ -35,7 +37,7 @@ func (e *Engine) UnreceivedCost() int {
 	return len(e.unexpected.exact.slots)
 }
 
-// Fence waits until every labelled message that this engine has sent has reached the engine of
+// Fence waits until every message with a label that this engine has sent has reached the engine of
 // its receiver. It follows them with an offer, in a context where nobody receives, and recalls
 // that: a link keeps its order, so the answer comes only after they have all been taken in.
 func (e *Engine) Fence(context uint64) {

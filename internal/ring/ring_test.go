@@ -1,4 +1,4 @@
-package lane
+package ring
 
 import (
 	"math/rand/v2"
@@ -9,7 +9,7 @@ import (
 // Every payload is filled with the very marks that the next lap expects at those places.
 func TestPayloadNeverPassesForARecord(t *testing.T) {
 	const size, longest = 2048, 512
-	memory, head := make([]uint64, (size+longest+Line)/8), new(RingHead)
+	memory, head := make([]uint64, (size+longest+Line)/8), new(Head)
 	base := unsafe.Pointer(&memory[0])
 	w := Writer{Head: head, Base: base, Mask: size - 1}
 	r := Reader{Head: head, Base: base, Mask: size - 1}

@@ -1,4 +1,4 @@
-package lane
+package cpu
 
 import "sync/atomic"
 

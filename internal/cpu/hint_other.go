@@ -1,6 +1,6 @@
 //go:build !amd64
 
-package lane
+package cpu
 
 import "unsafe"
 

@@ -3,7 +3,6 @@ package p2p
 import (
 	"slices"
 
-	"github.com/highball-mpi/highball/internal/lane"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -40,7 +39,6 @@ func (e *Engine) HasEnded(id int) bool {
 // they have sent, and closes their links. Their messages can still be received, if the data is here.
 // Whatever else needs one of them fails or is deserted, now or when it is started.
 func (e *Engine) Forget(first, count int, hangUp func(transport.Sink)) {
-	e.endShortcut()
 	hangUp((*inbox)(e))
 	ended := span{first, first + count}
 	if last := len(e.ended) - 1; last >= 0 && e.ended[last].end == first {
@@ -105,8 +103,8 @@ func (e *Engine) bury(p *peer) {
 
 // endedPeer has no credit and no room, so every send to it comes to sendToPeer.
 func endedPeer(id int) *peer {
-	p := &peer{id: id, ended: true, link: transport.Closed{}.Link(id), rings: new(lane.Peer)}
-	p.rings.Credit.RenewAt = ^uint64(0)
+	p := &peer{id: id, ended: true, link: transport.Closed{}.Link(id)}
+	p.credit.renewAt = ^uint64(0)
 	return p
 }
 
@@ -141,7 +139,6 @@ func (e *Engine) undraw(m *Message) {
 // Drain waits until no send or receive is open in the contexts that inside picks out.
 func (e *Engine) Drain(inside func(context uint64) bool) {
 	open := func(yield func(*Request) bool) {
-		e.endShortcut()
 		for r := range e.openRequests {
 			if inside(r.env.Context) && !yield(r) {
 				return

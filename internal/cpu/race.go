@@ -1,5 +1,5 @@
 //go:build race
 
-package lane
+package cpu
 
 const raceDetector = true

@@ -1,13 +1,16 @@
-package lane
+package rma
 
-import "unsafe"
+import (
+	"unsafe"
 
-// A Window is the part of a one-sided window that plain operations on mapped memory read. They
+	"github.com/highball-mpi/highball/internal/cpu"
+)
+
+// A mappedState is the part of a one-sided window that plain operations on mapped memory read. They
 // take no lock, so its changing words are atomic.
-type Window struct {
-	Handle uint64 // the face's
-	Epoch  uint32
-	Used   uint32 // 1 once an operation has been issued since the last fence
+type mappedState struct {
+	Epoch uint32
+	Used  uint32 // 1 once an operation has been issued since the last fence
 
 	// Ranks from First on are Targets. The front knows only windows where they are in a row.
 	First, Count int32
@@ -19,8 +22,8 @@ type Window struct {
 	// atomic instruction. Another that comes meanwhile shuts the gate instead.
 	Inside *uint32
 
-	_         [Line]byte // every call reads the words above
-	CallsLeft int32      // until one makes a turn of progress; the front counts apart, and sets it to 0
+	_         [cpu.Line]byte // every call reads the words above
+	CallsLeft int32          // until one makes a turn of progress; the front counts apart, and sets it to 0
 }
 
 // WindowCallsPerTurn is how many window calls may complete between two turns of progress.
@@ -42,6 +45,3 @@ type Target struct {
 	Gate       *uint32 // 1 while somebody accumulates into it with plain instructions; nil if all must
 	Open       uint32
 }
-
-// WindowCount is how many windows the front can know, each at its handle's remainder.
-const WindowCount = 256

@@ -1,4 +1,6 @@
-package lane
+package coll
+
+import "github.com/highball-mpi/highball/internal/cpu"
 
 // The dimensions of the boards on which a team's members post in a collective.
 const (
@@ -7,20 +9,20 @@ const (
 	PostBytes  = 40 // the payload that shares a cache line with its post
 )
 
-// A Post is what a member says in one round. It also says that the member has finished reading
+// A post is what a member says in one round. It also says that the member has finished reading
 // the rounds before.
-type Post struct {
+type post struct {
 	Round   uint64 // written last
-	Label   Label
+	Label   label
 	Stamp   uint64 // of the call; see Rounds
 	Payload [PostBytes]byte
-	_       [Line]byte // processors fetch lines in pairs
+	_       [cpu.Line]byte // processors fetch lines in pairs
 }
 
-// A Label packs the size in bytes of a call's block, its root and kind, and the payload's tray.
-type Label uint64
+// A label packs the size in bytes of a call's block, its root and kind, and the payload's tray.
+type label uint64
 
-// The layout of a Label.
+// The layout of a label.
 const (
 	LabelSizeShift = 16
 	LabelRootShift = 8
@@ -29,10 +31,10 @@ const (
 )
 
 // Size returns the size of the call's block.
-func (l Label) Size() int { return int(l >> LabelSizeShift) }
+func (l label) Size() int { return int(l >> LabelSizeShift) }
 
 // Tray returns where the payload is.
-func (l Label) Tray() int { return int(l & InlineTray) }
+func (l label) Tray() int { return int(l & InlineTray) }
 
 // Rounds is how far one member has come. Only that member touches it.
 type Rounds struct {
@@ -59,19 +61,5 @@ func (r *Rounds) Enter(label uint32) {
 	r.Stamp = r.Stamp*StampMultiplier>>StampDigestShift<<StampDigestShift | r.Calls&callsMask<<StampCallsShift | uint64(label)
 }
 
-// A Team is the front's way to a communicator's boards.
-type Team struct {
-	Comm       uint64 // the handle, written last; 0 if unused
-	Rounds     *Rounds
-	Rank, Size int32
-	Crowded    uint32               // 1 if a waiter must give up its CPU
-	Order      [2 * BoardRanks]int8 // of a fold, in postfix: members, and CombineTop
-	Posts      [BoardRanks]*Post    // the first on each member's board
-	Sleeps     [BoardRanks]*uint32  // each other member's word that is odd while it sleeps
-}
-
 // CombineTop is the step of a fold that replaces the last two operands by their result.
 const CombineTop = -1
-
-// TeamCount is how many communicators the front can know, each at its handle's remainder.
-const TeamCount = 64
