@@ -120,7 +120,7 @@ func (b *boards) announce(p *post, l label) {
 		cpu.Release64(&p.Round, b.Round)
 	}
 	for _, link := range b.links {
-		link.Rouse()
+		link.RingDoorbell()
 	}
 	// Take a line back from its last readers now, while nobody waits for it yet.
 	cpu.Prefetch(unsafe.Pointer(&b.own.posts[(b.Round+2)%boardSlots]))

@@ -69,7 +69,7 @@ func (b *boards) fetchBlocks(c *Call, size int) bool {
 	for hop := 1; hop < b.size; hop++ {
 		rank := (b.rank + hop) % b.size
 		room, contiguous := blocks(c.Receive, rank, 1).Contiguous()
-		if !contiguous || len(room) < size || !b.engine.Fetch(b.members[rank].process, room[:size], b.postedWord(rank)+uint64(b.rank*size)) {
+		if !contiguous || len(room) < size || !b.engine.Get(b.members[rank].process, room[:size], b.postedWord(rank)+uint64(b.rank*size)) {
 			return false
 		}
 	}

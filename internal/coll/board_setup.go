@@ -56,8 +56,8 @@ func (t *Team) agreeOnBoards(g *group, id callID) (b *boards, neighbours bool, e
 	offers := make([]offer, size)
 	var plot span
 	if host := r.engine.Host(); host != nil && r.engine.Neighbour(t.roster.process(g.ranks[(own+1)%size])) != nil {
-		plot = r.commons.take(host.Commons())
-		offers[own] = offer{plot.first, max(plot.count-headSize, 0) / boardTrays, true, host.Crowded()}
+		plot = r.commons.take(host.Arena())
+		offers[own] = offer{plot.first, max(plot.count-headSize, 0) / boardTrays, true, host.Oversubscribed()}
 	}
 	block := datatype.Buffer{Base: unsafe.Pointer(&offers[0]), Count: int(unsafe.Sizeof(offer{})), Type: datatype.Byte}
 	share := &Call{Kind: Allgather, InPlace: true, Receive: block}
@@ -85,11 +85,11 @@ func (t *Team) newBoards(g *group, own int, offers []offer, plot span) *boards {
 	b.members, b.order = make([]member, b.size), foldOrder(g)
 	b.rankOrder = b.order
 	for rank, o := range offers {
-		m, commons := &b.members[rank], e.Host().Commons()
+		m, commons := &b.members[rank], e.Host().Arena()
 		m.rank = g.ranks[rank]
 		if m.process = t.roster.process(g.ranks[rank]); rank != b.rank {
 			link := e.Neighbour(m.process)
-			b.links, commons = append(b.links, link), link.Commons()
+			b.links, commons = append(b.links, link), link.Arena()
 		}
 		m.head = (*boardHead)(unsafe.Pointer(&commons[o.offset]))
 		b.traySize = min(b.traySize, o.traySize)

@@ -47,9 +47,9 @@ func onHost(t *testing.T, size, pool int, body func(h hosted)) {
 }
 
 func onHostWith(t *testing.T, size int, config shm.Config, body func(h hosted)) {
-	for _, config.Crowded = range []bool{false, true} {
+	for _, config.Oversubscribed = range []bool{false, true} {
 		if runJob(t, size, config, body); t.Failed() {
-			t.Fatalf("with %d ranks, oversubscribed %t", size, config.Crowded)
+			t.Fatalf("with %d ranks, oversubscribed %t", size, config.Oversubscribed)
 		}
 	}
 }
@@ -63,13 +63,13 @@ func runJob(t *testing.T, size int, config shm.Config, body func(h hosted)) {
 	var transports []*shm.Transport
 	for id := range size {
 		transports = append(transports, must(shm.New(shm.Config{
-			Job: job, Self: id, Local: local, PoolSize: config.PoolSize, SingleCopy: config.SingleCopy, Crowded: config.Crowded, InProcess: true,
+			Job: job, Self: id, Local: local, PoolSize: config.PoolSize, SingleCopy: config.SingleCopy, Oversubscribed: config.Oversubscribed, InProcess: true,
 			Fail: func(err error) { panic(err) },
 		})))
 	}
 	for id, host := range transports {
 		e := p2p.New(host, p2p.Config{Self: id, Size: size, UnexpectedLimit: 1 << 20})
-		servers.Go(e.Serve)
+		servers.Go(e.ProgressAsync)
 		ranks.Go(func() {
 			body(hosted{NewRunner(e, Machine{}), size - 1 - id, size})
 			e.Lock()
@@ -214,7 +214,7 @@ func TestTeamsThatKeepToMessages(t *testing.T) {
 
 func TestOneMemberWithoutRoom(t *testing.T) {
 	onHost(t, 3, testPool, func(h hosted) {
-		for h.rank == 1 && h.commons.take(h.engine.Host().Commons()).count > 0 {
+		for h.rank == 1 && h.commons.take(h.engine.Host().Arena()).count > 0 {
 			continue
 		}
 		team := h.warmTeam(t, 1)

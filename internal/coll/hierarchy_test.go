@@ -134,7 +134,7 @@ func (s site) simulate(t *testing.T, seed uint64, body func(e *p2p.Engine, team 
 			}
 			e.Flush()
 			e.Unlock()
-		}, e.Serve)
+		}, e.ProgressAsync)
 	}
 	if err := world.Run(); err != nil {
 		t.Fatalf("seed %d, %+v: %v", seed, s, err)

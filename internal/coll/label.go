@@ -178,5 +178,5 @@ func Identify(p p2p.Pending) (number int, l Label) {
 	if p.Kind == p2p.PendingPost {
 		return int(p.Tag), Label(p.Source)
 	}
-	return int(p.Tag), Label(p.Label)
+	return int(p.Tag), Label(p.Signature)
 }

@@ -128,7 +128,7 @@ func (s *schedule) playCombine(st *step) bool {
 	switch {
 	case !st.op.User():
 		s.floatMode.Run(func() { st.op.Apply(st.dst, st.src, st.rightSource) })
-	case s.engine.InBackground():
+	case s.engine.InAsyncProgress():
 		s.engine.Postpone(&s.task)
 		return false
 	default:

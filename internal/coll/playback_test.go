@@ -58,7 +58,7 @@ func TestUserOperationRunsUnlockedOnCaller(t *testing.T) {
 			op := reduce.NewOp(func(_, _ datatype.Buffer) {
 				e.Lock() // as a call of MPI would
 				defer e.Unlock()
-				if e.InBackground() {
+				if e.InAsyncProgress() {
 					t.Errorf("seed %d: user code ran in the background", seed)
 				}
 				e.Progress()

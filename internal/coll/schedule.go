@@ -84,7 +84,7 @@ func (s *schedule) postSend(to int, b datatype.Buffer) {
 	}
 	process := s.team.roster.process(to)
 	envelope := p2p.Envelope{Context: s.team.context, Source: s.team.source(s.team.rank), Tag: s.tag}
-	if !s.engine.TrySendLabelled(process, envelope, p2p.Label(s.label), b) {
+	if !s.engine.TrySendSigned(process, envelope, p2p.Signature(s.label), b) {
 		s.engine.Send(s.openRequest(0), process, envelope, b, p2p.Standard)
 	}
 }
@@ -110,7 +110,7 @@ func (s *schedule) openRequest(due int) *p2p.Request {
 		s.requests[i] = r
 	}
 	s.open++
-	r.Task, r.Label, s.due[i] = nil, p2p.Label(s.label), due
+	r.Task, r.Signature, s.due[i] = nil, p2p.Signature(s.label), due
 	if s.recording() {
 		r.Task = &s.task
 	}
@@ -140,8 +140,8 @@ func (s *schedule) retireDownTo(n uint) bool {
 
 func (s *schedule) failTransfer(status *p2p.Status, due int) {
 	switch err := status.Err.(type) {
-	case p2p.Mislabelled:
-		theirs, ours := side{int(status.Source), Label(err.Label)}, side{int(s.team.source(s.team.rank)), s.label}
+	case p2p.SignatureMismatch:
+		theirs, ours := side{int(status.Source), Label(err.Signature)}, side{int(s.team.source(s.team.rank)), s.label}
 		s.abandon(s.runner.errMismatch(s.team.context, s.tag, theirs, ours))
 	case nil:
 		s.fail(errShort(int(status.Source), status.Size, due))

@@ -77,12 +77,12 @@ func (n *Counter) answer() {
 	e := c.process.engine
 	for {
 		if n.question == nil {
-			m := e.Claim(c.envelope(AnySource, CounterTag))
+			m := e.MatchProbe(c.envelope(AnySource, CounterTag))
 			if m == nil {
 				return
 			}
 			n.question = &p2p.Request{Task: &n.task}
-			e.ReceiveClaimed(n.question, m, bytesOf(n.amount[:]))
+			e.ReceiveMatched(n.question, m, bytesOf(n.amount[:]))
 		}
 		if !n.question.Done() { // its sender lacked credit
 			return

@@ -108,13 +108,13 @@ func (e *Errand) await(r *p2p.Request) {
 		return
 	}
 	if e.attended && !r.Done() {
-		engine.RestErrand() // the thread's own wait tells whether it is stuck
+		engine.RestIOTask() // the thread's own wait tells whether it is stuck
 		engine.WaitFor(r.Done, e.describe)
-		engine.ResumeErrand()
+		engine.ResumeIOTask()
 	}
 	for !r.Done() {
 		e.resting = true
-		engine.RestErrand()
+		engine.RestIOTask()
 		engine.Unlock()
 		<-e.wake
 		engine.Lock()
@@ -126,7 +126,7 @@ func (e *Errand) describe(s *p2p.Stall) { s.Requests = append(s.Requests, &e.op.
 func (e *Errand) rouse() {
 	if e.resting {
 		e.resting = false
-		e.comm.process.engine.ResumeErrand()
+		e.comm.process.engine.ResumeIOTask()
 		e.wake <- struct{}{}
 	}
 }
@@ -155,7 +155,7 @@ func (q *Queue) Start(work func(*Errand) Status) Request {
 		// For a report: whatever holds up that errand holds up this one.
 		q.errands[last].op.Task.For = &e.op.Request
 	} else {
-		p.engine.BeginErrand()
+		p.engine.BeginIOTask()
 		go q.run(e)
 	}
 	q.errands = append(q.errands, e)
@@ -198,7 +198,7 @@ func (q *Queue) runFirst() {
 	e.op.finish(status)
 	q.errands[0] = nil
 	if q.errands = q.errands[1:]; len(q.errands) == 0 {
-		engine.EndErrand()
+		engine.EndIOTask()
 	}
 }
 

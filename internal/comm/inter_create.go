@@ -126,7 +126,7 @@ func (r rendezvous) introduce(g *gathering, leader int) (news introduction, memb
 	if local.has(leader) {
 		return news, nil, mpierr.New(mpierr.Rank, "the remote leader is rank %d of the local group, but the groups must be disjoint", local.Rank(leader))
 	}
-	both := []introduction{{Context: r.NewContext(), Size: int32(local.size), SeveralJobs: r.HasOutsiders(local) || r.engine.IsOutsider(leader)}, {}}
+	both := []introduction{{Context: r.NewContext(), Size: int32(local.size), SeveralJobs: r.HasOutsiders(local) || r.engine.IsRemote(leader)}, {}}
 	if err := r.swap(leader, bytesOf(both[:1]), bytesOf(both[1:])); err != nil {
 		return news, nil, err
 	}

@@ -72,7 +72,7 @@ func (p *Process) jobNamed(name string, size int) Job {
 
 func (p *Process) jobOf(process int) Job {
 	js := &p.jobs
-	if !p.engine.IsOutsider(process) {
+	if !p.engine.IsRemote(process) {
 		return Job{js.own, 0, p.world.group.size}
 	}
 	js.mu.Lock()
@@ -116,7 +116,7 @@ func (p *Process) JobsBehind(process int, c *Comm) (names []string) {
 
 // HasOutsiders reports whether a group has a member of another job.
 func (p *Process) HasOutsiders(g *Group) bool {
-	return p.jobs.met.Load() && g.firstWhere(p.engine.IsOutsider) != Undefined
+	return p.jobs.met.Load() && g.firstWhere(p.engine.IsRemote) != Undefined
 }
 
 // firstWhere returns the rank of the first member that passes a test, or Undefined.

@@ -140,7 +140,7 @@ func (g *gathering) meet(purpose Purpose, handler *ErrorHandler) (*Comm, error) 
 		if g.group.has(process) {
 			return nil, errOverlap(rank)
 		}
-		if remote.add(process); g.engine.IsOutsider(process) {
+		if remote.add(process); g.engine.IsRemote(process) {
 			g.jobs.outside.Learn(job, process, card)
 			byJob[job] = append(byJob[job], process)
 		}

@@ -103,7 +103,7 @@ func (c *Comm) Mprobe(ctx context.Context, source, tag int) (*Message, error) {
 }
 
 func (c *Comm) claim(env p2p.Envelope) *Message {
-	claimed := c.process.engine.Claim(env)
+	claimed := c.process.engine.MatchProbe(env)
 	if claimed == nil {
 		return nil
 	}
@@ -145,7 +145,7 @@ func (m *Message) Irecv(buf datatype.Buffer) (Request, error) {
 	}
 	op := p.newOperation(m.comm)
 	op.SetCancellable(true)
-	p.engine.ReceiveClaimed(&op.Request, m.claimed, buf)
+	p.engine.ReceiveMatched(&op.Request, m.claimed, buf)
 	m.claimed = nil
 	return op.handle(), nil
 }

@@ -78,7 +78,7 @@ func (p *Process) Halt() {
 	var exit func()
 	exit = func() {
 		e.Postpone(&p2p.Task{Advance: exit}) // for the next goroutine
-		if !e.InBackground() {
+		if !e.InAsyncProgress() {
 			e.Unlock()
 			runtime.Goexit()
 		}

@@ -15,9 +15,9 @@ import (
 // link, which ends the silence. The exception is a collective, whose next step may be set off
 // by a third process: a peer that owes us one is nudged again now and then.
 
-// chasePeriod is the time between rounds of nudges. A peer is nudged after one to two periods
+// wakePeriod is the time between rounds of nudges. A peer is nudged after one to two periods
 // of silence, which keeps a needless nudge to about a hundredth of the wait that caused it.
-const chasePeriod = 500 * time.Microsecond
+const wakePeriod = 500 * time.Microsecond
 
 // remindPeriod is the time between nudges of a peer that owes a step of a collective.
 const remindPeriod = 20 * time.Millisecond
@@ -29,7 +29,7 @@ func (e *Engine) need(p *peer) {
 }
 
 func (e *Engine) await(p *peer) {
-	if p.nudged || !p.awaited {
+	if p.woken || !p.awaited {
 		e.news = true // a sleeping driver has to set its alarm
 	}
 	p.stirred = true
@@ -39,16 +39,16 @@ func (e *Engine) await(p *peer) {
 	}
 }
 
-// chase nudges the peers that have gone silent, if a round is due, and returns the time until
+// wakeSilent nudges the peers that have gone silent, if a round is due, and returns the time until
 // it should be called again.
-func (e *Engine) chase(now time.Duration) time.Duration {
+func (e *Engine) wakeSilent(now time.Duration) time.Duration {
 	if len(e.awaited) == 0 {
 		return transport.Forever
 	}
-	if now < e.nextChase {
-		return e.nextChase - now
+	if now < e.nextWake {
+		return e.nextWake - now
 	}
-	e.nextChase = now + chasePeriod
+	e.nextWake = now + wakePeriod
 	next := transport.Forever
 	kept := e.awaited[:0]
 	for _, p := range e.awaited {
@@ -57,12 +57,12 @@ func (e *Engine) chase(now time.Duration) time.Duration {
 		}
 		kept = append(kept, p)
 		if p.stirred {
-			p.stirred, p.nudged, next = false, false, chasePeriod
+			p.stirred, p.woken, next = false, false, wakePeriod
 			continue
 		}
-		if !p.nudged || p.steps > 0 && now-p.nudgedAt >= remindPeriod {
-			p.link.Nudge()
-			p.nudged, p.stalled, p.nudgedAt = true, false, now
+		if !p.woken || p.steps > 0 && now-p.wokenAt >= remindPeriod {
+			p.link.Wake()
+			p.woken, p.stalled, p.wokenAt = true, false, now
 		}
 		if p.steps > 0 && next == transport.Forever {
 			next = remindPeriod
@@ -72,28 +72,28 @@ func (e *Engine) chase(now time.Duration) time.Duration {
 	return next
 }
 
-// Serve is the background goroutine, and takes the lock itself. It returns when the transport is closing.
-func (e *Engine) Serve() {
+// ProgressAsync is the background goroutine, and takes the lock itself. It returns when the transport is closing.
+func (e *Engine) ProgressAsync() {
 	e.lock.Acquire()
 	t := e.transport // a wider one sleeps in this
 	e.lock.Release()
-	for t.AwaitNudge() {
+	for t.AwaitWake() {
 		e.Lock()
-		e.assist()
+		e.progressUntilIdle()
 		e.Unlock()
 	}
 }
 
-// Retire has the background goroutine give up its work, so that Serve can return.
-func (e *Engine) Retire() { e.retired, e.news = true, true }
+// StopAsync has the background goroutine give up its work, so that Serve can return.
+func (e *Engine) StopAsync() { e.retired, e.news = true, true }
 
-func (e *Engine) assist() {
+func (e *Engine) progressUntilIdle() {
 	const patience = 20 * time.Microsecond // the time is taken from the program
 	var idle idleSpell
 	for visits := e.visits; !e.retired; {
-		e.background = true
-		progressed := e.turn()
-		e.background = false
+		e.async = true
+		progressed := e.progress()
+		e.async = false
 		if e.blocked > 0 {
 			e.spreadNews()
 		}
@@ -102,11 +102,11 @@ func (e *Engine) assist() {
 			e.share()
 		case progressed:
 			idle.rests = 0
-		case e.drawOffers():
+		case e.bufferUnmatched():
 		case e.driven || e.visits != visits || !e.engaged() && e.linger() == transport.Forever:
 			return
 		case e.spin(&idle, min(patience, e.patience)):
-			e.sleep(sooner(e.chase(e.transport.Now()), e.linger()))
+			e.sleep(sooner(e.wakeSilent(e.transport.Now()), e.linger()))
 		}
 	}
 }

@@ -15,21 +15,21 @@ func (e *Engine) Cancel(r *Request) {
 		r.peer.leaveBacklog(r)
 		e.markCancelled(r)
 		e.completeSend(r)
-	case r.stage == offered && r.peer == nil:
-		if e.withdraw(r.env, offerID{nil, r.order}) {
+	case r.stage == rtsSent && r.peer == nil:
+		if e.withdraw(r.env, rtsID{nil, r.order}) {
 			e.markCancelled(r)
 			e.completeSend(r)
 		}
-	case r.stage == offered && r.debt == noDebt:
-		r.flags |= recalled
-		e.owe(r, owesRecall)
+	case r.stage == rtsSent && r.debt == noDebt:
+		r.flags |= cancelAsked
+		e.owe(r, owesCancel)
 		e.payDebts(r.peer)
 	}
 }
 
 // withdraw removes an unmatched offer, if it is there.
-func (e *Engine) withdraw(env Envelope, id offerID) bool {
-	m := e.unexpected.offer(id)
+func (e *Engine) withdraw(env Envelope, id rtsID) bool {
+	m := e.unexpected.findRTS(id)
 	if m == nil || m.env != env {
 		return false
 	}
@@ -38,24 +38,24 @@ func (e *Engine) withdraw(env Envelope, id offerID) bool {
 	return true
 }
 
-// takeRecall needs no answer if the offer has matched: the sender then gets an ask.
-func (e *Engine) takeRecall(p *peer, env Envelope, sendID uint32) {
-	if e.withdraw(env, offerID{p, uint64(sendID)}) {
-		e.owe(&Request{stage: standing, peer: p, transfer: transfer{peerID: sendID}}, owesRecalled)
+// onCancel needs no answer if the offer has matched: the sender then gets an ask.
+func (e *Engine) onCancel(p *peer, env Envelope, sendID uint32) {
+	if e.withdraw(env, rtsID{p, uint64(sendID)}) {
+		e.owe(&Request{stage: compound, peer: p, rendezvous: rendezvous{peerID: sendID}}, owesCancelled)
 	}
 }
 
-func (e *Engine) takeRecalled(r *Request) {
-	if r.debt == owesRecall { // it was cancelled twice
+func (e *Engine) onCancelled(r *Request) {
+	if r.debt == owesCancel { // it was cancelled twice
 		r.clearDebt()
 	}
 	e.markCancelled(r)
-	e.closeTransfer(r)
+	e.closeRendezvous(r)
 }
 
 func (e *Engine) markCancelled(send *Request) {
 	if send.Status.Cancelled = true; e.recorder != nil {
-		e.recorder.Cancelled(e.messageOf(send.peer, send.env, send.Label, send.buf.Size()))
+		e.recorder.Cancelled(e.messageOf(send.peer, send.env, send.Signature, send.buf.Size()))
 	}
 	if e.Revoked(send.env.Context) {
 		send.Status = revokedStatus()

@@ -19,22 +19,22 @@ const maxBuffered = 64 << 10
 // time, to draw in offers when there is nothing else to do.
 type budget struct {
 	limit       int
-	firstWindow int
+	firstShare  int
 	granted     int // the sum of all windows, those of peers not yet met too
-	lent        int
+	reserveUsed int
 	held, peak  int  // charged for the data that is here
 	most        int  // to which the limit may grow, once Relieve has said
 	pledged     int  // of granted credit that lay idle, and has been counted as free as well
 	reclaimed   bool // that is done only once
 	overdrawn   bool // and its holders have come to use it too
-	drawable    list[Message]
+	bufferable  list[Message]
 }
 
 func newBudget(limit, processes int) budget {
 	const ampleWindow = 512 << 10
 	others := max(processes-1, 1)
 	first := min(limit/2/others, ampleWindow)
-	return budget{limit: limit, firstWindow: first, granted: first * others}
+	return budget{limit: limit, firstShare: first, granted: first * others}
 }
 
 // hold charges the budget for a message. Credit can't be taken back, so if peers spend what Relieve
@@ -96,7 +96,7 @@ func (e *Engine) oweCredit(p *peer) {
 
 // renewCredit tells p its limit as of now. The frame itself costs no credit.
 func (p *peer) renewCredit() bool {
-	if !p.signal(transport.Header{Kind: frameCredit, Word: p.credit.freed + uint64(p.window)}) {
+	if !p.signal(transport.Header{Kind: frameCredit, Word: p.credit.freed + uint64(p.share)}) {
 		return false
 	}
 	p.owesCredit = false
@@ -104,61 +104,61 @@ func (p *peer) renewCredit() bool {
 	return true
 }
 
-func (p *peer) planRenewal() { p.credit.renewAt = p.credit.freed + uint64(p.window/4) + 1 }
+func (p *peer) planRenewal() { p.credit.renewAt = p.credit.freed + uint64(p.share/4) + 1 }
 
-// widenWindow answers a peer that lacked the credit for a message of this size.
-func (e *Engine) widenWindow(p *peer, size int) {
+// growShare answers a peer that lacked the credit for a message of this size.
+func (e *Engine) growShare(p *peer, size int) {
 	b := &e.budget
 	// Half of what is left at most, so that the first peer to ask does not take it all.
-	left := min(b.limit/4*3, b.limit-b.lent) - b.granted
-	if more := min(max(p.window, 4*int(charge(size))), left/2); more >= int(charge(size)) {
-		p.window += more
+	left := min(b.limit/4*3, b.limit-b.reserveUsed) - b.granted
+	if more := min(max(p.share, 4*int(charge(size))), left/2); more >= int(charge(size)) {
+		p.share += more
 		b.granted += more
 		e.oweCredit(p)
 	}
 }
 
-// drawOffers takes in the data of unmatched offers, oldest first, as far as the budget goes.
+// bufferUnmatched takes in the data of unmatched offers, oldest first, as far as the budget goes.
 // Their sends then complete, as they would have with credit.
-func (e *Engine) drawOffers() (drew bool) {
+func (e *Engine) bufferUnmatched() (drew bool) {
 	const batch = 64 // a receive that comes soon should not find all the work begun
 	b := &e.budget
 	for range batch {
-		m := b.drawable.first()
-		if m == nil || b.granted+b.lent+int(charge(m.size)) > b.limit {
+		m := b.bufferable.first()
+		if m == nil || b.granted+b.reserveUsed+int(charge(m.size)) > b.limit {
 			break
 		}
-		b.drawable.remove(&m.drawPlace)
-		b.lent += int(charge(m.size))
+		b.bufferable.remove(&m.bufferPlace)
+		b.reserveUsed += int(charge(m.size))
 		e.hold(m.size)
-		e.spare.lendBuffer(m)
-		e.draw(m)
+		e.spare.attachBuffer(m)
+		e.buffer(m)
 		drew = true
 	}
 	return drew
 }
 
-func (e *Engine) draw(m *Message) {
+func (e *Engine) buffer(m *Message) {
 	if m.from == nil {
 		send := m.partner
 		send.buf.Pack(m.data, 0)
-		m.form, m.partner = onLoan, nil
+		m.form, m.partner = onReserve, nil
 		e.completeSend(send)
 		return
 	}
-	m.form = drawing
+	m.form = buffering
 	r := &Request{buf: datatype.Bytes(m.data), env: m.env, peer: m.from}
 	r.Task = &Task{Advance: func() {
 		if r.Status.Err != nil {
-			e.undraw(m)
+			e.unbuffer(m)
 			return
 		}
-		m.form = onLoan
+		m.form = onReserve
 		if m.partner != nil {
 			e.consume(m, m.partner)
 		}
 	}}
-	e.fill(r, m.sendID, m.size, m.address)
+	e.startReceiving(r, m.sendID, m.size, m.address)
 }
 
 // Relieve makes room for offers that lack only credit, because the program can't go on until
@@ -177,20 +177,20 @@ func (e *Engine) Relieve(most int) {
 	}
 	// What the waiting offers leave goes to their senders, who need then ask for nothing.
 	var starved []*peer
-	for m := range b.drawable.all {
+	for m := range b.bufferable.all {
 		if more -= int(charge(m.size)); m.from != nil && !slices.Contains(starved, m.from) {
 			starved = append(starved, m.from)
 		}
 	}
 	for _, p := range starved {
 		if share := more / len(starved); share > 0 {
-			p.window += share
+			p.share += share
 			b.granted += share
 			e.oweCredit(p)
 		}
 	}
 	e.news = true
-	e.drawOffers()
+	e.bufferUnmatched()
 }
 
 const leastRelief = 4 * maxBuffered

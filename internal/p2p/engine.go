@@ -39,7 +39,7 @@ type Engine struct {
 	spare      messagePool
 	eagerLimit int
 
-	transfers   requestTable // requests that a peer may name in a frame
+	rendezvous  requestTable // requests that a peer may name in a frame
 	completions uint64
 	openSends   int
 	starving    int // sends that a larger budget at their receiver would complete
@@ -47,7 +47,7 @@ type Engine struct {
 	busy    []*peer // those that are owed something
 	awaited []*peer // those that may need a nudge
 	tasks   taskQueue
-	errands errands
+	ioTasks ioTasks
 
 	onArrival map[uint64]*Task // by context
 	waiting
@@ -96,7 +96,7 @@ func (e *Engine) share() {
 // Flush waits until every send is complete, also one whose request was dropped, no peer
 // is owed a frame, and no errand is left.
 func (e *Engine) Flush() {
-	e.WaitFor(func() bool { return e.openSends == 0 && len(e.busy) == 0 && e.errands.open == 0 }, func(s *Stall) { s.allSends = true })
+	e.WaitFor(func() bool { return e.openSends == 0 && len(e.busy) == 0 && e.ioTasks.open == 0 }, func(s *Stall) { s.allSends = true })
 }
 
 // Detach parts the engine from its transport, which may then be closed, unless a thread is
@@ -114,8 +114,8 @@ func (e *Engine) Detach() bool {
 	return true
 }
 
-// turn does all that can be done without waiting, and reports whether there was anything.
-func (e *Engine) turn() bool {
+// progress does all that can be done without waiting, and reports whether there was anything.
+func (e *Engine) progress() bool {
 	progressed := e.exchange()
 	if len(e.tasks.ready) > 0 || len(e.tasks.postponed) > 0 {
 		progressed = e.runTasks() || progressed
@@ -134,7 +134,7 @@ func (e *Engine) turn() bool {
 func (e *Engine) exchange() bool {
 	progressed := e.transport.Poll((*inbox)(e))
 	if len(e.busy) > 0 {
-		progressed = e.servePeers() || progressed
+		progressed = e.progressPeers() || progressed
 	}
 	return progressed
 }

@@ -19,7 +19,7 @@ func (e *Engine) sendsIn(chosen func(context uint64) bool) (sends []*Request) {
 }
 
 func (r *Request) isOpenSend() bool {
-	return r.stage == queued || r.stage == offered || r.stage == supplying
+	return r.stage == queued || r.stage == rtsSent || r.stage == sending
 }
 
 // SendContexts yields the context of each open send.
@@ -55,9 +55,9 @@ func (e *Engine) Settle(sends iter.Seq[*Request], context uint64, enough func() 
 	finishMatched := func() (unmatched []int) {
 		e.Progress()
 		for _, r := range slices.Collect(sends) {
-			if r.stage == supplying {
-				e.waitOnLink(r.peer, func() bool { return r.stage != supplying || enough() })
-			} else if r.stage == offered && r.peer != nil {
+			if r.stage == sending {
+				e.waitOnLink(r.peer, func() bool { return r.stage != sending || enough() })
+			} else if r.stage == rtsSent && r.peer != nil {
 				unmatched = append(unmatched, r.peer.id)
 			}
 		}

@@ -21,8 +21,8 @@ func (e *Engine) Gauges() Gauges {
 	b := &e.budget
 	g := Gauges{
 		UnexpectedBytes: uint64(b.held), UnexpectedPeak: uint64(b.peak), UnexpectedTotal: e.unexpected.serial,
-		Budget: uint64(b.limit), Granted: uint64(b.granted + b.lent),
-		OpenSends: uint64(e.openSends), StarvedSends: uint64(e.starving), Transfers: uint64(e.transfers.open),
+		Budget: uint64(b.limit), Granted: uint64(b.granted + b.reserveUsed),
+		OpenSends: uint64(e.openSends), StarvedSends: uint64(e.starving), Transfers: uint64(e.rendezvous.open),
 		Peers: uint64(len(e.peers.all)),
 	}
 	for range e.unexpected.exact.all {
@@ -37,8 +37,8 @@ func (e *Engine) Gauges() Gauges {
 			v = &g.Shared
 		}
 		v.Eager += p.credit.spent
-		v.Supplied += p.supplied
-		v.Received += p.filled
+		v.Supplied += p.rendezvousSent
+		v.Received += p.rendezvousReceived
 	}
 	return g
 }

@@ -42,15 +42,15 @@ type Pending struct {
 	Kind PendingKind
 	Peer int // a process, or AnySource
 	Envelope
-	Label   Label
-	Size    int
-	Count   int  // of unreceived messages with this envelope
-	Starved bool // a send that the receiver would take in, if it had the budget
-	Claim   Claim
+	Signature Signature
+	Size      int
+	Count     int  // of unreceived messages with this envelope
+	Starved   bool // a send that the receiver would take in, if it had the budget
+	Ticket    Ticket
 }
 
-// A Claim is a place in the line for a window's lock.
-type Claim struct {
+// A Ticket is a place in the line for a window's lock.
+type Ticket struct {
 	Exclusive bool
 	Placed    bool   // Turn is known
 	Turn      uint32 // how many exclusive claims came before
@@ -79,7 +79,7 @@ type InspectedPeer struct {
 	Arrived        uint64 // bytes of long messages from it, whose frames are not counted
 	Busy           bool
 	Queued, Open   int // sends that wait for room, and transfers
-	Credit, Window int
+	Credit, Share  int
 	Link           string
 }
 
@@ -89,7 +89,7 @@ func (e *Engine) Inspect() *Inspection {
 	began := e.transport.Now()
 	in := &Inspection{Polls: e.polls, Budget: e.budget.limit, Held: e.budget.held, WouldGrow: e.budget.idleCredit() == 0, Overdrawn: e.budget.overdrawn,
 		Restless: len(e.described) < e.waiters || e.tasks.running > 0 || len(e.tasks.ready)+len(e.tasks.postponed) > 0}
-	in.Restless = in.Restless || e.errands.open > e.errands.resting
+	in.Restless = in.Restless || e.ioTasks.open > e.ioTasks.resting
 	waits := slices.Clip(e.described)
 	if e.polled != nil && e.pollsToNote == 0 {
 		waits = append(waits, e.polled)
@@ -120,8 +120,8 @@ func (e *Engine) openRequests(yield func(*Request) bool) {
 		}
 	}
 	toSelf := e.openSends
-	for _, r := range e.transfers.requests {
-		if r != nil && r.stage != filling {
+	for _, r := range e.rendezvous.requests {
+		if r != nil && r.stage != receiving {
 			toSelf--
 		}
 		if r != nil && !yield(r) {
@@ -150,7 +150,7 @@ func (e *Engine) inspectPeers(moving map[*peer]bool) (peers []InspectedPeer) {
 	for _, p := range e.peers.all {
 		c := &p.credit
 		i := InspectedPeer{ID: p.id, Sent: p.sent, Received: p.received, Arrived: p.arrived, Busy: p.busy || moving[p],
-			Queued: p.queued, Open: p.needs, Credit: int(c.limit - c.spent), Window: p.window}
+			Queued: p.queued, Open: p.needs, Credit: int(c.limit - c.spent), Share: p.share}
 		if link, ok := p.link.(transport.Describer); ok {
 			i.Link = link.Describe()
 		}
@@ -171,7 +171,7 @@ func (e *Engine) InspectUnreceived() (messages []Pending) {
 	}
 	slices.SortFunc(oldest, func(a, b *Message) int { return cmp.Compare(a.order, b.order) })
 	for _, m := range oldest[:min(len(oldest), mostListed)] {
-		p := Pending{Peer: e.self, Envelope: m.env, Label: m.label, Size: m.size}
+		p := Pending{Peer: e.self, Envelope: m.env, Signature: m.signature, Size: m.size}
 		if m.from != nil {
 			p.Peer = m.from.id
 		}

@@ -19,7 +19,7 @@ func (e *Engine) surveyWork(waits []*Stall) *openWork {
 	w := &openWork{parts: map[*Request][]Pending{}, moving: map[*peer]bool{}}
 	for _, s := range waits {
 		for _, r := range slices.Concat(s.Requests, s.Also) {
-			if r.stage == standing {
+			if r.stage == compound {
 				w.parts[r] = nil
 			}
 		}
@@ -74,10 +74,10 @@ func (p Pending) likeness() Pending {
 
 // pendingOf returns what a send or receive that is not done waits for.
 func (e *Engine) pendingOf(r *Request) Pending {
-	p := Pending{Peer: int(r.from), Envelope: r.env, Label: r.Label, Size: r.buf.Size()}
+	p := Pending{Peer: int(r.from), Envelope: r.env, Signature: r.Signature, Size: r.buf.Size()}
 	switch {
 	case r.stage == posted || r.stage == deserted && r.peer == nil:
-	case r.stage == offered && r.debt == noDebt || r.stage == deserted:
+	case r.stage == rtsSent && r.debt == noDebt || r.stage == deserted:
 		if p.Kind, p.Peer, p.Starved = PendingMatch, e.self, r.starved; r.peer != nil {
 			p.Peer = r.peer.id
 		}
@@ -95,7 +95,7 @@ func (e *Engine) needsOf(r *Request, w *openWork) (needs []Pending, known bool) 
 	switch {
 	case r.stage == unused || r.stage == external || r.stage == done:
 		return nil, true
-	case r.stage == standing && r.peer == nil:
+	case r.stage == compound && r.peer == nil:
 		return w.parts[r], len(w.parts[r]) > 0
 	}
 	return []Pending{e.pendingOf(r)}, true

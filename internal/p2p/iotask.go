@@ -6,16 +6,16 @@ import (
 	"github.com/highball-mpi/highball/internal/cpu"
 )
 
-// errands counts the goroutines that work for the program outside the engine, as on a file.
+// ioTasks counts the goroutines that work for the program outside the engine, as on a file.
 // One that is not resting may send at any moment, so its process is not stuck.
-type errands struct{ open, resting int }
+type ioTasks struct{ open, resting int }
 
 // running reports whether any has work. A waiter then sleeps at once: a bound rank has one CPU for both.
-func (e errands) running() bool { return e.open > e.resting }
+func (e ioTasks) running() bool { return e.open > e.resting }
 
-// yieldToErrands is for a caller that polls, and so would keep the CPU and the lock from them.
-func (e *Engine) yieldToErrands() {
-	if e.errands.running() {
+// yieldToIOTasks is for a caller that polls, and so would keep the CPU and the lock from them.
+func (e *Engine) yieldToIOTasks() {
+	if e.ioTasks.running() {
 		e.Unlock()
 		runtime.Gosched()
 		cpu.Yield()
@@ -23,23 +23,23 @@ func (e *Engine) yieldToErrands() {
 	}
 }
 
-// BeginErrand notes that such a goroutine has started. Flush waits for its EndErrand.
-func (e *Engine) BeginErrand() { e.errands.open++ }
+// BeginIOTask notes that such a goroutine has started. Flush waits for its EndErrand.
+func (e *Engine) BeginIOTask() { e.ioTasks.open++ }
 
-// EndErrand notes that it has ended.
-func (e *Engine) EndErrand() {
-	e.errands.open--
+// EndIOTask notes that it has ended.
+func (e *Engine) EndIOTask() {
+	e.ioTasks.open--
 	e.reconsider()
 }
 
-// RestErrand notes that it can do nothing until a request completes.
-func (e *Engine) RestErrand() {
-	e.errands.resting++
+// RestIOTask notes that it can do nothing until a request completes.
+func (e *Engine) RestIOTask() {
+	e.ioTasks.resting++
 	e.reconsider()
 }
 
-// ResumeErrand undoes RestErrand.
-func (e *Engine) ResumeErrand() { e.errands.resting-- }
+// ResumeIOTask undoes RestErrand.
+func (e *Engine) ResumeIOTask() { e.ioTasks.resting-- }
 
 // reconsider has the waits that last describe themselves again.
 func (e *Engine) reconsider() {

@@ -88,21 +88,21 @@ type unexpectedMessages struct {
 	exact   table[Message]
 	wild    table[Message]
 	indexed []pattern
-	offers  map[offerID]*Message // nil until a send has been cancelled
+	byRTS   map[rtsID]*Message // nil until a send has been cancelled
 	serial  uint64
 }
 
-// An offerID is how a sender names its offer to cancel it.
-type offerID struct {
+// An rtsID is how a sender names its offer to cancel it.
+type rtsID struct {
 	from   *peer
 	number uint64 // a peer's sendID, or the order of an offer to self
 }
 
-func (m *Message) offerID() offerID {
+func (m *Message) rtsID() rtsID {
 	if m.from == nil {
-		return offerID{nil, m.order}
+		return rtsID{nil, m.order}
 	}
-	return offerID{m.from, uint64(m.sendID)}
+	return rtsID{m.from, uint64(m.sendID)}
 }
 
 func (q *unexpectedMessages) add(m *Message) {
@@ -112,8 +112,8 @@ func (q *unexpectedMessages) add(m *Message) {
 	for _, p := range q.indexed {
 		q.fileUnder(p, m)
 	}
-	if q.offers != nil && m.form == withSender {
-		q.offers[m.offerID()] = m
+	if q.byRTS != nil && m.form == withSender {
+		q.byRTS[m.rtsID()] = m
 	}
 }
 
@@ -130,22 +130,22 @@ func (q *unexpectedMessages) remove(m *Message) {
 		q.wild.remove(m.env.widened(p), &m.wildPlaces[p-1])
 	}
 	// Once an offer has been drawn in, its sender may give its number to another.
-	if q.offers != nil && q.offers[m.offerID()] == m {
-		delete(q.offers, m.offerID())
+	if q.byRTS != nil && q.byRTS[m.rtsID()] == m {
+		delete(q.byRTS, m.rtsID())
 	}
 }
 
-// offer returns the message of that name if its data is still with the sender, and else nil.
-func (q *unexpectedMessages) offer(id offerID) *Message {
-	if q.offers == nil {
-		q.offers = map[offerID]*Message{}
+// findRTS returns the message of that name if its data is still with the sender, and else nil.
+func (q *unexpectedMessages) findRTS(id rtsID) *Message {
+	if q.byRTS == nil {
+		q.byRTS = map[rtsID]*Message{}
 		for m := range q.exact.all {
 			if m.form == withSender {
-				q.offers[m.offerID()] = m
+				q.byRTS[m.rtsID()] = m
 			}
 		}
 	}
-	if m := q.offers[id]; m != nil && m.form == withSender {
+	if m := q.byRTS[id]; m != nil && m.form == withSender {
 		return m
 	}
 	return nil

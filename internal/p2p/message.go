@@ -6,12 +6,12 @@ import (
 
 // A Message has arrived before its receive: whole, or as an offer.
 type Message struct {
-	env   Envelope
-	size  int
-	order uint64
-	from  *peer // nil for self
-	form  form
-	label Label
+	env       Envelope
+	size      int
+	order     uint64
+	from      *peer // nil for self
+	form      form
+	signature Signature
 
 	sendID  uint32 // of an offer
 	address uint64 // of an offer's data in the sender, if contiguous
@@ -20,18 +20,18 @@ type Message struct {
 	// The send of an offer to self; or the receive that has matched a message being drawn in.
 	partner *Request
 
-	place      node[Message]
-	wildPlaces *[patterns - 1]node[Message]
-	drawPlace  node[Message] // among the offers that may be drawn in
+	place       node[Message]
+	wildPlaces  *[patterns - 1]node[Message]
+	bufferPlace node[Message] // among the offers that may be drawn in
 }
 
 // A form says where a message's data is, and what pays for it.
 type form uint8
 
 const (
-	onCredit form = iota // here, on the sender's credit
-	onLoan               // here, on a loan from the budget
-	drawing              // on its way here, on a loan
+	onCredit  form = iota // here, on the sender's credit
+	onReserve             // here, on a loan from the budget
+	buffering             // on its way here, on a loan
 	withSender
 )
 
@@ -87,8 +87,8 @@ func (p *messagePool) put(m *Message) {
 	p.bytes += cap(m.data) + MessageCharge
 }
 
-// lendBuffer gives an offer a buffer for its data, from a pooled message if there is one.
-func (p *messagePool) lendBuffer(m *Message) {
+// attachBuffer gives an offer a buffer for its data, from a pooled message if there is one.
+func (p *messagePool) attachBuffer(m *Message) {
 	donor := p.get(m.size)
 	m.data, donor.data = donor.data, nil
 	p.put(donor)

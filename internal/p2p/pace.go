@@ -43,7 +43,7 @@ func (e *Engine) free(r *Request, how flag) {
 	switch p := r.peer; {
 	case r.stage == deserted:
 		e.failDeserted(r)
-	case r.stage == standing && r.Task != nil && r.Task.OnFree != nil:
+	case r.stage == compound && r.Task != nil && r.Task.OnFree != nil:
 		r.Task.OnFree()
 	case r.isOpenSend() && p != nil:
 		r.flags |= how

@@ -37,7 +37,7 @@ func (e *Engine) spreadNews() {
 	}
 	e.news = false
 	if e.sleepers > 0 {
-		e.transport.Wake()
+		e.transport.EndSleep()
 	}
 	e.parked = slices.DeleteFunc(e.parked, func(p parked) bool {
 		if p.request != nil && !p.request.settled() {

@@ -8,23 +8,23 @@ import (
 
 // A peer is another process that this one has had to do with.
 type peer struct {
-	id     int
-	link   transport.Link
-	shared bool             // the link is shared memory
-	lender transport.Lender // likewise, if it can send data from where it lies
+	id       int
+	link     transport.Link
+	shared   bool                     // the link is shared memory
+	zeroCopy transport.ZeroCopySender // likewise, if it can send data from where it lies
 
 	eagerLimit int // the longest message that goes in one frame
 	credit     credit
-	window     int // the share of our budget that the peer may fill
+	share      int // the share of our budget that the peer may fill
 
 	ended bool // an outsider whose job has ended
 
-	supplied, filled uint64 // bytes of offered messages
-	arrived          uint64 // of those filled, as each piece comes
+	rendezvousSent, rendezvousReceived uint64 // bytes of offered messages
+	arrived                            uint64 // of those filled, as each piece comes
 	pacing
 
-	sent, received uint64 // frames
-	labels         Label  // not 0 once it has been sent a message with a label
+	sent, received uint64    // frames
+	signatures     Signature // not 0 once it has been sent a message with a signature
 
 	// What the peer is owed. Each is bounded by the open requests of the two processes.
 	owesCredit bool
@@ -36,13 +36,13 @@ type peer struct {
 	busy       bool          // listed in Engine.busy
 
 	// Whether the peer needs a nudge.
-	needs    int // our requests that can't complete unless it makes progress
-	steps    int // those of them that are receives of an unattended task
-	nudgedAt time.Duration
-	stalled  bool // it had more to send than the link would take
-	stirred  bool // something happened since the last round of nudges
-	nudged   bool // and nothing has happened since
-	awaited  bool // listed in Engine.awaited
+	needs   int // our requests that can't complete unless it makes progress
+	steps   int // those of them that are receives of an unattended task
+	wokenAt time.Duration
+	stalled bool // it had more to send than the link would take
+	stirred bool // something happened since the last round of nudges
+	woken   bool // and nothing has happened since
+	awaited bool // listed in Engine.awaited
 }
 
 // A peerTable holds the active peers only. A small cache in front serves the usual few.
@@ -80,15 +80,15 @@ func (e *Engine) meet(id int) *peer {
 		return endedPeer(id)
 	}
 	link := e.transport.Link(id)
-	p := &peer{id: id, link: link, window: e.budget.firstWindow}
-	if e.IsOutsider(id) {
-		p.window = 0
+	p := &peer{id: id, link: link, share: e.budget.firstShare}
+	if e.IsRemote(id) {
+		p.share = 0
 		defer e.welcome(p)
 	}
-	p.lender, _ = link.(transport.Lender)
+	p.zeroCopy, _ = link.(transport.ZeroCopySender)
 	_, p.shared = link.(transport.Neighbour)
 	p.eagerLimit = min(link.MaxWhole(), e.eagerLimit)
-	p.credit.limit = uint64(p.window)
+	p.credit.limit = uint64(p.share)
 	p.planRenewal()
 	if e.peers.all == nil {
 		e.peers.all = make(map[int]*peer)
@@ -107,10 +107,10 @@ func (e *Engine) markBusy(p *peer) {
 	}
 }
 
-func (e *Engine) servePeers() (progressed bool) {
+func (e *Engine) progressPeers() (progressed bool) {
 	kept := e.busy[:0]
 	for _, p := range e.busy { // serving a peer makes no other busy
-		if e.serve(p) {
+		if e.progressPeer(p) {
 			progressed, p.stirred = true, true
 		}
 		if p.busy = p.owesCredit || !p.owing.empty() || !p.backlog.empty() || !p.moving.empty() || p.owesStream(); p.busy {
@@ -123,8 +123,8 @@ func (e *Engine) servePeers() (progressed bool) {
 	return progressed
 }
 
-// serve writes what p is owed, the short and urgent before the long.
-func (e *Engine) serve(p *peer) (progressed bool) {
+// progressPeer writes what p is owed, the short and urgent before the long.
+func (e *Engine) progressPeer(p *peer) (progressed bool) {
 	progressed = e.payDebts(p)
 	for r := p.backlog.first(); r != nil && e.announce(r); r = p.backlog.first() {
 		progressed = true

@@ -15,11 +15,11 @@ func (e *Engine) Receive(r *Request, from int, env Envelope, buf datatype.Buffer
 	r.from = int32(from)
 	if m := e.unexpected.first(env); m != nil {
 		e.unfile(m)
-		e.ReceiveClaimed(r, m, buf)
+		e.ReceiveMatched(r, m, buf)
 		return
 	}
 	r.buf, r.env, r.stage, r.peer = buf, env, posted, nil
-	if e.IsOutsider(from) && e.HasEnded(from) {
+	if e.IsRemote(from) && e.HasEnded(from) {
 		task := r.Task
 		r.Task = nil // it hears only of what completes later
 		e.desertReceive(r)
@@ -43,9 +43,9 @@ func (e *Engine) Probe(env Envelope) (Status, bool) {
 	return Status{}, false
 }
 
-// Claim is Probe, but takes the message out of every receive's reach. It returns nil if there
+// MatchProbe is Probe, but takes the message out of every receive's reach. It returns nil if there
 // is none.
-func (e *Engine) Claim(env Envelope) *Message {
+func (e *Engine) MatchProbe(env Envelope) *Message {
 	m := e.unexpected.first(env)
 	if m != nil {
 		e.unfile(m)
@@ -53,13 +53,13 @@ func (e *Engine) Claim(env Envelope) *Message {
 	return m
 }
 
-// ReceiveClaimed starts the receive of a claimed message, which the caller then forgets.
-func (e *Engine) ReceiveClaimed(r *Request, m *Message, buf datatype.Buffer) {
+// ReceiveMatched starts the receive of a claimed message, which the caller then forgets.
+func (e *Engine) ReceiveMatched(r *Request, m *Message, buf datatype.Buffer) {
 	task, from := r.Task, m.from
 	r.Task = nil // it hears only of what completes later
-	r.buf, r.env, r.stage, r.peer = buf, m.env, standing, from
+	r.buf, r.env, r.stage, r.peer = buf, m.env, compound, from
 	switch {
-	case m.form == drawing:
+	case m.form == buffering:
 		m.partner = r
 	case m.form != withSender:
 		e.consume(m, r)
@@ -69,7 +69,7 @@ func (e *Engine) ReceiveClaimed(r *Request, m *Message, buf datatype.Buffer) {
 	case from.ended:
 		e.failReceive(r)
 	default:
-		e.fill(r, m.sendID, e.accept(r, from, m.env, m.label, m.size), m.address)
+		e.startReceiving(r, m.sendID, e.accept(r, from, m.env, m.signature, m.size), m.address)
 		e.spare.put(m)
 	}
 	if from != nil && from.busy {
@@ -80,51 +80,51 @@ func (e *Engine) ReceiveClaimed(r *Request, m *Message, buf datatype.Buffer) {
 
 // consume completes r with a message whose data is here.
 func (e *Engine) consume(m *Message, r *Request) {
-	r.buf.Unpack(m.data[:e.accept(r, m.from, m.env, m.label, m.size)], 0)
+	r.buf.Unpack(m.data[:e.accept(r, m.from, m.env, m.signature, m.size)], 0)
 	e.Complete(r)
 	e.budget.held -= int(charge(m.size))
 	if m.form == onCredit {
 		e.freeCredit(m.from, m.size)
 	} else {
-		e.budget.lent -= int(charge(m.size))
+		e.budget.reserveUsed -= int(charge(m.size))
 	}
 	e.spare.put(m)
 }
 
-func (e *Engine) takeMessage(p *peer, env Envelope, label Label, data []byte) {
+func (e *Engine) onEager(p *peer, env Envelope, signature Signature, data []byte) {
 	if r := e.posted.take(env); r != nil {
 		e.forgetPosted(r)
-		r.buf.Unpack(data[:e.accept(r, p, env, label, len(data))], 0)
+		r.buf.Unpack(data[:e.accept(r, p, env, signature, len(data))], 0)
 		e.Complete(r)
 		e.freeCredit(p, len(data))
 		return
 	}
 	m := e.spare.get(len(data))
-	m.env, m.label, m.size, m.from, m.form = env, label, len(data), p, onCredit
+	m.env, m.signature, m.size, m.from, m.form = env, signature, len(data), p, onCredit
 	memcopy.Copy(m.data, data)
 	e.hold(len(data))
 	e.file(m)
 }
 
-func (e *Engine) takeOffer(p *peer, env Envelope, sendID uint32, o offer) {
+func (e *Engine) onRTS(p *peer, env Envelope, sendID uint32, o rts) {
 	if o.reason == noCredit {
-		e.widenWindow(p, o.size)
+		e.growShare(p, o.size)
 	}
 	if r := e.posted.take(env); r != nil {
 		e.forgetPosted(r)
 		r.peer = p
-		e.fill(r, sendID, e.accept(r, p, env, o.label, o.size), o.address)
+		e.startReceiving(r, sendID, e.accept(r, p, env, o.signature, o.size), o.address)
 		return
 	}
 	m := e.spare.get(0)
 	m.env, m.size, m.from, m.form, m.sendID, m.address = env, o.size, p, withSender, sendID, o.address
-	m.label = o.label
-	e.holdOffer(m, o.reason != mustMatch)
+	m.signature = o.signature
+	e.holdRTS(m, o.reason != mustMatch)
 }
 
-func (e *Engine) holdOffer(m *Message, mayBuffer bool) {
+func (e *Engine) holdRTS(m *Message, mayBuffer bool) {
 	if mayBuffer && m.size <= maxBuffered {
-		e.budget.drawable.push(&m.drawPlace, m)
+		e.budget.bufferable.push(&m.bufferPlace, m)
 	}
 	e.file(m)
 }
@@ -143,8 +143,8 @@ func (e *Engine) file(m *Message) {
 
 func (e *Engine) unfile(m *Message) {
 	e.unexpected.remove(m)
-	if m.drawPlace.next != nil {
-		e.budget.drawable.remove(&m.drawPlace)
+	if m.bufferPlace.next != nil {
+		e.budget.bufferable.remove(&m.bufferPlace)
 	}
 }
 

@@ -21,26 +21,26 @@ func (e *Engine) NoteShared(bytes int) {
 	}
 }
 
-func (e *Engine) trySendRecorded(p *peer, env Envelope, label Label, buf *datatype.Buffer) bool {
+func (e *Engine) trySendRecorded(p *peer, env Envelope, signature Signature, buf *datatype.Buffer) bool {
 	at, size := e.recorder.Now(), buf.Size()
-	sent := p.takesWhole(size) && p.sendWhole(env, label, buf, size)
+	sent := p.takesEager(size) && p.sendEager(env, signature, buf, size)
 	if sent {
-		e.recordSend(at, p.id, env, label, size)
+		e.recordSend(at, p.id, env, signature, size)
 	}
 	return sent
 }
 
-func (e *Engine) recordSend(at time.Duration, to int, env Envelope, label Label, size int) {
+func (e *Engine) recordSend(at time.Duration, to int, env Envelope, signature Signature, size int) {
 	var p *peer
 	if to != e.self {
 		p = e.peer(to)
 	}
-	e.recorder.Sent(at, e.messageOf(p, env, label, size), p != nil && p.shared)
+	e.recorder.Sent(at, e.messageOf(p, env, signature, size), p != nil && p.shared)
 }
 
 // messageOf takes nil for a message to or from this process.
-func (e *Engine) messageOf(p *peer, env Envelope, label Label, size int) trace.Message {
-	m := trace.Message{Peer: e.self, Context: env.Context, Tag: env.Tag, Bytes: size, Collective: label != 0}
+func (e *Engine) messageOf(p *peer, env Envelope, signature Signature, size int) trace.Message {
+	m := trace.Message{Peer: e.self, Context: env.Context, Tag: env.Tag, Bytes: size, Collective: signature != 0}
 	if p != nil {
 		m.Peer = p.id
 	}
@@ -53,7 +53,7 @@ func (e *Engine) blockRecorded(r *Request, peer int, finished func() bool, descr
 	case r == nil:
 	case r.stage == posted:
 		peer = int(r.from)
-	case r.stage >= queued && r.stage <= filling && r.peer != nil:
+	case r.stage >= queued && r.stage <= receiving && r.peer != nil:
 		peer = r.peer.id
 	}
 	e.heard = AnySource

@@ -16,8 +16,8 @@ type span struct{ first, end int }
 
 func (s span) holds(id int) bool { return s.first <= id && id < s.end }
 
-// IsOutsider reports whether a process belongs to another job. It needs no lock.
-func (e *Engine) IsOutsider(process int) bool { return process >= e.size }
+// IsRemote reports whether a process belongs to another job. It needs no lock.
+func (e *Engine) IsRemote(process int) bool { return process >= e.size }
 
 // Widen puts in place of the transport one that wraps it, and reaches more peers.
 func (e *Engine) Widen(wrap func(transport.Transport) transport.Transport) {
@@ -27,7 +27,7 @@ func (e *Engine) Widen(wrap func(transport.Transport) transport.Transport) {
 // welcome gives a new outsider credit for a few small messages, if the budget has that much.
 func (e *Engine) welcome(p *peer) {
 	const usualMessage = 4 << 10
-	e.widenWindow(p, usualMessage)
+	e.growShare(p, usualMessage)
 }
 
 // HasEnded reports whether a process belongs to a job that has ended.
@@ -53,9 +53,9 @@ func (e *Engine) Forget(first, count int, hangUp func(transport.Sink)) {
 			e.desertReceive(r)
 		}
 	}
-	for _, m := range slices.Collect(e.budget.drawable.all) {
+	for _, m := range slices.Collect(e.budget.bufferable.all) {
 		if m.from != nil && ended.holds(m.from.id) {
-			e.budget.drawable.remove(&m.drawPlace)
+			e.budget.bufferable.remove(&m.bufferPlace)
 		}
 	}
 	for id, p := range e.peers.all {
@@ -80,20 +80,20 @@ func (e *Engine) bury(p *peer) {
 		p.backlog.remove(&r.place)
 		e.desertSend(r)
 	}
-	for _, r := range e.transfers.requests {
+	for _, r := range e.rendezvous.requests {
 		switch {
 		case r == nil || r.peer != p:
-		case r.stage == offered && r.flags&recalled != 0:
-			e.takeRecalled(r)
-		case r.stage == offered:
-			e.transfers.remove(r)
+		case r.stage == rtsSent && r.flags&cancelAsked != 0:
+			e.onCancelled(r)
+		case r.stage == rtsSent:
+			e.rendezvous.remove(r)
 			e.desertSend(r)
 		default:
 			r.Status.Size, r.Status.Err = 0, errEnded()
-			e.closeTransfer(r)
+			e.closeRendezvous(r)
 		}
 	}
-	e.budget.granted -= p.window
+	e.budget.granted -= p.share
 	delete(e.peers.all, p.id)
 	if e.peers.recentPeer(p.id) == p {
 		e.peers.recent[p.id%len(e.peers.recent)] = nil
@@ -117,20 +117,20 @@ func (e *Engine) failReceive(r *Request) {
 	e.Complete(r)
 }
 
-// Thronged reports whether an outsider has offered a message that only the budget keeps out.
-func (e *Engine) Thronged() bool {
-	for m := range e.budget.drawable.all {
-		if m.from != nil && e.IsOutsider(m.from.id) {
+// BlockedByBudget reports whether an outsider has offered a message that only the budget keeps out.
+func (e *Engine) BlockedByBudget() bool {
+	for m := range e.budget.bufferable.all {
+		if m.from != nil && e.IsRemote(m.from.id) {
 			return true
 		}
 	}
 	return false
 }
 
-// undraw turns a message whose data will never come back into an offer.
-func (e *Engine) undraw(m *Message) {
+// unbuffer turns a message whose data will never come back into an offer.
+func (e *Engine) unbuffer(m *Message) {
 	e.budget.held -= int(charge(m.size))
-	e.budget.lent -= int(charge(m.size))
+	e.budget.reserveUsed -= int(charge(m.size))
 	if m.form = withSender; m.partner != nil {
 		e.failReceive(m.partner)
 	}

@@ -2,12 +2,12 @@ package p2p
 
 import "github.com/highball-mpi/highball/internal/transport"
 
-// A transfer is the state of a request between its offer and its completion.
+// A rendezvous is the state of a request between its offer and its completion.
 //
 // The receiver splits the message: it fetches the bytes up to end itself, and asks the sender
 // for those from there up to size. Without direct copies, end is 0. If a direct copy is
 // refused, the bytes that are left go in frames.
-type transfer struct {
+type rendezvous struct {
 	cursor, end int    // the bytes that this side has yet to move
 	size        int    // receiver: where the range that it asks for ends
 	missing     int    // receiver: bytes asked for and not yet here. Sender: placed and not yet reported
@@ -20,8 +20,8 @@ type transfer struct {
 
 	// These two belong to the request, and lie here to fill a gap.
 	flags flag
-	// Label is the caller's, like Task: what a send carries, and a receive insists on.
-	Label Label
+	// Signature is the caller's, like Task: what a send carries, and a receive insists on.
+	Signature Signature
 }
 
 // A debt is the one control frame that a request owes its peer.
@@ -29,35 +29,35 @@ type debt uint8
 
 const (
 	noDebt debt = iota
-	owesAsk
-	owesPlaced
-	owesFetched
-	owesRecall
-	owesRecalled
+	owesCTS
+	owesPutDone
+	owesFIN
+	owesCancel
+	owesCancelled
 	owesRevocation
 )
 
-// movePerTurn bounds the bytes copied for one peer before the others, and other threads, get
+// movePerProgress bounds the bytes copied for one peer before the others, and other threads, get
 // their turn.
-const movePerTurn = 2 << 20
+const movePerProgress = 2 << 20
 
-// packPerTurn is far less, since packing is slow: a peer whose offer has just come can't start on
+// packPerProgress is far less, since packing is slow: a peer whose offer has just come can't start on
 // its half of an exchange until a turn has asked for it.
-const packPerTurn = 60 << 10
+const packPerProgress = 60 << 10
 
 // In an exchange both sides are busy anyway, so splitting a copy up to this long only adds calls.
 const maxUnsplitExchange = 256 << 10
 
-func (e *Engine) openTransfer(r *Request, stage stage) {
-	r.stage, r.transfer = stage, transfer{flags: r.flags &^ recalled, Label: r.Label}
-	e.transfers.add(r)
+func (e *Engine) openRendezvous(r *Request, stage stage) {
+	r.stage, r.rendezvous = stage, rendezvous{flags: r.flags &^ cancelAsked, Signature: r.Signature}
+	e.rendezvous.add(r)
 	e.need(r.peer)
 }
 
-func (e *Engine) closeTransfer(r *Request) {
-	e.transfers.remove(r)
+func (e *Engine) closeRendezvous(r *Request) {
+	e.rendezvous.remove(r)
 	r.peer.needs--
-	if r.stage == filling {
+	if r.stage == receiving {
 		e.Complete(r)
 	} else {
 		e.completeSend(r)
@@ -79,16 +79,16 @@ func (r *Request) clearDebt() {
 func (e *Engine) payDebt(r *Request) bool {
 	var header transport.Header
 	switch r.debt {
-	case owesAsk:
-		return e.sendAsk(r)
-	case owesPlaced:
-		header = transport.Header{Kind: framePlaced, ID: r.peerID, Word: uint64(r.missing)}
-	case owesFetched:
-		header = transport.Header{Kind: frameFetched, ID: r.peerID}
-	case owesRecall:
-		header = envelopeHeader(frameRecall, r.env, r.id)
-	case owesRecalled:
-		header = transport.Header{Kind: frameRecalled, ID: r.peerID}
+	case owesCTS:
+		return e.sendCTS(r)
+	case owesPutDone:
+		header = transport.Header{Kind: framePutDone, ID: r.peerID, Word: uint64(r.missing)}
+	case owesFIN:
+		header = transport.Header{Kind: frameFIN, ID: r.peerID}
+	case owesCancel:
+		header = envelopeHeader(frameCancel, r.env, r.id)
+	case owesCancelled:
+		header = transport.Header{Kind: frameCancelled, ID: r.peerID}
 	case owesRevocation:
 		header = transport.Header{Kind: frameRevoke, Word: r.env.Context}
 	}
@@ -97,35 +97,35 @@ func (e *Engine) payDebt(r *Request) bool {
 	}
 	r.clearDebt()
 	switch r.stage {
-	case supplying:
+	case sending:
 		r.missing = 0
-		e.continueSupply(r)
-	case filling:
-		e.continueFill(r)
+		e.continueSending(r)
+	case receiving:
+		e.continueReceiving(r)
 	}
 	return true
 }
 
 // move copies some of the data of the request at the head of its peer's queue.
 func (e *Engine) move(r *Request) (progressed bool) {
-	if r.stage == filling {
-		e.fetch(r)
+	if r.stage == receiving {
+		e.get(r)
 		return true
 	}
 	if r.address != 0 {
-		e.place(r)
+		e.put(r)
 		return true
 	}
-	return e.stream(r)
+	return e.sendData(r)
 }
 
 // The receiver's side.
 
-// fill starts to move the first size bytes of an offer into r.
-func (e *Engine) fill(r *Request, sendID uint32, size int, address uint64) {
-	e.openTransfer(r, filling)
+// startReceiving starts to move the first size bytes of an offer into r.
+func (e *Engine) startReceiving(r *Request, sendID uint32, size int, address uint64) {
+	e.openRendezvous(r, receiving)
 	r.peerID, r.size = sendID, size
-	r.peer.filled += uint64(size)
+	r.peer.rendezvousReceived += uint64(size)
 	if address != 0 && size > 0 && r.buf.Address() != 0 {
 		if fetch, direct := r.peer.link.Split(size); direct {
 			r.end, r.address = fetch, address
@@ -134,14 +134,14 @@ func (e *Engine) fill(r *Request, sendID uint32, size int, address uint64) {
 			}
 		}
 	}
-	r.missing, r.held = size-r.end, r.peer.lender != nil && address != 0 && size > 0
-	if borrower, ok := r.peer.link.(transport.Borrower); ok && r.held {
+	r.missing, r.held = size-r.end, r.peer.zeroCopy != nil && address != 0 && size > 0
+	if borrower, ok := r.peer.link.(transport.ZeroCopyReceiver); ok && r.held {
 		if room, contiguous := r.buf.Contiguous(); contiguous {
-			borrower.Borrow(r.id, room[:size])
+			borrower.ReceiveZeroCopy(r.id, room[:size])
 		}
 	}
 	// Even for an empty range: the sender learns of the match, and nudges if we go silent.
-	e.owe(r, owesAsk)
+	e.owe(r, owesCTS)
 }
 
 func (e *Engine) startMoving(r *Request) {
@@ -149,111 +149,111 @@ func (e *Engine) startMoving(r *Request) {
 	e.markBusy(r.peer)
 }
 
-// sendAsk goes before the receiver's own copy, so that both sides copy at once.
-func (e *Engine) sendAsk(r *Request) bool {
-	h, payload := r.peer.link.Reserve(askSize, askSize)
+// sendCTS goes before the receiver's own copy, so that both sides copy at once.
+func (e *Engine) sendCTS(r *Request) bool {
+	h, payload := r.peer.link.Reserve(ctsSize, ctsSize)
 	if h == nil {
 		return false
 	}
-	a := ask{end: r.size, receiveID: r.id, final: r.cursor == r.end && !r.held}
+	a := cts{end: r.size, receiveID: r.id, final: r.cursor == r.end && !r.held}
 	if r.address != 0 {
 		a.address = r.buf.Address()
 	}
-	*h = transport.Header{Kind: frameAsk, ID: r.peerID, Word: uint64(r.end)}
+	*h = transport.Header{Kind: frameCTS, ID: r.peerID, Word: uint64(r.end)}
 	a.encode(payload)
 	r.peer.commit()
 	r.clearDebt()
 	if r.cursor == r.end {
-		e.continueFill(r)
+		e.continueReceiving(r)
 	} else {
 		e.startMoving(r)
 	}
 	return true
 }
 
-func (e *Engine) fetch(r *Request) {
+func (e *Engine) get(r *Request) {
 	bytes, _ := r.buf.Contiguous()
-	stop := min(r.end, r.cursor+movePerTurn)
-	if !r.peer.link.Fetch(bytes[r.cursor:stop], r.address+uint64(r.cursor)) {
+	stop := min(r.end, r.cursor+movePerProgress)
+	if !r.peer.link.Get(bytes[r.cursor:stop], r.address+uint64(r.cursor)) {
 		r.address = 0
 		r.peer.moving.remove(&r.place)
-		e.continueFill(r)
+		e.continueReceiving(r)
 		return
 	}
 	r.peer.arrived += uint64(stop - r.cursor)
 	if r.cursor = stop; stop == r.end {
 		r.peer.moving.remove(&r.place)
-		e.owe(r, owesFetched)
+		e.owe(r, owesFIN)
 	}
 }
 
 func (e *Engine) arrived(r *Request, bytes int) {
 	r.missing -= bytes
 	r.peer.arrived += uint64(bytes)
-	e.continueFill(r)
+	e.continueReceiving(r)
 }
 
-func (e *Engine) continueFill(r *Request) {
+func (e *Engine) continueReceiving(r *Request) {
 	switch {
 	case r.missing > 0 || r.debt != noDebt:
 	case r.held:
 		r.held = false
-		if borrower, ok := r.peer.link.(transport.Borrower); ok {
-			borrower.Return(r.id)
+		if borrower, ok := r.peer.link.(transport.ZeroCopyReceiver); ok {
+			borrower.EndZeroCopyReceive(r.id)
 		}
-		e.owe(r, owesFetched)
+		e.owe(r, owesFIN)
 	case r.cursor == r.end:
-		e.closeTransfer(r)
+		e.closeRendezvous(r)
 	case r.address == 0:
 		// A fetch was refused. The sender serves one range at a time, and is now free for it.
 		r.size, r.end = r.end, r.cursor
 		r.missing = r.size - r.end
-		e.owe(r, owesAsk)
+		e.owe(r, owesCTS)
 	}
 }
 
 // The sender's side.
 
-func (e *Engine) takeAsk(r *Request, first int, a ask) {
-	if r.debt == owesRecall {
+func (e *Engine) onCTS(r *Request, first int, a cts) {
+	if r.debt == owesCancel {
 		r.clearDebt()
 	}
 	e.feed(r)
-	r.stage, r.peerID, r.held = supplying, a.receiveID, !a.final
+	r.stage, r.peerID, r.held = sending, a.receiveID, !a.final
 	r.cursor, r.end, r.address = first, a.end, a.address
-	if lender := r.peer.lender; lender != nil && r.held {
+	if lender := r.peer.zeroCopy; lender != nil && r.held {
 		bytes, _ := r.buf.Contiguous()
-		lender.Lend(transport.Header{Kind: frameData, ID: r.peerID, Word: uint64(first)}, bytes[first:r.end])
+		lender.SendZeroCopy(transport.Header{Kind: frameData, ID: r.peerID, Word: uint64(first)}, bytes[first:r.end])
 		r.cursor = r.end
 	}
-	e.continueSupply(r)
+	e.continueSending(r)
 }
 
-func (e *Engine) takeFetched(r *Request) {
-	if r.peer.lender != nil {
-		r.peer.lender.Reclaim(r.peerID)
+func (e *Engine) onFIN(r *Request) {
+	if r.peer.zeroCopy != nil {
+		r.peer.zeroCopy.EndZeroCopySend(r.peerID)
 	}
 	r.held = false
-	e.continueSupply(r)
+	e.continueSending(r)
 }
 
-func (e *Engine) continueSupply(r *Request) {
+func (e *Engine) continueSending(r *Request) {
 	switch {
 	case r.debt != noDebt || r.place.next != nil:
 	case r.missing > 0:
-		e.owe(r, owesPlaced)
+		e.owe(r, owesPutDone)
 	case r.cursor < r.end:
 		e.startMoving(r)
 	case !r.held:
-		r.peer.supplied += uint64(r.buf.Size())
-		e.closeTransfer(r)
+		r.peer.rendezvousSent += uint64(r.buf.Size())
+		e.closeRendezvous(r)
 	}
 }
 
-func (e *Engine) place(r *Request) {
+func (e *Engine) put(r *Request) {
 	bytes, _ := r.buf.Contiguous()
-	stop := min(r.end, r.cursor+movePerTurn)
-	if r.peer.link.Place(r.address+uint64(r.cursor), bytes[r.cursor:stop]) {
+	stop := min(r.end, r.cursor+movePerProgress)
+	if r.peer.link.Put(r.address+uint64(r.cursor), bytes[r.cursor:stop]) {
 		r.missing += stop - r.cursor
 		r.cursor = stop
 	} else {
@@ -261,15 +261,15 @@ func (e *Engine) place(r *Request) {
 	}
 	if r.cursor == r.end || r.address == 0 {
 		r.peer.moving.remove(&r.place)
-		e.continueSupply(r)
+		e.continueSending(r)
 	}
 }
 
-// stream packs data straight into frames, while the receiver unpacks the ones before.
-func (e *Engine) stream(r *Request) (progressed bool) {
-	link, most := r.peer.link, movePerTurn
+// sendData packs data straight into frames, while the receiver unpacks the ones before.
+func (e *Engine) sendData(r *Request) (progressed bool) {
+	link, most := r.peer.link, movePerProgress
 	if r.buf.Address() == 0 {
-		most = packPerTurn
+		most = packPerProgress
 	}
 	for stop := min(r.end, r.cursor+most); r.cursor < stop; progressed = true {
 		h, payload := link.Reserve(1, min(r.end-r.cursor, most))
@@ -283,7 +283,7 @@ func (e *Engine) stream(r *Request) (progressed bool) {
 	}
 	if r.cursor == r.end {
 		r.peer.moving.remove(&r.place)
-		e.continueSupply(r)
+		e.continueSending(r)
 	}
 	return progressed
 }

@@ -41,7 +41,7 @@ type Request struct {
 	peer  *peer // nil for self and for a receive from any source that has not matched
 	order uint64
 	place node[Request] // among the posted receives, or in one of the peer's queues
-	transfer
+	rendezvous
 }
 
 // A stage says which queue or table holds a request.
@@ -51,10 +51,10 @@ const (
 	unused    stage = iota
 	posted          // a receive with no match yet
 	queued          // a send that has found no room on the link
-	offered         // a send whose data nobody has asked for
-	supplying       // a send whose data is on its way
-	filling         // a receive whose data is on its way
-	standing        // something else, which a task or the service will Complete
+	rtsSent         // a send whose data nobody has asked for
+	sending         // a send whose data is on its way
+	receiving       // a receive whose data is on its way
+	compound        // something else, which a task or the service will Complete
 	external        // the program's own work, which it will Complete
 	deserted        // unmatched for good, as the peer's job has ended; see desert
 	done
@@ -71,7 +71,7 @@ type flag uint8
 
 const (
 	cancellable flag = 1 << iota // the program holds it, and may cancel it
-	recalled                     // a send that the program has tried to cancel
+	cancelAsked                  // a send that the program has tried to cancel
 	freed                        // a send that nobody will wait for; see pace.go
 	copied                       // a freed send of a copy that the library has made
 )
@@ -89,7 +89,7 @@ func (r *Request) SetCancellable(may bool) {
 // Begin makes r stand for an operation that tasks or the service carry out, until Complete.
 func (e *Engine) Begin(r *Request) {
 	r.Status = Status{Source: AnySource, Tag: AnyTag}
-	r.stage, r.peer = standing, nil
+	r.stage, r.peer = compound, nil
 }
 
 // BeginExternal is Begin for work of the program's own, which may end at any time.
@@ -114,12 +114,12 @@ func (e *Engine) Complete(r *Request) {
 
 // accept fills in the status of a receive that has matched a message of this size, and
 // returns how much of the message fits.
-func (e *Engine) accept(r *Request, from *peer, env Envelope, label Label, size int) int {
+func (e *Engine) accept(r *Request, from *peer, env Envelope, signature Signature, size int) int {
 	if e.recorder != nil {
-		e.recorder.Received(e.messageOf(from, env, label, size))
+		e.recorder.Received(e.messageOf(from, env, signature, size))
 	}
-	if r.Label != 0 && label != r.Label {
-		r.Status = Status{Source: env.Source, Tag: env.Tag, Err: Mislabelled{label}}
+	if r.Signature != 0 && signature != r.Signature {
+		r.Status = Status{Source: env.Source, Tag: env.Tag, Err: SignatureMismatch{signature}}
 		return 0
 	}
 	r.Status = Status{Source: env.Source, Tag: env.Tag, Size: size}

@@ -34,7 +34,7 @@ func (e *Engine) Revoked(context uint64) bool {
 func (e *Engine) Revoke(context uint64, peers ...int) {
 	for _, id := range peers {
 		if id != e.self && !e.HasEnded(id) {
-			e.owe(&Request{stage: standing, peer: e.peer(id), env: Envelope{Context: context}}, owesRevocation)
+			e.owe(&Request{stage: compound, peer: e.peer(id), env: Envelope{Context: context}}, owesRevocation)
 		}
 	}
 	if e.Revoked(context) {
@@ -70,10 +70,10 @@ func (e *Engine) revokeRequest(r *Request) {
 		e.deserted.remove(&r.place)
 		r.Status = revokedStatus()
 		e.Complete(r)
-	case r.stage != offered || r.peer == nil:
+	case r.stage != rtsSent || r.peer == nil:
 		e.Cancel(r)
 	case r.debt == noDebt: // Cancel would write the recall at once
-		e.owe(r, owesRecall)
+		e.owe(r, owesCancel)
 	}
 }
 
@@ -82,13 +82,13 @@ func revokedStatus() Status { return Status{Source: AnySource, Tag: AnyTag, Err:
 // discard drops an unexpected message. An offer stays for its sender to recall, but is not drawn in.
 func (e *Engine) discard(m *Message) {
 	if m.form == withSender {
-		if m.drawPlace.next != nil {
-			e.budget.drawable.remove(&m.drawPlace)
+		if m.bufferPlace.next != nil {
+			e.budget.bufferable.remove(&m.bufferPlace)
 		}
 		return
 	}
 	e.unfile(m)
-	if nowhere := (&Request{buf: datatype.Bytes(nil)}); m.form == drawing {
+	if nowhere := (&Request{buf: datatype.Bytes(nil)}); m.form == buffering {
 		m.partner = nowhere
 	} else {
 		e.consume(m, nowhere)

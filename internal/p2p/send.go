@@ -16,23 +16,23 @@ const (
 // TrySend makes a standard send at once, with no request, if it is small and nothing stands in
 // its way. Otherwise it does nothing, and the caller uses Send.
 func (e *Engine) TrySend(to int, env Envelope, buf datatype.Buffer) bool {
-	return e.TrySendLabelled(to, env, 0, buf)
+	return e.TrySendSigned(to, env, 0, buf)
 }
 
-// TrySendLabelled is TrySend for a message with a label.
-func (e *Engine) TrySendLabelled(to int, env Envelope, label Label, buf datatype.Buffer) bool {
+// TrySendSigned is TrySend for a message with a signature.
+func (e *Engine) TrySendSigned(to int, env Envelope, signature Signature, buf datatype.Buffer) bool {
 	if to == e.self {
 		return false
 	}
 	p, size := e.peer(to), buf.Size()
-	p.labels |= label
+	p.signatures |= signature
 	if e.recorder != nil {
-		return e.trySendRecorded(p, env, label, &buf)
+		return e.trySendRecorded(p, env, signature, &buf)
 	}
-	return p.takesWhole(size) && p.sendWhole(env, label, &buf, size)
+	return p.takesEager(size) && p.sendEager(env, signature, &buf, size)
 }
 
-func (p *peer) takesWhole(size int) bool {
+func (p *peer) takesEager(size int) bool {
 	return p.backlog.empty() && size <= p.eagerLimit && p.hasCredit(size)
 }
 
@@ -43,12 +43,12 @@ func (e *Engine) Send(r *Request, to int, env Envelope, buf datatype.Buffer, mod
 		return
 	}
 	r.Status = Status{Source: AnySource, Tag: AnyTag}
-	if mode == Standard && e.TrySendLabelled(to, env, r.Label, buf) {
+	if mode == Standard && e.TrySendSigned(to, env, r.Signature, buf) {
 		r.stage = done
 		return
 	}
 	if e.recorder != nil {
-		e.recordSend(e.recorder.Now(), to, env, r.Label, buf.Size())
+		e.recordSend(e.recorder.Now(), to, env, r.Signature, buf.Size())
 	}
 	task := r.Task
 	r.Task = nil // it hears only of what completes later
@@ -87,12 +87,12 @@ func (p *peer) leaveBacklog(r *Request) {
 	p.queued--
 }
 
-func (p *peer) sendWhole(env Envelope, label Label, buf *datatype.Buffer, size int) bool {
+func (p *peer) sendEager(env Envelope, signature Signature, buf *datatype.Buffer, size int) bool {
 	h, payload := p.link.Reserve(size, size)
 	if h == nil {
 		return false
 	}
-	*h = envelopeHeader(frameMessage, env, uint32(label))
+	*h = envelopeHeader(frameEager, env, uint32(signature))
 	buf.Pack(payload, 0)
 	p.commit()
 	p.credit.spent += charge(size)
@@ -101,7 +101,7 @@ func (p *peer) sendWhole(env Envelope, label Label, buf *datatype.Buffer, size i
 
 // announce writes the first frame of the send at the head of its backlog, if there is room.
 func (e *Engine) announce(r *Request) bool {
-	p, o := r.peer, offer{size: r.buf.Size(), label: r.Label}
+	p, o := r.peer, rts{size: r.buf.Size(), signature: r.Signature}
 	switch {
 	case r.mode == Synchronous:
 		o.reason = mustMatch
@@ -110,22 +110,22 @@ func (e *Engine) announce(r *Request) bool {
 	case !p.hasCredit(o.size):
 		o.reason = noCredit
 	default:
-		if !p.sendWhole(r.env, r.Label, &r.buf, o.size) {
+		if !p.sendEager(r.env, r.Signature, &r.buf, o.size) {
 			return false
 		}
 		p.leaveBacklog(r)
 		e.completeSend(r)
 		return true
 	}
-	h, payload := p.link.Reserve(offerSize, offerSize)
+	h, payload := p.link.Reserve(rtsSize, rtsSize)
 	if h == nil {
 		return false
 	}
 	p.leaveBacklog(r)
-	e.openTransfer(r, offered)
+	e.openRendezvous(r, rtsSent)
 	e.starve(r)
 	o.address = r.buf.Address()
-	*h = envelopeHeader(frameOffer, r.env, r.id)
+	*h = envelopeHeader(frameRTS, r.env, r.id)
 	o.encode(payload)
 	p.commit()
 	return true
@@ -168,19 +168,19 @@ func (e *Engine) sendToSelf(r *Request) {
 	}
 	m := e.spare.get(0)
 	m.env, m.size, m.from, m.form, m.partner = r.env, r.buf.Size(), nil, withSender, r
-	m.label = r.Label
-	r.stage, r.debt = offered, noDebt
+	m.signature = r.Signature
+	r.stage, r.debt = rtsSent, noDebt
 	e.starve(r)
-	e.holdOffer(m, r.mode == Standard)
+	e.holdRTS(m, r.mode == Standard)
 	r.order = m.order
-	if e.budget.drawable.first() == m {
-		e.drawOffers()
+	if e.budget.bufferable.first() == m {
+		e.bufferUnmatched()
 	}
 }
 
 // handOver completes a send to self and its receive.
 func (e *Engine) handOver(send, receive *Request) {
-	e.accept(receive, nil, send.env, send.Label, send.buf.Size())
+	e.accept(receive, nil, send.env, send.Signature, send.buf.Size())
 	datatype.Copy(receive.buf, send.buf)
 	e.Complete(receive)
 	e.completeSend(send)

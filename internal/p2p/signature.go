@@ -8,22 +8,22 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
-// A Label says what a message is for. It plays no part in matching, but a receive that has one
-// takes nothing from a message with another, and fails with [Mislabelled]. Zero is no label.
-// The C front writes none, so a label means something only in a context whose senders all give one.
-type Label uint32
+// A Signature says what a message is for. It plays no part in matching, but a receive that has one
+// takes nothing from a message with another, and fails with [SignatureMismatch]. Zero is no signature.
+// The C front writes none, so a signature means something only in a context whose senders all give one.
+type Signature uint32
 
-// Mislabelled is the error of a receive that has matched a message with this label.
-type Mislabelled struct{ Label Label }
+// SignatureMismatch is the error of a receive that has matched a message with this signature.
+type SignatureMismatch struct{ Signature Signature }
 
-func (m Mislabelled) Error() string {
-	return fmt.Sprintf("the message has the label %#x", m.Label)
+func (m SignatureMismatch) Error() string {
+	return fmt.Sprintf("the message has the signature %#x", m.Signature)
 }
 
 // Unreceived yields the oldest unreceived message with each envelope, in no order.
-func (e *Engine) Unreceived(yield func(Envelope, Label) bool) {
+func (e *Engine) Unreceived(yield func(Envelope, Signature) bool) {
 	for i := range e.unexpected.exact.slots {
-		if m := e.unexpected.exact.slots[i].queue.first(); m != nil && !yield(m.env, m.label) {
+		if m := e.unexpected.exact.slots[i].queue.first(); m != nil && !yield(m.env, m.signature) {
 			return
 		}
 	}
@@ -37,12 +37,12 @@ func (e *Engine) UnreceivedCost() int {
 	return len(e.unexpected.exact.slots)
 }
 
-// Fence waits until every message with a label that this engine has sent has reached the engine of
+// Fence waits until every message with a signature that this engine has sent has reached the engine of
 // its receiver. It follows them with an offer, in a context where nobody receives, and recalls
 // that: a link keeps its order, so the answer comes only after they have all been taken in.
 func (e *Engine) Fence(context uint64) {
 	e.Reach(context, slices.DeleteFunc(slices.Sorted(maps.Keys(e.peers.all)), func(id int) bool {
-		return e.peers.all[id].labels == 0 || e.IsOutsider(id)
+		return e.peers.all[id].signatures == 0 || e.IsRemote(id)
 	}))
 }
 

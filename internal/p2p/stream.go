@@ -123,7 +123,7 @@ func (s *Stream) write() (progressed bool) {
 
 func (p *peer) owesStream() bool { return p.stream != nil && p.stream.owed }
 
-func (e *Engine) takeStream(p *peer, data []byte) {
+func (e *Engine) onStream(p *peer, data []byte) {
 	e.served, e.news = true, true
 	e.streamTo(p).end.Take(data)
 }

@@ -47,8 +47,8 @@ func (e *Engine) schedule(t *Task) {
 	}
 }
 
-// InBackground reports whether this is the background goroutine, which runs no user code.
-func (e *Engine) InBackground() bool { return e.background }
+// InAsyncProgress reports whether this is the background goroutine, which runs no user code.
+func (e *Engine) InAsyncProgress() bool { return e.async }
 
 // Postpone has t advanced again at the next turn on a caller's thread.
 func (e *Engine) Postpone(t *Task) {
@@ -88,7 +88,7 @@ func (e *Engine) publishPostponed() {
 // the lock released.
 func (e *Engine) runTasks() (ran bool) {
 	q := &e.tasks
-	if !e.background && len(q.postponed) > 0 {
+	if !e.async && len(q.postponed) > 0 {
 		for _, t := range q.postponed {
 			t.postponed = false
 			e.schedule(t)

@@ -159,7 +159,7 @@ func (r *scriptedRank) run(c command) {
 		g := e.Gauges()
 		r.logf("posted=%d unexpected=%d held=%d budget=%d", g.Posted, g.Unexpected, g.UnexpectedBytes, g.Budget)
 		for _, p := range e.Inspect().Peers {
-			r.logf("peer %d: credit=%d window=%d", p.ID, p.Credit, p.Window)
+			r.logf("peer %d: credit=%d window=%d", p.ID, p.Credit, p.Share)
 		}
 	case "relieve":
 		e.Relieve(c.number("most", 0))

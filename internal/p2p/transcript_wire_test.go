@@ -30,11 +30,11 @@ func (r *scriptedRank) start(config Config) {
 	var stop func()
 	r.resume, stop = iter.Pull(func(yield func(struct{}) bool) {
 		r.block = yield
-		r.engine.Serve()
+		r.engine.ProgressAsync()
 	})
 	r.t.Cleanup(func() {
 		r.engine.Lock()
-		r.engine.Retire()
+		r.engine.StopAsync()
 		r.engine.Unlock()
 		stop()
 	})
@@ -72,7 +72,7 @@ func (r *scriptedRank) Now() time.Duration { return r.now }
 
 func (r *scriptedRank) Sleep(transport.Ticket, time.Duration) { r.block(struct{}{}) }
 
-func (r *scriptedRank) AwaitNudge() bool {
+func (r *scriptedRank) AwaitWake() bool {
 	for !r.woken {
 		if !r.block(struct{}{}) {
 			return false
@@ -107,18 +107,18 @@ func (w *wire) Commit() {
 	w.from.logf("%d -> %d  %v", w.from.rank, w.to.rank, w.reserved)
 }
 
-func (w *wire) Nudge() {
+func (w *wire) Wake() {
 	w.waking = true
 	w.from.logf("%d wakes %d", w.from.rank, w.to.rank)
 }
 
 func (w *wire) Split(size int) (int, bool) { return size / 2, w.from.direct }
 
-func (w *wire) Fetch(dst []byte, address uint64) bool {
+func (w *wire) Get(dst []byte, address uint64) bool {
 	return w.copy("get", "from", dst, bytesAt(address, len(dst)))
 }
 
-func (w *wire) Place(address uint64, src []byte) bool {
+func (w *wire) Put(address uint64, src []byte) bool {
 	return w.copy("put", "into", bytesAt(address, len(src)), src)
 }
 
@@ -152,24 +152,24 @@ type wireFrame struct {
 
 func (f wireFrame) name() string {
 	return map[uint32]string{
-		frameMessage: "EAGER", frameCredit: "CREDIT", frameOffer: "RTS", frameAsk: "CTS", frameData: "DATA", framePlaced: "PUT-DONE",
-		frameFetched: "FIN", frameRecall: "CANCEL", frameRecalled: "CANCELLED", frameRevoke: "REVOKE",
+		frameEager: "EAGER", frameCredit: "CREDIT", frameRTS: "RTS", frameCTS: "CTS", frameData: "DATA", framePutDone: "PUT-DONE",
+		frameFIN: "FIN", frameCancel: "CANCEL", frameCancelled: "CANCELLED", frameRevoke: "REVOKE",
 	}[f.header.Kind]
 }
 
 func (f wireFrame) String() string {
 	h, text := &f.header, f.name()
 	switch h.Kind {
-	case frameMessage:
+	case frameEager:
 		text += fmt.Sprintf(" %s bytes=%d", describeEnvelope(h), len(f.payload))
 	case frameCredit:
 		text += fmt.Sprintf(" limit=%d", h.Word)
-	case frameOffer:
-		o := decodeOffer(f.payload)
-		reason := map[offerReason]string{tooLong: "long", noCredit: "no credit", mustMatch: "synchronous"}[o.reason]
+	case frameRTS:
+		o := decodeRTS(f.payload)
+		reason := map[rtsReason]string{tooLong: "long", noCredit: "no credit", mustMatch: "synchronous"}[o.reason]
 		text += fmt.Sprintf(" %s bytes=%d (%s)", describeEnvelope(h), o.size, reason)
-	case frameAsk:
-		a := decodeAsk(f.payload)
+	case frameCTS:
+		a := decodeCTS(f.payload)
 		if text += fmt.Sprintf(" range=[%d,%d)", h.Word, a.end); a.address != 0 && a.end > int(h.Word) {
 			text += " by put"
 		}
@@ -178,9 +178,9 @@ func (f wireFrame) String() string {
 		}
 	case frameData:
 		text += fmt.Sprintf(" range=[%d,%d)", h.Word, int(h.Word)+len(f.payload))
-	case framePlaced:
+	case framePutDone:
 		text += fmt.Sprintf(" bytes=%d", h.Word)
-	case frameRecall:
+	case frameCancel:
 		text += " " + describeEnvelope(h)
 	case frameRevoke:
 		text += fmt.Sprintf(" context=%d", h.Word)

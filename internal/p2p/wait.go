@@ -10,11 +10,11 @@ import (
 // The first to block drives progress: it spins, then sleeps in the transport. Later ones park,
 // which costs no thread, until there is news for them or the driver leaves.
 type waiting struct {
-	driven     bool
-	goal       *Request // what the driver waits for, during its turn
-	background bool     // this turn is the background goroutine's
-	visits     uint64   // turns made by callers
-	retired    bool     // the background goroutine is to do no more
+	driven  bool
+	goal    *Request // what the driver waits for, during its turn
+	async   bool     // this turn is the background goroutine's
+	visits  uint64   // turns made by callers
+	retired bool     // the background goroutine is to do no more
 
 	news     bool // a request completed, a message came, or there is new work
 	blocked  int  // threads that are parked or asleep
@@ -25,7 +25,7 @@ type waiting struct {
 
 	patience  time.Duration
 	idlePolls int // calls of Progress in a row that found nothing
-	nextChase time.Duration
+	nextWake  time.Duration
 }
 
 type parked struct {
@@ -39,21 +39,21 @@ type idleSpell struct {
 	since time.Duration
 }
 
-// drawAfter is how long a waiter is idle before it spends copies on offers that no receive
+// bufferAfter is how long a waiter is idle before it spends copies on offers that no receive
 // wants yet.
-const drawAfter = 5 * time.Microsecond
+const bufferAfter = 5 * time.Microsecond
 
 // Progress makes one turn, for a caller that polls.
 func (e *Engine) Progress() {
 	e.visit()
-	if e.turn() {
+	if e.progress() {
 		return
 	}
 	const pollsPerPause = 64
 	e.idlePolls++
-	if e.timePolling(); e.idlePolls%pollsPerPause == 0 && !e.drawOffers() {
+	if e.timePolling(); e.idlePolls%pollsPerPause == 0 && !e.bufferUnmatched() {
 		e.transport.Yield()
-		e.yieldToErrands()
+		e.yieldToIOTasks()
 	}
 }
 
@@ -62,13 +62,13 @@ func (e *Engine) Progress() {
 func (e *Engine) visit() {
 	const turnsPerChase = 64
 	if e.visits++; e.visits%turnsPerChase == 0 && len(e.awaited) > 0 {
-		e.chase(e.transport.Now())
+		e.wakeSilent(e.transport.Now())
 	}
 }
 
 // Wait blocks until r is done.
 func (e *Engine) Wait(r *Request) {
-	if r.stage == standing && r.Task != nil && r.Task.TakeOver != nil {
+	if r.stage == compound && r.Task != nil && r.Task.TakeOver != nil {
 		r.Task.TakeOver()
 	}
 	if r.stage != done {
@@ -152,7 +152,7 @@ func (e *Engine) drive(r *Request, finished func() bool, v *vigil, describe func
 	for turns := 1; ; turns++ {
 		e.visit()
 		e.goal = r
-		progressed := e.turn()
+		progressed := e.progress()
 		e.goal = nil
 		if finished() {
 			return
@@ -169,9 +169,9 @@ func (e *Engine) drive(r *Request, finished func() bool, v *vigil, describe func
 		}
 		if e.lock.Wanted() {
 			e.share()
-		} else if !progressed && (e.errands.running() || e.spin(&idle, e.patience)) {
+		} else if !progressed && (e.ioTasks.running() || e.spin(&idle, e.patience)) {
 			now := e.transport.Now()
-			e.sleep(sooner(e.chase(now), e.keepVigil(v, now, describe)))
+			e.sleep(sooner(e.wakeSilent(now), e.keepVigil(v, now, describe)))
 		}
 	}
 }
@@ -195,13 +195,13 @@ func (e *Engine) spin(idle *idleSpell, patience time.Duration) (tired bool) {
 		idle.since = now
 	}
 	waited := now - idle.since
-	if waited >= min(drawAfter, patience) && e.drawOffers() {
+	if waited >= min(bufferAfter, patience) && e.bufferUnmatched() {
 		return false
 	}
 	if waited >= patience {
 		return true
 	}
-	e.chase(now)
+	e.wakeSilent(now)
 	e.transport.Pause(waited, e.firstWatch())
 	return false
 }
@@ -217,7 +217,7 @@ func (e *Engine) sleep(timeout time.Duration) {
 	e.news = false
 	e.blocked++
 	e.sleepers++
-	t, errand := e.transport, e.errands.running()
+	t, errand := e.transport, e.ioTasks.running()
 	e.lock.Release()
 	if errand { // it may be next on this thread's processor, from where others are slow to take it
 		runtime.Gosched()

@@ -14,7 +14,7 @@ func (e *Engine) Host() transport.Host {
 
 // Neighbour returns the link to a peer that shares memory with this process, or nil.
 func (e *Engine) Neighbour(peer int) transport.Neighbour {
-	if e.IsOutsider(peer) { // its memory may go at any time
+	if e.IsRemote(peer) { // its memory may go at any time
 		return nil
 	}
 	neighbour, _ := e.peer(peer).link.(transport.Neighbour)
@@ -29,11 +29,11 @@ func (e *Engine) CopiesDirectly(peer, size int) bool {
 	return direct
 }
 
-// Fetch copies from a neighbour's own memory, unless the kernel refuses. It takes the lock itself.
-func (e *Engine) Fetch(peer int, dst []byte, address uint64) bool {
-	for piece := range slices.Chunk(dst, movePerTurn) {
+// Get copies from a neighbour's own memory, unless the kernel refuses. It takes the lock itself.
+func (e *Engine) Get(peer int, dst []byte, address uint64) bool {
+	for piece := range slices.Chunk(dst, movePerProgress) {
 		e.Lock()
-		ok := e.peer(peer).link.Fetch(piece, address)
+		ok := e.peer(peer).link.Get(piece, address)
 		if e.Unlock(); !ok {
 			return false
 		}

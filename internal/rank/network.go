@@ -117,7 +117,7 @@ func (r *Rank) openFabric(options Options, oneHost, crowded bool) (fabric *ofi.T
 	}
 	options.startLibrary(func() {
 		var endpoints []ofi.Endpoint
-		endpoints, err = libfabric.Open(libfabric.Options{Provider: params.Provider, Software: params.ForceOFI, OneHost: oneHost, Crowded: crowded,
+		endpoints, err = libfabric.Open(libfabric.Options{Provider: params.Provider, Software: params.ForceOFI, OneHost: oneHost, Oversubscribed: crowded,
 			Peers: peers, NoRMA: !params.FabricRMA, QueueSize: max(params.QueueSize, 1), Allows: params.AllowsInterface})
 		if err == nil {
 			fabric, err = ofi.New(ofi.Config{

@@ -114,13 +114,13 @@ func Start(environ []string, options Options) (*Rank, error) {
 	r := &Rank{Job: job, Params: params}
 	host := shm.Config{Job: job.Name, Self: job.Rank, Local: local, Ancestor: job.LauncherPID,
 		Namespace: job.Namespace(environ), Notice: job.Notice, NoticeAfter: params.StallReportAfter,
-		Crowded: job.Overcommitted || topology.Crowded(len(local), job.LauncherPID)}
+		Oversubscribed: job.Overcommitted || topology.Crowded(len(local), job.LauncherPID)}
 	if !params.AllowSM {
 		host.Local = []int{job.Rank}
 	}
 	var secret []byte
 	if len(host.Local) < job.Size {
-		if secret, err = r.joinNetwork(options, len(local) == job.Size, host.Crowded); err != nil {
+		if secret, err = r.joinNetwork(options, len(local) == job.Size, host.Oversubscribed); err != nil {
 			return nil, err
 		}
 	}
@@ -147,7 +147,7 @@ func StartLocal(n int) ([]*Rank, error) {
 	var ranks []*Rank
 	for id := range n {
 		r := &Rank{Job: bootstrap.Alone(), Params: param.Defaults()}
-		if err := r.assemble(n, coll.Machine{}, shm.Config{Job: name, Self: id, Local: local, Crowded: crowded, InProcess: true}, nil); err != nil {
+		if err := r.assemble(n, coll.Machine{}, shm.Config{Job: name, Self: id, Local: local, Oversubscribed: crowded, InProcess: true}, nil); err != nil {
 			for _, started := range ranks {
 				started.Discard()
 			}
@@ -181,7 +181,7 @@ func (r *Rank) assemble(size int, machine coll.Machine, host shm.Config, secret 
 	r.served = make(chan struct{})
 	go func() {
 		defer close(r.served)
-		r.engine.Serve()
+		r.engine.ProgressAsync()
 	}()
 	return nil
 }
@@ -232,7 +232,7 @@ func (r *Rank) release() error {
 	}
 	r.endDiagnosis()
 	r.engine.Lock()
-	r.engine.Retire()
+	r.engine.StopAsync()
 	r.engine.Unlock()
 	r.shm.Stop()
 	<-r.served

@@ -47,7 +47,7 @@ func bit(set bool) uint64 {
 
 // A claim is this rank's on one target's lock.
 type claim struct {
-	p2p.Claim
+	p2p.Ticket
 	state claimState
 }
 
@@ -72,7 +72,7 @@ type petition struct {
 
 func (w *Window) describeClaim(rank int) p2p.Pending {
 	p := w.pending(p2p.PendingLock, rank)
-	p.Claim = w.claims[rank].Claim
+	p.Ticket = w.claims[rank].Ticket
 	return p
 }
 
@@ -86,7 +86,7 @@ func (w *Window) acquire(rank int, exclusive bool) {
 	case state != unclaimed:
 	case near:
 		k := w.controls[index].draw(exclusive)
-		c := claim{p2p.Claim{Exclusive: exclusive, Placed: true, Turn: k.turn()}, awaited}
+		c := claim{p2p.Ticket{Exclusive: exclusive, Placed: true, Turn: k.turn()}, awaited}
 		if !w.controls[index].lets(k, exclusive) {
 			w.claims[rank] = c
 			w.awaitClaim(rank, func() bool { return w.letsOrWatch(index, k, exclusive) })
@@ -95,7 +95,7 @@ func (w *Window) acquire(rank int, exclusive bool) {
 		c.state = held
 		w.claims[rank] = c
 	default:
-		w.claims[rank] = claim{p2p.Claim{Exclusive: exclusive}, awaited}
+		w.claims[rank] = claim{p2p.Ticket{Exclusive: exclusive}, awaited}
 		c := w.channelTo(rank)
 		c.tell(recordLock, w, bit(exclusive))
 		c.stream.Push()

@@ -30,7 +30,7 @@ func (w *Window) Lock(rank int, exclusive bool, assert Assertion) error {
 			return errSync("this process has locked rank %d already", rank)
 		}
 		if assert&NoCheck != 0 {
-			w.claims[rank] = claim{p2p.Claim{Exclusive: exclusive}, assumed}
+			w.claims[rank] = claim{p2p.Ticket{Exclusive: exclusive}, assumed}
 		} else {
 			w.acquire(rank, exclusive)
 		}
@@ -71,7 +71,7 @@ func (w *Window) Unlock(rank int) error {
 // giveUp releases a target's lock after the operations on it. A far one has yet to acknowledge that.
 func (w *Window) giveUp(rank int) {
 	c := w.claims[rank]
-	w.claims[rank] = claim{c.Claim, ending}
+	w.claims[rank] = claim{c.Ticket, ending}
 	index, near := w.nearIndex(rank)
 	switch {
 	case c.state != held:

@@ -28,7 +28,7 @@ type Service struct {
 // NewService makes an engine serve windows. Processes that give the same host are near each other.
 func NewService(e *p2p.Engine, host uint64, sockets ownsocket.Namespace) *Service {
 	s := &Service{engine: e, host: host, sockets: sockets, windows: map[uint64]*Window{}, strictOvercommit: sync.OnceValue(overcommitIsStrict)}
-	s.crowded = e.Host() != nil && e.Host().Crowded()
+	s.crowded = e.Host() != nil && e.Host().Oversubscribed()
 	s.scratch.New = func() any { return new(scratch) }
 	e.SetService(s)
 	return s

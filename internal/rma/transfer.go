@@ -149,9 +149,9 @@ func (w *Window) applyAcross(t *transfer, index int, c *channel) bool {
 	if !t.atomic() {
 		return t.walk(singleRuns, func(p datatype.Pattern, operand, result []byte) bool {
 			if t.gives() {
-				return link.Place(control.base+uint64(p.Offset), operand)
+				return link.Put(control.base+uint64(p.Offset), operand)
 			}
-			return link.Fetch(result, control.base+uint64(p.Offset))
+			return link.Get(result, control.base+uint64(p.Offset))
 		})
 	}
 	room := w.service.scratch.Get().(*scratch)
@@ -171,9 +171,9 @@ func (w *Window) applyAcross(t *transfer, index int, c *channel) bool {
 func (a *action) updateAcross(link transport.Link, address uint64, length int, operand []byte, room *scratch) bool {
 	old, updated := room.old[:length], room.updated[:length]
 	if !a.gives() {
-		return link.Fetch(old, address)
+		return link.Get(old, address)
 	}
-	if !link.Fetch(updated, address) {
+	if !link.Get(updated, address) {
 		return false
 	}
 	if a.overwrites(operand) {
@@ -181,11 +181,11 @@ func (a *action) updateAcross(link transport.Link, address uint64, length int, o
 			old = nil
 		}
 		a.combine(updated, operand, old)
-		return link.Place(address, updated)
+		return link.Put(address, updated)
 	}
 	a.combine(updated, operand, old)
 	from, to, solid := changedRange(a.element.Size(), old, updated)
-	return solid && (from == to || link.Place(address+uint64(from), updated[from:to]))
+	return solid && (from == to || link.Put(address+uint64(from), updated[from:to]))
 }
 
 // hasLongRuns reports whether a system call for each run beats packing them for the target.

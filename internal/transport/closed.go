@@ -30,11 +30,11 @@ func (Closed) PrepareSleep() (Ticket, bool) { return 0, true }
 // Sleep is short, since nothing would end it.
 func (Closed) Sleep(Ticket, time.Duration) { time.Sleep(time.Millisecond) }
 
-// Wake does nothing.
-func (Closed) Wake() {}
+// EndSleep does nothing.
+func (Closed) EndSleep() {}
 
-// AwaitNudge returns false.
-func (Closed) AwaitNudge() bool { return false }
+// AwaitWake returns false.
+func (Closed) AwaitWake() bool { return false }
 
 type closedLink struct{}
 
@@ -42,6 +42,6 @@ func (closedLink) MaxWhole() int                      { return MinPayload }
 func (closedLink) Reserve(int, int) (*Header, []byte) { return nil, nil }
 func (closedLink) Commit()                            {}
 func (closedLink) Split(int) (int, bool)              { return 0, false }
-func (closedLink) Fetch([]byte, uint64) bool          { return false }
-func (closedLink) Place(uint64, []byte) bool          { return false }
-func (closedLink) Nudge()                             {}
+func (closedLink) Get([]byte, uint64) bool            { return false }
+func (closedLink) Put(uint64, []byte) bool            { return false }
+func (closedLink) Wake()                              {}

@@ -5,21 +5,21 @@ import "sync/atomic"
 // A Host is a transport whose processes can also share memory outside frames. Each has its
 // commons: zeroed memory that it lays out as it likes, and that its neighbours can reach.
 type Host interface {
-	// Commons returns this process's, which may be empty.
-	Commons() []byte
+	// Arena returns this process's, which may be empty.
+	Arena() []byte
 
-	// Crowded reports whether the host's processes outnumber their CPUs.
-	Crowded() bool
+	// Oversubscribed reports whether the host's processes outnumber their CPUs.
+	Oversubscribed() bool
 }
 
 // A Neighbour is a link to a process of the same Host.
 type Neighbour interface {
-	// Commons returns the peer's. It is nil until a frame from the peer has arrived.
-	Commons() []byte
+	// Arena returns the peer's. It is nil until a frame from the peer has arrived.
+	Arena() []byte
 
-	// Rouse wakes the peer if it sleeps, after a change to a word that it may be watching.
+	// RingDoorbell wakes the peer if it sleeps, after a change to a word that it may be watching.
 	// It needs no lock.
-	Rouse()
+	RingDoorbell()
 }
 
 // A Watch is a wait for a word in somebody's commons to grow. The zero Watch never ends.

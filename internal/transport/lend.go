@@ -1,14 +1,14 @@
 package transport
 
-// A Lender is a link that can send long data from where it lies. Such data may overtake, and be
+// A ZeroCopySender is a link that can send long data from where it lies. Such data may overtake, and be
 // overtaken by, other frames; so may a frame reserved with least below most.
-type Lender interface {
-	// Lend sends data in as many frames as the link likes. Each has the header h, with Word
+type ZeroCopySender interface {
+	// SendZeroCopy sends data in as many frames as the link likes. Each has the header h, with Word
 	// advanced by the frame's place in data. It never refuses, and may be called from a Sink.
-	Lend(h Header, data []byte)
+	SendZeroCopy(h Header, data []byte)
 
-	// Reclaim ends the loans made under this ID, all of whose data has arrived.
-	Reclaim(id uint32)
+	// EndZeroCopySend ends the loans made under this ID, all of whose data has arrived.
+	EndZeroCopySend(id uint32)
 }
 
 // A Lander is a sink that can take a payload with no copy.
@@ -26,11 +26,11 @@ type LandingSink interface {
 	Lander
 }
 
-// A Borrower is a Lender's other end, that can have the data put straight where it belongs.
-type Borrower interface {
-	// Borrow comes before the frame that asks for all of room under this ID. It may be called from a Sink.
-	Borrow(id uint32, room []byte)
+// A ZeroCopyReceiver is a Lender's other end, that can have the data put straight where it belongs.
+type ZeroCopyReceiver interface {
+	// ReceiveZeroCopy comes before the frame that asks for all of room under this ID. It may be called from a Sink.
+	ReceiveZeroCopy(id uint32, room []byte)
 
-	// Return ends that, once all has arrived.
-	Return(id uint32)
+	// EndZeroCopyReceive ends that, once all has arrived.
+	EndZeroCopyReceive(id uint32)
 }

@@ -46,12 +46,12 @@ type Link interface {
 	// receiver fetches the first bytes itself while the sender places the rest.
 	Split(size int) (fetch int, direct bool)
 
-	// Fetch and Place copy from and to the peer's memory. They may refuse at any time.
-	Fetch(dst []byte, address uint64) bool
-	Place(address uint64, src []byte) bool
+	// Get and Place copy from and to the peer's memory. They may refuse at any time.
+	Get(dst []byte, address uint64) bool
+	Put(address uint64, src []byte) bool
 
-	// Nudge asks a peer that may be outside MPI to make progress in the background.
-	Nudge()
+	// Wake asks a peer that may be outside MPI to make progress in the background.
+	Wake()
 }
 
 // A Sink takes what arrives. It writes no frame, and does not poll.
@@ -94,12 +94,12 @@ type Transport interface {
 	// return early.
 	Sleep(ticket Ticket, timeout time.Duration)
 
-	// Wake ends every Sleep. It needs no lock.
-	Wake()
+	// EndSleep ends every Sleep. It needs no lock.
+	EndSleep()
 
-	// AwaitNudge blocks, without the lock, until a peer has nudged this process since the
+	// AwaitWake blocks, without the lock, until a peer has nudged this process since the
 	// last call. It returns false when the transport is closing.
-	AwaitNudge() bool
+	AwaitWake() bool
 }
 
 // A Describer is a link that can say what state it is in, for a report.

@@ -81,7 +81,7 @@ func turns(n int) func() bool { return func() bool { n--; return n < 0 } }
 func TestLeavingOutlastsAPeerThatClosedInSilence(t *testing.T) {
 	t.Parallel()
 	all := processes(soundFabric(t), 2, 3*time.Second) // which it has to wait out
-	all[1].Link(0).Nudge()
+	all[1].Link(0).Wake()
 	pollUntil(t, "the hello", all[0].InUse, all[1], all[0])
 	if all[1].Leave(); !all[1].Left() {
 		t.Fatal("it has sent nothing, and so has nothing to wait for")
@@ -159,12 +159,12 @@ func TestNoReceiveCompletesUnderAnOpenWrite(t *testing.T) {
 	all := processes(f, 2, time.Minute)
 	sender, receiver := all[0], all[1]
 	data, room := make([]byte, 100<<10), make([]byte, 100<<10)
-	receiver.Link(0).(transport.Borrower).Borrow(7, room)
+	receiver.Link(0).(transport.ZeroCopyReceiver).ReceiveZeroCopy(7, room)
 	receiver.send(0)
 	pollUntil(t, "the window", func() bool { return sender.frames == 1 }, all...)
 
 	f.delays = func(x transfer) bool { return x.at != nil }
-	sender.Link(1).(transport.Lender).Lend(transport.Header{ID: 7}, data)
+	sender.Link(1).(transport.ZeroCopySender).SendZeroCopy(transport.Header{ID: 7}, data)
 	sender.Poll(&sender.tally)
 	f.nics[0].completions = append(f.nics[0].completions, ofi.Completion{Op: ofi.Unknown, Err: errFault})
 	sender.send(1)
@@ -189,7 +189,7 @@ func TestLateCardTouchesNoFileOfThePrograms(t *testing.T) {
 		t.Fatal(err)
 	}
 	network.Start(nil, func() {}, func() {})
-	network.Link(1).Nudge()
+	network.Link(1).Wake()
 	if err := network.Close(); err != nil {
 		t.Fatal(err)
 	}

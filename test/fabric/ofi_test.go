@@ -60,17 +60,17 @@ func (j job) run(body func(e *p2p.Engine)) {
 	}
 	var ranks sync.WaitGroup
 	for id, network := range networks {
-		host, err := shm.New(shm.Config{Job: bootstrap.NewName(), Self: id, Local: []int{id}, Crowded: true, InProcess: true})
+		host, err := shm.New(shm.Config{Job: bootstrap.NewName(), Self: id, Local: []int{id}, Oversubscribed: true, InProcess: true})
 		if err != nil {
 			t.Fatal(err)
 		}
 		e := p2p.New(mixed.New(host, network, []byte("secret")), p2p.Config{Self: id, Size: j.size, UnexpectedLimit: 1 << 20})
 		var served sync.WaitGroup
-		served.Go(e.Serve)
+		served.Go(e.ProgressAsync)
 		ranks.Go(func() { body(e) })
 		defer func() {
 			e.Lock()
-			e.Retire()
+			e.StopAsync()
 			e.Unlock()
 			host.Stop()
 			served.Wait()

@@ -49,7 +49,7 @@ func (c cluster) build(body func(*rank)) (*sim.World, []*rank) {
 		r := &rank{simulated: world.Process(id)}
 		r.engine = p2p.New(r.simulated, p2p.Config{Self: id, Size: c.size, UnexpectedLimit: budget})
 		r.Process, ranks[id] = comm.NewProcess(r.engine, c.size, machine), r
-		r.simulated.Start(func() { body(r) }, r.engine.Serve)
+		r.simulated.Start(func() { body(r) }, r.engine.ProgressAsync)
 	}
 	return world, ranks
 }

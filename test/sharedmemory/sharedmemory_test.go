@@ -46,7 +46,7 @@ func inBothModes(t *testing.T, ranks int, test func(t *testing.T, h *host)) {
 	for _, mode := range []string{"spinning", "oversubscribed"} {
 		t.Run(mode, func(t *testing.T) {
 			h := newHost(t, ranks)
-			h.config.Crowded = mode == "oversubscribed"
+			h.config.Oversubscribed = mode == "oversubscribed"
 			test(t, h)
 		})
 	}
@@ -62,10 +62,10 @@ func (h *host) start(id int) (*p2p.Engine, func()) {
 	}
 	e := p2p.New(tr, p2p.Config{Self: id, Size: len(config.Local), UnexpectedLimit: h.limit})
 	var serving sync.WaitGroup
-	serving.Go(e.Serve)
+	serving.Go(e.ProgressAsync)
 	stop := sync.OnceFunc(func() {
 		e.Lock()
-		e.Retire()
+		e.StopAsync()
 		tr.HandOver()
 		e.Unlock()
 		tr.Stop()
@@ -110,7 +110,7 @@ func TestRandomPrograms(t *testing.T) {
 			program := progtest.Generate(progtest.Config{Seed: seed, Ranks: ranks, Steps: 60, Windows: true, Directory: t.TempDir(), Goroutines: true})
 			h := newHost(t, ranks)
 			h.config.PoolSize = []int{0, 150 << 10, 4 << 20}[seed%3]
-			h.config.Crowded = seed < 12
+			h.config.Oversubscribed = seed < 12
 			h.config.SingleCopy, h.limit = seed%8 < 4, int(seed%5)<<14
 			h.run(func(e *p2p.Engine) {
 				rma.NewService(e, 0, ownsocket.Namespace{})
@@ -205,7 +205,7 @@ func TestSendBeforePeerHasStarted(t *testing.T) {
 func TestMessageOutlivesItsSender(t *testing.T) {
 	for i := range 50 {
 		h := newHost(t, 2)
-		h.config.Crowded = i%2 == 0
+		h.config.Oversubscribed = i%2 == 0
 		sender, stop := h.start(0)
 		receiver, stopReceiver := h.start(1)
 		send(sender, 1, 0, []byte{1})

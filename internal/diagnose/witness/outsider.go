@@ -26,7 +26,7 @@ func (w *Witness) fromOutside(p p2p.Pending) bool { return w.jobsBehind(p) != ni
 // deserted reports, of a need that no other job may meet, whether one that has ended was its only hope.
 func (w *Witness) deserted(p p2p.Pending, c *comm.Comm) bool {
 	if p.Peer != p2p.AnySource {
-		return w.engine.IsOutsider(p.Peer)
+		return w.engine.IsRemote(p.Peer)
 	}
 	return c != nil && w.process.HasOutsiders(c.Senders()) && w.ranksOf(c.Senders()) == nil
 }
@@ -36,7 +36,7 @@ func (w *Witness) abroad(in *p2p.Inspection) *diagnose.Abroad {
 	if !w.process.HasMetOthers() {
 		return nil
 	}
-	a := &diagnose.Abroad{Thronged: w.engine.Thronged()}
+	a := &diagnose.Abroad{Thronged: w.engine.BlockedByBudget()}
 	pending := slices.Concat(in.Steps, in.Others)
 	for _, wait := range in.Waits {
 		pending = append(pending, slices.Concat(wait.Alternatives...)...)
@@ -49,7 +49,7 @@ func (w *Witness) abroad(in *p2p.Inspection) *diagnose.Abroad {
 	slices.Sort(a.Awaits)
 	a.Awaits = slices.Compact(a.Awaits)
 	for _, p := range in.Peers {
-		if w.engine.IsOutsider(p.ID) {
+		if w.engine.IsRemote(p.ID) {
 			a.Traffic += p.Sent + p.Received + p.Arrived
 		}
 	}

@@ -133,10 +133,10 @@ func (w *Witness) tell(q diagnose.Question) {
 		s.Waits = append(s.Waits, described)
 	}
 	for _, p := range in.Peers {
-		if w.engine.IsOutsider(p.ID) {
+		if w.engine.IsRemote(p.ID) {
 			continue
 		}
-		peer := diagnose.Peer{Rank: p.ID, Sent: p.Sent, Received: p.Received, Arrived: p.Arrived, Busy: p.Busy, Queued: p.Queued, Open: p.Open, Credit: p.Credit, Window: p.Window}
+		peer := diagnose.Peer{Rank: p.ID, Sent: p.Sent, Received: p.Received, Arrived: p.Arrived, Busy: p.Busy, Queued: p.Queued, Open: p.Open, Credit: p.Credit, Window: p.Share}
 		if q.Detail {
 			peer.Link = p.Link
 		}
@@ -178,7 +178,7 @@ func (w *Witness) needs(s *diagnose.Snapshot, pending []p2p.Pending) (needs []di
 			need.Kind = diagnose.NeedComplete
 		case p2p.PendingLock:
 			need.Kind = diagnose.NeedLock
-			need.Lock = diagnose.Lock{Target: p.Peer, Exclusive: p.Claim.Exclusive, Turn: p.Claim.Turn, Placed: p.Claim.Placed}
+			need.Lock = diagnose.Lock{Target: p.Peer, Exclusive: p.Ticket.Exclusive, Turn: p.Ticket.Turn, Placed: p.Ticket.Placed}
 		}
 		if need.Partitioned = traffic.Partitioned; w.process.AwaitsReadiness(p.Envelope) {
 			need.Kind = diagnose.NeedReady
@@ -206,7 +206,7 @@ func (w *Witness) describeComm(c *comm.Comm) diagnose.Comm {
 
 func (w *Witness) ranksOf(g *comm.Group) (ranks diagnose.Ranks) {
 	for rank := range g.Size() {
-		if process := g.Process(rank); !w.engine.IsOutsider(process) {
+		if process := g.Process(rank); !w.engine.IsRemote(process) {
 			ranks = ranks.Append(process)
 		}
 	}

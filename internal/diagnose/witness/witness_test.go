@@ -80,7 +80,7 @@ func (j *job) run(body func(*rank)) {
 			body(r)
 			_ = r.Finalize()
 			running--
-		}, r.engine.Serve)
+		}, r.engine.ProgressAsync)
 	}
 	clock, random := world.Process(size), rand.New(rand.NewPCG(j.setup.Seed, 9))
 	monitor := diagnose.NewMonitor(diagnose.Config{

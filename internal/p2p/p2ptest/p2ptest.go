@@ -33,7 +33,7 @@ func (s Setup) RunCounting(body func(e *p2p.Engine, p *sim.Process)) (sim.Counts
 	for id := range s.Processes {
 		p := world.Process(id)
 		e := p2p.New(p.Transport(), p2p.Config{Self: id, Size: s.Processes, UnexpectedLimit: s.UnexpectedLimit})
-		p.Start(func() { body(e, p) }, e.Serve)
+		p.Start(func() { body(e, p) }, e.ProgressAsync)
 	}
 	err := world.Run()
 	return world.Counts(), err

@@ -19,7 +19,7 @@ type withGuests struct {
 
 // WithGuests starts guests, which admits those that know the secret. job is host, or wraps it.
 func WithGuests(host *shm.Transport, job transport.Transport, jobSize int, guests *tcp.Transport, secret []byte) transport.Transport {
-	guests.Start(secret, host.Wake, host.NudgeSelf)
+	guests.Start(secret, host.EndSleep, host.WakeSelf)
 	return &withGuests{host, job, jobSize, guests}
 }
 

@@ -31,7 +31,7 @@ type Transport struct {
 
 // New starts network, which admits peers that know the secret.
 func New(host *shm.Transport, network Network, secret []byte) *Transport {
-	network.Start(secret, host.Wake, host.NudgeSelf)
+	network.Start(secret, host.EndSleep, host.WakeSelf)
 	return &Transport{host, network}
 }
 

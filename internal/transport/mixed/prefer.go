@@ -61,7 +61,7 @@ func (n *preferring) Close() error { return errors.Join(n.fabric.Close(), n.fall
 
 type networkLink interface {
 	transport.Link
-	transport.Lender
+	transport.ZeroCopySender
 	transport.Describer
 }
 
@@ -90,20 +90,20 @@ func (l *eitherLink) Reserve(least, most int) (*transport.Header, []byte) {
 	return l.networkLink.Reserve(least, most)
 }
 
-func (l *eitherLink) Nudge() {
+func (l *eitherLink) Wake() {
 	if l.decide() {
-		l.networkLink.Nudge()
+		l.networkLink.Wake()
 	}
 }
 
-func (l *eitherLink) Borrow(id uint32, room []byte) {
-	if borrower, ok := l.networkLink.(transport.Borrower); ok && l.decided {
-		borrower.Borrow(id, room)
+func (l *eitherLink) ReceiveZeroCopy(id uint32, room []byte) {
+	if borrower, ok := l.networkLink.(transport.ZeroCopyReceiver); ok && l.decided {
+		borrower.ReceiveZeroCopy(id, room)
 	}
 }
 
-func (l *eitherLink) Return(id uint32) {
-	if borrower, ok := l.networkLink.(transport.Borrower); ok {
-		borrower.Return(id)
+func (l *eitherLink) EndZeroCopyReceive(id uint32) {
+	if borrower, ok := l.networkLink.(transport.ZeroCopyReceiver); ok {
+		borrower.EndZeroCopyReceive(id)
 	}
 }

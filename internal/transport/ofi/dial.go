@@ -45,7 +45,7 @@ func (l *link) hasWorked() bool {
 func (l *link) want() {
 	if !l.wanted {
 		l.wanted, l.lostAt = true, l.t.now()
-		l.t.cards.Fetch(l.id, l.t.config.Card, l.takeCard, l.t.watcher.disarm)
+		l.t.cards.Get(l.id, l.t.config.Card, l.takeCard, l.t.watcher.disarm)
 	}
 }
 

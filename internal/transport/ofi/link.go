@@ -213,11 +213,11 @@ func (l *link) takeAcknowledgement(number uint32) {
 }
 
 func (l *link) Split(int) (fetch int, direct bool) { return 0, false }
-func (l *link) Fetch([]byte, uint64) bool          { return false }
-func (l *link) Place(uint64, []byte) bool          { return false }
+func (l *link) Get([]byte, uint64) bool            { return false }
+func (l *link) Put(uint64, []byte) bool            { return false }
 
-// Nudge sends a few bytes: any traffic gets the attention of a peer that computes.
-func (l *link) Nudge() {
+// Wake sends a few bytes: any traffic gets the attention of a peer that computes.
+func (l *link) Wake() {
 	l.want()
 	l.mustAcknowledge = true
 	l.push()

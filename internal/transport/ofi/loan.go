@@ -62,7 +62,7 @@ func (l *link) takeWindow(h *transport.Header, payload []byte) {
 	l.invitations[h.ID] = invitationOf(h, payload)
 }
 
-func (l *link) Lend(h transport.Header, data []byte) {
+func (l *link) SendZeroCopy(h transport.Header, data []byte) {
 	l.t.markDirty(l)
 	in, invited := l.invitations[h.ID]
 	if !invited {
@@ -79,7 +79,7 @@ func (l *link) Lend(h transport.Header, data []byte) {
 
 func (l *link) isLending() bool { return len(l.loans) > 0 || len(l.parcels) > 0 }
 
-func (l *link) Reclaim(id uint32) {
+func (l *link) EndZeroCopySend(id uint32) {
 	l.loans = slices.DeleteFunc(l.loans, func(n *loan) bool {
 		if n.id != id {
 			return false

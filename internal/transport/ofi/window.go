@@ -47,8 +47,8 @@ func (t *Transport) pieceSize(size int) int {
 	return piece
 }
 
-// Borrow opens a window if it can. Without one, the data comes in frames.
-func (l *link) Borrow(id uint32, room []byte) {
+// ReceiveZeroCopy opens a window if it can. Without one, the data comes in frames.
+func (l *link) ReceiveZeroCopy(id uint32, room []byte) {
 	t := l.t
 	if t.config.NoRMA || len(room) < leastWindow || len(t.windows) >= maxWindows {
 		return
@@ -81,8 +81,8 @@ func (l *link) open(w *window) {
 	t.windows[w.handle], l.unannounced = w, append(l.unannounced, w)
 }
 
-// Return closes the window, before the program can have its buffer back.
-func (l *link) Return(id uint32) {
+// EndZeroCopyReceive closes the window, before the program can have its buffer back.
+func (l *link) EndZeroCopyReceive(id uint32) {
 	if w := l.windows[id]; w != nil {
 		deregister(l.t.rails, &w.regions)
 		delete(l.windows, id)

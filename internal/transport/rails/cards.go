@@ -15,9 +15,9 @@ type Cards struct {
 	answers []func()
 }
 
-// Fetch has a later Deliver call take with what ask returns. announce says, from another
+// Get has a later Deliver call take with what ask returns. announce says, from another
 // goroutine, that there is something to deliver.
-func (c *Cards) Fetch(peer int, ask func(peer int) (string, error), take func(card string, err error), announce func()) {
+func (c *Cards) Get(peer int, ask func(peer int) (string, error), take func(card string, err error), announce func()) {
 	c.fetching.Go(func() {
 		card, err := ask(peer)
 		c.mu.Lock()

@@ -117,13 +117,13 @@ func (b *Bundle) Commit() {
 	}
 }
 
-// Lend is transport.Lender's.
-func (b *Bundle) Lend(h transport.Header, data []byte) {
+// SendZeroCopy is transport.Lender's.
+func (b *Bundle) SendZeroCopy(h transport.Header, data []byte) {
 	b.chunks.push(&chunk{header: h, data: data, lent: true})
 }
 
-// Reclaim is transport.Lender's.
-func (b *Bundle) Reclaim(id uint32) {
+// EndZeroCopySend is transport.Lender's.
+func (b *Bundle) EndZeroCopySend(id uint32) {
 	b.chunks.forget(func(c *chunk) bool { return c.lent && c.header.ID == id })
 	for _, r := range b.rails {
 		// A repeat may be half written. The peer will discard it, but needs its length.

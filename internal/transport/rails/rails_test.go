@@ -103,7 +103,7 @@ func lend(a, b *end, size int) []byte {
 	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	b.memory = make([]byte, size)
-	a.Lend(transport.Header{ID: 1}, data)
+	a.SendZeroCopy(transport.Header{ID: 1}, data)
 	return data
 }
 
@@ -204,7 +204,7 @@ func TestLoanIsNotReadAfterReclaim(t *testing.T) {
 	if !a.rails[1].Blocked() {
 		t.Fatal("no repeat is under way")
 	}
-	a.Reclaim(1)
+	a.EndZeroCopySend(1)
 	secret := bytes.Repeat([]byte("private!"), len(data)/8)
 	copy(data, secret)
 	for a.post(7); len(a.wire(1).out) > 0; a.Flush(0) {

@@ -14,17 +14,17 @@ func (l *link) Split(size int) (fetch int, direct bool) {
 	switch {
 	case !l.direct || size < transport.DirectFrom:
 		return 0, false
-	case l.t.config.Crowded: // the sender may not be running, so don't wait for its half
+	case l.t.config.Oversubscribed: // the sender may not be running, so don't wait for its half
 		return size, true
 	}
 	return size / 2 &^ (page - 1), true
 }
 
-func (l *link) Fetch(dst []byte, address uint64) bool {
+func (l *link) Get(dst []byte, address uint64) bool {
 	return l.copyDirect(unix.SYS_PROCESS_VM_READV, dst, address)
 }
 
-func (l *link) Place(address uint64, src []byte) bool {
+func (l *link) Put(address uint64, src []byte) bool {
 	return l.copyDirect(unix.SYS_PROCESS_VM_WRITEV, src, address)
 }
 

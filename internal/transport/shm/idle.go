@@ -18,7 +18,7 @@ const napTicket = 1 << 32
 // Patience is long beside the cost of waking where a process has a CPU to itself. In a crowd,
 // a pause is a turn given to another process, and a few of those are cheaper than a sleep.
 func (t *Transport) Patience() time.Duration {
-	if t.config.Crowded {
+	if t.config.Oversubscribed {
 		return 200 * time.Microsecond
 	}
 	return 2 * time.Millisecond
@@ -27,7 +27,7 @@ func (t *Transport) Patience() time.Duration {
 // Pause spins on the rings, or in a crowd gives up the CPU.
 func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 	const spins = 128
-	if t.GiveWay(idle); t.config.Crowded {
+	if t.GiveWay(idle); t.config.Oversubscribed {
 		return
 	}
 	for range spins {
@@ -46,14 +46,14 @@ func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 // or a thread of this one may be on it.
 func (t *Transport) GiveWay(idle time.Duration) {
 	const selfishFor = 50 * time.Microsecond
-	if t.config.Crowded || idle > selfishFor {
+	if t.config.Oversubscribed || idle > selfishFor {
 		t.yieldCPU()
 	}
 }
 
 // Yield gives up the CPU in a crowd, and among goroutines, which Go would let run for 10 ms.
 func (t *Transport) Yield() {
-	if t.config.Crowded || t.config.InProcess {
+	if t.config.Oversubscribed || t.config.InProcess {
 		t.yieldCPU()
 	}
 }
@@ -63,7 +63,7 @@ func (t *Transport) yieldCPU() {
 	case t.kernel != nil:
 		t.kernel.Yield()
 	case t.config.InProcess:
-		if runtime.Gosched(); !t.config.Crowded { // the other goroutines have threads of their own
+		if runtime.Gosched(); !t.config.Oversubscribed { // the other goroutines have threads of their own
 			cpu.Yield()
 		}
 	default:
@@ -113,11 +113,11 @@ func (t *Transport) Sleep(ticket transport.Ticket, timeout time.Duration) {
 	}
 }
 
-// Wake ends every sleep on the door.
-func (t *Transport) Wake() { t.door.wake() }
+// EndSleep ends every sleep on the door.
+func (t *Transport) EndSleep() { t.door.wake() }
 
-// AwaitNudge waits for a knock on the door.
-func (t *Transport) AwaitNudge() bool { return t.door.awaitNudge() }
+// AwaitWake waits for a knock on the door.
+func (t *Transport) AwaitWake() bool { return t.door.awaitNudge() }
 
-// NudgeSelf knocks on this process's own door. It needs no lock.
-func (t *Transport) NudgeSelf() { t.door.nudge() }
+// WakeSelf knocks on this process's own door. It needs no lock.
+func (t *Transport) WakeSelf() { t.door.nudge() }

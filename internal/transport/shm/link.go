@@ -37,7 +37,7 @@ type link struct {
 
 func newLink(t *Transport, index int) *link {
 	l := &link{t: t, index: index, id: t.config.Local[index], maxWhole: t.own.maxWhole()}
-	if t.config.SingleCopy && !t.config.Crowded { // what is better copied directly must not go whole
+	if t.config.SingleCopy && !t.config.Oversubscribed { // what is better copied directly must not go whole
 		l.maxWhole = min(l.maxWhole, transport.DirectFrom-1)
 	}
 	l.Out.Head, l.Out.Base, l.Out.Mask = t.own.ring(index)
@@ -125,7 +125,7 @@ func (l *link) Announce() {
 	l.door.ring(l.bell)
 }
 
-func (l *link) Nudge() {
+func (l *link) Wake() {
 	switch {
 	case l.connected():
 		// A record may have come with no bell, and the peer would not look long enough to sweep.

@@ -43,11 +43,11 @@ func TestANudgeShowsARecordThatCameWithNoBell(t *testing.T) {
 	reader.Poll(sink)
 
 	out.Out.Publish(ring.Span(0), 0)
-	out.Nudge()
+	out.Wake()
 	if reader.Poll(sink); sink.frames != 1 {
 		t.Errorf("the poll delivered %d frames, want 1", sink.frames)
 	}
-	if out.Nudge(); reader.Poll(sink) {
+	if out.Wake(); reader.Poll(sink) {
 		t.Error("a second nudge, with nothing written, passed for news")
 	}
 }

@@ -32,8 +32,8 @@ type Config struct {
 	SingleCopy bool // copies from and to a peer's memory may be tried
 	Ancestor   int  // the pid of a common ancestor, whose descendants may make such copies; or 0
 
-	Crowded   bool // the processes outnumber their CPUs
-	InProcess bool // the peers are goroutines of this process
+	Oversubscribed bool // the processes outnumber their CPUs
+	InProcess      bool // the peers are goroutines of this process
 
 	MostPolled int // how many peers' rings are polled; 0 for the default
 

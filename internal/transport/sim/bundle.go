@@ -160,11 +160,11 @@ func (b *bundle) Commit() {
 	}
 }
 
-func (b *bundle) Nudge() {
+func (b *bundle) Wake() {
 	b.Ping()
 	b.flush()
 }
 
 func (b *bundle) Split(int) (fetch int, direct bool) { return 0, false }
-func (b *bundle) Fetch([]byte, uint64) bool          { return false }
-func (b *bundle) Place(uint64, []byte) bool          { return false }
+func (b *bundle) Get([]byte, uint64) bool            { return false }
+func (b *bundle) Put(uint64, []byte) bool            { return false }

@@ -68,7 +68,7 @@ func (p *Process) onHost() *hostTransport {
 		return p.host
 	}
 	m := &p.world.config.SharedMemory
-	config := shm.Config{Self: p.id, PoolSize: m.PoolSize, SingleCopy: m.SingleCopy, Crowded: m.Oversubscribed, MostPolled: m.MostPolled}
+	config := shm.Config{Self: p.id, PoolSize: m.PoolSize, SingleCopy: m.SingleCopy, Oversubscribed: m.Oversubscribed, MostPolled: m.MostPolled}
 	for id := range p.world.processes {
 		if m.hostOf(id) == m.hostOf(p.id) {
 			config.Local = append(config.Local, id)
@@ -174,11 +174,11 @@ func (l *ringLink) Commit() {
 	}
 }
 
-// Rouse follows a post, which its readers may see before the writer's next step.
-func (l *ringLink) Rouse() {
+// RingDoorbell follows a post, which its readers may see before the writer's next step.
+func (l *ringLink) RingDoorbell() {
 	w := l.kernel.world
 	w.counts.Posts++
 	w.lastFrame = w.now
 	l.kernel.Preempt()
-	l.sharedLink.Rouse()
+	l.sharedLink.RingDoorbell()
 }

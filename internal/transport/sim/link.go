@@ -72,8 +72,8 @@ func (l *link) deliver(sink transport.Sink) (more bool) {
 	return more
 }
 
-// Nudge arrives behind the frames that were sent before it.
-func (l *link) Nudge() {
+// Wake arrives behind the frames that were sent before it.
+func (l *link) Wake() {
 	at := l.from.world.now + l.from.world.delay()
 	if len(l.frames) > 0 {
 		at = max(at, l.frames[len(l.frames)-1].arrives)
@@ -90,10 +90,10 @@ func (l *link) Split(size int) (fetch int, direct bool) {
 	return []int{0, size / 2, size}[w.random.IntN(3)], true
 }
 
-func (l *link) Fetch(dst []byte, address uint64) bool {
+func (l *link) Get(dst []byte, address uint64) bool {
 	return l.copy(dst, memoryAt(address, len(dst)))
 }
-func (l *link) Place(address uint64, src []byte) bool {
+func (l *link) Put(address uint64, src []byte) bool {
 	return l.copy(memoryAt(address, len(src)), src)
 }
 

@@ -145,14 +145,14 @@ func (p *Process) Sleep(ticket transport.Ticket, timeout time.Duration) {
 	}
 }
 
-// Wake ends the sleeps of this process.
-func (p *Process) Wake() {
+// EndSleep ends the sleeps of this process.
+func (p *Process) EndSleep() {
 	p.wakes++
 	p.expect(news, p.world.now)
 }
 
-// AwaitNudge never returns false: the world ends the coroutine.
-func (p *Process) AwaitNudge() bool {
+// AwaitWake never returns false: the world ends the coroutine.
+func (p *Process) AwaitWake() bool {
 	for !p.due(&p.nudgeAt) {
 		p.restUnlocked(slices.Min(append(p.nudgeAt, never)), nudge)
 	}

@@ -44,7 +44,7 @@ func (l *link) want(headStart time.Duration) {
 	}
 	t := l.t
 	l.wanted, l.reachedAt = true, t.now()
-	t.cards.Fetch(l.id, t.config.Card, func(text string, err error) { l.takeCard(text, err, headStart) }, func() { signal(t.mailbox) })
+	t.cards.Get(l.id, t.config.Card, func(text string, err error) { l.takeCard(text, err, headStart) }, func() { signal(t.mailbox) })
 }
 
 func (t *Transport) takeCards() {

@@ -60,16 +60,16 @@ func (l *link) Commit() {
 }
 
 func (l *link) Split(int) (fetch int, direct bool) { return 0, false }
-func (l *link) Fetch([]byte, uint64) bool          { return false }
-func (l *link) Place(uint64, []byte) bool          { return false }
+func (l *link) Get([]byte, uint64) bool            { return false }
+func (l *link) Put(uint64, []byte) bool            { return false }
 
-func (l *link) Lend(h transport.Header, data []byte) {
-	l.Bundle.Lend(h, data)
+func (l *link) SendZeroCopy(h transport.Header, data []byte) {
+	l.Bundle.SendZeroCopy(h, data)
 	l.t.markDirty(l)
 }
 
-// Nudge sends a few bytes: any traffic gets the attention of a peer that computes.
-func (l *link) Nudge() {
+// Wake sends a few bytes: any traffic gets the attention of a peer that computes.
+func (l *link) Wake() {
 	l.want(0)
 	l.Ping()
 	l.flush()

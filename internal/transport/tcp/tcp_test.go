@@ -157,7 +157,7 @@ func TestDialsThatCrossLeaveOneConnectionARail(t *testing.T) {
 
 func TestNudgeDials(t *testing.T) {
 	j := newJob(t)
-	j[0].peer().Nudge()
+	j[0].peer().Wake()
 	j.until(inTurn(), j[1].InUse)
 }
 

@@ -12,12 +12,12 @@ import (
 
 // Options say which endpoints to open.
 type Options struct {
-	Provider string // or "" for the best
-	Software bool   // a provider with no hardware under it will do, even if it was not named
-	OneHost  bool   // all peers are on this host
-	Crowded  bool   // the host has more ranks than CPUs
-	NoRMA    bool
-	Peers    int // that may be connected to
+	Provider       string // or "" for the best
+	Software       bool   // a provider with no hardware under it will do, even if it was not named
+	OneHost        bool   // all peers are on this host
+	Oversubscribed bool   // the host has more ranks than CPUs
+	NoRMA          bool
+	Peers          int // that may be connected to
 
 	// QueueSize is how many sends may be open on a NIC.
 	QueueSize int

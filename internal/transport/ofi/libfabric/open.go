@@ -121,7 +121,7 @@ func newEndpoint(info *C.struct_lf_info, o offer, options Options) (*endpoint, e
 	e := &endpoint{operations: traits.Sends + traits.Receives, regions: map[uintptr]int{}}
 	e.keyMask = ^uint64(0) >> (64 - 8*min(max(info.domain_attr.mr_key_size, 1), 8)) >> 1 // all ones means no key
 	e.c = (*C.struct_hb_fabric_endpoint)(C.calloc(1, C.size_t(C.sizeof_struct_hb_fabric_endpoint+e.operations*contextSize)))
-	if status := C.hb_fabric_open(e.c, info, C.size_t(e.operations), C.bool(options.Crowded || o.waitsCheaply())); status != 0 {
+	if status := C.hb_fabric_open(e.c, info, C.size_t(e.operations), C.bool(options.Oversubscribed || o.waitsCheaply())); status != 0 {
 		return nil, errors.Join(errorOf(status), e.Close())
 	}
 	traits.Name, traits.WaitFD = C.GoBytes(unsafe.Pointer(&e.c.name), C.int(e.c.name_length)), int(e.c.wait_fd)
