@@ -138,12 +138,12 @@ func bytesAt(address uint64, length int) []byte {
 // A zeroCopyWire reads long data from the sender's buffer only as it is delivered.
 type zeroCopyWire struct{ *wire }
 
-func (w zeroCopyWire) Lend(h transport.Header, data []byte) {
+func (w zeroCopyWire) SendZeroCopy(h transport.Header, data []byte) {
 	w.reserved = wireFrame{h, data}
 	w.Commit()
 }
 
-func (zeroCopyWire) Reclaim(uint32) {}
+func (zeroCopyWire) EndZeroCopySend(uint32) {}
 
 type wireFrame struct {
 	header  transport.Header
