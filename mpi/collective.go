@@ -9,13 +9,10 @@ import (
 
 // run performs a call, unless describing it failed.
 func (c *Comm) run(call *coll.Call, err error) error {
-	switch {
-	case err != nil:
+	if err != nil {
 		return locate(err)
-	case recorder != nil:
-		return c.runRecorded(call)
 	}
-	return located(c.core.Collective(call))
+	return recordCollective(call).endWith(c.core.Collective(call))
 }
 
 // start begins a call, unless describing it failed.
@@ -23,19 +20,13 @@ func (c *Comm) start(call *coll.Call, err error) (Request, error) {
 	if err != nil {
 		return Request{}, locate(err)
 	}
-	if recorder != nil {
-		defer recordCollective(call).End()
-	}
-	return started(c.core.Icollective(call))
+	span := recordCollective(call)
+	r, err := c.core.Icollective(call)
+	return Request{r}, span.endWith(err)
 }
 
 // Barrier returns once every rank has called it.
-func (c *Comm) Barrier() error {
-	if recorder != nil {
-		return c.barrierRecorded()
-	}
-	return located(c.core.Barrier())
-}
+func (c *Comm) Barrier() error { return record().endWith(c.core.Barrier()) }
 
 // Ibarrier starts a Barrier.
 func (c *Comm) Ibarrier() (Request, error) { return c.start(&coll.Call{Kind: coll.Barrier}, nil) }

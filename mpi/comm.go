@@ -34,17 +34,13 @@ func (c *Comm) Self() *Comm { return &Comm{c.core.Process().Self()} }
 // Dup returns a communicator with the same ranks and messages of its own, as a library
 // needs to keep out of its caller's way. It is collective.
 func (c *Comm) Dup() (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	return newComm(c.core.Dup())
 }
 
 // Idup starts a Dup. The new communicator may be used once the request is complete.
 func (c *Comm) Idup() (*Comm, Request, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	core, r, err := c.core.Idup()
 	dup, err := newComm(core, err)
 	return dup, Request{r}, err
@@ -53,38 +49,27 @@ func (c *Comm) Idup() (*Comm, Request, error) {
 // Split returns the communicator of the ranks that pass the same color, ordered by key and
 // then by their ranks in c. A rank that passes Undefined gets nil. It is collective.
 func (c *Comm) Split(color, key int) (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	return newComm(c.core.Split(color, key))
 }
 
 // Create returns the communicator of a group within c, or nil on a rank outside the group.
 // It is collective; ranks may pass different groups if those are disjoint.
 func (c *Comm) Create(g Group) (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	return newComm(c.core.Create(g.members()))
 }
 
 // CreateGroup is like Create, but only the members of g call it. Goroutines that do so at
 // the same time use different tags.
 func (c *Comm) CreateGroup(g Group, tag int) (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	return newComm(c.core.CreateGroup(g.members(), tag))
 }
 
 // Free makes further use of c an error. Operations in flight complete as usual.
 // A communicator that is simply dropped keeps its memory until the process ends.
-func (c *Comm) Free() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(c.core.Free())
-}
+func (c *Comm) Free() error { return record().endWith(c.core.Free()) }
 
 // Compare says how alike two communicators are.
 func (c *Comm) Compare(other *Comm) Likeness { return Likeness(c.core.Compare(other.core)) }

@@ -70,9 +70,7 @@ func Create[T any](c *Comm, name string, options ...FileOption) (*File[T], error
 // OpenFile is the collective form of [os.OpenFile]: it succeeds on all ranks or on none.
 // With os.O_APPEND the pointers start at the end, but each write goes where it is told.
 func OpenFile[T any](c *Comm, name string, flag int, perm fs.FileMode, options ...FileOption) (*File[T], error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	o := fileOptions{mode: modeOf(flag), hints: file.Info{"file_perm": strconv.FormatUint(uint64(perm.Perm()), 8)}}
 	for _, option := range options {
 		option(&o)
@@ -131,12 +129,7 @@ func (f *File[T]) prepare(flag int) error {
 
 // Close stores what was written, and closes the file. It is collective, and its error matters:
 // a file system may tell only now that it is full.
-func (f *File[T]) Close() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(f.core.Close())
-}
+func (f *File[T]) Close() error { return record().endWith(f.core.Close()) }
 
 // Name returns the name by which the file was opened.
 func (f *File[T]) Name() string { return f.core.Name() }
@@ -148,36 +141,18 @@ func (f *File[T]) Size() (int64, error) {
 }
 
 // Truncate sets that length. It is collective.
-func (f *File[T]) Truncate(bytes int64) error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(f.core.SetSize(int(bytes)))
-}
+func (f *File[T]) Truncate(bytes int64) error { return record().endWith(f.core.SetSize(int(bytes))) }
 
 // Preallocate reserves space for the first bytes of the file. It is collective.
 func (f *File[T]) Preallocate(bytes int64) error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(f.core.Preallocate(int(bytes)))
+	return record().endWith(f.core.Preallocate(int(bytes)))
 }
 
 // Sync stores every rank's writes, and lets the others read them. It is collective.
-func (f *File[T]) Sync() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(f.core.Sync())
-}
+func (f *File[T]) Sync() error { return record().endWith(f.core.Sync()) }
 
 // SetAtomic sets the mode in which accesses that overlap happen one after another. It is collective.
-func (f *File[T]) SetAtomic(atomic bool) error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(f.core.SetAtomic(atomic))
-}
+func (f *File[T]) SetAtomic(atomic bool) error { return record().endWith(f.core.SetAtomic(atomic)) }
 
 // Hints returns the hints in use.
 func (f *File[T]) Hints() map[string]string { return f.core.Info() }
@@ -203,10 +178,7 @@ func Cyclic(length, rank, ranks int) Layout {
 // SetView has this rank see only the elements of a layout, which begins after skip bytes of the
 // file. Offsets then count those elements, and both pointers are at zero. It is collective.
 func (f *File[T]) SetView(skip int64, layout Layout) error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(f.setView(skip, layout))
+	return record().endWith(f.setView(skip, layout))
 }
 
 func (f *File[T]) setView(skip int64, layout Layout) (err error) {

@@ -65,10 +65,7 @@ func (f *File[T]) WriteOrdered(data []T) (int, error) { return f.do(file.Write|f
 
 // SeekShared moves the shared pointer. It is collective.
 func (f *File[T]) SeekShared(offset int64, whence int) error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(f.core.SeekShared(int(offset), whence))
+	return record().endWith(f.core.SeekShared(int(offset), whence))
 }
 
 // SharedPosition returns the shared pointer.
@@ -120,9 +117,7 @@ func (f *File[T]) do(way file.Way, offset int64, data []T) (int, error) {
 }
 
 func (f *File[T]) move(way file.Way, offset int64, buf datatype.Buffer, refused error) (int, error) {
-	if recorder != nil {
-		defer recordWith(none, none, bufferBytes(buf)).End()
-	}
+	defer recordWith(none, none, bufferBytes(buf)).end()
 	size, err := f.core.Do(way, int(offset), buf, refused)
 	if err == nil && size < buf.Size() {
 		return size / sizeOf[T](), io.EOF
@@ -131,9 +126,7 @@ func (f *File[T]) move(way file.Way, offset int64, buf datatype.Buffer, refused 
 }
 
 func (f *File[T]) start(way file.Way, offset int64, data []T) (Request, error) {
-	if recorder != nil {
-		defer recordWith(none, none, len(data)*sizeOf[T]()).End()
-	}
+	defer recordWith(none, none, len(data)*sizeOf[T]()).end()
 	r, err := f.core.Start(way|file.Whole, int(offset), bufferAs(data, f.element), nil)
 	return receiving(r, err, sizeOf[T]())
 }

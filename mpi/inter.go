@@ -18,9 +18,7 @@ const Root = comm.Root
 // communicator that holds both. Only the leaders need peer, remoteLeader and tag. The tag is no
 // concern of other messages.
 func (c *Comm) Intercomm(leader int, peer *Comm, remoteLeader, tag int) (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	var through *comm.Comm
 	if peer != nil {
 		through = peer.core
@@ -32,18 +30,14 @@ func (c *Comm) Intercomm(leader int, peer *Comm, remoteLeader, tag int) (*Comm, 
 // empty. Only their members call it, all with the same name, and each passes its own group as
 // local. c may be any communicator of the calling process.
 func (c *Comm) IntercommOfGroups(local, remote Group, name string) (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	return newComm(c.core.Process().CreateIntercommFromGroups(local.members(), 0, remote.members(), 0, name, c.core.ErrorHandler()))
 }
 
 // Merge returns an ordinary communicator of both groups of an intercommunicator. A group that
 // passes high gets the ranks after one that does not. It is collective.
 func (c *Comm) Merge(high bool) (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	return newComm(c.core.Merge(high))
 }
 

@@ -63,10 +63,9 @@ func Init() (*Comm, error) {
 		return nil, locate(err)
 	}
 	var recording rank.Recording
-	if recording.Recorder, recording.Err = trace.Open(os.Environ(), trace.ByOverlap); recording.Recorder != nil {
-		recorder = recording.Recorder
-		defer record().End()
-	}
+	recording.Recorder, recording.Err = trace.Open(os.Environ(), trace.ByOverlap)
+	recorder = recording.Recorder
+	defer record().end()
 	r, err := rank.Start(os.Environ(), rank.Options{Caller: currentCall, Recording: recording})
 	if err != nil {
 		return nil, locate(err)
@@ -82,9 +81,7 @@ func newWorld(r *rank.Rank) (*Comm, error) {
 // Finalize delivers what this rank has sent, waits for the others to do the same, and leaves
 // the job. No other call may be in progress, and later ones are refused.
 func Finalize() error {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	job.Lock()
 	defer job.Unlock()
 	r := job.rank.Load()

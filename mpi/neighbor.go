@@ -49,9 +49,7 @@ func NeighborAlltoallInit[T any](c *Comm, send, recv []T) (Request, error) {
 
 // NeighborAllgatherv returns the send of each source, whatever its length.
 func NeighborAllgatherv[T any](c *Comm, send []T) ([][]T, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	_, out := c.core.Degrees()
 	parts := make([][]T, out)
 	for i := range parts {
@@ -62,9 +60,7 @@ func NeighborAllgatherv[T any](c *Comm, send []T) ([][]T, error) {
 
 // NeighborAlltoallv sends parts[i] to the i-th destination, and returns what each source sent.
 func NeighborAlltoallv[T any](c *Comm, parts [][]T) ([][]T, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	if err := c.core.CheckNeighbours(); err != nil {
 		return nil, locate(err)
 	}

@@ -16,20 +16,16 @@ func envelopeOf(s comm.Status) Envelope { return Envelope{int(s.Source), int(s.T
 
 // Probe waits until a matching message could be received, or ctx ends.
 func (c *Comm) Probe(ctx context.Context, source, tag int) (Envelope, error) {
-	if recorder != nil {
-		defer recordWith(source, tag, none).End()
-	}
+	defer recordWith(source, tag, none).end()
 	status, err := c.core.Probe(ctx, source, tag)
 	return envelopeOf(status), located(err)
 }
 
 // Iprobe reports whether a matching message could be received now.
 func (c *Comm) Iprobe(source, tag int) (Envelope, bool, error) {
-	if recorder != nil {
-		defer recordWith(source, tag, none).End()
-	}
+	span := recordWith(source, tag, none)
 	status, found, err := c.core.Iprobe(source, tag)
-	return envelopeOf(status), found, located(err)
+	return envelopeOf(status), found, span.endWith(err)
 }
 
 // A Message has been claimed by a probe, so that no other goroutine's receive can take it.
@@ -48,25 +44,19 @@ func newMessage(core *comm.Message, err error) (*Message, error) {
 
 // Mprobe is a Probe that claims the message.
 func (c *Comm) Mprobe(ctx context.Context, source, tag int) (*Message, error) {
-	if recorder != nil {
-		defer recordWith(source, tag, none).End()
-	}
+	defer recordWith(source, tag, none).end()
 	return newMessage(c.core.Mprobe(ctx, source, tag))
 }
 
 // Improbe claims a matching message, or returns nil if none has arrived.
 func (c *Comm) Improbe(source, tag int) (*Message, error) {
-	if recorder != nil {
-		defer recordWith(source, tag, none).End()
-	}
+	defer recordWith(source, tag, none).end()
 	return newMessage(c.core.Improbe(source, tag))
 }
 
 // Mrecv receives a claimed message into buf.
 func Mrecv[T any](m *Message, buf []T) (Status, error) {
-	if recorder != nil {
-		defer recordWith(none, none, len(buf)*sizeOf[T]()).End()
-	}
+	defer recordWith(none, none, len(buf)*sizeOf[T]()).end()
 	r, err := Imrecv(m, buf)
 	if err != nil {
 		return Status{}, err
@@ -76,9 +66,7 @@ func Mrecv[T any](m *Message, buf []T) (Status, error) {
 
 // Imrecv starts an Mrecv.
 func Imrecv[T any](m *Message, buf []T) (Request, error) {
-	if recorder != nil {
-		defer recordWith(none, none, len(buf)*sizeOf[T]()).End()
-	}
+	defer recordWith(none, none, len(buf)*sizeOf[T]()).end()
 	b := bufferOf(buf)
 	if b.Type == nil {
 		return Request{}, locate(errElement[T]())

@@ -38,14 +38,9 @@ func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
 	if !isCommon[T]() && typeOf[T]() == nil {
 		return Status{}, locate(errElement[T]())
 	}
-	room := bytesOf(buf)
-	var s comm.Receipt
-	var err error
-	if recorder != nil {
-		s, err = c.recvRecorded(room, source, tag)
-	} else {
-		s, err = c.core.RecvReceipt(datatype.Bytes(room), source, tag)
-	}
+	span := recordWith(source, tag, len(buf)*sizeOf[T]())
+	s, err := c.core.RecvReceipt(datatype.Bytes(bytesOf(buf)), source, tag)
+	span.end()
 	if err == nil && s.Size == len(buf)*sizeOf[T]() { // the usual case needs no division
 		return Status{Source: int(s.Source), Tag: int(s.Tag), Count: len(buf)}, nil
 	}
@@ -54,9 +49,7 @@ func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
 
 // RecvContext is a Recv that gives up when ctx ends. It then has taken no message.
 func RecvContext[T any](ctx context.Context, c *Comm, buf []T, source, tag int) (Status, error) {
-	if recorder != nil {
-		defer recordWith(source, tag, len(buf)*sizeOf[T]()).End()
-	}
+	defer recordWith(source, tag, len(buf)*sizeOf[T]()).end()
 	r, err := Irecv(c, buf, source, tag)
 	if err != nil {
 		return Status{}, err
@@ -81,9 +74,7 @@ func RecvAlloc[T any](c *Comm, source, tag int) ([]T, Status, error) {
 
 // RecvAllocContext is a RecvAlloc that gives up when ctx ends. It then has taken no message.
 func RecvAllocContext[T any](ctx context.Context, c *Comm, source, tag int) ([]T, Status, error) {
-	if recorder != nil {
-		defer recordWith(source, tag, none).End()
-	}
+	defer recordWith(source, tag, none).end()
 	if typeOf[T]() == nil {
 		return nil, Status{}, locate(errElement[T]())
 	}
@@ -101,10 +92,9 @@ func Irecv[T any](c *Comm, buf []T, source, tag int) (Request, error) {
 	if !isCommon[T]() && typeOf[T]() == nil {
 		return Request{}, locate(errElement[T]())
 	}
-	if recorder != nil {
-		return c.irecvRecorded(bytesOf(buf), source, tag, sizeOf[T]())
-	}
+	span := recordWith(source, tag, len(buf)*sizeOf[T]())
 	r, err := c.core.Irecv(datatype.Bytes(bytesOf(buf)), source, tag)
+	span.end()
 	return receiving(r, err, sizeOf[T]())
 }
 

@@ -5,14 +5,19 @@ import (
 	"sync"
 
 	"github.com/highball-mpi/highball/internal/coll"
-	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/trace"
 )
 
-// recorder is nil unless mpirun wants a trace or a summary. Init sets it. Calls that communicate
-// defer the end of a span; the hottest branch to a function here instead, to be spared the defer.
+// recorder is nil unless mpirun wants a trace or a summary. Init sets it.
 var recorder *trace.Recorder
+
+// A span is a call that is being recorded, and is zero if none is. Traced and untraced calls run
+// the same code, since record and end are inlined, and then cost an untraced call a test each.
+// Go evaluates calls from left to right, so a call that returns only an error needs no defer:
+//
+//	return record().endWith(c.core.Barrier())
+type span struct{ recorded trace.Span }
 
 const none = trace.None
 
@@ -25,12 +30,39 @@ var sites struct {
 	numbers map[stackTop]uint16
 }
 
-func record() trace.Span { return recordWith(none, none, none) }
+// record begins the span of the program's call. One inside another is part of that one.
+func record() span { return recordWith(none, none, none) }
 
-func recordWith(peer, tag, bytes int) trace.Span {
+func recordWith(peer, tag, bytes int) span {
+	if recorder == nil {
+		return span{}
+	}
+	return begin(peer, tag, bytes)
+}
+
+func begin(peer, tag, bytes int) span {
 	var top stackTop
 	depth := runtime.Callers(2, top[:])
-	return recorder.Begin(siteNumber(top, depth), trace.Details{Peer: peer, Tag: tag, Bytes: bytes})
+	return span{recorder.Begin(siteNumber(top, depth), trace.Details{Peer: peer, Tag: tag, Bytes: bytes})}
+}
+
+func (s span) end() {
+	if s != (span{}) {
+		s.recorded.End()
+	}
+}
+
+// endWith is end, and returns the call's error as [located] does.
+func (s span) endWith(err error) error {
+	if err == nil && s == (span{}) {
+		return nil
+	}
+	return s.endAndLocate(err)
+}
+
+func (s span) endAndLocate(err error) error {
+	s.end()
+	return located(err)
 }
 
 func siteNumber(top stackTop, depth int) uint16 {
@@ -49,7 +81,15 @@ func siteNumber(top stackTop, depth int) uint16 {
 	return number
 }
 
-func recordCollective(call *coll.Call) trace.Span {
+// recordCollective is recordWith, but spares an untraced call the work of finding the details.
+func recordCollective(call *coll.Call) span {
+	if recorder == nil {
+		return span{}
+	}
+	return beginCollective(call)
+}
+
+func beginCollective(call *coll.Call) span {
 	root, bytes := none, none
 	switch call.Kind {
 	case coll.Bcast, coll.Gather, coll.Gatherv, coll.Scatter, coll.Scatterv, coll.Reduce:
@@ -60,38 +100,7 @@ func recordCollective(call *coll.Call) trace.Span {
 			bytes = b.Size()
 		}
 	}
-	return recordWith(root, none, bytes)
-}
-
-func (c *Comm) runRecorded(call *coll.Call) error {
-	defer recordCollective(call).End()
-	return located(c.core.Collective(call))
-}
-
-func (c *Comm) barrierRecorded() error {
-	defer record().End()
-	return located(c.core.Barrier())
-}
-
-func (c *Comm) recvRecorded(room []byte, source, tag int) (comm.Receipt, error) {
-	defer recordWith(source, tag, len(room)).End()
-	return c.core.RecvReceipt(datatype.Bytes(room), source, tag)
-}
-
-func (c *Comm) irecvRecorded(room []byte, source, tag, elementSize int) (Request, error) {
-	defer recordWith(source, tag, len(room)).End()
-	r, err := c.core.Irecv(datatype.Bytes(room), source, tag)
-	return receiving(r, err, elementSize)
-}
-
-func (r *Request) waitRecorded() (Status, error) {
-	defer record().End()
-	return r.outcome(r.core.WaitReceipt())
-}
-
-func waitAllRecorded(requests []Request) error {
-	defer record().End()
-	return located(comm.WaitAll(cores(requests), nil))
+	return begin(root, none, bytes)
 }
 
 func bufferBytes(b datatype.Buffer) int {
@@ -100,5 +109,3 @@ func bufferBytes(b datatype.Buffer) int {
 	}
 	return b.Size()
 }
-
-func (v View) bytes() int { return bufferBytes(v.buf) }

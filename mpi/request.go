@@ -36,18 +36,16 @@ func (r *Request) outcome(s comm.Receipt, err error) (Status, error) {
 
 // Wait blocks until the operation is complete.
 func (r *Request) Wait() (Status, error) {
-	if recorder != nil {
-		return r.waitRecorded()
-	}
-	return r.outcome(r.core.WaitReceipt())
+	span := record()
+	s, err := r.core.WaitReceipt()
+	span.end()
+	return r.outcome(s, err)
 }
 
 // WaitContext is a Wait that gives up when ctx ends. The operation is then still in flight:
 // wait again, with or without a Cancel, before touching its slices.
 func (r *Request) WaitContext(ctx context.Context) (Status, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	if err := comm.AwaitAll(ctx, []comm.Request{r.core}); err != nil {
 		return Status{}, locate(err)
 	}
@@ -56,71 +54,43 @@ func (r *Request) WaitContext(ctx context.Context) (Status, error) {
 
 // Test is Wait if that would not block, and reports whether it was.
 func (r *Request) Test() (Status, bool, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	span := record()
 	s, done, err := r.core.Test()
+	span.end()
 	status, err := r.outcome(comm.ReceiptOf(&s), err)
 	return status, done, err
 }
 
 // Cancel asks that a send or receive be withdrawn. The request must still be waited for, and
 // its status then says whether it was.
-func (r *Request) Cancel() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(r.core.Cancel())
-}
+func (r *Request) Cancel() error { return record().endWith(r.core.Cancel()) }
 
 // Start begins a persistent request that is not in flight.
-func (r *Request) Start() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(r.core.Start())
-}
+func (r *Request) Start() error { return record().endWith(r.core.Start()) }
 
 // Free gives up the request. An operation in flight carries on unobserved.
 // A program that frees sends faster than they are received is slowed down here.
-func (r *Request) Free() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(r.core.Free())
-}
+func (r *Request) Free() error { return record().endWith(r.core.Free()) }
 
 // StartAll starts persistent requests, in order.
-func StartAll(requests ...Request) error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(comm.StartAll(cores(requests)))
-}
+func StartAll(requests ...Request) error { return record().endWith(comm.StartAll(cores(requests))) }
 
 // WaitAll waits for all the requests, and returns the first of their errors.
 func WaitAll(requests ...Request) error {
-	if recorder != nil {
-		return waitAllRecorded(requests)
-	}
-	return located(comm.WaitAll(cores(requests), nil))
+	return record().endWith(comm.WaitAll(cores(requests), nil))
 }
 
 // TestAll is WaitAll if that would not block, and reports whether it was.
 func TestAll(requests ...Request) (bool, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	span := record()
 	done, err := comm.TestAll(cores(requests), nil)
-	return done, located(err)
+	return done, span.endWith(err)
 }
 
 // WaitAny waits until one of the requests is complete or ctx ends, and returns its index.
 // The index is Undefined if ctx ended or none is in flight. No request is passed over for ever.
 func WaitAny(ctx context.Context, requests []Request) (int, Status, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	first, end := comm.Narrow(cores(requests))
 	if ctx.Done() != nil {
 		if err := comm.AwaitAny(ctx, cores(requests[first:end])); err != nil {
@@ -134,11 +104,10 @@ func WaitAny(ctx context.Context, requests []Request) (int, Status, error) {
 // TestAny completes one of the requests without blocking, and returns its index, or Undefined
 // if there is none to complete.
 func TestAny(requests []Request) (int, Status, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	span := record()
 	first, end := comm.Narrow(cores(requests))
 	index, s, _, err := comm.TestAny(cores(requests[first:end]))
+	span.end()
 	return chosen(requests, first, index, s, err)
 }
 
@@ -180,9 +149,7 @@ func (b *Batch) Wait() error {
 
 // WaitContext is a Wait that gives up when ctx ends, and then leaves the requests in the batch.
 func (b *Batch) WaitContext(ctx context.Context) error {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	if b.err != nil {
 		return b.takeError()
 	}

@@ -26,14 +26,11 @@ func Bsend[T any](c *Comm, data []T, dest, tag int) error {
 }
 
 func send[T any](c *Comm, data []T, dest, tag int, mode comm.Mode) error {
-	if recorder != nil {
-		defer recordWith(dest, tag, len(data)*sizeOf[T]()).End()
-	}
 	buf := bufferOf(data)
 	if buf.Type == nil {
 		return locate(errElement[T]())
 	}
-	return located(c.core.Send(buf, dest, tag, mode))
+	return recordWith(dest, tag, len(data)*sizeOf[T]()).endWith(c.core.Send(buf, dest, tag, mode))
 }
 
 // Isend starts a Send.
@@ -47,14 +44,13 @@ func Issend[T any](c *Comm, data []T, dest, tag int) (Request, error) {
 }
 
 func isend[T any](c *Comm, data []T, dest, tag int, mode comm.Mode) (Request, error) {
-	if recorder != nil {
-		defer recordWith(dest, tag, len(data)*sizeOf[T]()).End()
-	}
 	buf := bufferOf(data)
 	if buf.Type == nil {
 		return Request{}, locate(errElement[T]())
 	}
-	return started(c.core.Isend(buf, dest, tag, mode))
+	span := recordWith(dest, tag, len(data)*sizeOf[T]())
+	r, err := c.core.Isend(buf, dest, tag, mode)
+	return Request{r}, span.endWith(err)
 }
 
 // SendInit returns a persistent request, whose every [Request.Start] sends what data then holds.
@@ -65,22 +61,19 @@ func SendInit[T any](c *Comm, data []T, dest, tag int) (Request, error) {
 // Sendrecv sends to dest and receives from source at once, so that a ring of such calls
 // cannot deadlock. If send and recv are the same slice, the new data replaces the old.
 func Sendrecv[T any](c *Comm, send []T, dest, sendTag int, recv []T, source, recvTag int) (Status, error) {
-	if recorder != nil {
-		defer recordWith(dest, sendTag, len(send)*sizeOf[T]()).End()
-	}
 	out, in, err := exchangeBuffers(send, recv)
 	if err != nil {
 		return Status{}, locate(err)
 	}
+	span := recordWith(dest, sendTag, out.Size())
 	status, err := c.core.Sendrecv(out, dest, sendTag, in, source, recvTag)
+	span.end()
 	return received(comm.ReceiptOf(&status), err, sizeOf[T]())
 }
 
 // Isendrecv starts a Sendrecv.
 func Isendrecv[T any](c *Comm, send []T, dest, sendTag int, recv []T, source, recvTag int) (Request, error) {
-	if recorder != nil {
-		defer recordWith(dest, sendTag, len(send)*sizeOf[T]()).End()
-	}
+	defer recordWith(dest, sendTag, len(send)*sizeOf[T]()).end()
 	out, in, err := exchangeBuffers(send, recv)
 	if err != nil {
 		return Request{}, locate(err)

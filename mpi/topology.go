@@ -17,9 +17,7 @@ type Cart struct {
 // evenly as possible, so that every rank has a place; otherwise a rank beyond the grid gets nil.
 // The dimensions marked periodic wrap round, and nil marks none. It is collective.
 func (c *Comm) NewCart(dims []int, periodic []bool) (*Cart, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	if slices.Contains(dims, 0) {
 		dims = slices.Clone(dims)
 		if err := comm.DimsCreate(c.Size(), dims); err != nil {
@@ -77,18 +75,14 @@ func (g *Cart) Shift(dim, distance int) (source, dest int, err error) {
 // Sub returns the grid through this rank that has only the kept dimensions: Sub(false, true) is
 // its row. It is collective.
 func (g *Cart) Sub(keep ...bool) (*Cart, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	return newCart(g.core.CartSub(keep))
 }
 
 // NewGraph returns a communicator of the same ranks, in which this one's neighbour collectives
 // receive from sources and send to destinations. Both ends must name an edge. It is collective.
 func (c *Comm) NewGraph(sources, destinations []int) (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	return newComm(c.core.DistGraphCreateAdjacent(comm.Adjacency{Sources: sources, Destinations: destinations}))
 }
 
@@ -98,9 +92,7 @@ type Edge struct{ From, To int }
 // NewGraphOfEdges is NewGraph for ranks that don't know all their neighbours. Each edge is named
 // once, by any rank, and [Comm.Neighbors] then tells its ends of it.
 func (c *Comm) NewGraphOfEdges(edges []Edge) (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	named := make([]comm.Edge, len(edges))
 	for i, e := range edges {
 		named[i] = comm.Edge{Source: e.From, Destination: e.To}
@@ -117,9 +109,7 @@ func (c *Comm) Neighbors() (sources, destinations []int) {
 
 // SplitByHost returns the communicator of the ranks of c on this host, in their order. It is collective.
 func (c *Comm) SplitByHost() (*Comm, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	core, _, err := c.core.SplitByHardware(comm.HostResource, false, 0)
 	return newComm(core, err)
 }

@@ -13,9 +13,7 @@ import (
 
 // Gatherv returns, at the root, every rank's send, whatever its length; elsewhere, nil.
 func Gatherv[T any](c *Comm, send []T, root int) ([][]T, error) {
-	if recorder != nil {
-		defer recordWith(root, none, none).End()
-	}
+	defer recordWith(root, none, none).end()
 	var counts []int
 	if c.IsRoot(root) {
 		counts = make([]int, c.peers())
@@ -37,9 +35,7 @@ func Igatherv[T any](c *Comm, send, recv []T, counts []int, root int) (Request, 
 
 // Allgatherv returns every rank's send, whatever its length.
 func Allgatherv[T any](c *Comm, send []T) ([][]T, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	counts := make([]int, c.peers())
 	if err := Allgather(c, []int{len(send)}, counts); err != nil {
 		return nil, err
@@ -57,9 +53,7 @@ func Iallgatherv[T any](c *Comm, send, recv []T, counts []int) (Request, error) 
 
 // Scatterv returns the root's parts[i] on rank i. Other ranks' parts are ignored.
 func Scatterv[T any](c *Comm, parts [][]T, root int) ([]T, error) {
-	if recorder != nil {
-		defer recordWith(root, none, none).End()
-	}
+	defer recordWith(root, none, none).end()
 	var send []T
 	var counts []int
 	if c.IsRoot(root) {
@@ -86,9 +80,7 @@ func Iscatterv[T any](c *Comm, send []T, counts []int, recv []T, root int) (Requ
 
 // Alltoallv sends parts[i] to rank i, and returns what each rank sent to this one.
 func Alltoallv[T any](c *Comm, parts [][]T) ([][]T, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	send, sendCounts, err := join(c, parts)
 	if err != nil {
 		return nil, locate(err)

@@ -73,24 +73,20 @@ func (v View) Err() error {
 
 // Send is [Send] for a view.
 func (v View) Send(c *Comm, dest, tag int) error {
-	if recorder != nil {
-		defer recordWith(dest, tag, v.bytes()).End()
-	}
 	if v.buf.Type == nil {
 		return locate(v.Err())
 	}
-	return located(c.core.Send(v.buf, dest, tag, comm.Standard))
+	return recordWith(dest, tag, v.buf.Size()).endWith(c.core.Send(v.buf, dest, tag, comm.Standard))
 }
 
 // Isend is [Isend] for a view.
 func (v View) Isend(c *Comm, dest, tag int) (Request, error) {
-	if recorder != nil {
-		defer recordWith(dest, tag, v.bytes()).End()
-	}
 	if v.buf.Type == nil {
 		return Request{}, locate(v.Err())
 	}
-	return started(c.core.Isend(v.buf, dest, tag, comm.Standard))
+	span := recordWith(dest, tag, v.buf.Size())
+	r, err := c.core.Isend(v.buf, dest, tag, comm.Standard)
+	return Request{r}, span.endWith(err)
 }
 
 // SendInit is [SendInit] for a view.
@@ -103,25 +99,23 @@ func (v View) SendInit(c *Comm, dest, tag int) (Request, error) {
 
 // Recv is [Recv] for a view.
 func (v View) Recv(c *Comm, source, tag int) (Status, error) {
-	if recorder != nil {
-		defer recordWith(source, tag, v.bytes()).End()
-	}
 	if v.buf.Type == nil {
 		return Status{}, locate(v.Err())
 	}
+	span := recordWith(source, tag, v.buf.Size())
 	status, err := c.core.RecvReceipt(v.buf, source, tag)
+	span.end()
 	return received(status, err, v.elementSize)
 }
 
 // Irecv is [Irecv] for a view.
 func (v View) Irecv(c *Comm, source, tag int) (Request, error) {
-	if recorder != nil {
-		defer recordWith(source, tag, v.bytes()).End()
-	}
 	if v.buf.Type == nil {
 		return Request{}, locate(v.Err())
 	}
+	span := recordWith(source, tag, v.buf.Size())
 	r, err := c.core.Irecv(v.buf, source, tag)
+	span.end()
 	return receiving(r, err, v.elementSize)
 }
 

@@ -29,9 +29,7 @@ type Window[T any] struct {
 }
 
 func newWindow[T any](c *Comm, flavor rma.Flavor, base unsafe.Pointer, length int) (*Window[T], error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	plan := rma.Plan{Flavor: flavor, Base: base, Shape: rma.Shape{Size: length * sizeOf[T](), Unit: sizeOf[T]()}}
 	if typeOf[T]() == nil {
 		plan.Err = errElement[T]()
@@ -108,85 +106,45 @@ func (w *Window[T]) Group() Group { return Group{w.core.Comm().Group()} }
 func (w *Window[T]) SetName(name string) { w.core.Comm().SetName(name) }
 
 // Free ends the window. It is collective. One that is merely dropped keeps its memory.
-func (w *Window[T]) Free() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(w.core.Free())
-}
+func (w *Window[T]) Free() error { return record().endWith(w.core.Free()) }
 
 // Fence completes all ranks' operations, and begins an epoch that is open to every rank. It is
 // collective.
-func (w *Window[T]) Fence() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(w.core.Fence(0))
-}
+func (w *Window[T]) Fence() error { return record().endWith(w.core.Fence(0)) }
 
 // Lock begins an epoch in which no other rank has a lock on the given one. Locks are granted in
 // the order that they were asked for.
 func (w *Window[T]) Lock(rank int) error {
-	if recorder != nil {
-		defer recordWith(rank, none, none).End()
-	}
-	return located(w.core.Lock(rank, true, 0))
+	return recordWith(rank, none, none).endWith(w.core.Lock(rank, true, 0))
 }
 
 // LockShared is Lock, but lets other ranks hold shared locks too.
 func (w *Window[T]) LockShared(rank int) error {
-	if recorder != nil {
-		defer recordWith(rank, none, none).End()
-	}
-	return located(w.core.Lock(rank, false, 0))
+	return recordWith(rank, none, none).endWith(w.core.Lock(rank, false, 0))
 }
 
 // Unlock completes the operations on a rank, and gives up its lock.
 func (w *Window[T]) Unlock(rank int) error {
-	if recorder != nil {
-		defer recordWith(rank, none, none).End()
-	}
-	return located(w.core.Unlock(rank))
+	return recordWith(rank, none, none).endWith(w.core.Unlock(rank))
 }
 
 // LockAll is LockShared for every rank. It is not collective.
-func (w *Window[T]) LockAll() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(w.core.LockAll(0))
-}
+func (w *Window[T]) LockAll() error { return record().endWith(w.core.LockAll(0)) }
 
 // UnlockAll completes all operations, and ends LockAll.
-func (w *Window[T]) UnlockAll() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(w.core.UnlockAll())
-}
+func (w *Window[T]) UnlockAll() error { return record().endWith(w.core.UnlockAll()) }
 
 // Flush completes the operations on a locked rank, and keeps the lock.
 func (w *Window[T]) Flush(rank int) error {
-	if recorder != nil {
-		defer recordWith(rank, none, none).End()
-	}
-	return located(w.core.Flush(rank, false))
+	return recordWith(rank, none, none).endWith(w.core.Flush(rank, false))
 }
 
 // FlushAll is Flush for every locked rank.
-func (w *Window[T]) FlushAll() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(w.core.FlushAll(false))
-}
+func (w *Window[T]) FlushAll() error { return record().endWith(w.core.FlushAll(false)) }
 
 // FlushLocal waits only until the slices of the operations on a locked rank are free.
 func (w *Window[T]) FlushLocal(rank int) error {
-	if recorder != nil {
-		defer recordWith(rank, none, none).End()
-	}
-	return located(w.core.Flush(rank, true))
+	return recordWith(rank, none, none).endWith(w.core.Flush(rank, true))
 }
 
 // Sync orders this goroutine's loads and stores on the window's slices. A loop that waits for
@@ -195,41 +153,23 @@ func (w *Window[T]) Sync() error { return located(w.core.Sync()) }
 
 // Post opens this rank's slice to a group of origins, until Wait.
 func (w *Window[T]) Post(origins Group) error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(w.core.Post(origins.members(), 0))
+	return record().endWith(w.core.Post(origins.members(), 0))
 }
 
 // Start begins an epoch that is open to a group of targets, once they have posted.
 func (w *Window[T]) Start(targets Group) error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(w.core.Begin(targets.members(), 0))
+	return record().endWith(w.core.Begin(targets.members(), 0))
 }
 
 // Complete ends the epoch that Start began.
-func (w *Window[T]) Complete() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(w.core.Complete())
-}
+func (w *Window[T]) Complete() error { return record().endWith(w.core.Complete()) }
 
 // Wait returns when all the origins given to Post have completed, and their updates are here.
-func (w *Window[T]) Wait() error {
-	if recorder != nil {
-		defer record().End()
-	}
-	return located(w.core.Wait())
-}
+func (w *Window[T]) Wait() error { return record().endWith(w.core.Wait()) }
 
 // Test is Wait if that would not block, and reports whether it was.
 func (w *Window[T]) Test() (bool, error) {
-	if recorder != nil {
-		defer record().End()
-	}
+	defer record().end()
 	ended, err := w.core.Test()
 	return ended, located(err)
 }

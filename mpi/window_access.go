@@ -25,9 +25,7 @@ func (w *Window[T]) copying(kind rma.Kind, data []T, rank, at int) *rma.Operatio
 
 // Put copies data into a rank's slice, from index at on.
 func (w *Window[T]) Put(data []T, rank, at int) error {
-	if recorder != nil {
-		defer recordWith(rank, none, len(data)*sizeOf[T]()).End()
-	}
+	defer recordWith(rank, none, len(data)*sizeOf[T]()).end()
 	if memory := w.core.Mapped(rank, at, len(data)*sizeOf[T]()); memory != nil {
 		memcopy.Move(memory, bytesOf(data))
 		return nil
@@ -37,9 +35,7 @@ func (w *Window[T]) Put(data []T, rank, at int) error {
 
 // Get fills data from a rank's slice, from index at on.
 func (w *Window[T]) Get(data []T, rank, at int) error {
-	if recorder != nil {
-		defer recordWith(rank, none, len(data)*sizeOf[T]()).End()
-	}
+	defer recordWith(rank, none, len(data)*sizeOf[T]()).end()
 	if memory := w.core.Mapped(rank, at, len(data)*sizeOf[T]()); memory != nil {
 		memcopy.Move(bytesOf(data), memory)
 		return nil
@@ -49,17 +45,13 @@ func (w *Window[T]) Get(data []T, rank, at int) error {
 
 // Iput is Put, with a request that completes when data may be changed.
 func (w *Window[T]) Iput(data []T, rank, at int) (Request, error) {
-	if recorder != nil {
-		defer recordWith(rank, none, len(data)*sizeOf[T]()).End()
-	}
+	defer recordWith(rank, none, len(data)*sizeOf[T]()).end()
 	return started(w.core.Start(w.copying(rma.Put, data, rank, at)))
 }
 
 // Iget is Get, with a request that completes when data is filled.
 func (w *Window[T]) Iget(data []T, rank, at int) (Request, error) {
-	if recorder != nil {
-		defer recordWith(rank, none, len(data)*sizeOf[T]()).End()
-	}
+	defer recordWith(rank, none, len(data)*sizeOf[T]()).end()
 	return started(w.core.Start(w.copying(rma.Get, data, rank, at)))
 }
 
@@ -75,9 +67,7 @@ func (w *Window[T]) GetView(data View, rank, at int, shape View) error {
 }
 
 func (w *Window[T]) copyView(kind rma.Kind, data View, rank, at int, shape View) error {
-	if recorder != nil {
-		defer recordWith(rank, none, data.bytes()).End()
-	}
+	defer recordWith(rank, none, bufferBytes(data.buf)).end()
 	if err := cmp.Or(data.Err(), shape.Err()); err != nil {
 		return locate(err)
 	}
@@ -106,9 +96,7 @@ func (w *Window[T]) combining(o *rma.Operation, data, old []T, op Op, rank, at i
 // Accumulate combines data into a rank's slice with a predefined reduction. Each number is updated
 // atomically, and one rank's accumulates take effect in order.
 func (w *Window[T]) Accumulate(data []T, op Op, rank, at int) error {
-	if recorder != nil {
-		defer recordWith(rank, none, len(data)*sizeOf[T]()).End()
-	}
+	defer recordWith(rank, none, len(data)*sizeOf[T]()).end()
 	o := rma.Operation{Kind: rma.Accumulate}
 	if err := w.combining(&o, data, nil, op, rank, at); err != nil {
 		return locate(err)
@@ -118,9 +106,7 @@ func (w *Window[T]) Accumulate(data []T, op Op, rank, at int) error {
 
 // GetAccumulate is Accumulate that also fills old with what was there. With NoOp, data may be nil.
 func (w *Window[T]) GetAccumulate(data, old []T, op Op, rank, at int) error {
-	if recorder != nil {
-		defer recordWith(rank, none, len(data)*sizeOf[T]()).End()
-	}
+	defer recordWith(rank, none, len(data)*sizeOf[T]()).end()
 	o := rma.Operation{Kind: rma.GetAccumulate}
 	if err := w.combining(&o, data, old, op, rank, at); err != nil {
 		return locate(err)
@@ -130,9 +116,7 @@ func (w *Window[T]) GetAccumulate(data, old []T, op Op, rank, at int) error {
 
 // FetchAndOp is GetAccumulate for one element. It waits for the old value, and so needs no flush.
 func (w *Window[T]) FetchAndOp(value T, op Op, rank, at int) (old T, err error) {
-	if recorder != nil {
-		defer recordWith(rank, none, sizeOf[T]()).End()
-	}
+	defer recordWith(rank, none, sizeOf[T]()).end()
 	if size := sizeOf[T](); size <= 8 && w.element.Predefined() {
 		var word uint64
 		*(*T)(unsafe.Pointer(&word)) = value
@@ -146,9 +130,7 @@ func (w *Window[T]) FetchAndOp(value T, op Op, rank, at int) (old T, err error) 
 // CompareAndSwap stores value in an integer or boolean element if that equals expected, atomically.
 // It waits for what the element held, and returns that.
 func (w *Window[T]) CompareAndSwap(expected, value T, rank, at int) (old T, err error) {
-	if recorder != nil {
-		defer recordWith(rank, none, sizeOf[T]()).End()
-	}
+	defer recordWith(rank, none, sizeOf[T]()).end()
 	return w.exchange(rma.CompareAndSwap, value, expected, Replace, rank, at)
 }
 
