@@ -62,7 +62,7 @@ func bytesOf[T any](s []T) []byte {
 func bufferOf[T any](s []T) datatype.Buffer { return bufferAs(s, typeOf[T]()) }
 
 func bufferAs[T any](s []T, t *datatype.Type) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(s)), Count: len(s), Type: t}
+	return datatype.At(unsafe.Pointer(unsafe.SliceData(s)), len(s), t)
 }
 
 func sizeOf[T any]() int {

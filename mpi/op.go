@@ -54,7 +54,7 @@ func newOp[T any](combine func(a, b T) T, commutative bool) Op {
 }
 
 func sliceOf[T any](buf datatype.Buffer) []T {
-	return unsafe.Slice((*T)(unsafe.Add(buf.Base, buf.Offset)), buf.Count)
+	return unsafe.Slice((*T)(buf.Pointer(0)), buf.Count)
 }
 
 // operandType returns the datatype as which op sees the elements of a []T, and how many of it

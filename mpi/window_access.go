@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
@@ -88,8 +87,9 @@ func (w *Window[T]) combining(o *rma.Operation, data, old []T, op Op, rank, at i
 		return err
 	}
 	o.Op, o.Target = op.core, rma.Place{Rank: rank, Displacement: at, Count: max(len(data), len(old)) * each, Type: t}
-	o.Origin = datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(data)), Count: len(data) * each, Type: t}
-	o.Result = datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(old)), Count: len(old) * each, Type: t}
+	o.Origin, o.Result = bufferAs(data, t), bufferAs(old, t)
+	o.Origin.Count *= each
+	o.Result.Count *= each
 	return nil
 }
 

@@ -31,7 +31,7 @@ func (c *collective) refuseAliases(n, own int, advice string) {
 	}
 }
 
-func (c *collective) sharesBase() bool { return c.Send.Base == c.Receive.Base && !c.InPlace }
+func (c *collective) sharesBase() bool { return c.Send.Start() == c.Receive.Start() && !c.InPlace }
 
 func (c *collective) checkAlltoall() {
 	switch {

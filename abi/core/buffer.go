@@ -25,10 +25,15 @@ func (n names) at(i int) string {
 	return name
 }
 
+// bufferAt makes every buffer that the program passes, and so decides its kind of memory.
+func bufferAt(base unsafe.Pointer, count int, t *datatype.Type) data {
+	return datatype.At(base, count, t)
+}
+
 func asData(n names, a address, count int, h handle) data {
 	if i := h - MPI_DATATYPE_NULL; i < handle(len(predefinedTypes)) && a >= lowestAddress && uint(count) <= math.MaxInt32 {
 		if t := predefinedTypes[i].Type; t != nil {
-			return data{Base: unsafe.Add(nil, a), Count: count, Type: t}
+			return bufferAt(unsafe.Add(nil, a), count, t)
 		}
 	}
 	return asUnusualData(n, a, count, h)
@@ -53,7 +58,7 @@ func asBlocks(n names, a address, count int, h handle) blocks { return asData(n,
 // dataAt describes count elements at a, if they can be there.
 func dataAt(n names, a address, count int, t *datatype.Type) data {
 	checkBlock(n, a, 0, count, t)
-	return data{Base: unsafe.Pointer(pointerTo[byte](a)), Count: count, Type: t}
+	return bufferAt(unsafe.Pointer(pointerTo[byte](a)), count, t)
 }
 
 // checkBlock refuses count elements, offset bytes from a, that cannot be in memory.
@@ -73,9 +78,9 @@ func asBytes(n names, a address, size int) []byte {
 	if size < 0 {
 		refuseNegative(mpierr.Count, n.at(1), size)
 	}
-	return unsafe.Slice((*byte)(dataAt(n, a, size, datatype.Byte).Base), size)
+	return unsafe.Slice((*byte)(dataAt(n, a, size, datatype.Byte).Pointer(0)), size)
 }
 
 // addressOf returns where a buffer's elements start. Go's scratch buffers are on the heap,
 // so they stay there for as long as the buffer is alive.
-func addressOf(b datatype.Buffer) address { return address(b.Base) + address(b.Offset) }
+func addressOf(b datatype.Buffer) address { return b.Start() }

@@ -131,8 +131,8 @@ func (c callback) reduce(in, inout datatype.Buffer, object *typeObject, t handle
 				C.int(count), C.uintptr_t(t))
 		}
 	}
-	runtime.KeepAlive(in.Base)
-	runtime.KeepAlive(inout.Base)
+	runtime.KeepAlive(in)
+	runtime.KeepAlive(inout)
 }
 
 func cAddress(b datatype.Buffer) C.uintptr_t { return C.uintptr_t(addressOf(b)) }

@@ -86,7 +86,7 @@ func mpiAlltoallw(c *collective, send, recv wblocks) {
 }
 
 func (c *collective) reduction(kind coll.Kind, send, recv data, op *reduce.Op) {
-	if send.Base == recv.Base && send.Base != nil && min(send.Count, recv.Count) > 0 {
+	if send.Start() == recv.Start() && send.Start() != 0 && min(send.Count, recv.Count) > 0 {
 		refuse(mpierr.Buffer, "sendbuf and recvbuf are the same: pass MPI_IN_PLACE for sendbuf")
 	}
 	c.exchange(kind, send, recv)

@@ -23,4 +23,4 @@ func mpiXCommAgree(c *comm.Comm, flag address) error { return c.Agree(flagAt(fla
 
 func mpiXCommIagree(c *comm.Comm, flag address) (comm.Request, error) { return c.Iagree(flagAt(flag)) }
 
-func flagAt(flag address) *int32 { return (*int32)(dataAt("flag", flag, 1, datatype.Int32).Base) }
+func flagAt(flag address) *int32 { return (*int32)(dataAt("flag", flag, 1, datatype.Int32).Pointer(0)) }

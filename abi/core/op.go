@@ -84,7 +84,7 @@ func mpiOpCommutative(op *opObject) (bool, error) {
 }
 
 func mpiReduceLocal(in, inout data, op *reduce.Op) error {
-	if in.Base == inout.Base && in.Base != nil && in.Count > 0 {
+	if in.Start() == inout.Start() && in.Start() != 0 && in.Count > 0 {
 		return mpierr.New(mpierr.Buffer, "inbuf and inoutbuf are the same, but must not overlap")
 	}
 	return comm.ReduceLocal(in, inout, op)

@@ -160,7 +160,7 @@ func (f *folder) spare(i int, t *datatype.Type, count int) datatype.Buffer {
 	if len(f.spares[i]) < n {
 		f.spares[i] = make([]byte, alignUp(n))
 	}
-	return datatype.Buffer{Base: unsafe.Pointer(&f.spares[i][0]), Offset: origin, Count: count, Type: t}
+	return datatype.At(unsafe.Pointer(&f.spares[i][0]), count, t).Shift(origin)
 }
 
 // fold sets out to the reduction of mine with the others' payloads, from offset on.
@@ -226,5 +226,5 @@ func (b *boards) foldRun(c *Call, mine, out datatype.Buffer, offset int, direct 
 // operand returns part of a member's payload as elements of a dense type.
 func (b *boards) operand(rank, offset int, t *datatype.Type, count int) datatype.Buffer {
 	start := unsafe.Pointer(unsafe.SliceData(b.payload(rank, offset, 1)))
-	return datatype.Buffer{Base: start, Offset: -t.TrueLowerBound(), Count: count, Type: t}
+	return datatype.At(start, count, t).Shift(-t.TrueLowerBound())
 }

@@ -59,7 +59,7 @@ func (t *Team) agreeOnBoards(g *group, id callID) (b *boards, neighbours bool, e
 		plot = r.commons.take(host.Arena())
 		offers[own] = offer{plot.first, max(plot.count-headSize, 0) / boardTrays, true, host.Oversubscribed()}
 	}
-	block := datatype.Buffer{Base: unsafe.Pointer(&offers[0]), Count: int(unsafe.Sizeof(offer{})), Type: datatype.Byte}
+	block := datatype.At(unsafe.Pointer(&offers[0]), int(unsafe.Sizeof(offer{})), datatype.Byte)
 	share := &Call{Kind: Allgather, InPlace: true, Receive: block}
 	err = runInGroup(share, choose(share, own, size, r.segment))
 	neighbours = !slices.ContainsFunc(offers, func(o offer) bool { return !o.besideNext })

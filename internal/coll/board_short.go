@@ -13,7 +13,7 @@ import (
 // plain reports whether the elements of b are all of the bytes from its start.
 func plain(b *datatype.Buffer) bool { return b.Type.Predefined() && b.Type.Dense() }
 
-func start(b *datatype.Buffer) unsafe.Pointer { return unsafe.Add(b.Base, b.Offset) }
+func start(b *datatype.Buffer) unsafe.Pointer { return b.Pointer(0) }
 
 // copyShort spares a single word the call that copy makes.
 func copyShort(dst, src unsafe.Pointer, n int) {
@@ -100,7 +100,7 @@ func (b *boards) allreduce(c *Call) (done bool, err error) {
 	if b.size > 2 {
 		return true, b.foldWhole(c, in, size)
 	}
-	left, right := *in, datatype.Buffer{Base: unsafe.Pointer(&b.posted(1 - b.rank).Payload), Count: in.Count, Type: in.Type}
+	left, right := *in, datatype.At(unsafe.Pointer(&b.posted(1-b.rank).Payload), in.Count, in.Type)
 	if b.rank == 1 {
 		left, right = right, left
 	}

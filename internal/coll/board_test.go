@@ -132,7 +132,7 @@ func TestShortPlainCalls(t *testing.T) {
 			for count := 1; count <= maxInline/4+1; count++ {
 				in, out := slices.Repeat([]int32{int32(count << h.rank)}, count), make([]int32, count)
 				buffer := func(x []int32) datatype.Buffer {
-					return datatype.Buffer{Base: unsafe.Pointer(&x[0]), Count: count, Type: datatype.Int32}
+					return datatype.At(unsafe.Pointer(&x[0]), count, datatype.Int32)
 				}
 				c := Call{Kind: Allreduce, Op: reduce.Sum, Send: buffer(in), Receive: buffer(out), InPlace: count%2 == 0}
 				if c.InPlace {
@@ -160,8 +160,7 @@ func TestLongAlltoallsAreCopiedDirectlyIfAllCan(t *testing.T) {
 					b.Type, stride = spaced, 2
 				}
 				words = make([]int32, size*count*stride)
-				b.Base = unsafe.Pointer(&words[0])
-				return b, words, stride
+				return datatype.At(unsafe.Pointer(&words[0]), count, b.Type), words, stride
 			}
 			send, out, outStride := buffer("send")
 			receive, in, inStride := buffer("receive")
@@ -309,7 +308,7 @@ func TestBoardsGiveTheBitsOfMessages(t *testing.T) {
 				}
 				sum := func(team *Team, kind Kind) []float64 {
 					x := slices.Clone(in)
-					b := datatype.Buffer{Base: unsafe.Pointer(&x[0]), Count: count, Type: datatype.Float64}
+					b := datatype.At(unsafe.Pointer(&x[0]), count, datatype.Float64)
 					report(t, team.Perform(&Call{Kind: kind, Root: 1, Op: reduce.Sum, Send: b, Receive: b, InPlace: kind == Allreduce || h.rank == 1}))
 					return x
 				}

@@ -131,9 +131,8 @@ func (l *Layout) block(b datatype.Buffer, rank int) datatype.Buffer {
 	case l.Types == nil:
 		return elements(b, l.Displacements[rank], l.Counts[rank])
 	}
-	b.Offset += l.Displacements[rank]
 	b.Count, b.Type = l.Counts[rank], l.Types[rank]
-	return b
+	return b.Shift(l.Displacements[rank])
 }
 
 // blocks returns n neighbouring blocks of a regular buffer, whose first block is b.
@@ -143,9 +142,7 @@ func blocks(b datatype.Buffer, first, n int) datatype.Buffer {
 
 // elements returns count elements, starting first extents from b's start, whatever b's own count.
 func elements(b datatype.Buffer, first, count int) datatype.Buffer {
-	b.Offset += first * b.Type.Extent()
-	b.Count = count
-	return b
+	return b.Slice(first, count)
 }
 
 // bytesReceived returns the size of n blocks of Receive, from first on, round a ring of size ranks.

@@ -23,7 +23,7 @@ func nameOf(a algorithm) string {
 func regularCall(kind Kind, bytes int, op *reduce.Op) *Call {
 	b := datatype.Buffer{Count: bytes / 8, Type: datatype.Float64}
 	c := &Call{Kind: kind, Op: op, Send: b, Receive: b}
-	c.Send.Offset = 1 << 50
+	c.Send = c.Send.Shift(1 << 50)
 	return c
 }
 

@@ -337,7 +337,7 @@ func TestBitsFollowFromTheLayout(t *testing.T) {
 				}
 				for i, kind := range []Kind{Allreduce, Allreduce, Reduce, Reduce} {
 					x, root := slices.Clone(in), i%int(team.size)
-					b := datatype.Buffer{Base: unsafe.Pointer(&x[0]), Count: count, Type: datatype.Float64}
+					b := datatype.At(unsafe.Pointer(&x[0]), count, datatype.Float64)
 					wants := kind == Allreduce || int(team.rank) == root
 					perform := []func(*Call) error{team.Perform, byMessages}[i%2]
 					report(t, perform(&Call{Kind: kind, Root: root, Op: reduce.Sum, Send: b, Receive: b, InPlace: wants}))

@@ -104,7 +104,7 @@ func (t *Team) shareFinding(isTeam func(context uint64) bool) error {
 		text = []byte(finding.Error())
 		finder = int64(t.rank)<<32 | int64(len(text))
 	}
-	word := datatype.Buffer{Base: unsafe.Pointer(&finder), Count: 1, Type: datatype.Int64}
+	word := datatype.At(unsafe.Pointer(&finder), 1, datatype.Int64)
 	err := t.Run(&Call{Kind: Allreduce, For: Finalize, InPlace: true, Op: reduce.Min, Receive: word})
 	if err != nil || finder == nobody {
 		return err

@@ -33,7 +33,7 @@ func TestRevokingEndsCallsOnTheBoardsOfTeamsAndCrews(t *testing.T) {
 					return
 				}
 				values := slices.Repeat([]int64{made}, length)
-				data := datatype.Buffer{Base: unsafe.Pointer(&values[0]), Count: length, Type: datatype.Int64}
+				data := datatype.At(unsafe.Pointer(&values[0]), length, datatype.Int64)
 				if err := team.Perform(&Call{Kind: Allreduce, Op: reduce.Sum, InPlace: true, Receive: data}); err != nil {
 					if !errors.Is(err, mpierr.Revoked) || made <= callsBeforeBoards {
 						t.Errorf("seed %d, call %d: %v", seed, made, err)

@@ -15,7 +15,7 @@ import (
 )
 
 func floats(x []float64) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(x)), Count: len(x), Type: datatype.Float64}
+	return datatype.At(unsafe.Pointer(unsafe.SliceData(x)), len(x), datatype.Float64)
 }
 
 func TestBarrierHoldsEveryRank(t *testing.T) {
@@ -73,8 +73,8 @@ func TestSameBitsEverywhere(t *testing.T) {
 	const count = 23
 	// This is commutative as far as its author cares, but it tells the zeros apart by their order.
 	maximum := reduce.NewOp(func(in, inout datatype.Buffer) {
-		left := unsafe.Slice((*float64)(unsafe.Add(in.Base, in.Offset)), in.Count)
-		right := unsafe.Slice((*float64)(unsafe.Add(inout.Base, inout.Offset)), in.Count)
+		left := unsafe.Slice((*float64)(in.Pointer(0)), in.Count)
+		right := unsafe.Slice((*float64)(inout.Pointer(0)), in.Count)
 		for i := range right {
 			if left[i] > right[i] {
 				right[i] = left[i]

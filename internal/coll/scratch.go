@@ -60,7 +60,7 @@ func (s *schedule) returnScratch() {
 // scratchFor returns a slot as count elements in t's own layout, which is what operations expect.
 func (v *view) scratchFor(slot int, t *datatype.Type, count int) datatype.Buffer {
 	origin, n := roomFor(t, count)
-	return datatype.Buffer{Base: unsafe.Pointer(&v.scratch(slot, n)[0]), Offset: origin, Count: count, Type: t}
+	return datatype.At(unsafe.Pointer(&v.scratch(slot, n)[0]), count, t).Shift(origin)
 }
 
 // roomFor returns how many bytes hold count elements of t, and where in them the first begins.

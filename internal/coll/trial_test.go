@@ -104,11 +104,11 @@ func newRegion(rng *rand.Rand, types []*datatype.Type, counts []int, how arrange
 		if how == mixed {
 			reach := count*max(t.Extent(), -t.Extent()) + margin
 			layout.Types[i], layout.Displacements[i] = t, used+reach
-			r.blocks[i] = datatype.Buffer{Offset: used + reach, Count: count, Type: t}
+			r.blocks[i] = datatype.At(nil, count, t).Shift(used + reach)
 			used += 2 * reach
 		} else {
 			layout.Displacements[i] = used
-			r.blocks[i] = datatype.Buffer{Offset: used * t.Extent(), Count: count, Type: t}
+			r.blocks[i] = datatype.At(nil, count, t).Shift(used * t.Extent())
 			used += count
 		}
 	}
@@ -117,10 +117,9 @@ func newRegion(rng *rand.Rand, types []*datatype.Type, counts []int, how arrange
 	}
 	r.memory = bytes.Repeat([]byte{0xA5}, max(used, -used)+2*margin)
 	r.want = bytes.Clone(r.memory)
-	r.buffer = datatype.Buffer{Base: unsafe.Pointer(&r.memory[0]), Offset: margin + max(-used, 0), Count: layout.Counts[0], Type: t}
-	for i := range r.blocks {
-		r.blocks[i].Base = r.buffer.Base
-		r.blocks[i].Offset += r.buffer.Offset
+	r.buffer = datatype.At(unsafe.Pointer(&r.memory[0]), layout.Counts[0], t).Shift(margin + max(-used, 0))
+	for i, b := range r.blocks {
+		r.blocks[i] = datatype.At(unsafe.Pointer(&r.memory[0]), b.Count, b.Type).Shift(r.offsetOf(r.buffer) + int(b.Start()))
 	}
 	return r
 }
@@ -131,10 +130,15 @@ func (r *region) fill(i int, items []item) {
 	r.expect(i, items)
 }
 
-func (r *region) expect(i int, items []item) {
-	b := r.blocks[i]
-	b.Base = unsafe.Pointer(&r.want[0])
-	b.Unpack(packItems(items), 0)
+func (r *region) expect(i int, items []item) { r.wanted(r.blocks[i]).Unpack(packItems(items), 0) }
+
+// wanted returns the place in r.want of a buffer in r.memory.
+func (r *region) wanted(b datatype.Buffer) datatype.Buffer {
+	return datatype.At(unsafe.Pointer(&r.want[0]), b.Count, b.Type).Shift(r.offsetOf(b))
+}
+
+func (r *region) offsetOf(b datatype.Buffer) int {
+	return int(b.Start() - uintptr(unsafe.Pointer(&r.memory[0])))
 }
 
 // A plan is what all ranks agree on for one trial of a collective.
@@ -320,8 +324,8 @@ func (t *trial) load(run int) {
 		for to := range t.size {
 			input.fill(to, t.data(run, t.rank, to))
 		}
-		result := t.receive.buffer
-		result.Base, result.Count = unsafe.Pointer(&t.receive.want[0]), t.countOf(0, t.rank)
+		result := t.receive.wanted(t.receive.buffer)
+		result.Count = t.countOf(0, t.rank)
 		result.Unpack(packItems(t.reduced(run, t.size, t.rank)), 0)
 	case Reduce, Allreduce, Scan, Exscan:
 		input.fill(0, t.data(run, t.rank, 0))

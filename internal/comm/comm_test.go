@@ -40,7 +40,7 @@ func must[T any](value T, err error) T {
 }
 
 func ints(s []int) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(s)), Count: len(s), Type: datatype.Int64}
+	return datatype.At(unsafe.Pointer(unsafe.SliceData(s)), len(s), datatype.Int64)
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

@@ -43,7 +43,7 @@ func (c *Comm) runAgreement(call *coll.Call) error {
 
 func agreementOn(flag *int32) *coll.Call {
 	one := func(p *int32) datatype.Buffer {
-		return datatype.Buffer{Base: unsafe.Pointer(p), Count: 1, Type: datatype.Int32}
+		return datatype.At(unsafe.Pointer(p), 1, datatype.Int32)
 	}
 	return &coll.Call{Kind: coll.Allreduce, Op: reduce.BitAnd, Send: one(new(*flag)), Receive: one(flag)}
 }

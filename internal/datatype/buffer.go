@@ -6,20 +6,35 @@ import (
 	"github.com/highball-mpi/highball/internal/memcopy"
 )
 
-// A Buffer is Count elements of Type, the first at Base+Offset. Base is nil for MPI_BOTTOM.
-// Offset exists so that Base never points outside its Go allocation, nor is a small integer.
+// A Buffer is Count elements of Type, in some kind of [Memory]. Its packed stream is its data in
+// the order of the type map, with no gaps.
 //
-// The packed stream of a buffer is its data in the order of the type map, with no gaps.
+// Only its methods reach the bytes. Pack, Unpack and [Copy] work on any kind of memory. Contiguous
+// and Address find nothing outside the host's, so a caller that can handle gaps handles every kind.
+// Pointer is for code that needs the CPU, and refuses any other.
+//
+// The compiler keeps a struct in registers only up to four fields and 32 bytes. Hence the kind has
+// no field of its own.
 type Buffer struct {
-	Base          unsafe.Pointer
-	Offset, Count int
-	Type          *Type
+	// On the host, the first element is at base plus an offset, so that base need never point outside
+	// its Go allocation. It is nil for MPI_BOTTOM. Elsewhere it is the *Memory, and the offset an address.
+	base  unsafe.Pointer
+	place int // offset<<1, plus notHost
+
+	Count int
+	Type  *Type
 }
 
+const notHost = 1
+
+func (b Buffer) onHost() bool { return b.place&notHost == 0 }
+func (b Buffer) offset() int  { return b.place >> 1 }
+
+// At returns the buffer of count elements of t in host memory, the first at base.
+func At(base unsafe.Pointer, count int, t *Type) Buffer { return Buffer{base, 0, count, t} }
+
 // Bytes returns the buffer that is b.
-func Bytes(b []byte) Buffer {
-	return Buffer{Base: unsafe.Pointer(unsafe.SliceData(b)), Count: len(b), Type: Byte}
-}
+func Bytes(b []byte) Buffer { return At(unsafe.Pointer(unsafe.SliceData(b)), len(b), Byte) }
 
 // NewBuffer returns zeroed scratch space for count elements, in t's own layout.
 func NewBuffer(t *Type, count int) Buffer {
@@ -33,8 +48,8 @@ func NewBuffer(t *Type, count int) Buffer {
 	low, high := t.Reach(count)
 	low &^= alignment - 1
 	high += -high & (alignment - 1)
-	b.Base, b.Offset = unsafe.Pointer(unsafe.SliceData(make([]byte, high-low))), -low
-	return b
+	b.base = unsafe.Pointer(unsafe.SliceData(make([]byte, high-low)))
+	return b.Shift(-low)
 }
 
 // Reach returns the offsets of the lowest byte of data in count elements, and of the byte after the highest.
@@ -49,15 +64,15 @@ func (t *Type) Reach(count int) (low, high int) {
 // Size returns the length of the packed stream.
 func (b Buffer) Size() int { return b.Count * b.Type.size }
 
-// Contiguous returns the buffer's own memory, if that is the packed stream as it stands.
+// Contiguous returns the buffer's own memory, if that is the host's, and the packed stream as it stands.
 func (b Buffer) Contiguous() ([]byte, bool) {
 	t := b.Type
 	size := b.Count * t.size
 	if size == 0 {
 		return nil, true
 	}
-	if t.dense || t.oneRun && b.Count == 1 {
-		return unsafe.Slice((*byte)(unsafe.Add(b.Base, b.Offset+t.trueLB)), size), true
+	if b.place&notHost == 0 && (t.dense || t.oneRun && b.Count == 1) { // spelled out, so that it is inlined
+		return unsafe.Slice((*byte)(unsafe.Add(b.base, b.place>>1+t.trueLB)), size), true
 	}
 	return nil, false
 }
@@ -69,9 +84,30 @@ func (b Buffer) Address() uint64 {
 	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes))))
 }
 
+// Pointer returns the byte that lies offset bytes after the start of the first element.
+func (b Buffer) Pointer(offset int) unsafe.Pointer {
+	if !b.onHost() {
+		panic("datatype: the CPU cannot reach this buffer's kind of memory")
+	}
+	return unsafe.Add(b.base, b.offset()+offset)
+}
+
+// Start returns the address of the first element in its own kind of memory. It is for comparing
+// buffers, and for showing one to the program.
+func (b Buffer) Start() uintptr {
+	if !b.onHost() {
+		return uintptr(b.offset())
+	}
+	return uintptr(b.base) + uintptr(b.offset())
+}
+
+// Shift returns the like buffer that starts some bytes later.
+func (b Buffer) Shift(bytes int) Buffer { return Buffer{b.base, b.place + bytes<<1, b.Count, b.Type} }
+
 // Slice returns count elements, from the one at index first.
 func (b Buffer) Slice(first, count int) Buffer {
-	return Buffer{b.Base, b.Offset + first*b.Type.extent, count, b.Type}
+	b.Count = count
+	return b.Shift(first * b.Type.extent)
 }
 
 // Pack fills dst with the packed stream from position from on, as far as both reach.
@@ -98,16 +134,24 @@ func Copy(dst, src Buffer) {
 		dst.Unpack(memory, 0)
 	} else if memory, ok := dst.Contiguous(); ok {
 		src.move(memory, 0, false)
+	} else if dst.onHost() && src.onHost() || src.Size() <= shortPiece {
+		copyInPieces[[shortPiece]byte](dst, src)
 	} else {
-		copyScattered(dst, src)
+		copyInPieces[[longPiece]byte](dst, src)
 	}
 }
 
-// copyScattered goes through a piece of the stack that stays in the first-level cache.
+const (
+	shortPiece = 4 << 10  // stays in the first-level cache
+	longPiece  = 64 << 10 // pays for the start of a copy to or from another kind of memory
+)
+
+// copyInPieces goes through a piece of the stack.
 //
 //go:noinline
-func copyScattered(dst, src Buffer) {
-	var scratch [4096]byte
+func copyInPieces[Piece [shortPiece]byte | [longPiece]byte](dst, src Buffer) {
+	var room Piece
+	scratch := unsafe.Slice((*byte)(unsafe.Pointer(&room)), len(room))
 	size := min(dst.Size(), src.Size())
 	for from := 0; from < size; from += len(scratch) {
 		piece := scratch[:min(len(scratch), size-from)]

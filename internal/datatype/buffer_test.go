@@ -52,7 +52,7 @@ func (c chooser) buffer(typ *Type, m model, count int) (b Buffer, memory []byte,
 	for _, i := range indexes {
 		memory[i] = byte(c.Uint32())
 	}
-	return Buffer{unsafe.Pointer(&memory[0]), -low, count, typ}, memory, indexes
+	return At(unsafe.Pointer(&memory[0]), count, typ).Shift(-low), memory, indexes
 }
 
 func bytesAt(memory []byte, indexes []int) (stream []byte) {
@@ -97,8 +97,8 @@ func TestBoundsFollowTheTypeMap(t *testing.T) {
 func TestAnyRangeIsPackedUnpackedAndVisited(t *testing.T) {
 	eachRandomType(t, func(c chooser, typ *Type, m model) error {
 		b, memory, indexes := c.buffer(typ, m, c.count(typ))
-		if low, high := typ.Reach(b.Count); low != -b.Offset || high-low != len(memory) {
-			return fmt.Errorf("%d elements reach from %d to %d, want %d bytes from %d", b.Count, low, high, len(memory), -b.Offset)
+		if low, high := typ.Reach(b.Count); low != -b.offset() || high-low != len(memory) {
+			return fmt.Errorf("%d elements reach from %d to %d, want %d bytes from %d", b.Count, low, high, len(memory), -b.offset())
 		}
 		from, n := 0, b.Size()
 		for range 4 {
@@ -203,7 +203,7 @@ func TestEveryBlockSizeIsCopied(t *testing.T) {
 // runsOf joins the runs that VisitRuns finds.
 func runsOf(b Buffer, from, n int) (joined []byte) {
 	b.Type.VisitRuns(b.Count, from, n, func(offset, length int) bool {
-		joined = append(joined, unsafe.Slice((*byte)(unsafe.Add(b.Base, b.Offset+offset)), length)...)
+		joined = append(joined, unsafe.Slice((*byte)(b.Pointer(offset)), length)...)
 		return true
 	})
 	return joined

@@ -22,7 +22,7 @@ func fromHex(t *testing.T, digits string) []byte {
 }
 
 func oneOf(typ *Type, memory []byte) Buffer {
-	return Buffer{Base: unsafe.Pointer(&memory[0]), Count: 1, Type: typ}
+	return At(unsafe.Pointer(&memory[0]), 1, typ)
 }
 
 func TestExternal32HasTheStandardsBytes(t *testing.T) {

@@ -21,9 +21,13 @@ func (b Buffer) move(stream []byte, from int, unpack bool) {
 	if n <= 0 {
 		return
 	}
+	if memory := b.Memory(); memory != nil {
+		memory.move(b, stream[:n], from, unpack)
+		return
+	}
 	all := repeated(&b.Type.layout, b.Count, b.Type.extent)
-	m := mover{memory: b.Base, stream: unsafe.Pointer(unsafe.SliceData(stream)), unpack: unpack}
-	m.span(&all, b.Offset, from, n)
+	m := mover{memory: b.base, stream: unsafe.Pointer(unsafe.SliceData(stream)), unpack: unpack}
+	m.span(&all, b.offset(), from, n)
 }
 
 // span moves n bytes of s from position from on: the end of a block, whole blocks, the start of one.

@@ -39,7 +39,7 @@ func gather[T any](m meeting, mine T) ([]T, error) {
 	c := m.file.comm
 	all := make([]T, c.Size())
 	all[c.Rank()] = mine
-	block := datatype.Buffer{Base: unsafe.Pointer(&all[0]), Count: int(unsafe.Sizeof(mine)), Type: datatype.Byte}
+	block := datatype.At(unsafe.Pointer(&all[0]), int(unsafe.Sizeof(mine)), datatype.Byte)
 	return all, m.Serve(&coll.Call{Kind: coll.Allgather, For: m.kind, InPlace: true, Receive: block})
 }
 

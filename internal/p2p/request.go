@@ -104,7 +104,7 @@ func (e *Engine) Completions() uint64 { return e.completions }
 // Complete finishes r, and tells whoever waits for it.
 func (e *Engine) Complete(r *Request) {
 	r.stage = done
-	r.buf.Base, r.buf.Type = nil, datatype.Byte // a pooled request must not keep its last buffer or datatype alive
+	r.buf = datatype.At(nil, r.buf.Count, datatype.Byte) // a pooled request must not keep its last buffer or datatype alive
 	e.news = true
 	e.completions++
 	if r.Task != nil {

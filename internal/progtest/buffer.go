@@ -110,5 +110,5 @@ func randomBytes(key uint64, count int) []byte {
 
 // wordBuffer describes the first count of words.
 func wordBuffer(words []uint64, count int) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(words)), Count: count, Type: datatype.Uint64}
+	return datatype.At(unsafe.Pointer(unsafe.SliceData(words)), count, datatype.Uint64)
 }

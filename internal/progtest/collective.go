@@ -169,7 +169,7 @@ func compose(f, g uint64) uint64 {
 
 func composeAll(in, inout datatype.Buffer) {
 	words := func(b datatype.Buffer) []uint64 {
-		return unsafe.Slice((*uint64)(unsafe.Add(b.Base, b.Offset)), b.Count)
+		return unsafe.Slice((*uint64)(b.Pointer(0)), b.Count)
 	}
 	right := words(inout)
 	for i, left := range words(in) {

@@ -18,8 +18,8 @@ const (
 func TestLongDoubleFollowsTheMode(t *testing.T) {
 	one, tiny := uint128{1 << 63, 0x3fff}, uint128{1 << 63, 1}
 	roundingModes[upward].Run(func() {
-		sum := datatype.Buffer{Base: unsafe.Pointer(&one), Count: 1, Type: datatype.LongDouble}
-		Sum.Apply(sum, sum, datatype.Buffer{Base: unsafe.Pointer(&tiny), Count: 1, Type: datatype.LongDouble})
+		sum := datatype.At(unsafe.Pointer(&one), 1, datatype.LongDouble)
+		Sum.Apply(sum, sum, datatype.At(unsafe.Pointer(&tiny), 1, datatype.LongDouble))
 	})
 	if want := (uint128{1<<63 + 1, 0x3fff}); one != want {
 		t.Errorf("rounding up gave %x, want %x", one, want)

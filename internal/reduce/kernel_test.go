@@ -44,7 +44,7 @@ func randomElements(r *rand.Rand, typ *datatype.Type, count int) (stream []byte)
 func place(typ *datatype.Type, stream []byte, skew int) (datatype.Buffer, []byte) {
 	count := len(stream) / typ.Size()
 	memory := bytes.Repeat([]byte{0xa5}, count*typ.Extent()+128)
-	b := datatype.Buffer{Base: unsafe.Pointer(&memory[0]), Offset: 32 + skew, Count: count, Type: typ}
+	b := datatype.At(unsafe.Pointer(&memory[0]), count, typ).Shift(32 + skew)
 	b.Unpack(stream, 0)
 	return b, memory
 }
@@ -59,7 +59,7 @@ func plainResult(op *Op, typ *datatype.Type, left, right []byte) []byte {
 	l, _ := place(typ, left, 0)
 	r, _ := place(typ, right, 0)
 	dst := datatype.NewBuffer(typ, l.Count)
-	portable[typ.Basic()][op.code](at(dst, 0), at(l, 0), at(r, 0), l.Count)
+	portable[typ.Basic()][op.code](dst.Pointer(0), l.Pointer(0), r.Pointer(0), l.Count)
 	return packed(dst)
 }
 
@@ -95,7 +95,7 @@ func TestApplyGivesThePlainKernelsBits(t *testing.T) {
 					dst, memory = r, rightMemory
 				}
 				op.Apply(dst, l, r)
-				if _, want := place(typ, results[:size], dst.Offset-32); !bytes.Equal(memory, want) {
+				if _, want := place(typ, results[:size], int(dst.Start()-uintptr(unsafe.Pointer(&memory[0])))-32); !bytes.Equal(memory, want) {
 					t.Fatalf("%d elements, result %s: wrong data, or a write outside it", count, target)
 				}
 			}

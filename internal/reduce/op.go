@@ -13,8 +13,6 @@
 package reduce
 
 import (
-	"unsafe"
-
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -128,7 +126,7 @@ func (op *Op) Apply(dst, left, right datatype.Buffer) {
 	switch {
 	case dst.Size() == 0:
 	case op.code < opReplace && t.Predefined():
-		run(op.code, t, at(dst, 0), at(left, 0), at(right, 0), dst.Count)
+		run(op.code, t, dst.Pointer(0), left.Pointer(0), right.Pointer(0), dst.Count)
 	case op.code < opReplace:
 		applyDerived(op.code, dst, left, right)
 	case op.code == opReplace:
@@ -145,12 +143,12 @@ func applyDerived(code code, dst, left, right datatype.Buffer) {
 	size, position := element.Size(), 0
 	dst.Type.VisitRuns(dst.Count, 0, dst.Size(), func(offset, length int) bool {
 		if element.Dense() {
-			run(code, element, at(dst, offset), at(left, offset), at(right, offset), length/size)
+			run(code, element, dst.Pointer(offset), left.Pointer(offset), right.Pointer(offset), length/size)
 			return true
 		}
 		// A pair with padding may straddle runs, so take each in the run where it begins.
 		for i := (size - position%size) % size; i < length; i += size {
-			run(code, element, at(dst, offset+i), at(left, offset+i), at(right, offset+i), 1)
+			run(code, element, dst.Pointer(offset+i), left.Pointer(offset+i), right.Pointer(offset+i), 1)
 		}
 		position += length
 		return true
@@ -188,8 +186,4 @@ func assign(dst, src datatype.Buffer) {
 	}
 }
 
-func same(a, b datatype.Buffer) bool {
-	return uintptr(a.Base)+uintptr(a.Offset) == uintptr(b.Base)+uintptr(b.Offset)
-}
-
-func at(b datatype.Buffer, offset int) unsafe.Pointer { return unsafe.Add(b.Base, b.Offset+offset) }
+func same(a, b datatype.Buffer) bool { return a.Start() == b.Start() }

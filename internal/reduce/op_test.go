@@ -13,7 +13,7 @@ import (
 )
 
 func over[T any](values []T, typ *datatype.Type) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Pointer(&values[0]), Count: len(values), Type: typ}
+	return datatype.At(unsafe.Pointer(&values[0]), len(values), typ)
 }
 
 func must(t *datatype.Type, err error) *datatype.Type {
@@ -85,7 +85,7 @@ func TestDerivedTypesAreReducedInPlace(t *testing.T) {
 func TestOperandsKeepTheirSides(t *testing.T) {
 	userOp := func(f func(a, b int32) int32, commutative bool) *Op {
 		return NewOp(func(in, inout datatype.Buffer) {
-			_, a, b := operands[int32](at(in, 0), at(in, 0), at(inout, 0), in.Count)
+			_, a, b := operands[int32](in.Pointer(0), in.Pointer(0), inout.Pointer(0), in.Count)
 			for i := range b {
 				b[i] = f(a[i], b[i])
 			}

@@ -146,7 +146,7 @@ func (a *action) compute(updated, operand, old []byte) {
 }
 
 func (a *action) elementsAt(b []byte, count int) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Pointer(&b[0]), Count: count, Type: a.element}
+	return datatype.At(unsafe.Pointer(&b[0]), count, a.element)
 }
 
 // updateRuns combines a copy of some runs, and stores what has to be. The gate is shut.
@@ -172,7 +172,7 @@ func (s *Service) updateRuns(a *action, memory []byte, p datatype.Pattern, opera
 func (s *Service) updatePair(a *action, memory unsafe.Pointer, operand, result []byte) {
 	room, size := s.scratch.Get().(*scratch), a.element.Size()
 	defer s.scratch.Put(room)
-	target, old, updated := datatype.Buffer{Base: memory, Count: 1, Type: a.element}, room.old[:size], operand
+	target, old, updated := datatype.At(memory, 1, a.element), room.old[:size], operand
 	target.Pack(old, 0)
 	if a.gives() && a.op != reduce.Replace {
 		incoming, combined := a.elementsAt(room.operand[:], 1), a.elementsAt(room.result[:], 1)
@@ -289,7 +289,7 @@ func (s *Service) combineWords(a *action, old, operand uint64) uint64 {
 	defer s.scratch.Put(room)
 	putWord(room.updated[:size], old)
 	putWord(room.operand[:size], operand)
-	target := datatype.Buffer{Base: unsafe.Pointer(&room.updated), Count: 1, Type: a.element}
-	a.op.Apply(target, datatype.Buffer{Base: unsafe.Pointer(&room.operand), Count: 1, Type: a.element}, target)
+	target := datatype.At(unsafe.Pointer(&room.updated), 1, a.element)
+	a.op.Apply(target, datatype.At(unsafe.Pointer(&room.operand), 1, a.element), target)
 	return wordIn(room.updated[:size])
 }

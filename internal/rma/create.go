@@ -90,7 +90,7 @@ func (w *Window) build(plan *Plan) error {
 	if mistake == nil {
 		own.Shape, own.alignment = plan.Shape, plan.alignment(w.rank)
 	}
-	blocks := datatype.Buffer{Base: unsafe.Pointer(&entries[0]), Count: int(unsafe.Sizeof(*own)), Type: datatype.Byte}
+	blocks := datatype.At(unsafe.Pointer(&entries[0]), int(unsafe.Sizeof(*own)), datatype.Byte)
 	if err := w.comm.Collective(&coll.Call{Kind: coll.Allgather, For: coll.WinCreate, InPlace: true, Receive: blocks}); err != nil {
 		return err
 	}
@@ -188,7 +188,7 @@ func (w *Window) agree(own error) error {
 	if own != nil {
 		culprit[0] = w.rank
 	}
-	word := datatype.Buffer{Base: unsafe.Pointer(&culprit[0]), Count: 1, Type: datatype.Int64}
+	word := datatype.At(unsafe.Pointer(&culprit[0]), 1, datatype.Int64)
 	err := w.comm.Collective(&coll.Call{Kind: coll.Allreduce, For: coll.WinCreate, InPlace: true, Op: reduce.Min, Receive: word})
 	if err != nil || culprit[0] == w.group.Size() {
 		return err

@@ -33,7 +33,7 @@ func must[T any](value T, err error) T {
 }
 
 func ints(s []int) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(s)), Count: len(s), Type: datatype.Int64}
+	return datatype.At(unsafe.Pointer(unsafe.SliceData(s)), len(s), datatype.Int64)
 }
 
 // A player is one rank of a simulated job, with a window of integers.

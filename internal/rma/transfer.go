@@ -79,7 +79,7 @@ func (t *transfer) walk(g grain, step func(p datatype.Pattern, operand, result [
 	packs, unpacks := false, false
 	if t.gives() {
 		bytes, contiguous := t.origin.Contiguous()
-		wholeOperand, packs = bytes, !contiguous || t.fetches() && t.origin.Base == t.result.Base
+		wholeOperand, packs = bytes, !contiguous || t.fetches() && t.origin.Start() == t.result.Start()
 	}
 	if t.fetches() {
 		bytes, contiguous := t.result.Contiguous()
@@ -124,7 +124,7 @@ func (w *Window) applyHere(t *transfer, index int, base unsafe.Pointer) {
 		return
 	}
 	first := t.layout.TrueLowerBound()
-	target := datatype.Buffer{Base: locate(base, t.offset+first), Offset: -first, Count: t.count, Type: t.layout}
+	target := datatype.At(locate(base, t.offset+first), t.count, t.layout).Shift(-first)
 	switch {
 	case t.atomic():
 		t.walk(stridedRuns, func(p datatype.Pattern, operand, result []byte) bool {

@@ -179,7 +179,7 @@ func (s scene) written() []byte {
 }
 
 func (s scene) move(f *file.File, direction file.Way, p part, memory []int64) (int, error) {
-	buf := datatype.Buffer{Base: unsafe.Pointer(&memory[0]), Count: p.count, Type: p.memory.Type}
+	buf := datatype.At(unsafe.Pointer(&memory[0]), p.count, p.memory.Type)
 	switch way := direction | file.Explicit | file.All; s.style {
 	case 0:
 		return f.Do(direction|file.Explicit, p.offset, buf, nil)

@@ -71,7 +71,7 @@ func must(t *testing.T, err error) {
 }
 
 func buffer(values []int64) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Pointer(&values[0]), Count: len(values), Type: datatype.Int64}
+	return datatype.At(unsafe.Pointer(&values[0]), len(values), datatype.Int64)
 }
 
 // exchangeHalos trades messages with the six neighbours on a periodic grid, all open at once.
