@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/highball-mpi/highball/internal/diagnose/witness"
+	"github.com/highball-mpi/highball/internal/diagnose/snapshot"
 )
 
 // DeclareOneCaller promises that, from now on, only one goroutine at a time is in a call of this
@@ -22,7 +22,7 @@ func DeclareOneCaller() {
 // A stack is the top of a goroutine's stack, taken inside this package or below it.
 type stack []uintptr
 
-func currentCall() witness.Call {
+func currentCall() snapshot.Call {
 	pcs := make(stack, 32)
 	return pcs[:runtime.Callers(1, pcs)]
 }

@@ -25,7 +25,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/callsite"
 	"github.com/highball-mpi/highball/internal/callsite/python"
-	"github.com/highball-mpi/highball/internal/diagnose/witness"
+	"github.com/highball-mpi/highball/internal/diagnose/snapshot"
 	"github.com/highball-mpi/highball/internal/threads"
 )
 
@@ -36,7 +36,7 @@ type scriptCall struct {
 }
 
 // stalledCall is currentCall with the script's line, which can be read only now.
-func stalledCall() witness.Call {
+func stalledCall() snapshot.Call {
 	call := currentCall()
 	if t := C.python_thread(); t.state != 0 {
 		thread := python.Thread{Version: uint32(t.version), State: uint64(t.state), CodeType: uint64(t.code_type)}

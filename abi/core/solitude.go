@@ -3,7 +3,7 @@ package main
 import (
 	"sync/atomic"
 
-	"github.com/highball-mpi/highball/internal/diagnose/witness"
+	"github.com/highball-mpi/highball/internal/diagnose/snapshot"
 	"github.com/highball-mpi/highball/internal/threads"
 )
 
@@ -26,17 +26,17 @@ func promisesOneCaller() bool { return users.all.Load() <= 1 && users.threaded.L
 
 // whoCanCall decides whether a deadlock can be proved. Whatever the thread level, any thread may open
 // a session of its own. So the waiting thread must be the only one, or the only one that can run.
-func whoCanCall() witness.Callers {
+func whoCanCall() snapshot.Callers {
 	promised := promisesOneCaller()
 	if !promised && !users.sessions.Load() {
-		return witness.AnyThread
+		return snapshot.AnyThread
 	}
 	all, awake, err := threads.Census()
 	switch {
 	case err == nil && (all == 1 || promised && awake <= 1):
-		return witness.OneThread
+		return snapshot.OneThread
 	case promised:
-		return witness.OneButForSessions
+		return snapshot.OneButForSessions
 	}
-	return witness.AnyThread
+	return snapshot.AnyThread
 }

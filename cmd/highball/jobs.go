@@ -11,15 +11,15 @@ import (
 	"time"
 
 	"github.com/highball-mpi/highball/cmd/highball/commands"
-	"github.com/highball-mpi/highball/internal/diagnose/circle"
-	"github.com/highball-mpi/highball/internal/diagnose/desk"
+	"github.com/highball-mpi/highball/internal/diagnose/crossjob"
+	"github.com/highball-mpi/highball/internal/diagnose/query"
 )
 
 func ps(args []string) error {
 	if len(args) > 0 {
 		return commands.UsageError("ps takes no arguments")
 	}
-	jobs, err := desk.List()
+	jobs, err := query.List()
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func ps(args []string) error {
 	return err
 }
 
-func listing(jobs []*desk.Job) string {
+func listing(jobs []*query.Job) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "JOB\tAGE\tRANKS\tCOMMAND")
@@ -66,7 +66,7 @@ func why(args []string) error {
 	if err != nil {
 		return err
 	}
-	f, err := job.Ask(desk.Why)
+	f, err := job.Ask(query.Why)
 	if err != nil {
 		return err
 	}
@@ -77,20 +77,20 @@ func why(args []string) error {
 	case "--dot":
 		text = f.Graphviz()
 	default:
-		text = f.Text(details) + circle.Awaited(job.Name, f, details)
+		text = f.Text(details) + crossjob.Awaited(job.Name, f, details)
 	}
 	_, err = fmt.Fprintln(os.Stdout, strings.TrimSuffix(text, "\n"))
 	return err
 }
 
-func choose(id string) (*desk.Job, error) {
+func choose(id string) (*query.Job, error) {
 	const where = "a job is asked on the host of its mpirun, or else of its rank 0"
-	jobs, err := desk.List()
+	jobs, err := query.List()
 	if id != "" {
-		jobs = slices.DeleteFunc(jobs, func(j *desk.Job) bool { return strconv.Itoa(j.ID) != id })
+		jobs = slices.DeleteFunc(jobs, func(j *query.Job) bool { return strconv.Itoa(j.ID) != id })
 	} else {
-		jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *desk.Job) bool { // the job that the user started is meant
-			return slices.ContainsFunc(jobs, func(parent *desk.Job) bool { return parent.ID == j.Spawner })
+		jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *query.Job) bool { // the job that the user started is meant
+			return slices.ContainsFunc(jobs, func(parent *query.Job) bool { return parent.ID == j.Spawner })
 		})
 	}
 	switch {

@@ -21,8 +21,8 @@ func (m *Monitor) orExited(s *Snapshot) *Snapshot {
 	return final
 }
 
-// farewell says how far finalizing ranks have come, to follow "which".
-func (r *report) farewell(ranks ...int) string {
+// finalizeState says how far finalizing ranks have come, to follow "which".
+func (r *report) finalizeState(ranks ...int) string {
 	if slices.ContainsFunc(ranks, func(rank int) bool { return !r.snapshot(rank).Exited }) {
 		return inflect(len(ranks), "is", "are") + r.spell(" in MPI_Finalize")
 	}

@@ -25,6 +25,15 @@ type Absence struct {
 	State string `json:"state,omitempty"` // such as "stopped" or "exited"; empty if it is unresponsive
 }
 
+// The states of an Absence.
+const (
+	Stopped   = "stopped"
+	NotJoined = "not yet in MPI_Init"
+	Foreign   = "running another MPI library"
+	Finalized = "finalized"
+	Exited    = "exited"
+)
+
 // A Kind is a kind of finding.
 type Kind string
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// A lens says which waits count as ones that can't end by themselves.
-type lens struct {
+// The criteria say which waits count as ones that can't end by themselves.
+type criteria struct {
 	threads   bool // those of ranks where another thread may call
 	sessions  bool // those of ranks where one could only in a session of its own
 	polling   bool
@@ -39,7 +39,7 @@ type node struct {
 }
 
 // stuckAmong returns the ranks that are stuck, in order. It returns none if they are all finalizing.
-func stuckAmong(snapshots map[int]*Snapshot, size int, l lens) []int {
+func stuckAmong(snapshots map[int]*Snapshot, size int, l criteria) []int {
 	snapshots = withHolders(snapshots)
 	g := &graph{size: size, snapshots: snapshots, ranks: map[int]*node{}, senders: map[side]*node{}}
 	for rank := range snapshots {
@@ -77,7 +77,7 @@ func (g *graph) depend(n, on *node) {
 	}
 }
 
-func (g *graph) addRank(n *node, s *Snapshot, l lens) {
+func (g *graph) addRank(n *node, s *Snapshot, l criteria) {
 	if s.Finalizing { // it may go on, but it will help nobody
 		return
 	}
@@ -105,7 +105,7 @@ func (g *graph) addRank(n *node, s *Snapshot, l lens) {
 }
 
 // provider returns the node that is free if the need can be met, or nil if it always can.
-func (g *graph) provider(s *Snapshot, need Need, l lens) *node {
+func (g *graph) provider(s *Snapshot, need Need, l criteria) *node {
 	if need.Starved && !l.starved || need.Kind == NeedTransfer && !l.transfers || need.Kind == NeedLock && !need.Lock.Blocked {
 		return nil
 	}

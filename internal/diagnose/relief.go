@@ -22,8 +22,8 @@ func (s *Snapshot) providers(size int) (ranks []int) {
 	return ranks
 }
 
-// followOn has the trail from each starved rank taken up again at once, if it has led to a
-// waiting rank that was not known.
+// followOn has the ranks that each starved rank depends on asked again at once, if the answers
+// include a waiting rank that was not known, and whose own dependencies are thus unasked.
 func (m *Monitor) followOn(now time.Duration, steady, answers, before map[int]*Snapshot) {
 	found := filter(answers, func(rank int, s *Snapshot) bool { return before[rank] == nil && len(s.Waits) > 0 })
 	for rank, s := range steady {

@@ -15,13 +15,13 @@ import (
 // of alike ranks, then hints. Making one takes time in proportion to the size of the snapshots.
 type report struct {
 	*Finding
-	ranks      []int // those with a snapshot, in order
-	comms      map[uint64]*namedComm
-	meetings   map[meetingKey]*meeting
-	activities map[int][]activity
-	cause      cause
-	heldUpBy   []int             // in an Overview
-	names      *strings.Replacer // into the program's language
+	ranks           []int // those with a snapshot, in order
+	comms           map[uint64]*namedComm
+	collectiveCalls map[callKey]*collectiveCall
+	activities      map[int][]activity
+	cause           cause
+	heldUpBy        []int             // in an Overview
+	names           *strings.Replacer // into the program's language
 }
 
 func newReport(f *Finding) *report {
@@ -33,7 +33,7 @@ func newReport(f *Finding) *report {
 	}
 	r.chooseLanguage()
 	r.nameComms()
-	r.findMeetings()
+	r.findCollectiveCalls()
 	for _, rank := range r.ranks {
 		r.activities[rank] = r.activitiesOf(r.Snapshots[rank])
 	}

@@ -59,7 +59,7 @@ func (r *report) lostCause() (cause, bool) {
 func (r *report) mismatchCause() (cause, bool) {
 	for _, rank := range r.Stuck {
 		for _, need := range r.snapshot(rank).needs {
-			if m := r.meetingOf(need); m != nil && len(m.sides) > 1 {
+			if m := r.callOf(need); m != nil && len(m.sides) > 1 {
 				return cause{text: r.mismatch(m), ranks: []int{m.sides[0].ranks[0], m.sides[1].ranks[0]}, advice: adviseMeeting}, true
 			}
 		}
@@ -69,9 +69,9 @@ func (r *report) mismatchCause() (cause, bool) {
 
 // finalizeCause looks for a rank that waits for one that has left for good.
 func (r *report) finalizeCause() (cause, bool) {
-	deserters := map[*meeting][]int{}
-	for _, m := range r.meetings {
-		deserters[m] = slices.DeleteFunc(slices.Clone(m.missing), func(rank int) bool { return !r.finalizing(rank) })
+	finalizers := map[*collectiveCall][]int{}
+	for _, m := range r.collectiveCalls {
+		finalizers[m] = slices.DeleteFunc(slices.Clone(m.missing), func(rank int) bool { return !r.finalizing(rank) })
 	}
 	tried := map[uint64]bool{} // for any source; if one receiver is not alone there, none is
 	for _, rank := range r.Stuck {
@@ -80,20 +80,20 @@ func (r *report) finalizeCause() (cause, bool) {
 			continue
 		}
 		for _, need := range s.needs {
-			switch m := r.meetingOf(need); {
-			case len(deserters[m]) > 0:
-				gone := deserters[m]
+			switch m := r.callOf(need); {
+			case len(finalizers[m]) > 0:
+				gone := finalizers[m]
 				return cause{text: fmt.Sprintf("%s in %s for %s, which %s without having entered it",
-					ranksThat(m.inside, "waits", "wait"), m.name, rankList(gone), r.farewell(gone...)),
+					ranksThat(m.inside, "waits", "wait"), m.name, rankList(gone), r.finalizeState(gone...)),
 					ranks: []int{rank, gone[0]}, advice: adviseMeeting}, true
 			case m != nil:
-			case need.Deserted:
+			case need.JobEnded:
 				return cause{text: fmt.Sprintf("rank %d waits for another job, which has finalized", rank), ranks: []int{rank}, advice: adviseCounting}, true
 			case r.finalizing(need.Peer):
-				return cause{text: fmt.Sprintf("%s, because rank %d %s", vainWait(link{rank, need.Peer, need}, true), need.Peer, r.farewell(need.Peer)),
+				return cause{text: fmt.Sprintf("%s, because rank %d %s", vainWait(link{rank, need.Peer, need}, true), need.Peer, r.finalizeState(need.Peer)),
 					ranks: []int{rank, need.Peer}, advice: adviseCounting}, true
 			case need.Peer == AnyRank && !tried[need.Comm]:
-				if tried[need.Comm] = true; !r.deserted(s, need.Comm) {
+				if tried[need.Comm] = true; !r.sendersFinalizing(s, need.Comm) {
 					continue
 				}
 				return cause{text: fmt.Sprintf(r.spell("rank %d waits for a message from MPI_ANY_SOURCE, but every rank that could send it is in MPI_Finalize"), rank),
@@ -104,8 +104,8 @@ func (r *report) finalizeCause() (cause, bool) {
 	return cause{}, false
 }
 
-// deserted reports whether there are other senders on a communicator, and all are finalizing.
-func (r *report) deserted(s *Snapshot, comm uint64) (some bool) {
+// sendersFinalizing reports whether there are other senders on a communicator, and all are finalizing.
+func (r *report) sendersFinalizing(s *Snapshot, comm uint64) (some bool) {
 	for rank := range s.sendersOn(comm, r.Size).All() {
 		if rank != s.Rank && !r.finalizing(rank) {
 			return false
@@ -129,7 +129,7 @@ func vainWait(l link, certain bool) string {
 
 // awaitedBy yields the ranks that could meet a need; for a collective, those that it waits for.
 func (r *report) awaitedBy(s *Snapshot, need Need) iter.Seq[int] {
-	if m := r.meetingOf(need); m != nil {
+	if m := r.callOf(need); m != nil {
 		return slices.Values(m.blamed())
 	}
 	if need.Peer == AnyRank {
@@ -215,7 +215,7 @@ func (r *report) cycleCause() (cause, bool) {
 	case receives == 2:
 		c.text = fmt.Sprintf("rank %d and rank %d each wait for a message from the other", first.rank, last.rank)
 	case sends+receives == 0:
-		a, b := r.meetingOf(first.need), r.meetingOf(last.need)
+		a, b := r.callOf(first.need), r.callOf(last.need)
 		if c.text = fmt.Sprintf("all of %s are in %s, but it does not finish", rankList(a.inside), a.name); a != b {
 			c.text = fmt.Sprintf("rank %d waits in %s on %s for rank %d, which waits for it in %s on %s",
 				first.rank, a.name, r.commName(a.comm), last.rank, b.name, r.commName(b.comm))
@@ -228,7 +228,7 @@ func (r *report) cycleCause() (cause, bool) {
 
 // preoccupation says why the other rank of a cycle of two does not help.
 func (r *report) preoccupation(l link) string {
-	if m := r.meetingOf(l.need); m != nil {
+	if m := r.callOf(l.need); m != nil {
 		return "waits for it in " + m.name
 	}
 	if l.need.Kind == NeedReceive {

@@ -25,7 +25,7 @@ func (f *Finding) Graphviz() string {
 		fmt.Fprintf(&dot, "\tn%d [label=%s, fillcolor=%q]\n", i, dotLabel(rankList(row.ranks), row.text, row.site, r.waited(row)), r.colour(row))
 	}
 	for i, row := range rows {
-		awaited, seen := map[int]bool{}, map[crowd]bool{}
+		awaited, seen := map[int]bool{}, map[rankSet]bool{}
 		for j, w := range row.waits {
 			r.eachAwaited(r.Snapshots[row.waiters[j]], w, seen, func(peer int) {
 				for _, to := range rowsOf[peer] {

@@ -7,18 +7,18 @@ import (
 
 const mostNearMisses = 3
 
-// A stray is a message that its receiver has not asked for.
-type stray struct {
+// An unreceived is a message that its receiver has not asked for.
+type unreceived struct {
 	from, to int
 	comm     uint64
 	tag      int
 	blocked  bool // its sender is waiting for the receive
 }
 
-// strays indexes them for the questions that a waiting receive asks.
-type strays struct {
-	byReceiver map[int][]stray
-	byEnvelope map[stray]stray // with no receiver in the key
+// An unreceivedIndex finds those that a waiting receive may have been meant for.
+type unreceivedIndex struct {
+	byReceiver map[int][]unreceived
+	byEnvelope map[unreceived]unreceived // with no receiver in the key
 }
 
 // hints returns the near misses, or else what usually mends the cause.
@@ -32,7 +32,7 @@ func (r *report) hints() (hints []string) {
 	if r.cause.ours {
 		return nil
 	}
-	all := r.findStrays()
+	all := r.indexUnreceived()
 	var others []int
 	for _, rank := range slices.Concat(r.cause.ranks[:min(1, len(r.cause.ranks))], r.Stuck) {
 		hint := r.nearMiss(r.snapshot(rank), all)
@@ -53,11 +53,11 @@ func (r *report) hints() (hints []string) {
 	return hints
 }
 
-func (r *report) findStrays() strays {
-	all := strays{map[int][]stray{}, map[stray]stray{}}
-	add := func(s stray) {
+func (r *report) indexUnreceived() unreceivedIndex {
+	all := unreceivedIndex{map[int][]unreceived{}, map[unreceived]unreceived{}}
+	add := func(s unreceived) {
 		all.byReceiver[s.to] = append(all.byReceiver[s.to], s)
-		key := stray{from: s.from, comm: s.comm, tag: s.tag}
+		key := unreceived{from: s.from, comm: s.comm, tag: s.tag}
 		if _, known := all.byEnvelope[key]; !known {
 			all.byEnvelope[key] = s
 		}
@@ -65,14 +65,14 @@ func (r *report) findStrays() strays {
 	for _, rank := range r.ranks {
 		for _, need := range r.Snapshots[rank].needs {
 			if need.Kind == NeedReceive && need.Collective == nil && !need.Partitioned {
-				add(stray{rank, need.Peer, need.Comm, need.Tag, true})
+				add(unreceived{rank, need.Peer, need.Comm, need.Tag, true})
 			}
 		}
 	}
 	for _, rank := range r.ranks {
 		for _, m := range r.Snapshots[rank].Unreceived {
 			if m.Collective == nil && !m.Partitioned {
-				add(stray{m.Peer, rank, m.Comm, m.Tag, false})
+				add(unreceived{m.Peer, rank, m.Comm, m.Tag, false})
 			}
 		}
 	}
@@ -80,7 +80,7 @@ func (r *report) findStrays() strays {
 }
 
 // nearMiss describes the message that comes closest to one that the rank waits for.
-func (r *report) nearMiss(s *Snapshot, all strays) string {
+func (r *report) nearMiss(s *Snapshot, all unreceivedIndex) string {
 	const mostTried = 32
 	tried := 0
 	for _, need := range s.needs {
@@ -96,7 +96,7 @@ func (r *report) nearMiss(s *Snapshot, all strays) string {
 		if need.Kind != NeedMessage || need.Collective != nil {
 			continue
 		}
-		best, least := stray{}, farOff
+		best, least := unreceived{}, farOff
 		for _, m := range all.byReceiver[s.Rank] {
 			if d := missBy(need, m); d > 0 && d < least {
 				best, least = m, d
@@ -105,7 +105,7 @@ func (r *report) nearMiss(s *Snapshot, all strays) string {
 		if least < farOff {
 			return r.describeMiss(need, best)
 		}
-		if m, ok := all.byEnvelope[stray{from: need.Peer, comm: need.Comm, tag: need.Tag}]; ok && m.to != s.Rank {
+		if m, ok := all.byEnvelope[unreceived{from: need.Peer, comm: need.Comm, tag: need.Tag}]; ok && m.to != s.Rank {
 			verb := "sent"
 			if m.blocked {
 				verb = "is sending"
@@ -125,7 +125,7 @@ const (
 	farOff      = otherSource + otherTag
 )
 
-func missBy(need Need, m stray) (distance int) {
+func missBy(need Need, m unreceived) (distance int) {
 	if need.Tag != anyTag && need.Tag != m.tag {
 		distance += otherTag
 	}
@@ -138,7 +138,7 @@ func missBy(need Need, m stray) (distance int) {
 	return distance
 }
 
-func (r *report) describeMiss(need Need, m stray) string {
+func (r *report) describeMiss(need Need, m unreceived) string {
 	text := fmt.Sprintf("rank %d holds an unreceived message from rank %d with %s", m.to, m.from, r.tagName(m.tag))
 	if m.blocked {
 		text = fmt.Sprintf("rank %d is sending rank %d a message with %s", m.from, m.to, r.tagName(m.tag))

@@ -42,19 +42,19 @@ func (r *report) overview() string {
 	return text
 }
 
-// A crowd is a set of ranks that many may wait for, and that is worth going through only once.
-type crowd struct {
-	meeting *meeting
-	comm    uint64
+// A rankSet is a set of ranks that many may wait for, and that is worth going through only once.
+type rankSet struct {
+	collectiveCall *collectiveCall
+	comm           uint64
 }
 
-// eachAwaited visits the ranks that a wait is for, but not those of a crowd that has been seen.
-func (r *report) eachAwaited(s *Snapshot, w *Wait, seen map[crowd]bool, visit func(peer int)) {
+// eachAwaited visits the ranks that a wait is for, but not those of a rankSet that has been seen.
+func (r *report) eachAwaited(s *Snapshot, w *Wait, seen map[rankSet]bool, visit func(peer int)) {
 	if s.Finalizing {
 		return
 	}
 	for _, need := range slices.Concat(w.Alternatives...) {
-		if c := (crowd{r.meetingOf(need), need.Comm}); c.meeting != nil || need.Peer == AnyRank {
+		if c := (rankSet{r.callOf(need), need.Comm}); c.collectiveCall != nil || need.Peer == AnyRank {
 			if seen[c] {
 				continue
 			}
@@ -75,7 +75,7 @@ func (r *report) holders() (ranks []int) {
 			ranks = append(ranks, rank)
 		}
 	}
-	seen := map[crowd]bool{}
+	seen := map[rankSet]bool{}
 	for _, rank := range r.ranks {
 		s := r.Snapshots[rank]
 		for i := range s.Waits {

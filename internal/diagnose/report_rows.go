@@ -64,10 +64,10 @@ func (r *report) activitiesOf(s *Snapshot) (all []activity) {
 
 // shownNeeds returns the first needs of a wait, with one for each collective, and counts the rest.
 func (r *report) shownNeeds(w *Wait) (shown []Need, more int) {
-	var last *meeting
+	var last *collectiveCall
 	for _, needs := range w.Alternatives {
 		for _, need := range needs {
-			m := r.meetingOf(need)
+			m := r.callOf(need)
 			switch {
 			case m != nil && m == last:
 			case need.Partitioned && slices.ContainsFunc(shown, need.sameChannel):
@@ -107,11 +107,11 @@ func (r *report) describe(s *Snapshot, w *Wait, needs []Need, more int, relative
 	if more > 0 {
 		text += fmt.Sprintf(",%s %d more", joint, more)
 	}
-	if w.Outside != "" {
+	if w.Remote != "" {
 		if len(needs) > 0 {
 			text += "," + joint
 		}
-		text += " for " + plain(w.Outside)
+		text += " for " + plain(w.Remote)
 	}
 	return text
 }
@@ -135,8 +135,8 @@ func (r *report) describeNeed(s *Snapshot, need Need, noun, relative bool) (text
 		if c.Root >= 0 {
 			text += fmt.Sprintf(" with root %d", c.Root)
 		}
-		if text += " on " + on; r.meetingOf(need) != nil {
-			text += r.meetingOf(need).waiting
+		if text += " on " + on; r.callOf(need) != nil {
+			text += r.callOf(need).waiting
 		}
 		return text
 	}
@@ -154,7 +154,7 @@ func (r *report) describeNeed(s *Snapshot, need Need, noun, relative bool) (text
 	}
 	peer := r.peerName(need.Peer)
 	if need.Peer != AnyRank {
-		if need.Deserted {
+		if need.JobEnded {
 			peer = "a job that has ended"
 		} else if need.Peer == s.Rank {
 			peer = "itself"

@@ -42,13 +42,13 @@ type Snapshot struct {
 	Unreceived []Need          `json:"unreceived,omitempty"` // if Detail was asked for
 	Comms      map[uint64]Comm `json:"comms,omitempty"`      // those that the above name
 	Peers      []Peer          `json:"peers,omitempty"`      // in order
-	Abroad     *Abroad         `json:"abroad,omitempty"`     // nil if it has met no other job
+	RemoteJobs *RemoteJobs     `json:"abroad,omitempty"`     // nil if it has met no other job
 
 	Solitary   bool `json:"solitary,omitempty"`   // only one thread at a time calls MPI
 	OneCaller  bool `json:"one_caller,omitempty"` // its thread level says so, but another thread could open a session
 	Finalizing bool `json:"finalizing,omitempty"` // it will send nothing more
 	Exited     bool `json:"exited,omitempty"`     // and its process has ended
-	Restless   bool `json:"restless,omitempty"`   // the library has work in hand
+	Restless   bool `json:"restless,omitempty"`   // the library has work that needs no other rank
 
 	CPU   time.Duration `json:"cpu_ns"` // used by the process so far
 	Polls uint64        `json:"polls,omitempty"`
@@ -72,7 +72,7 @@ type Wait struct {
 	Waited       time.Duration `json:"waited_ns"`
 	Polling      bool          `json:"polling,omitempty"`
 	Open         bool          `json:"open,omitempty"`    // a deadline, or something unknown, may end it
-	Outside      string        `json:"outside,omitempty"` // whom it waits for in other jobs; those needs are not listed
+	Remote       string        `json:"outside,omitempty"` // whom it waits for in other jobs; those needs are not listed
 	Alternatives [][]Need      `json:"alternatives"`
 }
 
@@ -87,7 +87,7 @@ type Need struct {
 
 	Count       int         `json:"count,omitempty"`      // of unreceived messages
 	Starved     bool        `json:"starved,omitempty"`    // a send that lacks only credit
-	Deserted    bool        `json:"deserted,omitempty"`   // only a job that has ended could meet it; the peer is the rank itself
+	JobEnded    bool        `json:"deserted,omitempty"`   // only a job that has ended could meet it; the peer is the rank itself
 	Collective  *Collective `json:"collective,omitempty"` // set if it is a part of one
 	Partitioned bool        `json:"partitioned,omitempty"`
 	Lock        Lock        `json:"lock,omitzero"`

@@ -8,7 +8,7 @@ import (
 )
 
 // unreported leaves out the ranks of a stall that the user knows of. Those that come to wait
-// for them later are no news either.
+// for them later are then not reported either.
 func (m *Monitor) unreported(snapshots map[int]*Snapshot) map[int]*Snapshot {
 	return filter(snapshots, func(rank int, s *Snapshot) bool {
 		return s.Finalizing || m.records[rank] != nil && !m.records[rank].reported

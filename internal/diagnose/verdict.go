@@ -6,15 +6,15 @@ import (
 	"time"
 )
 
-// The questions that the monitor puts to the same snapshots.
+// The criteria by which the monitor looks for stuck ranks in the same snapshots.
 var (
-	provable         = lens{}
-	provableStarving = lens{starved: true}
-	provableSoon     = lens{starved: true, sessions: true} // once their other threads have gone to sleep or ended
-	blocked          = lens{threads: true}
-	starving         = lens{threads: true, starved: true}
-	anyCycle         = lens{threads: true, polling: true, starved: true}
-	anyStall         = lens{threads: true, polling: true, starved: true, transfers: true}
+	provable         = criteria{}
+	provableStarving = criteria{starved: true}
+	provableSoon     = criteria{starved: true, sessions: true} // once their other threads have gone to sleep or ended
+	blocked          = criteria{threads: true}
+	starving         = criteria{threads: true, starved: true}
+	anyCycle         = criteria{threads: true, polling: true, starved: true}
+	anyStall         = criteria{threads: true, polling: true, starved: true, transfers: true}
 )
 
 // examine looks at what is known, which may be out of date, and asks the suspects again.
@@ -46,12 +46,12 @@ func (m *Monitor) examine(now time.Duration) {
 	})
 }
 
-func (m *Monitor) stuck(snapshots map[int]*Snapshot, l lens) []int {
+func (m *Monitor) stuck(snapshots map[int]*Snapshot, l criteria) []int {
 	return stuckAmong(snapshots, m.config.Size, l)
 }
 
 // urgentSuspects returns the ranks that may be deadlocked or starving each other. A starved sender
-// can't wait for the others to speak up by themselves, so those that it depends on count too.
+// can't wait for the others to send snapshots unasked, so those that it depends on count too.
 func (m *Monitor) urgentSuspects(known map[int]*Snapshot) []int {
 	suspects := m.stuck(known, provableSoon)
 	if hungry := m.stuck(known, starving); len(m.relievable(hungry, known)) > 0 {
@@ -106,8 +106,8 @@ func steadySince(before, answers map[int]*Snapshot) map[int]*Snapshot {
 }
 
 // conclude reports a proved deadlock. It first puts the whole job through the same proof, so that
-// the report also has the ranks that got stuck a moment later, and have yet to speak up.
-func (m *Monitor) conclude(now time.Duration, f *Finding, l lens) {
+// the report also has the ranks that got stuck a moment later, and have yet to send a snapshot.
+func (m *Monitor) conclude(now time.Duration, f *Finding, l criteria) {
 	if m.concluded = true; len(f.Stuck) == m.config.Size {
 		m.report(now, f)
 		return
@@ -125,7 +125,7 @@ func (m *Monitor) conclude(now time.Duration, f *Finding, l lens) {
 }
 
 // settled returns the stuck ranks between which nothing has moved, and nothing is in flight.
-func (m *Monitor) settled(snapshots, before map[int]*Snapshot, l lens) []int {
+func (m *Monitor) settled(snapshots, before map[int]*Snapshot, l criteria) []int {
 	for {
 		stuck := m.stuck(snapshots, l)
 		inside := func(rank int) bool { _, ok := slices.BinarySearch(stuck, rank); return ok }

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A Lock is a claim on one rank's part of a window, held or awaited.
+// A Lock is a lock on one rank's part of a window, held or awaited.
 //
 // A waiter does not know who is in its way, and what it knew would go stale. So each snapshot
 // lists the locks that its own rank holds, and the monitor puts the two together.
@@ -16,7 +16,7 @@ type Lock struct {
 	Target    int  `json:"target"`
 	Exclusive bool `json:"exclusive,omitempty"`
 
-	// Turn counts the exclusive claims that came before this one, if it is Placed in the line.
+	// Turn counts the exclusive requests that came before this one, if it is Placed in the queue.
 	Turn   uint32 `json:"turn,omitempty"`
 	Placed bool   `json:"placed,omitempty"`
 
@@ -105,7 +105,7 @@ func (r *report) windowCause() (cause, bool) {
 	for _, rank := range r.Stuck {
 		for _, need := range r.snapshot(rank).needs {
 			if need.onWindow() && r.finalizing(need.Peer) {
-				return cause{text: fmt.Sprintf("rank %d waits for %s, but rank %d %s", rank, r.describeWindowNeed(need), need.Peer, r.farewell(need.Peer)),
+				return cause{text: fmt.Sprintf("rank %d waits for %s, but rank %d %s", rank, r.describeWindowNeed(need), need.Peer, r.finalizeState(need.Peer)),
 					ranks: []int{rank, need.Peer}, advice: advise(need)}, true
 			}
 		}
@@ -120,7 +120,7 @@ func (r *report) windowCause() (cause, bool) {
 	var steps []string
 	for _, l := range slices.Concat(cycle[start:], cycle[:start]) {
 		c.ranks = append(c.ranks, l.rank)
-		if m := r.meetingOf(l.need); m != nil {
+		if m := r.callOf(l.need); m != nil {
 			steps = append(steps, fmt.Sprintf("rank %d waits for rank %d in %s", l.rank, l.peer, m.name))
 		} else if l.need.onWindow() {
 			steps = append(steps, fmt.Sprintf("rank %d waits for %s", l.rank, r.describeWindowNeed(l.need)))

@@ -61,7 +61,7 @@ func newController(command *cmdline.Command, plan *placement.Plan, tree *tree, o
 		appNums[rank], hostOfRank[rank] = slot.Program, slot.Host
 	}
 	job := pmiserver.Job{Name: bootstrap.NewName(), AppNums: appNums, Mapping: pmi.NewMapping(hostOfRank), Notice: c.onNotice}
-	job.Aside = func(rank int, snapshot []byte) { c.station.Take(rank, snapshot) }
+	job.Aside = func(rank int, snapshot []byte) { c.server.Take(rank, snapshot) }
 	for _, host := range plan.Hosts {
 		pid := os.Getpid()
 		if h := tree.byName[host.Name]; h != nil {

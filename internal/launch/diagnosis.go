@@ -5,10 +5,9 @@ import (
 	"time"
 
 	"github.com/highball-mpi/highball/internal/diagnose"
-	"github.com/highball-mpi/highball/internal/diagnose/circle"
-	"github.com/highball-mpi/highball/internal/diagnose/desk"
-	"github.com/highball-mpi/highball/internal/diagnose/presence"
-	"github.com/highball-mpi/highball/internal/diagnose/station"
+	"github.com/highball-mpi/highball/internal/diagnose/crossjob"
+	"github.com/highball-mpi/highball/internal/diagnose/monitor"
+	"github.com/highball-mpi/highball/internal/diagnose/query"
 	"github.com/highball-mpi/highball/internal/launch/control"
 	"github.com/highball-mpi/highball/internal/launch/mailbox"
 )
@@ -20,7 +19,7 @@ const (
 
 // diagnosis is the controller's side of the job's monitor, whose messages travel as asides on PMI.
 type diagnosis struct {
-	station *station.Station
+	server  *monitor.Server
 	errands *mailbox.Mailbox[func()] // for the controller's goroutine
 	over    chan struct{}            // closed when that runs no more of them
 
@@ -38,7 +37,7 @@ type census struct {
 // startDiagnosis returns the function that ends it.
 func (c *controller) startDiagnosis() (end func()) {
 	c.diagnosis = diagnosis{errands: mailbox.New[func()](), over: make(chan struct{}), censuses: map[int]*census{}}
-	c.station = station.Start(station.Config{
+	c.server = monitor.Start(monitor.Config{
 		Size: len(c.plan.Slots), StallReportAfter: c.command.Params.StallReportAfter,
 		Send: func(rank int, order []byte) (sent bool) {
 			return c.await(func() { sent = c.pmi.SendAside(rank, order) }) && sent
@@ -49,22 +48,22 @@ func (c *controller) startDiagnosis() (end func()) {
 	for _, p := range c.command.Programs {
 		command = append(append(command, ":"), p.Argv...)
 	}
-	watch := &circle.Watch{
-		Name: c.name, Station: c.station, StallReportAfter: c.command.Params.StallReportAfter, Overview: c.overview,
+	watch := &crossjob.Watch{
+		Name: c.name, Server: c.server, StallReportAfter: c.command.Params.StallReportAfter, Overview: c.overview,
 		Report: func(text string) { c.errands.Put(func() { c.onFinding(text, false) }) },
 	}
 	go watch.Run()
-	job := desk.Job{Name: c.name, Ranks: len(c.plan.Slots), Command: command[1:]}
+	job := query.Job{Name: c.name, Ranks: len(c.plan.Slots), Command: command[1:]}
 	if c.origin != nil {
 		job.Spawner = os.Getppid()
 	}
-	door, err := desk.Open(job, watch.Answer)
+	door, err := query.Listen(job, watch.Answer)
 	if err != nil {
 		c.console.Say(say("highball why will not find this job: " + err.Error()))
 	}
 	return func() {
 		close(c.over)
-		if c.station.Close(); door != nil {
+		if c.server.Close(); door != nil {
 			_ = door.Close()
 		}
 	}
@@ -106,7 +105,7 @@ func (c *controller) onTimeLimit() {
 	c.record(timeLimitStatus, timeLimitReason(c.command))
 	go func() {
 		if f := c.overview(); f != nil {
-			text := f.Text(false) + circle.Awaited(c.name, f, false)
+			text := f.Text(false) + crossjob.Awaited(c.name, f, false)
 			c.errands.Put(func() {
 				c.outcome.report = text
 				c.fail(timeLimitStatus, "")
@@ -117,7 +116,7 @@ func (c *controller) onTimeLimit() {
 
 // overview is for any goroutine but the controller's. It returns nil if the job is over.
 func (c *controller) overview() *diagnose.Finding {
-	f := c.station.Survey(true)
+	f := c.server.Survey(true)
 	count, number := &census{overview: f, done: make(chan struct{})}, 0
 	if f == nil || !c.await(func() { number = c.startCensus(count) }) {
 		return nil
@@ -159,13 +158,13 @@ func (c *controller) absence(rank int) diagnose.Absence {
 	a := diagnose.Absence{Host: c.hostOf(rank), PID: standing.PID}
 	switch {
 	case c.exited[rank]:
-		a.State = presence.Exited
+		a.State = diagnose.Exited
 	case !standing.Joined:
-		a.State = presence.NotJoined
+		a.State = diagnose.NotJoined
 	case !standing.Inside:
-		a.State = presence.Finalized
+		a.State = diagnose.Finalized
 	case standing.PID == 0:
-		a.State = presence.Foreign
+		a.State = diagnose.Foreign
 	}
 	return a
 }
@@ -178,7 +177,7 @@ func (c *controller) onCensus(m control.Census) {
 	for rank, p := range m.Processes {
 		a := count.overview.Absent[rank]
 		if a.PID = p.PID; p.Stopped {
-			a.State = presence.Stopped
+			a.State = diagnose.Stopped
 		}
 		count.overview.Absent[rank] = a
 	}

@@ -78,7 +78,7 @@ func (c *controller) onExit(m control.Exited) {
 	if err := c.pmi.Exited(m.Rank); err != nil {
 		c.onPMIError(err)
 	} else {
-		c.station.Exited(m.Rank)
+		c.server.Exited(m.Rank)
 	}
 }
 

@@ -7,17 +7,17 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/bootstrap"
-	"github.com/highball-mpi/highball/internal/diagnose/courier"
 	"github.com/highball-mpi/highball/internal/diagnose/direct"
-	"github.com/highball-mpi/highball/internal/diagnose/witness"
+	"github.com/highball-mpi/highball/internal/diagnose/monitor"
+	"github.com/highball-mpi/highball/internal/diagnose/snapshot"
 )
 
 // diagnosis is a rank's part in saying why its job is stuck. A job inside one process has none.
 type diagnosis struct {
-	witness *witness.Witness
-	courier *courier.Courier
-	ports   direct.Ports // rank 0's, in a job of several hosts without mpirun
-	route   route
+	snapshots *snapshot.Taker
+	client    *monitor.Client
+	ports     direct.Ports // rank 0's, in a job of several hosts without mpirun
+	route     route
 }
 
 // A route leads to the monitor.
@@ -28,8 +28,8 @@ type route interface {
 
 // DeclareSolitary promises that only one thread at a time calls MPI, which lets a deadlock be proved.
 func (r *Rank) DeclareSolitary() {
-	if r.witness != nil {
-		r.witness.DeclareSolitary()
+	if r.snapshots != nil {
+		r.snapshots.DeclareSolitary()
 	}
 }
 
@@ -39,17 +39,17 @@ func (r *Rank) startDiagnosis(options Options, secret []byte) {
 	_ = unix.Uname(&system) // fails only for a bad pointer
 	host := unix.ByteSliceToString(system.Nodename[:])
 	if options.Caller == nil {
-		options.Caller = func() witness.Call { return unknownCall{} }
+		options.Caller = func() snapshot.Call { return unknownCall{} }
 	}
-	r.courier = &courier.Courier{Flush: options.Flush}
-	r.witness = witness.New(r.engine, r.Process, witness.Config{
+	r.client = &monitor.Client{Flush: options.Flush}
+	r.snapshots = snapshot.New(r.engine, r.Process, snapshot.Config{
 		Host: host, PID: os.Getpid(), BudgetCap: r.Params.UnexpectedCap, Caller: options.Caller,
-		Callers: options.Callers, CPU: usedCPU, Tell: r.courier.Tell,
+		Callers: options.Callers, CPU: usedCPU, Tell: r.client.Tell,
 	})
-	r.courier.Answer = r.witness.Answer
+	r.client.Answer = r.snapshots.Answer
 	// An order may be answered before the route has been stored.
 	routed := make(chan struct{})
-	r.courier.Send = func(snapshot []byte) {
+	r.client.Send = func(snapshot []byte) {
 		<-routed
 		r.route.Send(snapshot)
 	}
@@ -59,10 +59,10 @@ func (r *Rank) startDiagnosis(options Options, secret []byte) {
 
 func (r *Rank) findRoute(host string, secret []byte) route {
 	job := r.Job
-	config := direct.Config{Job: job.Name, Rank: job.Rank, Size: job.Size, Host: host, Secret: secret, Deliver: r.courier.Deliver}
+	config := direct.Config{Job: job.Name, Rank: job.Rank, Size: job.Size, Host: host, Secret: secret, Deliver: r.client.Deliver}
 	switch {
 	case job.UnderMpirun():
-		job.HearAsides(r.courier.Deliver)
+		job.HearAsides(r.client.Deliver)
 		return asides(job.SendAside)
 	case job.Rank == 0:
 		return direct.NewHub(direct.HubConfig{Config: config, Surname: bootstrap.Surname(job.Name), Ports: r.ports, StallReportAfter: r.Params.StallReportAfter, Report: r.report})
@@ -81,8 +81,8 @@ func (r *Rank) report(text string, fatal bool) {
 
 // endDiagnosis must come before the engine's memory is freed.
 func (r *Rank) endDiagnosis() {
-	if r.courier != nil {
-		r.courier.Close()
+	if r.client != nil {
+		r.client.Close()
 		r.route.Close()
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/descriptor"
-	"github.com/highball-mpi/highball/internal/diagnose/witness"
+	"github.com/highball-mpi/highball/internal/diagnose/snapshot"
 	"github.com/highball-mpi/highball/internal/dynamic"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/param"
@@ -52,13 +52,13 @@ type Options struct {
 	StartLibrary func(start func())
 
 	// Caller returns the call that the current thread is in. It runs under the engine's lock.
-	Caller func() witness.Call
+	Caller func() snapshot.Call
 
 	// Flush writes out the program's buffered output, before a deadlock ends the job.
 	Flush func()
 
 	// Callers says which threads can call MPI just now. It runs under the engine's lock.
-	Callers func() witness.Callers
+	Callers func() snapshot.Callers
 
 	// Optional says that other ranks may exit without ever joining, as they may with sessions.
 	Optional bool

@@ -27,6 +27,7 @@ func Self() int {
 // A thread is what its stat file says of it.
 type thread struct {
 	name     string
+	state    string
 	flags    uint64
 	siblings uint64 // with itself, and with a main thread that has ended
 }
@@ -44,7 +45,7 @@ func read(pid, tid int) (t thread, ok bool) {
 		n, _ := strconv.ParseUint(fields[field-state], 10, 64)
 		return n
 	}
-	return thread{string(stat[start+1 : end]), number(flags), number(siblings)}, true
+	return thread{string(stat[start+1 : end]), fields[0], number(flags), number(siblings)}, true
 }
 
 // The C core names its threads so, and those that they start inherit it. A program's threads have
@@ -52,6 +53,12 @@ func read(pid, tid int) (t thread, ok bool) {
 func (t thread) isOurs() bool { return t.name == "highball/mpi" }
 
 func (t thread) hasEnded() bool { return t.flags&exiting != 0 }
+
+// IsStopped reports whether a signal or a debugger has stopped a process of this host.
+func IsStopped(pid int) bool {
+	t, _ := read(pid, Representative(pid))
+	return t.state == "T" || t.state == "t"
+}
 
 func mayBeProgramsThread(pid, tid int) bool {
 	t, _ := read(pid, tid)

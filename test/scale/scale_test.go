@@ -15,7 +15,7 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/diagnose"
-	"github.com/highball-mpi/highball/internal/diagnose/witness"
+	"github.com/highball-mpi/highball/internal/diagnose/snapshot"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/reduce"
 	"github.com/highball-mpi/highball/internal/topology"
@@ -166,17 +166,17 @@ func TestReportOfTenThousandRanks(t *testing.T) {
 		_ = r.World().Barrier()
 	})
 	var snapshots []func() *diagnose.Snapshot
-	witnesses := make([]*witness.Witness, size)
+	takers := make([]*snapshot.Taker, size)
 	for id, r := range ranks {
-		witnesses[id] = witness.New(r.engine, r.Process, witness.Config{Caller: func() witness.Call { return &calls[id] },
+		takers[id] = snapshot.New(r.engine, r.Process, snapshot.Config{Caller: func() snapshot.Call { return &calls[id] },
 			CPU: func() time.Duration { return 0 }, Tell: func(finish func() *diagnose.Snapshot) { snapshots = append(snapshots, finish) }})
-		witnesses[id].DeclareSolitary()
+		takers[id].DeclareSolitary()
 	}
 	var found *diagnose.Finding
 	var asked []func()
 	clock := world.Process(size)
 	monitor := diagnose.NewMonitor(diagnose.Config{Size: size, StallReportAfter: time.Minute, Found: func(f *diagnose.Finding) { found = f },
-		Ask: func(id int, q diagnose.Question) { asked = append(asked, func() { witnesses[id].Answer(q) }) }})
+		Ask: func(id int, q diagnose.Question) { asked = append(asked, func() { takers[id].Answer(q) }) }})
 	clock.Start(func() {
 		for found == nil && clock.Now() < 5*time.Second {
 			clock.Compute(20 * time.Millisecond)

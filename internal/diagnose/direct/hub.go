@@ -16,16 +16,16 @@ import (
 
 	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/diagnose"
-	"github.com/highball-mpi/highball/internal/diagnose/circle"
-	"github.com/highball-mpi/highball/internal/diagnose/desk"
-	"github.com/highball-mpi/highball/internal/diagnose/presence"
-	"github.com/highball-mpi/highball/internal/diagnose/station"
+	"github.com/highball-mpi/highball/internal/diagnose/crossjob"
+	"github.com/highball-mpi/highball/internal/diagnose/monitor"
+	"github.com/highball-mpi/highball/internal/diagnose/query"
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
 	"github.com/highball-mpi/highball/internal/ownsocket"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
-// maxStrangers bounds the callers on one port that have yet to prove the secret. The oldest gives way.
-const maxStrangers = 64
+// maxUnproved bounds the callers on one port that have yet to prove the secret. The oldest is closed.
+const maxUnproved = 64
 
 // Config describes a rank and its job.
 type Config struct {
@@ -58,12 +58,12 @@ func socketName(job string) string { return "@highball/" + job + "/monitor" }
 
 // A Hub is rank 0's end.
 type Hub struct {
-	config  HubConfig
-	station *station.Station
-	ctx     context.Context
-	cancel  context.CancelFunc
-	opening sync.WaitGroup
-	doors   []net.Listener
+	config    HubConfig
+	server    *monitor.Server
+	ctx       context.Context
+	cancel    context.CancelFunc
+	opening   sync.WaitGroup
+	listeners []net.Listener
 
 	assembled time.Time // by when the ranks that started with this one have called
 
@@ -87,32 +87,32 @@ func NewHub(config HubConfig) *Hub {
 		h.assembled = time.Now().Add(callAfter + callAfter/2)
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
-	h.station = station.Start(station.Config{Size: config.Size, StallReportAfter: config.StallReportAfter, Send: h.order, Report: config.Report})
-	if h.openDesk(); config.Size > 1 {
+	h.server = monitor.Start(monitor.Config{Size: config.Size, StallReportAfter: config.StallReportAfter, Send: h.order, Report: config.Report})
+	if h.openQuerySocket(); config.Size > 1 {
 		h.opening.Go(h.open)
 	}
 	return h
 }
 
 // Send takes rank 0's own snapshot.
-func (h *Hub) Send(snapshot []byte) { h.station.Take(0, snapshot) }
+func (h *Hub) Send(snapshot []byte) { h.server.Take(0, snapshot) }
 
 // Close ends the monitor and its connections.
 func (h *Hub) Close() {
 	h.opening.Wait()
 	h.cancel()
-	h.station.Close()
+	h.server.Close()
 	h.config.Ports.Close()
-	Ports(h.doors).Close()
+	Ports(h.listeners).Close()
 }
 
-func (h *Hub) openDesk() {
-	watch := &circle.Watch{
-		Name: h.config.Surname, Station: h.station, StallReportAfter: h.config.StallReportAfter, Overview: h.survey,
+func (h *Hub) openQuerySocket() {
+	watch := &crossjob.Watch{
+		Name: h.config.Surname, Server: h.server, StallReportAfter: h.config.StallReportAfter, Overview: h.survey,
 		Report: func(text string) { h.config.Report(text, false) },
 	}
 	go watch.Run()
-	h.keep(desk.Open(desk.Job{Name: watch.Name, Ranks: h.config.Size, Command: os.Args}, watch.Answer))
+	h.keep(query.Listen(query.Job{Name: watch.Name, Ranks: h.config.Size, Command: os.Args}, watch.Answer))
 }
 
 func (h *Hub) open() {
@@ -129,19 +129,19 @@ func (h *Hub) keep(l net.Listener, err error) bool {
 		h.config.Report("highball: if this job gets stuck, it may not be able to say why: "+err.Error()+"\n", false)
 		return false
 	}
-	h.doors = append(h.doors, l)
+	h.listeners = append(h.listeners, l)
 	return true
 }
 
 func (h *Hub) admit(l net.Listener) {
-	var dismissals [maxStrangers]context.CancelFunc
+	var closers [maxUnproved]context.CancelFunc
 	next := 0
 	ownsocket.Accept(l, func(conn net.Conn) {
-		if dismissals[next] != nil {
-			dismissals[next]()
+		if closers[next] != nil {
+			closers[next]()
 		}
 		stay, dismiss := context.WithCancel(context.Background())
-		dismissals[next], next = dismiss, (next+1)%maxStrangers
+		closers[next], next = dismiss, (next+1)%maxUnproved
 		spare := context.AfterFunc(stay, func() { _ = conn.Close() })
 		go func() {
 			defer dismiss()
@@ -160,7 +160,7 @@ func (h *Hub) serve(conn net.Conn) {
 		return
 	}
 	for lines.Scan() {
-		h.station.Take(m.Rank, bytes.Clone(lines.Bytes()))
+		h.server.Take(m.Rank, bytes.Clone(lines.Bytes()))
 	}
 }
 
@@ -208,7 +208,7 @@ func (h *Hub) order(rank int, order []byte) bool {
 
 func (h *Hub) survey() *diagnose.Finding {
 	time.Sleep(time.Until(h.assembled))
-	f := h.station.Survey(true)
+	f := h.server.Survey(true)
 	if f == nil {
 		return nil
 	}
@@ -228,8 +228,8 @@ func (m *member) absence() diagnose.Absence {
 	}
 	a := diagnose.Absence{Host: m.Host, PID: m.PID}
 	if _, local := m.conn.(*net.UnixConn); local {
-		if pid, err := ownsocket.Peer(m.conn); err == nil && presence.IsStopped(pid) {
-			a.State = presence.Stopped
+		if pid, err := ownsocket.Peer(m.conn); err == nil && threads.IsStopped(pid) {
+			a.State = diagnose.Stopped
 		}
 	}
 	return a

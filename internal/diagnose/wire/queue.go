@@ -6,7 +6,7 @@ import "sync"
 const queueLimit = 64
 
 // A Queue runs tasks in order, for callers that must not wait. It has a goroutine only while it
-// has tasks. When they are held up, the oldest give way. The zero value is ready for use.
+// has tasks. Beyond queueLimit, the oldest are dropped. The zero value is ready for use.
 type Queue struct {
 	mu      sync.Mutex
 	tasks   []func()

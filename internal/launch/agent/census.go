@@ -3,8 +3,8 @@ package agent
 import (
 	"golang.org/x/sys/unix"
 
-	"github.com/highball-mpi/highball/internal/diagnose/presence"
 	"github.com/highball-mpi/highball/internal/launch/control"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 func (a *agent) takeCensus(m control.Census) {
@@ -19,7 +19,7 @@ func (a *agent) takeCensus(m control.Census) {
 		if sid, _ := unix.Getsid(p.PID); p.PID == 0 || sid != session {
 			p.PID = pid
 		}
-		p.Stopped = presence.IsStopped(p.PID)
+		p.Stopped = threads.IsStopped(p.PID)
 		answer.Processes[rank] = p
 	}
 	a.link.Send(answer)

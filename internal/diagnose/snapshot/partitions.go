@@ -1,4 +1,4 @@
-package witness
+package snapshot
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 )
 
 // addUnready lists the partitioned sends that lack calls of MPI_Pready.
-func (w *Witness) addUnready(s *diagnose.Snapshot) {
+func (w *Taker) addUnready(s *diagnose.Snapshot) {
 	const mostPartitions, mostSends = 6, 256
 	for send := range w.process.Unready {
 		u := diagnose.Unready{Peer: send.Peer, Comm: send.ID, Tag: send.Tag, Of: len(send.Ready)}

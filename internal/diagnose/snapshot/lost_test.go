@@ -1,4 +1,4 @@
-package witness_test
+package snapshot_test
 
 import (
 	"strings"

@@ -1,6 +1,4 @@
-// Package courier stands between a rank's witness and its way to the monitor, so that neither
-// ever waits for the other. It has no goroutine while there is nothing to carry.
-package courier
+package monitor
 
 import (
 	"encoding/json"
@@ -10,8 +8,10 @@ import (
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
 )
 
-// A Courier serves one rank. Its fields are set before it is used, and its functions may block.
-type Courier struct {
+// A Client is one rank's connection to the server. It queues in both directions, so that the rank's
+// engine and the connection never wait for each other, and has no goroutine while the queues are empty.
+// Its fields are set before it is used, and its functions may block.
+type Client struct {
 	Send   func(snapshot []byte)
 	Answer func(diagnose.Question)
 	Flush  func() // writes out the program's buffered output; may be nil
@@ -23,19 +23,19 @@ type Courier struct {
 }
 
 // Tell queues a snapshot.
-func (c *Courier) Tell(finish func() *diagnose.Snapshot) {
+func (c *Client) Tell(finish func() *diagnose.Snapshot) {
 	c.outbound.Add(func() { c.Send(wire.Encode(finish())) })
 }
 
 // Deliver queues an order from the monitor.
-func (c *Courier) Deliver(message []byte) {
+func (c *Client) Deliver(message []byte) {
 	var o wire.Order
 	if json.Unmarshal(message, &o) == nil {
-		c.inbound.Add(func() { c.obey(o) })
+		c.inbound.Add(func() { c.execute(o) })
 	}
 }
 
-func (c *Courier) obey(o wire.Order) {
+func (c *Client) execute(o wire.Order) {
 	if o.Flush && c.Flush != nil {
 		c.Flush()
 	}
@@ -47,7 +47,7 @@ func (c *Courier) obey(o wire.Order) {
 }
 
 // Close returns when Answer is not running, and never will again.
-func (c *Courier) Close() {
+func (c *Client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.closed = true

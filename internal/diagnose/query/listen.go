@@ -1,9 +1,9 @@
-// Package desk lets a user ask their live jobs on this host what they are doing.
+// Package query is the query socket, by which a user asks their live jobs on this host what they are doing.
 //
 // The process that holds a job's monitor listens on an abstract Unix socket, which the kernel
-// lists and which goes when the process does. It greets its owner with a Job, and answers a
+// lists and which goes when the process does. It sends a client of the same user a Job, and answers a
 // request with a diagnose.Finding.
-package desk
+package query
 
 import (
 	"fmt"
@@ -47,38 +47,38 @@ func (j *Job) CommandLine() string {
 	return strings.Join(words, " ")
 }
 
-// A Request is what a visitor wants. Each is answered with an overview.
+// A Request is what a client wants. Each is answered with an overview.
 type Request string
 
 // The requests.
 const (
 	Why     Request = "why"
-	Glance  Request = "glance"  // no source lines, and nothing about ranks that are silent
+	Brief   Request = "glance"  // no source lines, and nothing about ranks that are silent
 	Relieve Request = "relieve" // make room for the messages of other jobs
 )
 
 const (
-	maxVisitors    = 16
+	maxClients     = 16
 	surveyPatience = 15 * time.Second
 )
 
 func socketPrefix() string { return fmt.Sprintf("@highball/job/%d/", os.Geteuid()) }
 
-// Open serves a job that starts now, until the listener is closed. answer may be called on several
+// Listen serves a job that starts now, until the listener is closed. answer may be called on several
 // goroutines at once, and returns nil if the job has ended.
-func Open(job Job, answer func(Request) *diagnose.Finding) (net.Listener, error) {
+func Listen(job Job, answer func(Request) *diagnose.Finding) (net.Listener, error) {
 	job.ID, job.Started = os.Getpid(), time.Now()
 	l, err := descriptor.Listen("unix", fmt.Sprintf("%s%d/%x", socketPrefix(), job.ID, rand.Uint64())) // so that nobody can take it first
 	if err != nil {
 		return nil, err
 	}
-	seats := make(chan struct{}, maxVisitors)
+	slots := make(chan struct{}, maxClients)
 	go ownsocket.Accept(l, func(conn net.Conn) {
-		seats <- struct{}{}
+		slots <- struct{}{}
 		go func() {
 			serve(conn, job, answer)
 			_ = conn.Close()
-			<-seats
+			<-slots
 		}()
 	})
 	return l, nil
@@ -91,7 +91,7 @@ func serve(conn net.Conn, job Job, answer func(Request) *diagnose.Finding) {
 	}
 	if lines := wire.Lines(conn); lines.Scan() {
 		if f := answer(Request(lines.Text())); f != nil {
-			_ = wire.WriteLine(conn, wire.Encode(f)) // the visitor may have left
+			_ = wire.WriteLine(conn, wire.Encode(f)) // the client may have left
 		}
 	}
 }

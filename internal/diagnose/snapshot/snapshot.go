@@ -1,6 +1,6 @@
 // Package witness is a rank's side of the diagnosis: it turns the state of the engine into
 // snapshots, when a wait lasts and when the monitor asks.
-package witness
+package snapshot
 
 import (
 	"slices"
@@ -47,8 +47,8 @@ type Config struct {
 	Tell func(finish func() *diagnose.Snapshot)
 }
 
-// A Witness answers for one rank.
-type Witness struct {
+// A Taker answers for one rank.
+type Taker struct {
 	config      Config
 	engine      *p2p.Engine
 	process     *comm.Process
@@ -58,8 +58,8 @@ type Witness struct {
 }
 
 // New starts to watch an engine, which must not have waited yet.
-func New(e *p2p.Engine, process *comm.Process, config Config) *Witness {
-	w := &Witness{config: config, engine: e, process: process}
+func New(e *p2p.Engine, process *comm.Process, config Config) *Taker {
+	w := &Taker{config: config, engine: e, process: process}
 	e.Lock()
 	w.firstBudget = e.Inspect().Budget
 	e.SetWitness((*hooks)(w))
@@ -68,14 +68,14 @@ func New(e *p2p.Engine, process *comm.Process, config Config) *Witness {
 }
 
 // DeclareSolitary promises that only one thread at a time calls MPI, which allows proof.
-func (w *Witness) DeclareSolitary() {
+func (w *Taker) DeclareSolitary() {
 	w.engine.Lock()
 	w.solitary = true
 	w.engine.Unlock()
 }
 
 // Answer deals with a question from the monitor. It takes the engine's lock.
-func (w *Witness) Answer(q diagnose.Question) {
+func (w *Taker) Answer(q diagnose.Question) {
 	w.engine.Lock()
 	defer w.engine.Unlock()
 	if q.Relieve {
@@ -88,12 +88,12 @@ func (w *Witness) Answer(q diagnose.Question) {
 }
 
 // hooks is the witness as the engine sees it.
-type hooks Witness
+type hooks Taker
 
 func (h *hooks) Caller() any { return h.config.Caller() }
 
 func (h *hooks) Stalled(inquired bool) {
-	w := (*Witness)(h)
+	w := (*Taker)(h)
 	if !inquired {
 		w.tell(diagnose.Question{})
 		return
@@ -104,7 +104,7 @@ func (h *hooks) Stalled(inquired bool) {
 	w.asked = nil
 }
 
-func (w *Witness) tell(q diagnose.Question) {
+func (w *Taker) tell(q diagnose.Question) {
 	in := w.engine.Inspect()
 	callers := AnyThread
 	if w.solitary {
@@ -119,14 +119,14 @@ func (w *Witness) tell(q diagnose.Question) {
 		Budget: in.Budget, FirstBudget: w.firstBudget, BudgetCap: w.config.BudgetCap, Held: in.Held, WouldGrow: in.WouldGrow, Overdrawn: in.Overdrawn,
 	}
 	s.Steps, s.Others = w.needs(s, in.Steps), w.needs(s, in.Others)
-	s.Locks, s.Abroad = w.needs(s, in.Locks), w.abroad(in)
+	s.Locks, s.RemoteJobs = w.needs(s, in.Locks), w.remoteJobs(in)
 	s.Restless = s.Restless || slices.ContainsFunc(slices.Concat(in.Steps, in.Others), w.fromOutside)
 	if q.Detail {
 		s.Unreceived = w.needs(s, w.engine.InspectUnreceived())
 		w.addUnready(s)
 	}
 	for _, wait := range in.Waits {
-		described := diagnose.Wait{Serial: wait.Serial, Waited: wait.Waited, Polling: wait.Polling, Open: wait.Open, Outside: w.describeOutside(wait)}
+		described := diagnose.Wait{Serial: wait.Serial, Waited: wait.Waited, Polling: wait.Polling, Open: wait.Open, Remote: w.describeOutside(wait)}
 		for _, all := range wait.Alternatives {
 			described.Alternatives = append(described.Alternatives, w.needs(s, all))
 		}
@@ -154,7 +154,7 @@ func (w *Witness) tell(q diagnose.Question) {
 }
 
 // needs also adds the communicators that they name to s.
-func (w *Witness) needs(s *diagnose.Snapshot, pending []p2p.Pending) (needs []diagnose.Need) {
+func (w *Taker) needs(s *diagnose.Snapshot, pending []p2p.Pending) (needs []diagnose.Need) {
 	for _, p := range pending {
 		if w.fromOutside(p) {
 			continue
@@ -183,7 +183,7 @@ func (w *Witness) needs(s *diagnose.Snapshot, pending []p2p.Pending) (needs []di
 		if need.Partitioned = traffic.Partitioned; w.process.AwaitsReadiness(p.Envelope) {
 			need.Kind = diagnose.NeedReady
 		}
-		if need.Deserted = w.deserted(p, traffic.Comm); need.Deserted {
+		if need.JobEnded = w.deserted(p, traffic.Comm); need.JobEnded {
 			need.Peer = w.engine.Self()
 		} else if traffic.Collective {
 			need.Collective = w.collective(p)
@@ -196,7 +196,7 @@ func (w *Witness) needs(s *diagnose.Snapshot, pending []p2p.Pending) (needs []di
 	return needs
 }
 
-func (w *Witness) describeComm(c *comm.Comm) diagnose.Comm {
+func (w *Taker) describeComm(c *comm.Comm) diagnose.Comm {
 	described := diagnose.Comm{Name: c.Name(), Noun: c.Noun(), Members: w.ranksOf(c.Group()), Partial: w.process.HasOutsiders(c.Senders())}
 	if c.Senders() != c.Group() {
 		described.Senders = w.ranksOf(c.Senders())
@@ -204,7 +204,7 @@ func (w *Witness) describeComm(c *comm.Comm) diagnose.Comm {
 	return described
 }
 
-func (w *Witness) ranksOf(g *comm.Group) (ranks diagnose.Ranks) {
+func (w *Taker) ranksOf(g *comm.Group) (ranks diagnose.Ranks) {
 	for rank := range g.Size() {
 		if process := g.Process(rank); !w.engine.IsRemote(process) {
 			ranks = ranks.Append(process)

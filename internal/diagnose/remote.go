@@ -6,24 +6,24 @@ import (
 )
 
 // A monitor proves nothing about other jobs. What it can say is that its whole job waits, and for
-// which others. Package circle puts such statements together.
+// which others. Package crossjob puts such statements together.
 
-// Abroad is a rank's dealings with other jobs.
-type Abroad struct {
-	Awaits   []string `json:"awaits,omitempty"`   // the names of those that may end a wait
-	Traffic  uint64   `json:"traffic"`            // changes whenever something passes to or from one
-	Starved  bool     `json:"starved,omitempty"`  // a send to one lacks only credit
-	Thronged bool     `json:"thronged,omitempty"` // a send from one does
+// RemoteJobs is what a rank's snapshot says of other jobs.
+type RemoteJobs struct {
+	Awaits          []string `json:"awaits,omitempty"`   // the names of those that may end a wait
+	Traffic         uint64   `json:"traffic"`            // changes whenever something passes to or from one
+	Starved         bool     `json:"starved,omitempty"`  // a send to one lacks only credit
+	BlockedByBudget bool     `json:"thronged,omitempty"` // a send from one lacks only room in this rank's budget
 }
 
-func (s *Snapshot) abroad() Abroad {
-	if s.Abroad == nil {
-		return Abroad{}
+func (s *Snapshot) remoteJobs() RemoteJobs {
+	if s.RemoteJobs == nil {
+		return RemoteJobs{}
 	}
-	return *s.Abroad
+	return *s.RemoteJobs
 }
 
-// A Dependence is how far a job is at the mercy of others.
+// A Dependence says whether a job can go on without others.
 type Dependence int
 
 // The degrees of dependence.
@@ -39,7 +39,7 @@ func (m *Monitor) Dependence() (d Dependence) {
 		return Independent
 	}
 	for _, r := range m.records {
-		if a := r.latest.abroad(); a.Starved {
+		if a := r.latest.remoteJobs(); a.Starved {
 			return Starving
 		} else if a.Awaits != nil {
 			d = Dependent
@@ -52,7 +52,7 @@ func (m *Monitor) Dependence() (d Dependence) {
 func (f *Finding) Awaited() (names []string) {
 	for _, s := range f.Snapshots {
 		if len(s.Waits) > 0 {
-			names = append(names, s.abroad().Awaits...)
+			names = append(names, s.remoteJobs().Awaits...)
 		}
 	}
 	slices.Sort(names)
@@ -73,17 +73,18 @@ func (f *Finding) Halted() bool {
 func (f *Finding) StillSince(before *Finding, elapsed time.Duration) bool {
 	for rank, now := range f.Snapshots {
 		was := before.Snapshots[rank]
-		if !agree(was, now) || !motionless(was, now) || was.abroad().Traffic != now.abroad().Traffic || !now.Finalizing && !idle(was, now, elapsed) {
+		if !agree(was, now) || !motionless(was, now) || was.remoteJobs().Traffic != now.remoteJobs().Traffic || !now.Finalizing && !idle(was, now, elapsed) {
 			return false
 		}
 	}
 	return true
 }
 
-// Thronged returns the ranks in an overview whose budget holds up another job, and may grow.
-func (f *Finding) Thronged() (ranks []int) {
+// BlockedByBudget returns the ranks in an overview where a remote job has a send pending that a
+// larger unexpected-message budget would complete, and whose budget may grow.
+func (f *Finding) BlockedByBudget() (ranks []int) {
 	for rank, s := range f.Snapshots {
-		if s.abroad().Thronged && (s.Budget < s.BudgetCap || !s.WouldGrow) {
+		if s.remoteJobs().BlockedByBudget && (s.Budget < s.BudgetCap || !s.WouldGrow) {
 			ranks = append(ranks, rank)
 		}
 	}

@@ -1,5 +1,6 @@
-// Package station gives a job's monitor a goroutine and a clock, in mpirun or else in rank 0.
-package station
+// Package monitor has the monitor server, which gives a job's diagnose.Monitor a goroutine and a clock,
+// in mpirun or else in rank 0, and the client by which each rank talks to it.
+package monitor
 
 import (
 	"encoding/json"
@@ -13,11 +14,11 @@ import (
 )
 
 const (
-	backlog       = 16 // snapshots of one rank, beyond which the oldest give way
+	backlog       = 16 // snapshots of one rank, beyond which the oldest are dropped
 	flushPatience = 500 * time.Millisecond
 )
 
-// Config connects a station to its job. Its functions are called on the station's goroutine, and by Relieve.
+// Config connects a server to its job. Its functions are called on the server's goroutine, and by Relieve.
 type Config struct {
 	Size             int
 	StallReportAfter time.Duration
@@ -29,12 +30,12 @@ type Config struct {
 	Report func(text string, fatal bool)
 }
 
-// A Station runs a monitor. Its methods may be called from any goroutine.
-type Station struct {
+// A Server runs a monitor. Its methods may be called from any goroutine.
+type Server struct {
 	config  Config
 	wake    chan struct{}
 	surveys chan survey
-	stirred chan struct{}
+	rose    chan struct{}
 	closed  chan struct{}
 
 	mu    sync.Mutex
@@ -60,11 +61,11 @@ type ending struct {
 	deadline time.Duration
 }
 
-// Start returns a station, which does nothing until it is given something.
-func Start(config Config) *Station {
-	s := &Station{
+// Start returns a server, which does nothing until it is given something.
+func Start(config Config) *Server {
+	s := &Server{
 		config: config, inbox: map[int][][]byte{},
-		wake: make(chan struct{}, 1), surveys: make(chan survey), stirred: make(chan struct{}, 1), closed: make(chan struct{}),
+		wake: make(chan struct{}, 1), surveys: make(chan survey), rose: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 	s.monitor = diagnose.NewMonitor(diagnose.Config{
 		Size: config.Size, StallReportAfter: config.StallReportAfter, Found: s.found,
@@ -75,7 +76,7 @@ func Start(config Config) *Station {
 }
 
 // Take is given a rank's snapshot, as it came. It does not block.
-func (s *Station) Take(rank int, message []byte) {
+func (s *Server) Take(rank int, message []byte) {
 	s.mu.Lock()
 	held := append(s.inbox[rank], message)
 	s.inbox[rank] = held[max(0, len(held)-backlog):]
@@ -87,10 +88,10 @@ func (s *Station) Take(rank int, message []byte) {
 }
 
 // Exited says that a rank's process has ended.
-func (s *Station) Exited(rank int) { s.Take(rank, wire.Encode(diagnose.ExitedSnapshot(rank))) }
+func (s *Server) Exited(rank int) { s.Take(rank, wire.Encode(diagnose.ExitedSnapshot(rank))) }
 
-// Survey asks every rank what it is doing. It returns nil if the station is closed first.
-func (s *Station) Survey(detail bool) *diagnose.Finding {
+// Survey asks every rank what it is doing. It returns nil if the server is closed first.
+func (s *Server) Survey(detail bool) *diagnose.Finding {
 	result := make(chan *diagnose.Finding, 1)
 	select {
 	case s.surveys <- survey{detail, result}:
@@ -99,17 +100,17 @@ func (s *Station) Survey(detail bool) *diagnose.Finding {
 	}
 	select {
 	case f := <-result:
-		maps.DeleteFunc(f.Snapshots, func(_ int, s *diagnose.Snapshot) bool { return s.PID == 0 }) // those that order made up
+		maps.DeleteFunc(f.Snapshots, func(_ int, s *diagnose.Snapshot) bool { return s.PID == 0 }) // the placeholders from order
 		return f
 	case <-s.closed:
 		return nil
 	}
 }
 
-// Close stops the station. It may be called once.
-func (s *Station) Close() { close(s.closed) }
+// Close stops the server. It may be called once.
+func (s *Server) Close() { close(s.closed) }
 
-func (s *Station) run() {
+func (s *Server) run() {
 	start := time.Now()
 	for alarm := (<-chan time.Time)(nil); ; {
 		select {
@@ -130,7 +131,7 @@ func (s *Station) run() {
 	}
 }
 
-func (s *Station) takeIn(now time.Duration) {
+func (s *Server) takeIn(now time.Duration) {
 	s.mu.Lock()
 	inbox := s.inbox
 	s.inbox = map[int][][]byte{}
@@ -149,7 +150,7 @@ func (s *Station) takeIn(now time.Duration) {
 	}
 }
 
-func (s *Station) tick(now time.Duration) (next time.Duration) {
+func (s *Server) tick(now time.Duration) (next time.Duration) {
 	next = s.monitor.Tick(now)
 	e := s.ending
 	if e == nil {
@@ -163,14 +164,14 @@ func (s *Station) tick(now time.Duration) (next time.Duration) {
 	return next
 }
 
-// order answers for a rank that can't, as one that waits for nothing, so that no round waits for it.
-func (s *Station) order(rank int, o wire.Order) {
+// order sends o to a rank. For one that is out of reach it takes in an empty snapshot, so that no round waits for it.
+func (s *Server) order(rank int, o wire.Order) {
 	if !s.config.Send(rank, wire.Encode(o)) {
 		s.Take(rank, wire.Encode(diagnose.Snapshot{Round: o.Round}))
 	}
 }
 
-func (s *Station) found(f *diagnose.Finding) {
+func (s *Server) found(f *diagnose.Finding) {
 	if receiver := f.Overdrawn(); receiver != nil && s.relievedForOthers.Load() {
 		s.noteOthersBuffering(receiver)
 		return

@@ -7,49 +7,49 @@ import (
 	"strings"
 )
 
-// A meeting is one collective call, as all its members see it. Users know nothing of the
+// A collectiveCall is one collective call, as all its members see it. Users know nothing of the
 // algorithm's neighbours, so the report speaks of the members that have not come.
-type meeting struct {
-	meetingKey
+type collectiveCall struct {
+	callKey
 	name    string
 	inside  []int // in order, as are the others
 	awaited []int // by the algorithm
 	missing []int
-	sides   []*meetingSide // more than one if the calls don't match
+	sides   []*callVariant // more than one if the calls don't match
 	waiting string         // for whom
 }
 
-type meetingKey struct {
+type callKey struct {
 	comm     uint64
 	sequence int
-	// A neighbour collective is a meeting for each rank that is waited for, since each holds up
+	// A neighbour collective counts as one for each rank that is waited for, since each holds up
 	// only its own neighbours. For any other this is AnyRank.
 	neighbour int
 }
 
-func meetingKeyOf(need Need) meetingKey {
-	key := meetingKey{need.Comm, need.Collective.Sequence, AnyRank}
+func callKeyOf(need Need) callKey {
+	key := callKey{need.Comm, need.Collective.Sequence, AnyRank}
 	if mentions(need.Collective.Name, "neighbor") {
 		key.neighbour = need.Peer
 	}
 	return key
 }
 
-// A meetingSide is the ranks that called the same operation with the same root.
-type meetingSide struct {
+// A callVariant is the ranks that called the same operation with the same root.
+type callVariant struct {
 	Collective
 	ranks []int
 }
 
-func (r *report) meetingOf(need Need) *meeting {
+func (r *report) callOf(need Need) *collectiveCall {
 	if need.Collective == nil {
 		return nil
 	}
-	return r.meetings[meetingKeyOf(need)]
+	return r.collectiveCalls[callKeyOf(need)]
 }
 
-func (r *report) findMeetings() {
-	r.meetings = map[meetingKey]*meeting{}
+func (r *report) findCollectiveCalls() {
+	r.collectiveCalls = map[callKey]*collectiveCall{}
 	for _, rank := range r.ranks {
 		s := r.Snapshots[rank]
 		if s.Finalizing {
@@ -62,7 +62,7 @@ func (r *report) findMeetings() {
 			r.join(rank, need, "")
 		}
 	}
-	for _, m := range r.meetings {
+	for _, m := range r.collectiveCalls {
 		m.name, m.awaited = cmp.Or(m.name, "a collective"), sortedSet(m.awaited)
 		// A member may have done its part and left, unless the operation lets nobody do so.
 		suspects := slices.Clone(m.awaited)
@@ -88,10 +88,10 @@ func (r *report) join(rank int, need Need, call string) {
 	if need.Collective == nil {
 		return
 	}
-	m := r.meetingOf(need)
+	m := r.callOf(need)
 	if m == nil {
-		m = &meeting{meetingKey: meetingKeyOf(need)}
-		r.meetings[m.meetingKey] = m
+		m = &collectiveCall{callKey: callKeyOf(need)}
+		r.collectiveCalls[m.callKey] = m
 	}
 	if need.Peer != AnyRank {
 		m.awaited = append(m.awaited, need.Peer)
@@ -108,10 +108,10 @@ func (r *report) join(rank int, need Need, call string) {
 		return
 	}
 	const mostSides = 4
-	if i := slices.IndexFunc(m.sides, func(s *meetingSide) bool { return s.Collective == c }); i >= 0 {
+	if i := slices.IndexFunc(m.sides, func(s *callVariant) bool { return s.Collective == c }); i >= 0 {
 		m.sides[i].ranks = append(m.sides[i].ranks, rank)
 	} else if len(m.sides) < mostSides {
-		m.sides = append(m.sides, &meetingSide{c, []int{rank}})
+		m.sides = append(m.sides, &callVariant{c, []int{rank}})
 	}
 }
 
@@ -147,15 +147,15 @@ func mentions(name string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
 }
 
-// blamed returns the ranks that the meeting waits for.
-func (m *meeting) blamed() []int {
+// blamed returns the ranks that the call waits for.
+func (m *collectiveCall) blamed() []int {
 	if len(m.missing) > 0 {
 		return m.missing
 	}
 	return m.awaited
 }
 
-func (r *report) mismatch(m *meeting) string {
+func (r *report) mismatch(m *collectiveCall) string {
 	var sides []string
 	for _, side := range m.sides {
 		text := ranksThat(side.ranks, "calls ", "call ") + plain(side.Name)

@@ -1,8 +1,8 @@
-// Package circle looks at jobs that wait for each other, such as a parent and those it has spawned.
+// Package crossjob finds jobs that wait for each other, such as a parent and those it has spawned.
 //
-// Each job has a monitor of its own, so they are asked at their desks, as a user would ask. That
+// Each job has a monitor of its own, so they are asked through their query sockets, as a user would ask. That
 // reaches the jobs whose monitors are on this host. It is no proof, and never ends a job.
-package circle
+package crossjob
 
 import (
 	"fmt"
@@ -11,40 +11,40 @@ import (
 	"time"
 
 	"github.com/highball-mpi/highball/internal/diagnose"
-	"github.com/highball-mpi/highball/internal/diagnose/desk"
+	"github.com/highball-mpi/highball/internal/diagnose/query"
 )
 
 type member struct {
-	*desk.Job
+	*query.Job
 	overview *diagnose.Finding
 }
 
-// A circle is the jobs that one job waits for, those that they wait for, and so on.
-type circle struct {
-	members []member
-	whole   bool // all of them have answered
-	at      time.Time
+// A jobSet is the jobs that one job waits for, those that they wait for, and so on.
+type jobSet struct {
+	members  []member
+	complete bool // all of them have answered
+	at       time.Time
 }
 
-// gather starts from the named jobs, and passes over the one called known.
-func gather(names []string, known string, request desk.Request) circle {
+// gather asks the named jobs and those that they wait for, except the one called known.
+func gather(names []string, known string, request query.Request) jobSet {
 	if len(names) == 0 {
-		return circle{}
+		return jobSet{}
 	}
-	jobs, _ := desk.List() // without a list, none is found
-	c := circle{whole: true}
+	jobs, _ := query.List() // without a list, none is found
+	c := jobSet{complete: true}
 	for seen := map[string]bool{known: true}; len(names) > 0; names = names[1:] {
 		if seen[names[0]] {
 			continue
 		}
 		seen[names[0]] = true
 		var f *diagnose.Finding
-		i := slices.IndexFunc(jobs, func(j *desk.Job) bool { return j.Name == names[0] })
+		i := slices.IndexFunc(jobs, func(j *query.Job) bool { return j.Name == names[0] })
 		if i >= 0 {
 			f, _ = jobs[i].Ask(request) // it may have just ended
 		}
 		if f == nil {
-			c.whole = false
+			c.complete = false
 			continue
 		}
 		c.members, names = append(c.members, member{jobs[i], f}), append(names, f.Awaited()...)
@@ -55,10 +55,10 @@ func gather(names []string, known string, request desk.Request) circle {
 
 // Awaited returns the reports of the jobs that a job waits for, given its name and its overview.
 func Awaited(name string, overview *diagnose.Finding, details bool) string {
-	return gather(overview.Awaited(), name, desk.Why).text(details)
+	return gather(overview.Awaited(), name, query.Why).text(details)
 }
 
-func (c circle) text(details bool) string {
+func (c jobSet) text(details bool) string {
 	var text strings.Builder
 	for _, m := range c.members {
 		fmt.Fprintf(&text, "job %d (%.200s): %s", m.ID, m.CommandLine(), strings.TrimPrefix(m.overview.Text(details), "highball: "))
@@ -66,38 +66,38 @@ func (c circle) text(details bool) string {
 	return text.String()
 }
 
-func (c circle) halted() bool {
-	return c.whole && !slices.ContainsFunc(c.members, func(m member) bool { return !m.overview.Halted() })
+func (c jobSet) halted() bool {
+	return c.complete && !slices.ContainsFunc(c.members, func(m member) bool { return !m.overview.Halted() })
 }
 
-// stillSince is for two circles that are halted.
-func (c circle) stillSince(before circle) bool {
+// stillSince reports whether no job has done anything since before. Both sets must be halted.
+func (c jobSet) stillSince(before jobSet) bool {
 	return slices.EqualFunc(c.members, before.members, func(now, was member) bool {
 		return now.Name == was.Name && now.overview.StillSince(was.overview, c.at.Sub(before.at))
 	})
 }
 
-// relieve reports whether some budget stood in the way.
-func (c circle) relieve() (some bool) {
+// relieve raises the budgets that block another job, and reports whether there were any.
+func (c jobSet) relieve() (some bool) {
 	for _, m := range c.members {
-		if m.overview.Thronged() != nil {
-			_, err := m.Ask(desk.Relieve)
+		if m.overview.BlockedByBudget() != nil {
+			_, err := m.Ask(query.Relieve)
 			some = some || err == nil
 		}
 	}
 	return some
 }
 
-// ledByFirst reports whether the first member is the one to speak: the oldest of a cycle. One that
-// only waits for a cycle is no news.
-func (c circle) ledByFirst() bool {
+// firstReports says whether the first member is the one to print the report: the oldest job in a
+// cycle. A job that only waits for a cycle prints none.
+func (c jobSet) firstReports() bool {
 	first := c.members[0]
 	return c.leads(first, first.Name) &&
 		!slices.ContainsFunc(c.members, func(m member) bool { return m.Started.Before(first.Started) && c.leads(m, first.Name) })
 }
 
 // leads reports whether waits lead from a member to the named one.
-func (c circle) leads(from member, to string) bool {
+func (c jobSet) leads(from member, to string) bool {
 	reached := from.overview.Awaited()
 	for i := 0; i < len(reached); i++ {
 		m := c.members[slices.IndexFunc(c.members, func(m member) bool { return m.Name == reached[i] })]

@@ -1,4 +1,4 @@
-package witness
+package snapshot
 
 import (
 	"github.com/highball-mpi/highball/internal/coll"
@@ -8,7 +8,7 @@ import (
 )
 
 // collective identifies the call that one of the library's own messages belongs to.
-func (w *Witness) collective(p p2p.Pending) *diagnose.Collective {
+func (w *Taker) collective(p p2p.Pending) *diagnose.Collective {
 	if name := comm.Constructor(p.Context, int(p.Tag)); name != "" {
 		// These are not counted among the communicator's collectives, so their numbers lie below.
 		return &diagnose.Collective{Sequence: -1 - int(p.Tag), Name: name, Root: -1}

@@ -1,4 +1,4 @@
-package witness_test
+package snapshot_test
 
 import (
 	"flag"
@@ -13,7 +13,7 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/diagnose"
-	"github.com/highball-mpi/highball/internal/diagnose/witness"
+	"github.com/highball-mpi/highball/internal/diagnose/snapshot"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
@@ -24,12 +24,12 @@ import (
 
 var seeds = flag.Uint64("seeds", 60, "how many random programs of each kind to run")
 
-// A job is real engines, witnesses and a monitor on the simulator. The monitor is one more
+// A job is real engines, takers and a monitor on the simulator. The monitor is one more
 // process, and its messages are delayed at random, each rank's in order.
 type job struct {
 	setup     p2ptest.Setup
 	threads   bool
-	callers   func() witness.Callers // if there are threads
+	callers   func() snapshot.Callers // if there are threads
 	budgetCap int
 
 	findings []*diagnose.Finding
@@ -43,7 +43,7 @@ type rank struct {
 	compute func(time.Duration)
 
 	cpu       time.Duration
-	witness   *witness.Witness
+	taker     *snapshot.Taker
 	questions []diagnose.Question
 	snapshots []func() *diagnose.Snapshot
 }
@@ -69,12 +69,12 @@ func (j *job) run(body func(*rank)) {
 		rma.NewService(r.engine, uint64(id), ownsocket.Namespace{})
 		r.Process = comm.NewProcess(r.engine, size, coll.Machine{})
 		r.compute = func(d time.Duration) { r.cpu += d; p.Compute(d) }
-		r.witness = witness.New(r.engine, r.Process, witness.Config{
-			BudgetCap: j.budgetCap, Callers: j.callers, Caller: func() witness.Call { return someCall{} }, CPU: func() time.Duration { return r.cpu },
+		r.taker = snapshot.New(r.engine, r.Process, snapshot.Config{
+			BudgetCap: j.budgetCap, Callers: j.callers, Caller: func() snapshot.Call { return someCall{} }, CPU: func() time.Duration { return r.cpu },
 			Tell: func(finish func() *diagnose.Snapshot) { r.snapshots = append(r.snapshots, finish) },
 		})
 		if !j.threads {
-			r.witness.DeclareSolitary()
+			r.taker.DeclareSolitary()
 		}
 		p.Start(func() {
 			body(r)
@@ -96,7 +96,7 @@ func (j *job) run(body func(*rank)) {
 					r.snapshots = r.snapshots[1:]
 				}
 				if len(r.questions) > 0 && !r.engine.Locked() && random.IntN(3) == 0 {
-					r.witness.Answer(r.questions[0])
+					r.taker.Answer(r.questions[0])
 					r.questions = r.questions[1:]
 				}
 			}
@@ -217,11 +217,11 @@ func TestACollectiveThatCanGoOnIsNoDeadlock(t *testing.T) {
 // The ranks speak up while a pool of threads still spins, and have no news of their own afterwards.
 func TestProofComesOnceOtherThreadsSleep(t *testing.T) {
 	j, looks := newJob(1, 2), 0
-	j.threads, j.callers = true, func() witness.Callers {
+	j.threads, j.callers = true, func() snapshot.Callers {
 		if looks++; looks <= 2 {
-			return witness.OneButForSessions
+			return snapshot.OneButForSessions
 		}
-		return witness.OneThread
+		return snapshot.OneThread
 	}
 	j.run(func(r *rank) { receiveFrom(r, 1-r.ID()) })
 	if j.expect(t, false, diagnose.Deadlock); j.foundAt >= stallReportAfter {

@@ -1,4 +1,4 @@
-package witness
+package snapshot
 
 import (
 	"fmt"
@@ -14,17 +14,17 @@ import (
 // so it is left out of the graph, and given to the report in words.
 
 // jobsBehind returns the other jobs that may bring p about.
-func (w *Witness) jobsBehind(p p2p.Pending) []string {
+func (w *Taker) jobsBehind(p p2p.Pending) []string {
 	if !w.process.HasMetOthers() {
 		return nil
 	}
 	return w.process.JobsBehind(p.Peer, w.process.TrafficOf(p.Context).Comm)
 }
 
-func (w *Witness) fromOutside(p p2p.Pending) bool { return w.jobsBehind(p) != nil }
+func (w *Taker) fromOutside(p p2p.Pending) bool { return w.jobsBehind(p) != nil }
 
 // deserted reports, of a need that no other job may meet, whether one that has ended was its only hope.
-func (w *Witness) deserted(p p2p.Pending, c *comm.Comm) bool {
+func (w *Taker) deserted(p p2p.Pending, c *comm.Comm) bool {
 	if p.Peer != p2p.AnySource {
 		return w.engine.IsRemote(p.Peer)
 	}
@@ -32,11 +32,11 @@ func (w *Witness) deserted(p p2p.Pending, c *comm.Comm) bool {
 }
 
 // abroad returns nil for a rank that has met no other job.
-func (w *Witness) abroad(in *p2p.Inspection) *diagnose.Abroad {
+func (w *Taker) remoteJobs(in *p2p.Inspection) *diagnose.RemoteJobs {
 	if !w.process.HasMetOthers() {
 		return nil
 	}
-	a := &diagnose.Abroad{Thronged: w.engine.BlockedByBudget()}
+	a := &diagnose.RemoteJobs{BlockedByBudget: w.engine.BlockedByBudget()}
 	pending := slices.Concat(in.Steps, in.Others)
 	for _, wait := range in.Waits {
 		pending = append(pending, slices.Concat(wait.Alternatives...)...)
@@ -57,7 +57,7 @@ func (w *Witness) abroad(in *p2p.Inspection) *diagnose.Abroad {
 }
 
 // describeOutside says which outsider a wait is for, if any.
-func (w *Witness) describeOutside(wait p2p.InspectedWait) string {
+func (w *Taker) describeOutside(wait p2p.InspectedWait) string {
 	all := slices.Concat(wait.Alternatives...)
 	i := slices.IndexFunc(all, w.fromOutside)
 	if i < 0 {

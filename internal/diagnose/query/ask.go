@@ -1,4 +1,4 @@
-package desk
+package query
 
 import (
 	"cmp"
@@ -16,9 +16,9 @@ import (
 
 	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/diagnose"
-	"github.com/highball-mpi/highball/internal/diagnose/presence"
 	"github.com/highball-mpi/highball/internal/diagnose/wire"
 	"github.com/highball-mpi/highball/internal/ownsocket"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 const greetingPatience = 2 * time.Second
@@ -41,11 +41,11 @@ func List() ([]*Job, error) {
 			seen[name], jobs = true, append(jobs, &Job{ID: id, socket: name})
 		}
 	}
-	var visits sync.WaitGroup
+	var connections sync.WaitGroup
 	for _, j := range jobs {
-		visits.Go(func() { j.Trouble = j.visit("", nil) })
+		connections.Go(func() { j.Trouble = j.connect("", nil) })
 	}
-	visits.Wait()
+	connections.Wait()
 	slices.SortFunc(jobs, func(a, b *Job) int { return cmp.Compare(a.ID, b.ID) })
 	return slices.DeleteFunc(jobs, func(j *Job) bool { return j.Trouble == errEnded }), nil
 }
@@ -54,7 +54,7 @@ func List() ([]*Job, error) {
 func (j *Job) Ask(request Request) (*diagnose.Finding, error) {
 	f, err := new(diagnose.Finding), j.Trouble
 	if err == nil {
-		err = j.visit(request, f)
+		err = j.connect(request, f)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("can't ask job %d: %w", j.ID, err)
@@ -62,8 +62,8 @@ func (j *Job) Ask(request Request) (*diagnose.Finding, error) {
 	return f, nil
 }
 
-// visit reads the job's greeting, and then an overview if there is a place for it.
-func (j *Job) visit(request Request, overview *diagnose.Finding) error {
+// connect reads the job's description and, unless overview is nil, its answer to the request.
+func (j *Job) connect(request Request, overview *diagnose.Finding) error {
 	conn, pid, err := ownsocket.Dial(j.socket)
 	if errors.Is(err, unix.ECONNREFUSED) || errors.Is(err, ownsocket.ErrStranger) {
 		return errEnded
@@ -71,7 +71,7 @@ func (j *Job) visit(request Request, overview *diagnose.Finding) error {
 		return err
 	}
 	defer func() { _ = conn.Close() }()
-	if presence.IsStopped(pid) {
+	if threads.IsStopped(pid) {
 		return fmt.Errorf("its process %d is stopped", pid)
 	}
 	decoder := json.NewDecoder(conn)

@@ -1,4 +1,4 @@
-package station
+package monitor
 
 import (
 	"fmt"
@@ -8,31 +8,31 @@ import (
 )
 
 // Dependence says whether the job seems to wait for others.
-func (s *Station) Dependence() diagnose.Dependence { return diagnose.Dependence(s.dependence.Load()) }
+func (s *Server) Dependence() diagnose.Dependence { return diagnose.Dependence(s.dependence.Load()) }
 
-// Stirred is signalled when the Dependence has risen.
-func (s *Station) Stirred() <-chan struct{} { return s.stirred }
+// DependenceRose is signalled when the Dependence has risen.
+func (s *Server) DependenceRose() <-chan struct{} { return s.rose }
 
-// Closed is closed with the station.
-func (s *Station) Closed() <-chan struct{} { return s.closed }
+// Closed is closed with the server.
+func (s *Server) Closed() <-chan struct{} { return s.closed }
 
-func (s *Station) noteDependence() {
+func (s *Server) noteDependence() {
 	if d := int32(s.monitor.Dependence()); s.dependence.Swap(d) < d {
 		select {
-		case s.stirred <- struct{}{}:
+		case s.rose <- struct{}{}:
 		default:
 		}
 	}
 }
 
-// Relieve has the ranks whose budget holds up another job make room. It returns its overview of
-// them from before, or nil if the station is closed.
-func (s *Station) Relieve() *diagnose.Finding {
+// Relieve raises the unexpected-message budget of the ranks where that blocks a remote job. It returns
+// the overview that it went by, or nil if the server is closed.
+func (s *Server) Relieve() *diagnose.Finding {
 	f := s.Survey(false)
 	if f == nil {
 		return nil
 	}
-	for _, rank := range f.Thronged() {
+	for _, rank := range f.BlockedByBudget() {
 		if s.relievedForOthers.Store(true); f.Snapshots[rank].WouldGrow {
 			s.noteOthersBuffering(f.Snapshots[rank])
 		}
@@ -41,7 +41,7 @@ func (s *Station) Relieve() *diagnose.Finding {
 	return f
 }
 
-func (s *Station) noteOthersBuffering(receiver *diagnose.Snapshot) {
+func (s *Server) noteOthersBuffering(receiver *diagnose.Snapshot) {
 	s.noted.Do(func() {
 		s.config.Report(fmt.Sprintf("highball: note: another job relies on buffering, so rank %d (pid %d) will hold more than unexpected_limit "+
 			"of its messages, up to unexpected_cap; post the receives earlier to save that memory\n", receiver.Rank, receiver.PID), false)
