@@ -77,18 +77,18 @@ func (w *Window) Complete() error {
 		ranks := w.access
 		for _, rank := range ranks {
 			w.setOpen(rank, 0)
-			if w.usesChannel(rank) {
-				w.channelTo(rank).awaitEncoded()
+			if w.usesConnection(rank) {
+				w.connectionTo(rank).awaitEncoded()
 			}
 		}
 		w.notify(ranks, recordComplete, w.completions)
 		for _, rank := range ranks {
 			switch {
-			case !w.usesChannel(rank):
+			case !w.usesConnection(rank):
 			case w.flavor == Dynamic: // only the target can tell whether they were in range
-				w.channelTo(rank).flush(atTarget)
+				w.connectionTo(rank).flush(atTarget)
 			default:
-				w.channelTo(rank).flush(atOrigin)
+				w.connectionTo(rank).flush(atOrigin)
 			}
 		}
 		w.access = nil
@@ -155,13 +155,13 @@ func (w *Window) notify(ranks []int, kind recordKind, own tally) {
 			w.engine.Interrupt()
 			continue
 		}
-		c := w.channelTo(rank)
+		c := w.connectionTo(rank)
 		c.add(header{kind: kind, window: w.id}, 0)
 		c.stream.Push()
 	}
 	for _, rank := range ranks {
 		if rank != w.rank {
-			w.channelTo(rank).awaitWritten()
+			w.connectionTo(rank).awaitWritten()
 		}
 	}
 }

@@ -73,7 +73,7 @@ func New(parent *comm.Comm, plan Plan) (*Window, error) {
 	w := &Window{
 		service: s, engine: s.engine, comm: c, group: c.Group(), id: c.ID(), rank: c.Rank(), flavor: plan.Flavor,
 		credit: creditFor(c.Size()), mapped: plan.Flavor == Allocated || plan.Flavor == Shared,
-		posts: tally{}, completions: tally{}, emptyRegions: tally{}, claims: map[int]claim{},
+		posts: tally{}, completions: tally{}, emptyRegions: tally{}, tickets: map[int]ticket{},
 	}
 	w.state.Epoch = EpochNone
 	if err := w.build(&plan); err != nil {

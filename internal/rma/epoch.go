@@ -55,8 +55,8 @@ func (w *Window) setOpen(rank int, open uint32) {
 	}
 }
 
-// usesChannel reports whether operations on a rank may be left outstanding.
-func (w *Window) usesChannel(rank int) bool {
+// usesConnection reports whether operations on a rank may be left outstanding.
+func (w *Window) usesConnection(rank int) bool {
 	_, near := w.nearIndex(rank)
 	return rank != w.rank && (!near || !w.mapped)
 }
@@ -75,7 +75,7 @@ func (w *Window) openTo(rank int) error {
 			return errSync("rank %d is not in the group that MPI_Win_start was given", rank)
 		}
 	case EpochLock:
-		if !w.claims[rank].isOpen() {
+		if !w.tickets[rank].isOpen() {
 			return errSync("rank %d is not locked, though other ranks are", rank)
 		}
 	default:
@@ -97,7 +97,7 @@ func (w *Window) checkNoAccess(doing string) error {
 		return errSync("cannot %s before MPI_Win_complete", doing)
 	case EpochLock:
 		lowest := w.group.Size()
-		for rank := range w.claims {
+		for rank := range w.tickets {
 			lowest = min(lowest, rank)
 		}
 		return errSync("cannot %s before MPI_Win_unlock of rank %d", doing, lowest)

@@ -7,35 +7,35 @@ import (
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
-// A turnstile is one rank's lock: a ticket lock for readers and writers, after Mellor-Crummey and
-// Scott. Claims are served in the order of their tickets, and shared ones that follow each other
-// together. A near origin draws its own ticket, and needs nothing of the target. For any other,
-// the target draws one and watches it. All counts wrap around.
-type turnstile struct {
-	drawn                 atomic.Uint64 // the next ticket
-	ended, endedExclusive atomic.Uint32
+// A ticketLock is one rank's lock for MPI_Win_lock: a ticket lock for readers and writers, after
+// Mellor-Crummey and Scott. Tickets are granted in the order drawn, and shared ones that follow each
+// other together. A near origin draws its own, and needs nothing of the target. For any other, the
+// target draws one and watches it. All counts wrap around.
+type ticketLock struct {
+	drawn                       atomic.Uint64 // the next ticketNumber
+	released, releasedExclusive atomic.Uint32
 }
 
-// A ticket counts the claims that came before: the exclusive ones in its upper half, and all in its lower.
-type ticket uint64
+// A ticketNumber counts the tickets that came before: the exclusive ones in its upper half, and all in its lower.
+type ticketNumber uint64
 
-func (t ticket) turn() uint32 { return uint32(t >> 32) }
+func (t ticketNumber) turn() uint32 { return uint32(t >> 32) }
 
-func (t *turnstile) draw(exclusive bool) ticket {
+func (t *ticketLock) draw(exclusive bool) ticketNumber {
 	for {
 		drawn := t.drawn.Load()
-		turn, all := ticket(drawn).turn()+uint32(bit(exclusive)), uint32(drawn)+1
+		turn, all := ticketNumber(drawn).turn()+uint32(bit(exclusive)), uint32(drawn)+1
 		if t.drawn.CompareAndSwap(drawn, uint64(turn)<<32|uint64(all)) {
-			return ticket(drawn)
+			return ticketNumber(drawn)
 		}
 	}
 }
 
-func (t *turnstile) lets(k ticket, exclusive bool) bool {
+func (t *ticketLock) grants(k ticketNumber, exclusive bool) bool {
 	if exclusive {
-		return t.ended.Load() == uint32(k)
+		return t.released.Load() == uint32(k)
 	}
-	return t.endedExclusive.Load() == k.turn()
+	return t.releasedExclusive.Load() == k.turn()
 }
 
 func bit(set bool) uint64 {
@@ -45,73 +45,73 @@ func bit(set bool) uint64 {
 	return 0
 }
 
-// A claim is this rank's on one target's lock.
-type claim struct {
+// A ticket is this rank's request for one target's lock.
+type ticket struct {
 	p2p.Ticket
-	state claimState
+	state ticketState
 }
 
-type claimState uint8
+type ticketState uint8
 
 const (
-	unclaimed claimState = iota
+	undrawn ticketState = iota
 	awaited
 	held
 	assumed // the program has promised that nobody contends
 	ending
 )
 
-func (c claim) isOpen() bool { return c.state == held || c.state == assumed }
+func (c ticket) isOpen() bool { return c.state == held || c.state == assumed }
 
-// A petition is a far origin's claim on this rank's lock, while it waits.
-type petition struct {
-	from      *channel
-	ticket    ticket
-	exclusive bool
+// A waiter is a far origin that waits for this rank's lock.
+type waiter struct {
+	from         *connection
+	ticketNumber ticketNumber
+	exclusive    bool
 }
 
-func (w *Window) describeClaim(rank int) p2p.Pending {
+func (w *Window) describeTicket(rank int) p2p.Pending {
 	p := w.pending(p2p.PendingLock, rank)
-	p.Ticket = w.claims[rank].Ticket
+	p.Ticket = w.tickets[rank].Ticket
 	return p
 }
 
 // acquire blocks until this rank holds a target's lock. Another thread may have asked already.
 func (w *Window) acquire(rank int, exclusive bool) {
 	index, near := w.nearIndex(rank)
-	settled := func() bool { return w.claims[rank].state != awaited }
-	switch state := w.claims[rank].state; {
+	settled := func() bool { return w.tickets[rank].state != awaited }
+	switch state := w.tickets[rank].state; {
 	case state == awaited:
-		w.awaitClaim(rank, settled)
-	case state != unclaimed:
+		w.awaitTicket(rank, settled)
+	case state != undrawn:
 	case near:
 		k := w.controls[index].draw(exclusive)
-		c := claim{p2p.Ticket{Exclusive: exclusive, Placed: true, Turn: k.turn()}, awaited}
-		if !w.controls[index].lets(k, exclusive) {
-			w.claims[rank] = c
-			w.awaitClaim(rank, func() bool { return w.letsOrWatch(index, k, exclusive) })
+		c := ticket{p2p.Ticket{Exclusive: exclusive, Placed: true, Turn: k.turn()}, awaited}
+		if !w.controls[index].grants(k, exclusive) {
+			w.tickets[rank] = c
+			w.awaitTicket(rank, func() bool { return w.grantsOrWatch(index, k, exclusive) })
 			w.engine.Interrupt()
 		}
 		c.state = held
-		w.claims[rank] = c
+		w.tickets[rank] = c
 	default:
-		w.claims[rank] = claim{p2p.Ticket{Exclusive: exclusive}, awaited}
-		c := w.channelTo(rank)
-		c.tell(recordLock, w, bit(exclusive))
+		w.tickets[rank] = ticket{p2p.Ticket{Exclusive: exclusive}, awaited}
+		c := w.connectionTo(rank)
+		c.sendControl(recordLock, w, bit(exclusive))
 		c.stream.Push()
 		c.stream.Expect()
-		w.awaitClaim(rank, settled)
+		w.awaitTicket(rank, settled)
 		c.stream.Receive()
 	}
 }
 
-func (w *Window) awaitClaim(rank int, granted func() bool) {
+func (w *Window) awaitTicket(rank int, granted func() bool) {
 	w.engine.WaitFor(granted, func(s *p2p.Stall) {
 		s.Needs = func() []p2p.Pending {
-			if w.claims[rank].state != awaited {
+			if w.tickets[rank].state != awaited {
 				return nil
 			}
-			return []p2p.Pending{w.describeClaim(rank)}
+			return []p2p.Pending{w.describeTicket(rank)}
 		}
 	})
 }
@@ -121,22 +121,22 @@ func (w *Window) waitingFor(index int) []uint64 {
 	return w.waiting[index*words:][:words]
 }
 
-// letsOrWatch reports whether a ticket's turn has come. If not, the next release will say so.
-func (w *Window) letsOrWatch(index int, k ticket, exclusive bool) bool {
-	t := &w.controls[index].turnstile
-	if word, own := &w.waitingFor(index)[w.me/64], uint64(1)<<(w.me%64); !t.lets(k, exclusive) && atomic.LoadUint64(word)&own == 0 {
+// grantsOrWatch reports whether a ticket's turn has come. If not, the next release will say so.
+func (w *Window) grantsOrWatch(index int, k ticketNumber, exclusive bool) bool {
+	t := &w.controls[index].ticketLock
+	if word, own := &w.waitingFor(index)[w.me/64], uint64(1)<<(w.me%64); !t.grants(k, exclusive) && atomic.LoadUint64(word)&own == 0 {
 		atomic.OrUint64(word, own)
 	}
-	return t.lets(k, exclusive)
+	return t.grants(k, exclusive)
 }
 
-// release ends a claim on a near rank's lock, and returns the channels on which it has woken others.
-func (w *Window) release(index int, exclusive bool) (woken []*channel) {
-	t := &w.controls[index].turnstile
+// release gives back a ticket for a near rank's lock, and returns the connections on which it has woken others.
+func (w *Window) release(index int, exclusive bool) (woken []*connection) {
+	t := &w.controls[index].ticketLock
 	if exclusive {
-		t.endedExclusive.Add(1)
+		t.releasedExclusive.Add(1)
 	}
-	t.ended.Add(1)
+	t.released.Add(1)
 	waiting := w.waitingFor(index)
 	for i := range waiting {
 		if atomic.LoadUint64(&waiting[i]) == 0 {
@@ -145,47 +145,47 @@ func (w *Window) release(index int, exclusive bool) (woken []*channel) {
 		for set := atomic.SwapUint64(&waiting[i], 0); set != 0; set &= set - 1 {
 			waiter := 64*i + bits.TrailingZeros64(set)
 			if waiter == w.me {
-				woken = append(woken, w.admit()...)
+				woken = append(woken, w.grantWaiters()...)
 				w.engine.Interrupt()
 				continue
 			}
-			c, kind := w.channelTo(w.near[waiter]), recordWake
+			c, kind := w.connectionTo(w.near[waiter]), recordWake
 			if waiter == index { // it may be outside MPI, so this must be a request
-				kind = recordAdmit
+				kind = recordRecheck
 			}
-			c.tell(kind, w, 0)
+			c.sendControl(kind, w, 0)
 			woken = append(woken, c)
 		}
 	}
 	return woken
 }
 
-func (w *Window) takePetition(from *channel, exclusive bool) {
+func (w *Window) takeLockRequest(from *connection, exclusive bool) {
 	k := w.controls[w.me].draw(exclusive)
-	w.petitions.push(petition{from, k, exclusive})
-	if w.admit(); w.petitions.len() > 0 {
-		from.tell(recordPlace, w, uint64(k.turn()))
+	w.waiters.push(waiter{from, k, exclusive})
+	if w.grantWaiters(); w.waiters.len() > 0 {
+		from.sendControl(recordQueued, w, uint64(k.turn()))
 	}
 }
 
-// admit grants the petitions whose turn has come, and returns their channels.
-func (w *Window) admit() (granted []*channel) {
-	for w.petitions.len() > 0 {
-		p := *w.petitions.first()
-		if !w.letsOrWatch(w.me, p.ticket, p.exclusive) {
+// grantWaiters gives the lock to the waiters whose turn has come, and returns their connections.
+func (w *Window) grantWaiters() (granted []*connection) {
+	for w.waiters.len() > 0 {
+		p := *w.waiters.first()
+		if !w.grantsOrWatch(w.me, p.ticketNumber, p.exclusive) {
 			break
 		}
-		w.petitions.pop()
-		p.from.tell(recordGrant, w, uint64(p.ticket.turn()))
+		w.waiters.pop()
+		p.from.sendControl(recordGrant, w, uint64(p.ticketNumber.turn()))
 		granted = append(granted, p.from)
 	}
 	return granted
 }
 
-func (w *Window) takeVerdict(rank int, turn uint32, granted bool) {
-	c := w.claims[rank]
+func (w *Window) takeLockReply(rank int, turn uint32, granted bool) {
+	c := w.tickets[rank]
 	if c.Turn, c.Placed = turn, true; granted {
 		c.state = held
 	}
-	w.claims[rank] = c
+	w.tickets[rank] = c
 }

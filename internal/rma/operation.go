@@ -110,7 +110,7 @@ func (w *Window) route(t *transfer, rank int, requested bool) (r comm.Request, e
 		w.applyHere(t, index, w.targets[index].Base)
 		return r, nil
 	}
-	c := w.channelTo(rank)
+	c := w.connectionTo(rank)
 	if near && w.applyAcross(t, index, c) {
 		return r, nil
 	}

@@ -26,11 +26,11 @@ func (w *Window) Lock(rank int, exclusive bool, assert Assertion) error {
 				return err
 			}
 			w.setEpoch(EpochLock)
-		} else if w.claims[rank].state != unclaimed {
+		} else if w.tickets[rank].state != undrawn {
 			return errSync("this process has locked rank %d already", rank)
 		}
 		if assert&NoCheck != 0 {
-			w.claims[rank] = claim{p2p.Ticket{Exclusive: exclusive}, assumed}
+			w.tickets[rank] = ticket{p2p.Ticket{Exclusive: exclusive}, assumed}
 		} else {
 			w.acquire(rank, exclusive)
 		}
@@ -51,15 +51,15 @@ func (w *Window) Unlock(rank int) error {
 		if w.epoch() == EpochLockAll {
 			return errSync("MPI_Win_lock_all must be ended by MPI_Win_unlock_all")
 		}
-		if !w.claims[rank].isOpen() {
+		if !w.tickets[rank].isOpen() {
 			return errSync("rank %d is not locked", rank)
 		}
 		w.setOpen(rank, 0)
 		w.giveUp(rank)
-		if w.usesChannel(rank) {
-			w.channelTo(rank).flush(atTarget)
+		if w.usesConnection(rank) {
+			w.connectionTo(rank).flush(atTarget)
 		}
-		if delete(w.claims, rank); len(w.claims) == 0 {
+		if delete(w.tickets, rank); len(w.tickets) == 0 {
 			w.endAccess()
 		}
 		return w.takeFailure()
@@ -70,14 +70,14 @@ func (w *Window) Unlock(rank int) error {
 
 // giveUp releases a target's lock after the operations on it. A far one has yet to acknowledge that.
 func (w *Window) giveUp(rank int) {
-	c := w.claims[rank]
-	w.claims[rank] = claim{c.Ticket, ending}
+	c := w.tickets[rank]
+	w.tickets[rank] = ticket{c.Ticket, ending}
 	index, near := w.nearIndex(rank)
 	switch {
 	case c.state != held:
 	case near:
-		if w.usesChannel(rank) {
-			w.channelTo(rank).flush(atTarget)
+		if w.usesConnection(rank) {
+			w.connectionTo(rank).flush(atTarget)
 		}
 		woken := w.release(index, c.Exclusive)
 		for _, waiter := range woken {
@@ -88,10 +88,10 @@ func (w *Window) giveUp(rank int) {
 			waiter.flush(atTarget)
 		}
 	default:
-		channel := w.channelTo(rank)
-		channel.awaitEncoded()
-		channel.tell(recordUnlock, w, bit(c.Exclusive))
-		channel.stream.Push()
+		connection := w.connectionTo(rank)
+		connection.awaitEncoded()
+		connection.sendControl(recordUnlock, w, bit(c.Exclusive))
+		connection.stream.Push()
 	}
 }
 
@@ -123,19 +123,19 @@ func (w *Window) UnlockAll() error {
 		var far []int
 		for _, rank := range w.near {
 			w.giveUp(rank)
-			delete(w.claims, rank)
+			delete(w.tickets, rank)
 		}
-		if len(w.claims) > 0 {
-			far = slices.Sorted(maps.Keys(w.claims))
+		if len(w.tickets) > 0 {
+			far = slices.Sorted(maps.Keys(w.tickets))
 		}
 		for _, rank := range far {
 			w.giveUp(rank)
 		}
 		for _, rank := range far {
-			w.channelTo(rank).flush(atTarget)
+			w.connectionTo(rank).flush(atTarget)
 		}
 		w.service.flushAll(atTarget)
-		clear(w.claims)
+		clear(w.tickets)
 		w.endAccess()
 		return w.takeFailure()
 	})
@@ -158,11 +158,11 @@ func (w *Window) Flush(rank int, local bool) error {
 		if err := cmp.Or(w.checkRank(rank), w.checkPassive()); err != nil {
 			return err
 		}
-		if w.epoch() == EpochLock && !w.claims[rank].isOpen() {
+		if w.epoch() == EpochLock && !w.tickets[rank].isOpen() {
 			return errSync("rank %d is not locked", rank)
 		}
-		if w.usesChannel(rank) {
-			w.channelTo(rank).flush(completionFor(local))
+		if w.usesConnection(rank) {
+			w.connectionTo(rank).flush(completionFor(local))
 		}
 		return w.takeFailure()
 	})

@@ -20,7 +20,7 @@ func (w *Window) fenceAndPoll(watching bool) {
 	const callsPerYieldInCrowd = 16
 	cpu.Fence()
 	weight := int32(1)
-	if w.service.crowded {
+	if w.service.oversubscribed {
 		weight = WindowCallsPerTurn / callsPerYieldInCrowd
 	}
 	if due := w.countCalls(weight); due || watching && w.state.Whole == 0 || w.engine.NeedsCaller() {

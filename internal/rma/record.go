@@ -29,7 +29,7 @@ const (
 	recordOperate recordKind = iota // value: spans<<32 | bytes; body: the spans, what to compare with, the operand
 	recordLock                      // value: 1 if exclusive
 	recordUnlock                    // likewise
-	recordAdmit                     // the lock that the target waits for on behalf of others has changed
+	recordRecheck                   // the lock that the target waits for on behalf of others has changed
 	requestKinds
 )
 
@@ -38,8 +38,8 @@ const (
 	recordAcknowledge = requestKinds + iota // value: the charge of all requests served so far
 	recordData                              // body: what the oldest unanswered fetch asked for
 	recordRefusal                           // value: a length; body: the offset at which it is out of range
-	recordPlace                             // value: the turn of a claim that has to wait
-	recordGrant                             // value: the turn of a claim that now holds the lock
+	recordQueued                            // value: the turn of a ticket that has to wait
+	recordGrant                             // value: the turn of a ticket that now holds the lock
 	recordWake                              // a lock that the receiver waits for has changed
 	recordPost                              // the sender's exposure epoch has begun
 	recordComplete                          // the sender's access epoch has ended

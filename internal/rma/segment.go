@@ -22,8 +22,8 @@ const page = 4 << 10
 // A control block is what a rank's near ranks know of it. Words that different processes write
 // lie in different pairs of cache lines.
 type control struct {
-	turnstile
-	_      [2*cpu.Line - unsafe.Sizeof(turnstile{})]byte
+	ticketLock
+	_      [2*cpu.Line - unsafe.Sizeof(ticketLock{})]byte
 	gate   uint32
 	_      [2*cpu.Line - 4]byte
 	inside uint32

@@ -12,15 +12,15 @@ import (
 
 // A Service is one process's side of all its windows.
 type Service struct {
-	engine   *p2p.Engine
-	host     uint64
-	sockets  ownsocket.Namespace // where near ranks pass each other memory
-	crowded  bool
-	windows  map[uint64]*Window
-	active   []*channel // those that may have something outstanding
-	recent   [8]*channel
-	elements []*datatype.Type
-	scratch  sync.Pool
+	engine         *p2p.Engine
+	host           uint64
+	sockets        ownsocket.Namespace // where near ranks pass each other memory
+	oversubscribed bool
+	windows        map[uint64]*Window
+	active         []*connection // those that may have something outstanding
+	recent         [8]*connection
+	elements       []*datatype.Type
+	scratch        sync.Pool
 
 	strictOvercommit func() bool
 }
@@ -28,7 +28,7 @@ type Service struct {
 // NewService makes an engine serve windows. Processes that give the same host are near each other.
 func NewService(e *p2p.Engine, host uint64, sockets ownsocket.Namespace) *Service {
 	s := &Service{engine: e, host: host, sockets: sockets, windows: map[uint64]*Window{}, strictOvercommit: sync.OnceValue(overcommitIsStrict)}
-	s.crowded = e.Host() != nil && e.Host().Oversubscribed()
+	s.oversubscribed = e.Host() != nil && e.Host().Oversubscribed()
 	s.scratch.New = func() any { return new(scratch) }
 	e.SetService(s)
 	return s
@@ -36,12 +36,14 @@ func NewService(e *p2p.Engine, host uint64, sockets ownsocket.Namespace) *Servic
 
 // Meet is for the engine.
 func (s *Service) Meet(stream *p2p.Stream) p2p.Correspondent {
-	return &channel{service: s, stream: stream}
+	return &connection{service: s, stream: stream}
 }
 
-func (s *Service) channelTo(process int) *channel { return s.engine.Correspondent(process).(*channel) }
+func (s *Service) connectionTo(process int) *connection {
+	return s.engine.Correspondent(process).(*connection)
+}
 
-// flushAll waits for every channel, those of other windows too: no operation waits for an epoch,
+// flushAll waits for every connection, those of other windows too: no operation waits for an epoch,
 // so that costs a round trip at most.
 func (s *Service) flushAll(reach completion) {
 	if len(s.active) == 0 {
@@ -50,7 +52,7 @@ func (s *Service) flushAll(reach completion) {
 	for _, c := range slices.Clone(s.active) { // a wait lets other threads change the list
 		c.flush(reach)
 	}
-	s.active = slices.DeleteFunc(s.active, func(c *channel) bool {
+	s.active = slices.DeleteFunc(s.active, func(c *connection) bool {
 		c.listed = !c.idle()
 		return !c.listed
 	})
@@ -60,9 +62,9 @@ func (s *Service) flushAll(reach completion) {
 func (s *Service) Inspect(in *p2p.Inspection) {
 	for _, id := range slices.Sorted(maps.Keys(s.windows)) {
 		w := s.windows[id]
-		for _, rank := range slices.Sorted(maps.Keys(w.claims)) {
-			if w.claims[rank].state == held {
-				in.Locks = append(in.Locks, w.describeClaim(rank))
+		for _, rank := range slices.Sorted(maps.Keys(w.tickets)) {
+			if w.tickets[rank].state == held {
+				in.Locks = append(in.Locks, w.describeTicket(rank))
 			}
 		}
 	}
@@ -79,8 +81,8 @@ func testsExposure(wait *p2p.InspectedWait) bool {
 	return len(wait.Alternatives) == 1 && len(wait.Alternatives[0]) > 0 && wait.Alternatives[0][0].Kind == p2p.PendingCompletion
 }
 
-// touch notes that a channel is in use. Only the last few keep their long buffers.
-func (s *Service) touch(c *channel) {
+// touch notes that a connection is in use. Only the last few keep their long buffers.
+func (s *Service) touch(c *connection) {
 	if !slices.Contains(s.recent[:], c) {
 		if oldest := s.recent[0]; oldest != nil {
 			oldest.shrink()

@@ -140,7 +140,7 @@ func (w *Window) applyHere(t *transfer, index int, base unsafe.Pointer) {
 
 // applyAcross has the kernel copy from and to a near rank, and reports whether that was all of
 // the transfer. The lock is held.
-func (w *Window) applyAcross(t *transfer, index int, c *channel) bool {
+func (w *Window) applyAcross(t *transfer, index int, c *connection) bool {
 	control := &w.controls[index]
 	if t.atomic() && (!c.idle() || !t.element.Dense()) || !t.hasLongRuns() || w.flavor == Dynamic && !control.lists(t) {
 		return false

@@ -56,9 +56,9 @@ type Window struct {
 	exposed            bool
 	posts, completions tally // that have come, and that no call has used
 
-	claims    map[int]claim // by target
-	checkAll  bool          // in LockAll: locks have to be taken
-	petitions fifo[petition]
+	tickets  map[int]ticket // by target
+	checkAll bool           // in LockAll: locks have to be taken
+	waiters  fifo[waiter]
 
 	regions      regions
 	emptyRegions tally
@@ -164,7 +164,9 @@ func (w *Window) nearIndex(rank int) (index int, near bool) {
 	return slices.BinarySearch(w.near, rank)
 }
 
-func (w *Window) channelTo(rank int) *channel { return w.service.channelTo(w.group.Process(rank)) }
+func (w *Window) connectionTo(rank int) *connection {
+	return w.service.connectionTo(w.group.Process(rank))
+}
 
 func (w *Window) checkUsable() error {
 	if w.freed {

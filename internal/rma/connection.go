@@ -8,9 +8,9 @@ import (
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
-// A channel is this process's end of the stream to one other, for all windows. On it the process
+// A connection is this process's end of the stream to one other, for all windows. On it the process
 // is both an origin and a target.
-type channel struct {
+type connection struct {
 	service *Service
 	stream  *p2p.Stream
 	listed  bool // in Service.active
@@ -28,7 +28,7 @@ type channel struct {
 	lastFetch            uint64 // what had been issued, up to and including it
 
 	// As a target.
-	served, reported uint64
+	applied, reported uint64
 }
 
 // A fetch is where the reply to one record belongs.
@@ -40,20 +40,20 @@ type fetch struct {
 }
 
 const (
-	mostQueued = 256      // transfers on a channel
+	mostQueued = 256      // transfers on a connection
 	batchBytes = 60 << 10 // of output, past which it is written at once and no more is encoded
-	keptBytes  = 4 << 10  // of buffer that an idle channel keeps
+	keptBytes  = 4 << 10  // of buffer that an idle connection keeps
 )
 
 // creditFor returns the charge that an origin may have outstanding with each target of a window
 // of so many ranks, so that neither side holds much more than 16 MiB for all of them.
 func creditFor(ranks int) uint64 { return uint64(min(max(16<<20/ranks, recordBytes), 2<<20)) }
 
-func (c *channel) idle() bool  { return c.queue.len() == 0 && c.acknowledged == c.issued }
-func (c *channel) unsent() int { return len(c.out) - c.written }
+func (c *connection) idle() bool  { return c.queue.len() == 0 && c.acknowledged == c.issued }
+func (c *connection) unsent() int { return len(c.out) - c.written }
 
 // issue takes over a transfer. A lone one goes at once; those that follow it travel together.
-func (c *channel) issue(t *transfer) {
+func (c *connection) issue(t *transfer) {
 	if c.queue.len() >= mostQueued {
 		c.await(func() bool { return c.queue.len() < mostQueued/2 })
 	}
@@ -70,7 +70,7 @@ func (c *channel) issue(t *transfer) {
 }
 
 // encode turns queued transfers into records, as far as there is credit.
-func (c *channel) encode() {
+func (c *connection) encode() {
 	for c.queue.len() > 0 && c.unsent() < batchBytes {
 		t := c.queue.first()
 		if c.issued-c.acknowledged >= t.window.credit {
@@ -88,7 +88,7 @@ func (c *channel) encode() {
 	}
 }
 
-func (c *channel) encodePiece(t *transfer) {
+func (c *connection) encodePiece(t *transfer) {
 	start, spans, bytes := len(c.out), 0, 0
 	c.extend(headerSize)
 	t.spans(recordBytes, stridedRuns, func(p datatype.Pattern) bool {
@@ -113,7 +113,7 @@ func (c *channel) encodePiece(t *transfer) {
 	t.done += bytes
 }
 
-func (c *channel) charge(h header) {
+func (c *connection) charge(h header) {
 	if c.issued == c.acknowledged && h.charge() > 0 {
 		c.stream.Expect()
 	}
@@ -121,13 +121,13 @@ func (c *channel) charge(h header) {
 }
 
 // extend returns n more bytes of output, to be filled.
-func (c *channel) extend(n int) []byte {
+func (c *connection) extend(n int) []byte {
 	c.out = slices.Grow(c.out, n)[:len(c.out)+n]
 	return c.out[len(c.out)-n:]
 }
 
 // add appends a record, and returns its body, to be filled.
-func (c *channel) add(h header, body int) []byte {
+func (c *connection) add(h header, body int) []byte {
 	h.length = headerSize + body
 	record := c.extend(h.length)
 	h.put(record)
@@ -135,24 +135,24 @@ func (c *channel) add(h header, body int) []byte {
 	return record[headerSize:]
 }
 
-// tell has a record with no body written by the next turn. It may overtake queued transfers.
-func (c *channel) tell(kind recordKind, w *Window, value uint64) {
+// sendControl has a record with no body written by the next round of progress. It may overtake queued transfers.
+func (c *connection) sendControl(kind recordKind, w *Window, value uint64) {
 	c.add(header{kind: kind, window: w.id, value: value}, 0)
 	c.stream.Owe()
 }
 
 // Output is for the engine.
-func (c *channel) Output() []byte {
-	if c.reported != c.served {
-		c.reported = c.served
-		c.add(header{kind: recordAcknowledge, value: c.served}, 0)
+func (c *connection) Output() []byte {
+	if c.reported != c.applied {
+		c.reported = c.applied
+		c.add(header{kind: recordAcknowledge, value: c.applied}, 0)
 	}
 	c.encode()
 	return c.out[c.written:]
 }
 
 // Written is for the engine.
-func (c *channel) Written(n int) {
+func (c *connection) Written(n int) {
 	c.written += n
 	c.gone += uint64(n)
 	if c.written >= c.unsent() {
@@ -162,7 +162,7 @@ func (c *channel) Written(n int) {
 }
 
 // shrink gives up long buffers that hold nothing, or memory would follow the number of peers.
-func (c *channel) shrink() {
+func (c *connection) shrink() {
 	if len(c.out) == 0 && cap(c.out) > keptBytes {
 		c.out = nil
 	}
@@ -174,7 +174,7 @@ func (c *channel) shrink() {
 }
 
 // Take is for the engine.
-func (c *channel) Take(data []byte) {
+func (c *connection) Take(data []byte) {
 	c.service.touch(c)
 	for len(data) > 0 {
 		if len(c.partial) == 0 && len(data) >= headerSize && lengthOf(data) <= len(data) {
@@ -194,14 +194,14 @@ func (c *channel) Take(data []byte) {
 			c.partial = c.partial[:0]
 		}
 	}
-	if c.reported != c.served || c.queue.len() > 0 {
+	if c.reported != c.applied || c.queue.len() > 0 {
 		c.stream.Owe()
 	}
 }
 
-func (c *channel) takeRecord(record []byte) {
+func (c *connection) takeRecord(record []byte) {
 	h, body := headerOf(record), record[headerSize:]
-	c.served += h.charge()
+	c.applied += h.charge()
 	switch h.kind {
 	case recordAcknowledge:
 		if c.acknowledged = h.value; c.acknowledged == c.issued {
@@ -217,12 +217,12 @@ func (c *channel) takeRecord(record []byte) {
 		c.operate(h, body)
 	default:
 		if w := c.service.windows[h.window]; w != nil { // a wake may outlast its window
-			w.takeNotice(c, h)
+			w.takeControl(c, h)
 		}
 	}
 }
 
-func (c *channel) endFetch(err error) {
+func (c *connection) endFetch(err error) {
 	f := c.fetches.first()
 	if f.request != nil && err != nil {
 		f.request.Status.Err = err
@@ -235,7 +235,7 @@ func (c *channel) endFetch(err error) {
 
 // takeRefusal leaves the error to the operation's request if that is still pending, and else to
 // the next call that completes operations on the window.
-func (c *channel) takeRefusal(h header, offset int) {
+func (c *connection) takeRefusal(h header, offset int) {
 	w := c.service.windows[h.window]
 	if w == nil {
 		return
@@ -259,7 +259,7 @@ const (
 )
 
 // flush completes the transfers that have been issued so far.
-func (c *channel) flush(reach completion) {
+func (c *connection) flush(reach completion) {
 	c.awaitEncoded()
 	goal := c.issued
 	if reach == atOrigin {
@@ -268,19 +268,19 @@ func (c *channel) flush(reach completion) {
 	c.await(func() bool { return c.acknowledged >= goal })
 }
 
-func (c *channel) awaitEncoded() {
+func (c *connection) awaitEncoded() {
 	goal := c.encoded + uint64(c.queue.len())
 	c.await(func() bool { return c.encoded >= goal })
 }
 
 // awaitWritten sees the output onto the link, so that it arrives whatever the program does next.
-func (c *channel) awaitWritten() {
+func (c *connection) awaitWritten() {
 	goal := c.gone + uint64(c.unsent())
 	c.await(func() bool { return c.gone >= goal })
 }
 
 // await is for what needs nothing of the peer's program, and so is never part of a deadlock.
-func (c *channel) await(finished func() bool) {
+func (c *connection) await(finished func() bool) {
 	if !finished() {
 		c.stream.Push()
 		c.stream.Wait(finished)

@@ -9,7 +9,7 @@ import (
 // This file is what a target does with the records that come to it.
 
 // operate applies one recordOperate, or none of it.
-func (c *channel) operate(h header, body []byte) {
+func (c *connection) operate(h header, body []byte) {
 	w, a := c.service.windows[h.window], c.service.actionOf(h)
 	spans, operand := body[:h.spans()*spanSize], body[h.spans()*spanSize:]
 	for i := range h.spans() {
@@ -68,17 +68,17 @@ func (w *Window) exposes(offset, length int) bool {
 	return offset >= 0 && length <= w.shapeOf(w.rank).Size-offset
 }
 
-func (w *Window) takeNotice(c *channel, h header) {
+func (w *Window) takeControl(c *connection, h header) {
 	rank := w.group.Rank(c.stream.Peer())
 	switch h.kind {
 	case recordLock:
-		w.takePetition(c, h.value != 0)
+		w.takeLockRequest(c, h.value != 0)
 	case recordUnlock:
 		w.release(w.me, h.value != 0)
-	case recordAdmit:
-		w.admit()
-	case recordPlace, recordGrant:
-		w.takeVerdict(rank, uint32(h.value), h.kind == recordGrant)
+	case recordRecheck:
+		w.grantWaiters()
+	case recordQueued, recordGrant:
+		w.takeLockReply(rank, uint32(h.value), h.kind == recordGrant)
 	case recordPost:
 		w.posts.add(rank)
 	case recordComplete:
