@@ -14,8 +14,6 @@ type batch struct {
 	requests []comm.Request
 	statuses []comm.Status
 	indices  []int
-
-	generalized bool // some request is
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
@@ -23,11 +21,10 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 // newBatch looks up handles. Its caller releases it.
 func newBatch(handles []handle) *batch {
 	b := batches.Get().(*batch)
-	b.handles, b.generalized = handles, false
+	b.handles = handles
 	b.requests = resize(b.requests, len(handles))
 	for i := range handles {
 		b.requests[i] = requestAt(handles, i)
-		b.generalized = b.generalized || isGeneralized(b.requests[i])
 	}
 	return b
 }
@@ -95,9 +92,6 @@ func completeAll(handles []handle, out []status, complete func([]comm.Request, [
 	for i := range handles {
 		b.settle(i)
 	}
-	if b.generalized {
-		err = b.finishGeneralized(nil, len(handles), out, err)
-	}
 	return true, err
 }
 
@@ -123,9 +117,6 @@ func completeAny(handles []handle, s *status, complete func([]comm.Request) (int
 	index, from, done, err := complete(b.requests)
 	if index != comm.Undefined {
 		b.settle(index)
-		if r := b.requests[index]; isGeneralized(r) && err == nil {
-			return first + index, done, finishGeneralized(r, s)
-		}
 		return first + index, done, s.set(from, err)
 	}
 	if done {
@@ -162,9 +153,6 @@ func completeSome(handles []handle, indices []int32, out []status, complete func
 	for i, index := range b.indices[:count] {
 		indices[i] = int32(index)
 		b.settle(index)
-	}
-	if b.generalized {
-		err = b.finishGeneralized(b.indices, count, out, err)
 	}
 	return count, err
 }

@@ -17,6 +17,7 @@ func asRequest(name string, h handle) comm.Request {
 	if !ok {
 		requests.refuse(name, h)
 	}
+	r.Label = uint32(h)
 	return r
 }
 
@@ -53,19 +54,15 @@ func mpiStart(h *handle) error {
 
 func mpiCancel(h *handle) error {
 	r := asLiveRequest(*h)
-	if isGeneralized(r) {
-		return cancelGeneralized(r)
-	}
 	return r.Cancel()
 }
 
 func mpiRequestFree(h *handle) error {
 	r := asLiveRequest(*h)
-	if isGeneralized(r) {
-		return freeGeneralized(h, r)
-	}
 	err := r.Free()
-	settle(h, r)
+	if settle(h, r); err == nil {
+		*h = MPI_REQUEST_NULL // a pending generalized request keeps its slot, for MPI_Grequest_complete
+	}
 	return err
 }
 
@@ -77,9 +74,6 @@ func mpiWait(h *handle, s *status) error {
 	}
 	err := s.set(r.Wait())
 	settle(h, r)
-	if isGeneralized(r) && err == nil {
-		return finishGeneralized(r, s)
-	}
 	return err
 }
 
@@ -91,9 +85,6 @@ func mpiTest(h *handle, s *status) (bool, error) {
 	}
 	done, err := s.setIf(r.Test())
 	settle(h, r)
-	if isGeneralized(r) && done && err == nil {
-		return true, finishGeneralized(r, s)
-	}
 	return done, err
 }
 
@@ -102,9 +93,5 @@ func mpiRequestGetStatus(r comm.Request, s *status) (bool, error) {
 		s.setEmpty()
 		return true, nil
 	}
-	done, err := s.setIf(r.Peek())
-	if isGeneralized(r) && done && err == nil {
-		return true, finishGeneralized(r, s)
-	}
-	return done, err
+	return s.setIf(r.Peek())
 }

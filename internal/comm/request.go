@@ -117,6 +117,7 @@ func (r *Request) retire() {
 }
 
 // Free makes r null. An operation in flight carries on, and Finalize waits for it if it is a send.
+// A pending generalized request stays, for [Request.Complete].
 // A program that frees sends faster than they are received is slowed down here.
 func (r *Request) Free() error {
 	op := r.op
@@ -125,10 +126,12 @@ func (r *Request) Free() error {
 	}
 	e := op.process.engine
 	e.Lock()
-	switch {
+	defer e.Unlock()
+	switch g := r.generalized(); {
 	case r.stale():
-		e.Unlock()
 		return errStale()
+	case g != nil:
+		return g.free(r)
 	case r.pending() || op.restart != nil:
 		op.generation++ // the collector takes it, once the engine has let go
 		op.process.channels.forget(op)
@@ -137,7 +140,6 @@ func (r *Request) Free() error {
 	default:
 		r.retire()
 	}
-	e.Unlock()
 	return nil
 }
 
@@ -156,6 +158,8 @@ func (r Request) Cancel() error {
 		return errStale()
 	case p.finalized.Load():
 		return errFinalized()
+	case r.generalized() != nil:
+		return r.generalized().cancel(r)
 	case !r.pending():
 		return nil
 	case !op.Cancellable():

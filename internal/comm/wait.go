@@ -27,13 +27,15 @@ func (r *Request) WaitReceipt() (receipt Receipt, err error) {
 	if r.pending() {
 		p.engine.Wait(&op.Request)
 	}
-	if !r.stale() && op.active {
-		receipt = ReceiptOf(&op.Status)
-	}
 	if r.stale() || op.Status.Err != nil {
-		err = r.outcome().Err
+		status := r.collect(true)
+		receipt, err = ReceiptOf(&status), status.Err
+	} else {
+		if op.active {
+			receipt = ReceiptOf(&op.Status)
+		}
+		r.retire()
 	}
-	r.retire()
 	p.engine.Unlock()
 	return receipt, err
 }
@@ -66,7 +68,12 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 	return status, true, status.Err
 }
 
+// collect returns the status of a request that is not pending, and may retire it. The lock is held,
+// but is given up for the callbacks of a generalized request.
 func (r *Request) collect(retire bool) Status {
+	if g := r.generalized(); g != nil {
+		return g.collect(r, retire)
+	}
 	status := r.outcome()
 	if retire {
 		r.retire()

@@ -68,15 +68,14 @@ func collectAll(requests []Request, statuses []Status, retire bool) (err error) 
 			p.engine.WaitAmong(&r.op.Request, func(s *p2p.Stall) { p.describeLater(s, requests[i+1:]) })
 		}
 		if statuses != nil || r.op != nil && (r.stale() || r.op.Status.Err != nil) {
-			status := r.outcome()
+			status := r.collect(retire)
 			if statuses != nil {
 				statuses[i] = status
 			}
 			if status.Err != nil && err == nil {
 				err = inStatus(i, status.Err)
 			}
-		}
-		if retire {
+		} else if retire {
 			r.retire()
 		}
 	}

@@ -61,7 +61,7 @@ func (g *generator) pollElsewhere() {
 	g.nonBlockingCollective(reduction)
 	done, tag := g.finishAll(pick(g.chance, c.members...)), g.uniqueTag()
 	g.on(pick(g.chance, c.members...), func(p *player) {
-		pending, complete := p.process.StartGeneralized()
+		pending, complete := p.startGeneralized()
 		polls := []func() error{
 			func() error { _, _, err := p.process.World().Iprobe(comm.AnySource, tag); return err },
 			func() error { _, err := p.process.Self().Improbe(0, tag); return err },

@@ -145,7 +145,19 @@ func sameStatus(a, b comm.Status) bool {
 // generalized starts a request that the rank completes itself, at the last moment.
 func (g *generator) generalized() {
 	g.on(g.IntN(g.config.Ranks), func(p *player) {
-		request, complete := p.process.StartGeneralized()
+		request, complete := p.startGeneralized()
 		p.started(&operation{kind: grequest, request: request, want: emptyStatus, release: complete})
 	})
+}
+
+// noWork is behind a generalized request that stands for nothing.
+type noWork struct{}
+
+func (noWork) Query() comm.Status { return emptyStatus }
+func (noWork) Cancel(bool) error  { return nil }
+func (noWork) Free() error        { return nil }
+
+func (p *player) startGeneralized() (request comm.Request, complete func()) {
+	kept := p.process.StartGeneralized(noWork{})
+	return kept, func() { p.check(kept.Complete()) }
 }

@@ -75,7 +75,7 @@ func TestPollingForALostRequestIsReported(t *testing.T) {
 func TestTheProgramsOwnRequestIsNeverLost(t *testing.T) {
 	j := newJob(1, 1)
 	j.run(func(r *rank) {
-		request, _ := r.StartGeneralized()
+		request := r.StartGeneralized(nil)
 		_, _ = request.Wait()
 	})
 	j.expect(t, false)
