@@ -7,38 +7,40 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
 func mpiAbiGetVersion() (int, int, error) { return MPI_ABI_VERSION, MPI_ABI_SUBVERSION, nil }
 
-func mpiAbiGetInfo() (*info, error) {
-	return newInfo(pair{"mpi_aint_size", "8"}, pair{"mpi_count_size", "8"}, pair{"mpi_offset_size", "8"}), nil
+func mpiAbiGetInfo() (*info.Info, error) {
+	return info.New("mpi_aint_size", "8", "mpi_count_size", "8", "mpi_offset_size", "8"), nil
 }
 
 // Fortran's types are built in, as gfortran has them. So a program may only confirm them, once.
 var fortranInfoSet, fortranBooleansSet atomic.Bool
 
-func fortranSizes() (sizes []pair) {
+func fortranSizes() *info.Info {
+	sizes := new(info.Info)
 	for _, t := range []*datatype.Type{datatype.Logical, datatype.Integer, datatype.Real, datatype.DoublePrecision} {
-		sizes = append(sizes, pair{strings.ToLower(t.Name()) + "_size", strconv.Itoa(t.Size())})
+		sizes.Set(strings.ToLower(t.Name())+"_size", strconv.Itoa(t.Size()))
 	}
 	return sizes
 }
 
-func mpiAbiGetFortranInfo() (*info, error) {
-	i := newInfo(fortranSizes()...)
+func mpiAbiGetFortranInfo() (*info.Info, error) {
+	i := fortranSizes()
 	for name := range strings.FieldsSeq(`logical1 logical2 logical4 logical8 logical16 integer1 integer2 integer4 integer8 integer16
 		real2 real4 real8 real16 complex4 complex8 complex16 complex32 double_complex`) {
-		i.set("mpi_"+name+"_supported", "true")
+		i.Set("mpi_"+name+"_supported", "true")
 	}
 	return i, nil
 }
 
-func mpiAbiSetFortranInfo(i *info) error {
-	for _, ours := range fortranSizes() {
-		if theirs, found := i.get(ours.key); found && strings.TrimSpace(theirs) != ours.value {
-			return mpierr.New(mpierr.ABI, "%s is %q, but it is fixed at %s", ours.key, theirs, ours.value)
+func mpiAbiSetFortranInfo(i *info.Info) error {
+	for key, ours := range fortranSizes().Map() {
+		if theirs, found := readable(i).Get(key); found && strings.TrimSpace(theirs) != ours {
+			return mpierr.New(mpierr.ABI, "%s is %q, but it is fixed at %s", key, theirs, ours)
 		}
 	}
 	return setOnce(&fortranInfoSet)

@@ -1,184 +1,150 @@
 package main
 
 import (
-	"slices"
-	"sync"
+	"sync/atomic"
 	"unsafe"
+
+	"github.com/highball-mpi/highball/internal/attr"
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
-// attributeLock guards every cache and keyval. No callback runs under it.
-var attributeLock sync.Mutex
-
-// A cache holds the attributes of one object, oldest first. Its methods are given the object's
-// handle for the callbacks, and the kind of that handle.
-type cache struct {
-	attributes orderedMap[*keyval, *attribute]
+// A keyval is a key for attributes on the handles of one kind.
+type keyval struct {
+	attr.Keyval
+	kind uint32
 }
 
-// An attribute is a pointer that C has set, or an integer that Fortran has.
-type attribute struct {
-	*keyval
-	value    address
-	integer  bool
-	deleting bool // its callback is running, and may ask to delete it again
-}
+var keyvals = table[*keyval]{kind: keyvalKind, indexBits: objectBits}
 
-// seenFrom returns the value in a language. C gets a pointer to Fortran's integer, which serves
-// as one to an int or to an MPI_Aint, since the machine is little-endian.
-func (a *attribute) seenFrom(fortran bool) address {
-	if a.integer && !fortran {
-		return address(unsafe.Pointer(&a.value))
+func createKeyval(kind uint32, o owner, copier, deleter callback, state address) (int, error) {
+	if copier.function > MPI_COMM_DUP_FN && copier.function < lowestAddress || deleter.function > 0 && deleter.function < lowestAddress {
+		return MPI_KEYVAL_INVALID, mpierr.New(mpierr.Arg, "a callback is neither a function nor one of the predefined ones for its place")
 	}
-	return a.value
-}
-
-// find needs the lock.
-func (c *cache) find(k *keyval) *attribute {
-	a, _ := c.attributes.get(k)
-	return a
-}
-
-func (c *cache) get(kind uint32, key int, to *address) bool {
-	attributeLock.Lock()
-	defer attributeLock.Unlock()
-	a := c.find(findKeyval(key, kind))
-	if a != nil {
-		*to = a.seenFrom(a.integer && calledFromFortran())
+	k := &keyval{kind: kind}
+	k.Key, k.Fortran = int(keyvals.add(k)), copier.fortran
+	k.End = func() { keyvals.remove(keyvals.find(handle(k.Key))) }
+	if copier.function == MPI_COMM_DUP_FN {
+		k.Copy = func(_ handle, value address) (address, bool, error) { return value, true, nil }
+	} else if copier.function != MPI_COMM_NULL_COPY_FN {
+		k.Copy = func(h handle, value address) (address, bool, error) {
+			copied, keep, code := copier.copyAttribute(o, h, k.Key, state, value)
+			return copied, keep, callbackError("an attribute's copy function", code)
+		}
 	}
-	return a != nil
-}
-
-// hold keeps a keyval alive, whatever callbacks do, until drop.
-func hold(key int, kind uint32) *keyval {
-	attributeLock.Lock()
-	defer attributeLock.Unlock()
-	k := findKeyval(key, kind)
-	k.uses++
-	return k
-}
-
-func (k *keyval) drop() {
-	attributeLock.Lock()
-	defer attributeLock.Unlock()
-	k.release()
-}
-
-func (c *cache) set(kind uint32, h handle, key int, value address) error {
-	a := &attribute{keyval: hold(key, kind), value: value, integer: calledFromFortran()}
-	defer a.drop()
-	if err := c.remove(h, a.keyval); err != nil {
-		return err
+	if deleter.function != MPI_COMM_NULL_DELETE_FN {
+		k.Delete = func(h handle, value address) error {
+			return callbackError("an attribute's delete function", deleter.deleteAttribute(o, h, k.Key, state, value))
+		}
 	}
-	c.add(a)
+	return k.Key, nil
+}
+
+func asKeyval(key int, kind uint32) *attr.Keyval {
+	switch s := keyvals.find(handle(key)); {
+	case s != nil && s.value.kind == kind:
+		return &s.value.Keyval
+	case s != nil:
+		refuse(mpierr.Keyval, "the key is for %s, but must be for %s", kindInfo[s.value.kind].noun, kindInfo[kind].noun)
+	case key == MPI_KEYVAL_INVALID:
+		refuse(mpierr.Keyval, "the key is MPI_KEYVAL_INVALID")
+	case key >= MPI_TAG_UB && key <= MPI_UNIVERSE_SIZE, key >= MPI_WIN_BASE && key <= MPI_WIN_MODEL:
+		refuse(mpierr.Keyval, "the key is predefined: it can only be read, and only from its own kind of object")
+	}
+	refuse(mpierr.Keyval, "the key is %d, which has been freed, or was never created", key)
 	return nil
 }
 
-// add displaces whatever a callback or another thread has set meanwhile.
-func (c *cache) add(a *attribute) {
-	attributeLock.Lock()
-	defer attributeLock.Unlock()
-	a.uses++
-	c.unlink(c.find(a.keyval))
-	c.attributes.set(a.keyval, a)
+func freeKeyval(key int, kind uint32) (int, error) {
+	asKeyval(key, kind).Free()
+	return MPI_KEYVAL_INVALID, nil
 }
 
-// unlink needs the lock.
-func (c *cache) unlink(a *attribute) {
-	if a != nil && c.find(a.keyval) == a {
-		c.attributes.delete(a.keyval)
-		a.release()
+// getAttribute checks the key only if no attribute has it, since one that does keeps it valid.
+func getAttribute(cache *attr.Cache, kind uint32, key int, to *address) (bool, error) {
+	a := cache.Get(key)
+	if a == nil {
+		asKeyval(key, kind)
+		return false, nil
 	}
+	*to = a.Value(a.Integer && calledFromFortran())
+	return true, nil
 }
 
-func (c *cache) delete(kind uint32, h handle, key int) error {
-	k := hold(key, kind)
-	defer k.drop()
-	return c.remove(h, k)
+// putPredefined gives Fortran the value of a predefined attribute, and C a pointer to it.
+func putPredefined(to *address, value int64, place unsafe.Pointer) (bool, error) {
+	if *to = address(place); calledFromFortran() {
+		*to = address(value)
+	}
+	return true, nil
 }
 
-// remove deletes the attribute, if there is one, unless its callback objects.
-func (c *cache) remove(h handle, k *keyval) (err error) {
-	attributeLock.Lock()
-	a := c.find(k)
-	if a == nil || a.deleting {
-		attributeLock.Unlock()
-		return nil
-	}
-	a.deleting = true
-	attributeLock.Unlock()
+// worldAttributes has the predefined attributes, from MPI_TAG_UB on. C may keep its pointers to them,
+// since a global variable neither moves nor is collected.
+var worldAttributes [MPI_UNIVERSE_SIZE - MPI_TAG_UB + 1]atomic.Int32
 
-	if k.delete.function != 0 {
-		code := k.delete.deleteAttribute(k.owner, h, k.key, k.state, a.seenFrom(k.delete.fortran))
-		err = callbackError("an attribute's delete function", code)
-	}
+func worldAttribute(key int) *atomic.Int32 { return &worldAttributes[key-MPI_TAG_UB] }
 
-	attributeLock.Lock()
-	defer attributeLock.Unlock()
-	if a.deleting = false; err == nil {
-		c.unlink(a)
-	}
-	return err
-}
-
-// clear deletes the attributes, newest first, and stops at one whose callback objects.
-func (c *cache) clear(h handle) error {
-	for k := c.newest(); k != nil; k = c.newest() {
-		if err := c.remove(h, k); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *cache) newest() *keyval {
-	attributeLock.Lock()
-	defer attributeLock.Unlock()
-	for _, e := range slices.Backward(c.attributes.entries) {
-		if !e.value.deleting {
-			return e.key
-		}
-	}
-	return nil
-}
-
-// discard clears the cache of an object that the program will never see, whatever callbacks say.
-func (c *cache) discard(h handle) {
-	for c.clear(h) != nil {
-		attributeLock.Lock()
-		if last := len(c.attributes.entries) - 1; last >= 0 {
-			c.unlink(c.attributes.entries[last].value)
-		}
-		attributeLock.Unlock()
+func setAttributes(appNumber, universe int, oneHost bool) {
+	worldAttribute(MPI_TAG_UB).Store(comm.MaxTag)
+	worldAttribute(MPI_HOST).Store(MPI_PROC_NULL)
+	worldAttribute(MPI_IO).Store(MPI_ANY_SOURCE)
+	worldAttribute(MPI_APPNUM).Store(int32(appNumber))
+	worldAttribute(MPI_UNIVERSE_SIZE).Store(int32(universe))
+	worldAttribute(MPI_LASTUSEDCODE).CompareAndSwap(0, MPI_ERR_LASTCODE)
+	if oneHost {
+		worldAttribute(MPI_WTIME_IS_GLOBAL).Store(1)
 	}
 }
 
-// copyTo gives a duplicate those attributes whose callbacks ask for it.
-func (c *cache) copyTo(duplicate *cache, h handle) (err error) {
-	attributeLock.Lock()
-	originals := make([]*attribute, len(c.attributes.entries))
-	for i, e := range c.attributes.entries {
-		originals[i] = e.value
-		e.value.uses++
+// The standard puts the predefined attributes on the world, but libraries ask their own communicators for MPI_TAG_UB.
+func mpiCommGetAttr(c *comm.Comm, key int, to *address) (bool, error) {
+	if key < MPI_TAG_UB || key > MPI_UNIVERSE_SIZE {
+		return getAttribute(&c.Attributes, commKind, key, to)
 	}
-	attributeLock.Unlock()
-
-	for _, a := range originals {
-		copied, keep := &attribute{keyval: a.keyval, value: a.value, integer: a.integer}, a.copy.function == MPI_COMM_DUP_FN
-		if a.copy.function >= lowestAddress && err == nil {
-			var code int
-			copied.value, keep, code = a.copy.copyAttribute(a.owner, h, a.key, a.state, a.seenFrom(a.copy.fortran))
-			err = callbackError("an attribute's copy function", code)
-			// A value that is passed on as it came stays what it was, in either language.
-			if copied.value == a.seenFrom(a.copy.fortran) {
-				copied.value = a.value
-			} else {
-				copied.integer = a.copy.fortran
-			}
-		}
-		if keep && err == nil {
-			duplicate.add(copied)
-		}
-		a.drop()
+	value := worldAttribute(key)
+	if key == MPI_UNIVERSE_SIZE && value.Load() == 0 { // the launcher does not say
+		return false, nil
 	}
-	return err
+	return putPredefined(to, int64(value.Load()), unsafe.Pointer(value))
 }
+
+func mpiCommSetAttr(c *comm.Comm, key int, value address) error {
+	return c.Attributes.Set(c.Handle, asKeyval(key, commKind), value, calledFromFortran())
+}
+
+func mpiCommDeleteAttr(c *comm.Comm, key int) error {
+	return c.Attributes.Delete(c.Handle, asKeyval(key, commKind))
+}
+
+func mpiTypeGetAttr(t *typeObject, key int, to *address) (bool, error) {
+	return getAttribute(&t.attributes, datatypeKind, key, to)
+}
+
+func mpiTypeSetAttr(t *typeObject, key int, value address) error {
+	return t.attributes.Set(t.handle, asKeyval(key, datatypeKind), value, calledFromFortran())
+}
+
+func mpiTypeDeleteAttr(t *typeObject, key int) error {
+	return t.attributes.Delete(t.handle, asKeyval(key, datatypeKind))
+}
+
+func mpiCommCreateKeyval(copier, deleter callback, state address) (int, error) {
+	return createKeyval(commKind, ownerComm, copier, deleter, state)
+}
+
+func mpiTypeCreateKeyval(copier, deleter callback, state address) (int, error) {
+	return createKeyval(datatypeKind, ownerDatatype, copier, deleter, state)
+}
+
+func mpiKeyvalCreate(copier, deleter callback, state address) (int, error) {
+	return createKeyval(commKind, ownerCommMPI1, copier, deleter, state)
+}
+
+func mpiCommFreeKeyval(key int) (int, error) { return freeKeyval(key, commKind) }
+func mpiTypeFreeKeyval(key int) (int, error) { return freeKeyval(key, datatypeKind) }
+func mpiKeyvalFree(key int) (int, error)     { return freeKeyval(key, commKind) }
+
+func mpiAttrGet(c *comm.Comm, key int, to *address) (bool, error) { return mpiCommGetAttr(c, key, to) }
+func mpiAttrPut(c *comm.Comm, key int, value address) error       { return mpiCommSetAttr(c, key, value) }
+func mpiAttrDelete(c *comm.Comm, key int) error                   { return mpiCommDeleteAttr(c, key) }

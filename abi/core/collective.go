@@ -4,6 +4,7 @@ import (
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
@@ -27,8 +28,10 @@ func (c *collective) blocking() error {
 	return err
 }
 
-func (c *collective) nonblocking() (comm.Request, error)     { return c.comm.Icollective(&c.Call) }
-func (c *collective) persistent(*info) (comm.Request, error) { return c.comm.CollectiveInit(&c.Call) }
+func (c *collective) nonblocking() (comm.Request, error) { return c.comm.Icollective(&c.Call) }
+func (c *collective) persistent(*info.Info) (comm.Request, error) {
+	return c.comm.CollectiveInit(&c.Call)
+}
 
 // exchange describes a collective whose send buffer may be MPI_IN_PLACE.
 func (c *collective) exchange(kind coll.Kind, send, recv data) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/tool"
 )
@@ -47,9 +48,13 @@ func putComm(to *handle, c *comm.Comm) {
 
 func mpiCommFree(h *handle) error { return endComm(h, (*comm.Comm).Free) }
 
+// endComm first deletes the attributes, while their callbacks can still use the communicator.
 func endComm(h *handle, end func(*comm.Comm) error) error {
 	s := comms.get("comm", *h)
-	if err := freeComm(s.value, end); err != nil {
+	if err := s.value.Attributes.Clear(*h); err != nil {
+		return err
+	}
+	if err := end(s.value); err != nil {
 		return err
 	}
 	freed := s.value
@@ -76,6 +81,13 @@ func mpiCommSetName(c *comm.Comm, name string) error {
 	return nil
 }
 
+func mpiCommGetInfo(c *comm.Comm) (*info.Info, error) { return info.ForComm.InUse(&c.Hints), nil }
+
+func mpiCommSetInfo(c *comm.Comm, hints *info.Info) error {
+	info.ForComm.Take(&c.Hints, hints, false)
+	return nil
+}
+
 func mpiCommSplit(c *comm.Comm, color, key int) (*comm.Comm, error) { return c.Split(color, key) }
 func mpiCommCreate(c *comm.Comm, g *comm.Group) (*comm.Comm, error) { return c.Create(g) }
 
@@ -85,7 +97,7 @@ func mpiCommCreateGroup(c *comm.Comm, g *comm.Group, tag int) (*comm.Comm, error
 
 func mpiCommDup(c *comm.Comm) (*comm.Comm, error) { return mpiCommDupWithInfo(c, nil) }
 
-func mpiCommDupWithInfo(c *comm.Comm, hints *info) (*comm.Comm, error) {
+func mpiCommDupWithInfo(c *comm.Comm, hints *info.Info) (*comm.Comm, error) {
 	duplicate, err := c.Dup()
 	if err != nil {
 		return nil, err
@@ -99,7 +111,7 @@ func mpiCommDupWithInfo(c *comm.Comm, hints *info) (*comm.Comm, error) {
 func mpiCommIdup(c *comm.Comm) (*comm.Comm, comm.Request, error) { return mpiCommIdupWithInfo(c, nil) }
 
 // A rank whose copy function fails still does its part, so that the others finish.
-func mpiCommIdupWithInfo(c *comm.Comm, hints *info) (*comm.Comm, comm.Request, error) {
+func mpiCommIdupWithInfo(c *comm.Comm, hints *info.Info) (*comm.Comm, comm.Request, error) {
 	duplicate, r, err := c.Idup()
 	if err != nil {
 		return nil, r, err
@@ -108,4 +120,15 @@ func mpiCommIdupWithInfo(c *comm.Comm, hints *info) (*comm.Comm, comm.Request, e
 		return nil, comm.Request{}, cmp.Or(err, r.Free(), duplicate.Abandon())
 	}
 	return duplicate, r, nil
+}
+
+// inherit gives a new duplicate its hints and attributes. If it fails, the duplicate has no attributes.
+func inherit(duplicate, parent *comm.Comm, hints *info.Info) error {
+	info.ForComm.Take(&duplicate.Hints, hints, true)
+	err := parent.Attributes.CopyTo(&duplicate.Attributes, parent.Handle)
+	if err != nil {
+		duplicate.Attributes.Discard(lentComms.borrow(duplicate, MPI_COMM_NULL))
+		lentComms.giveBack(duplicate)
+	}
+	return err
 }

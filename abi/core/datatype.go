@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync/atomic"
 
+	"github.com/highball-mpi/highball/internal/attr"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -15,7 +16,7 @@ type typeObject struct {
 	predefined handle // 0 for a derived type
 	name       atomic.Pointer[string]
 	handle     handle
-	cache      cache
+	attributes attr.Cache
 	recipe
 
 	dependents atomic.Int32 // the types made from it that are still held; one less once it is freed
@@ -118,7 +119,7 @@ func mpiTypeFree(h *handle) error {
 	if s.value.predefined != 0 {
 		return mpierr.New(mpierr.Type, "datatype came from MPI_Type_create_f90, so it is predefined, and cannot be freed")
 	}
-	if err := s.value.cache.clear(*h); err != nil {
+	if err := s.value.attributes.Clear(*h); err != nil {
 		return err
 	}
 	var freed garbage
@@ -149,18 +150,6 @@ func mpiTypeGetName(t *typeObject) (string, error) {
 		return *name, nil
 	}
 	return t.Name(), nil
-}
-
-func mpiTypeGetAttr(t *typeObject, key int, to *address) (bool, error) {
-	return t.cache.get(datatypeKind, key, to), nil
-}
-
-func mpiTypeSetAttr(t *typeObject, key int, value address) error {
-	return t.cache.set(datatypeKind, t.handle, key, value)
-}
-
-func mpiTypeDeleteAttr(t *typeObject, key int) error {
-	return t.cache.delete(datatypeKind, t.handle, key)
 }
 
 func mpiTypeGetValueIndex(value, index *typeObject) (*typeObject, error) {

@@ -80,8 +80,8 @@ func mpiTypeDup(old *typeObject) (*typeObject, error) {
 		return nil, err
 	}
 	t.committed.Store(old.committed.Load())
-	if err := old.cache.copyTo(&t.cache, old.handle); err != nil {
-		t.cache.discard(lentTypes.borrow(t, MPI_DATATYPE_NULL))
+	if err := old.attributes.CopyTo(&t.attributes, old.handle); err != nil {
+		t.attributes.Discard(lentTypes.borrow(t, MPI_DATATYPE_NULL))
 		lentTypes.giveBack(t)
 		return nil, err
 	}

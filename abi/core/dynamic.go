@@ -25,6 +25,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/dynamic"
+	"github.com/highball-mpi/highball/internal/info"
 )
 
 func embassy() *dynamic.Embassy { return started.Load().Embassy }
@@ -48,7 +49,7 @@ func asArgv(name string, command, arguments address) []string {
 
 func mpiCommSpawn(command, argv address, maxprocs int, hints handle, root int, c *comm.Comm, errcodes address) (*comm.Comm, error) {
 	return spawn(c, root, errcodes, func() []dynamic.Program {
-		return []dynamic.Program{{Argv: asArgv("command", command, argv), Count: maxprocs, Info: asInfo("info", hints).asMap()}}
+		return []dynamic.Program{{Argv: asArgv("command", command, argv), Count: maxprocs, Info: asInfo("info", hints).Map()}}
 	})
 }
 
@@ -63,7 +64,7 @@ func mpiCommSpawnMultiple(count int, commands, argvs, maxprocs, hints address, r
 		for i, name := range names {
 			programs = append(programs, dynamic.Program{
 				Argv:  asArgv(element("array_of_commands", i), name, arguments[i]),
-				Count: counts[i], Info: asInfo(element("array_of_info", i), infos[i]).asMap(),
+				Count: counts[i], Info: asInfo(element("array_of_info", i), infos[i]).Map(),
 			})
 		}
 		return programs
@@ -81,7 +82,7 @@ func spawn(c *comm.Comm, root int, errcodes address, programs func() []dynamic.P
 		for _, t := range tallies {
 			codes = slices.Concat(codes, make([]int32, t.Started), slices.Repeat([]int32{MPI_ERR_SPAWN}, t.Asked-t.Started))
 		}
-		annexOf(c).spawned = copy(unsafe.Slice(to, len(codes)), codes)
+		c.Spawned = copy(unsafe.Slice(to, len(codes)), codes)
 	}
 	return children, err
 }
@@ -94,9 +95,9 @@ func mpiCommGetParent() (*comm.Comm, error) {
 }
 
 func portArguments(name address, hints handle) dynamic.PortArguments {
-	return func() (port string, info dynamic.Info, err error) {
-		err = refusalOf(func() { port, info = asString("port_name", name), asInfo("info", hints).asMap() })
-		return port, info, err
+	return func() (port string, pairs dynamic.Info, err error) {
+		err = refusalOf(func() { port, pairs = asString("port_name", name), asInfo("info", hints).Map() })
+		return port, pairs, err
 	}
 }
 
@@ -110,18 +111,18 @@ func mpiCommConnect(port address, hints handle, root int, c *comm.Comm) (*comm.C
 
 func mpiCommDisconnect(h *handle) error { return endComm(h, (*comm.Comm).Disconnect) }
 
-func mpiOpenPort(hints *info) (string, error) { return embassy().OpenPort(hints.asMap()) }
-func mpiClosePort(port string) error          { return embassy().ClosePort(port) }
-func mpiCommJoin(fd int) (*comm.Comm, error)  { return embassy().Join(fd) }
+func mpiOpenPort(hints *info.Info) (string, error) { return embassy().OpenPort(hints.Map()) }
+func mpiClosePort(port string) error               { return embassy().ClosePort(port) }
+func mpiCommJoin(fd int) (*comm.Comm, error)       { return embassy().Join(fd) }
 
-func mpiPublishName(service string, hints *info, port string) error {
-	return embassy().Publish(service, port, hints.asMap())
+func mpiPublishName(service string, hints *info.Info, port string) error {
+	return embassy().Publish(service, port, hints.Map())
 }
 
-func mpiUnpublishName(service string, hints *info, port string) error {
-	return embassy().Unpublish(service, port, hints.asMap())
+func mpiUnpublishName(service string, hints *info.Info, port string) error {
+	return embassy().Unpublish(service, port, hints.Map())
 }
 
-func mpiLookupName(service string, hints *info) (string, error) {
-	return embassy().Lookup(service, hints.asMap())
+func mpiLookupName(service string, hints *info.Info) (string, error) {
+	return embassy().Lookup(service, hints.Map())
 }

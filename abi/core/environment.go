@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/version"
 )
 
@@ -18,19 +19,19 @@ func mpiGetLibraryVersion() (string, error) {
 
 func mpiGetProcessorName() (string, error) { return os.Hostname() }
 
-func mpiInfoCreateEnv() (*info, error) { return newInfo(environmentPairs()...), nil }
+func mpiInfoCreateEnv() (*info.Info, error) { return environment(), nil }
 
 func mpiXGPUQuerySupport(int) (bool, error) { return false, nil }
 
 // firstDirectory is where the process was at its first call, or "" if that has been removed.
 var firstDirectory, _ = os.Getwd()
 
-// environmentPairs returns what MPI_INFO_ENV holds: as much as is known of how the process started.
-func environmentPairs() []pair {
-	var pairs []pair
+// environment returns what MPI_INFO_ENV holds: as much as is known of how the process started.
+func environment() *info.Info {
+	pairs := new(info.Info)
 	add := func(key, value string) {
 		if value != "" && len(value) <= MPI_MAX_INFO_VAL {
-			pairs = append(pairs, pair{key, value})
+			pairs.Set(key, value)
 		}
 	}
 	if len(os.Args) > 0 {
@@ -48,6 +49,6 @@ func environmentPairs() []pair {
 	add("arch", runtime.GOARCH)
 	add("wdir", firstDirectory)
 	add("mpi_initial_errhandler", "mpi_errors_are_fatal")
-	add("mpi_memory_alloc_kinds", memoryKinds)
+	add(info.MemoryKindsKey, info.MemoryKinds)
 	return pairs
 }

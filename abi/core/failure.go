@@ -13,11 +13,7 @@ func mpiXCommIsRevoked(c *comm.Comm) (bool, error)        { return c.PollRevoked
 func mpiXCommGetFailed(c *comm.Comm) (*comm.Group, error) { return c.Failed(), nil }
 func mpiXCommShrink(c *comm.Comm) (*comm.Comm, error)     { return c.Shrink() }
 
-func mpiXCommAckFailed(c *comm.Comm, most int) (int, error) {
-	a := annexOf(c)
-	a.acknowledged = max(a.acknowledged, min(most, c.Failed().Size()))
-	return a.acknowledged, nil
-}
+func mpiXCommAckFailed(c *comm.Comm, most int) (int, error) { return c.AckFailed(most), nil }
 
 func mpiXCommAgree(c *comm.Comm, flag address) error { return c.Agree(flagAt(flag)) }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/file"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -100,8 +101,8 @@ func mpiFileCallErrhandler(f *fileObject, code int) error {
 	return callErrhandler(f.target(), f.target().handler(), code)
 }
 
-func mpiFileOpen(c *comm.Comm, name string, mode int, hints *info) (*fileObject, error) {
-	f, err := file.Open(c, name, file.Mode(mode), hints.asMap(), fileTarget{}.handler())
+func mpiFileOpen(c *comm.Comm, name string, mode int, hints *info.Info) (*fileObject, error) {
+	f, err := file.Open(c, name, file.Mode(mode), hints.Map(), fileTarget{}.handler())
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +118,7 @@ func mpiFileClose(h *handle) error {
 	return err
 }
 
-func mpiFileDelete(name string, _ *info) error            { return file.Delete(name) }
+func mpiFileDelete(name string, _ *info.Info) error       { return file.Delete(name) }
 func mpiFileSetSize(f *fileObject, size int) error        { return f.SetSize(size) }
 func mpiFilePreallocate(f *fileObject, size int) error    { return f.Preallocate(size) }
 func mpiFileGetSize(f *fileObject) (int, error)           { return f.Size() }
@@ -132,29 +133,29 @@ func mpiFileGetPositionShared(f *fileObject) (int, error) { return f.SharedPosit
 func mpiFileGetByteOffset(f *fileObject, offset int) (int, error)    { return f.ByteOffset(offset) }
 func mpiFileGetTypeExtent(f *fileObject, t *typeObject) (int, error) { return f.TypeExtent(t.Type) }
 
-func mpiFileSetInfo(f *fileObject, hints *info) error {
-	f.SetInfo(hints.asMap())
+func mpiFileSetInfo(f *fileObject, hints *info.Info) error {
+	f.SetInfo(hints.Map())
 	return nil
 }
 
-func mpiFileGetInfo(f *fileObject) (*info, error) {
-	used, hints := new(info), f.Info()
+func mpiFileGetInfo(f *fileObject) (*info.Info, error) {
+	used, hints := new(info.Info), f.Info()
 	for _, key := range slices.Sorted(maps.Keys(hints)) {
 		if len(hints[key]) <= MPI_MAX_INFO_VAL { // a file's name may be longer
-			used.set(key, hints[key])
+			used.Set(key, hints[key])
 		}
 	}
-	used.set("mpi_memory_alloc_kinds", memoryKinds)
+	used.Set(info.MemoryKindsKey, info.MemoryKinds)
 	return used, nil
 }
 
-func mpiFileSetView(f *fileObject, displacement int, etype, filetype *typeObject, datarep string, hints *info) error {
+func mpiFileSetView(f *fileObject, displacement int, etype, filetype *typeObject, datarep string, hints *info.Info) error {
 	form, err := findDatarep(datarep)
 	if !etype.committed.Load() || !filetype.committed.Load() {
 		err = mpierr.New(mpierr.Type, "etype or filetype has not been committed: call MPI_Type_commit on it first")
 	}
 	view := file.View{Displacement: displacement, Elementary: etype.Type, Tile: filetype.Type, Representation: form}
-	if err = f.SetView(view, hints.asMap(), err); err == nil {
+	if err = f.SetView(view, hints.Map(), err); err == nil {
 		f.types.Store(&[2]*typeObject{etype, filetype})
 	}
 	return err

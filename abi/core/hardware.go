@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -13,7 +14,7 @@ const resourceKey = "mpi_hw_resource_type"
 // no rank without a communicator.
 const splitByLevel = 0x1000
 
-func mpiCommSplitType(c *comm.Comm, splitType, key int, hints *info) (*comm.Comm, error) {
+func mpiCommSplitType(c *comm.Comm, splitType, key int, hints *info.Info) (*comm.Comm, error) {
 	resource, alone := comm.NoResource, false
 	switch splitType {
 	case MPI_UNDEFINED:
@@ -22,11 +23,10 @@ func mpiCommSplitType(c *comm.Comm, splitType, key int, hints *info) (*comm.Comm
 	case MPI_COMM_TYPE_HW_UNGUIDED:
 		resource = comm.AnyResource
 	case MPI_COMM_TYPE_HW_GUIDED, MPI_COMM_TYPE_RESOURCE_GUIDED:
-		if hints != nil {
-			if set, found := hints.get("mpi_pset_name"); found && splitType == MPI_COMM_TYPE_RESOURCE_GUIDED {
-				return c.SplitBySet(set, key)
-			}
-			name, _ := hints.get(resourceKey)
+		if set, found := hints.Get("mpi_pset_name"); found && splitType == MPI_COMM_TYPE_RESOURCE_GUIDED {
+			return c.SplitBySet(set, key)
+		}
+		if name, found := hints.Get(resourceKey); found {
 			resource = comm.ResourceNamed(name)
 		}
 	default:
@@ -35,16 +35,16 @@ func mpiCommSplitType(c *comm.Comm, splitType, key int, hints *info) (*comm.Comm
 		}
 	}
 	part, chosen, err := c.SplitByHardware(resource, alone, key)
-	if part != nil && resource == comm.AnyResource && hints != nil && !hints.readOnly {
+	if part != nil && resource == comm.AnyResource && hints != nil && !hints.ReadOnly {
 		err = mpiInfoSet(hints, resourceKey, chosen.String())
 	}
 	return part, err
 }
 
-func mpiGetHwResourceInfo() (*info, error) {
-	hardware := new(info)
+func mpiGetHwResourceInfo() (*info.Info, error) {
+	hardware := new(info.Info)
 	for resource, confined := range orRefuse(process().Confinement()) {
-		hardware.set(comm.Resource(resource).String(), strconv.FormatBool(confined))
+		hardware.Set(comm.Resource(resource).String(), strconv.FormatBool(confined))
 	}
 	return hardware, nil
 }

@@ -1,6 +1,9 @@
 package main
 
-import "github.com/highball-mpi/highball/internal/comm"
+import (
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/info"
+)
 
 func mpiCommTestInter(c *comm.Comm) (bool, error)          { return c.IsInter(), nil }
 func mpiCommRemoteSize(c *comm.Comm) (int, error)          { return c.Senders().Size(), c.CheckInter() }
@@ -16,7 +19,7 @@ func mpiIntercommCreate(c *comm.Comm, leader int, peer handle, remoteLeader, tag
 }
 
 func mpiIntercommCreateFromGroups(local *comm.Group, leader int, remote handle, remoteLeader int,
-	stringTag string, _ *info, handler *comm.ErrorHandler,
+	stringTag string, _ *info.Info, handler *comm.ErrorHandler,
 ) (*comm.Comm, error) {
 	var others *comm.Group
 	if remote == MPI_GROUP_EMPTY || groups.find(remote) != nil {
@@ -25,7 +28,7 @@ func mpiIntercommCreateFromGroups(local *comm.Group, leader int, remote handle, 
 	return process().CreateIntercommFromGroups(local, leader, others, remoteLeader, stringTag, handler)
 }
 
-func mpiCommCreateFromGroup(g *comm.Group, stringTag string, _ *info, handler *comm.ErrorHandler) (*comm.Comm, error) {
+func mpiCommCreateFromGroup(g *comm.Group, stringTag string, _ *info.Info, handler *comm.ErrorHandler) (*comm.Comm, error) {
 	if job := started.Load().Job; g.Size() == job.Size && !worldOpen.Load() && !process().HasOutsiders(g) {
 		job.Insist()
 	}

@@ -13,7 +13,7 @@ func lengthByComm(c *comm.Comm) int     { return c.Senders().Size() }
 func lengthByMembers(c *comm.Comm) int  { return c.Size() }
 func lengthByCartdims(c *comm.Comm) int { return len(orRefuse(c.Cart()).Dims) }
 
-func lengthBySpawned(c *comm.Comm) int { return annexOf(c).spawned }
+func lengthBySpawned(c *comm.Comm) int { return c.Spawned }
 
 func lengthByInedges(c *comm.Comm) int {
 	in, _ := degrees(c)

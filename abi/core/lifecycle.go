@@ -131,8 +131,10 @@ func mpiFinalize() error {
 	if !worldOpen.Load() {
 		return mpierr.New(mpierr.Other, "MPI_Init has not been called, or MPI_Finalize already has; a session ends with MPI_Session_finalize")
 	}
-	if err := clearPredefinedComms(); err != nil {
-		return err
+	for _, c := range []*comm.Comm{process().Self(), world} { // first, while callbacks can still use all of MPI
+		if err := c.Attributes.Clear(c.Handle); err != nil {
+			return err
+		}
 	}
 	life.Lock()
 	defer life.Unlock()

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -20,7 +21,7 @@ var allocations = struct {
 	given map[address]struct{} // a sync.Map would take more than most allocations do
 }{given: map[address]struct{}{}}
 
-func mpiAllocMem(size int, hints *info, to *address) error {
+func mpiAllocMem(size int, hints *info.Info, to *address) error {
 	alignment, err := alignmentFor(hints)
 	if err != nil {
 		return err
@@ -36,12 +37,9 @@ func mpiAllocMem(size int, hints *info, to *address) error {
 	return nil
 }
 
-func alignmentFor(hints *info) (uint64, error) {
+func alignmentFor(hints *info.Info) (uint64, error) {
 	const key = "mpi_minimum_memory_alignment"
-	if hints == nil {
-		return cacheLine, nil
-	}
-	text, found := hints.get(key)
+	text, found := hints.Get(key)
 	if !found {
 		return cacheLine, nil
 	}

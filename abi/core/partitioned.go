@@ -5,6 +5,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -12,11 +13,11 @@ func asPartitions(a address, partitions, count int, t *datatype.Type) data {
 	return dataAt("buf", a, orRefuse(comm.Partitioned(data{Count: count, Type: t}, partitions)).Count, t)
 }
 
-func mpiPsendInit(a address, partitions, count int, t *datatype.Type, dest, tag int, c *comm.Comm, _ *info) (comm.Request, error) {
+func mpiPsendInit(a address, partitions, count int, t *datatype.Type, dest, tag int, c *comm.Comm, _ *info.Info) (comm.Request, error) {
 	return c.PsendInit(asPartitions(a, partitions, count, t), partitions, dest, tag)
 }
 
-func mpiPrecvInit(a address, partitions, count int, t *datatype.Type, source, tag int, c *comm.Comm, _ *info) (comm.Request, error) {
+func mpiPrecvInit(a address, partitions, count int, t *datatype.Type, source, tag int, c *comm.Comm, _ *info.Info) (comm.Request, error) {
 	return c.PrecvInit(asPartitions(a, partitions, count, t), partitions, source, tag)
 }
 

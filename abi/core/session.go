@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -13,7 +14,7 @@ type session struct {
 	*comm.Session
 	handle  handle
 	level   int
-	hints   info
+	hints   *info.Info
 	handler atomic.Pointer[comm.ErrorHandler]
 }
 
@@ -35,23 +36,20 @@ var threadLevels = map[string]int{
 	"MPI_THREAD_SERIALIZED": MPI_THREAD_SERIALIZED, "MPI_THREAD_MULTIPLE": MPI_THREAD_MULTIPLE,
 }
 
-func mpiSessionInit(hints *info, handler *comm.ErrorHandler) (*session, error) {
+func mpiSessionInit(hints *info.Info, handler *comm.ErrorHandler) (*session, error) {
 	s, level := new(session), "MPI_THREAD_MULTIPLE"
 	if err := mpiSessionSetErrhandler(s, handler); err != nil {
 		return nil, err
 	}
-	if hints != nil {
-		if asked, found := hints.get(threadLevelKey); found {
-			level = strings.TrimSpace(asked)
-		}
+	if asked, found := hints.Get(threadLevelKey); found {
+		level = strings.TrimSpace(asked)
 	}
 	var known bool
 	if s.level, known = threadLevels[level]; !known {
 		return nil, mpierr.New(mpierr.InfoValue, "%s is %q, which is not the name of an MPI_THREAD constant", threadLevelKey, level)
 	}
-	s.hints.set(threadLevelKey, level)
-	s.hints.set("mpi_memory_alloc_kinds", memoryKinds)
-	s.hints.takeMemoryAssertion(hints)
+	s.hints = info.New(threadLevelKey, level, info.MemoryKindsKey, info.MemoryKinds)
+	info.ForSession.Take(s.hints, hints, true)
 
 	life.Lock()
 	defer life.Unlock()
@@ -81,11 +79,11 @@ func mpiSessionFinalize(h *handle) error {
 	return departIfLast()
 }
 
-func mpiSessionGetInfo(s *session) (*info, error) { return mpiInfoDup(&s.hints) }
+func mpiSessionGetInfo(s *session) (*info.Info, error) { return s.hints.Clone(), nil }
 
-func mpiSessionGetNumPsets(*session, *info) (int, error) { return len(comm.ProcessSets()), nil }
+func mpiSessionGetNumPsets(*session, *info.Info) (int, error) { return len(comm.ProcessSets()), nil }
 
-func mpiSessionGetNthPset(_ *session, _ *info, n, room int, to address) (int, error) {
+func mpiSessionGetNthPset(_ *session, _ *info.Info, n, room int, to address) (int, error) {
 	sets := comm.ProcessSets()
 	if n < 0 || n >= len(sets) {
 		return room, mpierr.New(mpierr.Arg, "n is %d, but there are %d process sets", n, len(sets))
@@ -96,8 +94,8 @@ func mpiSessionGetNthPset(_ *session, _ *info, n, room int, to address) (int, er
 	return len(sets[n]) + 1, nil
 }
 
-func mpiSessionGetPsetInfo(s *session, set string) (*info, error) {
-	return newInfo(pair{"mpi_size", strconv.Itoa(orRefuse(s.Group(set)).Size())}), nil
+func mpiSessionGetPsetInfo(s *session, set string) (*info.Info, error) {
+	return info.New("mpi_size", strconv.Itoa(orRefuse(s.Group(set)).Size())), nil
 }
 
 func mpiGroupFromSessionPset(s *session, set string) (*comm.Group, error) { return s.Group(set) }

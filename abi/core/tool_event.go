@@ -32,6 +32,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/tool"
 )
 
@@ -42,11 +43,11 @@ func mpiTSourceGetNum() (int, error) { return 1, nil }
 func checkSource(index int) { itemAt(make([]struct{}, 1), index) }
 
 func mpiTSourceGetInfo(index int, name address, nameRoom int, help address, helpRoom int) (
-	nameLength, helpLength, ordering, ticksPerSecond, maxTicks int, hints *info, err error,
+	nameLength, helpLength, ordering, ticksPerSecond, maxTicks int, hints *info.Info, err error,
 ) {
 	checkSource(index)
 	return putText(name, nameRoom, "calls"), putText(help, helpRoom, "The program's calls, by the clock of MPI_Wtime."),
-		MPI_T_SOURCE_UNORDERED, int(time.Second), math.MaxInt64, new(info), nil
+		MPI_T_SOURCE_UNORDERED, int(time.Second), math.MaxInt64, new(info.Info), nil
 }
 
 func mpiTSourceGetTimestamp(index int) (int, error) {
@@ -69,7 +70,7 @@ func mpiTEventGetIndex(name string) (int, error) {
 const elementSize = 4
 
 func mpiTEventGetInfo(index int, name address, nameRoom int, types []handle, displacements []int64, help address, helpRoom int) (
-	nameLength, verbosity, elements int, names *enumeration, hints *info, helpLength, bind int, err error,
+	nameLength, verbosity, elements int, names *enumeration, hints *info.Info, helpLength, bind int, err error,
 ) {
 	e := itemAt(events(), index)
 	for i := range min(len(types), len(e.Elements)) {
@@ -78,7 +79,7 @@ func mpiTEventGetInfo(index int, name address, nameRoom int, types []handle, dis
 	for i := range min(len(displacements), len(e.Elements)) {
 		displacements[i] = int64(i * elementSize)
 	}
-	return putText(name, nameRoom, e.Name), MPI_T_VERBOSITY_USER_BASIC, len(e.Elements), enumerationOf(e.Name, e.Elements...), new(info),
+	return putText(name, nameRoom, e.Name), MPI_T_VERBOSITY_USER_BASIC, len(e.Elements), enumerationOf(e.Name, e.Elements...), new(info.Info),
 		putText(help, helpRoom, e.Help), MPI_T_BIND_NO_OBJECT, nil
 }
 
@@ -115,7 +116,7 @@ func asRegistration(_ string, h handle) *listener {
 
 func putRegistration(to *handle, l *listener) { *to = l.handle }
 
-func mpiTEventHandleAlloc(index int, _ address, _ *info) (*listener, error) {
+func mpiTEventHandleAlloc(index int, _ address, _ *info.Info) (*listener, error) {
 	itemAt(events(), index)
 	toolLock.Lock()
 	defer toolLock.Unlock()
@@ -166,7 +167,7 @@ func neededSafety() int {
 	return MPI_T_CB_REQUIRE_THREAD_SAFE
 }
 
-func mpiTEventRegisterCallback(l *listener, safety int, _ *info, state address, function callback) error {
+func mpiTEventRegisterCallback(l *listener, safety int, _ *info.Info, state address, function callback) error {
 	toolLock.Lock()
 	defer toolLock.Unlock()
 	l.callbacks[orRefuse(safety, checkSafety(safety))] = stateful{function, state}
@@ -181,12 +182,14 @@ func mpiTEventSetDroppedHandler(l *listener, function callback) error {
 }
 
 // No hint bears on an event.
-func mpiTEventHandleSetInfo(*listener, *info) error                   { return nil }
-func mpiTEventHandleGetInfo(*listener) (*info, error)                 { return new(info), nil }
-func mpiTEventCallbackSetInfo(_ *listener, safety int, _ *info) error { return checkSafety(safety) }
+func mpiTEventHandleSetInfo(*listener, *info.Info) error   { return nil }
+func mpiTEventHandleGetInfo(*listener) (*info.Info, error) { return new(info.Info), nil }
+func mpiTEventCallbackSetInfo(_ *listener, safety int, _ *info.Info) error {
+	return checkSafety(safety)
+}
 
-func mpiTEventCallbackGetInfo(_ *listener, safety int) (*info, error) {
-	return orRefuse(new(info), checkSafety(safety)), nil
+func mpiTEventCallbackGetInfo(_ *listener, safety int) (*info.Info, error) {
+	return orRefuse(new(info.Info), checkSafety(safety)), nil
 }
 
 // An occurrence is an event, for as long as its callbacks run.

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -98,7 +99,7 @@ func roomForWeightArray(name string, a address, length int) []int32 {
 	return view[int32](name, a, length)
 }
 
-func mpiDistGraphCreate(c *comm.Comm, sources, degrees, destinations, weights []int, _ *info, _ bool) (*comm.Comm, error) {
+func mpiDistGraphCreate(c *comm.Comm, sources, degrees, destinations, weights []int, _ *info.Info, _ bool) (*comm.Comm, error) {
 	edges := make([]comm.Edge, 0, len(destinations))
 	for i, source := range sources {
 		for range degrees[i] {
@@ -112,7 +113,7 @@ func mpiDistGraphCreate(c *comm.Comm, sources, degrees, destinations, weights []
 	return c.DistGraphCreate(edges, weights != nil)
 }
 
-func mpiDistGraphCreateAdjacent(c *comm.Comm, sources, in, destinations, out []int, _ *info, _ bool) (*comm.Comm, error) {
+func mpiDistGraphCreateAdjacent(c *comm.Comm, sources, in, destinations, out []int, _ *info.Info, _ bool) (*comm.Comm, error) {
 	// Programs pass either sentinel for a side that has no edges.
 	weighted := len(in)+len(out) > 0 || in != nil && out != nil
 	return c.DistGraphCreateAdjacent(comm.Adjacency{

@@ -4,7 +4,9 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"github.com/highball-mpi/highball/internal/attr"
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -28,10 +30,14 @@ type Comm struct {
 
 	topology *processTopology // nil if it has none
 	noun     string           // see DupFor
+	acked    int              // how many failed members the program has acknowledged
 	agreeing *coll.Team       // in the agreement lane; nil until it is needed
 
-	// Handle is the face's name for the communicator.
-	Handle uintptr
+	// The rest is the face's to use.
+	Handle     uintptr // its name for the communicator
+	Attributes attr.Cache
+	Hints      info.Info
+	Spawned    int // the processes that its last spawn asked for
 }
 
 // newComm returns a communicator that can be used once it is opened.

@@ -22,6 +22,12 @@ func (c *Comm) Failed() *Group {
 	return failed
 }
 
+// AckFailed acknowledges the first of the failed members, up to most, and returns how many are acknowledged.
+func (c *Comm) AckFailed(most int) int {
+	c.acked = max(c.acked, min(most, c.Failed().Size()))
+	return c.acked
+}
+
 // agreementTeam makes the collectives that work on a revoked communicator, whose members have not
 // all got equally far with the others. The lock is held.
 func (c *Comm) agreementTeam() *coll.Team {

@@ -1,0 +1,206 @@
+package attr
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/highball-mpi/highball/internal/mpierr"
+)
+
+// An Attribute is a pointer that C has set, or an integer that Fortran has.
+type Attribute struct {
+	key     int
+	value   uintptr
+	Integer bool
+
+	deleting bool // its callback is running; the cache's lock guards this
+	keyval   *Keyval
+	serial   uint64 // orders a cache's attributes by age
+}
+
+// Value returns the value as a language sees it. C gets a pointer to Fortran's integer, which
+// serves as one to an int or to an MPI_Aint, since the machine is little-endian.
+func (a *Attribute) Value(fortran bool) uintptr {
+	if a.Integer && !fortran {
+		return uintptr(unsafe.Pointer(&a.value))
+	}
+	return a.value
+}
+
+// A Cache holds the attributes of one object. The zero value is empty.
+//
+// It is a hash table with linear probing, at most half full. Readers take no lock, so attributes
+// never move within a table: a deleted one leaves a tombstone, and a full table is replaced.
+type Cache struct {
+	table atomic.Pointer[table]
+	mu    sync.Mutex // for writers
+}
+
+type table struct {
+	slots  []atomic.Pointer[Attribute] // a power of two
+	filled int                         // tombstones included
+	serial uint64                      // of the newest attribute
+}
+
+var tombstone = &Attribute{key: -1 << 63}
+
+// find returns the attribute with the key and its slot, or else the empty slot where it belongs.
+func (t *table) find(key int) (*Attribute, *atomic.Pointer[Attribute]) {
+	for i := key * 0x9e3779b1 >> 16; ; i++ { // keys are mostly consecutive, and would form one long run
+		slot := &t.slots[i&(len(t.slots)-1)]
+		if a := slot.Load(); a == nil || a.key == key {
+			return a, slot
+		}
+	}
+}
+
+// Get returns the attribute with the key, or nil.
+func (c *Cache) Get(key int) (a *Attribute) {
+	if t := c.table.Load(); t != nil {
+		a, _ = t.find(key)
+	}
+	return a
+}
+
+// Set deletes the object's attribute with k, and unless its callback objects, sets a new one.
+func (c *Cache) Set(object uintptr, k *Keyval, value uintptr, fortran bool) error {
+	if !k.hold() {
+		return mpierr.New(mpierr.Keyval, "the key is %d, which has been freed", k.Key)
+	}
+	defer k.release()
+	err := c.Delete(object, k)
+	if err == nil {
+		c.add(k, value, fortran)
+	}
+	return err
+}
+
+// add displaces whatever a callback or another thread has set meanwhile. The caller holds k.
+func (c *Cache) add(k *Keyval, value uintptr, integer bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := c.table.Load()
+	if t == nil || 2*t.filled >= len(t.slots) {
+		t = c.rebuild()
+	}
+	displaced, slot := t.find(k.Key)
+	if displaced == nil {
+		k.hold()
+		t.filled++
+	}
+	t.serial++
+	slot.Store(&Attribute{key: k.Key, value: value, Integer: integer, keyval: k, serial: t.serial})
+}
+
+// rebuild replaces the table by one without tombstones, at most a quarter full. It needs the lock.
+func (c *Cache) rebuild() *table {
+	all := c.oldestFirst()
+	t := &table{slots: make([]atomic.Pointer[Attribute], 4<<bits.Len(uint(len(all)))), filled: len(all)}
+	for _, a := range all {
+		_, slot := t.find(a.key)
+		slot.Store(a)
+		t.serial = a.serial
+	}
+	c.table.Store(t)
+	return t
+}
+
+// oldestFirst returns the attributes. It needs the lock.
+func (c *Cache) oldestFirst() (all []*Attribute) {
+	if t := c.table.Load(); t != nil {
+		for i := range t.slots {
+			if a := t.slots[i].Load(); a != nil && a != tombstone {
+				all = append(all, a)
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b *Attribute) int { return cmp.Compare(a.serial, b.serial) })
+	return all
+}
+
+// Delete deletes the object's attribute with k, if there is one, unless its callback objects.
+func (c *Cache) Delete(object uintptr, k *Keyval) error {
+	return c.remove(object, c.Get(k.Key), false)
+}
+
+// remove does nothing if a has gone, or its callback is running. With force, it goes whatever that says.
+func (c *Cache) remove(object uintptr, a *Attribute, force bool) (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a == nil || a.deleting || c.Get(a.key) != a {
+		return nil
+	}
+	k := a.keyval
+	if k.Delete != nil {
+		a.deleting = true
+		c.mu.Unlock()
+		err = k.Delete(object, a.Value(k.Fortran))
+		c.mu.Lock()
+		a.deleting = false
+	}
+	if err != nil && !force {
+		return err
+	}
+	if current, slot := c.table.Load().find(a.key); current == a {
+		slot.Store(tombstone)
+		k.release()
+	}
+	return nil
+}
+
+// Clear deletes the attributes, newest first, and stops at one whose callback objects.
+func (c *Cache) Clear(object uintptr) error { return c.clear(object, false) }
+
+// Discard is Clear for an object that the program will never see, so no callback can object.
+func (c *Cache) Discard(object uintptr) { _ = c.clear(object, true) }
+
+func (c *Cache) clear(object uintptr, force bool) error {
+	for { // callbacks may set more
+		c.mu.Lock()
+		all := slices.DeleteFunc(c.oldestFirst(), func(a *Attribute) bool { return a.deleting })
+		c.mu.Unlock()
+		if len(all) == 0 {
+			return nil
+		}
+		for _, a := range slices.Backward(all) {
+			if err := c.remove(object, a, force); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// CopyTo gives a duplicate of the object those attributes whose callbacks ask for it, oldest first.
+// It stops at a callback that fails.
+func (c *Cache) CopyTo(duplicate *Cache, object uintptr) (err error) {
+	c.mu.Lock()
+	originals := c.oldestFirst()
+	for _, a := range originals {
+		a.keyval.hold()
+	}
+	c.mu.Unlock()
+	for _, a := range originals {
+		if a.keyval.Copy != nil && err == nil {
+			err = a.copyTo(duplicate, object)
+		}
+		a.keyval.release()
+	}
+	return err
+}
+
+func (a *Attribute) copyTo(duplicate *Cache, object uintptr) error {
+	k := a.keyval
+	switch copied, keep, err := k.Copy(object, a.Value(k.Fortran)); {
+	case err != nil || !keep:
+		return err
+	case copied == a.Value(k.Fortran): // passed on as it came, it stays what it was in either language
+		duplicate.add(k, a.value, a.Integer)
+	default:
+		duplicate.add(k, copied, k.Fortran)
+	}
+	return nil
+}
