@@ -1,16 +1,16 @@
 package mpi
 
-import "github.com/highball-mpi/highball/internal/comm"
+import "github.com/highball-mpi/highball/internal/group"
 
 // A Group is an immutable, ordered set of processes, from which [Comm.Create] makes a
 // communicator. The zero Group is empty.
-type Group struct{ core *comm.Group }
+type Group struct{ core *group.Group }
 
-func newGroup(core *comm.Group, err error) (Group, error) { return Group{core}, located(err) }
+func newGroup(core *group.Group, err error) (Group, error) { return Group{core}, located(err) }
 
-func (g Group) members() *comm.Group {
+func (g Group) members() *group.Group {
 	if g.core == nil {
-		return new(comm.Group)
+		return new(group.Group)
 	}
 	return g.core
 }
@@ -26,7 +26,7 @@ func (g Group) Exclude(ranks ...int) (Group, error) { return newGroup(g.members(
 
 // Range returns the members of ranks first, first+stride and so on, up to and including last.
 func (g Group) Range(first, last, stride int) (Group, error) {
-	return newGroup(g.members().IncludeRanges([]comm.Range{{First: first, Last: last, Stride: stride}}))
+	return newGroup(g.members().IncludeRanges([]group.Range{{First: first, Last: last, Stride: stride}}))
 }
 
 // Union returns the members of g, followed by those of other that g lacks.
@@ -55,8 +55,8 @@ type Likeness int
 
 // The degrees of likeness.
 const (
-	Identical = Likeness(comm.Identical) // one communicator; groups of the same members in the same order
-	Congruent = Likeness(comm.Congruent) // different communicators with identical groups
-	Similar   = Likeness(comm.Similar)   // the same members in another order
-	Unequal   = Likeness(comm.Unequal)
+	Identical = Likeness(group.Identical) // one communicator; groups of the same members in the same order
+	Congruent = Likeness(group.Congruent) // different communicators with identical groups
+	Similar   = Likeness(group.Similar)   // the same members in another order
+	Unequal   = Likeness(group.Unequal)
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/tool"
@@ -66,7 +67,7 @@ func endComm(h *handle, end func(*comm.Comm) error) error {
 
 func mpiCommRank(c *comm.Comm) (int, error)           { return c.Rank(), nil }
 func mpiCommSize(c *comm.Comm) (int, error)           { return c.Size(), nil }
-func mpiCommGroup(c *comm.Comm) (*comm.Group, error)  { return c.Group(), nil }
+func mpiCommGroup(c *comm.Comm) (*group.Group, error) { return c.Group(), nil }
 func mpiCommCompare(c, other *comm.Comm) (int, error) { return int(c.Compare(other)), nil }
 
 func mpiCommGetName(c *comm.Comm) (string, error) {
@@ -88,10 +89,10 @@ func mpiCommSetInfo(c *comm.Comm, hints *info.Info) error {
 	return nil
 }
 
-func mpiCommSplit(c *comm.Comm, color, key int) (*comm.Comm, error) { return c.Split(color, key) }
-func mpiCommCreate(c *comm.Comm, g *comm.Group) (*comm.Comm, error) { return c.Create(g) }
+func mpiCommSplit(c *comm.Comm, color, key int) (*comm.Comm, error)  { return c.Split(color, key) }
+func mpiCommCreate(c *comm.Comm, g *group.Group) (*comm.Comm, error) { return c.Create(g) }
 
-func mpiCommCreateGroup(c *comm.Comm, g *comm.Group, tag int) (*comm.Comm, error) {
+func mpiCommCreateGroup(c *comm.Comm, g *group.Group, tag int) (*comm.Comm, error) {
 	return c.CreateGroup(g, tag)
 }
 

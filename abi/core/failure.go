@@ -3,15 +3,16 @@ package main
 import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/group"
 )
 
 // Programs take the presence of these extensions for a promise, and call them in runs where nothing
 // fails. They work there. With a failed member the collective ones fail, as any collective does.
 
-func mpiXCommRevoke(c *comm.Comm) error                   { return c.Revoke() }
-func mpiXCommIsRevoked(c *comm.Comm) (bool, error)        { return c.PollRevoked() }
-func mpiXCommGetFailed(c *comm.Comm) (*comm.Group, error) { return c.Failed(), nil }
-func mpiXCommShrink(c *comm.Comm) (*comm.Comm, error)     { return c.Shrink() }
+func mpiXCommRevoke(c *comm.Comm) error                    { return c.Revoke() }
+func mpiXCommIsRevoked(c *comm.Comm) (bool, error)         { return c.PollRevoked() }
+func mpiXCommGetFailed(c *comm.Comm) (*group.Group, error) { return c.Failed(), nil }
+func mpiXCommShrink(c *comm.Comm) (*comm.Comm, error)      { return c.Shrink() }
 
 func mpiXCommAckFailed(c *comm.Comm, most int) (int, error) { return c.AckFailed(most), nil }
 

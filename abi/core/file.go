@@ -10,6 +10,7 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/file"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -122,7 +123,7 @@ func mpiFileDelete(name string, _ *info.Info) error       { return file.Delete(n
 func mpiFileSetSize(f *fileObject, size int) error        { return f.SetSize(size) }
 func mpiFilePreallocate(f *fileObject, size int) error    { return f.Preallocate(size) }
 func mpiFileGetSize(f *fileObject) (int, error)           { return f.Size() }
-func mpiFileGetGroup(f *fileObject) (*comm.Group, error)  { return f.Comm().Group(), nil }
+func mpiFileGetGroup(f *fileObject) (*group.Group, error) { return f.Comm().Group(), nil }
 func mpiFileGetAmode(f *fileObject) (int, error)          { return int(f.Mode()), nil }
 func mpiFileSetAtomicity(f *fileObject, on bool) error    { return f.SetAtomic(on) }
 func mpiFileGetAtomicity(f *fileObject) (bool, error)     { return f.Atomic(), nil }

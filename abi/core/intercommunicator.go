@@ -2,12 +2,13 @@ package main
 
 import (
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 )
 
-func mpiCommTestInter(c *comm.Comm) (bool, error)          { return c.IsInter(), nil }
-func mpiCommRemoteSize(c *comm.Comm) (int, error)          { return c.Senders().Size(), c.CheckInter() }
-func mpiCommRemoteGroup(c *comm.Comm) (*comm.Group, error) { return c.RemoteGroup(), c.CheckInter() }
+func mpiCommTestInter(c *comm.Comm) (bool, error)           { return c.IsInter(), nil }
+func mpiCommRemoteSize(c *comm.Comm) (int, error)           { return c.Senders().Size(), c.CheckInter() }
+func mpiCommRemoteGroup(c *comm.Comm) (*group.Group, error) { return c.RemoteGroup(), c.CheckInter() }
 
 func mpiIntercommMerge(c *comm.Comm, high bool) (*comm.Comm, error) { return c.Merge(high) }
 
@@ -18,17 +19,17 @@ func mpiIntercommCreate(c *comm.Comm, leader int, peer handle, remoteLeader, tag
 	return c.CreateIntercomm(leader, findComm(peer), remoteLeader, tag)
 }
 
-func mpiIntercommCreateFromGroups(local *comm.Group, leader int, remote handle, remoteLeader int,
+func mpiIntercommCreateFromGroups(local *group.Group, leader int, remote handle, remoteLeader int,
 	stringTag string, _ *info.Info, handler *comm.ErrorHandler,
 ) (*comm.Comm, error) {
-	var others *comm.Group
+	var others *group.Group
 	if remote == MPI_GROUP_EMPTY || groups.find(remote) != nil {
 		others = asGroup("remote_group", remote)
 	}
 	return process().CreateIntercommFromGroups(local, leader, others, remoteLeader, stringTag, handler)
 }
 
-func mpiCommCreateFromGroup(g *comm.Group, stringTag string, _ *info.Info, handler *comm.ErrorHandler) (*comm.Comm, error) {
+func mpiCommCreateFromGroup(g *group.Group, stringTag string, _ *info.Info, handler *comm.ErrorHandler) (*comm.Comm, error) {
 	if job := started.Load().Job; g.Size() == job.Size && !worldOpen.Load() && !process().HasOutsiders(g) {
 		job.Insist()
 	}

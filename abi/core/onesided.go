@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 	"github.com/highball-mpi/highball/internal/rma"
@@ -91,10 +92,10 @@ func mpiWinComplete(w *window) error          { return w.Complete() }
 func mpiWinWait(w *window) error              { return w.Wait() }
 func mpiWinTest(w *window) (bool, error)      { return w.Test() }
 
-func mpiWinStart(g *comm.Group, assert int, w *window) error {
+func mpiWinStart(g *group.Group, assert int, w *window) error {
 	return w.Begin(g, rma.Assertion(assert))
 }
-func mpiWinPost(g *comm.Group, assert int, w *window) error { return w.Post(g, rma.Assertion(assert)) }
+func mpiWinPost(g *group.Group, assert int, w *window) error { return w.Post(g, rma.Assertion(assert)) }
 
 func mpiWinLock(kind, rank, assert int, w *window) error {
 	if kind != MPI_LOCK_EXCLUSIVE && kind != MPI_LOCK_SHARED {

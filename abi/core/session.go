@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -98,7 +99,7 @@ func mpiSessionGetPsetInfo(s *session, set string) (*info.Info, error) {
 	return info.New("mpi_size", strconv.Itoa(orRefuse(s.Group(set)).Size())), nil
 }
 
-func mpiGroupFromSessionPset(s *session, set string) (*comm.Group, error) { return s.Group(set) }
+func mpiGroupFromSessionPset(s *session, set string) (*group.Group, error) { return s.Group(set) }
 
 func mpiSessionAttachBuffer(s *session, a address, size int) error {
 	return attach(s.SendBuffer(), a, size)

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/rma"
@@ -105,8 +106,8 @@ func mpiWinFree(h *handle) error {
 	return err
 }
 
-func mpiWinGetGroup(w *window) (*comm.Group, error) { return w.Comm().Group(), nil }
-func mpiWinSetName(w *window, name string) error    { return mpiCommSetName(w.Comm(), name) }
+func mpiWinGetGroup(w *window) (*group.Group, error) { return w.Comm().Group(), nil }
+func mpiWinSetName(w *window, name string) error     { return mpiCommSetName(w.Comm(), name) }
 
 func mpiWinGetName(w *window) (string, error) {
 	if w == nil {

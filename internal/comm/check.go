@@ -88,7 +88,7 @@ func (c *Comm) noSuchRank(class mpierr.Class, role string, rank int) error {
 	if c.IsInter() {
 		where = "the remote group of " + where
 	}
-	return mpierr.New(class, "%s %s is not a rank of %s, which has ranks 0 to %d", role, describeRank(rank), where, c.peers.size-1)
+	return mpierr.New(class, "%s %s is not a rank of %s, which has ranks 0 to %d", role, describeRank(rank), where, c.peers.Size()-1)
 }
 
 // describeRank names a special rank, since each ABI has its own number for it.

@@ -135,7 +135,7 @@ func (c *Comm) checkLayout(layout *coll.Layout, side string, displaced bool) err
 	}
 	ranks := c.reach
 	if !displaced { // a reduce-scatter deals its result to the local group
-		ranks = c.group.size
+		ranks = c.group.Size()
 	}
 	if len(layout.Counts) != ranks {
 		return mpierr.New(mpierr.Arg, "there are %d %s counts for %d ranks", len(layout.Counts), side, ranks)

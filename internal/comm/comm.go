@@ -6,6 +6,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/attr"
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -14,8 +15,8 @@ import (
 // intercommunicator they talk to a remote group instead, which has the same context.
 type Comm struct {
 	process *Process
-	group   *Group
-	peers   *Group // the remote group, or else group itself
+	group   *group.Group
+	peers   *group.Group // the remote group, or else group itself
 	context uint64
 	rank    int
 	reach   int // the number of peers while the communicator may be used, and else 0
@@ -41,8 +42,8 @@ type Comm struct {
 }
 
 // newComm returns a communicator that can be used once it is opened.
-func (p *Process) newComm(group *Group, rank int, handler *ErrorHandler) *Comm {
-	c := &Comm{process: p, group: group, peers: group, rank: rank}
+func (p *Process) newComm(g *group.Group, rank int, handler *ErrorHandler) *Comm {
+	c := &Comm{process: p, group: g, peers: g, rank: rank}
 	c.buffer = SendBuffer{process: p, comm: c}
 	c.handler.Store(handler)
 	return c
@@ -50,19 +51,19 @@ func (p *Process) newComm(group *Group, rank int, handler *ErrorHandler) *Comm {
 
 func (c *Comm) open(context uint64) {
 	var members coll.Members
-	if g := c.group; g.table != nil || g.first != 0 || g.stride != 1 {
+	if g := c.group; !g.IsWorld() {
 		members = g
 	}
 	c.context = context
-	c.team = c.process.collectives.NewTeam(context|collectiveLane, c.rank, c.group.size, members)
-	c.reach = c.group.size
+	c.team = c.process.collectives.NewTeam(context|collectiveLane, c.rank, c.group.Size(), members)
+	c.reach = c.group.Size()
 	c.process.registry.add(c)
 }
 
 // openDup is open for a duplicate of parent, with which it shares a hierarchy.
 func (c *Comm) openDup(parent *Comm, context uint64) {
 	c.topology = parent.topology
-	c.context, c.team, c.reach = context, parent.team.Dup(context|collectiveLane), c.peers.size
+	c.context, c.team, c.reach = context, parent.team.Dup(context|collectiveLane), c.peers.Size()
 	c.process.registry.add(c)
 }
 
@@ -73,10 +74,10 @@ func (c *Comm) Process() *Process { return c.process }
 func (c *Comm) Rank() int { return c.rank }
 
 // Size returns the number of ranks in the local group.
-func (c *Comm) Size() int { return c.group.size }
+func (c *Comm) Size() int { return c.group.Size() }
 
 // Group returns the local group.
-func (c *Comm) Group() *Group { return c.group }
+func (c *Comm) Group() *group.Group { return c.group }
 
 // Name returns the name that this process gave the communicator, if any.
 func (c *Comm) Name() string {
@@ -105,14 +106,14 @@ func (c *Comm) describe() string {
 }
 
 // Compare says how alike two communicators are.
-func (c *Comm) Compare(other *Comm) Likeness {
+func (c *Comm) Compare(other *Comm) group.Likeness {
 	if c == other {
-		return Identical
+		return group.Identical
 	}
 	if c.IsInter() != other.IsInter() {
-		return Unequal
+		return group.Unequal
 	}
-	likeness := max(Congruent, c.group.Compare(other.group))
+	likeness := max(group.Congruent, c.group.Compare(other.group))
 	if c.IsInter() {
 		return max(likeness, c.peers.Compare(other.peers))
 	}

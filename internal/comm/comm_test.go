@@ -10,6 +10,7 @@ import (
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
@@ -146,10 +147,10 @@ func TestCompareAndInheritance(t *testing.T) {
 		dup := must(world.Dup())
 		equal(t, "the handler", dup.ErrorHandler(), handler)
 		equal(t, "the name", dup.Name(), "")
-		equal(t, "world to itself", world.Compare(world), comm.Identical)
-		equal(t, "world to its dup", world.Compare(dup), comm.Congruent)
-		equal(t, "world to its reverse", world.Compare(must(world.Split(0, -world.Rank()))), comm.Similar)
-		equal(t, "world to self", world.Compare(world.Process().Self()), comm.Unequal)
+		equal(t, "world to itself", world.Compare(world), group.Identical)
+		equal(t, "world to its dup", world.Compare(dup), group.Congruent)
+		equal(t, "world to its reverse", world.Compare(must(world.Split(0, -world.Rank()))), group.Similar)
+		equal(t, "world to self", world.Compare(world.Process().Self()), group.Unequal)
 	})
 }
 

@@ -7,12 +7,13 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
-func (c *Comm) child(group *Group, rank int, context uint64) *Comm {
-	child := c.process.newComm(group, rank, c.ErrorHandler())
+func (c *Comm) child(g *group.Group, rank int, context uint64) *Comm {
+	child := c.process.newComm(g, rank, c.ErrorHandler())
 	child.open(context)
 	return child
 }
@@ -23,7 +24,7 @@ func (c *Comm) planDup() (dup *Comm, id []byte, call *coll.Call) {
 	dup.peers = c.peers
 	root := 0
 	if !c.goesFirst() {
-		root = c.group.size
+		root = c.group.Size()
 	}
 	id = c.process.proposeContext(c.rank == root)
 	return dup, id, &coll.Call{Kind: coll.Bcast, For: coll.CommDup, Root: root, Receive: datatype.Bytes(id)}
@@ -89,18 +90,18 @@ type ballot struct {
 
 // vote returns the ballots of the local group, and of the remote one if there is one.
 func (c *Comm) vote(kind coll.Kind, color, key int) (local, remote []ballot, err error) {
-	voters := c.group.size
+	voters := c.group.Size()
 	if c.IsInter() {
-		voters += c.peers.size
+		voters += c.peers.Size()
 	}
 	ballots := make([]ballot, voters)
 	ballots[c.rank] = ballot{int64(color), int64(key), c.process.NewContext()}
 	err = c.serve(&coll.Call{Kind: coll.Allgather, For: kind, InPlace: true, Receive: bytesOf(ballots[:1])})
-	return ballots[:c.group.size], ballots[c.group.size:], err
+	return ballots[:c.group.Size()], ballots[c.group.Size():], err
 }
 
 // elect returns the members of a group that voted for a color, in order, and the first one's context.
-func elect(voters *Group, ballots []ballot, color int) (group *Group, context uint64) {
+func elect(voters *group.Group, ballots []ballot, color int) (g *group.Group, context uint64) {
 	var ranks []int
 	for rank, b := range ballots {
 		if b.Color == int64(color) {
@@ -108,13 +109,11 @@ func elect(voters *Group, ballots []ballot, color int) (group *Group, context ui
 		}
 	}
 	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(ballots[a].Key, ballots[b].Key) })
-	group = voters.empty()
-	for _, rank := range ranks {
-		if group.add(voters.Process(rank)); group.size == 1 {
-			context = ballots[rank].Context
-		}
+	if len(ranks) > 0 {
+		context = ballots[ranks[0]].Context
 	}
-	return group, context
+	g, _ = voters.Include(ranks) // they are valid and distinct
+	return g, context
 }
 
 // Split returns the communicator of the ranks that gave the same color, ordered by key and
@@ -136,57 +135,57 @@ func (c *Comm) split(kind coll.Kind, color, key int) (*Comm, error) {
 		return c.child(local, local.Rank(c.process.id), context), nil
 	}
 	remote, theirContext := elect(c.peers, theirs, color)
-	if remote.size == 0 {
+	if remote.Size() == 0 {
 		return nil, nil
 	}
 	return c.process.NewIntercomm(local, remote, min(context, theirContext), c.ErrorHandler()), nil
 }
 
-// Create returns the communicator of group, or nil if this process is not in it. Every rank
+// Create returns the communicator of g, or nil if this process is not in it. Every rank
 // of c calls it, and they may pass disjoint groups. In an intercommunicator each side passes one
 // part of its own group, and all get nil if either is empty.
-func (c *Comm) Create(group *Group) (*Comm, error) {
+func (c *Comm) Create(g *group.Group) (*Comm, error) {
 	if !c.IsInter() {
-		return c.create(group, createLane, int(creating))
+		return c.create(g, createLane, int(creating))
 	}
-	if err := c.checkSubgroup(group); err != nil {
+	if err := c.checkSubgroup(g); err != nil {
 		return nil, err
 	}
-	if rank := group.Rank(c.process.id); rank != Undefined {
+	if rank := g.Rank(c.process.id); rank != Undefined {
 		return c.split(coll.CommCreate, 0, rank)
 	}
 	return c.split(coll.CommCreate, Undefined, 0)
 }
 
-// CreateGroup is like Create, but only the members of group need call it. The tag tells apart
+// CreateGroup is like Create, but only the members of g need call it. The tag tells apart
 // calls that threads make at the same time; it is no concern of other messages.
-func (c *Comm) CreateGroup(group *Group, tag int) (*Comm, error) {
+func (c *Comm) CreateGroup(g *group.Group, tag int) (*Comm, error) {
 	if err := c.CheckIntra("MPI_Comm_create_group"); err != nil {
 		return nil, err
 	}
-	return c.create(group, createGroupLane, tag)
+	return c.create(g, createGroupLane, tag)
 }
 
-func (c *Comm) checkSubgroup(group *Group) error {
-	for rank := range group.size {
-		if !c.group.has(group.Process(rank)) {
+func (c *Comm) checkSubgroup(g *group.Group) error {
+	for rank := range g.Size() {
+		if !c.group.Has(g.Process(rank)) {
 			return mpierr.New(mpierr.Group, "rank %d of the group is not a member of %s", rank, c.describe())
 		}
 	}
 	return nil
 }
 
-func (c *Comm) create(group *Group, lane uint64, tag int) (*Comm, error) {
-	if err := cmp.Or(c.checkLive(), checkTag(tag), c.checkSubgroup(group)); err != nil {
+func (c *Comm) create(g *group.Group, lane uint64, tag int) (*Comm, error) {
+	if err := cmp.Or(c.checkLive(), checkTag(tag), c.checkSubgroup(g)); err != nil {
 		return nil, err
 	}
-	rank := group.Rank(c.process.id)
+	rank := g.Rank(c.process.id)
 	if rank == Undefined {
 		return nil, nil
 	}
-	context, err := rendezvous{c.process, c.context | lane, tag, c.group, nil}.spreadContext(group)
+	context, err := rendezvous{c.process, c.context | lane, tag, c.group, nil}.spreadContext(g)
 	if err != nil {
 		return nil, err
 	}
-	return c.child(group, rank, context), nil
+	return c.child(g, rank, context), nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -12,7 +13,7 @@ import (
 // the same of it. Only those can be waited for at the end: the rest may never start.
 type company struct {
 	everybody bool
-	circles   map[uint64]*Group // by a context that their members have all derived from the group
+	circles   map[uint64]*group.Group // by a context that their members have all derived from the group
 }
 
 // Finalize delivers buffered sends and those whose requests were freed, and then waits for
@@ -63,7 +64,7 @@ func (p *Process) Depart() (err error) {
 	p.finalizing = true
 	var barriers []*p2p.Request // all at once, since their members made them in no common order
 	for context, circle := range p.company.circles {
-		team, r := p.collectives.NewTeam(context|collectiveLane, circle.Rank(p.id), circle.size, circle), new(p2p.Request)
+		team, r := p.collectives.NewTeam(context|collectiveLane, circle.Rank(p.id), circle.Size(), circle), new(p2p.Request)
 		team.Start(r, &coll.Call{Kind: coll.Barrier, For: coll.Finalize})
 		barriers = append(barriers, r)
 	}
@@ -85,15 +86,10 @@ func (p *Process) handOver() {
 
 // keepCompany notes the members of a communicator that has been made without a parent.
 func (p *Process) keepCompany(c *Comm) {
-	members := slices.AppendSeq(slices.Collect(c.group.members()), c.peers.members())
+	members := slices.AppendSeq(slices.Collect(c.group.Members()), c.peers.Members())
 	slices.Sort(members)
-	circle := new(Group)
-	for _, process := range slices.Compact(members) {
-		if p.world.group.has(process) {
-			circle.add(process)
-		}
-	}
-	if circle.size == 1 && p.world.Size() > 1 {
+	circle := group.Of(slices.Compact(members)...).Intersection(p.world.group)
+	if circle.Size() == 1 && p.world.Size() > 1 {
 		return
 	}
 	meeting, leave := p.meetByName("the end of the process", circle, 0)
@@ -101,8 +97,8 @@ func (p *Process) keepCompany(c *Comm) {
 	p.engine.Lock()
 	defer p.engine.Unlock()
 	if p.company.circles == nil {
-		p.company.circles = map[uint64]*Group{}
+		p.company.circles = map[uint64]*group.Group{}
 	}
 	p.company.circles[meeting.context] = circle
-	p.company.everybody = p.company.everybody || circle.size == p.world.Size()
+	p.company.everybody = p.company.everybody || circle.Size() == p.world.Size()
 }

@@ -7,14 +7,18 @@
 // looks up the [ErrorHandler] of the communicator (for a request, of [Origin]) and acts on it.
 package comm
 
-import "math"
+import (
+	"math"
+
+	"github.com/highball-mpi/highball/internal/group"
+)
 
 // Wildcards and sentinels, with their values in the standard ABI.
 const (
 	AnySource = -1
 	AnyTag    = -2
-	ProcNull  = -3
-	Undefined = -32766
+	ProcNull  = group.ProcNull
+	Undefined = group.Undefined
 )
 
 // MaxTag is the largest tag, MPI_TAG_UB.

@@ -5,21 +5,17 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
 
 // Failed returns the members that can no longer be reached. A rank's failure ends its whole job,
 // so only members of other jobs are ever among them.
-func (c *Comm) Failed() *Group {
-	e, failed := c.process.engine, c.group.empty()
+func (c *Comm) Failed() *group.Group {
+	e := c.process.engine
 	e.Lock()
 	defer e.Unlock()
-	for process := range c.group.Union(c.peers).members() {
-		if e.HasEnded(process) {
-			failed.add(process)
-		}
-	}
-	return failed
+	return c.group.Union(c.peers).Filter(e.HasEnded)
 }
 
 // AckFailed acknowledges the first of the failed members, up to most, and returns how many are acknowledged.

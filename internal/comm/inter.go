@@ -2,6 +2,7 @@ package comm
 
 import (
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -12,10 +13,10 @@ const Root = coll.IsRoot
 // NewIntercomm returns this process's end of an intercommunicator, without communicating. The
 // groups must be disjoint and not empty, with this process in local. All members of both must pass
 // the same context, which one of them has had from [Process.NewContext].
-func (p *Process) NewIntercomm(local, remote *Group, context uint64, handler *ErrorHandler) *Comm {
+func (p *Process) NewIntercomm(local, remote *group.Group, context uint64, handler *ErrorHandler) *Comm {
 	c := p.newComm(local, local.Rank(p.id), handler)
-	c.peers, c.context, c.reach = remote, context, remote.size
-	c.team = p.collectives.NewInterTeam(context|collectiveLane, c.rank, local.size, local, remote.size, remote)
+	c.peers, c.context, c.reach = remote, context, remote.Size()
+	c.team = p.collectives.NewInterTeam(context|collectiveLane, c.rank, local.Size(), local, remote.Size(), remote)
 	if p.HasOutsiders(local) || p.HasOutsiders(remote) {
 		c.team.NameByPlace(c.goesFirst())
 	}
@@ -27,7 +28,7 @@ func (p *Process) NewIntercomm(local, remote *Group, context uint64, handler *Er
 func (c *Comm) IsInter() bool { return c.peers != c.group }
 
 // RemoteGroup returns the other group of an intercommunicator, or else nil.
-func (c *Comm) RemoteGroup() *Group {
+func (c *Comm) RemoteGroup() *group.Group {
 	if !c.IsInter() {
 		return nil
 	}
@@ -36,7 +37,7 @@ func (c *Comm) RemoteGroup() *Group {
 
 // Senders returns the processes that sources, destinations and the blocks of a collective stand
 // for: the remote group if there is one.
-func (c *Comm) Senders() *Group { return c.peers }
+func (c *Comm) Senders() *group.Group { return c.peers }
 
 // CheckIntra refuses an intercommunicator on behalf of the named call.
 func (c *Comm) CheckIntra(call string) error {
@@ -82,7 +83,7 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 	if ours, theirs := local[0].Key, remote[0].Key; ours < theirs || ours == theirs && c.goesFirst() {
 		return c.child(c.group.Union(c.peers), c.rank, local[0].Context), nil
 	}
-	return c.child(c.peers.Union(c.group), c.peers.size+c.rank, remote[0].Context), nil
+	return c.child(c.peers.Union(c.group), c.peers.Size()+c.rank, remote[0].Context), nil
 }
 
 // checkCallAcross is checkCall for an intercommunicator.

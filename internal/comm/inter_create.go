@@ -5,6 +5,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -42,14 +43,14 @@ func (c *Comm) CreateIntercomm(localLeader int, peer *Comm, remoteLeader, tag in
 
 // CreateIntercommFromGroups is CreateIntercomm with no communicator to start from. Both groups give
 // the same name. Only the leader needs remote and remoteLeader. If a group is empty it returns nil.
-func (p *Process) CreateIntercommFromGroups(local *Group, localLeader int, remote *Group, remoteLeader int, name string, handler *ErrorHandler) (*Comm, error) {
-	if err := p.checkStringTag(name); err != nil || local.size == 0 || remote != nil && remote.size == 0 {
+func (p *Process) CreateIntercommFromGroups(local *group.Group, localLeader int, remote *group.Group, remoteLeader int, name string, handler *ErrorHandler) (*Comm, error) {
+	if err := p.checkStringTag(name); err != nil || local.Size() == 0 || remote != nil && remote.Size() == 0 {
 		return nil, err
 	}
-	if !local.has(p.id) {
+	if !local.Has(p.id) {
 		return nil, mpierr.New(mpierr.Group, "this process is not a member of the local group")
 	}
-	if err := local.checkRank(localLeader); err != nil {
+	if err := local.CheckRank(localLeader); err != nil {
 		return nil, err
 	}
 	r, leave := p.meetByName(name, local, fromGroupsLane)
@@ -59,13 +60,13 @@ func (p *Process) CreateIntercommFromGroups(local *Group, localLeader int, remot
 		if remote == nil {
 			return news, nil, mpierr.New(mpierr.Group, "the leader has no remote group")
 		}
-		if err := remote.checkRank(remoteLeader); err != nil {
+		if err := remote.CheckRank(remoteLeader); err != nil {
 			return news, nil, err
 		}
 		other := remote.Process(remoteLeader)
-		leaders := progression(p.id, 1, 1).Union(progression(other, 1, 1))
+		leaders := group.Of(p.id).Union(group.Of(other))
 		if p.precedes(other, p.id) {
-			leaders = progression(other, p.id-other, 2)
+			leaders = group.Of(other, p.id)
 		}
 		r, leave := p.meetByName(name, leaders, fromGroupsLane)
 		defer leave()
@@ -80,8 +81,8 @@ func (p *Process) CreateIntercommFromGroups(local *Group, localLeader int, remot
 
 // CreateFromGroup is [Comm.CreateGroup] with no parent. The members of group give the same name,
 // which tells apart calls that threads make at the same time. An outsider gets nil.
-func (p *Process) CreateFromGroup(group *Group, name string, handler *ErrorHandler) (*Comm, error) {
-	if err := p.checkStringTag(name); err != nil || !group.has(p.id) {
+func (p *Process) CreateFromGroup(group *group.Group, name string, handler *ErrorHandler) (*Comm, error) {
+	if err := p.checkStringTag(name); err != nil || !group.Has(p.id) {
 		return nil, err
 	}
 	r, leave := p.meetByName(name, group, fromGroupLane)
@@ -123,10 +124,10 @@ type introduction struct {
 // introduce has this process, the leader of g, trade groups with another leader.
 func (r rendezvous) introduce(g *gathering, leader int) (news introduction, members []int32, err error) {
 	local := g.group
-	if local.has(leader) {
+	if local.Has(leader) {
 		return news, nil, mpierr.New(mpierr.Rank, "the remote leader is rank %d of the local group, but the groups must be disjoint", local.Rank(leader))
 	}
-	both := []introduction{{Context: r.NewContext(), Size: int32(local.size), SeveralJobs: r.HasOutsiders(local) || r.engine.IsRemote(leader)}, {}}
+	both := []introduction{{Context: r.NewContext(), Size: int32(local.Size()), SeveralJobs: r.HasOutsiders(local) || r.engine.IsRemote(leader)}, {}}
 	if err := r.swap(leader, bytesOf(both[:1]), bytesOf(both[1:])); err != nil {
 		return news, nil, err
 	}
@@ -134,8 +135,8 @@ func (r rendezvous) introduce(g *gathering, leader int) (news introduction, memb
 		g.talk = r.talkTo(leader)
 		return introduction{SeveralJobs: true}, nil, nil
 	}
-	ours := make([]int32, 0, local.size)
-	for process := range local.members() {
+	ours := make([]int32, 0, local.Size())
+	for process := range local.Members() {
 		ours = append(ours, int32(process))
 	}
 	news, members = both[1], make([]int32, both[1].Size)
@@ -175,12 +176,12 @@ func (g *gathering) join(handler *ErrorHandler,
 	if err := announce(bytesOf(members)); err != nil {
 		return nil, err
 	}
-	remote := local.empty()
+	var remote []int
 	for rank, process := range members {
-		if local.has(int(process)) {
+		if local.Has(int(process)) {
 			return nil, errOverlap(rank)
 		}
-		remote.add(int(process))
+		remote = append(remote, int(process))
 	}
-	return p.NewIntercomm(local, remote, news[0].Context, handler), nil
+	return p.NewIntercomm(local, group.Of(remote...).OwnedBy(local.Owner()), news[0].Context, handler), nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
@@ -84,7 +85,7 @@ func TestCreateWithNoParent(t *testing.T) {
 			equal(t, "the handler", own.ErrorHandler(), handler)
 		}
 		equal(t, "an outsider's communicator", must(p.CreateFromGroup(remote, "", handler)), nil)
-		equal(t, "that of an empty group", must(p.CreateIntercommFromGroups(local, 0, new(comm.Group), 0, "", handler)), nil)
+		equal(t, "that of an empty group", must(p.CreateIntercommFromGroups(local, 0, new(group.Group), 0, "", handler)), nil)
 		refused(t, failure(p.CreateFromGroup(local, strings.Repeat("x", 1025), handler)), mpierr.Arg, "1025")
 		refused(t, failure(p.CreateIntercommFromGroups(remote, 0, local, 0, "", handler)), mpierr.Group, "not a member")
 		if p.ID() != ours[1] {
@@ -135,10 +136,10 @@ func TestIntercommDupAndCompare(t *testing.T) {
 		check(comm.WaitAll(requests, nil))
 		for _, dup := range dups {
 			joins(t, dup, ours, theirs)
-			equal(t, "a duplicate", inter.Compare(dup), comm.Congruent)
+			equal(t, "a duplicate", inter.Compare(dup), group.Congruent)
 		}
-		equal(t, "one side reversed", inter.Compare(must(inter.Split(0, inter.Rank()*(inter.Size()-3)))), comm.Similar)
-		equal(t, "its local group", inter.Compare(must(world.Create(inter.Group()))), comm.Unequal)
+		equal(t, "one side reversed", inter.Compare(must(inter.Split(0, inter.Rank()*(inter.Size()-3)))), group.Similar)
+		equal(t, "its local group", inter.Compare(must(world.Create(inter.Group()))), group.Unequal)
 	})
 }
 
@@ -157,16 +158,16 @@ func TestIntercommSplitAndCreate(t *testing.T) {
 
 		ours, theirs := sides(world)
 		ours, theirs = []int{ours[1], ours[0]}, []int{theirs[1], theirs[0]}
-		group := must(world.Group().Include(ours))
-		if part := must(inter.Create(group)); slices.Contains(ours, world.Rank()) {
+		g := must(world.Group().Include(ours))
+		if part := must(inter.Create(g)); slices.Contains(ours, world.Rank()) {
 			joins(t, part, ours, theirs)
 		} else {
 			equal(t, "an outsider's communicator", part, nil)
 		}
 		if inter.Size() == 2 {
-			group = new(comm.Group)
+			g = new(group.Group)
 		}
-		equal(t, "the communicator with an empty side", must(inter.Create(group)), nil)
+		equal(t, "the communicator with an empty side", must(inter.Create(g)), nil)
 	})
 }
 

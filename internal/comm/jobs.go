@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -59,7 +60,7 @@ func (p *Process) jobNamed(name string, size int) Job {
 	if i, known := js.byName[name]; known {
 		return js.others[i]
 	}
-	job := Job{name, p.world.group.size, size}
+	job := Job{name, p.world.group.Size(), size}
 	if last := len(js.others) - 1; last >= 0 {
 		job.First = js.others[last].First + js.others[last].Size
 	} else {
@@ -73,7 +74,7 @@ func (p *Process) jobNamed(name string, size int) Job {
 func (p *Process) jobOf(process int) Job {
 	js := &p.jobs
 	if !p.engine.IsRemote(process) {
-		return Job{js.own, 0, p.world.group.size}
+		return Job{js.own, 0, p.world.group.Size()}
 	}
 	js.mu.Lock()
 	defer js.mu.Unlock()
@@ -106,7 +107,7 @@ func (p *Process) JobsBehind(process int, c *Comm) (names []string) {
 	p.jobs.mu.Lock()
 	defer p.jobs.mu.Unlock()
 	for _, job := range p.jobs.others {
-		behind := job.holds(process) || process == p2p.AnySource && (c == nil || c.Senders().firstWhere(job.holds) != Undefined)
+		behind := job.holds(process) || process == p2p.AnySource && (c == nil || c.Senders().FirstWhere(job.holds) != Undefined)
 		if behind && !p.engine.HasEnded(job.First) {
 			names = append(names, job.Name)
 		}
@@ -115,22 +116,12 @@ func (p *Process) JobsBehind(process int, c *Comm) (names []string) {
 }
 
 // HasOutsiders reports whether a group has a member of another job.
-func (p *Process) HasOutsiders(g *Group) bool {
-	return p.jobs.met.Load() && g.firstWhere(p.engine.IsRemote) != Undefined
-}
-
-// firstWhere returns the rank of the first member that passes a test, or Undefined.
-func (g *Group) firstWhere(test func(process int) bool) int {
-	for rank := range g.size {
-		if test(g.Process(rank)) {
-			return rank
-		}
-	}
-	return Undefined
+func (p *Process) HasOutsiders(g *group.Group) bool {
+	return p.jobs.met.Load() && g.FirstWhere(p.engine.IsRemote) != Undefined
 }
 
 // everyone returns all members, of both groups if there are two, in an order that they agree on.
-func (c *Comm) everyone() *Group {
+func (c *Comm) everyone() *group.Group {
 	switch {
 	case !c.IsInter():
 		return c.group
@@ -143,7 +134,7 @@ func (c *Comm) everyone() *Group {
 // jobNumber tells this process's job from the others in c.
 func (c *Comm) jobNumber() int {
 	if p := c.process; p.jobs.met.Load() {
-		return c.everyone().firstWhere(p.jobOf(p.id).holds)
+		return c.everyone().FirstWhere(p.jobOf(p.id).holds)
 	}
 	return 0
 }
@@ -153,7 +144,7 @@ func (p *Process) ConnectedTo(job Job) bool {
 	p.registry.Lock()
 	defer p.registry.Unlock()
 	for _, c := range p.registry.comms {
-		if !c.parting.Load() && (c.group.firstWhere(job.holds) != Undefined || c.peers.firstWhere(job.holds) != Undefined) {
+		if !c.parting.Load() && (c.group.FirstWhere(job.holds) != Undefined || c.peers.FirstWhere(job.holds) != Undefined) {
 			return true
 		}
 	}

@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
 // Two groups that may hold processes of several jobs meet in rounds. In each, a group's leader
 // gathers a note from its members, swaps that with the other leader, and spreads both notes.
 //
-//  1. They exchange cards. If two that have yet to talk share no site, they all open their networks,
-//     and exchange cards again.
-//  2. They tell each other that they have read the cards, so nobody is ever called by a stranger.
-//  3. Each ties itself to the jobs that are new to it, and all pass a barrier, so no job ends unnoticed.
+// 1. They exchange cards. If two that have yet to talk share no site, they all open their networks,
+// and exchange cards again.
+// 2. They tell each other that they have read the cards, so nobody is ever called by a stranger.
+// 3. Each ties itself to the jobs that are new to it, and all pass a barrier, so no job ends unnoticed.
 //
 // So every member of a communicator has the cards of all the others, however it came to be made.
 
@@ -81,7 +82,7 @@ func encode(v any) []byte {
 // A gathering is a group at a rendezvous.
 type gathering struct {
 	rendezvous
-	group  *Group
+	group  *group.Group
 	leader int
 
 	// The leader has a talk, or opens one when its whole group has come.
@@ -133,14 +134,14 @@ func (g *gathering) meet(purpose Purpose, handler *ErrorHandler) (*Comm, error) 
 	if err != nil {
 		return nil, err
 	}
-	remote, byJob := new(Group), map[Job][]int{}
+	remote, byJob := []int(nil), map[Job][]int{}
 	for rank, card := range theirs.Cards {
 		job := g.jobNamed(card.Job, card.Size)
 		process := job.First + card.Rank
-		if g.group.has(process) {
+		if g.group.Has(process) {
 			return nil, errOverlap(rank)
 		}
-		if remote.add(process); g.engine.IsRemote(process) {
+		if remote = append(remote, process); g.engine.IsRemote(process) {
 			g.jobs.outside.Learn(job, process, card)
 			byJob[job] = append(byJob[job], process)
 		}
@@ -148,7 +149,7 @@ func (g *gathering) meet(purpose Purpose, handler *ErrorHandler) (*Comm, error) 
 	if _, _, err := g.confer(note{}); err != nil {
 		return nil, err
 	}
-	c := g.NewIntercomm(g.group, remote, min(ours.Context, theirs.Context), handler)
+	c := g.NewIntercomm(g.group, group.Of(remote...), min(ours.Context, theirs.Context), handler)
 	g.keepCompany(c)
 	for job, members := range byJob {
 		g.jobs.outside.Tie(job, members[c.rank%len(members)])
@@ -233,7 +234,7 @@ func (g *gathering) swapNotes(ours, theirs *note) (err error) {
 
 // gather joins the members' notes, up a binomial tree. Only the leader's result is whole.
 func (g *gathering) gather(n note) (note, error) {
-	size := g.group.size
+	size := g.group.Size()
 	position := (g.group.Rank(g.id) - g.leader + size) % size
 	at := func(position int) int { return g.group.Process((position + g.leader) % size) }
 	for span := 1; span < size; span *= 2 {
@@ -269,7 +270,7 @@ func (g *gathering) announce(data []byte) ([]byte, error) {
 
 // barrier goes through all its steps whatever fails, so a job that ends holds nobody up.
 func (g *gathering) barrier() (err error) {
-	size, rank, nothing := g.group.size, g.group.Rank(g.id), datatype.Bytes(nil)
+	size, rank, nothing := g.group.Size(), g.group.Rank(g.id), datatype.Bytes(nil)
 	for span := 1; span < size; span *= 2 {
 		err = cmp.Or(err, g.pass(g.group.Process((rank+span)%size), nothing, g.group.Process((rank-span+size)%size), nothing))
 	}

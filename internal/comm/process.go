@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -50,12 +51,12 @@ func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 	// Every process spends its first id, and process 0's is the world's.
 	p.NewContext()
 	fatal := &ErrorHandler{Action: Fatal}
-	p.world = p.newComm(progression(0, 1, size), p.id, fatal)
+	p.world = p.newComm(group.World(size), p.id, fatal)
 	p.world.open(contextID(0, 0))
 	p.world.SetName("MPI_COMM_WORLD")
 	p.registry.comms[finalContext] = p.world
 	p.last = p.world.team.Dup(finalContext | collectiveLane)
-	p.self = p.newComm(progression(p.id, 1, 1), 0, fatal)
+	p.self = p.newComm(group.Of(p.id), 0, fatal)
 	p.self.open(p.NewContext())
 	p.self.SetName("MPI_COMM_SELF")
 	return p

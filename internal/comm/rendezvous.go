@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -16,7 +17,7 @@ type rendezvous struct {
 	context uint64
 	tag     int
 
-	names, otherNames *Group
+	names, otherNames *group.Group
 }
 
 func (r rendezvous) envelope(sender int) p2p.Envelope {
@@ -58,18 +59,18 @@ func (r rendezvous) receiveBytes(from int) ([]byte, error) {
 }
 
 // spread passes data from one rank of group to the others, down a binomial tree.
-func (r rendezvous) spread(group *Group, root int, data datatype.Buffer) (err error) {
-	position := (group.Rank(r.id) - root + group.size) % group.size
-	at := func(position int) int { return group.Process((position + root) % group.size) }
+func (r rendezvous) spread(group *group.Group, root int, data datatype.Buffer) (err error) {
+	position := (group.Rank(r.id) - root + group.Size()) % group.Size()
+	at := func(position int) int { return group.Process((position + root) % group.Size()) }
 	span := 1 // of the subtree under position
-	for span < group.size && position&span == 0 {
+	for span < group.Size() && position&span == 0 {
 		span *= 2
 	}
 	if position != 0 {
 		err = r.receive(at(position-span), data)
 	}
 	for span /= 2; span > 0 && err == nil; span /= 2 {
-		if child := position + span; child < group.size {
+		if child := position + span; child < group.Size() {
 			err = r.send(at(child), data)
 		}
 	}
@@ -77,10 +78,10 @@ func (r rendezvous) spread(group *Group, root int, data datatype.Buffer) (err er
 }
 
 // muster returns on rank 0 of group only once every member has called it. It goes up spread's tree.
-func (r rendezvous) muster(group *Group) (err error) {
+func (r rendezvous) muster(group *group.Group) (err error) {
 	rank, nothing, span := group.Rank(r.id), datatype.Bytes(nil), 1
-	for ; span < group.size && rank&span == 0 && err == nil; span *= 2 {
-		if rank+span < group.size {
+	for ; span < group.Size() && rank&span == 0 && err == nil; span *= 2 {
+		if rank+span < group.Size() {
 			err = r.receive(group.Process(rank+span), nothing)
 		}
 	}
@@ -91,7 +92,7 @@ func (r rendezvous) muster(group *Group) (err error) {
 }
 
 // spreadContext has rank 0 of group make an id, and returns it on every member.
-func (r rendezvous) spreadContext(group *Group) (uint64, error) {
+func (r rendezvous) spreadContext(group *group.Group) (uint64, error) {
 	id := r.proposeContext(group.Process(0) == r.id)
 	err := r.spread(group, 0, datatype.Bytes(id))
 	return binary.LittleEndian.Uint64(id), err
@@ -118,9 +119,9 @@ func (r rendezvous) pass(to int, ours datatype.Buffer, from int, theirs datatype
 // meetByName returns the rendezvous of the processes that give the same string tag and members.
 // Its context and tag are 67 bits of their hash. Until leave is called, reports know it as a
 // communicator that has the string tag for its name.
-func (p *Process) meetByName(name string, members *Group, lane uint64) (r rendezvous, leave func()) {
-	text, severalJobs := binary.AppendUvarint(nil, uint64(members.size)), p.HasOutsiders(members)
-	for process := range members.members() {
+func (p *Process) meetByName(name string, members *group.Group, lane uint64) (r rendezvous, leave func()) {
+	text, severalJobs := binary.AppendUvarint(nil, uint64(members.Size())), p.HasOutsiders(members)
+	for process := range members.Members() {
 		job := p.jobOf(process)
 		if text = binary.AppendUvarint(text, uint64(process-job.First)); severalJobs {
 			text = append(text, job.Name...)

@@ -18,7 +18,7 @@ func (c *Comm) Revoke() error {
 	if c.Revoked() && !p.HasOutsiders(everyone) { // whoever did it tells all, or else the job ends
 		return nil
 	}
-	others := slices.DeleteFunc(slices.Collect(everyone.members()), func(process int) bool { return process == p.id })
+	others := slices.DeleteFunc(slices.Collect(everyone.Members()), func(process int) bool { return process == p.id })
 	p.engine.Lock()
 	p.engine.Revoke(c.context, others...)
 	// This wakes them: a member may be computing.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
@@ -41,7 +42,7 @@ func recovers(t *testing.T, world, c *comm.Comm) {
 	check(waitFor(c.Iagree(&flag)))
 	equal(t, "the second agreement", flag, 5)
 	fresh := must(c.Shrink())
-	equal(t, "the likeness", fresh.Compare(c), comm.Congruent)
+	equal(t, "the likeness", fresh.Compare(c), group.Congruent)
 	check(c.Free())
 	check(fresh.Barrier())
 

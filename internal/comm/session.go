@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -33,29 +34,29 @@ func (p *Process) NewSession() *Session {
 }
 
 // Session returns the session that the communicator is derived from, or nil.
-func (c *Comm) Session() *Session { return c.group.session }
+func (c *Comm) Session() *Session {
+	s, _ := c.group.Owner().(*Session)
+	return s
+}
 
 // SendBuffer returns the buffer that serves the session's communicators without one of their own.
 func (s *Session) SendBuffer() *SendBuffer { return &s.buffer }
 
 // Group returns the members of a process set.
-func (s *Session) Group(set string) (*Group, error) {
-	p, g := s.process, &Group{session: s}
+func (s *Session) Group(set string) (*group.Group, error) {
+	p, g := s.process, s.process.world.group
 	switch {
 	case strings.EqualFold(set, WorldSet):
-		g.stride, g.size = 1, p.world.Size()
 	case strings.EqualFold(set, SelfSet):
-		g.add(p.id)
+		g = p.self.group
 	case strings.EqualFold(set, HostSet):
-		for process := range p.world.Size() {
-			if hostOf := p.machine.HostOf; hostOf == nil || hostOf(process) == hostOf(p.id) {
-				g.add(process)
-			}
+		if hostOf := p.machine.HostOf; hostOf != nil {
+			g = g.Filter(func(process int) bool { return hostOf(process) == hostOf(p.id) })
 		}
 	default:
 		return nil, mpierr.New(mpierr.Arg, "there is no process set %.200q; there are %s", set, strings.Join(ProcessSets(), ", "))
 	}
-	return g, nil
+	return g.OwnedBy(s), nil
 }
 
 // Close delivers the sends of the session, also buffered ones and those whose requests were freed.
@@ -117,7 +118,7 @@ func (c *Comm) SplitBySet(set string, key int) (*Comm, error) {
 	color := Undefined
 	if s := c.Session(); s != nil {
 		if g, err := s.Group(set); err == nil {
-			color = g.size<<32 | g.Process(0) // sets nest, so this tells them apart
+			color = g.Size()<<32 | g.Process(0) // sets nest, so this tells them apart
 		}
 	}
 	if _, err := c.settleResource(NoResource, seat{}); err != nil { // the others may be splitting by hardware

@@ -89,14 +89,11 @@ func (c *Comm) firstRanks(call coll.Kind, size int) (*Comm, error) {
 	if err := c.serve(&coll.Call{Kind: coll.Bcast, For: call, Receive: datatype.Bytes(id)}); err != nil || c.rank >= size {
 		return nil, err
 	}
-	group := c.group
-	if size < group.size {
-		group = group.empty()
-		for rank := range size {
-			group.add(c.group.Process(rank))
-		}
+	g := c.group
+	if size < g.Size() {
+		g = g.Filter(func(process int) bool { return c.group.Rank(process) < size })
 	}
-	return c.child(group, c.rank, binary.LittleEndian.Uint64(id)), nil
+	return c.child(g, c.rank, binary.LittleEndian.Uint64(id)), nil
 }
 
 // CheckNeighbours says why c can make no neighbour collective, if so.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -32,7 +33,7 @@ func (w *Window) Fence(assert Assertion) error {
 }
 
 // Post exposes the window to a group of origins, until Wait.
-func (w *Window) Post(origins *comm.Group, assert Assertion) error {
+func (w *Window) Post(origins *group.Group, assert Assertion) error {
 	return w.locked(func() error {
 		ranks, err := w.ranksOf(origins)
 		if err = cmp.Or(err, assert.check(NoCheck|NoStore|NoPut)); err != nil {
@@ -50,7 +51,7 @@ func (w *Window) Post(origins *comm.Group, assert Assertion) error {
 }
 
 // Begin is MPI_Win_start. It waits until the targets have posted.
-func (w *Window) Begin(targets *comm.Group, assert Assertion) error {
+func (w *Window) Begin(targets *group.Group, assert Assertion) error {
 	return w.locked(func() error {
 		ranks, err := w.ranksOf(targets)
 		if err = cmp.Or(err, assert.check(NoCheck), w.checkNoAccess("start an access epoch")); err != nil {
@@ -136,7 +137,7 @@ func errNotExposed() error {
 }
 
 // ranksOf returns the ranks in the window of a group's members, in order.
-func (w *Window) ranksOf(g *comm.Group) ([]int, error) {
+func (w *Window) ranksOf(g *group.Group) ([]int, error) {
 	ranks := make([]int, g.Size())
 	for i := range ranks {
 		if ranks[i] = w.group.Rank(g.Process(i)); ranks[i] == comm.Undefined {

@@ -8,6 +8,7 @@ import (
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/cpu"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -35,7 +36,7 @@ type Window struct {
 	service *Service
 	engine  *p2p.Engine
 	comm    *comm.Comm // its own
-	group   *comm.Group
+	group   *group.Group
 	id      uint64
 	rank    int
 	flavor  Flavor

@@ -8,6 +8,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/diagnose"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -204,7 +205,7 @@ func (w *Taker) describeComm(c *comm.Comm) diagnose.Comm {
 	return described
 }
 
-func (w *Taker) ranksOf(g *comm.Group) (ranks diagnose.Ranks) {
+func (w *Taker) ranksOf(g *group.Group) (ranks diagnose.Ranks) {
 	for rank := range g.Size() {
 		if process := g.Process(rank); !w.engine.IsRemote(process) {
 			ranks = ranks.Append(process)

@@ -1,4 +1,4 @@
-package comm
+package group
 
 import "github.com/highball-mpi/highball/internal/mpierr"
 
@@ -8,11 +8,11 @@ func (g *Group) Union(other *Group) *Group {
 	if g.size == 0 {
 		union = other.empty()
 	}
-	for process := range g.members() {
+	for process := range g.Members() {
 		union.add(process)
 	}
-	for process := range other.members() {
-		if !g.has(process) {
+	for process := range other.Members() {
+		if !g.Has(process) {
 			union.add(process)
 		}
 	}
@@ -20,15 +20,18 @@ func (g *Group) Union(other *Group) *Group {
 }
 
 // Intersection returns the members of g that are in other, in g's order.
-func (g *Group) Intersection(other *Group) *Group { return g.filter(other, true) }
+func (g *Group) Intersection(other *Group) *Group { return g.Filter(other.Has) }
 
 // Difference returns the members of g that are not in other, in g's order.
-func (g *Group) Difference(other *Group) *Group { return g.filter(other, false) }
+func (g *Group) Difference(other *Group) *Group {
+	return g.Filter(func(process int) bool { return !other.Has(process) })
+}
 
-func (g *Group) filter(other *Group, inOther bool) *Group {
+// Filter returns the members that pass a test, in g's order.
+func (g *Group) Filter(keep func(process int) bool) *Group {
 	kept := g.empty()
-	for process := range g.members() {
-		if other.has(process) == inOther {
+	for process := range g.Members() {
+		if keep(process) {
 			kept.add(process)
 		}
 	}
@@ -92,7 +95,7 @@ type selection struct {
 func (g *Group) newSelection() selection { return selection{g, g.empty(), make([]bool, g.size)} }
 
 func (s selection) pick(rank int) error {
-	if err := s.from.checkRank(rank); err != nil {
+	if err := s.from.CheckRank(rank); err != nil {
 		return err
 	}
 	if s.seen[rank] {

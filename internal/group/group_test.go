@@ -1,21 +1,19 @@
-package comm
+package group
 
 import (
 	"errors"
 	"math"
 	"slices"
 	"testing"
-	"unsafe"
 
 	"pgregory.net/rapid"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
-	"github.com/highball-mpi/highball/internal/p2p"
 )
 
 func TestGroupsAgreeWithLists(t *testing.T) {
 	const size = 8
-	world := progression(0, 1, size)
+	world := World(size)
 	lists := rapid.SliceOfDistinct(rapid.IntRange(0, size-1), rapid.ID)
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := lists.Draw(t, "a"), lists.Draw(t, "b")
@@ -23,7 +21,7 @@ func TestGroupsAgreeWithLists(t *testing.T) {
 			return slices.DeleteFunc(slices.Clone(x), func(p int) bool { return slices.Contains(y, p) })
 		}
 		holds := func(g *Group, want []int) {
-			if got := slices.Collect(g.members()); !slices.Equal(got, want) {
+			if got := slices.Collect(g.Members()); !slices.Equal(got, want) {
 				t.Fatalf("members are %v, want %v", got, want)
 			}
 			for process := range size {
@@ -36,7 +34,7 @@ func TestGroupsAgreeWithLists(t *testing.T) {
 		gb, _ := world.Include(b)
 		rest, _ := world.Exclude(a)
 		holds(ga, a)
-		holds(rest, without(slices.Collect(world.members()), a))
+		holds(rest, without(slices.Collect(world.Members()), a))
 		holds(ga.Union(gb), slices.Concat(a, without(b, a)))
 		holds(ga.Difference(gb), without(a, b))
 		holds(ga.Intersection(gb), without(a, without(a, b)))
@@ -54,7 +52,7 @@ func TestGroupsAgreeWithLists(t *testing.T) {
 }
 
 func TestStridedGroupsNeedNoTable(t *testing.T) {
-	world := progression(0, 1, 10_000)
+	world := World(10_000)
 	column, _ := world.IncludeRanges([]Range{{9_907, 0, -100}})
 	odd, _ := world.ExcludeRanges([]Range{{0, 9_999, 2}})
 	for _, g := range []*Group{column, odd, column.Intersection(odd)} {
@@ -74,15 +72,19 @@ func TestBadRanges(t *testing.T) {
 		mpierr.Rank: {{{0, math.MaxInt, 1}}, {{-1, 2, 1}}, {{0, 2, 1}, {2, 3, 1}}},
 	} {
 		for _, ranges := range cases {
-			if _, err := progression(0, 1, 4).IncludeRanges(ranges); !errors.Is(err, class) {
+			if _, err := World(4).IncludeRanges(ranges); !errors.Is(err, class) {
 				t.Errorf("%v gives %v, want %s", ranges, err, class.Name())
 			}
 		}
 	}
 }
 
-func TestRequestsStaySmall(t *testing.T) {
-	if added := unsafe.Sizeof(operation{}) - unsafe.Sizeof(p2p.Request{}); added > 32 || unsafe.Sizeof(Request{}) > 16 {
-		t.Errorf("an operation adds %d bytes to the engine's request, and a handle has %d", added, unsafe.Sizeof(Request{}))
+func TestDerivedGroupsKeepTheOwner(t *testing.T) {
+	owned := Of(4, 1, 3).OwnedBy(t)
+	part, _ := owned.Include([]int{2})
+	for i, g := range []*Group{part, owned.Difference(owned), owned.Union(World(2)), Of().Union(owned)} {
+		if g.Owner() != t {
+			t.Errorf("group %d has the owner %v", i, g.Owner())
+		}
 	}
 }

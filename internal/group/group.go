@@ -1,10 +1,17 @@
-package comm
+// Package group holds MPI's groups: ordered sets of process ids, and their algebra.
+package group
 
 import (
 	"iter"
 	"sync"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
+)
+
+// Sentinels among ranks, with their values in the standard ABI.
+const (
+	ProcNull  = -3
+	Undefined = -32766
 )
 
 // A Group is an immutable, ordered set of processes. The zero Group is the empty one.
@@ -15,18 +22,38 @@ type Group struct {
 	size          int
 	first, stride int
 	table         []int32
-	session       *Session // that it is derived from, if any
+	owner         any // see OwnedBy
 
 	indexOnce sync.Once
 	index     map[int32]int32 // the inverse of table, made when first needed
 }
 
-func progression(first, stride, size int) *Group {
-	return &Group{size: size, first: first, stride: stride}
+// World returns the group in which the ranks below size are the process ids.
+func World(size int) *Group { return &Group{size: size, stride: 1} }
+
+// IsWorld reports whether every rank is its member's id.
+func (g *Group) IsWorld() bool { return g.table == nil && g.first == 0 && g.stride == 1 }
+
+// Of returns the group of the given processes, which must be distinct.
+func Of(processes ...int) *Group {
+	g := new(Group)
+	for _, process := range processes {
+		g.add(process)
+	}
+	return g
 }
 
-// empty returns a group to build, of the same session as g.
-func (g *Group) empty() *Group { return &Group{session: g.session} }
+// OwnedBy returns the same members with an owner, such as a session. A group that is derived from
+// another inherits its owner.
+func (g *Group) OwnedBy(owner any) *Group {
+	return &Group{size: g.size, first: g.first, stride: g.stride, table: g.table, owner: owner}
+}
+
+// Owner returns the group's owner, or nil.
+func (g *Group) Owner() any { return g.owner }
+
+// empty returns a group to build, with the owner of g.
+func (g *Group) empty() *Group { return &Group{owner: g.owner} }
 
 // add appends a process to a group that is still being built.
 func (g *Group) add(process int) {
@@ -39,7 +66,7 @@ func (g *Group) add(process int) {
 		g.table = append(g.table, int32(process))
 	case process != g.first+g.size*g.stride:
 		table := make([]int32, 0, 2*g.size)
-		for member := range g.members() {
+		for member := range g.Members() {
 			table = append(table, int32(member))
 		}
 		g.table = append(table, int32(process))
@@ -47,7 +74,8 @@ func (g *Group) add(process int) {
 	g.size++
 }
 
-func (g *Group) members() iter.Seq[int] {
+// Members yields the process ids in order of rank.
+func (g *Group) Members() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for rank := 0; rank < g.size && yield(g.Process(rank)); rank++ {
 		}
@@ -87,7 +115,18 @@ func (g *Group) buildIndex() {
 	}
 }
 
-func (g *Group) has(process int) bool { return g.Rank(process) != Undefined }
+// Has reports whether a process is a member.
+func (g *Group) Has(process int) bool { return g.Rank(process) != Undefined }
+
+// FirstWhere returns the rank of the first member that passes a test, or Undefined.
+func (g *Group) FirstWhere(test func(process int) bool) int {
+	for rank := range g.size {
+		if test(g.Process(rank)) {
+			return rank
+		}
+	}
+	return Undefined
+}
 
 // Translate returns the ranks in other of the members that have the given ranks in g:
 // Undefined for those that other lacks, and ProcNull for ProcNull.
@@ -98,7 +137,7 @@ func (g *Group) Translate(ranks []int, other *Group) ([]int, error) {
 			translated[i] = ProcNull
 			continue
 		}
-		if err := g.checkRank(rank); err != nil {
+		if err := g.CheckRank(rank); err != nil {
 			return nil, err
 		}
 		translated[i] = other.Rank(g.Process(rank))
@@ -106,7 +145,8 @@ func (g *Group) Translate(ranks []int, other *Group) ([]int, error) {
 	return translated, nil
 }
 
-func (g *Group) checkRank(rank int) error {
+// CheckRank refuses a rank that no member has.
+func (g *Group) CheckRank(rank int) error {
 	if rank < 0 || rank >= g.size {
 		return mpierr.New(mpierr.Rank, "rank %d is not in the group, which has %d members", rank, g.size)
 	}
@@ -132,7 +172,7 @@ func (g *Group) Compare(other *Group) Likeness {
 	likeness := Identical
 	for rank := range g.size {
 		if process := g.Process(rank); process != other.Process(rank) {
-			if !other.has(process) {
+			if !other.Has(process) {
 				return Unequal
 			}
 			likeness = Similar
