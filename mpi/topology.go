@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/vtopo"
 )
 
 // A Cart is a communicator whose ranks form a grid, in which the last coordinate varies fastest.
 // A rank has two neighbours in each dimension: the one before it, and then the one after.
 type Cart struct {
 	*Comm
-	grid *comm.Cart
+	grid *vtopo.Cart
 }
 
 // NewCart arranges the ranks of c in a grid of the given sizes. Zeros among those are filled as
@@ -20,7 +21,7 @@ func (c *Comm) NewCart(dims []int, periodic []bool) (*Cart, error) {
 	defer record().end()
 	if slices.Contains(dims, 0) {
 		dims = slices.Clone(dims)
-		if err := comm.DimsCreate(c.Size(), dims); err != nil {
+		if err := vtopo.DimsCreate(c.Size(), dims); err != nil {
 			return nil, locate(err)
 		}
 	}
@@ -83,7 +84,7 @@ func (g *Cart) Sub(keep ...bool) (*Cart, error) {
 // receive from sources and send to destinations. Both ends must name an edge. It is collective.
 func (c *Comm) NewGraph(sources, destinations []int) (*Comm, error) {
 	defer record().end()
-	return newComm(c.core.DistGraphCreateAdjacent(comm.Adjacency{Sources: sources, Destinations: destinations}))
+	return newComm(c.core.DistGraphCreateAdjacent(vtopo.Adjacency{Sources: sources, Destinations: destinations}))
 }
 
 // An Edge leads from one rank to another.
@@ -93,9 +94,9 @@ type Edge struct{ From, To int }
 // once, by any rank, and [Comm.Neighbors] then tells its ends of it.
 func (c *Comm) NewGraphOfEdges(edges []Edge) (*Comm, error) {
 	defer record().end()
-	named := make([]comm.Edge, len(edges))
+	named := make([]vtopo.Edge, len(edges))
 	for i, e := range edges {
-		named[i] = comm.Edge{Source: e.From, Destination: e.To}
+		named[i] = vtopo.Edge{Source: e.From, Destination: e.To}
 	}
 	return newComm(c.core.DistGraphCreate(named, false))
 }

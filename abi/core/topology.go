@@ -5,13 +5,14 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/vtopo"
 )
 
 func mpiTopoTest(c *comm.Comm) (int, error) { return c.TopologyKind(), nil }
 
 func mpiDimsCreate(nodes int, dims []int32) error {
 	filled := datatype.AppendIntegers(nil, dims)
-	err := comm.DimsCreate(nodes, filled)
+	err := vtopo.DimsCreate(nodes, filled)
 	putInts(dims, filled)
 	return err
 }
@@ -50,11 +51,11 @@ func mpiCartShift(c *comm.Comm, direction, distance int) (source, dest int, err 
 }
 
 func mpiGraphCreate(c *comm.Comm, index, edges []int, _ bool) (*comm.Comm, error) {
-	return c.GraphCreate(comm.Graph{Index: index, Edges: edges})
+	return c.GraphCreate(vtopo.Graph{Index: index, Edges: edges})
 }
 
 func mpiGraphMap(c *comm.Comm, index, edges []int) (int, error) {
-	return c.GraphMap(comm.Graph{Index: index, Edges: edges})
+	return c.GraphMap(vtopo.Graph{Index: index, Edges: edges})
 }
 
 func mpiGraphdimsGet(c *comm.Comm) (nodes, edges int, err error) {
@@ -100,10 +101,10 @@ func roomForWeightArray(name string, a address, length int) []int32 {
 }
 
 func mpiDistGraphCreate(c *comm.Comm, sources, degrees, destinations, weights []int, _ *info.Info, _ bool) (*comm.Comm, error) {
-	edges := make([]comm.Edge, 0, len(destinations))
+	edges := make([]vtopo.Edge, 0, len(destinations))
 	for i, source := range sources {
 		for range degrees[i] {
-			e := comm.Edge{Source: source, Destination: destinations[len(edges)], Weight: 1}
+			e := vtopo.Edge{Source: source, Destination: destinations[len(edges)], Weight: 1}
 			if weights != nil {
 				e.Weight = weights[len(edges)]
 			}
@@ -116,7 +117,7 @@ func mpiDistGraphCreate(c *comm.Comm, sources, degrees, destinations, weights []
 func mpiDistGraphCreateAdjacent(c *comm.Comm, sources, in, destinations, out []int, _ *info.Info, _ bool) (*comm.Comm, error) {
 	// Programs pass either sentinel for a side that has no edges.
 	weighted := len(in)+len(out) > 0 || in != nil && out != nil
-	return c.DistGraphCreateAdjacent(comm.Adjacency{
+	return c.DistGraphCreateAdjacent(vtopo.Adjacency{
 		Sources: sources, SourceWeights: in, Destinations: destinations, DestinationWeights: out, Weighted: weighted,
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/vtopo"
 )
 
 // A Comm is a communicator: a group, and a context in which its members talk. In an
@@ -29,10 +30,10 @@ type Comm struct {
 	name    atomic.Pointer[string]
 	buffer  SendBuffer
 
-	topology *processTopology // nil if it has none
-	noun     string           // see DupFor
-	acked    int              // how many failed members the program has acknowledged
-	agreeing *coll.Team       // in the agreement lane; nil until it is needed
+	topology *vtopo.Topology // nil if it has none
+	noun     string          // see DupFor
+	acked    int             // how many failed members the program has acknowledged
+	agreeing *coll.Team      // in the agreement lane; nil until it is needed
 
 	// The rest is the face's to use.
 	Handle     uintptr // its name for the communicator
@@ -103,6 +104,14 @@ func (c *Comm) describe() string {
 	default:
 		return "communicator " + strconv.Quote(name)
 	}
+}
+
+// checkRank refuses a rank that none of the Senders has.
+func (c *Comm) checkRank(class mpierr.Class, role string, rank int) error {
+	if uint(rank) >= uint(c.peers.Size()) {
+		return c.noSuchRank(class, role, rank)
+	}
+	return nil
 }
 
 // Compare says how alike two communicators are.

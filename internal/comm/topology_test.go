@@ -1,7 +1,6 @@
 package comm_test
 
 import (
-	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
+	"github.com/highball-mpi/highball/internal/vtopo"
 )
 
 func alike(t *testing.T, what string, got, want []int) {
@@ -20,71 +20,6 @@ func alike(t *testing.T, what string, got, want []int) {
 	if !slices.Equal(got, want) {
 		t.Errorf("%s are %v, want %v", what, got, want)
 	}
-}
-
-// evenestFactors tries every descending list of k factors.
-func evenestFactors(n, k int) (best []int) {
-	merit := func(factors []int) []int {
-		return append([]int{factors[k-1] - factors[0]}, slices.Sorted(slices.Values(factors))...)
-	}
-	var try func(chosen []int, rest, most int)
-	try = func(chosen []int, rest, most int) {
-		if len(chosen) == k {
-			if rest == 1 && (best == nil || slices.Compare(merit(chosen), merit(best)) > 0) {
-				best = slices.Clone(chosen)
-			}
-			return
-		}
-		for d := 1; d <= min(rest, most); d++ {
-			if rest%d == 0 {
-				try(append(chosen, d), rest/d, d)
-			}
-		}
-	}
-	try(nil, n, n)
-	return best
-}
-
-func TestDimsAreTheEvenest(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for i := 1; i <= 900; i++ {
-		n := i
-		if i > 800 {
-			for n = 1; n < 3000; {
-				n *= 2 + random.IntN(10)
-			}
-		}
-		for k := 1; k <= 6; k++ {
-			dims := make([]int, k)
-			check(comm.DimsCreate(n, dims))
-			alike(t, "the sizes", dims, evenestFactors(n, k))
-		}
-	}
-	// A prime, twice one, and the number with the most divisors.
-	for _, n := range []int{math.MaxInt32, 2 * 1073741789, 2095133040, 1 << 30} {
-		for _, k := range []int{2, 3, 5, 7, 9, 12, 16, 40, 10000} {
-			dims, product := make([]int, k), 1
-			check(comm.DimsCreate(n, dims))
-			for _, d := range dims {
-				product *= d
-			}
-			equal(t, "the product", product, n)
-		}
-	}
-	dims := []int{0, 3, 0}
-	check(comm.DimsCreate(216, dims))
-	alike(t, "the sizes", dims, []int{9, 3, 8})
-	dims = make([]int, 3)
-	check(comm.DimsCreate(5040, dims))
-	alike(t, "the sizes that tie with 20, 18 and 14", dims, []int{21, 16, 15})
-	dims = make([]int, 5)
-	check(comm.DimsCreate(98784, dims))
-	alike(t, "the sizes that tie with 14, 12, 12, 7 and 7", dims, []int{14, 14, 9, 8, 7})
-	check(comm.DimsCreate(1, nil))
-	refused(t, comm.DimsCreate(7, []int{0, 3}), mpierr.Dims, "no grid")
-	refused(t, comm.DimsCreate(6, []int{3, 1}), mpierr.Dims, "no grid")
-	refused(t, comm.DimsCreate(6, []int{0, -2}), mpierr.Dims, "negative")
-	refused(t, comm.DimsCreate(0, []int{0}), mpierr.Arg, "0, is not")
 }
 
 // A port is one block of one rank's send buffer.
@@ -254,7 +189,7 @@ func TestRandomGrids(t *testing.T) {
 }
 
 // adjacencyOf returns a rank's part of a graph, and the block that feeds each of its sources.
-func adjacencyOf(edges []comm.Edge, rank int) (a comm.Adjacency, feeds []port) {
+func adjacencyOf(edges []vtopo.Edge, rank int) (a vtopo.Adjacency, feeds []port) {
 	a.Weighted = true
 	sent := map[int]int{}
 	for _, e := range edges {
@@ -274,14 +209,14 @@ func adjacencyOf(edges []comm.Edge, rank int) (a comm.Adjacency, feeds []port) {
 func TestRandomGraphs(t *testing.T) {
 	eachJob(t, 28, 7, func(world *comm.Comm, random *rand.Rand) {
 		rank, size, most := world.Rank(), world.Size(), []int{2, 4, 30}[random.IntN(3)]
-		var all, named, symmetric []comm.Edge
+		var all, named, symmetric []vtopo.Edge
 		for namer := range size {
 			for range random.IntN(most) {
-				e := comm.Edge{Source: random.IntN(size), Destination: random.IntN(size), Weight: random.IntN(100)}
+				e := vtopo.Edge{Source: random.IntN(size), Destination: random.IntN(size), Weight: random.IntN(100)}
 				if all = append(all, e); namer == rank {
 					named = append(named, e)
 				}
-				symmetric = append(symmetric, e, comm.Edge{Source: e.Destination, Destination: e.Source})
+				symmetric = append(symmetric, e, vtopo.Edge{Source: e.Destination, Destination: e.Source})
 			}
 		}
 		want, feeds := adjacencyOf(all, rank)
@@ -292,7 +227,7 @@ func TestRandomGraphs(t *testing.T) {
 			tryNeighbourCollectives(t, c, random.Uint64(), feeds)
 		}
 
-		var g comm.Graph
+		var g vtopo.Graph
 		for node := range size {
 			a, _ := adjacencyOf(symmetric, node)
 			g.Edges = append(g.Edges, a.Destinations...)
@@ -309,7 +244,7 @@ func TestRandomGraphs(t *testing.T) {
 func TestNeighbourCollectivesWaitForNobodyElse(t *testing.T) {
 	simulate(t, 3, func(world *comm.Comm) {
 		others := [][]int{{1}, {0}, nil}[world.Rank()]
-		c := must(world.DistGraphCreateAdjacent(comm.Adjacency{Sources: others, Destinations: others}))
+		c := must(world.DistGraphCreateAdjacent(vtopo.Adjacency{Sources: others, Destinations: others}))
 		if others == nil {
 			check(world.Barrier())
 		}
@@ -328,19 +263,19 @@ func TestTopologyMistakes(t *testing.T) {
 		refused(t, world.Collective(exchange), mpierr.Topology, "no topology")
 		refused(t, failure(world.CartCreate([]int{1 << 32, 1 << 32}, make([]bool, 2))), mpierr.Arg, "more ranks")
 		refused(t, failure(world.CartCreate([]int{0}, make([]bool, 1))), mpierr.Dims, "not positive")
-		refused(t, failure(world.GraphCreate(comm.Graph{Index: []int{1, 0}})), mpierr.Arg, "index[1]")
-		refused(t, failure(world.GraphCreate(comm.Graph{Index: []int{1}, Edges: []int{1}})), mpierr.Arg, "edges[0]")
-		refused(t, failure(world.DistGraphCreate([]comm.Edge{{Destination: 3}}, false)), mpierr.Rank, "destination 3")
-		refused(t, failure(world.DistGraphCreateAdjacent(comm.Adjacency{Sources: []int{0}, SourceWeights: []int{-1}, Weighted: true})), mpierr.Arg, "negative")
-		equal(t, "the empty graph", must(world.GraphCreate(comm.Graph{})), nil)
+		refused(t, failure(world.GraphCreate(vtopo.Graph{Index: []int{1, 0}})), mpierr.Arg, "index[1]")
+		refused(t, failure(world.GraphCreate(vtopo.Graph{Index: []int{1}, Edges: []int{1}})), mpierr.Arg, "edges[0]")
+		refused(t, failure(world.DistGraphCreate([]vtopo.Edge{{Destination: 3}}, false)), mpierr.Rank, "destination 3")
+		refused(t, failure(world.DistGraphCreateAdjacent(vtopo.Adjacency{Sources: []int{0}, SourceWeights: []int{-1}, Weighted: true})), mpierr.Arg, "negative")
+		equal(t, "the empty graph", must(world.GraphCreate(vtopo.Graph{})), nil)
 
 		line := must(world.CartCreate([]int{3}, []bool{false}))
 		refused(t, failure(line.Graph()), mpierr.Topology, "has a Cartesian topology")
 		refused(t, failure(must(line.Cart()).Rank([]int{3})), mpierr.Arg, "not periodic")
 		refused(t, line.Collective(&coll.Call{Kind: coll.NeighborAlltoall, InPlace: true}), mpierr.Buffer, "in place")
-		lopsided := must(world.GraphCreate(comm.Graph{Index: []int{1, 1, 1}, Edges: []int{2}}))
+		lopsided := must(world.GraphCreate(vtopo.Graph{Index: []int{1, 1, 1}, Edges: []int{2}}))
 		refused(t, lopsided.Collective(exchange), mpierr.Topology, "from rank 0 to rank 2")
-		unheard := must(world.DistGraphCreateAdjacent(comm.Adjacency{Destinations: []int{0}}))
+		unheard := must(world.DistGraphCreateAdjacent(vtopo.Adjacency{Destinations: []int{0}}))
 		refused(t, unheard.Collective(exchange), mpierr.Topology, "disagree")
 	})
 }
@@ -352,7 +287,7 @@ func TestMismatchesNameTopologyCalls(t *testing.T) {
 		if world.Rank() == 0 {
 			_, err = world.DistGraphCreate(nil, false)
 		} else {
-			_, err = world.DistGraphCreateAdjacent(comm.Adjacency{})
+			_, err = world.DistGraphCreateAdjacent(vtopo.Adjacency{})
 		}
 		refused(t, err, mpierr.NotSame, "rank 1 called MPI_Dist_graph_create_adjacent where rank 0 called MPI_Dist_graph_create:")
 	})

@@ -1,9 +1,9 @@
-package comm
+package vtopo
 
 import (
 	"slices"
 
-	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -16,29 +16,8 @@ type Cart struct {
 	rank, size int
 }
 
-// CartCreate returns a communicator with a Cartesian topology, or nil on a rank beyond the grid.
-func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
-	size, err := c.gridSize(dims, periodic)
-	if err != nil {
-		return nil, err
-	}
-	grid, err := c.firstRanks(coll.CartCreate, size)
-	if grid != nil {
-		grid.setCart(slices.Clone(dims), slices.Clone(periodic))
-	}
-	return grid, err
-}
-
-// CartMap returns the rank that CartCreate would give this process, or Undefined.
-func (c *Comm) CartMap(dims []int, periodic []bool) (int, error) {
-	size, err := c.gridSize(dims, periodic)
-	return c.rankAmongFirst(size), err
-}
-
-func (c *Comm) gridSize(dims []int, periodic []bool) (int, error) {
-	if err := c.checkShapeable(); err != nil {
-		return 0, err
-	}
+// GridSize checks a grid against the ranks of the named communicator, and returns how many it takes.
+func GridSize(dims []int, periodic []bool, ranks int, comm string) (int, error) {
 	if len(periodic) != len(dims) {
 		return 0, mpierr.New(mpierr.Dims, "the grid has %d dimensions, but %d are said to be periodic or not", len(dims), len(periodic))
 	}
@@ -47,57 +26,43 @@ func (c *Comm) gridSize(dims []int, periodic []bool) (int, error) {
 		if length <= 0 {
 			return 0, mpierr.New(mpierr.Dims, "dimension %d has the size %d, which is not positive", dim, length)
 		}
-		if length > c.Size()/size {
-			return 0, mpierr.New(mpierr.Arg, "a grid of %v needs more ranks than the %d of %s", dims, c.Size(), c.describe())
+		if length > ranks/size {
+			return 0, mpierr.New(mpierr.Arg, "a grid of %v needs more ranks than the %d of %s", dims, ranks, comm)
 		}
 		size *= length
 	}
 	return size, nil
 }
 
-func (c *Comm) setCart(dims []int, periodic []bool) {
-	g := &Cart{dims, periodic, c.rank, c.Size()}
+// NewCart returns the topology of a rank in a grid that GridSize has passed.
+func NewCart(dims []int, periodic []bool, rank int) *Topology {
+	g := &Cart{slices.Clone(dims), slices.Clone(periodic), rank, 1}
 	neighbours := make([]int, 0, 2*len(dims))
-	for dim := range dims {
+	for dim, length := range dims {
 		below, above := g.shift(dim, 1)
-		neighbours = append(neighbours, below, above)
+		neighbours, g.size = append(neighbours, below, above), g.size*length
 	}
-	c.setTopology(&processTopology{kind: CartTopology, cart: g, sources: neighbours, destinations: neighbours})
+	return &Topology{Kind: CartKind, Cart: g, Sources: neighbours, Destinations: neighbours}
 }
 
-// Cart returns the communicator's Cartesian topology.
-func (c *Comm) Cart() (*Cart, error) {
-	if err := c.checkTopology(CartTopology); err != nil {
-		return nil, err
-	}
-	return c.topology.cart, nil
-}
-
-// CartSub cuts a grid into those that have only the kept dimensions, and returns this rank's.
-func (c *Comm) CartSub(keep []bool) (*Comm, error) {
-	g, err := c.Cart()
-	if err != nil {
-		return nil, err
-	}
+// Sub cuts the grid into those that have only the kept dimensions. It returns this rank's topology
+// in its part, and a color that is the same for the ranks of that part alone.
+func (g *Cart) Sub(keep []bool) (part *Topology, color int, err error) {
 	if err := g.checkLength("flags", len(keep)); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	var dims []int
 	var periodic []bool
-	color := 0
+	rank := 0
 	for dim, coordinate := range g.Here() {
 		if keep[dim] {
 			dims, periodic = append(dims, g.Dims[dim]), append(periodic, g.Periodic[dim])
+			rank = rank*g.Dims[dim] + coordinate
 		} else {
 			color = color*g.Dims[dim] + coordinate
 		}
 	}
-	part, err := c.split(coll.CartSub, color, c.rank)
-	if err != nil {
-		return nil, err
-	}
-	part.setCart(dims, periodic)
-	return part, nil
+	return NewCart(dims, periodic, rank), color, nil
 }
 
 // Here returns this process's coordinates.
@@ -122,13 +87,13 @@ func (g *Cart) coords(rank int) []int {
 // Rank returns the rank at some coordinates, which wrap round in periodic dimensions.
 func (g *Cart) Rank(coords []int) (int, error) {
 	if err := g.checkLength("coordinates", len(coords)); err != nil {
-		return ProcNull, err
+		return group.ProcNull, err
 	}
 	rank := 0
 	for dim, length := range g.Dims {
 		coordinate, inside := g.wrap(dim, coords[dim])
 		if !inside {
-			return ProcNull, mpierr.New(mpierr.Arg, "coordinate %d is outside dimension %d, which is not periodic and runs from 0 to %d", coords[dim], dim, length-1)
+			return group.ProcNull, mpierr.New(mpierr.Arg, "coordinate %d is outside dimension %d, which is not periodic and runs from 0 to %d", coords[dim], dim, length-1)
 		}
 		rank = rank*length + coordinate
 	}
@@ -139,7 +104,7 @@ func (g *Cart) Rank(coords []int) (int, error) {
 // Beyond the edge that is ProcNull.
 func (g *Cart) Shift(dim, distance int) (source, dest int, err error) {
 	if uint(dim) >= uint(len(g.Dims)) {
-		return ProcNull, ProcNull, mpierr.New(mpierr.Arg, "there is no dimension %d in a grid that has %d", dim, len(g.Dims))
+		return group.ProcNull, group.ProcNull, mpierr.New(mpierr.Arg, "there is no dimension %d in a grid that has %d", dim, len(g.Dims))
 	}
 	source, dest = g.shift(dim, distance)
 	return source, dest, nil
@@ -151,14 +116,14 @@ func (g *Cart) shift(dim, distance int) (source, dest int) {
 		stride *= inner
 	}
 	if distance/length != 0 && !g.Periodic[dim] {
-		return ProcNull, ProcNull
+		return group.ProcNull, group.ProcNull
 	}
 	here := g.rank / stride % length
 	step := func(distance int) int {
 		if there, inside := g.wrap(dim, here+distance); inside {
 			return g.rank + (there-here)*stride
 		}
-		return ProcNull
+		return group.ProcNull
 	}
 	return step(-(distance % length)), step(distance % length)
 }

@@ -1,9 +1,8 @@
-package comm
+package vtopo
 
 import (
 	"slices"
 
-	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -11,30 +10,18 @@ import (
 // Index[i-1], or the start, up to Index[i]. It must not be changed.
 type Graph struct{ Index, Edges []int }
 
-// GraphCreate returns a communicator with a graph topology, or nil on a rank beyond the graph.
-func (c *Comm) GraphCreate(g Graph) (*Comm, error) {
-	if err := c.checkGraph(g); err != nil {
-		return nil, err
-	}
-	shaped, err := c.firstRanks(coll.GraphCreate, len(g.Index))
-	if shaped != nil {
-		g = Graph{slices.Clone(g.Index), slices.Clone(g.Edges)}
-		neighbours := g.neighbours(c.rank)
-		shaped.setTopology(&processTopology{kind: GraphTopology, graph: &g, sources: neighbours, destinations: neighbours, flaw: g.asymmetry()})
-	}
-	return shaped, err
+// NewGraph returns the topology of a rank in a graph that Check has passed.
+func NewGraph(g Graph, rank int) *Topology {
+	g = Graph{slices.Clone(g.Index), slices.Clone(g.Edges)}
+	neighbours := g.neighbours(rank)
+	return &Topology{Kind: GraphKind, Graph: &g, Sources: neighbours, Destinations: neighbours, Flaw: g.asymmetry()}
 }
 
-// GraphMap returns the rank that GraphCreate would give this process, or Undefined.
-func (c *Comm) GraphMap(g Graph) (int, error) { return c.rankAmongFirst(len(g.Index)), c.checkGraph(g) }
-
-func (c *Comm) checkGraph(g Graph) error {
-	if err := c.checkShapeable(); err != nil {
-		return err
-	}
+// Check refuses a graph that is malformed, or has more nodes than the named communicator has ranks.
+func (g *Graph) Check(ranks int, comm string) error {
 	nodes, edges := len(g.Index), 0
-	if nodes > c.Size() {
-		return mpierr.New(mpierr.Arg, "a graph of %d nodes needs more ranks than the %d of %s", nodes, c.Size(), c.describe())
+	if nodes > ranks {
+		return mpierr.New(mpierr.Arg, "a graph of %d nodes needs more ranks than the %d of %s", nodes, ranks, comm)
 	}
 	for node, end := range g.Index {
 		if end < edges {
@@ -51,14 +38,6 @@ func (c *Comm) checkGraph(g Graph) error {
 		}
 	}
 	return nil
-}
-
-// Graph returns the communicator's graph topology.
-func (c *Comm) Graph() (*Graph, error) {
-	if err := c.checkTopology(GraphTopology); err != nil {
-		return nil, err
-	}
-	return c.topology.graph, nil
 }
 
 // Neighbours returns those of any rank, as a part of Edges.
