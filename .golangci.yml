@@ -19,7 +19,7 @@ linters:
         - name: indent-error-flow
         - name: receiver-naming
     # Imports point down this list only:
-    #   cmd, mpi, abi > rank > launch, dynamic, diagnose, tool > file, rma > comm > coll > p2p > transport > leaves
+    #   cmd, mpi, abi > rank > launch, dynamic, diagnose, tool > file, rma, splittype > comm > coll > p2p > transport > leaves
     # Each rule keeps one layer from all those below it.
     depguard:
       rules:
@@ -30,11 +30,11 @@ linters:
             - { pkg: github.com/highball-mpi/highball/mpi, desc: the faces lie above internal }
             - { pkg: github.com/highball-mpi/highball/abi, desc: the faces lie above internal }
         below-rank:
-          files: ["**/internal/{launch,dynamic,diagnose,tool,file,rma,comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
+          files: ["**/internal/{launch,dynamic,diagnose,tool,splittype,file,rma,comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/rank, desc: imports point down only }
         below-launch:
-          files: ["**/internal/{file,rma,comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
+          files: ["**/internal/{splittype,file,rma,comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/launch, desc: imports point down only }
             - { pkg: github.com/highball-mpi/highball/internal/dynamic, desc: imports point down only }
@@ -45,6 +45,7 @@ linters:
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/file, desc: imports point down only }
             - { pkg: github.com/highball-mpi/highball/internal/rma, desc: imports point down only }
+            - { pkg: github.com/highball-mpi/highball/internal/splittype, desc: imports point down only }
         below-comm:
           files: ["**/internal/{coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:

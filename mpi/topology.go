@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/splittype"
 	"github.com/highball-mpi/highball/internal/vtopo"
 )
 
@@ -111,6 +112,6 @@ func (c *Comm) Neighbors() (sources, destinations []int) {
 // SplitByHost returns the communicator of the ranks of c on this host, in their order. It is collective.
 func (c *Comm) SplitByHost() (*Comm, error) {
 	defer record().end()
-	core, _, err := c.core.SplitByHardware(comm.HostResource, false, 0)
+	core, _, err := splittype.ByHardware(c.core, splittype.HostResource, false, 0)
 	return newComm(core, err)
 }

@@ -82,59 +82,65 @@ func (c *Comm) Abandon() error {
 	return nil
 }
 
-// A ballot is what each rank tells all others in a Split.
-type ballot struct {
-	Color, Key int64
+// AllgatherFor returns the value of every member, the local group's first, on behalf of the program's
+// call of the given kind. T holds no pointer.
+func AllgatherFor[T any](c *Comm, kind coll.Kind, own T) ([]T, error) {
+	members := c.Size()
+	if c.IsInter() {
+		members += c.peers.Size()
+	}
+	all := make([]T, members)
+	all[c.rank] = own
+	return all, c.serve(&coll.Call{Kind: coll.Allgather, For: kind, InPlace: true, Receive: bytesOf(all[:1])})
+}
+
+// A splitEntry is what each rank tells all others in a Split.
+type splitEntry struct {
+	Color, Key int
 	Context    uint64 // the id of the new communicator, should this rank lead it
 }
 
-// vote returns the ballots of the local group, and of the remote one if there is one.
-func (c *Comm) vote(kind coll.Kind, color, key int) (local, remote []ballot, err error) {
-	voters := c.group.Size()
-	if c.IsInter() {
-		voters += c.peers.Size()
-	}
-	ballots := make([]ballot, voters)
-	ballots[c.rank] = ballot{int64(color), int64(key), c.process.NewContext()}
-	err = c.serve(&coll.Call{Kind: coll.Allgather, For: kind, InPlace: true, Receive: bytesOf(ballots[:1])})
-	return ballots[:c.group.Size()], ballots[c.group.Size():], err
+// gatherSplit returns the entries of the local group, and of the remote one if there is one.
+func (c *Comm) gatherSplit(kind coll.Kind, color, key int) (local, remote []splitEntry, err error) {
+	all, err := AllgatherFor(c, kind, splitEntry{color, key, c.process.NewContext()})
+	return all[:c.Size()], all[c.Size():], err
 }
 
-// elect returns the members of a group that voted for a color, in order, and the first one's context.
-func elect(voters *group.Group, ballots []ballot, color int) (g *group.Group, context uint64) {
+// withColor returns the members of a group that gave a color, in order, and the first one's context.
+func withColor(parent *group.Group, entries []splitEntry, color int) (g *group.Group, context uint64) {
 	var ranks []int
-	for rank, b := range ballots {
-		if b.Color == int64(color) {
+	for rank, e := range entries {
+		if e.Color == color {
 			ranks = append(ranks, rank)
 		}
 	}
-	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(ballots[a].Key, ballots[b].Key) })
+	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(entries[a].Key, entries[b].Key) })
 	if len(ranks) > 0 {
-		context = ballots[ranks[0]].Context
+		context = entries[ranks[0]].Context
 	}
-	g, _ = voters.Include(ranks) // they are valid and distinct
+	g, _ = parent.Include(ranks) // they are valid and distinct
 	return g, context
 }
 
 // Split returns the communicator of the ranks that gave the same color, ordered by key and
 // then by their rank in c. For the color Undefined it returns nil, and so it does for a color that
 // only one group of an intercommunicator gave.
-func (c *Comm) Split(color, key int) (*Comm, error) { return c.split(coll.CommSplit, color, key) }
+func (c *Comm) Split(color, key int) (*Comm, error) { return c.SplitFor(coll.CommSplit, color, key) }
 
-// split is Split on behalf of the program's call of the given kind.
-func (c *Comm) split(kind coll.Kind, color, key int) (*Comm, error) {
+// SplitFor is Split on behalf of the program's call of the given kind.
+func (c *Comm) SplitFor(kind coll.Kind, color, key int) (*Comm, error) {
 	if color < 0 && color != Undefined {
 		return nil, mpierr.New(mpierr.Arg, "color %d is negative", color)
 	}
-	ours, theirs, err := c.vote(kind, color, key)
+	ours, theirs, err := c.gatherSplit(kind, color, key)
 	if err != nil || color == Undefined {
 		return nil, err
 	}
-	local, context := elect(c.group, ours, color)
+	local, context := withColor(c.group, ours, color)
 	if !c.IsInter() {
 		return c.child(local, local.Rank(c.process.id), context), nil
 	}
-	remote, theirContext := elect(c.peers, theirs, color)
+	remote, theirContext := withColor(c.peers, theirs, color)
 	if remote.Size() == 0 {
 		return nil, nil
 	}
@@ -152,9 +158,9 @@ func (c *Comm) Create(g *group.Group) (*Comm, error) {
 		return nil, err
 	}
 	if rank := g.Rank(c.process.id); rank != Undefined {
-		return c.split(coll.CommCreate, 0, rank)
+		return c.SplitFor(coll.CommCreate, 0, rank)
 	}
-	return c.split(coll.CommCreate, Undefined, 0)
+	return c.SplitFor(coll.CommCreate, Undefined, 0)
 }
 
 // CreateGroup is like Create, but only the members of g need call it. The tag tells apart

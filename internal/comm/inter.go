@@ -69,13 +69,13 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 	if high {
 		key = 1
 	}
-	local, remote, err := c.vote(coll.IntercommMerge, 0, key)
+	local, remote, err := c.gatherSplit(coll.IntercommMerge, 0, key)
 	if err != nil {
 		return nil, err
 	}
-	for _, ballots := range [][]ballot{local, remote} {
-		for rank, b := range ballots {
-			if b.Key != ballots[0].Key {
+	for _, entries := range [][]splitEntry{local, remote} {
+		for rank, e := range entries {
+			if e.Key != entries[0].Key {
 				return nil, mpierr.New(mpierr.NotSame, "ranks 0 and %d of one group pass different values for high", rank)
 			}
 		}

@@ -131,14 +131,6 @@ func (c *Comm) everyone() *group.Group {
 	return c.peers.Union(c.group)
 }
 
-// jobNumber tells this process's job from the others in c.
-func (c *Comm) jobNumber() int {
-	if p := c.process; p.jobs.met.Load() {
-		return c.everyone().FirstWhere(p.jobOf(p.id).holds)
-	}
-	return 0
-}
-
 // ConnectedTo reports whether the process shares a communicator with a job.
 func (p *Process) ConnectedTo(job Job) bool {
 	p.registry.Lock()
@@ -176,4 +168,12 @@ func (c *Comm) Disconnect() error {
 	c.parting.Store(true)
 	_ = c.gathering(disconnecting).barrier() // fails only if a job has ended, which parts from it too
 	return c.Free()
+}
+
+// JobNumber is the same for the members of one job, and differs from that of any other job in c.
+func (c *Comm) JobNumber() int {
+	if p := c.process; p.jobs.met.Load() {
+		return c.everyone().FirstWhere(p.jobOf(p.id).holds)
+	}
+	return 0
 }

@@ -65,6 +65,9 @@ func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 // ID returns the process's id: its rank in the world, and its name in every Group.
 func (p *Process) ID() int { return p.id }
 
+// Machine returns what the process knows of where the ranks of its job run.
+func (p *Process) Machine() coll.Machine { return p.machine }
+
 // World returns the communicator of all ranks.
 func (p *Process) World() *Comm { return p.world }
 

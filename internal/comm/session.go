@@ -3,7 +3,6 @@ package comm
 import (
 	"strings"
 
-	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -110,19 +109,4 @@ func (p *Process) pruneBequests() {
 		kept.room++
 	}
 	p.bequests = kept
-}
-
-// SplitBySet is a Split among the ranks that are in the same process set. A communicator of the
-// world model knows no sets, so then, as for a name that is not a set's, the result is nil.
-func (c *Comm) SplitBySet(set string, key int) (*Comm, error) {
-	color := Undefined
-	if s := c.Session(); s != nil {
-		if g, err := s.Group(set); err == nil {
-			color = g.Size()<<32 | g.Process(0) // sets nest, so this tells them apart
-		}
-	}
-	if _, err := c.settleResource(NoResource, seat{}); err != nil { // the others may be splitting by hardware
-		return nil, err
-	}
-	return c.split(coll.CommSplitType, color, key)
 }

@@ -77,7 +77,7 @@ func (c *Comm) CartSub(keep []bool) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	part, err := c.split(coll.CartSub, color, c.rank)
+	part, err := c.SplitFor(coll.CartSub, color, c.rank)
 	if err == nil {
 		part.setTopology(t)
 	}

@@ -1,11 +1,13 @@
-package comm
+// Package splittype is MPI_Comm_split_type: it splits a communicator by the hardware that its ranks
+// share, or by process set.
+package splittype
 
 import (
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/topology"
 )
 
@@ -51,21 +53,21 @@ func ResourceNamed(name string) Resource {
 	return NoResource
 }
 
-// A seat has, for each resource, the color of the one instance in the whole job to which a rank
+// colors has, for each resource, a number for the one instance in the whole job to which a rank
 // is confined, or Undefined.
-type seat [Resources]int
+type colors [Resources]int
 
-// seat reads the machine only if more than the host is asked for.
-func (p *Process) seat(detailed bool) (s seat, err error) {
-	location, host := topology.Unlocated(), 0
-	if p.machine.HostOf != nil {
-		host = p.machine.HostOf(p.id)
+// colorsOf reads the machine only if more than the host is asked for.
+func colorsOf(p *comm.Process, detailed bool) (s colors, err error) {
+	m, location, host := p.Machine(), topology.Unlocated(), 0
+	if m.HostOf != nil {
+		host = m.HostOf(p.ID())
 	}
-	if detailed && p.machine.Locate != nil {
-		location, err = p.machine.Locate()
+	if detailed && m.Locate != nil {
+		location, err = m.Locate()
 	}
 	for r, index := range location {
-		if s[r] = Undefined; index >= 0 {
+		if s[r] = comm.Undefined; index >= 0 {
 			s[r] = (host*topology.MaxCPUs+index)*int(Resources) + r
 		}
 	}
@@ -73,83 +75,87 @@ func (p *Process) seat(detailed bool) (s seat, err error) {
 }
 
 // Confinement reports, for each Resource, whether the process is confined to one instance of it.
-func (p *Process) Confinement() (confined [Resources]bool, err error) {
-	s, err := p.seat(true)
+func Confinement(p *comm.Process) (confined [Resources]bool, err error) {
+	s, err := colorsOf(p, true)
 	for r, color := range s {
-		confined[r] = color != Undefined
+		confined[r] = color != comm.Undefined
 	}
 	return confined, err
 }
 
-// SplitByHardware is a Split among the ranks that share an instance of a resource. It also returns
+// ByHardware is a Split among the ranks that share an instance of a resource. It also returns
 // the resource, which AnyResource leaves to it. A rank that is not confined to one instance gets
 // nil, or if it asks to be alone, a communicator of itself.
-func (c *Comm) SplitByHardware(r Resource, alone bool, key int) (*Comm, Resource, error) {
+func ByHardware(c *comm.Comm, r Resource, alone bool, key int) (*comm.Comm, Resource, error) {
 	// A rank that can't tell where it is still takes part, or the others would wait for it.
-	own, seatErr := c.process.seat(r != NoResource && r != HostResource)
-	const jobStride = 1 << 40 // above every color of a seat: each job has its own hardware
-	job := c.jobNumber() * jobStride
+	own, locateErr := colorsOf(c.Process(), r != NoResource && r != HostResource)
+	const jobStride = 1 << 40 // above all of one job's colors: each job has its own hardware
+	job := c.JobNumber() * jobStride
 	for i, color := range own {
-		if color != Undefined {
+		if color != comm.Undefined {
 			own[i] += job
 		}
 	}
-	r, err := c.settleResource(r, own)
+	r, err := resolve(c, r, own)
 	if err != nil {
 		return nil, NoResource, err
 	}
-	color := Undefined
+	color := comm.Undefined
 	if r != NoResource {
-		if color = own[r]; color == Undefined && alone {
-			color = 1<<62 + job + c.process.id
+		if color = own[r]; color == comm.Undefined && alone {
+			color = 1<<62 + job + c.Process().ID()
 		}
 	}
-	part, err := c.split(coll.CommSplitType, color, key)
-	if err == nil && seatErr != nil {
-		return nil, NoResource, seatErr
+	part, err := c.SplitFor(coll.CommSplitType, color, key)
+	if err == nil && locateErr != nil {
+		return nil, NoResource, locateErr
 	}
 	return part, r, err
 }
 
-// settleResource turns AnyResource into the one whose largest instance holds the most ranks, but
+// ByProcessSet is a Split among the ranks that are in the same process set. A communicator of the
+// world model knows no sets, so then, as for a name that is not a set's, the result is nil.
+func ByProcessSet(c *comm.Comm, set string, key int) (*comm.Comm, error) {
+	color := comm.Undefined
+	if s := c.Session(); s != nil {
+		if g, err := s.Group(set); err == nil {
+			color = g.Size()<<32 | g.Process(0) // sets nest, so this tells them apart
+		}
+	}
+	if _, err := resolve(c, NoResource, colors{}); err != nil { // the others may be splitting by hardware
+		return nil, err
+	}
+	return c.SplitFor(coll.CommSplitType, color, key)
+}
+
+// resolve turns AnyResource into the one whose largest instance holds the most ranks, but
 // not all. Every rank calls it, since one that stays out is not told what the others asked for.
-func (c *Comm) settleResource(r Resource, own seat) (Resource, error) {
-	asked, err := gatherWords(c, r)
+func resolve(c *comm.Comm, r Resource, own colors) (Resource, error) {
+	asked, err := comm.AllgatherFor(c, coll.CommSplitType, r)
 	if err != nil || !slices.Contains(asked, AnyResource) {
 		return r, err
 	}
 	if r != AnyResource {
 		for i := range own {
-			own[i] = Undefined
+			own[i] = comm.Undefined
 		}
 	}
-	seats, err := gatherWords(c, own)
+	all, err := comm.AllgatherFor(c, coll.CommSplitType, own)
 	if err != nil || r != AnyResource {
 		return r, err
 	}
 	best, most := NoResource, 0
 	for r := range Resources {
 		held, largest := map[int]int{}, 0
-		for _, s := range seats {
-			if color := s[r]; color != Undefined {
+		for _, s := range all {
+			if color := s[r]; color != comm.Undefined {
 				held[color]++
 				largest = max(largest, held[color])
 			}
 		}
-		if largest > most && largest < len(seats) {
+		if largest > most && largest < len(all) {
 			best, most = r, largest
 		}
 	}
 	return best, nil
-}
-
-// gatherWords returns the value of every member, also of a remote group. T is made of ints.
-func gatherWords[T any](c *Comm, own T) ([]T, error) {
-	members := c.Size()
-	if c.IsInter() {
-		members += c.RemoteGroup().Size()
-	}
-	all := make([]T, members)
-	all[c.rank] = own
-	return all, c.serve(&coll.Call{Kind: coll.Allgather, For: coll.CommSplitType, InPlace: true, Receive: wordsOf(all, int(unsafe.Sizeof(own))/8)})
 }

@@ -1,14 +1,41 @@
-package comm_test
+package splittype_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
+	"github.com/highball-mpi/highball/internal/splittype"
 	"github.com/highball-mpi/highball/internal/topology"
 )
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s is %v, want %v", what, got, want)
+	}
+}
+
+func hasMembers(t *testing.T, c *comm.Comm, want ...int) {
+	t.Helper()
+	if got := must(comm.AllgatherFor(c, coll.CommSplitType, c.Process().ID())); !slices.Equal(got, want) {
+		t.Errorf("the members are %v, want %v", got, want)
+	}
+}
 
 // Even ranks are on one host and odd ones on another. On each, four ranks share a NUMA node, which
 // holds two packages, and the fifth is unbound.
@@ -28,8 +55,8 @@ func onTwoHosts(t *testing.T, body func(world *comm.Comm)) {
 	})
 }
 
-func splitBy(c *comm.Comm, r comm.Resource, alone bool, key int) *comm.Comm {
-	part, _, err := c.SplitByHardware(r, alone, key)
+func splitBy(c *comm.Comm, r splittype.Resource, alone bool, key int) *comm.Comm {
+	part, _, err := splittype.ByHardware(c, r, alone, key)
 	check(err)
 	return part
 }
@@ -37,11 +64,11 @@ func splitBy(c *comm.Comm, r comm.Resource, alone bool, key int) *comm.Comm {
 func TestGuidedSplits(t *testing.T) {
 	onTwoHosts(t, func(world *comm.Comm) {
 		rank, h := world.Rank(), world.Rank()%2
-		hasMembers(t, splitBy(world, comm.ResourceNamed("mpi_shared_memory"), false, -rank), h+8, h+6, h+4, h+2, h)
-		equal(t, "the split by something unknown", splitBy(world, comm.ResourceNamed("hwloc://Rack"), false, 0), nil)
-		socket := comm.ResourceNamed("hwloc://Package")
+		hasMembers(t, splitBy(world, splittype.ResourceNamed("mpi_shared_memory"), false, -rank), h+8, h+6, h+4, h+2, h)
+		equal(t, "the split by something unknown", splitBy(world, splittype.ResourceNamed("hwloc://Rack"), false, 0), nil)
+		socket := splittype.ResourceNamed("hwloc://Package")
 		strict, lenient := splitBy(world, socket, false, 0), splitBy(world, socket, true, 0)
-		equal(t, "being confined to a package", must(world.Process().Confinement())[socket], rank < 8)
+		equal(t, "being confined to a package", must(splittype.Confinement(world.Process()))[socket], rank < 8)
 		if rank < 8 {
 			hasMembers(t, strict, rank&^2, rank|2)
 			hasMembers(t, lenient, rank&^2, rank|2)
@@ -56,19 +83,19 @@ func TestUnguidedSplitsDescend(t *testing.T) {
 	onTwoHosts(t, func(world *comm.Comm) {
 		var path string
 		for c := world; ; {
-			part, r, err := c.SplitByHardware(comm.AnyResource, false, 0)
+			part, r, err := splittype.ByHardware(c, splittype.AnyResource, false, 0)
 			if check(err); part == nil {
 				break
 			}
-			equal(t, "the resource by its name", comm.ResourceNamed(r.String()), r)
+			equal(t, "the resource by its name", splittype.ResourceNamed(r.String()), r)
 			path, c = path+r.String()[len("hwloc:/"):], part
 		}
 		equal(t, "the path", path, map[bool]string{true: "/Machine/NUMANode/Package", false: "/Machine"}[world.Rank() < 8])
 
 		if world.Rank() > 2 {
-			equal(t, "the part of a rank that stays out", splitBy(world, comm.NoResource, false, 0), nil)
+			equal(t, "the part of a rank that stays out", splitBy(world, splittype.NoResource, false, 0), nil)
 		} else {
-			equal(t, "the size of the part", splitBy(world, comm.AnyResource, false, 0).Size(), 2-world.Rank()%2)
+			equal(t, "the size of the part", splitBy(world, splittype.AnyResource, false, 0).Size(), 2-world.Rank()%2)
 		}
 	})
 }
@@ -80,9 +107,19 @@ func TestSplitOfAnIntercommunicatorByHost(t *testing.T) {
 			local, remote = remote, local
 		}
 		inter := world.Process().NewIntercomm(local, remote, 1<<20, world.ErrorHandler())
-		for _, r := range []comm.Resource{comm.HostResource, comm.AnyResource} {
+		for _, r := range []splittype.Resource{splittype.HostResource, splittype.AnyResource} {
 			part := splitBy(inter, r, false, 0)
 			equal(t, "the ranks on this host", part.Size()+part.RemoteGroup().Size(), 5)
 		}
+	})
+}
+
+func TestSplitByProcessSet(t *testing.T) {
+	onTwoHosts(t, func(world *comm.Comm) {
+		p, h := world.Process(), world.Rank()%2
+		all := must(p.CreateFromGroup(must(p.NewSession().Group(comm.WorldSet)), "all", nil))
+		hasMembers(t, must(splittype.ByProcessSet(all, comm.HostSet, 0)), h, h+2, h+4, h+6, h+8)
+		hasMembers(t, must(splittype.ByProcessSet(all, comm.SelfSet, 0)), world.Rank())
+		equal(t, "the split of the world model", must(splittype.ByProcessSet(world, comm.HostSet, 0)), nil)
 	})
 }
