@@ -28,7 +28,7 @@ import (
 	"github.com/highball-mpi/highball/internal/info"
 )
 
-func embassy() *dynamic.Embassy { return started.Load().Embassy }
+func dynamicManager() *dynamic.Manager { return started.Load().Dynamic }
 
 // mpirunPath returns the mpirun of the prefix whose lib/highball holds the core.
 func mpirunPath() string {
@@ -72,7 +72,7 @@ func mpiCommSpawnMultiple(count int, commands, argvs, maxprocs, hints address, r
 }
 
 func spawn(c *comm.Comm, root int, errcodes address, programs func() []dynamic.Program) (*comm.Comm, error) {
-	children, tallies, err := embassy().Spawn(c, root, func() (launch dynamic.Launch, err error) {
+	children, tallies, err := dynamicManager().Spawn(c, root, func() (launch dynamic.Launch, err error) {
 		launch = dynamic.Launch{Mpirun: mpirunPath(), Environ: guestEnviron()}
 		err = refusalOf(func() { launch.Programs = programs() })
 		return launch, err
@@ -102,27 +102,27 @@ func portArguments(name address, hints handle) dynamic.PortArguments {
 }
 
 func mpiCommAccept(port address, hints handle, root int, c *comm.Comm) (*comm.Comm, error) {
-	return embassy().Accept(c, root, portArguments(port, hints))
+	return dynamicManager().Accept(c, root, portArguments(port, hints))
 }
 
 func mpiCommConnect(port address, hints handle, root int, c *comm.Comm) (*comm.Comm, error) {
-	return embassy().Connect(c, root, portArguments(port, hints))
+	return dynamicManager().Connect(c, root, portArguments(port, hints))
 }
 
 func mpiCommDisconnect(h *handle) error { return endComm(h, (*comm.Comm).Disconnect) }
 
-func mpiOpenPort(hints *info.Info) (string, error) { return embassy().OpenPort(hints.Map()) }
-func mpiClosePort(port string) error               { return embassy().ClosePort(port) }
-func mpiCommJoin(fd int) (*comm.Comm, error)       { return embassy().Join(fd) }
+func mpiOpenPort(hints *info.Info) (string, error) { return dynamicManager().OpenPort(hints.Map()) }
+func mpiClosePort(port string) error               { return dynamicManager().ClosePort(port) }
+func mpiCommJoin(fd int) (*comm.Comm, error)       { return dynamicManager().Join(fd) }
 
 func mpiPublishName(service string, hints *info.Info, port string) error {
-	return embassy().Publish(service, port, hints.Map())
+	return dynamicManager().Publish(service, port, hints.Map())
 }
 
 func mpiUnpublishName(service string, hints *info.Info, port string) error {
-	return embassy().Unpublish(service, port, hints.Map())
+	return dynamicManager().Unpublish(service, port, hints.Map())
 }
 
 func mpiLookupName(service string, hints *info.Info) (string, error) {
-	return embassy().Lookup(service, hints.Map())
+	return dynamicManager().Lookup(service, hints.Map())
 }

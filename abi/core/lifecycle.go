@@ -162,7 +162,7 @@ func departIfLast() error {
 	if !life.exiting || !joined.Load() || running.Load() {
 		return nil
 	}
-	if err := process().Depart(); err != nil {
+	if err := process().FinalizeAtExit(); err != nil {
 		return err
 	}
 	return leaveJob()

@@ -15,27 +15,27 @@ import (
 // A Comm is a communicator: a group, and a context in which its members talk. In an
 // intercommunicator they talk to a remote group instead, which has the same context.
 type Comm struct {
-	process *Process
-	group   *group.Group
-	peers   *group.Group // the remote group, or else group itself
-	context uint64
-	rank    int
-	reach   int // the number of peers while the communicator may be used, and else 0
-	freed   bool
-	failed  bool // the Idup that was to open it did, so it can only be freed
-	revoked atomic.Bool
-	parting atomic.Bool // it is being disconnected
-	team    coll.Team
-	handler atomic.Pointer[ErrorHandler]
-	name    atomic.Pointer[string]
-	buffer  SendBuffer
+	process       *Process
+	group         *group.Group
+	peers         *group.Group // the remote group, or else group itself
+	context       uint64
+	rank          int
+	reach         int // the number of peers while the communicator may be used, and else 0
+	freed         bool
+	failed        bool // the Idup that was to open it did, so it can only be freed
+	revoked       atomic.Bool
+	disconnecting atomic.Bool // it is being disconnected
+	team          coll.Team
+	handler       atomic.Pointer[ErrorHandler]
+	name          atomic.Pointer[string]
+	buffer        SendBuffer
 
 	topology *vtopo.Topology // nil if it has none
 	noun     string          // see DupFor
 	acked    int             // how many failed members the program has acknowledged
-	agreeing *coll.Team      // in the agreement lane; nil until it is needed
+	agreeing *coll.Team      // in the agreement context; nil until it is needed
 
-	// The rest is the face's to use.
+	// The rest is the binding's to use.
 	Handle     uintptr // its name for the communicator
 	Attributes attr.Cache
 	Hints      info.Info
@@ -56,7 +56,7 @@ func (c *Comm) open(context uint64) {
 		members = g
 	}
 	c.context = context
-	c.team = c.process.collectives.NewTeam(context|collectiveLane, c.rank, c.group.Size(), members)
+	c.team = c.process.collectives.NewTeam(context|collectiveOffset, c.rank, c.group.Size(), members)
 	c.reach = c.group.Size()
 	c.process.registry.add(c)
 }
@@ -64,7 +64,7 @@ func (c *Comm) open(context uint64) {
 // openDup is open for a duplicate of parent, with which it shares a hierarchy.
 func (c *Comm) openDup(parent *Comm, context uint64) {
 	c.topology = parent.topology
-	c.context, c.team, c.reach = context, parent.team.Dup(context|collectiveLane), c.peers.Size()
+	c.context, c.team, c.reach = context, parent.team.Dup(context|collectiveOffset), c.peers.Size()
 	c.process.registry.add(c)
 }
 
@@ -143,7 +143,7 @@ func (c *Comm) Free() error {
 		return mpierr.New(mpierr.Comm, "%s is predefined, and cannot be freed", c.describe())
 	}
 	c.buffer.Detach()
-	c.bequeath()
+	c.rememberSession()
 	c.team.Free()
 	c.process.registry.remove(c)
 	c.reach, c.freed = 0, true

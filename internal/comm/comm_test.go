@@ -99,7 +99,7 @@ func TestCreateWithDisjointGroups(t *testing.T) {
 		group := must(world.Group().Include(ranks))
 		created := must(world.Create(group))
 		if world.Rank() == 2 {
-			equal(t, "an outsider's communicator", created, nil)
+			equal(t, "a non-member's communicator", created, nil)
 			return
 		}
 		hasMembers(t, created, ranks...)

@@ -152,7 +152,7 @@ func (c *Comm) SplitFor(kind coll.Kind, color, key int) (*Comm, error) {
 // part of its own group, and all get nil if either is empty.
 func (c *Comm) Create(g *group.Group) (*Comm, error) {
 	if !c.IsInter() {
-		return c.create(g, createLane, int(creating))
+		return c.create(g, createOffset, int(creating))
 	}
 	if err := c.checkSubgroup(g); err != nil {
 		return nil, err
@@ -169,7 +169,7 @@ func (c *Comm) CreateGroup(g *group.Group, tag int) (*Comm, error) {
 	if err := c.CheckIntra("MPI_Comm_create_group"); err != nil {
 		return nil, err
 	}
-	return c.create(g, createGroupLane, tag)
+	return c.create(g, createGroupOffset, tag)
 }
 
 func (c *Comm) checkSubgroup(g *group.Group) error {
@@ -181,7 +181,7 @@ func (c *Comm) checkSubgroup(g *group.Group) error {
 	return nil
 }
 
-func (c *Comm) create(g *group.Group, lane uint64, tag int) (*Comm, error) {
+func (c *Comm) create(g *group.Group, offset uint64, tag int) (*Comm, error) {
 	if err := cmp.Or(c.checkLive(), checkTag(tag), c.checkSubgroup(g)); err != nil {
 		return nil, err
 	}
@@ -189,7 +189,7 @@ func (c *Comm) create(g *group.Group, lane uint64, tag int) (*Comm, error) {
 	if rank == Undefined {
 		return nil, nil
 	}
-	context, err := rendezvous{c.process, c.context | lane, tag, c.group, nil}.spreadContext(g)
+	context, err := rendezvous{c.process, c.context | offset, tag, c.group, nil}.spreadContext(g)
 	if err != nil {
 		return nil, err
 	}

@@ -12,54 +12,55 @@ import (
 // leader, makes it from its own process id and a counter, so it is unique without any
 // agreement, and is never reused: what is pending on a freed communicator stays harmless.
 //
-//	| leader: 24 bits | counter: 36 bits | lane: 4 bits |
+//	| leader: 24 bits | counter: 36 bits | offset: 4 bits |
 //
 // Process ids are unique only within a job. So a process that has met another job draws its ids at
 // random, from the 2⁵⁹ whose first bit no job's own have.
 const (
-	laneBits    = 4
+	offsetBits  = 4
+	offsetMask  = 1<<offsetBits - 1
 	counterBits = 36
 	// noLeader is no process's id. Under it, the counter is a hash of a string tag.
-	noLeader = 1<<(64-counterBits-laneBits) - 1
+	noLeader = 1<<(64-counterBits-offsetBits) - 1
 )
 
-// The lanes of a context. The program's own messages travel in lane 0.
+// A communicator has several contexts, at these offsets from its id. The program's messages use the id itself.
 const (
-	collectiveLane  = 1
-	createLane      = 2
-	createGroupLane = 3
-	leadersLane     = 4
-	fromGroupLane   = 5
-	fromGroupsLane  = 6
-	partitionLane   = 7
-	agreementLane   = p2p.RevokedTogether // from here on they outlive a revocation
-	greetingLane    = agreementLane + 1
+	collectiveOffset  = 1
+	createOffset      = 2 // from here to fromGroupsOffset, and connectOffset: see Participants
+	createGroupOffset = 3
+	leadersOffset     = 4
+	fromGroupOffset   = 5
+	fromGroupsOffset  = 6
+	partitionOffset   = 7
+	agreementOffset   = p2p.RevokedTogether // from here on they outlive a revocation
+	connectOffset     = agreementOffset + 1
 )
 
 // finalContext is MPI_Finalize's own, so that its barrier never pairs with one of the program's.
 // No counter gets that far.
-const finalContext = (1<<counterBits - 1) << laneBits
+const finalContext = (1<<counterBits - 1) << offsetBits
 
 // Constructor names the call that a context's messages serve, if they are not a team's.
 func Constructor(context uint64, tag int) string {
-	switch context & (1<<laneBits - 1) {
-	case createLane, greetingLane:
+	switch context & offsetMask {
+	case createOffset, connectOffset:
 		return Purpose(tag).String()
-	case createGroupLane:
+	case createGroupOffset:
 		return "MPI_Comm_create_group"
-	case leadersLane:
+	case leadersOffset:
 		return "MPI_Intercomm_create"
-	case fromGroupLane:
+	case fromGroupOffset:
 		return "MPI_Comm_create_from_group"
-	case fromGroupsLane:
+	case fromGroupsOffset:
 		return "MPI_Intercomm_create_from_groups"
 	}
 	return ""
 }
 
 func isTeamContext(context uint64) bool {
-	lane := context & (1<<laneBits - 1)
-	return lane == collectiveLane || lane == agreementLane
+	offset := context & offsetMask
+	return offset == collectiveOffset || offset == agreementOffset
 }
 
 // describeContext names a communicator in an error.
@@ -83,7 +84,7 @@ func (p *Process) describeContext(context uint64) string {
 const contextSize = 8
 
 func contextID(leader int, counter uint64) uint64 {
-	return (uint64(leader)<<counterBits | counter) << laneBits
+	return (uint64(leader)<<counterBits | counter) << offsetBits
 }
 
 // NewContext returns an id that no communicator has had.
@@ -94,7 +95,7 @@ func (p *Process) NewContext() uint64 {
 	return contextID(p.id, p.contexts.Add(1)-1)
 }
 
-func sharedContext() uint64 { return 1<<63 | rand.Uint64()<<laneBits }
+func sharedContext() uint64 { return 1<<63 | rand.Uint64()<<offsetBits }
 
 // Reach connects to a process, and waits until it has answered or its job has ended.
 func (p *Process) Reach(process int) {

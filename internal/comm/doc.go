@@ -1,9 +1,9 @@
 // Package comm holds the MPI logic above the engine: groups, communicators, the modes of
-// sending, requests and their completion, and the checks on arguments. The Go and C faces
+// sending, requests and their completion, and the checks on arguments. The Go and C bindings
 // only convert to and from it.
 //
 // Everything here may be called from any thread. A call takes the engine's lock once, and
-// the paths of small messages allocate nothing. Errors are returned, never raised: a face
+// the paths of small messages allocate nothing. Errors are returned, never raised: a binding
 // looks up the [ErrorHandler] of the communicator (for a request, of [Origin]) and acts on it.
 package comm
 

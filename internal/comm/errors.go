@@ -17,13 +17,13 @@ const (
 	User                 // call Func, then return the error
 )
 
-// An ErrorHandler says what a face does with an error. It is immutable once in use.
+// An ErrorHandler says what a binding does with an error. It is immutable once in use.
 // The world starts with Fatal, and a new communicator inherits its parent's.
 type ErrorHandler struct {
 	Action Action
 	Func   func(c *Comm, err error)
 	For    string  // the kind of object that Func is for, unless that is a communicator
-	Handle uintptr // the face's name for it; 0 in the initial handler
+	Handle uintptr // the binding's name for it; 0 in the initial handler
 }
 
 // ErrorHandler returns the communicator's handler.
@@ -33,7 +33,7 @@ func (c *Comm) ErrorHandler() *ErrorHandler { return c.handler.Load() }
 func (c *Comm) SetErrorHandler(h *ErrorHandler) { c.handler.Store(h) }
 
 // A requestError remembers the communicator of a failed operation, whose request is gone
-// by the time that a face looks for the handler.
+// by the time that a binding looks for the handler.
 type requestError struct {
 	error
 	comm *Comm

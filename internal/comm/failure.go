@@ -28,7 +28,7 @@ func (c *Comm) AckFailed(most int) int {
 // all got equally far with the others. The lock is held.
 func (c *Comm) agreementTeam() *coll.Team {
 	if c.agreeing == nil {
-		c.agreeing = new(c.team.Dup(c.context | agreementLane))
+		c.agreeing = new(c.team.Dup(c.context | agreementOffset))
 	}
 	return c.agreeing
 }

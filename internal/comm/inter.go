@@ -16,7 +16,7 @@ const Root = coll.IsRoot
 func (p *Process) NewIntercomm(local, remote *group.Group, context uint64, handler *ErrorHandler) *Comm {
 	c := p.newComm(local, local.Rank(p.id), handler)
 	c.peers, c.context, c.reach = remote, context, remote.Size()
-	c.team = p.collectives.NewInterTeam(context|collectiveLane, c.rank, local.Size(), local, remote.Size(), remote)
+	c.team = p.collectives.NewInterTeam(context|collectiveOffset, c.rank, local.Size(), local, remote.Size(), remote)
 	if p.HasOutsiders(local) || p.HasOutsiders(remote) {
 		c.team.NameByPlace(c.goesFirst())
 	}

@@ -34,7 +34,7 @@ func (c *Comm) CreateIntercomm(localLeader int, peer *Comm, remoteLeader, tag in
 		if uint(remoteLeader) >= uint(peer.reach) {
 			return news, nil, peer.noSuchRank(mpierr.Rank, "remote leader", remoteLeader)
 		}
-		return rendezvous{c.process, peer.context | leadersLane, tag, peer.group, peer.peers}.introduce(g, peer.peers.Process(remoteLeader))
+		return rendezvous{c.process, peer.context | leadersOffset, tag, peer.group, peer.peers}.introduce(g, peer.peers.Process(remoteLeader))
 	}
 	return g.join(c.ErrorHandler(), meet, func(data datatype.Buffer) error {
 		return c.serve(&coll.Call{Kind: coll.Bcast, For: coll.IntercommCreate, Root: localLeader, Receive: data})
@@ -53,7 +53,7 @@ func (p *Process) CreateIntercommFromGroups(local *group.Group, localLeader int,
 	if err := local.CheckRank(localLeader); err != nil {
 		return nil, err
 	}
-	r, leave := p.meetByName(name, local, fromGroupsLane)
+	r, leave := p.meetByName(name, local, fromGroupsOffset)
 	defer leave()
 	g := &gathering{rendezvous: r, group: local, leader: localLeader}
 	meet := func() (news introduction, members []int32, err error) {
@@ -68,24 +68,24 @@ func (p *Process) CreateIntercommFromGroups(local *group.Group, localLeader int,
 		if p.precedes(other, p.id) {
 			leaders = group.Of(other, p.id)
 		}
-		r, leave := p.meetByName(name, leaders, fromGroupsLane)
+		r, leave := p.meetByName(name, leaders, fromGroupsOffset)
 		defer leave()
 		return r.introduce(g, other)
 	}
 	c, err := g.join(handler, meet, func(data datatype.Buffer) error { return r.spread(local, localLeader, data) })
 	if err == nil {
-		p.keepCompany(c)
+		p.addFinalizePeers(c)
 	}
 	return c, err
 }
 
 // CreateFromGroup is [Comm.CreateGroup] with no parent. The members of group give the same name,
-// which tells apart calls that threads make at the same time. An outsider gets nil.
+// which tells apart calls that threads make at the same time. A non-member gets nil.
 func (p *Process) CreateFromGroup(group *group.Group, name string, handler *ErrorHandler) (*Comm, error) {
 	if err := p.checkStringTag(name); err != nil || !group.Has(p.id) {
 		return nil, err
 	}
-	r, leave := p.meetByName(name, group, fromGroupLane)
+	r, leave := p.meetByName(name, group, fromGroupOffset)
 	defer leave()
 	if err := r.muster(group); err != nil { // or the first would keep company with ranks that never come
 		return nil, err
@@ -96,7 +96,7 @@ func (p *Process) CreateFromGroup(group *group.Group, name string, handler *Erro
 	}
 	c := p.newComm(group, group.Rank(p.id), handler)
 	c.open(context)
-	p.keepCompany(c)
+	p.addFinalizePeers(c)
 	return c, nil
 }
 

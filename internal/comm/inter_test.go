@@ -84,7 +84,7 @@ func TestCreateWithNoParent(t *testing.T) {
 			hasMembers(t, own, ours...)
 			equal(t, "the handler", own.ErrorHandler(), handler)
 		}
-		equal(t, "an outsider's communicator", must(p.CreateFromGroup(remote, "", handler)), nil)
+		equal(t, "a non-member's communicator", must(p.CreateFromGroup(remote, "", handler)), nil)
 		equal(t, "that of an empty group", must(p.CreateIntercommFromGroups(local, 0, new(group.Group), 0, "", handler)), nil)
 		refused(t, failure(p.CreateFromGroup(local, strings.Repeat("x", 1025), handler)), mpierr.Arg, "1025")
 		refused(t, failure(p.CreateIntercommFromGroups(remote, 0, local, 0, "", handler)), mpierr.Group, "not a member")
@@ -162,7 +162,7 @@ func TestIntercommSplitAndCreate(t *testing.T) {
 		if part := must(inter.Create(g)); slices.Contains(ours, world.Rank()) {
 			joins(t, part, ours, theirs)
 		} else {
-			equal(t, "an outsider's communicator", part, nil)
+			equal(t, "a non-member's communicator", part, nil)
 		}
 		if inter.Size() == 2 {
 			g = new(group.Group)

@@ -136,7 +136,7 @@ func (p *Process) ConnectedTo(job Job) bool {
 	p.registry.Lock()
 	defer p.registry.Unlock()
 	for _, c := range p.registry.comms {
-		if !c.parting.Load() && (c.group.FirstWhere(job.holds) != Undefined || c.peers.FirstWhere(job.holds) != Undefined) {
+		if !c.disconnecting.Load() && (c.group.FirstWhere(job.holds) != Undefined || c.peers.FirstWhere(job.holds) != Undefined) {
 			return true
 		}
 	}
@@ -163,9 +163,9 @@ func (c *Comm) Disconnect() error {
 	}
 	c.buffer.Detach()
 	p.engine.Lock()
-	p.engine.Drain(func(context uint64) bool { return context&^(1<<laneBits-1) == c.context })
+	p.engine.Drain(func(context uint64) bool { return context&^(1<<offsetBits-1) == c.context })
 	p.engine.Unlock()
-	c.parting.Store(true)
+	c.disconnecting.Store(true)
 	_ = c.gathering(disconnecting).barrier() // fails only if a job has ended, which parts from it too
 	return c.Free()
 }

@@ -92,7 +92,7 @@ type gathering struct {
 
 func (c *Comm) gathering(purpose Purpose) *gathering {
 	all := c.everyone()
-	return &gathering{rendezvous: rendezvous{c.process, c.context | createLane, int(purpose), all, nil}, group: all}
+	return &gathering{rendezvous: rendezvous{c.process, c.context | createOffset, int(purpose), all, nil}, group: all}
 }
 
 func (c *Comm) checkGathering(purpose Purpose, root int) error {
@@ -150,7 +150,7 @@ func (g *gathering) meet(purpose Purpose, handler *ErrorHandler) (*Comm, error) 
 		return nil, err
 	}
 	c := g.NewIntercomm(g.group, group.Of(remote...), min(ours.Context, theirs.Context), handler)
-	g.keepCompany(c)
+	g.addFinalizePeers(c)
 	for job, members := range byJob {
 		g.jobs.outside.Tie(job, members[c.rank%len(members)])
 	}
@@ -158,7 +158,7 @@ func (g *gathering) meet(purpose Purpose, handler *ErrorHandler) (*Comm, error) 
 		purpose = Connecting
 	}
 	last := c.gathering(purpose)
-	last.context = c.context | greetingLane // a member that is through may revoke c at once
+	last.context = c.context | connectOffset // a member that is through may revoke c at once
 	if err := last.barrier(); err != nil {
 		return nil, cmp.Or(err, c.Free())
 	}

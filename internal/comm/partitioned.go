@@ -11,7 +11,7 @@ import (
 
 // A partitioned send and its receive are the two ends of a channel, which is a context of its own.
 //
-//	sender ── opening ─▶ receiver    once, in a lane of the communicator: this is what matches
+//	sender ── opening ─▶ receiver    once, in a context of the communicator: this is what matches
 //	       ── notice ──▶             for each run of partitions that is ready,
 //	       ── data ────▶             followed by the run itself
 //
@@ -55,11 +55,11 @@ const (
 )
 
 func (ch *channel) envelope(part int32) p2p.Envelope {
-	return p2p.Envelope{Context: ch.opening.Context | partitionLane, Source: part, Tag: int32(ch.tag)}
+	return p2p.Envelope{Context: ch.opening.Context | partitionOffset, Source: part, Tag: int32(ch.tag)}
 }
 
 func (ch *channel) openingEnvelope(sender int) p2p.Envelope {
-	return p2p.Envelope{Context: ch.comm.context | partitionLane, Source: int32(sender), Tag: int32(ch.tag)}
+	return p2p.Envelope{Context: ch.comm.context | partitionOffset, Source: int32(sender), Tag: int32(ch.tag)}
 }
 
 // note keeps the error of a transfer that is done, and reports whether there was none. A run that
@@ -179,7 +179,7 @@ func (c *Comm) PrecvInit(buf datatype.Buffer, partitions, source, tag int) (Requ
 	r := &partitionReceiver{channel: ch, source: source, shares: make([]int32, partitions)}
 	ch.receiver, ch.op.restart, ch.task.Advance = r, r.start, r.advance
 	if source != ProcNull {
-		// Not unattended: nobody should be nudged for a request that may never start.
+		// Not unattended: nobody should be woken for a request that may never start.
 		ch.opened.Task = &p2p.Task{Advance: r.advance, For: &ch.op.Request}
 		p.engine.Receive(&ch.opened, ch.peer, ch.openingEnvelope(source), bytesOfOne(&ch.opening))
 	}

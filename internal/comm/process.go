@@ -19,19 +19,19 @@ type Process struct {
 	scans     uint32       // see scanStart
 	cursor    cursor
 
-	id          int
-	world, self *Comm
-	collectives *coll.Runner
-	machine     coll.Machine
-	contexts    atomic.Uint64 // how many context ids this process has issued
-	buffer      SendBuffer
-	registry    registry
-	jobs        jobs
-	finalizing  bool
-	last        coll.Team // of all ranks, for finalizing
-	company     company
-	bequests    bequests
-	channels    channels
+	id            int
+	world, self   *Comm
+	collectives   *coll.Runner
+	machine       coll.Machine
+	contexts      atomic.Uint64 // how many context ids this process has issued
+	buffer        SendBuffer
+	registry      registry
+	jobs          jobs
+	finalizing    bool
+	last          coll.Team // of all ranks, for finalizing
+	finalizePeers finalizePeers
+	freedSessions freedSessions
+	channels      channels
 }
 
 // NewProcess returns the process that e serves, in a job of size ranks on the given machine.
@@ -55,7 +55,7 @@ func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 	p.world.open(contextID(0, 0))
 	p.world.SetName("MPI_COMM_WORLD")
 	p.registry.comms[finalContext] = p.world
-	p.last = p.world.team.Dup(finalContext | collectiveLane)
+	p.last = p.world.team.Dup(finalContext | collectiveOffset)
 	p.self = p.newComm(group.Of(p.id), 0, fatal)
 	p.self.open(p.NewContext())
 	p.self.SetName("MPI_COMM_SELF")
@@ -76,7 +76,7 @@ func (p *Process) Self() *Comm { return p.self }
 
 // Halt does to a process that shares its address space with others what killing it would do:
 // a goroutine that is making progress in it exits, and later calls are refused. For this to
-// work, no function here may defer its Unlock across a turn of progress.
+// work, no function here may defer its Unlock while it makes progress.
 func (p *Process) Halt() {
 	e := p.engine
 	var exit func()

@@ -54,11 +54,11 @@ type Traffic struct {
 
 // TrafficOf explains the context of an envelope. The engine's lock is held.
 func (p *Process) TrafficOf(context uint64) Traffic {
-	id := context &^ (1<<laneBits - 1)
+	id := context &^ offsetMask
 	p.registry.Lock()
 	defer p.registry.Unlock()
 	traffic := Traffic{Comm: p.registry.comms[id], ID: id, Collective: context != id}
-	if context == id|partitionLane {
+	if context == id|partitionOffset {
 		traffic.Collective, traffic.Partitioned = false, true
 		if ch := p.channels.byContext[id]; ch != nil {
 			traffic.Comm, traffic.ID = ch.comm, ch.comm.context

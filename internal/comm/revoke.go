@@ -7,7 +7,7 @@ import (
 )
 
 // A revoked communicator fails every blocking call that communicates. A non-blocking one starts as
-// usual, and its request has the error. Only the agreement lane stays open.
+// usual, and its request has the error. Only the agreement context stays open.
 
 // Revoke ends the communication on c, for the members of both groups. They need make no call.
 func (c *Comm) Revoke() error {
@@ -30,7 +30,7 @@ func (c *Comm) Revoke() error {
 // Revoked reports whether this process has heard of a Revoke.
 func (c *Comm) Revoked() bool { return c.revoked.Load() }
 
-// PollRevoked is Revoked after a turn of progress, so that a loop on it hears the news.
+// PollRevoked is Revoked after making progress, so that a loop on it hears the news.
 func (c *Comm) PollRevoked() (bool, error) {
 	if err := c.checkUsable(); err != nil {
 		return false, err

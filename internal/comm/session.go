@@ -11,7 +11,7 @@ import (
 // group and communicator that is derived from them. Those of the world model have none.
 //
 // Opening one involves no other process, and closing one waits only for its own sends. What the
-// standard lets MPI_Session_finalize wait for besides is left to [Process.Depart].
+// standard lets MPI_Session_finalize wait for besides is left to [Process.FinalizeAtExit].
 type Session struct {
 	process *Process
 	buffer  SendBuffer
@@ -71,42 +71,43 @@ func (p *Process) deliver(s *Session) {
 	p.engine.FlushSome(func(context uint64) bool {
 		traffic := p.TrafficOf(context)
 		if traffic.Comm == nil {
-			return p.bequests.sessions[traffic.ID] == s
+			return p.freedSessions.sessions[traffic.ID] == s
 		}
 		return traffic.Comm.Session() == s
 	})
 }
 
-// bequests has the sessions of freed communicators, by context, since their sends may still be open.
-type bequests struct {
+// freedSessions remembers the sessions of freed communicators, by context, since closing a session
+// must also wait for the sends that those have left open.
+type freedSessions struct {
 	sessions map[uint64]*Session
 	room     int // how many more may be added before those without open sends are dropped
 }
 
-// bequeath has the session of a communicator that is being freed answer for its open sends.
-func (c *Comm) bequeath() {
+// rememberSession is for a communicator that is being freed.
+func (c *Comm) rememberSession() {
 	p := c.process
 	if c.Session() == nil {
 		return
 	}
 	p.engine.Lock()
 	defer p.engine.Unlock()
-	if p.bequests.room == 0 {
-		p.pruneBequests()
+	if p.freedSessions.room == 0 {
+		p.pruneFreedSessions()
 	}
-	p.bequests.room--
-	p.bequests.sessions[c.context] = c.Session()
+	p.freedSessions.room--
+	p.freedSessions.sessions[c.context] = c.Session()
 }
 
-// pruneBequests looks at every open send, so it leaves room for as many bequests, which share the cost.
-func (p *Process) pruneBequests() {
-	kept := bequests{sessions: map[uint64]*Session{}, room: 64}
+// pruneFreedSessions looks at every open send, so it leaves room for as many entries, which share the cost.
+func (p *Process) pruneFreedSessions() {
+	kept := freedSessions{sessions: map[uint64]*Session{}, room: 64}
 	for context := range p.engine.SendContexts {
 		id := p.TrafficOf(context).ID
-		if s := p.bequests.sessions[id]; s != nil {
+		if s := p.freedSessions.sessions[id]; s != nil {
 			kept.sessions[id] = s
 		}
 		kept.room++
 	}
-	p.bequests = kept
+	p.freedSessions = kept
 }

@@ -47,7 +47,7 @@ func (p *Process) notePoll(describe func(*p2p.Stall)) {
 
 // AwaitsReadiness reports whether a receive is no more than a partitioned send's wait for MPI_Pready.
 func (p *Process) AwaitsReadiness(env p2p.Envelope) bool {
-	return env.Source == readinessPart && p.channels.byContext[env.Context^partitionLane] != nil
+	return env.Source == readinessPart && p.channels.byContext[env.Context^partitionOffset] != nil
 }
 
 // Finalizing reports whether the process has sent all that it ever will, and only waits for the

@@ -22,11 +22,11 @@ import (
 type Info map[string]string
 
 // OpenPort returns the name of a new port.
-func (e *Embassy) OpenPort(info Info) (string, error) {
+func (m *Manager) OpenPort(info Info) (string, error) {
 	var listeners []net.Listener
-	if e.Params.AllowsGuests() && info["scope"] != "host" {
+	if m.Params.AllowsGuests() && info["scope"] != "host" {
 		var err error
-		if listeners, err = e.listen(info); err != nil {
+		if listeners, err = m.listen(info); err != nil {
 			return "", err
 		}
 	}
@@ -34,19 +34,19 @@ func (e *Embassy) OpenPort(info Info) (string, error) {
 	if err != nil {
 		return "", mpierr.New(mpierr.Port, "can't open a port: %w", err)
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.ports == nil {
-		e.ports = map[string]*port.Port{}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.ports == nil {
+		m.ports = map[string]*port.Port{}
 	}
-	e.ports[p.String()] = p
+	m.ports[p.String()] = p
 	return p.String(), nil
 }
 
 // listen opens a port's way in from other hosts. A host with no network has none.
-func (e *Embassy) listen(info Info) ([]net.Listener, error) {
-	allows := func(name string, a netip.Addr) bool { return !a.IsLoopback() && e.Params.AllowsInterface(name, a) }
-	first, last := e.Params.FirstPort, e.Params.LastPort
+func (m *Manager) listen(info Info) ([]net.Listener, error) {
+	allows := func(name string, a netip.Addr) bool { return !a.IsLoopback() && m.Params.AllowsInterface(name, a) }
+	first, last := m.Params.FirstPort, m.Params.LastPort
 	address, number := info["ip_address"], info["ip_port"]
 	if address != "" {
 		wanted, err := netip.ParseAddr(address)
@@ -69,23 +69,23 @@ func (e *Embassy) listen(info Info) ([]net.Listener, error) {
 	return listeners, nil
 }
 
-func (e *Embassy) ownPort(name string, take bool) (*port.Port, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+func (m *Manager) ownPort(name string, take bool) (*port.Port, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	name = strings.TrimSpace(name)
-	p := e.ports[name]
+	p := m.ports[name]
 	if p == nil {
 		return nil, mpierr.New(mpierr.Port, "this process has no open port of that name")
 	}
 	if take {
-		delete(e.ports, name)
+		delete(m.ports, name)
 	}
 	return p, nil
 }
 
 // ClosePort turns away those that wait at a port, and all who come later.
-func (e *Embassy) ClosePort(name string) error {
-	p, err := e.ownPort(name, true)
+func (m *Manager) ClosePort(name string) error {
+	p, err := m.ownPort(name, true)
 	if err == nil {
 		p.Close()
 	}
@@ -96,17 +96,17 @@ func (e *Embassy) ClosePort(name string) error {
 type PortArguments func() (name string, info Info, err error)
 
 // Accept joins c's group to the next one that connects to a port of the root's.
-func (e *Embassy) Accept(c *comm.Comm, root int, arguments PortArguments) (*comm.Comm, error) {
-	return e.meetAtPort(c, comm.Accepting, root, arguments, e.accept)
+func (m *Manager) Accept(c *comm.Comm, root int, arguments PortArguments) (*comm.Comm, error) {
+	return m.meetAtPort(c, comm.Accepting, root, arguments, m.accept)
 }
 
 // Connect joins c's group to the one that accepts at a port.
-func (e *Embassy) Connect(c *comm.Comm, root int, arguments PortArguments) (*comm.Comm, error) {
-	return e.meetAtPort(c, comm.Connecting, root, arguments, dial)
+func (m *Manager) Connect(c *comm.Comm, root int, arguments PortArguments) (*comm.Comm, error) {
+	return m.meetAtPort(c, comm.Connecting, root, arguments, dial)
 }
 
-func (e *Embassy) accept(ctx context.Context, name string) (net.Conn, error) {
-	p, err := e.ownPort(name, false)
+func (m *Manager) accept(ctx context.Context, name string) (net.Conn, error) {
+	p, err := m.ownPort(name, false)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (e *Embassy) accept(ctx context.Context, name string) (net.Conn, error) {
 
 func dial(ctx context.Context, name string) (net.Conn, error) { return port.Dial(ctx, stack(), name) }
 
-func (e *Embassy) meetAtPort(c *comm.Comm, purpose comm.Purpose, root int, arguments PortArguments,
+func (m *Manager) meetAtPort(c *comm.Comm, purpose comm.Purpose, root int, arguments PortArguments,
 	reach func(ctx context.Context, name string) (net.Conn, error),
 ) (*comm.Comm, error) {
 	var conn net.Conn
@@ -126,15 +126,15 @@ func (e *Embassy) meetAtPort(c *comm.Comm, purpose comm.Purpose, root int, argum
 		}
 		var usual time.Duration
 		if purpose == comm.Connecting { // the standard has it give up in the end
-			usual = e.Params.ConnectTimeout
+			usual = m.Params.ConnectTimeout
 		}
 		ctx, cancel, err := info.deadline(usual)
 		if err != nil {
 			return nil, err
 		}
 		defer cancel()
-		e.await(func() { conn, err = reach(ctx, name) })
-		return e.talkOn(conn, mpierr.Port), err
+		m.await(func() { conn, err = reach(ctx, name) })
+		return m.talkOn(conn, mpierr.Port), err
 	})
 	if conn != nil {
 		_ = conn.Close()
@@ -159,9 +159,9 @@ func (info Info) deadline(limit time.Duration) (context.Context, context.CancelF
 	return ctx, cancel, nil
 }
 
-func (e *Embassy) talkOn(stream io.ReadWriter, class mpierr.Class) comm.Talk {
+func (m *Manager) talkOn(stream io.ReadWriter, class mpierr.Class) comm.Talk {
 	return func(ours []byte) (theirs []byte, err error) {
-		e.await(func() { theirs, err = port.Swap(stream, ours) })
+		m.await(func() { theirs, err = port.Swap(stream, ours) })
 		if err != nil {
 			return nil, mpierr.New(class, "lost the other side while connecting: %w", err)
 		}
@@ -171,17 +171,17 @@ func (e *Embassy) talkOn(stream io.ReadWriter, class mpierr.Class) comm.Talk {
 
 // Join returns an intercommunicator to the process that joins at the other end of a socket. It leaves
 // the socket as it was, with nothing to read.
-func (e *Embassy) Join(fd int) (*comm.Comm, error) {
+func (m *Manager) Join(fd int) (*comm.Comm, error) {
 	if kind, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); err != nil || kind != unix.SOCK_STREAM {
 		return nil, mpierr.New(mpierr.Arg, "descriptor %d is not a stream socket", fd)
 	}
-	return e.Process.Self().Meet(comm.Joining, 0, func() (comm.Talk, error) { return e.talkOn(borrowedSocket(fd), mpierr.Other), nil })
+	return m.Process.Self().Meet(comm.Joining, 0, func() (comm.Talk, error) { return m.talkOn(programSocket(fd), mpierr.Other), nil })
 }
 
-// A borrowedSocket is the program's own, which may block or not.
-type borrowedSocket int
+// A programSocket is the program's own, which may block or not.
+type programSocket int
 
-func (s borrowedSocket) Read(b []byte) (int, error) {
+func (s programSocket) Read(b []byte) (int, error) {
 	n, err := s.when(unix.POLLIN, func() (int, error) { return unix.Read(int(s), b) })
 	if n == 0 && err == nil {
 		return 0, io.EOF
@@ -189,7 +189,7 @@ func (s borrowedSocket) Read(b []byte) (int, error) {
 	return n, err
 }
 
-func (s borrowedSocket) Write(b []byte) (written int, err error) {
+func (s programSocket) Write(b []byte) (written int, err error) {
 	for written < len(b) && err == nil {
 		var n int
 		n, err = s.when(unix.POLLOUT, func() (int, error) { return unix.SendmsgN(int(s), b[written:], nil, nil, unix.MSG_NOSIGNAL) })
@@ -198,7 +198,7 @@ func (s borrowedSocket) Write(b []byte) (written int, err error) {
 	return written, err
 }
 
-func (s borrowedSocket) when(event int16, try func() (int, error)) (int, error) {
+func (s programSocket) when(event int16, try func() (int, error)) (int, error) {
 	for {
 		if n, err := try(); err != unix.EAGAIN && err != unix.EINTR {
 			return max(n, 0), err

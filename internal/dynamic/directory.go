@@ -7,7 +7,7 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 )
 
-// A directory has the cards of the outsiders whose jobs have not ended. The transports read it from
+// A directory has the cards of the remote processes whose jobs have not ended. The transports read it from
 // their own goroutines.
 type directory struct {
 	badge uint64 // this process's

@@ -44,18 +44,18 @@ type Config struct {
 	Flush func()
 }
 
-// An Embassy is one process's dealings with other jobs.
-type Embassy struct {
+// A Manager is one process's dealings with other jobs.
+type Manager struct {
 	Config
 	directory
 	names names.Registry
 
 	// The engine's lock guards these.
-	card    comm.Card      // zero until the first meeting
-	network *tcp.Transport // nil until a meeting needs it
-	pulse   *pulse
-	ties    map[comm.Job]*tie
-	leaving bool
+	card     comm.Card      // zero until the first meeting
+	network  *tcp.Transport // nil until a meeting needs it
+	lifeline *lifeline
+	watches  map[comm.Job]*watch
+	leaving  bool
 
 	watching sync.WaitGroup // the goroutines that may take that lock
 
@@ -64,11 +64,11 @@ type Embassy struct {
 	children []*child
 }
 
-// New returns a process's embassy.
-func New(config Config) *Embassy {
-	e := &Embassy{Config: config, names: names.Registry{Family: config.Job.Name}}
-	e.Process.SetOutside(config.Job.Name, (*outside)(e))
-	return e
+// New returns a process's manager.
+func New(config Config) *Manager {
+	m := &Manager{Config: config, names: names.Registry{Family: config.Job.Name}}
+	m.Process.SetOutside(config.Job.Name, (*outside)(m))
+	return m
 }
 
 func hostName() string {
@@ -84,76 +84,76 @@ func programName() string {
 func stack() string { return tcp.StackID(hostName()) }
 
 // await runs work that blocks outside the engine, which goes on making progress.
-func (e *Embassy) await(work func()) {
+func (m *Manager) await(work func()) {
 	done := false
 	go func() {
 		work()
-		e.Engine.Lock()
+		m.Engine.Lock()
 		done = true
-		e.Engine.Interrupt()
-		e.Engine.Unlock()
+		m.Engine.Interrupt()
+		m.Engine.Unlock()
 	}()
-	e.Engine.Lock()
-	e.Engine.WaitUntil(func() bool { return done })
-	e.Engine.Unlock()
+	m.Engine.Lock()
+	m.Engine.WaitUntil(func() bool { return done })
+	m.Engine.Unlock()
 }
 
-// outside is the embassy as package comm sees it.
-type outside Embassy
+// outside is the manager as package comm sees it.
+type outside Manager
 
 func (o *outside) Card(network bool) (card comm.Card, err error) {
-	e := (*Embassy)(o)
-	e.Engine.Lock()
-	defer e.Engine.Unlock()
-	if e.card.Badge == 0 {
-		err = e.openDoors()
+	m := (*Manager)(o)
+	m.Engine.Lock()
+	defer m.Engine.Unlock()
+	if m.card.Badge == 0 {
+		err = m.openSharedMemory()
 	}
-	if err == nil && network && e.network == nil {
-		err = e.openNetwork()
+	if err == nil && network && m.network == nil {
+		err = m.openNetwork()
 	}
 	if err != nil {
-		err = fmt.Errorf("rank %d on %s can't be reached by another job: %w", e.Job.Rank, hostName(), err)
+		err = fmt.Errorf("rank %d on %s can't be reached by another job: %w", m.Job.Rank, hostName(), err)
 	}
-	return e.card, err
+	return m.card, err
 }
 
-func (e *Embassy) openDoors() (err error) {
+func (m *Manager) openSharedMemory() (err error) {
 	card := comm.Card{
-		Job: e.Job.Name, Size: e.Job.Size, Rank: e.Job.Rank, Badge: random.Uint64() | 1,
+		Job: m.Job.Name, Size: m.Job.Size, Rank: m.Job.Rank, Badge: random.Uint64() | 1,
 		Title: programName() + " on " + hostName(), Site: stack() + "/" + strconv.Itoa(os.Geteuid()),
 	}
-	if !e.Params.AllowSM {
+	if !m.Params.AllowSM {
 		card.Site = bootstrap.NewName()
 	}
-	e.badge, e.site = card.Badge, card.Site
-	if e.pulse, err = newPulse(card.Badge); err != nil {
+	m.badge, m.site = card.Badge, card.Site
+	if m.lifeline, err = newLifeline(card.Badge); err != nil {
 		return err
 	}
-	if err := e.Memory.AdmitGuests(card.Badge, &e.directory); err != nil {
-		e.pulse.close()
-		e.pulse = nil
+	if err := m.Memory.AdmitGuests(card.Badge, &m.directory); err != nil {
+		m.lifeline.close()
+		m.lifeline = nil
 		return err
 	}
-	e.card, e.ties = card, map[comm.Job]*tie{}
+	m.card, m.watches = card, map[comm.Job]*watch{}
 	return nil
 }
 
-func (e *Embassy) openNetwork() (err error) {
-	if !e.Params.AllowsGuests() {
+func (m *Manager) openNetwork() (err error) {
+	if !m.Params.AllowsGuests() {
 		return errors.New("they share no memory, and btl leaves out tcp")
 	}
-	e.network, err = tcp.New(tcp.Config{
-		Self: e.Job.Rank, Host: hostName(), Allows: e.Params.AllowsInterface,
-		FirstPort: e.Params.FirstPort, LastPort: e.Params.LastPort, PathTimeout: e.Params.PathTimeout,
-		Card: e.networkOf, Guests: guestList{&e.directory, e}, Notice: e.Job.Notice,
-		Fail: func(err error) { e.Job.Abort(1, fmt.Sprintf("highball: rank %d: %v", e.Job.Rank, err)) },
+	m.network, err = tcp.New(tcp.Config{
+		Self: m.Job.Rank, Host: hostName(), Allows: m.Params.AllowsInterface,
+		FirstPort: m.Params.FirstPort, LastPort: m.Params.LastPort, PathTimeout: m.Params.PathTimeout,
+		Card: m.networkOf, Guests: guestList{&m.directory, m}, Notice: m.Job.Notice,
+		Fail: func(err error) { m.Job.Abort(1, fmt.Sprintf("highball: rank %d: %v", m.Job.Rank, err)) },
 	})
 	if err != nil {
 		return err
 	}
-	e.card.Network, e.card.Secret = e.network.Card(), rand.Text()
-	e.Engine.Widen(func(job transport.Transport) transport.Transport {
-		return mixed.WithGuests(e.Memory, job, e.Job.Size, e.network, []byte(e.card.Secret))
+	m.card.Network, m.card.Secret = m.network.Card(), rand.Text()
+	m.Engine.Widen(func(job transport.Transport) transport.Transport {
+		return mixed.WithGuests(m.Memory, job, m.Job.Size, m.network, []byte(m.card.Secret))
 	})
 	return nil
 }
@@ -176,37 +176,37 @@ func (o *outside) HandOver() {
 }
 
 // Leave tells other jobs that this one has finalized.
-func (e *Embassy) Leave() {
-	if e.pulse != nil {
-		e.pulse.takeLeave()
+func (m *Manager) Leave() {
+	if m.lifeline != nil {
+		m.lifeline.markFinalized()
 	}
 }
 
 // Withdraw stops watching other jobs, and closes ports and names. The engine must still be attached.
-func (e *Embassy) Withdraw() {
-	e.Engine.Lock()
-	e.leaving = true
-	e.Engine.Unlock()
-	for _, t := range e.ties {
-		t.cut()
+func (m *Manager) Withdraw() {
+	m.Engine.Lock()
+	m.leaving = true
+	m.Engine.Unlock()
+	for _, t := range m.watches {
+		t.stop()
 	}
-	e.watching.Wait()
-	if e.pulse != nil {
-		e.pulse.close()
+	m.watching.Wait()
+	if m.lifeline != nil {
+		m.lifeline.close()
 	}
-	e.names.Close()
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, p := range e.ports {
+	m.names.Close()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, p := range m.ports {
 		p.Close()
 	}
-	e.ports = nil
+	m.ports = nil
 }
 
 // Close frees the network, once the engine is detached.
-func (e *Embassy) Close() error {
-	if e.network == nil {
+func (m *Manager) Close() error {
+	if m.network == nil {
 		return nil
 	}
-	return e.network.Close()
+	return m.network.Close()
 }

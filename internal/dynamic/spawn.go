@@ -40,14 +40,14 @@ type Launch struct {
 	Environ []string
 }
 
-// A Tally says how many processes were asked for of one program, and how many of them run.
-type Tally struct{ Asked, Started int }
+// A ProcessCount says how many processes were asked for of one program, and how many of them run.
+type ProcessCount struct{ Asked, Started int }
 
-// Spawn starts a job, and returns an intercommunicator to it. All ranks get the tallies, also with an error.
-func (e *Embassy) Spawn(c *comm.Comm, root int, arguments func() (Launch, error)) (*comm.Comm, []Tally, error) {
-	var tallies []Tally
+// Spawn starts a job, and returns an intercommunicator to it. All ranks get the counts, also with an error.
+func (m *Manager) Spawn(c *comm.Comm, root int, arguments func() (Launch, error)) (*comm.Comm, []ProcessCount, error) {
+	var counts []ProcessCount
 	var launched *child
-	inter, err := e.meetAtPort(c, comm.Spawning, root, func() (name string, _ Info, _ error) {
+	inter, err := m.meetAtPort(c, comm.Spawning, root, func() (name string, _ Info, _ error) {
 		launch, err := arguments()
 		if err != nil {
 			return "", nil, err
@@ -57,15 +57,15 @@ func (e *Embassy) Spawn(c *comm.Comm, root int, arguments func() (Launch, error)
 			return "", nil, err
 		}
 		var reply service.Reply
-		if e.Job.UnderMpirun() {
-			reply = e.askMpirun(service.Request{Spawn: &spawn})
+		if m.Job.UnderMpirun() {
+			reply = m.askMpirun(service.Request{Spawn: &spawn})
 		} else {
-			launched, reply = e.startMpirun(launch, spawn)
+			launched, reply = m.startMpirun(launch, spawn)
 		}
-		tallies = make([]Tally, len(launch.Programs))
+		counts = make([]ProcessCount, len(launch.Programs))
 		for i, p := range launch.Programs {
-			if tallies[i].Asked = p.Count; i < len(reply.Counts) {
-				tallies[i].Started = reply.Counts[i]
+			if counts[i].Asked = p.Count; i < len(reply.Counts) {
+				counts[i].Started = reply.Counts[i]
 			}
 		}
 		return string(reply.Port), nil, reply.Err()
@@ -74,17 +74,17 @@ func (e *Embassy) Spawn(c *comm.Comm, root int, arguments func() (Launch, error)
 		err = mpierr.New(mpierr.Spawn, "%s", err.Error())
 	}
 	if err != nil {
-		for i := range tallies {
-			tallies[i].Started = 0
+		for i := range counts {
+			counts[i].Started = 0
 		}
 	} else if launched != nil {
-		e.adopt(launched, inter.RemoteJob())
+		m.addChild(launched, inter.RemoteJob())
 	}
-	data, unsaid := c.Announce(comm.Spawning, root, wire.Encode(tallies))
-	if unsaid == nil {
-		unsaid = json.Unmarshal(data, &tallies)
+	data, lost := c.Announce(comm.Spawning, root, wire.Encode(counts))
+	if lost == nil {
+		lost = json.Unmarshal(data, &counts)
 	}
-	return inter, tallies, cmp.Or(err, unsaid)
+	return inter, counts, cmp.Or(err, lost)
 }
 
 func describe(programs []Program) (service.Spawn, error) {
@@ -107,26 +107,26 @@ func describe(programs []Program) (service.Spawn, error) {
 }
 
 // MeetParents returns the intercommunicator to those that spawned this job, or nil if nobody did.
-func (e *Embassy) MeetParents() (*comm.Comm, error) {
-	if e.Job.ParentSite == "" {
+func (m *Manager) MeetParents() (*comm.Comm, error) {
+	if m.Job.ParentSite == "" {
 		return nil, nil
 	}
 	var name string
-	parent, err := e.meetAtPort(e.Process.World(), comm.Spawning, 0, func() (_ string, _ Info, err error) {
+	parent, err := m.meetAtPort(m.Process.World(), comm.Spawning, 0, func() (_ string, _ Info, err error) {
 		var where Info
-		if e.Job.ParentSite == stack() {
+		if m.Job.ParentSite == stack() {
 			where = Info{"scope": "host"}
 		}
-		if name, err = e.OpenPort(where); err != nil {
+		if name, err = m.OpenPort(where); err != nil {
 			return "", nil, err
 		}
 		// The parents' root dials at once. If it can't get through, it has reported that.
 		const leastSeconds = 30
-		timeout := strconv.Itoa(max(leastSeconds, int(e.Params.PathTimeout.Seconds())))
-		return name, Info{"timeout": timeout}, e.askMpirun(service.Request{Port: name}).Err()
-	}, e.accept)
+		timeout := strconv.Itoa(max(leastSeconds, int(m.Params.PathTimeout.Seconds())))
+		return name, Info{"timeout": timeout}, m.askMpirun(service.Request{Port: name}).Err()
+	}, m.accept)
 	if name != "" {
-		err = cmp.Or(err, e.ClosePort(name))
+		err = cmp.Or(err, m.ClosePort(name))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("this spawned job can't meet its parents: %w", err)
@@ -142,7 +142,7 @@ type child struct {
 }
 
 // startMpirun forks on the program's thread, whose signal mask the children should have.
-func (e *Embassy) startMpirun(launch Launch, spawn service.Spawn) (_ *child, reply service.Reply) {
+func (m *Manager) startMpirun(launch Launch, spawn service.Spawn) (_ *child, reply service.Reply) {
 	fds, err := descriptor.Make(func() ([2]int, error) {
 		return unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	})
@@ -159,8 +159,8 @@ func (e *Embassy) startMpirun(launch Launch, spawn service.Spawn) (_ *child, rep
 		_ = socket.Close()
 		return nil, service.Failed(fmt.Errorf("spawning needs Highball's mpirun, at %s: %w", launch.Mpirun, ulimit.Explain(err)))
 	}
-	order := service.Order{Spawn: spawn, Family: e.Job.Name, Universe: e.Job.Universe, Elders: e.Job.Size, Running: len(e.Job.LocalRanks())}
-	e.await(func() {
+	order := service.Order{Spawn: spawn, Family: m.Job.Name, Universe: m.Job.Universe, Elders: m.Job.Size, Running: len(m.Job.LocalRanks())}
+	m.await(func() {
 		if cmp.Or(json.NewEncoder(socket).Encode(order), json.NewDecoder(socket).Decode(&reply)) != nil {
 			reply = service.Failed(fmt.Errorf("%s ended before it had started the job", launch.Mpirun))
 		}
@@ -179,11 +179,11 @@ func (e *Embassy) startMpirun(launch Launch, spawn service.Spawn) (_ *child, rep
 	return c, reply
 }
 
-func (e *Embassy) adopt(c *child, job comm.Job) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+func (m *Manager) addChild(c *child, job comm.Job) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	c.job = job
-	e.children = append(slices.DeleteFunc(e.children, func(c *child) bool {
+	m.children = append(slices.DeleteFunc(m.children, func(c *child) bool {
 		select {
 		case <-c.exited:
 			return true
@@ -195,9 +195,9 @@ func (e *Embassy) adopt(c *child, job comm.Job) {
 
 // AwaitChildren waits for the jobs that this process has started by itself and is still connected
 // to, as mpirun would. It must have left them, or they might be waiting for it.
-func (e *Embassy) AwaitChildren() {
-	for _, c := range e.children {
-		if e.Process.ConnectedTo(c.job) {
+func (m *Manager) AwaitChildren() {
+	for _, c := range m.children {
+		if m.Process.ConnectedTo(c.job) {
 			<-c.exited
 		}
 	}

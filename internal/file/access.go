@@ -46,7 +46,7 @@ type access struct {
 	file     *File
 	write    bool
 	position int  // in the view
-	meets    bool // with the other ranks
+	twoPhase bool // it is collective, and takes two phases if that pays
 	whole    bool
 }
 
@@ -65,7 +65,7 @@ func (f *File) place(w Way, offset int, memory datatype.Buffer, refused error) (
 	switch {
 	case w.is(Ordered):
 		var lost error
-		offset, lost = f.meet(w.kind()).takeTurn(a.size / v.unit)
+		offset, lost = f.beginCollective(w.kind()).orderedOffset(a.size / v.unit)
 		err = cmp.Or(err, lost)
 	case err != nil || w.is(Explicit):
 	case w.is(Shared):
@@ -77,7 +77,7 @@ func (f *File) place(w Way, offset int, memory datatype.Buffer, refused error) (
 		a.stream, offset = stream{}, 0
 	}
 	a.position = offset * v.unit
-	a.meets = w.is(All) && !w.is(Shared) && f.comm.Size() > 1
+	a.twoPhase = w.is(All) && !w.is(Shared) && f.comm.Size() > 1
 	return a, err
 }
 
@@ -108,7 +108,7 @@ func (a *access) checkSize() error {
 
 // Do reads or writes, and returns the bytes of memory that it moved: fewer than all at the end of
 // the file. A pointer moves by all of them, unless the way Halts. offset counts only for an Explicit way.
-// A face passes its own objection to the arguments in refused, so that other ranks do not wait.
+// A binding passes its own objection to the arguments in refused, so that other ranks do not wait.
 func (f *File) Do(w Way, offset int, memory datatype.Buffer, refused error) (int, error) {
 	if err := f.checkOpen(); err != nil {
 		return 0, err
@@ -116,8 +116,8 @@ func (f *File) Do(w Way, offset int, memory datatype.Buffer, refused error) (int
 	f.comm.Engine().RunPostponed()
 	a, refused := f.place(w, offset, memory, refused)
 	var err error
-	if a.meets {
-		err = a.collectively(f.meet(w.kind()))
+	if a.twoPhase {
+		err = a.collectively(f.beginCollective(w.kind()))
 	} else {
 		err = a.independently()
 	}
@@ -137,9 +137,9 @@ func (f *File) Start(w Way, offset int, memory datatype.Buffer, refused error) (
 	switch {
 	case a.view.Representation.User: // all ranks have it, so all do without each other
 		r = f.comm.Finished(a.status(a.independently()))
-	case a.meets:
+	case a.twoPhase:
 		r = f.collectives.Start(func(e *comm.Errand) comm.Status {
-			return a.status(a.collectively(meeting{e, f, w.kind()}))
+			return a.status(a.collectively(collective{e, f, w.kind()}))
 		})
 	case a.isBrief() && f.independents.Idle():
 		r = f.comm.Finished(a.status(a.independently()))

@@ -32,11 +32,11 @@ func (f *File) reshape(kind coll.Kind, size int, do func(size int) error) error 
 	if size < 0 {
 		err = mpierr.New(mpierr.Arg, "the size for file %q is %d, but must not be negative", f.name, size)
 	}
-	m := f.meetAtRest(kind)
-	if err := m.agreeOn(err, "size", size); err != nil {
+	call := f.beginCollectiveAtRest(kind)
+	if err := call.agreeOn(err, "size", size); err != nil {
 		return err
 	}
-	return m.lead(func() error { return do(size) })
+	return call.lead(func() error { return do(size) })
 }
 
 // Sync makes all ranks' writes durable, and those of other handles visible. It is collective, and fails on all ranks or none.
@@ -44,8 +44,8 @@ func (f *File) Sync() error {
 	if err := f.checkOpen(); err != nil {
 		return err
 	}
-	m := f.meetAtRest(coll.FileSync)
-	return m.agree(cmp.Or(f.takeUndelivered(), f.disk.sync(), f.disk.refresh()))
+	call := f.beginCollectiveAtRest(coll.FileSync)
+	return call.agree(cmp.Or(f.takeUndelivered(), f.disk.sync(), f.disk.refresh()))
 }
 
 // Atomic reports whether the file is in atomic mode.
@@ -60,7 +60,7 @@ func (f *File) SetAtomic(atomic bool) error {
 	if atomic {
 		flag = 1
 	}
-	if err := f.meetAtRest(coll.FileSetAtomicity).agreeOn(nil, "flag", flag); err != nil {
+	if err := f.beginCollectiveAtRest(coll.FileSetAtomicity).agreeOn(nil, "flag", flag); err != nil {
 		return err
 	}
 	f.mu.Lock()

@@ -94,17 +94,17 @@ func (a *access) moveRuns(position int, data []byte, move func([]byte, int) (int
 	return moved, err
 }
 
-// sieve reads up to an offset in windows, holes and all, and picks the runs out.
+// sieve reads up to an offset in chunks, holes and all, and picks the runs out.
 func (a *access) sieve(high int) error {
-	var window []byte
+	var chunk []byte
 	for moved := 0; moved < a.size; {
 		position := a.position + moved
 		low := a.view.offsetOf(position)
 		size := min(high-low, pieceSize)
-		if window == nil {
-			window = make([]byte, size)
+		if chunk == nil {
+			chunk = make([]byte, size)
 		}
-		got, err := a.file.disk.read(window[:size], low)
+		got, err := a.file.disk.read(chunk[:size], low)
 		if err != nil || got == 0 {
 			return err
 		}
@@ -112,7 +112,7 @@ func (a *access) sieve(high int) error {
 		room := a.room(n)
 		a.view.visit(position, n, func(p datatype.Pattern) bool {
 			p.Offset -= low
-			p.Gather(room, window)
+			p.Gather(room, chunk)
 			room = room[p.Bytes():]
 			return true
 		})

@@ -103,24 +103,24 @@ func Open(c *comm.Comm, name string, mode Mode, info Info, handler *comm.ErrorHa
 // open has rank 0 go first, so that the file is created once, and a host that does not share it
 // gives an error rather than a second file.
 func (f *File) open() error {
-	m := f.meet(coll.FileOpen)
-	if err := m.agreeOn(f.mode.check(f.name), "mode", int(f.mode)); err != nil {
+	call := f.beginCollective(coll.FileOpen)
+	if err := call.agreeOn(f.mode.check(f.name), "mode", int(f.mode)); err != nil {
 		return err
 	}
 	var err error
-	if m.leads() {
+	if call.leads() {
 		err = f.openHere(true)
 	}
-	if err := m.agree(err); err != nil {
+	if err := call.agree(err); err != nil {
 		return err
 	}
-	if !m.leads() {
+	if !call.leads() {
 		err = f.openHere(false)
 	} else if f.mode&Append != 0 {
 		f.pointer, err = f.disk.size()
 		f.shared.Set(f.pointer)
 	}
-	f.pointer, err = m.announce(err, f.pointer)
+	f.pointer, err = call.broadcast(err, f.pointer)
 	return err
 }
 
@@ -152,15 +152,15 @@ func (f *File) Close() error {
 	if err := f.checkOpen(); err != nil {
 		return err
 	}
-	m := f.meetAtRest(coll.FileClose)
+	call := f.beginCollectiveAtRest(coll.FileClose)
 	err := cmp.Or(f.takeUndelivered(), f.checkNoSplit())
 	f.closed.Store(true)
 	if f.mode&DeleteOnClose == 0 {
 		err = cmp.Or(err, f.disk.sync())
 	}
-	err = m.agree(cmp.Or(err, systemError("close", f.name, f.disk.file.Close())))
+	err = call.agree(cmp.Or(err, systemError("close", f.name, f.disk.file.Close())))
 	if f.mode&DeleteOnClose != 0 {
-		err = cmp.Or(err, m.lead(func() error { return systemError("delete", f.name, unix.Unlink(f.path)) }))
+		err = cmp.Or(err, call.lead(func() error { return systemError("delete", f.name, unix.Unlink(f.path)) }))
 	}
 	return cmp.Or(err, f.release())
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// A claim is what each rank tells the others about its part in a collective access.
-type claim struct {
+// A summary is what each rank tells the others about its part in a collective access.
+type summary struct {
 	low, high   int // of its offsets; equal if it has none
 	bytes, runs int
 	alone       bool // its offsets do not ascend, or it needs a lock over all of them
@@ -16,10 +16,10 @@ type claim struct {
 	buffering           buffering
 }
 
-func (c claim) touches(low, high int) bool { return max(c.low, low) < min(c.high, high) }
+func (s summary) touches(low, high int) bool { return max(s.low, low) < min(s.high, high) }
 
-func (a *access) claim() claim {
-	c := claim{alone: a.atomic, stripe: a.hints.stripe(), aggregators: a.hints.aggregators, buffering: a.hints.read}
+func (a *access) summary() summary {
+	c := summary{alone: a.atomic, stripe: a.hints.stripe(), aggregators: a.hints.aggregators, buffering: a.hints.read}
 	if a.write {
 		c.buffering = a.hints.write
 	}
@@ -33,7 +33,7 @@ func (a *access) claim() claim {
 
 // A plan deals the file's stripes to aggregators, in turn. It is the same on all ranks.
 type plan struct {
-	claims              []claim
+	summaries           []summary
 	low, high           int
 	stripe, aggregators int
 }
@@ -46,13 +46,13 @@ const (
 )
 
 // newPlan reports false if each rank should move its own data.
-func newPlan(claims []claim) (plan, bool) {
-	p := plan{claims: claims, stripe: claims[0].stripe, aggregators: claims[0].aggregators}
-	active := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return c.bytes == 0 })
-	if len(active) < 2 || claims[0].buffering == never || slices.ContainsFunc(active, func(c claim) bool { return c.alone }) {
+func newPlan(summaries []summary) (plan, bool) {
+	p := plan{summaries: summaries, stripe: summaries[0].stripe, aggregators: summaries[0].aggregators}
+	active := slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return s.bytes == 0 })
+	if len(active) < 2 || summaries[0].buffering == never || slices.ContainsFunc(active, func(s summary) bool { return s.alone }) {
 		return p, false
 	}
-	slices.SortFunc(active, func(a, b claim) int { return cmp.Compare(a.low, b.low) })
+	slices.SortFunc(active, func(a, b summary) int { return cmp.Compare(a.low, b.low) })
 	p.low = active[0].low
 	var interleaved bool
 	var bytes, runs, messages float64 // which cannot overflow
@@ -64,10 +64,10 @@ func newPlan(claims []claim) (plan, bool) {
 	// Rounds pass over the holes too, which is a loss if most of them find nothing.
 	hull := float64(p.high - p.low)
 	sparse := hull > 8*bytes && max(messages, hull/float64(p.stripe))*runsPerMessage > runs
-	return p, interleaved && !sparse && (bytes < runs*longRun || claims[0].buffering == always)
+	return p, interleaved && !sparse && (bytes < runs*longRun || summaries[0].buffering == always)
 }
 
 // aggregator returns the rank that has the stripe at an offset. They are spread evenly, and so over hosts.
 func (p *plan) aggregator(offset int) int {
-	return offset / p.stripe % p.aggregators * len(p.claims) / p.aggregators
+	return offset / p.stripe % p.aggregators * len(p.summaries) / p.aggregators
 }

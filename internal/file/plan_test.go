@@ -11,19 +11,19 @@ import (
 
 func TestTwoPhasesAreTakenOnlyWhereTheyPay(t *testing.T) {
 	const m = 1 << 20
-	fine := claim{high: 2 * m, bytes: m, runs: 1000, stripe: m, aggregators: 2}
+	fine := summary{high: 2 * m, bytes: m, runs: 1000, stripe: m, aggregators: 2}
 	for name, c := range map[string]struct {
-		first, second claim
+		first, second summary
 		want          bool
 	}{
-		"interleaved":   {fine, claim{low: 8, high: 2 * m, bytes: m, runs: 1000}, true},
-		"side by side":  {fine, claim{low: 2 * m, high: 4 * m, bytes: m, runs: 1000}, false},
-		"one rank only": {fine, claim{}, false},
-		"unordered":     {fine, claim{low: 8, high: 2 * m, bytes: m, runs: 1000, alone: true}, false},
-		"far apart":     {fine, claim{low: 8, high: 1 << 50, bytes: 16, runs: 2}, false},
-		"long runs":     {claim{high: 8 * m, bytes: 4 * m, runs: 4, stripe: m, aggregators: 2}, claim{low: m, high: 9 * m, bytes: 4 * m, runs: 4}, false},
+		"interleaved":   {fine, summary{low: 8, high: 2 * m, bytes: m, runs: 1000}, true},
+		"side by side":  {fine, summary{low: 2 * m, high: 4 * m, bytes: m, runs: 1000}, false},
+		"one rank only": {fine, summary{}, false},
+		"unordered":     {fine, summary{low: 8, high: 2 * m, bytes: m, runs: 1000, alone: true}, false},
+		"far apart":     {fine, summary{low: 8, high: 1 << 50, bytes: 16, runs: 2}, false},
+		"long runs":     {summary{high: 8 * m, bytes: 4 * m, runs: 4, stripe: m, aggregators: 2}, summary{low: m, high: 9 * m, bytes: 4 * m, runs: 4}, false},
 	} {
-		if _, pays := newPlan([]claim{c.first, c.second}); pays != c.want {
+		if _, pays := newPlan([]summary{c.first, c.second}); pays != c.want {
 			t.Errorf("%s: two phases: %t", name, pays)
 		}
 	}

@@ -43,11 +43,11 @@ func (f *File) SeekShared(offset, whence int) error {
 	if err := f.checkSeekable(); err != nil {
 		return err
 	}
-	m := f.meet(coll.FileSeekShared)
-	if err := m.agreeOn(nil, "offset or whence", offset, whence); err != nil {
+	call := f.beginCollective(coll.FileSeekShared)
+	if err := call.agreeOn(nil, "offset or whence", offset, whence); err != nil {
 		return err
 	}
-	return m.lead(func() error {
+	return call.lead(func() error {
 		pointer, lost := f.shared.Add(0)
 		target, err := f.target(f.current().view, pointer, offset, whence)
 		if err = cmp.Or(lost, err); err == nil {
@@ -96,24 +96,24 @@ func (f *File) retreat(a *access, moved int) {
 	}
 }
 
-// takeTurn moves the shared pointer past all ranks' accesses, and returns where this one's begins.
-func (m meeting) takeTurn(length int) (offset int, err error) {
-	lengths, err := gather(m, length)
+// orderedOffset moves the shared pointer past all ranks' accesses, and returns where this one's begins.
+func (call collective) orderedOffset(length int) (offset int, err error) {
+	lengths, err := gather(call, length)
 	if err != nil {
 		return 0, err
 	}
 	total := 0
 	for rank, length := range lengths {
-		if rank == m.file.comm.Rank() {
+		if rank == call.file.comm.Rank() {
 			offset = total
 		}
 		total += length
 	}
 	// Only now is every rank done with its earlier uses of the pointer.
 	var first int
-	if m.leads() {
-		first, err = m.file.shared.Add(total)
+	if call.leads() {
+		first, err = call.file.shared.Add(total)
 	}
-	first, err = m.announce(err, first)
+	first, err = call.broadcast(err, first)
 	return first + offset, err
 }

@@ -14,14 +14,14 @@ import (
 // aggregator. In a round, a rank first starts all its transfers, then serves its own stripe, and
 // only then waits; so nobody waits for a transfer that has not been started.
 //
-// To each aggregator whose stripe its claim touches, a rank sends the number of its patterns there,
+// To each aggregator whose stripe overlaps its range, a rank sends the number of its patterns there,
 // the patterns, and for a write their data. For a read the data comes back, short at the end of the file.
 type exchange struct {
 	*access
 	*workspace
-	meeting meeting
-	plan    plan
-	rank    int
+	collective collective
+	plan       plan
+	rank       int
 
 	moved     int
 	ended     bool // this rank moves no more data: it has failed, or has met the end of the file
@@ -61,21 +61,21 @@ func (w *workspaces) take() *workspace {
 
 // Two ranks may each be the other's aggregator, so the two directions need a tag each.
 const (
-	offerTag = iota
+	requestTag = iota
 	answerTag
 )
 
 // collectively moves this rank's data with the others' help, if that pays.
-func (a *access) collectively(m meeting) error {
-	claims, err := gather(m, a.claim())
+func (a *access) collectively(call collective) error {
+	summaries, err := gather(call, a.summary())
 	if err != nil {
 		return err
 	}
-	p, pays := newPlan(claims)
+	p, pays := newPlan(summaries)
 	if !pays {
 		return a.independently()
 	}
-	x := exchange{access: a, workspace: a.file.workspaces.take(), meeting: m, plan: p, rank: a.file.comm.Rank()}
+	x := exchange{access: a, workspace: a.file.workspaces.take(), collective: call, plan: p, rank: a.file.comm.Rank()}
 	x.shares = resized(x.shares, p.aggregators)
 	round := p.stripe * p.aggregators
 	for low := p.low - p.low%p.stripe; low < p.high; low += round {
@@ -86,7 +86,7 @@ func (a *access) collectively(m meeting) error {
 	}
 	a.file.workspaces.Put(x.workspace)
 	// This also keeps a writer from returning before its data is in the file.
-	if err = m.agree(x.err); err != nil {
+	if err = call.agree(x.err); err != nil {
 		a.done = 0
 	}
 	return err
@@ -102,8 +102,8 @@ func (x *exchange) round(low int) {
 		switch aggregator := x.plan.aggregator(s.low); {
 		case aggregator == x.rank:
 			own = s
-		case x.plan.claims[x.rank].touches(s.low, s.low+x.plan.stripe):
-			x.offer(s, aggregator)
+		case x.plan.summaries[x.rank].touches(s.low, s.low+x.plan.stripe):
+			x.request(s, aggregator)
 		}
 	}
 	if own != nil && own.low < x.plan.high {
@@ -158,42 +158,42 @@ func (x *exchange) divide(low int) {
 	}
 }
 
-// offer starts the transfers of a share.
-func (x *exchange) offer(s *share, aggregator int) {
-	m := x.meeting
-	x.transfers = append(x.transfers, m.Send(bytesOf(s.count[:]), aggregator, offerTag))
+// request starts the transfers of a share.
+func (x *exchange) request(s *share, aggregator int) {
+	call := x.collective
+	x.transfers = append(x.transfers, call.Send(bytesOf(s.count[:]), aggregator, requestTag))
 	if s.size == 0 {
 		return
 	}
-	x.transfers = append(x.transfers, m.Send(bytesOf(s.patterns), aggregator, offerTag))
+	x.transfers = append(x.transfers, call.Send(bytesOf(s.patterns), aggregator, requestTag))
 	if x.write {
-		x.transfers = append(x.transfers, m.Send(s.data, aggregator, offerTag))
+		x.transfers = append(x.transfers, call.Send(s.data, aggregator, requestTag))
 	} else {
-		s.answer = m.Receive(s.data, aggregator, answerTag)
+		s.answer = call.Receive(s.data, aggregator, answerTag)
 	}
 }
 
 func (x *exchange) wait(t *comm.Transfer) int {
-	n, err := x.meeting.Wait(t)
+	n, err := x.collective.Wait(t)
 	x.note(err)
 	return n
 }
 
-// visitors yields each other rank that has runs in the stripe at an offset, with their patterns.
+// requesters yields each other rank that has runs in the stripe at an offset, with their patterns.
 // Each aggregator starts after itself, so that they do not all want the same rank at once.
-func (x *exchange) visitors(low int) func(func(int, []datatype.Pattern) bool) {
+func (x *exchange) requesters(low int) func(func(int, []datatype.Pattern) bool) {
 	return func(yield func(int, []datatype.Pattern) bool) {
 		count := make([]int, 1)
-		for i := 1; i < len(x.plan.claims); i++ {
-			rank := (x.rank + i) % len(x.plan.claims)
-			if !x.plan.claims[rank].touches(low, low+x.plan.stripe) {
+		for i := 1; i < len(x.plan.summaries); i++ {
+			rank := (x.rank + i) % len(x.plan.summaries)
+			if !x.plan.summaries[rank].touches(low, low+x.plan.stripe) {
 				continue
 			}
-			if x.wait(x.meeting.Receive(bytesOf(count), rank, offerTag)); count[0] == 0 {
+			if x.wait(x.collective.Receive(bytesOf(count), rank, requestTag)); count[0] == 0 {
 				continue
 			}
 			x.patterns = resized(x.patterns, count[0])
-			x.wait(x.meeting.Receive(bytesOf(x.patterns), rank, offerTag))
+			x.wait(x.collective.Receive(bytesOf(x.patterns), rank, requestTag))
 			if !yield(rank, x.patterns) {
 				return
 			}
@@ -213,9 +213,9 @@ func (x *exchange) collect(own *share) {
 			data = data[p.Bytes():]
 		}
 	}
-	for rank, patterns := range x.visitors(own.low) {
+	for rank, patterns := range x.requesters(own.low) {
 		x.packed = resized(x.packed, bytesIn(patterns))
-		x.wait(x.meeting.Receive(x.packed, rank, offerTag))
+		x.wait(x.collective.Receive(x.packed, rank, requestTag))
 		scatter(patterns, x.packed)
 	}
 	scatter(own.patterns, own.data)
@@ -242,9 +242,9 @@ func (x *exchange) distribute(own *share) {
 		}))
 		return x.stripe[:low+got]
 	})
-	for rank, patterns := range x.visitors(own.low) {
+	for rank, patterns := range x.requesters(own.low) {
 		x.packed = resized(x.packed, bytesIn(patterns))
-		x.wait(x.meeting.Send(x.packed[:pick(x.packed, read(), patterns)], rank, answerTag))
+		x.wait(x.collective.Send(x.packed[:pick(x.packed, read(), patterns)], rank, answerTag))
 	}
 	if own.size > 0 {
 		own.got = pick(own.data, read(), own.patterns)

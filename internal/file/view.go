@@ -86,16 +86,16 @@ func (f *File) SetView(given View, info Info, refused error) error {
 			extent, err = given.Representation.extentOf(given.Elementary)
 		}
 	}
-	m := f.meetAtRest(coll.FileSetView)
-	if err := m.agreeOn(err, "data representation or the etype's extent", name, extent); err != nil {
+	call := f.beginCollectiveAtRest(coll.FileSetView)
+	if err := call.agreeOn(err, "data representation or the etype's extent", name, extent); err != nil {
 		return err
 	}
 	var shared int
-	if m.leads() {
+	if call.leads() {
 		shared, err = f.shared.Add(0)
 		f.shared.Set(0)
 	}
-	if shared, err = m.announce(err, shared); err != nil {
+	if shared, err = call.broadcast(err, shared); err != nil {
 		return err
 	}
 	if v.Displacement == CurrentDisplacement {

@@ -31,7 +31,7 @@ type Rank struct {
 	Job    *bootstrap.Job
 	Params param.Values
 
-	Embassy *dynamic.Embassy // nil in a job inside one process
+	Dynamic *dynamic.Manager // nil in a job inside one process
 	Parent  *comm.Comm       // nil unless the job was spawned
 
 	engine  *p2p.Engine
@@ -129,8 +129,8 @@ func Start(environ []string, options Options) (*Rank, error) {
 		return nil, err
 	}
 	r.startDiagnosis(options, secret)
-	r.Embassy = dynamic.New(dynamic.Config{Job: job, Params: params, Process: r.Process, Engine: r.engine, Memory: r.shm, Flush: options.Flush})
-	if r.Parent, err = r.Embassy.MeetParents(); err != nil {
+	r.Dynamic = dynamic.New(dynamic.Config{Job: job, Params: params, Process: r.Process, Engine: r.engine, Memory: r.shm, Flush: options.Flush})
+	if r.Parent, err = r.Dynamic.MeetParents(); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -211,9 +211,9 @@ func (r *Rank) Leave() error {
 		r.engine.WaitUntil(r.network.Left)
 	}
 	r.engine.Unlock()
-	if r.Embassy != nil {
-		r.Embassy.Leave()
-		defer r.Embassy.AwaitChildren()
+	if r.Dynamic != nil {
+		r.Dynamic.Leave()
+		defer r.Dynamic.AwaitChildren()
 	}
 	return errors.Join(r.release(), r.Job.Close())
 }
@@ -227,8 +227,8 @@ func (r *Rank) release() error {
 		return nil
 	default:
 	}
-	if r.Embassy != nil {
-		r.Embassy.Withdraw()
+	if r.Dynamic != nil {
+		r.Dynamic.Withdraw()
 	}
 	r.endDiagnosis()
 	r.engine.Lock()
@@ -243,8 +243,8 @@ func (r *Rank) release() error {
 	if r.network != nil { // first, since its watcher knocks on the shared memory
 		err = r.network.Close()
 	}
-	if r.Embassy != nil {
-		err = errors.Join(err, r.Embassy.Close())
+	if r.Dynamic != nil {
+		err = errors.Join(err, r.Dynamic.Close())
 	}
 	return errors.Join(err, r.shm.Close())
 }

@@ -38,10 +38,10 @@ func Dial(ctx context.Context, stack, name string) (net.Conn, error) {
 		return nil, mpierr.New(mpierr.Port, "can't reach the port: %w", err)
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	if err = awaitNod(conn); !stop() {
+	if err = awaitAck(conn); !stop() {
 		return nil, errNotAccepted()
 	}
-	if err != nil || nod(conn) != nil {
+	if err != nil || sendAck(conn) != nil {
 		_ = conn.Close()
 		return nil, mpierr.New(mpierr.Port, "the port was closed before its owner accepted")
 	}

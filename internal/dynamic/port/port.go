@@ -23,10 +23,10 @@ import (
 )
 
 const (
-	scheme       = "highball"
-	maxName      = 255 // what MPICH's MPI_MAX_PORT_NAME has room for
-	maxStrangers = 64
-	patience     = 10 * time.Second // for an answer that needs nothing of the program
+	scheme      = "highball"
+	maxName     = 255 // what MPICH's MPI_MAX_PORT_NAME has room for
+	maxUnproved = 64
+	patience    = 10 * time.Second // for an answer that needs nothing of the program
 )
 
 // An address is a port's name, taken apart.
@@ -63,16 +63,16 @@ func parse(name string) (a address, err error) {
 type Port struct {
 	address
 	listeners []net.Listener
-	line      chan net.Conn // callers that have proved the secret
+	queue     chan net.Conn // callers that have proved the secret
 	closed    chan struct{}
 
-	mu        sync.Mutex
-	strangers []net.Conn // oldest first
+	mu       sync.Mutex
+	unproved []net.Conn // callers that have yet to prove the secret, oldest first
 }
 
 // Open listens on this network stack, and takes over the TCP listeners.
 func Open(stack string, tcp []net.Listener) (*Port, error) {
-	p := &Port{address: address{secret: rand.Text(), stack: stack}, line: make(chan net.Conn), closed: make(chan struct{})}
+	p := &Port{address: address{secret: rand.Text(), stack: stack}, queue: make(chan net.Conn), closed: make(chan struct{})}
 	for _, l := range tcp {
 		if at := l.Addr().String(); len(p.String())+len(at) < maxName {
 			p.tcp, p.listeners = append(p.tcp, at), append(p.listeners, l)
@@ -87,16 +87,16 @@ func Open(stack string, tcp []net.Listener) (*Port, error) {
 	}
 	p.listeners = append(p.listeners, l)
 	for _, l := range p.listeners {
-		go ownsocket.AcceptAnybody(l, p.takeStranger)
+		go ownsocket.AcceptAnybody(l, p.admit)
 	}
 	return p, nil
 }
 
-func (p *Port) takeStranger(conn net.Conn) {
+func (p *Port) admit(conn net.Conn) {
 	p.mu.Lock()
-	if p.strangers = append(p.strangers, conn); len(p.strangers) > maxStrangers {
-		_ = p.strangers[0].Close()
-		p.strangers = p.strangers[1:]
+	if p.unproved = append(p.unproved, conn); len(p.unproved) > maxUnproved {
+		_ = p.unproved[0].Close()
+		p.unproved = p.unproved[1:]
 	}
 	p.mu.Unlock()
 	go p.check(conn)
@@ -105,11 +105,11 @@ func (p *Port) takeStranger(conn net.Conn) {
 func (p *Port) check(conn net.Conn) {
 	err := prove(conn, p.secret, answering)
 	p.mu.Lock()
-	p.strangers = slices.DeleteFunc(p.strangers, func(other net.Conn) bool { return other == conn })
+	p.unproved = slices.DeleteFunc(p.unproved, func(other net.Conn) bool { return other == conn })
 	p.mu.Unlock()
 	if err == nil {
 		select {
-		case p.line <- conn:
+		case p.queue <- conn:
 			return
 		case <-p.closed:
 		}
@@ -121,9 +121,9 @@ func (p *Port) check(conn net.Conn) {
 func (p *Port) Accept(ctx context.Context) (net.Conn, error) {
 	for {
 		select {
-		case conn := <-p.line:
+		case conn := <-p.queue:
 			_ = conn.SetDeadline(time.Now().Add(patience))
-			if nod(conn) == nil && awaitNod(conn) == nil {
+			if sendAck(conn) == nil && awaitAck(conn) == nil {
 				return conn, conn.SetDeadline(time.Time{})
 			}
 			_ = conn.Close()
@@ -143,7 +143,7 @@ func (p *Port) Close() {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, conn := range p.strangers {
+	for _, conn := range p.unproved {
 		_ = conn.Close()
 	}
 }

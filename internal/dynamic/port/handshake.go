@@ -22,8 +22,8 @@ const (
 
 var errImpostor = errors.New("what answers there is not this port")
 
-// prove has each end seal both nonces and its role. The caller speaks first, so a port says nothing
-// to the silent, and seals nothing for a stranger.
+// prove has each end show that it knows the secret, by an HMAC of both nonces and its role. The caller
+// goes first at each step, so a port sends no HMAC to one that has not proved itself.
 func prove(conn net.Conn, secret string, own role) error {
 	const nonceSize = 16
 	_ = conn.SetDeadline(time.Now().Add(patience)) // fails only when the next read would
@@ -60,13 +60,13 @@ func prove(conn net.Conn, secret string, own role) error {
 	return conn.SetDeadline(time.Time{})
 }
 
-// The owner nods when it accepts, and the caller nods back if it has not given up.
-func nod(conn net.Conn) error {
+// The owner sends an ack when it accepts, and the caller sends one back if it has not given up.
+func sendAck(conn net.Conn) error {
 	_, err := conn.Write([]byte{1})
 	return err
 }
 
-func awaitNod(conn net.Conn) error {
+func awaitAck(conn net.Conn) error {
 	_, err := io.ReadFull(conn, make([]byte, 1))
 	return err
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
-// company is the other processes of the job that this one knows to be using MPI, and that know
-// the same of it. Only those can be waited for at the end: the rest may never start.
-type company struct {
+// finalizePeers are the processes of the job with which this one has shared a communicator. A process
+// that uses only sessions can wait for no others at its exit, since the rest may never start MPI.
+type finalizePeers struct {
 	everybody bool
-	circles   map[uint64]*group.Group // by a context that their members have all derived from the group
+	groups    map[uint64]*group.Group // by a context that their members have all derived from the group
 }
 
 // Finalize delivers buffered sends and those whose requests were freed, and then waits for
@@ -25,7 +25,7 @@ func (p *Process) Finalize() error {
 }
 
 // FinalizeWorld is Finalize, unless some rank asks to stay for the sake of its sessions. Then it
-// ends only the world model, all ranks stay, and each calls Depart later.
+// ends only the world model, all ranks stay, and each calls FinalizeAtExit later.
 func (p *Process) FinalizeWorld(stay bool) (stays bool, err error) {
 	if p.finalized.Load() {
 		return false, errFinalized()
@@ -40,7 +40,7 @@ func (p *Process) FinalizeWorld(stay bool) (stays bool, err error) {
 	}
 	p.finalizing = !stay
 	stays, err = p.last.Conclude(isTeamContext, stay)
-	p.finalizing, p.company.everybody = !stays, true
+	p.finalizing, p.finalizePeers.everybody = !stays, true
 	p.engine.Unlock()
 	if !stays {
 		p.finalized.Store(true)
@@ -48,11 +48,11 @@ func (p *Process) FinalizeWorld(stay bool) (stays bool, err error) {
 	return stays, err
 }
 
-// Depart is Finalize for a process that has no world model open. It waits only for the processes
+// FinalizeAtExit is Finalize for a process that has no world model open. It waits only for the processes
 // with which it has shared a communicator.
-func (p *Process) Depart() (err error) {
+func (p *Process) FinalizeAtExit() (err error) {
 	e := p.engine
-	if e.Lock(); p.company.everybody {
+	if e.Lock(); p.finalizePeers.everybody {
 		e.Unlock()
 		for stays := true; stays && err == nil; { // a rank that began the world model by itself comes twice
 			stays, err = p.FinalizeWorld(false)
@@ -63,8 +63,8 @@ func (p *Process) Depart() (err error) {
 	p.handOver()
 	p.finalizing = true
 	var barriers []*p2p.Request // all at once, since their members made them in no common order
-	for context, circle := range p.company.circles {
-		team, r := p.collectives.NewTeam(context|collectiveLane, circle.Rank(p.id), circle.Size(), circle), new(p2p.Request)
+	for context, peers := range p.finalizePeers.groups {
+		team, r := p.collectives.NewTeam(context|collectiveOffset, peers.Rank(p.id), peers.Size(), peers), new(p2p.Request)
 		team.Start(r, &coll.Call{Kind: coll.Barrier, For: coll.Finalize})
 		barriers = append(barriers, r)
 	}
@@ -84,21 +84,21 @@ func (p *Process) handOver() {
 	}
 }
 
-// keepCompany notes the members of a communicator that has been made without a parent.
-func (p *Process) keepCompany(c *Comm) {
+// addFinalizePeers is for a communicator that has been made without a parent.
+func (p *Process) addFinalizePeers(c *Comm) {
 	members := slices.AppendSeq(slices.Collect(c.group.Members()), c.peers.Members())
 	slices.Sort(members)
-	circle := group.Of(slices.Compact(members)...).Intersection(p.world.group)
-	if circle.Size() == 1 && p.world.Size() > 1 {
+	peers := group.Of(slices.Compact(members)...).Intersection(p.world.group)
+	if peers.Size() == 1 && p.world.Size() > 1 {
 		return
 	}
-	meeting, leave := p.meetByName("the end of the process", circle, 0)
+	meeting, leave := p.meetByName("the end of the process", peers, 0)
 	leave()
 	p.engine.Lock()
 	defer p.engine.Unlock()
-	if p.company.circles == nil {
-		p.company.circles = map[uint64]*group.Group{}
+	if p.finalizePeers.groups == nil {
+		p.finalizePeers.groups = map[uint64]*group.Group{}
 	}
-	p.company.circles[meeting.context] = circle
-	p.company.everybody = p.company.everybody || circle.Size() == p.world.Size()
+	p.finalizePeers.groups[meeting.context] = peers
+	p.finalizePeers.everybody = p.finalizePeers.everybody || peers.Size() == p.world.Size()
 }

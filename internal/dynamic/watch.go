@@ -1,0 +1,160 @@
+package dynamic
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/descriptor"
+	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/ownsocket"
+	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/transport/shm"
+	"github.com/highball-mpi/highball/internal/transport/tcp"
+)
+
+// A job does not outlive any of its ranks, and none finalizes before all have handed over what they
+// sent. So to learn of a job's end, it is enough to watch one of its processes. That is a watch: the
+// link to the process if it is on the network, and else its lifeline.
+type watch struct {
+	process  int
+	lifeline *os.File
+}
+
+func (w *watch) stop() {
+	if w.lifeline != nil {
+		_ = w.lifeline.Close()
+	}
+}
+
+// A lifeline is a pipe whose reading end a process hands to all that watch it, which costs it no
+// descriptor for each. It writes a byte when it finalizes, and nobody ever reads that.
+type lifeline struct {
+	ends    [2]int
+	handout *shm.Handout
+}
+
+func lifelineName(badge uint64) string { return fmt.Sprintf("lifeline/%x", badge) }
+
+func newLifeline(badge uint64) (p *lifeline, err error) {
+	p = new(lifeline)
+	if p.ends, err = descriptor.Pipe(); err != nil {
+		return nil, os.NewSyscallError("pipe", err)
+	}
+	if p.handout, err = shm.HandOut(ownsocket.Namespace{}, lifelineName(badge), p.ends[0]); err != nil {
+		return nil, errors.Join(err, unix.Close(p.ends[0]), unix.Close(p.ends[1]))
+	}
+	return p, nil
+}
+
+func (p *lifeline) markFinalized() { _, _ = unix.Write(p.ends[1], []byte{0}) } // an empty pipe has room
+
+func (p *lifeline) close() {
+	p.handout.Close()
+	_, _ = unix.Close(p.ends[0]), unix.Close(p.ends[1])
+}
+
+func (o *outside) Tie(job comm.Job, process int) {
+	m := (*Manager)(o)
+	badge, near := m.BadgeOf(process)
+	w := &watch{process: process}
+	m.Engine.Lock()
+	watched := m.watches[job] != nil
+	if !watched {
+		m.watches[job] = w
+	}
+	m.Engine.Unlock()
+	switch {
+	case watched:
+	case near:
+		fd, err := shm.Obtain(ownsocket.Namespace{}, lifelineName(badge))
+		if err != nil {
+			m.jobEnded(job, fmt.Errorf("it can't be reached: %w", err))
+			return
+		}
+		w.lifeline = os.NewFile(uintptr(fd), "lifeline")
+		m.watching.Go(func() { m.awaitLifeline(job, w.lifeline) })
+	default:
+		m.Process.Reach(process)
+	}
+}
+
+func (m *Manager) awaitLifeline(job comm.Job, lifeline *os.File) {
+	raw, err := lifeline.SyscallConn()
+	if err != nil {
+		return
+	}
+	state := []unix.PollFd{{Events: unix.POLLIN}}
+	stopped := raw.Read(func(fd uintptr) bool {
+		state[0].Fd = int32(fd)
+		n, err := unix.Poll(state, 0)
+		for err == unix.EINTR {
+			n, err = unix.Poll(state, 0)
+		}
+		return n > 0
+	})
+	switch {
+	case stopped != nil:
+	case state[0].Revents&unix.POLLIN != 0:
+		m.jobEnded(job, nil)
+	default:
+		m.jobEnded(job, tcp.ErrExited)
+	}
+}
+
+// guestList is the manager as its network sees it.
+type guestList struct {
+	*directory
+	manager *Manager
+}
+
+func (g guestList) Gone(process int, cause error) {
+	m := g.manager
+	entry, known := g.find(process)
+	if !known || m.leaving {
+		return
+	}
+	unreachable := cause != nil && cause != tcp.ErrExited
+	if w := m.watches[entry.job]; unreachable || w != nil && w.process == process {
+		m.watching.Go(func() { m.jobEnded(entry.job, cause) })
+	}
+}
+
+// jobEnded deals with the end of a job. The cause is nil if it has finalized.
+func (m *Manager) jobEnded(job comm.Job, cause error) {
+	m.Engine.Lock()
+	defer m.Engine.Unlock()
+	w := m.watches[job]
+	if w == nil || m.leaving {
+		return
+	}
+	if cause != nil && !m.Process.Finalizing() && m.Process.ConnectedTo(job) {
+		m.abortWith(w, cause)
+	}
+	w.stop()
+	delete(m.watches, job)
+	m.remove(job)
+	m.Process.Forget(job, func(sink transport.Sink) {
+		if m.Memory.ForgetGuests(job.First, job.Size, sink); m.network != nil {
+			m.network.Forget(job.First, job.Size)
+		}
+	})
+}
+
+// abortWith ends the job. A collective that spans both could otherwise fail on some ranks, and leave the
+// rest waiting.
+func (m *Manager) abortWith(w *watch, cause error) {
+	entry, _ := m.find(w.process)
+	what := "has ended without MPI_Finalize"
+	if cause != tcp.ErrExited {
+		what = "is lost: " + cause.Error()
+	}
+	if m.Flush != nil {
+		m.Flush()
+	}
+	m.Job.Notice(fmt.Sprintf("highball: this job ends, because one that it is connected to (%s) %s", entry.Title, what))
+	m.Job.Abort(int(mpierr.ProcAborted), "")
+}
