@@ -110,7 +110,7 @@ func mpiInitThread(required int) (int, error) {
 	}
 	life.initCalled = true
 	if joined.Load() {
-		started.Load().Job.Insist()
+		started.Load().Job.RequireAll()
 	}
 	if err := joinJob(false); err != nil {
 		return required, err

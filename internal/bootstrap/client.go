@@ -45,11 +45,11 @@ type client struct {
 	finalized bool
 	replies   chan reply // once listen has taken over
 
-	// These belong to whoever reads.
-	unread []byte
-	hear   func(aside []byte)
-	early  [][]byte
-	heard  int
+	// Only the goroutine that reads the socket touches these.
+	unread    []byte
+	onMessage func(message []byte)
+	early     [][]byte
+	received  int
 }
 
 func (c *client) put(key, value string) error {
@@ -75,7 +75,7 @@ func (c *client) fence() error {
 	return err
 }
 
-// notice has no reply, so it need not wait its turn.
+// notice has no reply, so it needs no lock.
 func (c *client) notice(text string) error { return c.send(string(pmi.NewNotice(text))) }
 
 // abort has no reply either.
@@ -147,18 +147,18 @@ func (c *client) receive() (pmi.Line, error) {
 	return r.line, r.err
 }
 
-// nextReply deals with the asides that come first.
+// nextReply returns the next reply, after passing on the out-of-band messages that precede it.
 func (c *client) nextReply(read func([]byte) (int, error)) (pmi.Line, error) {
 	for {
 		line, err := c.nextLine(read)
-		if err != nil || line.Field("cmd") != pmi.CommandAside {
+		if err != nil || line.Field("cmd") != pmi.CommandOOB {
 			return line, err
 		}
-		message, _, err := line.Aside()
+		message, _, err := line.Piece()
 		if err != nil {
 			return "", err
 		}
-		c.onAside(message)
+		c.onOOB(message)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // Hydra can lose a rank's last words in two ways. It drops the output that its proxy has yet to read
 // when an abort comes, and the proxy dies if a reply that it owes finds the rank gone.
 
-const hydraPatience = 2 * time.Second
+const hydraTimeout = 2 * time.Second
 
 // awaitReader waits until fd, if it is a pipe, has been read. No event says so.
 func awaitReader(fd int) {
@@ -17,7 +17,7 @@ func awaitReader(fd int) {
 	if unix.Fstat(fd, &file) != nil || file.Mode&unix.S_IFMT != unix.S_IFIFO {
 		return
 	}
-	for started := time.Now(); time.Since(started) < hydraPatience; time.Sleep(time.Millisecond) {
+	for started := time.Now(); time.Since(started) < hydraTimeout; time.Sleep(time.Millisecond) {
 		if unread, err := unix.IoctlGetUint32(fd, unix.TIOCINQ); err != nil || unread == 0 {
 			return
 		}
@@ -25,5 +25,5 @@ func awaitReader(fd int) {
 }
 
 func awaitHangUp(socket int) {
-	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(socket), Events: unix.POLLRDHUP}}, int(hydraPatience.Milliseconds()))
+	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(socket), Events: unix.POLLRDHUP}}, int(hydraTimeout.Milliseconds()))
 }

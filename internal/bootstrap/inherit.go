@@ -31,8 +31,8 @@ func hasJoined(pid string) bool {
 	})
 }
 
-// claimSocket reports whether fd is an inherited Unix socket, and keeps it from this process's children.
-func claimSocket(fd int) bool {
+// takeSocket reports whether fd is an inherited Unix socket, and keeps it from this process's children.
+func takeSocket(fd int) bool {
 	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
 	if err != nil || flags&unix.FD_CLOEXEC != 0 {
 		return false

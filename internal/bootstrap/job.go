@@ -1,6 +1,6 @@
 // Package bootstrap tells a process which rank of which job it is, and lets ranks exchange
 // a few strings before they can talk to each other. It speaks PMI-1, which mpirun, Hydra and
-// Slurm all serve, and PMIx if it is lent a library for that.
+// Slurm all serve, and PMIx if its caller can load libpmix.
 package bootstrap
 
 import (
@@ -28,9 +28,9 @@ type Job struct {
 	// LauncherPID is an ancestor of all the ranks on this host, or 0 if none is known.
 	LauncherPID int
 
-	// Overcommitted is set if the launcher says that it gave this host's ranks fewer CPUs than
+	// Oversubscribed is set if the launcher says that it gave this host's ranks fewer CPUs than
 	// there are ranks. Its own affinity would not show that.
-	Overcommitted bool
+	Oversubscribed bool
 
 	// Universe is how many processes could usefully run in all, or 0 if the launcher does not say.
 	Universe int
@@ -52,10 +52,10 @@ type launcher interface {
 	finalize() error
 }
 
-// Surname returns the part of a job's name that stays the same when its ranks leave and join again.
-func Surname(name string) string {
-	surname, _, _ := strings.Cut(name, "-")
-	return surname
+// BaseName returns the part of a job's name that stays the same when its ranks leave and join again.
+func BaseName(name string) string {
+	base, _, _ := strings.Cut(name, "-")
+	return base
 }
 
 // NewName returns a job name that can't be guessed: the generator is the runtime's ChaCha8,

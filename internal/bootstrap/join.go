@@ -68,15 +68,15 @@ func joinPMI(environ []string, optional bool) (*Job, error) {
 	case rank >= size:
 		return nil, fmt.Errorf("PMI_RANK is %d, but PMI_SIZE is only %d", rank, size)
 	}
-	if !claimSocket(fd) {
+	if !takeSocket(fd) {
 		if descendsFromRank(environ) {
 			return Alone(), nil
 		}
-		borrowed, ok := borrow(getenv(environ, pmi.AgentVariable), rank, size, pmi.LentSocket)
+		recovered, ok := recoverFD(getenv(environ, pmi.AgentVariable), rank, size, pmi.PassedPMI)
 		if !ok {
 			return nil, fmt.Errorf("descriptor %d (PMI_FD) %w", fd, errNotTheSocket)
 		}
-		fd = borrowed
+		fd = recovered
 	}
 	if err := markRank(); err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func joinPMI(environ []string, optional bool) (*Job, error) {
 	}
 	c := &client{fd: fd, rank: rank}
 	j := &Job{Rank: rank, Size: size, LauncherPID: launcherPID, launcher: c}
-	if err := j.introduce(c, environ, optional); err != nil {
+	if err := j.handshake(c, environ, optional); err != nil {
 		return nil, fmt.Errorf("rank %d can't join its job: %w", rank, err)
 	}
 	return j, nil
@@ -110,28 +110,28 @@ func makerOf(fd int) (pid int, err error) {
 	return int(peer.Pid), nil
 }
 
-// introduce opens the conversation. Our mpirun says all there is to know in its first reply.
-func (j *Job) introduce(c *client, environ []string, optional bool) error {
+// handshake opens the conversation. Our mpirun says all there is to know in its first reply.
+func (j *Job) handshake(c *client, environ []string, optional bool) error {
 	request := "cmd=init pmi_version=1 pmi_subversion=1 " + pmi.FieldPID + "=" + strconv.Itoa(os.Getpid())
 	if optional {
 		request += " " + pmi.FieldOptional + "=1"
 	}
-	welcome, err := c.call(request, "response_to_init")
+	reply, err := c.call(request, "response_to_init")
 	if err != nil {
 		return err
 	}
-	if j.Name = welcome.Field(pmi.FieldJob); j.Name == "" {
-		return j.interview(c, environ)
+	if j.Name = reply.Field(pmi.FieldJob); j.Name == "" {
+		return j.queryLauncher(c, environ)
 	}
 	c.space, j.mpirun = j.Name, c
 	// In a container with its own process ids, the launcher's means nothing.
 	if j.LauncherPID != 0 {
-		j.LauncherPID, _ = strconv.Atoi(welcome.Field(pmi.FieldLauncher))
+		j.LauncherPID, _ = strconv.Atoi(reply.Field(pmi.FieldLauncher))
 	}
-	j.setAppNum(welcome.Field(pmi.FieldAppNum))
-	universe, _ := strconv.Atoi(welcome.Field(pmi.FieldUniverse))
-	j.Universe, j.ParentSite, j.Overcommitted = max(universe, j.Size), welcome.Field(pmi.FieldParent), welcome.Field(pmi.FieldCrowded) != ""
-	mapping := welcome.Field(pmi.FieldMapping)
+	j.setAppNum(reply.Field(pmi.FieldAppNum))
+	universe, _ := strconv.Atoi(reply.Field(pmi.FieldUniverse))
+	j.Universe, j.ParentSite, j.Oversubscribed = max(universe, j.Size), reply.Field(pmi.FieldParent), reply.Field(pmi.FieldOversubscribed) != ""
+	mapping := reply.Field(pmi.FieldMapping)
 	if mapping == "" {
 		if mapping, err = c.lookUp(pmi.MappingKey); err != nil {
 			return err
@@ -141,8 +141,8 @@ func (j *Job) introduce(c *client, environ []string, optional bool) error {
 	return err
 }
 
-// interview asks any other launcher, one question at a time.
-func (j *Job) interview(c *client, environ []string) (err error) {
+// queryLauncher asks any other launcher, one question at a time.
+func (j *Job) queryLauncher(c *client, environ []string) (err error) {
 	if c.space, err = c.ask("cmd=get_my_kvsname", "my_kvsname", "kvsname"); err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (j *Job) interview(c *client, environ []string) (err error) {
 	if err := j.findHosts(c, here); err != nil {
 		return err
 	}
-	j.settle(c.space, here)
+	j.finishForeign(c.space, here)
 	return nil
 }
 
@@ -170,10 +170,10 @@ func (j *Job) setAppNum(text string) {
 	}
 }
 
-// settle completes a job that another launcher started, and knows by the given name.
-func (j *Job) settle(name string, here site) {
+// finishForeign completes a job that another launcher started, and knows by the given name.
+func (j *Job) finishForeign(name string, here site) {
 	j.Name = digest(here.cluster, name) // names go into socket addresses, and a launcher's may be long
-	j.Overcommitted = here.cpus > 0 && len(j.LocalRanks()) > here.cpus
+	j.Oversubscribed = here.cpus > 0 && len(j.LocalRanks()) > here.cpus
 }
 
 // digest makes one short word of any strings.

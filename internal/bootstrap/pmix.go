@@ -59,7 +59,7 @@ func joinPMIx(environ []string, load PMIxLoader) (*Job, error) {
 	if err := cmp.Or(markRank(), j.describe(library, here)); err != nil {
 		return nil, fmt.Errorf("rank %d can't join its job: %w", rank, err)
 	}
-	j.settle(namespace, here)
+	j.finishForeign(namespace, here)
 	return j, nil
 }
 

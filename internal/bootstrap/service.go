@@ -23,6 +23,6 @@ func (j *Job) AskMpirun(request []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading from mpirun: %w", err)
 	}
-	answer, _, err := reply.Aside()
+	answer, _, err := reply.Piece()
 	return answer, err
 }

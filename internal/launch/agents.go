@@ -23,7 +23,7 @@ type agentProcess struct {
 	remote        *remoteHost // if it is not
 	number        int         // among the agents there
 	finished      bool
-	leftovers     *control.Leftovers // once it waits only for the job's outcome
+	strays        *control.Strays // once it waits only for the job's outcome
 }
 
 // Send queues a message for the agent, from any goroutine.
@@ -78,7 +78,7 @@ func (c *controller) startAgents() error {
 
 func (c *controller) startAgent(host string, launch control.Launch) error {
 	a := &agentProcess{host: host, remote: c.tree.byName[host]}
-	if h := a.remote; h != nil { // its deputy starts it on seeing the Launch
+	if h := a.remote; h != nil { // its proxy starts it on seeing the Launch
 		a.Link, a.number, h.agents = c.tree.root.Link, len(h.agents), append(h.agents, a)
 	} else {
 		process, err := spawn.Self(agent.Flag)
@@ -107,9 +107,9 @@ func (a *agentProcess) listen(reports chan<- report) {
 	}
 }
 
-// bury reaps a local agent whose link has ended. If it died before its work was done, its
+// reapAgent reaps a local agent whose link has ended. If it died before its work was done, its
 // processes have become ours.
-func (c *controller) bury(a *agentProcess) {
+func (c *controller) reapAgent(a *agentProcess) {
 	if !a.finished {
 		_ = unix.Kill(a.pid, unix.SIGKILL) // in case it is only the link that broke
 	}
@@ -117,11 +117,11 @@ func (c *controller) bury(a *agentProcess) {
 		return
 	}
 	// A shell that execs mpirun leaves it children, such as the tee in >(tee log). Unlike
-	// anything that an agent started, they are in mpirun's session.
-	session, _ := unix.Getsid(0)
+	// anything that an agent started, they are in mpirun's POSIX session.
+	ownSID, _ := unix.Getsid(0)
 	orphans.Kill(func(pid int) bool {
 		sid, _ := unix.Getsid(pid)
-		return sid == session || c.tree.root != nil && pid == c.tree.root.PID ||
+		return sid == ownSID || c.tree.root != nil && pid == c.tree.root.PID ||
 			slices.ContainsFunc(c.agents, func(a *agentProcess) bool { return a.pid == pid })
 	})
 }
@@ -134,7 +134,7 @@ func (c *controller) onEnded(a *agentProcess, status syscall.WaitStatus) {
 }
 
 func (c *controller) onEnvelope(e control.Envelope) {
-	if e.Agent != control.Deputy {
+	if e.Agent != control.Proxy {
 		c.onReport(report{c.tree.hosts[e.Host].agents[e.Agent], e.Message})
 		return
 	}
@@ -147,7 +147,7 @@ func (c *controller) onEnvelope(e control.Envelope) {
 	}
 }
 
-// abandon gives up on the agents of hosts that are out of reach. Their deputies end them.
+// abandon gives up on the agents of hosts that are out of reach. Their proxies end them.
 func (c *controller) abandon(reason string, lost func(*remoteHost) bool) {
 	needed := false
 	c.agents = slices.DeleteFunc(c.agents, func(a *agentProcess) bool {

@@ -39,7 +39,7 @@ type controller struct {
 	diagnosis
 	family
 	recording
-	leftovers
+	strays
 
 	outcome     *outcome // the first failure
 	stopping    bool
@@ -47,7 +47,7 @@ type controller struct {
 	overdue     bool // its time limit has passed
 }
 
-func newController(command *cmdline.Command, plan *placement.Plan, tree *tree, origin *origin) *controller {
+func newController(command *cmdline.Command, plan *placement.Plan, tree *tree, parent *parentJob) *controller {
 	slots := plan.Slots
 	c := &controller{
 		command: command, plan: plan, tree: tree, noticed: make(map[string]bool),
@@ -61,7 +61,7 @@ func newController(command *cmdline.Command, plan *placement.Plan, tree *tree, o
 		appNums[rank], hostOfRank[rank] = slot.Program, slot.Host
 	}
 	job := pmiserver.Job{Name: bootstrap.NewName(), AppNums: appNums, Mapping: pmi.NewMapping(hostOfRank), Notice: c.onNotice}
-	job.Aside = func(rank int, snapshot []byte) { c.server.Take(rank, snapshot) }
+	job.OOB = func(rank int, snapshot []byte) { c.server.Take(rank, snapshot) }
 	for _, host := range plan.Hosts {
 		pid := os.Getpid()
 		if h := tree.byName[host.Name]; h != nil {
@@ -69,15 +69,15 @@ func newController(command *cmdline.Command, plan *placement.Plan, tree *tree, o
 		}
 		job.LauncherPIDs = append(job.LauncherPIDs, pid)
 	}
-	c.foundFamily(origin, &job)
+	c.initFamily(parent, &job)
 	c.pmi = pmiserver.New(job, func(rank int, line []byte) { c.sendTo(rank, control.PMI, line) })
 	return c
 }
 
 // run returns mpirun's exit status, once every process is gone and all output is written.
 func (c *controller) run() int {
-	if err := c.prepare(); err != nil && c.origin != nil {
-		return c.origin.refuse(err.Error())
+	if err := c.prepare(); err != nil && c.parent != nil {
+		return c.parent.refuse(err.Error())
 	} else if err != nil {
 		return refuse(err)
 	}
@@ -88,8 +88,8 @@ func (c *controller) run() int {
 	}
 	c.catchSignals()
 	endDiagnosis := c.startDiagnosis()
-	c.watchOrigin()
-	for len(c.agents)+len(c.offspring) > 0 {
+	c.watchParent()
+	for len(c.agents)+len(c.children) > 0 {
 		select {
 		case r := <-c.reports:
 			c.onReport(r)
@@ -104,9 +104,9 @@ func (c *controller) run() int {
 			}
 		case <-c.tree.timeout:
 			c.onTimeLimit()
-		case <-c.errands.Ready():
-			for _, errand := range c.errands.Take() {
-				errand()
+		case <-c.events.Ready():
+			for _, event := range c.events.Take() {
+				event()
 			}
 		case err := <-c.input.failed:
 			if err != nil {
@@ -115,15 +115,15 @@ func (c *controller) run() int {
 		case err := <-c.console.Failed():
 			c.onOutputError(err)
 		}
-		c.releaseLeftovers()
+		c.releaseStrays()
 	}
 	endDiagnosis()
-	c.tree.dismiss()
-	if c.bereft {
-		c.record(bereaved, "")
+	c.tree.shutDown()
+	if c.childProcAborted {
+		c.record(procAbortedStatus, "")
 	}
 	c.presentRecording()
-	c.accountToParents()
+	c.rewordForParent()
 	return c.conclude()
 }
 
@@ -186,20 +186,20 @@ func (c *controller) onReport(r report) {
 			m.Reason = "on " + r.from.host + ": " + m.Reason
 		}
 		c.fail(m.Status, m.Reason)
-	case control.Census:
-		c.onCensus(m)
+	case control.ProcessQuery:
+		c.onQueryAnswer(m)
 	case control.Time:
 		r.from.Send(control.Time{Asked: m.Asked, Answer: trace.Now()})
 	case control.Recorded:
 		c.logs[m.Rank].Log, c.logs[m.Rank].Clock = m.Log, m.Clock
-	case control.Leftovers:
-		c.onLeftovers(r.from, m)
+	case control.Strays:
+		c.onStrays(r.from, m)
 	case control.Finished:
 		r.from.finished = true
 	case control.Ended:
 		c.onEnded(r.from, m.Status)
 	case nil:
-		c.bury(r.from)
+		c.reapAgent(r.from)
 	}
 }
 
@@ -210,7 +210,7 @@ func (c *controller) onRequest(m control.Data) {
 	if err := c.pmi.Feed(m.Port.Rank, m.Bytes); err != nil {
 		c.onPMIError(err)
 	}
-	if s := c.pmi.Standing(m.Port.Rank); s.Inside && s.PID == 0 && c.command.Params.ReplaceMPI {
+	if s := c.pmi.RankState(m.Port.Rank); s.Inside && s.PID == 0 && c.command.Params.ReplaceMPI {
 		c.fail(1, fmt.Sprintf("rank %d on %s runs on another MPI, which is linked statically or has lost LD_AUDIT; link it dynamically, or %s%s",
 			m.Port.Rank, c.hostOf(m.Port.Rank), prebuilt.Remedy, strings.TrimSuffix("\n"+prebuilt.Caveat(), "\n")))
 	}

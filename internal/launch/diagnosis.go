@@ -13,22 +13,22 @@ import (
 )
 
 const (
-	stuckStatus    = 1
-	censusPatience = 500 * time.Millisecond
+	stuckStatus  = 1
+	queryTimeout = 500 * time.Millisecond
 )
 
-// diagnosis is the controller's side of the job's monitor, whose messages travel as asides on PMI.
+// diagnosis is the controller's side of the job's monitor, whose messages travel out of band on PMI.
 type diagnosis struct {
-	server  *monitor.Server
-	errands *mailbox.Mailbox[func()] // for the controller's goroutine
-	over    chan struct{}            // closed when that runs no more of them
+	server *monitor.Server
+	events *mailbox.Mailbox[func()] // for the controller's goroutine
+	over   chan struct{}            // closed when that runs no more of them
 
-	censuses map[int]*census
-	counted  int
+	queries   map[int]*processQuery
+	lastQuery int
 }
 
-// A census completes an overview with what the agents know of the ranks that did not answer.
-type census struct {
+// A processQuery completes an overview with what the agents know of the ranks that did not answer.
+type processQuery struct {
 	overview *diagnose.Finding
 	awaited  int // agents
 	done     chan struct{}
@@ -36,13 +36,13 @@ type census struct {
 
 // startDiagnosis returns the function that ends it.
 func (c *controller) startDiagnosis() (end func()) {
-	c.diagnosis = diagnosis{errands: mailbox.New[func()](), over: make(chan struct{}), censuses: map[int]*census{}}
+	c.diagnosis = diagnosis{events: mailbox.New[func()](), over: make(chan struct{}), queries: map[int]*processQuery{}}
 	c.server = monitor.Start(monitor.Config{
 		Size: len(c.plan.Slots), StallReportAfter: c.command.Params.StallReportAfter,
-		Send: func(rank int, order []byte) (sent bool) {
-			return c.await(func() { sent = c.pmi.SendAside(rank, order) }) && sent
+		Send: func(rank int, spawnRequest []byte) (sent bool) {
+			return c.await(func() { sent = c.pmi.SendOOB(rank, spawnRequest) }) && sent
 		},
-		Report: func(text string, fatal bool) { c.errands.Put(func() { c.onFinding(text, fatal) }) },
+		Report: func(text string, fatal bool) { c.events.Put(func() { c.onFinding(text, fatal) }) },
 	})
 	var command []string
 	for _, p := range c.command.Programs {
@@ -50,29 +50,29 @@ func (c *controller) startDiagnosis() (end func()) {
 	}
 	watch := &crossjob.Watch{
 		Name: c.name, Server: c.server, StallReportAfter: c.command.Params.StallReportAfter, Overview: c.overview,
-		Report: func(text string) { c.errands.Put(func() { c.onFinding(text, false) }) },
+		Report: func(text string) { c.events.Put(func() { c.onFinding(text, false) }) },
 	}
 	go watch.Run()
 	job := query.Job{Name: c.name, Ranks: len(c.plan.Slots), Command: command[1:]}
-	if c.origin != nil {
+	if c.parent != nil {
 		job.Spawner = os.Getppid()
 	}
-	door, err := query.Listen(job, watch.Answer)
+	socket, err := query.Listen(job, watch.Answer)
 	if err != nil {
 		c.console.Say(say("highball why will not find this job: " + err.Error()))
 	}
 	return func() {
 		close(c.over)
-		if c.server.Close(); door != nil {
-			_ = door.Close()
+		if c.server.Close(); socket != nil {
+			_ = socket.Close()
 		}
 	}
 }
 
-// await runs an errand on the controller's goroutine, unless the job is over.
-func (c *controller) await(errand func()) (ran bool) {
+// await runs an event on the controller's goroutine, unless the job is over.
+func (c *controller) await(event func()) (ran bool) {
 	done := make(chan struct{})
-	c.errands.Put(func() { errand(); close(done) })
+	c.events.Put(func() { event(); close(done) })
 	select {
 	case <-done:
 		return true
@@ -106,7 +106,7 @@ func (c *controller) onTimeLimit() {
 	go func() {
 		if f := c.overview(); f != nil {
 			text := f.Text(false) + crossjob.Awaited(c.name, f, false)
-			c.errands.Put(func() {
+			c.events.Put(func() {
 				c.outcome.report = text
 				c.fail(timeLimitStatus, "")
 			})
@@ -117,19 +117,19 @@ func (c *controller) onTimeLimit() {
 // overview is for any goroutine but the controller's. It returns nil if the job is over.
 func (c *controller) overview() *diagnose.Finding {
 	f := c.server.Survey(true)
-	count, number := &census{overview: f, done: make(chan struct{})}, 0
-	if f == nil || !c.await(func() { number = c.startCensus(count) }) {
+	count, number := &processQuery{overview: f, done: make(chan struct{})}, 0
+	if f == nil || !c.await(func() { number = c.startQuery(count) }) {
 		return nil
 	}
 	select {
 	case <-count.done:
-	case <-time.After(censusPatience):
+	case <-time.After(queryTimeout):
 	}
-	c.await(func() { delete(c.censuses, number) })
+	c.await(func() { delete(c.queries, number) })
 	return f
 }
 
-func (c *controller) startCensus(count *census) (number int) {
+func (c *controller) startQuery(count *processQuery) (number int) {
 	f, asked := count.overview, map[*agentProcess]map[int]control.Process{}
 	f.Absent = map[int]diagnose.Absence{}
 	for rank, a := range c.agentOf {
@@ -143,34 +143,34 @@ func (c *controller) startCensus(count *census) (number int) {
 			asked[a][rank] = control.Process{PID: f.Absent[rank].PID}
 		}
 	}
-	c.counted++
+	c.lastQuery++
 	for a, processes := range asked {
-		a.Send(control.Census{Number: c.counted, Processes: processes})
+		a.Send(control.ProcessQuery{Number: c.lastQuery, Processes: processes})
 	}
-	if c.censuses[c.counted], count.awaited = count, len(asked); count.awaited == 0 {
+	if c.queries[c.lastQuery], count.awaited = count, len(asked); count.awaited == 0 {
 		close(count.done)
 	}
-	return c.counted
+	return c.lastQuery
 }
 
 func (c *controller) absence(rank int) diagnose.Absence {
-	standing := c.pmi.Standing(rank)
-	a := diagnose.Absence{Host: c.hostOf(rank), PID: standing.PID}
+	state := c.pmi.RankState(rank)
+	a := diagnose.Absence{Host: c.hostOf(rank), PID: state.PID}
 	switch {
 	case c.exited[rank]:
 		a.State = diagnose.Exited
-	case !standing.Joined:
+	case !state.Joined:
 		a.State = diagnose.NotJoined
-	case !standing.Inside:
+	case !state.Inside:
 		a.State = diagnose.Finalized
-	case standing.PID == 0:
+	case state.PID == 0:
 		a.State = diagnose.Foreign
 	}
 	return a
 }
 
-func (c *controller) onCensus(m control.Census) {
-	count := c.censuses[m.Number]
+func (c *controller) onQueryAnswer(m control.ProcessQuery) {
+	count := c.queries[m.Number]
 	if count == nil {
 		return
 	}

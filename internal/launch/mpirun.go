@@ -3,8 +3,8 @@
 // The process that the user starts is the job's controller. It parses the command line
 // (cmdline), places the ranks (placement), serves PMI (pmiserver), owns the terminal (stdio),
 // and decides when and how the job ends. It touches no rank itself: agents (agent) start and
-// supervise them, and exchange messages (control) with it. On other hosts, deputies (deputy)
-// start the agents and pass the messages on, over streams that survive a rail (session).
+// supervise them, and exchange messages (control) with it. On other hosts, proxies (proxy)
+// start the agents and pass the messages on, over connections that survive the loss of a rail (multipath).
 // The controller also holds the monitor that says why a job is stuck (diagnose).
 package launch
 
@@ -16,8 +16,8 @@ import (
 	"github.com/highball-mpi/highball/internal/dynamic/service"
 	"github.com/highball-mpi/highball/internal/launch/agent"
 	"github.com/highball-mpi/highball/internal/launch/cmdline"
-	"github.com/highball-mpi/highball/internal/launch/deputy"
 	"github.com/highball-mpi/highball/internal/launch/prebuilt"
+	"github.com/highball-mpi/highball/internal/launch/proxy"
 	"github.com/highball-mpi/highball/internal/ulimit"
 	"github.com/highball-mpi/highball/internal/version"
 )
@@ -31,7 +31,7 @@ func mainWithGrace(args []string, lineGrace time.Duration) int {
 	if err := ulimit.Check(ulimit.LauncherThreads, 0); err != nil {
 		return refuse(err)
 	}
-	roles := map[string]func() error{agent.Flag: agent.Run, deputy.RootFlag: deputy.RunRoot, deputy.RemoteFlag: deputy.RunRemote}
+	roles := map[string]func() error{agent.Flag: agent.Run, proxy.RootFlag: proxy.RunRoot, proxy.RemoteFlag: proxy.RunRemote}
 	if len(args) == 1 && roles[args[0]] != nil {
 		if err := roles[args[0]](); err != nil {
 			return refuse(fmt.Errorf("%s: %w", args[0], err))
@@ -60,7 +60,7 @@ func mainWithGrace(args []string, lineGrace time.Duration) int {
 		}
 	}
 	tree := newTree(command)
-	defer tree.dismiss()
+	defer tree.shutDown()
 	plan, err := makePlan(command, tree)
 	switch {
 	case err == errTimeLimit:

@@ -33,7 +33,7 @@ type outcome struct {
 	report string // what the ranks were doing, in whole lines
 }
 
-func (o *outcome) lastWords() string {
+func (o *outcome) finalMessage() string {
 	if o.reason == "" {
 		return o.report
 	}
@@ -57,7 +57,7 @@ func (c *controller) stop(sig syscall.Signal, grace time.Duration) {
 	if !c.stopping {
 		c.stopping, c.killsAt = true, time.Now().Add(grace)
 		c.broadcast(control.Stop{Signal: sig, Grace: grace})
-		c.stopOffspring(sig)
+		c.stopChildren(sig)
 	}
 }
 
@@ -67,7 +67,7 @@ func (c *controller) onExit(m control.Exited) {
 		reason := fmt.Sprintf("rank %d on %s %s", m.Rank, c.hostOf(m.Rank), describeExit(m.Status))
 		// Another job may notice a death first, and its own end come back here sooner than this news.
 		if m.Status.Signaled() && m.Status.Signal() != unix.SIGTERM && !c.interrupted && time.Now().Before(c.killsAt) {
-			c.blame(status, reason)
+			c.recordCause(status, reason)
 		}
 		c.record(status, reason)
 		// After MPI_Finalize nobody waits for it, and the others may have results to write.
@@ -100,7 +100,7 @@ func (c *controller) onOutputError(err error) {
 
 // conclude writes the rest of the output and then, where it will be seen, why the job failed.
 func (c *controller) conclude() int {
-	if c.outcome == nil || c.outcome.lastWords() == "" { // a known reason does not wait for standard output
+	if c.outcome == nil || c.outcome.finalMessage() == "" { // a known reason does not wait for standard output
 		c.awaitConsole("")
 	}
 	select {
@@ -111,7 +111,7 @@ func (c *controller) conclude() int {
 	if c.outcome == nil {
 		return 0
 	}
-	if words := c.outcome.lastWords(); words != "" {
+	if words := c.outcome.finalMessage(); words != "" {
 		c.awaitConsole(words)
 	}
 	return c.outcome.status
@@ -119,17 +119,17 @@ func (c *controller) conclude() int {
 
 // awaitConsole waits for a slow reader for as long as it takes, unless the user wants out or
 // the time is up.
-func (c *controller) awaitConsole(lastWords string) {
-	written := c.console.Flush(lastWords)
-	var impatience <-chan time.Time
+func (c *controller) awaitConsole(finalMessage string) {
+	written := c.console.Flush(finalMessage)
+	var deadline <-chan time.Time
 	for {
-		if (c.interrupted || c.overdue) && impatience == nil {
-			impatience = time.After(failureGrace)
+		if (c.interrupted || c.overdue) && deadline == nil {
+			deadline = time.After(failureGrace)
 		}
 		select {
 		case <-written:
 			return
-		case <-impatience:
+		case <-deadline:
 			return
 		case <-c.tree.timeout:
 			c.overdue = true

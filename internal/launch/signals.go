@@ -19,16 +19,16 @@ func (c *controller) catchSignals() {
 	}
 }
 
-// onSignal passes a signal on. Ranks are outside the terminal's session, so this is the only
+// onSignal passes a signal on. Ranks are outside the terminal's POSIX session, so this is the only
 // way in which Ctrl-C and Ctrl-Z reach them, and each does so once.
 func (c *controller) onSignal(received os.Signal) {
 	switch sig := received.(syscall.Signal); sig {
 	case unix.SIGUSR1, unix.SIGUSR2, unix.SIGABRT, unix.SIGALRM, unix.SIGCONT:
 		c.broadcast(control.Signal{Signal: sig})
-		c.signalOffspring(sig)
+		c.signalChildren(sig)
 	case unix.SIGTSTP:
 		c.broadcast(control.Signal{Signal: sig})
-		c.signalOffspring(sig)
+		c.signalChildren(sig)
 		for _, a := range c.agents {
 			a.Flush()
 		}

@@ -22,15 +22,15 @@ import (
 	"github.com/highball-mpi/highball/internal/topology/hwloc"
 )
 
-// An order tells the mpirun of a spawned job what to run.
-type order struct {
+// A spawnRequest tells the mpirun of a spawned job what to run.
+type spawnRequest struct {
 	service.Order
-	Heritage *heritage // nil if no mpirun started this one
+	Inherited *inherited // nil if no mpirun started this one
 }
 
-// A heritage is what a spawned job takes over from its parents' command line.
-type heritage struct {
-	Berths []berth
+// inherited is what a spawned job takes over from its parents' command line.
+type inherited struct {
+	Hosts  []spawnHost
 	Strict bool
 	Params param.Values
 	Env    service.Strings
@@ -39,37 +39,37 @@ type heritage struct {
 	FanOut int
 }
 
-// A receipt is the answer to an order.
-type receipt struct {
+// A spawnReply answers a spawnRequest.
+type spawnReply struct {
 	service.Reply
-	Seats map[string]int // the ranks on each host
+	RanksOn map[string]int // the ranks on each host
 }
 
-// origin is the controller's side of having been spawned.
-type origin struct {
-	order
-	receipt
-	berths   []berth // with this job seated
+// A parentJob is a spawned job's link to the job that asked for it.
+type parentJob struct {
+	spawnRequest
+	spawnReply
+	hosts    []spawnHost // with this job's slots taken
 	answered bool
 }
 
-// answer reports whether whoever gave the order is still there.
-func (o *origin) answer() bool {
+// answer sends the reply, and reports whether the parent is still there to take it.
+func (o *parentJob) answer() bool {
 	o.answered = true
-	return json.NewEncoder(os.Stdin).Encode(o.receipt) == nil
+	return json.NewEncoder(os.Stdin).Encode(o.spawnReply) == nil
 }
 
 // refuse leaves it to the parents to tell the user why the job did not start.
-func (o *origin) refuse(reason string) int {
-	o.receipt = receipt{Reply: service.Failed(mpierr.New(mpierr.Spawn, "%s", reason))}
+func (o *parentJob) refuse(reason string) int {
+	o.spawnReply = spawnReply{Reply: service.Failed(mpierr.New(mpierr.Spawn, "%s", reason))}
 	o.answer()
 	return 1
 }
 
 // runSpawned is Main for a job that a program has asked for.
 func runSpawned() int {
-	o := new(origin)
-	if err := json.NewDecoder(os.Stdin).Decode(&o.order); err != nil {
+	o := new(parentJob)
+	if err := json.NewDecoder(os.Stdin).Decode(&o.spawnRequest); err != nil {
 		return refuse(errors.Join(errors.New("got no job to start"), err))
 	}
 	_ = os.Chdir(string(o.Dir)) // this host may lack it
@@ -78,7 +78,7 @@ func runSpawned() int {
 		return o.refuse(err.Error())
 	}
 	tree := newTree(command)
-	defer tree.dismiss()
+	defer tree.shutDown()
 	plan, err := o.plan(tree)
 	if err != nil {
 		return o.refuse(err.Error())
@@ -86,13 +86,13 @@ func runSpawned() int {
 	return newController(command, plan, tree, o).run()
 }
 
-func (o *origin) command() (*cmdline.Command, error) {
+func (o *parentJob) command() (*cmdline.Command, error) {
 	c, err := cmdline.Parse([]string{"spawned"}, os.Environ())
 	if err != nil {
 		return nil, err
 	}
 	c.Programs, c.InputRank, c.Timeout, c.PIDFile, c.Quiet = nil, cmdline.NoRank, 0, "", true
-	if h := o.Heritage; h != nil {
+	if h := o.Inherited; h != nil {
 		c.Params, c.Env, c.Output, c.Prefix, c.FanOut = h.Params, h.Env, h.Output, h.Prefix, h.FanOut
 		c.Placement.NoOversubscribe = h.Strict
 	}
@@ -111,8 +111,8 @@ func (o *origin) command() (*cmdline.Command, error) {
 	return c, nil
 }
 
-// plan seats the job, and starts deputies on its other hosts.
-func (o *origin) plan(tree *tree) (*placement.Plan, error) {
+// plan places the job, and starts proxies on its other hosts.
+func (o *parentJob) plan(tree *tree) (*placement.Plan, error) {
 	names, err := hostlist.NewNames(false)
 	if err != nil {
 		return nil, err
@@ -121,37 +121,37 @@ func (o *origin) plan(tree *tree) (*placement.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := seating{names: names, strict: tree.command.Placement.NoOversubscribe}
-	if o.Heritage != nil {
-		s.berths = o.Heritage.Berths
+	s := spawnMap{names: names, strict: tree.command.Placement.NoOversubscribe}
+	if o.Inherited != nil {
+		s.hosts = o.Inherited.Hosts
 	} else {
-		s.berths = []berth{{hostlist.Host{Name: names.Self}, true, cmp.Or(o.Universe, runtime.NumCPU()) - o.Running}}
+		s.hosts = []spawnHost{{hostlist.Host{Name: names.Self}, true, cmp.Or(o.Universe, runtime.NumCPU()) - o.Running}}
 	}
 	for _, p := range o.Programs {
 		if err := s.add(p, string(o.Dir)); err != nil {
 			return nil, err
 		}
 	}
-	if len(s.seats) == 0 {
+	if len(s.hostOfRank) == 0 {
 		return nil, errors.New("no process was asked for")
 	}
-	o.berths, o.Counts, o.Seats = s.berths, s.counts, map[string]int{}
+	o.hosts, o.Counts, o.RanksOn = s.hosts, s.counts, map[string]int{}
 
-	plan, seats := new(placement.Plan), s.seats
-	var used []int // berths, in the order of the plan's hosts
+	plan, hostOfRank := new(placement.Plan), s.hostOfRank
+	var used []int // indices of s.hosts, in the order of the plan's hosts
 	var remote []hostlist.Host
 	for program, count := range s.counts {
-		for _, seat := range seats[:count] {
-			b := s.berths[seat]
-			if o.Seats[b.Name]++; o.Seats[b.Name] == 1 {
-				used, plan.Hosts = append(used, seat), append(plan.Hosts, placement.Host{Name: b.Name, Slots: 1, Local: b.Local, Machine: machine})
+		for _, index := range hostOfRank[:count] {
+			b := s.hosts[index]
+			if o.RanksOn[b.Name]++; o.RanksOn[b.Name] == 1 {
+				used, plan.Hosts = append(used, index), append(plan.Hosts, placement.Host{Name: b.Name, Slots: 1, Local: b.Local, Machine: machine})
 				if !b.Local {
 					remote = append(remote, b.Host)
 				}
 			}
-			plan.Slots = append(plan.Slots, placement.Slot{Program: program, Host: slices.Index(used, seat)})
+			plan.Slots = append(plan.Slots, placement.Slot{Program: program, Host: slices.Index(used, index)})
 		}
-		seats = seats[count:]
+		hostOfRank = hostOfRank[count:]
 	}
 	if remote != nil {
 		err = tree.grow(remote)
@@ -159,15 +159,15 @@ func (o *origin) plan(tree *tree) (*placement.Plan, error) {
 	return plan, err
 }
 
-// watchOrigin ends a job whose parent dies while it is starting. Once they have met, its ranks see to that.
-func (c *controller) watchOrigin() {
-	if c.origin == nil {
+// watchParent ends a job whose parent dies while it is starting. Once they have met, its ranks see to that.
+func (c *controller) watchParent() {
+	if c.parent == nil {
 		return
 	}
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		c.errands.Put(func() {
-			if !c.origin.answered {
+		c.events.Put(func() {
+			if !c.parent.answered {
 				c.fail(1, "")
 			}
 		})
@@ -185,16 +185,16 @@ func (c *controller) title() string {
 
 // onPort tells the parents where the job waits for them.
 func (c *controller) onPort(name string) {
-	if o := c.origin; o != nil && !o.answered && !c.stopping {
+	if o := c.parent; o != nil && !o.answered && !c.stopping {
 		if o.Port = []byte(name); !o.answer() {
 			c.fail(1, "")
 		}
 	}
 }
 
-// accountToParents rewords the outcome of a spawned job, whose messages mingle with its parents'.
-func (c *controller) accountToParents() {
-	switch o := c.origin; {
+// rewordForParent rewords the outcome of a spawned job, whose messages mingle with its parents'.
+func (c *controller) rewordForParent() {
+	switch o := c.parent; {
 	case o == nil:
 	case !o.answered:
 		reason := "the processes exited without calling MPI_Init"

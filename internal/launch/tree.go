@@ -12,9 +12,9 @@ import (
 
 	"github.com/highball-mpi/highball/internal/launch/cmdline"
 	"github.com/highball-mpi/highball/internal/launch/control"
-	"github.com/highball-mpi/highball/internal/launch/deputy"
 	"github.com/highball-mpi/highball/internal/launch/hostlist"
 	"github.com/highball-mpi/highball/internal/launch/orphans"
+	"github.com/highball-mpi/highball/internal/launch/proxy"
 	"github.com/highball-mpi/highball/internal/launch/spawn"
 	"github.com/highball-mpi/highball/internal/param"
 )
@@ -23,7 +23,7 @@ const defaultFanOut = 32
 
 var errTimeLimit = errors.New("the time limit")
 
-// tree is the controller's view of its deputies. For a job on one host it stays empty.
+// tree is the controller's view of its proxies. For a job on one host it stays empty.
 type tree struct {
 	command *cmdline.Command
 	timeout <-chan time.Time // delivers at the job's time limit
@@ -36,9 +36,9 @@ type tree struct {
 	logins map[string]hostlist.Host // of all hosts on offer, used or not
 }
 
-// remoteHost is a host that has been or will be summoned.
+// remoteHost is a host that has been or will be given a proxy.
 type remoteHost struct {
-	control.Summon
+	control.StartProxy
 	control.Ready
 	parent   *remoteHost // nil for the root
 	children []*remoteHost
@@ -53,7 +53,7 @@ func newTree(command *cmdline.Command) *tree {
 	return t
 }
 
-// grow starts deputies on more hosts, and returns when all are ready. Host i summons the
+// grow starts proxies on more hosts, and returns when all are ready. Host i starts the
 // fanOut hosts from (i+1)*fanOut on, as in a heap.
 func (t *tree) grow(hosts []hostlist.Host) error {
 	if err := t.startRoot(); err != nil {
@@ -61,14 +61,14 @@ func (t *tree) grow(hosts []hostlist.Host) error {
 	}
 	fanOut := cmp.Or(t.command.FanOut, defaultFanOut)
 	for _, host := range hosts {
-		h := &remoteHost{Summon: control.Summon{Host: len(t.hosts), Name: host.Name, User: host.User, Port: host.Port}}
+		h := &remoteHost{StartProxy: control.StartProxy{Host: len(t.hosts), Name: host.Name, User: host.User, Port: host.Port}}
 		if h.Host >= fanOut && !t.command.Params.NoTreeSpawn {
 			h.parent = t.hosts[h.Host/fanOut-1]
 			h.parent.children = append(h.parent.children, h)
 		}
 		t.hosts, t.byName[h.Name] = append(t.hosts, h), h
 		if h.parent == nil || h.parent.isReady() {
-			t.summon(h)
+			t.startProxy(h)
 		}
 	}
 	for waiting := len(hosts); waiting > 0; {
@@ -90,7 +90,7 @@ func (t *tree) grow(hosts []hostlist.Host) error {
 				}
 				// Compute nodes often lack the keys to log in to each other.
 				h.parent = nil
-				t.summon(h)
+				t.startProxy(h)
 			case control.Signal:
 				return fmt.Errorf("the job was ended by %s", unix.SignalName(m.Signal))
 			}
@@ -109,7 +109,7 @@ func (t *tree) startRoot() error {
 	if err != nil {
 		return err
 	}
-	if t.root, err = spawn.Self(deputy.RootFlag); err != nil {
+	if t.root, err = spawn.Self(proxy.RootFlag); err != nil {
 		return err
 	}
 	t.root.Send(settings)
@@ -143,12 +143,12 @@ func settingsFor(command *cmdline.Command) (s control.Settings, err error) {
 	return s, err
 }
 
-func (t *tree) summon(h *remoteHost) {
+func (t *tree) startProxy(h *remoteHost) {
 	by := control.Root
 	if h.parent != nil {
 		by = h.parent.Host
 	}
-	t.root.Send(control.Envelope{Host: by, Agent: control.Deputy, Message: h.Summon})
+	t.root.Send(control.Envelope{Host: by, Agent: control.Proxy, Message: h.StartProxy})
 }
 
 func (t *tree) onReady(h *remoteHost, m control.Ready) {
@@ -156,12 +156,12 @@ func (t *tree) onReady(h *remoteHost, m control.Ready) {
 		fmt.Fprint(os.Stderr, say(h.Name+" "+m.Note))
 	}
 	for _, child := range h.children {
-		t.summon(child)
+		t.startProxy(child)
 	}
 }
 
-// dismiss returns when the deputies have ended, and so has all that they started.
-func (t *tree) dismiss() {
+// shutDown returns when the proxies have ended, and so has all that they started.
+func (t *tree) shutDown() {
 	if t.root == nil {
 		return
 	}

@@ -62,10 +62,10 @@ func (r *Rank) findRoute(host string, secret []byte) route {
 	config := direct.Config{Job: job.Name, Rank: job.Rank, Size: job.Size, Host: host, Secret: secret, Deliver: r.client.Deliver}
 	switch {
 	case job.UnderMpirun():
-		job.HearAsides(r.client.Deliver)
-		return asides(job.SendAside)
+		job.ListenOOB(r.client.Deliver)
+		return oobRoute(job.SendOOB)
 	case job.Rank == 0:
-		return direct.NewHub(direct.HubConfig{Config: config, Surname: bootstrap.Surname(job.Name), Ports: r.ports, StallReportAfter: r.Params.StallReportAfter, Report: r.report})
+		return direct.NewHub(direct.HubConfig{Config: config, Surname: bootstrap.BaseName(job.Name), Ports: r.ports, StallReportAfter: r.Params.StallReportAfter, Report: r.report})
 	case job.HostOf(job.Rank) == job.HostOf(0):
 		return direct.NewSpoke(config, nil)
 	}
@@ -87,11 +87,11 @@ func (r *Rank) endDiagnosis() {
 	}
 }
 
-// asides is the route through mpirun. It ends with the job's connection, and a rank does not outlive that.
-type asides func([]byte) error
+// oobRoute is the route through mpirun. It ends with the job's connection, and a rank does not outlive that.
+type oobRoute func([]byte) error
 
-func (send asides) Send(snapshot []byte) { _ = send(snapshot) }
-func (asides) Close()                    {}
+func (send oobRoute) Send(snapshot []byte) { _ = send(snapshot) }
+func (oobRoute) Close()                    {}
 
 type unknownCall struct{}
 

@@ -114,7 +114,7 @@ func Start(environ []string, options Options) (*Rank, error) {
 	r := &Rank{Job: job, Params: params}
 	host := shm.Config{Job: job.Name, Self: job.Rank, Local: local, Ancestor: job.LauncherPID,
 		Namespace: job.Namespace(environ), Notice: job.Notice, NoticeAfter: params.StallReportAfter,
-		Oversubscribed: job.Overcommitted || topology.Crowded(len(local), job.LauncherPID)}
+		Oversubscribed: job.Oversubscribed || topology.Oversubscribed(len(local), job.LauncherPID)}
 	if !params.AllowSM {
 		host.Local = []int{job.Rank}
 	}

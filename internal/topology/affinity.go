@@ -40,10 +40,10 @@ func Bind(cpus []int) error {
 // its cgroup's quota. That is at least one.
 func UsableCPUs() int { return sharedCPUs(0) }
 
-// Crowded reports whether a host's ranks outnumber the CPUs that they have between them, so
+// Oversubscribed reports whether a host's ranks outnumber the CPUs that they have between them, so
 // that one which spins takes time from one which works. A bound rank's own mask says little
 // about the others', so the mask of the launcher, if launcherPID is not 0, counts too.
-func Crowded(localRanks, launcherPID int) bool {
+func Oversubscribed(localRanks, launcherPID int) bool {
 	return localRanks > 1 && localRanks > sharedCPUs(launcherPID)
 }
 

@@ -122,10 +122,10 @@ func TestBoundRankCountsItsLaunchersCPUs(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = Bind(mask.List()) }()
-	if got := UsableCPUs(); got != 1 || !Crowded(2, 0) {
+	if got := UsableCPUs(); got != 1 || !Oversubscribed(2, 0) {
 		t.Errorf("bound to one CPU, it can use %d", got)
 	}
-	if pid := launcher.Process.Pid; Crowded(all, pid) || !Crowded(all+1, pid) {
+	if pid := launcher.Process.Pid; Oversubscribed(all, pid) || !Oversubscribed(all+1, pid) {
 		t.Errorf("crowding does not begin after %d ranks", all)
 	}
 }

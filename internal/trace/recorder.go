@@ -74,7 +74,7 @@ func Open(environ []string, tracks Tracks) (*Recorder, error) {
 	}
 	head, ok := readCover(fd, offset)
 	if !ok {
-		if fd, ok = bootstrap.BorrowShelf(environ); ok {
+		if fd, ok = bootstrap.RecoverTraceFD(environ); ok {
 			defer func() { _ = unix.Close(fd) }()
 			head, ok = readCover(fd, offset)
 		}

@@ -46,7 +46,7 @@ func overSSH(t *testing.T) {
 			0, "tstp\ncont\n", ""},
 		{"agent killed", `mpirun -H hosta sleep 99 : -H hostb sh -c 'setsid sleep 99 & sleep 0.1; kill -9 $PPID; sleep 99'`, 137, "",
 			`mpirun: the agent on hostb was killed by signal 9 \(killed\)\n`},
-		{"deputy killed", `mpirun -H hosta sleep 99 : -H hostb sh -c 'setsid sleep 99 & kill -9 $(cut -d" " -f4 /proc/$PPID/stat); sleep 99'`, 1, "",
+		{"proxy killed", `mpirun -H hosta sleep 99 : -H hostb sh -c 'setsid sleep 99 & kill -9 $(cut -d" " -f4 /proc/$PPID/stat); sleep 99'`, 1, "",
 			`mpirun: hosta lost hostb: its deputy has died.*`},
 		{"ports", `mpirun -H hostb --mca btl_tcp_if_include r2 --mca btl_tcp_port_min_v4 5000 --mca btl_tcp_port_range_v4 10 ` +
 			`ss -Hltnp | awk '/mpirun/ {print $4}'`, 0, "10.71.2.22:5009\n", ""},
@@ -75,7 +75,7 @@ func asTree(t *testing.T) {
 		{"an unreachable leaf", agent(`[ $1 = hostf ] && echo no route >&2 && exit 255`) + "mpirun --fan-out 2" + all + "sleep 99", 1, "",
 			"mpirun: can't start on hostf: agent ended with exit status 255\n  no route\n"},
 		{"a login that hangs", agent(`[ $1 = hostf ] && sleep 99`) + "mpirun --timeout 1" + all + "true", 110, "", "mpirun: .*before all its hosts had answered\n"},
-		{"an inner deputy killed", agent("") + "mpirun --fan-out 1" + all +
+		{"an inner proxy killed", agent("") + "mpirun --fan-out 1" + all +
 			`sh -c 'exchange >/dev/null; [ $PMI_RANK = 1 ] && kill -9 $(cut -d" " -f4 /proc/$PPID/stat); sleep 99'`, 1, "", "said once\nmpirun: hostb lost hostc: .*"},
 		{"mpirun killed", agent("") + "exec mpirun --report-pid pid --fan-out 1" + all + `bash -c '[ $PMI_RANK = 4 ] && kill -9 $(<pid); sleep 99'`, -1, "", ""},
 		{"each host's own machine", agent(`export HWLOC_SYNTHETIC="package:1 core:$([ $1 = hostb ] && echo 3 || echo 5) pu:1"`) +

@@ -25,8 +25,8 @@ func TestMain(m *testing.M) {
 	job, err := bootstrap.Join(os.Environ())
 	if err == nil {
 		launcher, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", job.LauncherPID))
-		crowded := topology.Crowded(len(job.LocalRanks()), job.LauncherPID)
-		fmt.Printf("%s under %s crowded=%v overcommitted=%v\n", job.Name, strings.TrimSpace(string(launcher)), crowded, job.Overcommitted)
+		crowded := topology.Oversubscribed(len(job.LocalRanks()), job.LauncherPID)
+		fmt.Printf("%s under %s crowded=%v overcommitted=%v\n", job.Name, strings.TrimSpace(string(launcher)), crowded, job.Oversubscribed)
 		err = job.Close()
 	}
 	if err != nil {

@@ -9,19 +9,19 @@ const (
 )
 
 // AgentVariable names an abstract Unix socket, for a program whose wrapper has closed MpirunFD. The
-// agent answers a descendant of one of its ranks with copies of its descriptors, under a Label.
+// agent answers a descendant of one of its ranks with copies of that rank's descriptors, and the text of Owner.
 const AgentVariable = "PMI_HIGHBALL_AGENT"
 
 // NetworkVariable has the number of the agent's network namespace. An agent that sets it makes
 // sockets for the ranks that are in another.
 const NetworkVariable = "PMI_HIGHBALL_NETWORK"
 
-// The order of the lent copies.
+// The order in which the agent passes those descriptors.
 const (
-	LentSocket = iota
-	LentShelf  // only in a job that is recorded
-	MostLent
+	PassedPMI   = iota
+	PassedTrace // only in a job that is recorded
+	MostPassed
 )
 
-// Label says whose a lent socket is.
-func Label(rank, size int) string { return fmt.Sprintf("rank %d of %d", rank, size) }
+// Owner names the rank whose descriptors are passed.
+func Owner(rank, size int) string { return fmt.Sprintf("rank %d of %d", rank, size) }

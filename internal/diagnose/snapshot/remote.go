@@ -43,7 +43,7 @@ func (w *Taker) remoteJobs(in *p2p.Inspection) *diagnose.RemoteJobs {
 	}
 	for _, p := range pending {
 		for _, job := range w.jobsBehind(p) {
-			a.Awaits, a.Starved = append(a.Awaits, bootstrap.Surname(job)), a.Starved || p.Starved
+			a.Awaits, a.Starved = append(a.Awaits, bootstrap.BaseName(job)), a.Starved || p.Starved
 		}
 	}
 	slices.Sort(a.Awaits)

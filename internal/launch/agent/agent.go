@@ -1,7 +1,7 @@
 // Package agent starts ranks, carries their streams to and from the job's controller, and
 // sees that none of their processes outlives a job that fails. It decides nothing about the job.
 //
-// An agent is a process of its own, in a session of its own, so whatever kills mpirun leaves
+// An agent is a process of its own, in a POSIX session of its own, so whatever kills mpirun leaves
 // it to clean up. Each rank leads a process group within that session.
 package agent
 
@@ -29,7 +29,7 @@ const Flag = pmi.AgentFlag
 // Capacity returns how many ranks one agent can hold under a limit on open files.
 func Capacity(openFiles uint64, allReadInput bool) int {
 	const reserve = 64 // the agent's own, inherited ones, and those of a rank being started
-	perRank := 5       // standard output, standard error, both ends of PMI and the lifeline
+	perRank := 5       // standard output, standard error, both ends of PMI and the death pipe
 	if allReadInput {
 		perRank++
 	}
@@ -37,11 +37,11 @@ func Capacity(openFiles uint64, allReadInput bool) int {
 }
 
 type agent struct {
-	link     *control.Link
-	relay    *relay
-	lender   lender
-	lifeline *lifeline
-	inputs   map[int]*input // by rank, for those that read; fixed once the ranks are started
+	link      *control.Link
+	relay     *relay
+	fdServer  fdServer
+	deathPipe *deathPipe
+	inputs    map[int]*input // by rank, for those that read; fixed once the ranks are started
 
 	recording *recording // nil unless the job is traced
 
@@ -49,8 +49,8 @@ type agent struct {
 	deadline <-chan time.Time // when set, the time to kill whatever is left
 
 	inputPipes []pipeID         // the ranks' standard inputs
-	nextLook   <-chan time.Time // at the leftovers
-	wait       leftoverWait
+	nextLook   <-chan time.Time // at the strays
+	wait       strayWait
 }
 
 // Run serves a controller over standard input and output, until the ranks are gone.
@@ -95,7 +95,7 @@ func (a *agent) supervise() (kill bool) {
 	go a.listen(orders)
 	defer func() {
 		go func() {
-			for range orders { // too late to obey, but the answers about clocks lie behind them
+			for range orders { // too late to obey; but replies to control.Time are queued behind them
 			}
 		}()
 	}()
@@ -114,14 +114,14 @@ func (a *agent) supervise() (kill bool) {
 				return true
 			}
 			if _, release := order.(control.Release); release {
-				a.lifeline.disarm()
+				a.deathPipe.disarm()
 				return false
 			}
 			a.obey(order)
 		case <-a.nextLook:
-			a.lookAtLeftovers()
-		case conn := <-a.lender.callers:
-			a.lender.lend(conn, a.running, a.recording)
+			a.lookAtStrays()
+		case conn := <-a.fdServer.callers:
+			a.fdServer.serve(conn, a.running, a.recording)
 		case received := <-terminations: // a batch system signals every process; the controller stops the ranks
 			a.link.Send(control.Signal{Signal: received.(syscall.Signal)})
 		case <-a.deadline:
@@ -159,8 +159,8 @@ func (a *agent) obey(order control.Message) {
 	switch m := order.(type) {
 	case control.Signal:
 		a.signalRanks(m.Signal)
-	case control.Census:
-		a.takeCensus(m)
+	case control.ProcessQuery:
+		a.answerQuery(m)
 	case control.Stop:
 		a.signalRanks(m.Signal)
 		a.signalRanks(unix.SIGCONT) // a stopped rank could not act on it

@@ -16,14 +16,14 @@ import (
 // and take a twentieth of a CPU at most.
 func (a *agent) watchForEscapes(silent map[int]int) {
 	const soonest, latest = 2 * time.Millisecond, time.Second
-	session, _ := unix.Getsid(0)
+	ownSID, _ := unix.Getsid(0)
 	var cost time.Duration
 	for began := time.Now(); len(silent) > 0; {
 		time.Sleep(max(soonest, min(time.Since(began)/4, latest), 20*cost))
 		used := cpuTime()
 		maps.DeleteFunc(silent, func(pid, rank int) bool {
 			sid, _ := unix.Getsid(pid)
-			return sid != session || a.relay.hasSpoken(control.Port{Rank: rank, Stream: control.PMI})
+			return sid != ownSID || a.relay.hasSpoken(control.Port{Rank: rank, Stream: control.PMI})
 		})
 		for pid, rank := range silent {
 			if err := prebuilt.FindEscape(pid); err != nil {
@@ -35,7 +35,7 @@ func (a *agent) watchForEscapes(silent map[int]int) {
 	}
 }
 
-// cpuTime is the agent's CPU time. On a crowded host, the clock would count the ranks' too.
+// cpuTime is the agent's CPU time. On an oversubscribed host, the clock would count the ranks' too.
 func cpuTime() time.Duration {
 	var now unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now) // can't fail for this clock

@@ -33,8 +33,8 @@ func newRecording(link *control.Link, launch control.Launch) (*recording, error)
 	return r, nil
 }
 
-// lend returns the descriptor and the entry of the environment that give a rank the next book.
-func (r *recording) lend(rank int) (fd uintptr, setting string, err error) {
+// assign returns the descriptor and the entry of the environment that give a rank the next book.
+func (r *recording) assign(rank int) (fd uintptr, setting string, err error) {
 	copied, err := unix.FcntlInt(uintptr(r.shelf.FD), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return noFile, "", err
@@ -44,8 +44,8 @@ func (r *recording) lend(rank int) (fd uintptr, setting string, err error) {
 }
 
 const (
-	roundTrips    = 12
-	clockPatience = 2 * time.Second
+	roundTrips   = 12
+	clockTimeout = 2 * time.Second
 )
 
 func (r *recording) onTime(m control.Time) {
@@ -57,7 +57,7 @@ func (r *recording) onTime(m control.Time) {
 
 // takeFix returns the best of several, or the zero Fix if the controller does not answer.
 func (r *recording) takeFix() (best trace.Fix) {
-	deadline := time.After(clockPatience)
+	deadline := time.After(clockTimeout)
 	for range roundTrips {
 		r.link.Send(control.Time{Asked: trace.Now()})
 		select {

@@ -15,7 +15,7 @@ import (
 )
 
 // maxBuffered is the most that an ordinary user can make a pipe hold. Reading stops there
-// when it ignores the window, in case something that the agent can't kill keeps writing.
+// when it ignores credit, in case something that the agent can't kill keeps writing.
 const maxBuffered = 1 << 20
 
 // relay sends what ranks write to the controller, as it comes.
@@ -109,7 +109,7 @@ func (s *source) read(fd int, buffer []byte) (int, error) {
 	}
 }
 
-// catchUp sends what a port holds now, whatever its window.
+// catchUp sends what a port holds now, with or without credit.
 func (r *relay) catchUp(port control.Port) {
 	s := r.sources[port]
 	_ = s.conn.Control(func(fd uintptr) { // fails only on a closed file, and these stay open
@@ -128,8 +128,8 @@ func (r *relay) hasSpoken(port control.Port) bool {
 	return r.sources[port].spoken
 }
 
-// survey reports what the ranks' outputs show of the leftovers.
-func (r *relay) survey() (seen sighting) {
+// survey reports what the ranks' outputs show of the strays.
+func (r *relay) survey() (seen observation) {
 	for port, s := range r.sources {
 		if port.Stream == control.PMI {
 			continue
@@ -161,8 +161,8 @@ func (r *relay) taken(m control.Taken) {
 	}
 }
 
-// reply never waits. A rank that follows the protocol has read its last reply and all but a
-// window of asides, so its socket has room, and one that has died needs none.
+// reply never waits. A rank that follows the protocol has read its last reply and all but
+// pmi.MaxUnreadOOB out-of-band messages, so its socket has room, and one that has died needs none.
 func (r *relay) reply(m control.Data) {
 	if s := r.sources[m.Port]; s != nil {
 		_ = s.conn.Control(func(fd uintptr) { _ = unix.Send(int(fd), m.Bytes, unix.MSG_NOSIGNAL) })

@@ -20,9 +20,9 @@ import (
 
 // A rank's descriptors lie above 9, because wrapper scripts take 3 to 9 for their own.
 const (
-	pmiFD      = pmi.MpirunFD
-	lifelineFD = 11
-	shelfFD    = 12
+	pmiFD       = pmi.MpirunFD
+	deathPipeFD = 11
+	shelfFD     = 12
 )
 
 // starter holds what is the same for all of an agent's ranks.
@@ -45,13 +45,13 @@ func (a *agent) startAll(launch control.Launch) error {
 		return err
 	}
 	s := starter{agent: a, launch: launch, programs: make(map[int]*executable), allCPUs: allowed.List()}
-	if s.lifeline, err = newLifeline(); err != nil {
+	if s.deathPipe, err = newDeathPipe(); err != nil {
 		return err
 	}
-	if a.lender, err = newLender(launch.Size); err != nil {
+	if a.fdServer, err = newFDServer(launch.Size); err != nil {
 		return err
 	}
-	s.agentEnviron = []string{pmi.AgentVariable + "=" + a.lender.address, fmt.Sprint(pmi.NetworkVariable, "=", ownsocket.CurrentNamespace())}
+	s.agentEnviron = []string{pmi.AgentVariable + "=" + a.fdServer.address, fmt.Sprint(pmi.NetworkVariable, "=", ownsocket.CurrentNamespace())}
 	if launch.ReplaceMPI {
 		if s.loader, err = prebuilt.ForMpirun(); err != nil {
 			return err
@@ -79,10 +79,10 @@ func (s *starter) start(rank control.Rank) (err error) {
 		program.environ = s.loader.Environ(program.environ)
 		s.programs[rank.Program] = program
 	}
-	files := slices.Repeat([]uintptr{noFile}, lifelineFD+1)
+	files := slices.Repeat([]uintptr{noFile}, deathPipeFD+1)
 	environ := slices.Concat(program.environ, rankEnviron(rank), s.agentEnviron)
 	if s.recording != nil {
-		shelf, setting, err := s.recording.lend(rank.Rank)
+		shelf, setting, err := s.recording.assign(rank.Rank)
 		if err != nil {
 			return err
 		}
@@ -111,7 +111,7 @@ func (s *starter) start(rank control.Rank) (err error) {
 	}
 	s.running[pid] = rank.Rank
 	// The rank is running already. It is not heard, and can't join the job, until it is tied.
-	err = arm(files[lifelineFD], pid)
+	err = arm(files[deathPipeFD], pid)
 	for stream, file := range ours {
 		err = cmp.Or(err, s.relay.add(control.Port{Rank: rank.Rank, Stream: stream}, file))
 	}
@@ -140,7 +140,7 @@ func (s *starter) connect(rank control.Rank, files []uintptr) (map[control.Strea
 		}
 		files[c.fd], ours[c.stream] = uintptr(p.theirs), p.ours
 	}
-	if err := s.lender.keep(rank.Rank, files[pmiFD]); err != nil {
+	if err := s.fdServer.keep(rank.Rank, files[pmiFD]); err != nil {
 		return nil, err
 	}
 	stdin, err := pipeToRank()
@@ -155,6 +155,6 @@ func (s *starter) connect(rank control.Rank, files []uintptr) (map[control.Strea
 	} else {
 		_ = stdin.ours.Close()
 	}
-	files[lifelineFD], err = s.lifeline.strand()
+	files[deathPipeFD], err = s.deathPipe.newReader()
 	return ours, err
 }

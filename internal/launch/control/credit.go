@@ -2,19 +2,19 @@ package control
 
 import "sync/atomic"
 
-// Credit is the sender's account of one port's Window.
+// Credit is the sender's side of one port's flow control.
 type Credit struct {
 	spent    atomic.Int64
 	returned chan struct{}
 }
 
-// NewCredit returns a whole Window.
+// NewCredit starts with MaxCredit bytes.
 func NewCredit() *Credit { return &Credit{returned: make(chan struct{}, 1)} }
 
-// Await waits until some of the window is free, and returns how much. One goroutine may call it.
+// Await waits until there is credit, and returns how much. One goroutine may call it.
 func (c *Credit) Await() int {
 	for {
-		if free := Window - int(c.spent.Load()); free > 0 {
+		if free := MaxCredit - int(c.spent.Load()); free > 0 {
 			return free
 		}
 		<-c.returned

@@ -24,9 +24,9 @@ type Port struct {
 	Stream Stream
 }
 
-// Window is how many bytes of a port may be sent and not yet Taken. Whoever writes faster
+// MaxCredit is how many bytes of a port may be sent and not yet Taken. Whoever writes faster
 // than the far end reads is held up as by a pipe, and nobody else is.
-const Window = 128 << 10
+const MaxCredit = 128 << 10
 
 // Message is one of the types that messages lists.
 type Message interface{ message() }
@@ -79,7 +79,7 @@ type Data struct {
 	Bytes []byte
 }
 
-// Taken returns part of a port's Window. Replies on PMI need none: each answers a request.
+// Taken returns credit to a port's sender. Replies on PMI need none: each answers a request.
 // On Stdin, one of no bytes says that the rank reads no more.
 type Taken struct {
 	Port  Port
@@ -98,8 +98,8 @@ type Failed struct {
 	Reason string
 }
 
-// Census asks an agent about the processes of some ranks. It sends back those that still run.
-type Census struct {
+// ProcessQuery asks an agent about the processes of some ranks. It sends back those that still run.
+type ProcessQuery struct {
 	Number    int
 	Processes map[int]Process // by rank
 }
@@ -110,40 +110,40 @@ type Process struct {
 	Stopped bool
 }
 
-// Leftovers tells of processes that still run when an agent's ranks have ended. Unless they are
+// Strays tells of processes that still run when an agent's ranks have ended. Unless they are
 // awaited, the agent does no more until they end, or it gets a Release or a Stop.
-type Leftovers struct {
+type Strays struct {
 	Count      int
 	Names      []string // of the first MostNamed
 	Awaited    bool
 	HoldOutput bool
 }
 
-// MostNamed is how many leftovers a message names.
+// MostNamed is how many strays a message names.
 const MostNamed = 4
 
-// Release has an agent finish, and leave its leftovers running.
+// Release has an agent finish, and leave its strays running.
 type Release struct{}
 
 // Finished is an agent's last message: its processes are gone or released, and their output has been sent.
 type Finished struct{}
 
-func (Launch) message()    {}
-func (Signal) message()    {}
-func (Stop) message()      {}
-func (Data) message()      {}
-func (Taken) message()     {}
-func (Exited) message()    {}
-func (Failed) message()    {}
-func (Census) message()    {}
-func (Leftovers) message() {}
-func (Release) message()   {}
-func (Finished) message()  {}
+func (Launch) message()       {}
+func (Signal) message()       {}
+func (Stop) message()         {}
+func (Data) message()         {}
+func (Taken) message()        {}
+func (Exited) message()       {}
+func (Failed) message()       {}
+func (ProcessQuery) message() {}
+func (Strays) message()       {}
+func (Release) message()      {}
+func (Finished) message()     {}
 
 // messages lists the types for the codec.
 func messages() []Message {
 	return []Message{
-		Launch{}, Signal{}, Stop{}, Data{}, Taken{}, Exited{}, Failed{}, Census{}, Finished{}, Time{}, Recorded{},
-		Envelope{}, Settings{}, Summon{}, Ready{}, Lost{}, Ended{}, Dismiss{}, Leftovers{}, Release{},
+		Launch{}, Signal{}, Stop{}, Data{}, Taken{}, Exited{}, Failed{}, ProcessQuery{}, Finished{}, Time{}, Recorded{},
+		Envelope{}, Settings{}, StartProxy{}, Ready{}, Lost{}, Ended{}, Shutdown{}, Strays{}, Release{},
 	}
 }

@@ -9,20 +9,20 @@ import (
 )
 
 // Envelope carries a message between the controller and another host, in either direction.
-// Deputies pass it on unopened, so they need not know of a new kind of message.
+// Proxies pass it on unopened, so they need not know of a new kind of message.
 type Envelope struct {
 	Host    int // in the controller's numbering, or Root
-	Agent   int // among those of the host, or Deputy
+	Agent   int // among those of the host, or Proxy
 	Message Message
 }
 
 // The addresses that are no numbered host or agent.
 const (
-	Root   = -1 // the deputy on mpirun's own host
-	Deputy = -1 // a host's deputy itself
+	Root  = -1 // the proxy on mpirun's own host
+	Proxy = -1 // a host's proxy itself
 )
 
-// Settings is the first message to a deputy, and is the same for all.
+// Settings is the first message to a proxy, and is the same for all.
 type Settings struct {
 	Executable string   // mpirun's path on the other hosts
 	Prefix     string   // from --prefix
@@ -32,14 +32,14 @@ type Settings struct {
 	Params     param.Values
 }
 
-// Summon has a deputy start another. Ready or Lost follows.
-type Summon struct {
+// StartProxy has a proxy start another. Ready or Lost follows.
+type StartProxy struct {
 	Host       int
 	Name, User string
 	Port       int
 }
 
-// Ready is a deputy's first message.
+// Ready is a proxy's first message.
 type Ready struct {
 	Machine   *topology.Machine
 	OpenFiles uint64 // the limit on them
@@ -47,7 +47,7 @@ type Ready struct {
 	Note      string // for the user, if the host is not as mpirun's
 }
 
-// Lost tells that a deputy could not be started or is out of reach, and with it all that it summoned.
+// Lost tells that a proxy could not be started or is out of reach, and with it all that it started.
 type Lost struct {
 	Host   int
 	Reason string
@@ -56,16 +56,16 @@ type Lost struct {
 // Ended tells that an agent's process is gone.
 type Ended struct{ Status syscall.WaitStatus }
 
-// Dismiss has a deputy end all that it has started, and then itself.
-type Dismiss struct{}
+// Shutdown has a proxy end all that it has started, and then itself.
+type Shutdown struct{}
 
-// DismissalPatience is how long that may take. Whoever is out of reach ends by itself later.
-const DismissalPatience = 5 * time.Second
+// ShutdownTimeout is how long that may take. Whoever is out of reach ends by itself later.
+const ShutdownTimeout = 5 * time.Second
 
-func (Envelope) message() {}
-func (Settings) message() {}
-func (Summon) message()   {}
-func (Ready) message()    {}
-func (Lost) message()     {}
-func (Ended) message()    {}
-func (Dismiss) message()  {}
+func (Envelope) message()   {}
+func (Settings) message()   {}
+func (StartProxy) message() {}
+func (Ready) message()      {}
+func (Lost) message()       {}
+func (Ended) message()      {}
+func (Shutdown) message()   {}

@@ -19,7 +19,7 @@ func Adopt() error {
 	return nil
 }
 
-// Kill kills and reaps the children that spare does not claim, then the children that those
+// Kill kills and reaps the children for which spare is false, then the children that those
 // leave behind, and so on. Nothing else may be reaping: a child's id is safe to signal only
 // until it is reaped.
 func Kill(spare func(pid int) bool) {

@@ -17,12 +17,12 @@ type Job struct {
 	AppNums      []int // by rank
 	Mapping      pmi.Mapping
 	Notice       func(text string) // takes what a rank has to tell the user
-	Aside        func(rank int, message []byte)
+	OOB          func(rank int, message []byte)
 	Service      func(rank int, request []byte) // must lead to AnswerService
 
-	Universe   int
-	ParentSite string       // if it was spawned
-	Crowded    map[int]bool // by host
+	Universe       int
+	ParentSite     string       // if it was spawned
+	Oversubscribed map[int]bool // by host
 }
 
 // Abort is the error for a rank that asks for the job to end.
@@ -55,7 +55,7 @@ type client struct {
 	inside  bool   // between init and finalize
 	session bool   // it began with one, rather than with MPI_Init
 	fenced  bool
-	asides
+	oob
 }
 
 // New returns a server that sends its replies, newline included, through reply.
@@ -148,14 +148,14 @@ func (s *Server) serve(rank int, request pmi.Line) error {
 			return fmt.Errorf("rank %d sent a garbled notice: %w", rank, err)
 		}
 		s.job.Notice(text)
-	case pmi.CommandAside:
-		return s.takeAside(rank, request)
-	case pmi.CommandInsist:
+	case pmi.CommandOOB:
+		return s.takeOOB(rank, request)
+	case pmi.CommandRequireAll:
 		s.needed = max(s.needed, s.ranks[rank].round)
 	case pmi.CommandService:
 		return s.takeService(rank, request)
-	case pmi.CommandHeard:
-		s.ranks[rank].unheard -= pmi.AsideBatch
+	case pmi.CommandOOBAck:
+		s.ranks[rank].unread -= pmi.OOBBatch
 	case "abort":
 		code, err := strconv.Atoi(request.Field("exitcode"))
 		if err != nil {
@@ -179,7 +179,7 @@ func (s *Server) init(rank int, request pmi.Line) error {
 		return nil
 	}
 	pid, _ := strconv.Atoi(request.Field(pmi.FieldPID))
-	c.inside, c.asides = true, asides{pid: pid}
+	c.inside, c.oob = true, oob{pid: pid}
 	c.round++
 	s.round = max(s.round, c.round)
 	if c.session = request.Field(pmi.FieldOptional) != ""; !c.session {
@@ -190,7 +190,7 @@ func (s *Server) init(rank int, request pmi.Line) error {
 		mapping = ""
 	}
 	s.answer(rank, response+" rc=0 %s=%s %s=%d %s=%d %s=%s%s", pmi.FieldJob, s.nameFor(rank),
-		pmi.FieldLauncher, s.job.LauncherPIDs[s.job.Mapping.HostOf(rank)], pmi.FieldAppNum, s.job.AppNums[rank], pmi.FieldMapping, mapping, s.kinship(rank))
+		pmi.FieldLauncher, s.job.LauncherPIDs[s.job.Mapping.HostOf(rank)], pmi.FieldAppNum, s.job.AppNums[rank], pmi.FieldMapping, mapping, s.familyFields(rank))
 	return nil
 }
 

@@ -9,8 +9,8 @@ import (
 
 func (s *Server) takeService(rank int, request pmi.Line) error {
 	c := &s.ranks[rank]
-	piece, last, err := request.Aside()
-	if err != nil || len(c.request) > maxAside {
+	piece, last, err := request.Piece()
+	if err != nil || len(c.request) > maxOOB {
 		return fmt.Errorf("rank %d sent a service request that is garbled or too long", rank)
 	}
 	if c.request = append(c.request, piece...); last {
@@ -25,16 +25,16 @@ func (s *Server) AnswerService(rank int, answer []byte) {
 	s.answer(rank, "%s data=%s", pmi.CommandService, base64.RawStdEncoding.EncodeToString(answer))
 }
 
-// kinship returns the fields of a welcome that concern other jobs.
-func (s *Server) kinship(rank int) (fields string) {
+// familyFields returns the fields of the reply to init that concern other jobs.
+func (s *Server) familyFields(rank int) (fields string) {
 	if s.job.Universe > len(s.ranks) {
 		fields += fmt.Sprintf(" %s=%d", pmi.FieldUniverse, s.job.Universe)
 	}
 	if s.job.ParentSite != "" && s.ranks[rank].round == 1 {
 		fields += " " + pmi.FieldParent + "=" + s.job.ParentSite
 	}
-	if s.job.Crowded[s.job.Mapping.HostOf(rank)] {
-		fields += " " + pmi.FieldCrowded + "=1"
+	if s.job.Oversubscribed[s.job.Mapping.HostOf(rank)] {
+		fields += " " + pmi.FieldOversubscribed + "=1"
 	}
 	return fields
 }

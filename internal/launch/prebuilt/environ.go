@@ -24,7 +24,7 @@ const (
 	openMPITripwire = "OMPI_MCA_hook="
 	mpichTripwire   = "MPIR_CVAR_DEFAULT_THREAD_LEVEL="
 	// MPI_Init_thread ignores the last. This one stops it too, but not every MPICH quotes it, so it
-	// is not set under mpirun, which knows a stranger by its PMI requests and can say so.
+	// is not set under mpirun, which knows another MPI by its PMI requests and can say so.
 	mpichThreadTripwire = "MPIR_CVAR_IEXSCAN_INTRA_ALGORITHM="
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/highball-mpi/highball/internal/ulimit"
 )
 
-// Process is a child in a session of its own, so that what stops or kills its parent from a
+// Process is a child in a POSIX session of its own, so that what stops or kills its parent from a
 // terminal leaves it running. Its parent must reap it.
 type Process struct {
 	*control.Link

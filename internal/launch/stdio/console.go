@@ -76,9 +76,9 @@ func (c *Console) Say(line string) {
 	o.steps.Put(func() { o.add(own(), []byte(line)) })
 }
 
-// Flush queues all that is still held and then lastWords, for standard error. The channel is
+// Flush queues all that is still held and then finalMessage, for standard error. The channel is
 // closed when both files have been written.
-func (c *Console) Flush(lastWords string) <-chan struct{} {
+func (c *Console) Flush(finalMessage string) <-chan struct{} {
 	var pending sync.WaitGroup
 	for stream, o := range c.outlets {
 		pending.Add(1)
@@ -86,7 +86,7 @@ func (c *Console) Flush(lastWords string) <-chan struct{} {
 			defer pending.Done()
 			o.flush()
 			if control.Stream(stream) == control.Stderr {
-				o.add(own(), []byte(lastWords))
+				o.add(own(), []byte(finalMessage))
 			}
 			c.report(checkStored(o.fd))
 		})

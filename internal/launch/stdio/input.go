@@ -24,7 +24,7 @@ func ForwardInput(fd int, credit *control.Credit, send func([]byte)) error {
 	ttin.Val[0] = 1 << (unix.SIGTTIN - 1)
 	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &ttin, nil) // fails only on bad arguments
 
-	buffer := make([]byte, control.Window/2)
+	buffer := make([]byte, control.MaxCredit/2)
 	for {
 		n, err := unix.Read(fd, buffer[:min(len(buffer), credit.Await())])
 		switch {

@@ -10,8 +10,8 @@ import (
 )
 
 // maxFragment is the most of a line that is kept back. Kept bytes are not yet Taken, so it
-// must leave their port some of its window, in which to send the rest.
-const maxFragment = control.Window / 2
+// must leave their port some of its credit, in which to send the rest.
+const maxFragment = control.MaxCredit / 2
 
 // promptSilence is how long nothing must arrive before a fragment is taken for a prompt.
 const promptSilence = time.Second

@@ -20,7 +20,7 @@ const longWrite = 1024
 //
 // Output is written as it comes, so a prompt shows at once and a line may be of any length.
 // The port that leaves a line unfinished has the floor, and the others are held until it
-// finishes. Held bytes are not yet Taken, so the window bounds them. Since the port with the
+// finishes. Held bytes are not yet Taken, so credit bounds them. Since the port with the
 // floor may be waiting for one that is held, patience runs out, and its line is broken.
 type merger struct {
 	write func(from control.Port, data []byte)

@@ -1,4 +1,4 @@
-package session
+package multipath
 
 import (
 	"crypto/ed25519"
@@ -9,7 +9,7 @@ import (
 	"math/big"
 )
 
-// Secret admits direct paths to one session. It must reach the peer in private.
+// Secret admits direct paths to one connection. It must reach the peer in private.
 type Secret [ed25519.SeedSize]byte
 
 // NewSecret returns a secret that can't be guessed.

@@ -14,35 +14,35 @@ import (
 	"github.com/highball-mpi/highball/internal/launch/placement"
 )
 
-// A berth is a host on which a family of jobs may spawn.
-type berth struct {
+// A spawnHost is a host on which a family of jobs may spawn.
+type spawnHost struct {
 	hostlist.Host
 	Local bool
 	Free  int // slots; below 0 if it is oversubscribed
 }
 
-// A seating places a spawned job. Its ranks take the free slots of each host in turn, and any that are
+// A spawnMap places a spawned job. Its ranks take the free slots of each host in turn, and any that are
 // left over go round the hosts. They are not bound, since they share hosts with jobs that come and go.
-type seating struct {
+type spawnMap struct {
 	names  *hostlist.Names
-	berths []berth // the parent's host first
-	strict bool    // --nooversubscribe
+	hosts  []spawnHost // the parent's host first
+	strict bool        // --nooversubscribe
 
-	counts []int // by program
-	seats  []int // by rank, an index into berths
+	counts     []int // by program
+	hostOfRank []int // indices of hosts
 }
 
-// A share is how many ranks of a program go to a berth before any host gets more.
-type share struct{ berth, ranks int }
+// A quota is how many ranks of a program go to a host before any host gets more.
+type quota struct{ host, ranks int }
 
-func (s *seating) add(p service.Program, dir string) error {
-	shares, err := s.sharesFor(p, dir)
+func (s *spawnMap) add(p service.Program, dir string) error {
+	quotas, err := s.quotasFor(p, dir)
 	if err != nil {
 		return err
 	}
 	room := 0
-	for _, sh := range shares {
-		room += max(sh.ranks, s.berths[sh.berth].Free)
+	for _, q := range quotas {
+		room += max(q.ranks, s.hosts[q.host].Free)
 	}
 	count := p.Count
 	if soft := p.Hint("soft"); soft != "" {
@@ -50,28 +50,28 @@ func (s *seating) add(p service.Program, dir string) error {
 			return err
 		}
 	}
-	if count > placement.MaxRanks-len(s.seats) {
+	if count > placement.MaxRanks-len(s.hostOfRank) {
 		return fmt.Errorf("a job can have at most %d ranks", placement.MaxRanks)
 	}
 	if s.strict && count > room {
 		return fmt.Errorf("%d processes of %q were asked for, but %d slots are free, and mpirun was told not to oversubscribe", count, p.Argv[0], room)
 	}
-	var seats []int
-	for _, sh := range shares {
-		seats = append(seats, slices.Repeat([]int{sh.berth}, min(sh.ranks, count-len(seats)))...)
+	var hostOfRank []int
+	for _, q := range quotas {
+		hostOfRank = append(hostOfRank, slices.Repeat([]int{q.host}, min(q.ranks, count-len(hostOfRank)))...)
 	}
-	for i := 0; len(seats) < count; i++ {
-		seats = append(seats, shares[i%len(shares)].berth)
+	for i := 0; len(hostOfRank) < count; i++ {
+		hostOfRank = append(hostOfRank, quotas[i%len(quotas)].host)
 	}
-	for _, b := range seats {
-		s.berths[b].Free--
+	for _, b := range hostOfRank {
+		s.hosts[b].Free--
 	}
-	s.counts, s.seats = append(s.counts, count), append(s.seats, seats...)
+	s.counts, s.hostOfRank = append(s.counts, count), append(s.hostOfRank, hostOfRank...)
 	return nil
 }
 
-// sharesFor reads the info keys that name hosts as mpirun reads -H and --hostfile.
-func (s *seating) sharesFor(p service.Program, dir string) (shares []share, err error) {
+// quotasFor reads the info keys that name hosts as mpirun reads -H and --hostfile.
+func (s *spawnMap) quotasFor(p service.Program, dir string) (quotas []quota, err error) {
 	var spec hostlist.Spec
 	if list := p.Hint("host", "add-host"); list != "" {
 		spec.Hosts = []string{list}
@@ -80,27 +80,27 @@ func (s *seating) sharesFor(p service.Program, dir string) (shares []share, err 
 		spec.Hostfile = within(dir, file)
 	}
 	if spec.Empty() {
-		for i, b := range s.berths {
-			shares = append(shares, share{i, max(b.Free, 0)})
+		for i, b := range s.hosts {
+			quotas = append(quotas, quota{i, max(b.Free, 0)})
 		}
-		return shares, nil
+		return quotas, nil
 	}
 	hosts, err := s.names.Select(nil, spec)
 	if err == nil && len(hosts) == 0 {
 		err = errors.New("the info leaves no host to start on")
 	}
 	for _, host := range hosts {
-		i := slices.IndexFunc(s.berths, func(b berth) bool { return s.names.Same(b.Name, host.Name) })
+		i := slices.IndexFunc(s.hosts, func(b spawnHost) bool { return s.names.Same(b.Name, host.Name) })
 		if i < 0 {
-			b := berth{host, s.names.Local(host.Name), cmp.Or(host.Slots, 1)}
+			b := spawnHost{host, s.names.Local(host.Name), cmp.Or(host.Slots, 1)}
 			if b.Local {
 				b.Name = s.names.Self
 			}
-			i, s.berths = len(s.berths), append(s.berths, b)
+			i, s.hosts = len(s.hosts), append(s.hosts, b)
 		}
-		shares = append(shares, share{i, cmp.Or(host.Slots, max(s.berths[i].Free, 0))})
+		quotas = append(quotas, quota{i, cmp.Or(host.Slots, max(s.hosts[i].Free, 0))})
 	}
-	return shares, err
+	return quotas, err
 }
 
 // within makes a path of the parent's absolute.

@@ -1,4 +1,4 @@
-package session
+package multipath
 
 import (
 	"encoding/binary"
@@ -13,8 +13,8 @@ const (
 )
 
 const (
-	flagDeaf    = 1 << iota // the sender has heard nothing on this path lately
-	flagGoodbye             // the sender has closed the session
+	flagNotHearing = 1 << iota // the sender has heard nothing on this path lately
+	flagClose                  // the sender has closed the connection
 )
 
 // errGarbled is what comes of a login script's background job writing to the shell's output.
@@ -44,7 +44,7 @@ func readFrame(r io.Reader, b *[headerSize + maxData]byte) (frame, error) {
 		return frame{}, err
 	}
 	end := headerSize + int(binary.BigEndian.Uint16(b[20:]))
-	if end > len(b) || b[22] > flagDeaf|flagGoodbye {
+	if end > len(b) || b[22] > flagNotHearing|flagClose {
 		return frame{}, errGarbled
 	}
 	if _, err := io.ReadFull(r, b[headerSize:end]); err != nil {

@@ -1,4 +1,4 @@
-package deputy
+package proxy
 
 import (
 	"bufio"
@@ -11,25 +11,25 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/launch/control"
-	"github.com/highball-mpi/highball/internal/launch/session"
+	"github.com/highball-mpi/highball/internal/launch/multipath"
 	"github.com/highball-mpi/highball/internal/launch/spawn"
 	"github.com/highball-mpi/highball/internal/topology/hwloc"
 )
 
-// welcomePatience ends a deputy whose path died before it learned of path_timeout.
-const welcomePatience = 30 * time.Second
+// setupTimeout ends a proxy whose path died before it learned of path_timeout.
+const setupTimeout = 30 * time.Second
 
-// RunRemote serves the deputy that started it through a remote shell.
+// RunRemote serves the proxy that started it through a remote shell.
 func RunRemote() error {
 	in, out, err := spawn.Stdio()
 	if err != nil {
 		return err
 	}
-	abandoned := time.AfterFunc(welcomePatience, func() { os.Exit(1) })
-	if _, err := fmt.Fprint(out, "\n", greeting, version(), "\n"); err != nil {
+	abandoned := time.AfterFunc(setupTimeout, func() { os.Exit(1) })
+	if _, err := fmt.Fprint(out, "\n", banner, version(), "\n"); err != nil {
 		return err
 	}
-	var w welcome
+	var w setup
 	reader := bufio.NewReader(in)
 	if err := gob.NewDecoder(reader).Decode(&w); err != nil {
 		return fmt.Errorf("got no job: %w", err)
@@ -37,31 +37,31 @@ func RunRemote() error {
 	abandoned.Stop()
 
 	params := w.Settings.Params
-	ready, err := settle(w.Settings)
+	ready, err := takeSettings(w.Settings)
 	if err != nil {
-		return gob.NewEncoder(out).Encode(answer{Error: err.Error()})
+		return gob.NewEncoder(out).Encode(setupReply{Error: err.Error()})
 	}
-	listeners := session.Listen(usable(session.Addresses(), params), params.FirstPort, params.LastPort)
-	if err := gob.NewEncoder(out).Encode(answer{Ports: listeners.Ports()}); err != nil {
+	listeners := multipath.Listen(usable(multipath.Addresses(), params), params.FirstPort, params.LastPort)
+	if err := gob.NewEncoder(out).Encode(setupReply{Ports: listeners.Ports()}); err != nil {
 		return err
 	}
-	s := session.New("the remote shell", reader, out, params.PathTimeout)
+	s := multipath.New("the remote shell", reader, out, params.PathTimeout)
 	if err := s.Accept(listeners, w.Secret); err != nil {
 		return err
 	}
-	// The session has copies, and the shell is to see their end.
+	// The connection has copies, and the shell is to see their end.
 	if null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0); err == nil {
 		_ = errors.Join(unix.Dup3(int(null.Fd()), unix.Stdin, 0), unix.Dup3(int(null.Fd()), unix.Stdout, 0), null.Close())
 	}
-	d := newDeputy(w.Host, w.Settings, control.NewLink(s, s))
-	d.report(control.Deputy, ready)
-	d.run()
+	p := newProxy(w.Host, w.Settings, control.NewLink(s, s))
+	p.report(control.Proxy, ready)
+	p.run()
 	s.Close()
 	return nil
 }
 
-// settle takes on mpirun's environment and directory, for agents to inherit, and describes the host.
-func settle(settings control.Settings) (ready control.Ready, err error) {
+// takeSettings takes on mpirun's environment and directory, for agents to inherit, and describes the host.
+func takeSettings(settings control.Settings) (ready control.Ready, err error) {
 	if err := setEnviron(mergeEnviron(os.Environ(), settings)); err != nil {
 		return ready, err
 	}

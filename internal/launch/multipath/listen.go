@@ -1,4 +1,4 @@
-package session
+package multipath
 
 import (
 	"context"
@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	handshakePatience = 5 * time.Second
-	maxHandshakes     = 32 // on one port; the oldest gives way, so that a flood can't keep the peer out
+	handshakeTimeout = 5 * time.Second
+	maxHandshakes    = 32 // on one port; the oldest gives way, so that a flood can't keep the peer out
 )
 
-// Listeners are the ports on which one session takes direct paths.
+// Listeners are the ports on which one connection takes direct paths.
 type Listeners []*net.TCPListener
 
 // Listen opens a port from first to last, or any if first is 0, on each address that has one free.
@@ -50,31 +50,31 @@ func (ls Listeners) Ports() (ports []netip.AddrPort) {
 	return ports
 }
 
-// Accept takes direct paths from whoever proves the secret, until the session ends.
-func (s *Session) Accept(listeners Listeners, secret Secret) error {
+// Accept takes direct paths from whoever proves the secret, until the connection ends.
+func (c *Conn) Accept(listeners Listeners, secret Secret) error {
 	config, err := secret.config()
 	if err != nil {
 		return err
 	}
 	for _, l := range listeners {
-		context.AfterFunc(s.ctx, func() { _ = l.Close() })
-		go s.serve(l, config)
+		context.AfterFunc(c.ctx, func() { _ = l.Close() })
+		go c.serve(l, config)
 	}
 	return nil
 }
 
-func (s *Session) serve(l net.Listener, config *tls.Config) {
+func (c *Conn) serve(l net.Listener, config *tls.Config) {
 	var handshakes [maxHandshakes]context.CancelFunc
-	for i := 0; s.ctx.Err() == nil; i = (i + 1) % maxHandshakes {
+	for i := 0; c.ctx.Err() == nil; i = (i + 1) % maxHandshakes {
 		raw, err := l.Accept()
 		if err != nil { // closed, or out of descriptors for now
-			time.Sleep(s.beat)
+			time.Sleep(c.beat)
 			continue
 		}
 		if handshakes[i] != nil {
 			handshakes[i]()
 		}
-		ctx, cancel := context.WithTimeout(s.ctx, handshakePatience)
+		ctx, cancel := context.WithTimeout(c.ctx, handshakeTimeout)
 		handshakes[i] = cancel
 		go func() {
 			defer cancel()
@@ -83,7 +83,7 @@ func (s *Session) serve(l net.Listener, config *tls.Config) {
 				_ = raw.Close()
 				return
 			}
-			s.attach(directPath(l.Addr().String(), conn))
+			c.attach(directPath(l.Addr().String(), conn))
 		}()
 	}
 }

@@ -6,10 +6,10 @@ import (
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
 )
 
-// Insist tells mpirun that every rank must join after all, although this one joined as optional.
-func (j *Job) Insist() {
+// RequireAll tells mpirun that every rank must join after all, although this one joined as optional.
+func (j *Job) RequireAll() {
 	if j.mpirun != nil {
-		_ = j.mpirun.send("cmd=" + pmi.CommandInsist) // a launcher that is gone needs no telling
+		_ = j.mpirun.send("cmd=" + pmi.CommandRequireAll) // a launcher that is gone needs no telling
 	}
 }
 
@@ -32,7 +32,7 @@ func (j *Job) Rejoin(environ []string) (*Job, error) {
 		return nil, err
 	}
 	again := &Job{Rank: j.Rank, Size: j.Size, LauncherPID: launcherPID, launcher: c}
-	err = again.introduce(c, environ, true)
+	err = again.handshake(c, environ, true)
 	again.ParentSite = "" // its parents were met the first time
 	return again, err
 }

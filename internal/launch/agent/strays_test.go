@@ -7,24 +7,24 @@ import (
 	"time"
 )
 
-func TestHowLongLeftoversAreAwaited(t *testing.T) {
+func TestHowLongStraysAreAwaited(t *testing.T) {
 	const never = time.Hour
 	for name, c := range map[string]struct {
-		sighting
+		observation
 		want time.Duration
 	}{
-		"a daemon":                       {sighting{}, lookInterval},
-		"a busy daemon":                  {sighting{busy: true}, lookInterval},
-		"a daemon with the job's output": {sighting{holdsOutput: true}, idleLimit},
-		"a writer":                       {sighting{holdsOutput: true, busy: true}, never},
-		"a filter with input to read":    {sighting{filter: true, busy: true}, never},
-		"a daemon with an empty input":   {sighting{filter: true}, idleLimit},
-		"a monitor":                      {sighting{holdsOutput: true, spoke: true}, chatterLimit},
+		"a daemon":                       {observation{}, lookInterval},
+		"a busy daemon":                  {observation{busy: true}, lookInterval},
+		"a daemon with the job's output": {observation{holdsOutput: true}, idleLimit},
+		"a writer":                       {observation{holdsOutput: true, busy: true}, never},
+		"a filter with input to read":    {observation{filter: true, busy: true}, never},
+		"a daemon with an empty input":   {observation{filter: true}, idleLimit},
+		"a monitor":                      {observation{holdsOutput: true, spoke: true}, chatterLimit},
 	} {
-		var w leftoverWait
+		var w strayWait
 		told := 0
 		for goOn, tell := true, false; goOn && w.waited < never; {
-			if goOn, tell = w.next(c.sighting); tell {
+			if goOn, tell = w.next(c.observation); tell {
 				told++
 			}
 		}

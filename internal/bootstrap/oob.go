@@ -9,7 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
 )
 
-// UnderMpirun reports whether the launcher is our own, which takes and sends asides.
+// UnderMpirun reports whether the launcher is our own, which carries out-of-band messages.
 func (j *Job) UnderMpirun() bool { return j.mpirun != nil }
 
 // MpirunSocket returns the descriptor on which mpirun takes an abort, or -1. Behind a wrapper it need not be PMI_FD.
@@ -20,10 +20,10 @@ func (j *Job) MpirunSocket() int {
 	return j.mpirun.fd
 }
 
-// SendAside passes a message to mpirun, and blocks while that is not reading. It is for one
+// SendOOB sends mpirun an out-of-band message, and blocks while that is not reading. It is for one
 // goroutine at a time, and works while another is in Fence.
-func (j *Job) SendAside(message []byte) error {
-	for _, line := range pmi.NewAside(message) {
+func (j *Job) SendOOB(message []byte) error {
+	for _, line := range pmi.NewOOB(message) {
 		if err := j.mpirun.send(string(line)); err != nil {
 			return err
 		}
@@ -31,8 +31,8 @@ func (j *Job) SendAside(message []byte) error {
 	return nil
 }
 
-// HearAsides passes mpirun's messages to hear, which must not block, from now until Close.
-func (j *Job) HearAsides(hear func(message []byte)) { go j.mpirun.listen(hear) }
+// ListenOOB passes mpirun's out-of-band messages to onMessage, which must not block, from now until Close.
+func (j *Job) ListenOOB(onMessage func(message []byte)) { go j.mpirun.listen(onMessage) }
 
 type reply struct {
 	line pmi.Line
@@ -40,7 +40,7 @@ type reply struct {
 }
 
 // listen takes over all reading from the socket, and passes replies to the calls that wait for them.
-func (c *client) listen(hear func([]byte)) {
+func (c *client) listen(onMessage func([]byte)) {
 	c.mu.Lock()
 	var file *os.File
 	if !c.finalized {
@@ -53,11 +53,11 @@ func (c *client) listen(hear func([]byte)) {
 	defer func() { _ = file.Close() }()
 	replies := make(chan reply, 1)
 	defer close(replies)
-	c.replies, c.hear = replies, hear
+	c.replies, c.onMessage = replies, onMessage
 	c.mu.Unlock()
 
 	for _, message := range c.early {
-		c.onAside(message)
+		c.onOOB(message)
 	}
 	raw, _ := file.SyscallConn() // fails only for nil
 	read := func(buffer []byte) (n int, err error) {
@@ -88,14 +88,14 @@ func pollable(fd int) *os.File {
 	return os.NewFile(uintptr(copied), "PMI")
 }
 
-// onAside keeps the messages that come before anybody listens: no more than a window.
-func (c *client) onAside(message []byte) {
-	if c.hear == nil {
+// onOOB keeps the messages that come before anybody listens. There are at most pmi.MaxUnreadOOB.
+func (c *client) onOOB(message []byte) {
+	if c.onMessage == nil {
 		c.early = append(c.early, message)
 		return
 	}
-	c.hear(message)
-	if c.heard++; c.heard%pmi.AsideBatch == 0 {
-		_ = c.send("cmd=" + pmi.CommandHeard) // the next read will fail too
+	c.onMessage(message)
+	if c.received++; c.received%pmi.OOBBatch == 0 {
+		_ = c.send("cmd=" + pmi.CommandOOBAck) // the next read will fail too
 	}
 }

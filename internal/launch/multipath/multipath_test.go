@@ -1,4 +1,4 @@
-package session
+package multipath
 
 import (
 	"bytes"
@@ -14,7 +14,7 @@ import (
 
 const patient = time.Minute
 
-func pair(t *testing.T, timeout time.Duration) (a, b *Session, first net.Conn) {
+func pair(t *testing.T, timeout time.Duration) (a, b *Conn, first net.Conn) {
 	x, y := net.Pipe()
 	a, b = New("first", x, x, timeout), New("first", y, y, timeout)
 	t.Cleanup(func() { a.Close(); b.Close() })
@@ -22,8 +22,8 @@ func pair(t *testing.T, timeout time.Duration) (a, b *Session, first net.Conn) {
 }
 
 // transfer sends seeded bytes, calling between after each piece, and checks what arrives.
-func transfer(t *testing.T, from, to *Session, between func()) {
-	sent := make([]byte, 4*window)
+func transfer(t *testing.T, from, to *Conn, between func()) {
+	sent := make([]byte, 4*maxUnacked)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(sent)
 	done := make(chan struct{})
 	go func() {
@@ -58,7 +58,7 @@ func TestBytesArriveOnceThoughPathsKeepBreaking(t *testing.T) {
 	}
 }
 
-func TestSilenceEndsASession(t *testing.T) {
+func TestSilenceEndsAConnection(t *testing.T) {
 	x, _ := net.Pipe()
 	_, err := New("ssh", x, x, 50*time.Millisecond).Read(make([]byte, 1))
 	if want := "no path has worked for 50ms (path_timeout); tried ssh (silent)"; err.Error() != want {
@@ -86,13 +86,13 @@ func TestStrangersAreKeptOut(t *testing.T) {
 	if err := errors.Join(stranger.Dial(ports, nil, NewSecret()), a.Dial(ports, nil, secret)); err != nil {
 		t.Fatal(err)
 	}
-	await(t, stranger, func() bool { return stranger.fates[ports[0].String()] == "not this job's" })
+	await(t, stranger, func() bool { return stranger.lastErrors[ports[0].String()] == "not this job's" })
 	await(t, b, func() bool { return len(b.paths) == 2 })
 	_ = first.Close()
 	transfer(t, a, b, func() {})
 }
 
-func await(t *testing.T, s *Session, condition func() bool) {
+func await(t *testing.T, s *Conn, condition func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patient); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		s.mu.Lock()
@@ -110,7 +110,7 @@ func FuzzFrames(f *testing.F) {
 	f.Add(uint64(7), uint64(0), frame{data: []byte("x")}.encode(nil))
 	f.Add(uint64(0), ^uint64(0), bytes.Repeat([]byte{255}, 40))
 	f.Fuzz(func(t *testing.T, offset, ack uint64, data []byte) {
-		buffer, s := new([headerSize + maxData]byte), new(Session)
+		buffer, s := new([headerSize + maxData]byte), new(Conn)
 		if got, err := readFrame(bytes.NewReader(data), buffer); err == nil && !bytes.HasPrefix(data, got.encode(nil)) {
 			t.Errorf("%x was read as %+v", data, got)
 		}

@@ -1,4 +1,4 @@
-package deputy
+package proxy
 
 import (
 	"errors"
@@ -17,11 +17,11 @@ import (
 	"github.com/highball-mpi/highball/internal/launch/control"
 )
 
-// exitPatience is how long a remote shell gets to end by itself. On a dead rail it never would.
-const exitPatience = time.Second
+// exitTimeout is how long a remote shell gets to end by itself. On a dead rail it never would.
+const exitTimeout = time.Second
 
-// command returns the words that start a deputy on a host. Nothing of the job is among them.
-func command(settings control.Settings, host control.Summon) ([]string, error) {
+// command returns the words that start a proxy on a host. Nothing of the job is among them.
+func command(settings control.Settings, host control.StartProxy) ([]string, error) {
 	if strings.HasPrefix(host.Name, "-") {
 		return nil, errors.New("that is not a host name")
 	}
@@ -36,7 +36,7 @@ func command(settings control.Settings, host control.Summon) ([]string, error) {
 	}
 	words := slices.Clone(settings.Shell)
 	if filepath.Base(words[0]) == "ssh" {
-		words = append(words, "-T") // a terminal would mangle the session
+		words = append(words, "-T") // a terminal would mangle the stream
 	}
 	if host.User != "" {
 		words = append(words, "-l", host.User)
@@ -76,7 +76,7 @@ func startShell(words []string) (*shell, error) {
 		return nil, errors.Join(err, stdin.Close(), in.Close())
 	}
 	defer func() { _, _ = stdin.Close(), stdout.Close() }()
-	s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr, s.cmd.WaitDelay = stdin, stdout, &s.stderr, exitPatience/10
+	s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr, s.cmd.WaitDelay = stdin, stdout, &s.stderr, exitTimeout/10
 	s.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: unix.SIGTERM}
 	if words[0] == "srun" {
 		s.cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -100,23 +100,23 @@ const shapesSteps = "SLURM_LABELIO SLURM_CPU_BIND* SLURM_MEM_BIND* SLURM_HINT SL
 	"SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_TRES_PER_TASK SLURM_NTASKS_PER_* SLURM_GPUS_PER_TASK SLURM_HOSTFILE"
 
 // stop returns when the shell is gone.
-func (s *shell) stop(patience time.Duration) {
+func (s *shell) stop(timeout time.Duration) {
 	_ = s.in.Close()
 	defer func() { _ = s.out.Close() }()
 	for _, sig := range []syscall.Signal{unix.SIGTERM, unix.SIGKILL} {
 		select {
 		case <-s.exited:
 			return
-		case <-time.After(patience):
+		case <-time.After(timeout):
 			_ = unix.Kill(-s.pid, sig) // the group has a wrapper script's ssh, or ssh's proxy
 		}
-		patience = exitPatience
+		timeout = exitTimeout
 	}
 	<-s.exited
 }
 
-// lastWords may be called once the shell is gone.
-func (s *shell) lastWords() string {
+// stderrTail may be called once the shell is gone.
+func (s *shell) stderrTail() string {
 	lines := strings.FieldsFunc(string(s.stderr), func(r rune) bool { return r == '\n' || r == '\r' })
 	var text strings.Builder
 	for _, line := range lines[max(0, len(lines)-4):] { // before them may be a banner

@@ -14,7 +14,7 @@ import (
 	"github.com/highball-mpi/highball/internal/launch/orphans"
 )
 
-// Leftovers are the processes that still run when an agent's ranks have ended. To kill one could lose
+// Stray processes are those that still run when an agent's ranks have ended. To kill one could lose
 // data, so the agent only decides how long to wait for them:
 //
 //   - for a filter, whose input has ended, until it has read all of that;
@@ -30,19 +30,19 @@ const (
 	chatterLimit = time.Minute
 )
 
-// A sighting is what one look at the leftovers shows.
-type sighting struct {
+// An observation is what one look at the strays shows.
+type observation struct {
 	filter      bool
 	holdsOutput bool
 	busy        bool // one is at work, or input or output is waiting to be read
 	spoke       bool // there has been output since the last look
 }
 
-// A leftoverWait counts time in looks.
-type leftoverWait struct{ waited, asleep, idle time.Duration }
+// A strayWait counts time in looks.
+type strayWait struct{ waited, asleep, idle time.Duration }
 
 // next returns whether to go on waiting, and whether it is time to say so.
-func (w *leftoverWait) next(s sighting) (goOn, tell bool) {
+func (w *strayWait) next(s observation) (goOn, tell bool) {
 	w.waited += lookInterval
 	if w.asleep += lookInterval; s.busy {
 		w.asleep = 0
@@ -54,14 +54,14 @@ func (w *leftoverWait) next(s sighting) (goOn, tell bool) {
 	return goOn, goOn && w.waited == tellAfter
 }
 
-func (a *agent) lookAtLeftovers() {
+func (a *agent) lookAtStrays() {
 	if a.deadline != nil {
 		return
 	}
 	processes := orphans.Descendants()
 	s, inputs := a.relay.survey(), a.endedInputs(processes)
 	s.filter, s.busy = len(inputs) > 0, s.busy || slices.ContainsFunc(inputs, holdsData)
-	report := control.Leftovers{Count: len(processes), HoldOutput: s.holdsOutput}
+	report := control.Strays{Count: len(processes), HoldOutput: s.holdsOutput}
 	for i, p := range processes {
 		if s.busy = s.busy || p.Busy; i < control.MostNamed {
 			report.Names = append(report.Names, fmt.Sprintf("%q (pid %d)", p.Name, p.PID))

@@ -1,4 +1,4 @@
-package deputy
+package proxy
 
 import (
 	"bufio"
@@ -8,36 +8,37 @@ import (
 	"slices"
 
 	"github.com/highball-mpi/highball/internal/launch/control"
-	"github.com/highball-mpi/highball/internal/launch/session"
+	"github.com/highball-mpi/highball/internal/launch/multipath"
 	"github.com/highball-mpi/highball/internal/param"
 	release "github.com/highball-mpi/highball/internal/version"
 )
 
-// A new deputy speaks first, with a line that its parent picks out from whatever login scripts
+// A new proxy speaks first, with a line that its parent picks out from whatever login scripts
 // print. The parent writes nothing before that, since those scripts may read too. Then come a
-// welcome and an answer, and the rest is a session.
-const greeting = "highball deputy, version "
+// setup and its reply, and the rest is a multipath connection. Every release has this same banner,
+// so that each can name another's version.
+const banner = "highball deputy, version "
 
-type welcome struct {
+type setup struct {
 	Host     int
-	Secret   session.Secret
+	Secret   multipath.Secret
 	Settings control.Settings
 }
 
-type answer struct {
+type setupReply struct {
 	Ports []netip.AddrPort
 	Error string
 }
 
 func version() string { return release.Number + "/" + control.Fingerprint() }
 
-func awaitGreeting(r *bufio.Reader) error {
+func awaitBanner(r *bufio.Reader) error {
 	for {
 		line, err := r.ReadSlice('\n')
 		if err != nil && err != bufio.ErrBufferFull {
 			return err
 		}
-		if theirs, ok := bytes.CutPrefix(line, []byte(greeting)); ok {
+		if theirs, ok := bytes.CutPrefix(line, []byte(banner)); ok {
 			if theirs = bytes.TrimSpace(theirs); string(theirs) != version() {
 				return fmt.Errorf("its Highball is version %.80q, and this one is %q; --prefix chooses another there", theirs, version())
 			}
@@ -47,8 +48,8 @@ func awaitGreeting(r *bufio.Reader) error {
 }
 
 // usable returns those of a host's addresses that the user allows and another host might reach.
-func usable(all []session.Address, params param.Values) []session.Address {
-	return slices.DeleteFunc(slices.Clone(all), func(a session.Address) bool {
+func usable(all []multipath.Address, params param.Values) []multipath.Address {
+	return slices.DeleteFunc(slices.Clone(all), func(a multipath.Address) bool {
 		return !a.Addr().IsGlobalUnicast() || !params.AllowsInterface(a.Device, a.Addr())
 	})
 }

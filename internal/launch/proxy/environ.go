@@ -1,4 +1,4 @@
-package deputy
+package proxy
 
 import (
 	"fmt"
@@ -16,7 +16,7 @@ const (
 	ofTheHost = "HOME USER LOGNAME SHELL MAIL HOST HOSTNAME TMPDIR DISPLAY XAUTHORITY KRB5CCNAME SSH_* XDG_RUNTIME_DIR XDG_SESSION_* " +
 		"DBUS_SESSION_BUS_ADDRESS CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL ZE_AFFINITY_MASK " +
 		"SLURMD_NODENAME SLURM_CPUS_ON_NODE SLURM_GPUS_ON_NODE SLURM_TOPOLOGY_*"
-	// ofTheStep describe the job step of one task that a deputy is to srun, and not the job.
+	// ofTheStep describe the job step of one task that a proxy is to srun, and not the job.
 	ofTheStep = "SLURM_* SRUN_* PMI_* PMIX_*"
 )
 

@@ -16,7 +16,7 @@ func withGate(c *exec.Cmd) { check(unix.Mkfifo(c.Dir+"/gate", 0o600)) }
 
 func (j *job) openGate() { check(os.WriteFile(j.Dir+"/gate", nil, 0)) }
 
-func TestLeftovers(t *testing.T) {
+func TestStrayProcesses(t *testing.T) {
 	t.Parallel()
 	const waiting = "mpirun: waiting for what the ranks on "
 	const detached = " </dev/null >/dev/null 2>&1"
