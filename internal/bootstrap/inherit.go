@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/bootstrap/pmi"
+	"github.com/highball-mpi/highball/internal/procfs"
 	"github.com/highball-mpi/highball/internal/threads"
 )
 
@@ -80,7 +81,7 @@ func tracePMIx(environ []string) (launcherPID int, descendsFromRank bool) {
 // ancestors yields process ids, from the parent's up.
 func ancestors(yield func(pid string) bool) {
 	for pid := strconv.Itoa(os.Getppid()); pid != "" && pid != "0" && yield(pid); {
-		pid = procField(pid+"/status", "PPid")
+		pid = procfs.Status(pid, "PPid")
 	}
 }
 
@@ -94,15 +95,4 @@ func folderOf(pid string) string {
 func environOf(pid string) []string {
 	environ, _ := os.ReadFile(folderOf(pid) + "/environ")
 	return strings.Split(string(environ), "\x00")
-}
-
-// procField returns the value of a "key: value" line in a file under /proc, or "".
-func procField(path, key string) string {
-	text, _ := os.ReadFile("/proc/" + path)
-	for line := range strings.Lines(string(text)) {
-		if value, ok := strings.CutPrefix(line, key+":"); ok {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
 }

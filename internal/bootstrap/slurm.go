@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/highball-mpi/highball/internal/procfs"
 )
 
 const (
@@ -27,7 +29,7 @@ func slurmSite(environ []string) site {
 
 // isSlurmStep reports whether the launcher is Slurm itself, and not one that runs inside a step.
 func isSlurmStep(environ []string, launcherPID int) bool {
-	return getenv(environ, slurmStepSize) != "" && procField(strconv.Itoa(launcherPID)+"/status", "Name") == "slurmstepd"
+	return getenv(environ, slurmStepSize) != "" && procfs.Status(strconv.Itoa(launcherPID), "Name") == "slurmstepd"
 }
 
 // The components of such a step race to set up srun's PMI server, and mostly its barrier then never ends.

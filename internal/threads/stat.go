@@ -1,13 +1,12 @@
 package threads
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/highball-mpi/highball/internal/descriptor"
+	"github.com/highball-mpi/highball/internal/procfs"
 )
 
 // The flags of a task, from the kernel's sched.h.
@@ -24,45 +23,28 @@ func Self() int {
 	return pid
 }
 
-// A thread is what its stat file says of it.
-type thread struct {
-	name     string
-	state    string
-	flags    uint64
-	siblings uint64 // with itself, and with a main thread that has ended
-}
+type thread procfs.Stat
 
-func read(pid, tid int) (t thread, ok bool) {
-	// "tid (name) state ...", where the name may hold anything. proc(5) numbers the fields from 1.
-	const state, flags, siblings = 3, 9, 20
-	stat, _ := descriptor.ReadFile(fmt.Sprintf("/proc/%d/task/%d/stat", pid, tid))
-	start, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
-	fields := strings.Fields(string(stat[end+1:]))
-	if start < 0 || len(fields) <= siblings-state {
-		return t, false
-	}
-	number := func(field int) uint64 {
-		n, _ := strconv.ParseUint(fields[field-state], 10, 64)
-		return n
-	}
-	return thread{string(stat[start+1 : end]), fields[0], number(flags), number(siblings)}, true
+func read(pid, tid int) (thread, bool) {
+	stat, ok := procfs.ReadStat(fmt.Sprintf("%d/task/%d", pid, tid))
+	return thread(stat), ok
 }
 
 // The C core names its threads so, and those that they start inherit it. A program's threads have
 // the name of its file, which can hold no slash.
-func (t thread) isOurs() bool { return t.name == "highball/mpi" }
+func (t thread) isOurs() bool { return t.Name == "highball/mpi" }
 
-func (t thread) hasEnded() bool { return t.flags&exiting != 0 }
+func (t thread) hasEnded() bool { return t.Flags&exiting != 0 }
 
 // IsStopped reports whether a signal or a debugger has stopped a process of this host.
 func IsStopped(pid int) bool {
 	t, _ := read(pid, Representative(pid))
-	return t.state == "T" || t.state == "t"
+	return t.State == 'T' || t.State == 't'
 }
 
 func mayBeProgramsThread(pid, tid int) bool {
 	t, _ := read(pid, tid)
-	return !t.isOurs() && t.flags&ioWorker == 0 && (tid != pid || !t.hasEnded())
+	return !t.isOurs() && t.Flags&ioWorker == 0 && (tid != pid || !t.hasEnded())
 }
 
 // list returns the ids of a process's threads, the oldest first.
@@ -90,7 +72,7 @@ func HaveAllEnded() bool {
 	if !ok || !before.hasEnded() {
 		return false
 	}
-	theirs := int(before.siblings)
+	theirs := before.Threads
 	tids, _ := list(pid) // what is not listed counts as the program's
 	for _, tid := range tids {
 		if !mayBeProgramsThread(pid, tid) {
@@ -98,7 +80,7 @@ func HaveAllEnded() bool {
 		}
 	}
 	after, ok := read(pid, pid)
-	return ok && after.siblings == before.siblings && theirs == 0
+	return ok && after.Threads == before.Threads && theirs == 0
 }
 
 // Representative returns an id by which the kernel finds the memory and the files of a process.

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"os"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/descriptor"
+	"github.com/highball-mpi/highball/internal/procfs"
 )
 
 const tasks = "/proc/self/task/"
@@ -44,21 +44,12 @@ func look() (map[string]string, error) {
 			continue
 		}
 		id := strconv.Itoa(tid)
-		status, _ := descriptor.ReadFile(tasks + id + "/status") // a thread that has just ended counts as awake
+		sleeps := procfs.Status("self/task/"+id, "voluntary_ctxt_switches") // a thread that has just ended counts as awake
 		if found[id] = ""; sleepsForGood(id) {
-			found[id] = field(status, "voluntary_ctxt_switches")
+			found[id] = sleeps
 		}
 	}
 	return found, err
-}
-
-func field(status []byte, key string) string {
-	for line := range strings.Lines(string(status)) {
-		if value, ok := strings.CutPrefix(line, key+":"); ok {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
 }
 
 func sleepsForGood(id string) bool {

@@ -10,12 +10,13 @@ import (
 	"os"
 	"runtime"
 	"strconv"
-	"strings"
+
 	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/descriptor"
+	"github.com/highball-mpi/highball/internal/procfs"
 )
 
 // About how many threads a rank comes to have, and each of mpirun's processes.
@@ -83,9 +84,7 @@ func startThreads(count int) {
 
 // ownStatus returns a number from /proc/self/status, or 0.
 func ownStatus(key string) (n int) {
-	status, _ := descriptor.ReadFile("/proc/self/status")
-	_, rest, _ := strings.Cut(string(status), "\n"+key+":")
-	_, _ = fmt.Sscan(rest, &n)
+	_, _ = fmt.Sscan(procfs.Status("self", key), &n)
 	return n
 }
 

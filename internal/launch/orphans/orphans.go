@@ -3,12 +3,13 @@
 package orphans
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/procfs"
 )
 
 // Adopt makes descendants whose parent dies children of this process.
@@ -58,14 +59,8 @@ type Process struct {
 
 // Describe returns a process with no parent if it is gone.
 func Describe(pid int) Process {
-	// "pid (name) state parent ...", where the name may hold anything.
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	p, nameEnd := Process{PID: pid}, bytes.LastIndexByte(stat, ')')
-	if fields := bytes.Fields(stat[nameEnd+1:]); len(fields) > 1 {
-		p.Name, p.Busy = string(stat[bytes.IndexByte(stat, '(')+1:nameEnd]), bytes.ContainsAny(fields[0], "RD")
-		p.Parent, _ = strconv.Atoi(string(fields[1]))
-	}
-	return p
+	s, _ := procfs.ReadStat(strconv.Itoa(pid))
+	return Process{PID: pid, Parent: s.Parent, Name: s.Name, Busy: s.State == 'R' || s.State == 'D'}
 }
 
 func byParent() map[int][]Process {
