@@ -167,25 +167,3 @@ func (j *job) finish(status int, stderr string) string {
 	}
 	return string(out)
 }
-
-// watch returns a function that waits for processes to die, and fails the test for survivors.
-func watch(t *testing.T, pids []int) (awaitDeath func()) {
-	var handles []int
-	for _, pid := range pids {
-		handles = append(handles, must(unix.PidfdOpen(pid, 0)))
-	}
-	return func() {
-		t.Helper()
-		for i, fd := range handles {
-			n, err := 0, error(unix.EINTR)
-			for err == unix.EINTR {
-				n, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(hang.Milliseconds()))
-			}
-			if n != 1 {
-				t.Errorf("process %d of %v survived", pids[i], pids)
-				_ = unix.PidfdSendSignal(fd, unix.SIGKILL, nil, 0)
-			}
-			check(unix.Close(fd))
-		}
-	}
-}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/testenv"
 )
 
 func TestSignalsReachRanks(t *testing.T) {
@@ -73,7 +75,7 @@ func TestNothingSurvives(t *testing.T) {
 				line := j.numbers(1)
 				processes[line[0]] = line[1:]
 			}
-			awaitDeath := watch(t, append(processes[0], processes[1]...))
+			awaitDeath := testenv.WatchProcesses(t, append(processes[0], processes[1]...)...)
 			c.act(j.Process.Pid, processes[0][0], processes[0][1])
 			j.finish(c.status, c.stderr)
 			awaitDeath()

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/testenv"
 )
 
 func TestStreams(t *testing.T) {
@@ -68,7 +70,7 @@ func stalled(t *testing.T) *job {
 		})
 	var sleeper int
 	must(fmt.Sscan(string(must(os.ReadFile(j.Dir+"/pid"))), &sleeper))
-	awaitDeath := watch(t, []int{sleeper})
+	awaitDeath := testenv.WatchProcesses(t, sleeper)
 	check(os.WriteFile(j.Dir+"/fail", nil, 0))
 	awaitDeath()
 	return j

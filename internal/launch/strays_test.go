@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/testenv"
 )
 
 // withGate gives a job a FIFO, at which a process can wait until openGate.
@@ -49,7 +51,7 @@ func TestStrayProcesses(t *testing.T) {
 		},
 		"interrupted wait": func(t *testing.T) {
 			j := start(t, `exec mpirun -n 1 sh -c 'echo | setsid sleep 1000 & echo $!' 2>&1`)
-			awaitDeath := watch(t, j.numbers(1))
+			awaitDeath := testenv.WatchProcesses(t, j.numbers(1)...)
 			j.expect(waiting)
 			check(j.Process.Signal(unix.SIGTERM))
 			j.finish(143, "")
@@ -59,7 +61,7 @@ func TestStrayProcesses(t *testing.T) {
 		"failure elsewhere": func(t *testing.T) {
 			j := start(t, `ulimit -n 70; mpirun -n 1 sh -c 'rank; setsid sleep 1000`+detached+` & echo $!' : `+
 				`-n 1 bash -c 'rank; echo > >(cat gate); exit 3' 2>&1`, withGate)
-			awaitDeath := watch(t, j.numbers(1))
+			awaitDeath := testenv.WatchProcesses(t, j.numbers(1)...)
 			j.expect(waiting)
 			j.openGate()
 			j.finish(3, "")
