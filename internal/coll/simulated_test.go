@@ -42,7 +42,7 @@ func drawHosts(seed uint64) (site, p2ptest.Setup) {
 	setup := p2ptest.Harsh(seed, len(s.hosts))
 	setup.SharedMemory = sim.SharedMemory{
 		HostOf: s.hosts, Oversubscribed: seed%2 == 0, PoolSize: []int{600 << 10, 3 << 20}[rng.IntN(2)], SingleCopy: rng.IntN(4) > 0,
-		MostPolled: rng.IntN(3), GreetingDelay: time.Millisecond, Preemption: []float64{0.02, 0.3}[rng.IntN(2)],
+		MostPolled: rng.IntN(3), SegmentDelay: time.Millisecond, Preemption: []float64{0.02, 0.3}[rng.IntN(2)],
 	}
 	setup.Refusal = float64(rng.IntN(2)) / 4
 	return s, setup

@@ -50,7 +50,7 @@ func (d *directory) find(process int) (entry, bool) {
 	return e, ok
 }
 
-func (d *directory) Badge() uint64 { return d.badge }
+func (d *directory) GlobalID() uint64 { return d.badge }
 
 func (d *directory) Identify(badge uint64) (process int, ok bool) {
 	d.lock.RLock()
@@ -59,8 +59,8 @@ func (d *directory) Identify(badge uint64) (process int, ok bool) {
 	return process, ok
 }
 
-// BadgeOf knows only those that share memory with this process.
-func (d *directory) BadgeOf(process int) (badge uint64, ok bool) {
+// GlobalIDOf knows only those that share memory with this process.
+func (d *directory) GlobalIDOf(process int) (badge uint64, ok bool) {
 	e, ok := d.find(process)
 	return e.Badge, ok && e.Site == d.site
 }

@@ -129,7 +129,7 @@ func (m *Manager) openSharedMemory() (err error) {
 	if m.lifeline, err = newLifeline(card.Badge); err != nil {
 		return err
 	}
-	if err := m.Memory.AdmitGuests(card.Badge, &m.directory); err != nil {
+	if err := m.Memory.AcceptRemote(card.Badge, &m.directory); err != nil {
 		m.lifeline.close()
 		m.lifeline = nil
 		return err
@@ -145,7 +145,7 @@ func (m *Manager) openNetwork() (err error) {
 	m.network, err = tcp.New(tcp.Config{
 		Self: m.Job.Rank, Host: hostName(), Allows: m.Params.AllowsInterface,
 		FirstPort: m.Params.FirstPort, LastPort: m.Params.LastPort, PathTimeout: m.Params.PathTimeout,
-		Card: m.networkOf, Guests: guestList{&m.directory, m}, Notice: m.Job.Notice,
+		Card: m.networkOf, Remote: guestList{&m.directory, m}, Notice: m.Job.Notice,
 		Fail: func(err error) { m.Job.Abort(1, fmt.Sprintf("highball: rank %d: %v", m.Job.Rank, err)) },
 	})
 	if err != nil {
@@ -172,7 +172,7 @@ func (o *outside) HandOver() {
 	if o.network != nil {
 		o.network.Leave()
 	}
-	o.Engine.WaitUntil(func() bool { return o.Memory.GuestsServed() && (o.network == nil || o.network.Left()) })
+	o.Engine.WaitUntil(func() bool { return o.Memory.RemoteRingsMapped() && (o.network == nil || o.network.Left()) })
 }
 
 // Leave tells other jobs that this one has finalized.

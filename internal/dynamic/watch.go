@@ -34,7 +34,7 @@ func (w *watch) stop() {
 // descriptor for each. It writes a byte when it finalizes, and nobody ever reads that.
 type lifeline struct {
 	ends    [2]int
-	handout *shm.Handout
+	handout *shm.FDServer
 }
 
 func lifelineName(badge uint64) string { return fmt.Sprintf("lifeline/%x", badge) }
@@ -44,7 +44,7 @@ func newLifeline(badge uint64) (p *lifeline, err error) {
 	if p.ends, err = descriptor.Pipe(); err != nil {
 		return nil, os.NewSyscallError("pipe", err)
 	}
-	if p.handout, err = shm.HandOut(ownsocket.Namespace{}, lifelineName(badge), p.ends[0]); err != nil {
+	if p.handout, err = shm.ServeFD(ownsocket.Namespace{}, lifelineName(badge), p.ends[0]); err != nil {
 		return nil, errors.Join(err, unix.Close(p.ends[0]), unix.Close(p.ends[1]))
 	}
 	return p, nil
@@ -59,7 +59,7 @@ func (p *lifeline) close() {
 
 func (o *outside) Tie(job comm.Job, process int) {
 	m := (*Manager)(o)
-	badge, near := m.BadgeOf(process)
+	badge, near := m.GlobalIDOf(process)
 	w := &watch{process: process}
 	m.Engine.Lock()
 	watched := m.watches[job] != nil
@@ -70,7 +70,7 @@ func (o *outside) Tie(job comm.Job, process int) {
 	switch {
 	case watched:
 	case near:
-		fd, err := shm.Obtain(ownsocket.Namespace{}, lifelineName(badge))
+		fd, err := shm.ReceiveFD(ownsocket.Namespace{}, lifelineName(badge))
 		if err != nil {
 			m.jobEnded(job, fmt.Errorf("it can't be reached: %w", err))
 			return
@@ -138,7 +138,7 @@ func (m *Manager) jobEnded(job comm.Job, cause error) {
 	delete(m.watches, job)
 	m.remove(job)
 	m.Process.Forget(job, func(sink transport.Sink) {
-		if m.Memory.ForgetGuests(job.First, job.Size, sink); m.network != nil {
+		if m.Memory.ForgetRemote(job.First, job.Size, sink); m.network != nil {
 			m.network.Forget(job.First, job.Size)
 		}
 	})

@@ -27,9 +27,9 @@ const fabricMark = "ofi:"
 // joinNetwork listens for peers, and returns the secret that they will prove. Rank 0 makes it,
 // and it travels only through the launcher. This is the one place where ranks wait for each other
 // at the start.
-func (r *Rank) joinNetwork(options Options, oneHost, crowded bool) (secret []byte, err error) {
+func (r *Rank) joinNetwork(options Options, oneHost, oversubscribed bool) (secret []byte, err error) {
 	job, params := r.Job, r.Params
-	if err := r.openNetworks(options, oneHost, crowded); err != nil {
+	if err := r.openNetworks(options, oneHost, oversubscribed); err != nil {
 		return nil, err
 	}
 	if job.Rank == 0 {
@@ -50,8 +50,8 @@ func (r *Rank) joinNetwork(options Options, oneHost, crowded bool) (secret []byt
 }
 
 // openNetworks opens the fabric, TCP or both, and publishes their cards.
-func (r *Rank) openNetworks(options Options, oneHost, crowded bool) error {
-	fabric, err := r.openFabric(options, oneHost, crowded)
+func (r *Rank) openNetworks(options Options, oneHost, oversubscribed bool) error {
+	fabric, err := r.openFabric(options, oneHost, oversubscribed)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (r *Rank) openTCP(oneHost bool) (*tcp.Transport, error) {
 }
 
 // openFabric returns nil if there is none, and TCP will do.
-func (r *Rank) openFabric(options Options, oneHost, crowded bool) (fabric *ofi.Transport, err error) {
+func (r *Rank) openFabric(options Options, oneHost, oversubscribed bool) (fabric *ofi.Transport, err error) {
 	job, params := r.Job, r.Params
 	demanded := params.ForceOFI || params.Provider != ""
 	switch {
@@ -117,7 +117,7 @@ func (r *Rank) openFabric(options Options, oneHost, crowded bool) (fabric *ofi.T
 	}
 	options.startLibrary(func() {
 		var endpoints []ofi.Endpoint
-		endpoints, err = libfabric.Open(libfabric.Options{Provider: params.Provider, Software: params.ForceOFI, OneHost: oneHost, Oversubscribed: crowded,
+		endpoints, err = libfabric.Open(libfabric.Options{Provider: params.Provider, Software: params.ForceOFI, OneHost: oneHost, Oversubscribed: oversubscribed,
 			Peers: peers, NoRMA: !params.FabricRMA, QueueSize: max(params.QueueSize, 1), Allows: params.AllowsInterface})
 		if err == nil {
 			fabric, err = ofi.New(ofi.Config{

@@ -143,11 +143,11 @@ func StartLocal(n int) ([]*Rank, error) {
 		local[id] = id
 	}
 	// Ranks may spin only if that leaves a thread for the other goroutines.
-	crowded := n >= runtime.GOMAXPROCS(0)
+	oversubscribed := n >= runtime.GOMAXPROCS(0)
 	var ranks []*Rank
 	for id := range n {
 		r := &Rank{Job: bootstrap.Alone(), Params: param.Defaults()}
-		if err := r.assemble(n, coll.Machine{}, shm.Config{Job: name, Self: id, Local: local, Oversubscribed: crowded, InProcess: true}, nil); err != nil {
+		if err := r.assemble(n, coll.Machine{}, shm.Config{Job: name, Self: id, Local: local, Oversubscribed: oversubscribed, InProcess: true}, nil); err != nil {
 			for _, started := range ranks {
 				started.Discard()
 			}
@@ -205,7 +205,7 @@ func (r *Rank) Gauges() p2p.Gauges {
 func (r *Rank) Leave() error {
 	r.engine.Lock()
 	r.engine.Flush()
-	r.shm.HandOver()
+	r.shm.Leave()
 	if r.network != nil {
 		r.network.Leave()
 		r.engine.WaitUntil(r.network.Left)

@@ -73,7 +73,7 @@ func layOut(near []entry, mapped bool) layout {
 type source struct {
 	sockets ownsocket.Namespace
 	file    *os.File
-	handout *shm.Handout
+	handout *shm.FDServer
 }
 
 func (s *source) make(name string, size int, others bool) error {
@@ -90,7 +90,7 @@ func (s *source) make(name string, size int, others bool) error {
 		err = unix.Ftruncate(fd, int64(size))
 	}
 	if err == nil && others {
-		s.handout, err = shm.HandOut(s.sockets, name, fd)
+		s.handout, err = shm.ServeFD(s.sockets, name, fd)
 	}
 	if err != nil {
 		return mpierr.New(mpierr.NoMem, "making %d bytes of shared memory: %w", size, err)
@@ -99,7 +99,7 @@ func (s *source) make(name string, size int, others bool) error {
 }
 
 func (s *source) obtain(name string, maker int) error {
-	fd, err := shm.Obtain(s.sockets, name)
+	fd, err := shm.ReceiveFD(s.sockets, name)
 	if errors.Is(err, unix.ECONNREFUSED) {
 		return mpierr.New(mpierr.RMAShared, "cannot share memory with rank %d, which is on another host; split the communicator with MPI_COMM_TYPE_SHARED", maker)
 	} else if err != nil {

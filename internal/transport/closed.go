@@ -15,7 +15,7 @@ func (Closed) Poll(Sink) bool { return false }
 // Now stands still.
 func (Closed) Now() time.Duration { return 0 }
 
-// Patience is nil.
+// Patience is zero.
 func (Closed) Patience() time.Duration { return 0 }
 
 // Pause returns at once.

@@ -54,11 +54,11 @@ type region struct {
 }
 
 type transfer struct {
-	from   *nic
-	op     int
-	data   []byte
-	at     *ofi.Target // nil for a send
-	notice uint32
+	from      *nic
+	op        int
+	data      []byte
+	at        *ofi.Target // nil for a send
+	immediate uint32
 }
 
 var errFault = errors.New("a fault")
@@ -143,11 +143,11 @@ func (n *nic) Send(op int, to ofi.Address, data []byte, in ofi.Region, _ bool) e
 	return n.post(to, &in, transfer{op: op, data: data})
 }
 
-func (n *nic) Write(op int, to ofi.Address, data []byte, in ofi.Region, at ofi.Target, notice uint32) error {
-	if len(data) > n.traits.MaxWrite || notice != 0 && !n.traits.Notices {
-		n.t.Errorf("wrote %d bytes with notice %d", len(data), notice)
+func (n *nic) Write(op int, to ofi.Address, data []byte, in ofi.Region, at ofi.Target, immediate uint32) error {
+	if len(data) > n.traits.MaxWrite || immediate != 0 && !n.traits.Immediates {
+		n.t.Errorf("wrote %d bytes with notice %d", len(data), immediate)
 	}
-	return n.post(to, &in, transfer{op: op, data: data, at: &at, notice: notice})
+	return n.post(to, &in, transfer{op: op, data: data, at: &at, immediate: immediate})
 }
 
 func (n *nic) Poll() []ofi.Completion {
@@ -170,7 +170,7 @@ func (n *nic) take(x transfer) {
 	arrives := true
 	if n.random.Float64() < n.failures {
 		err, arrives = errFault, n.random.IntN(2) == 0
-	} else if n.losses > 0 && (x.at == nil || x.notice != 0) {
+	} else if n.losses > 0 && (x.at == nil || x.immediate != 0) {
 		if n.losable++; n.losable%15 == 0 {
 			n.losses, arrives = n.losses-1, false
 		}
@@ -188,12 +188,12 @@ func (n *nic) take(x transfer) {
 	default:
 		r := n.regions[x.at.Key]
 		if !r.holds(x.at.Offset, len(x.data)) {
-			n.t.Error("a write lies outside its window")
+			n.t.Error("a write lies outside its region")
 			return
 		}
 		n.written[len(r.memory)] += copy(r.memory[x.at.Offset-base(r.memory):], x.data)
-		if x.notice != 0 {
-			n.completions = append(n.completions, ofi.Completion{Op: ofi.Written, Notice: x.notice})
+		if x.immediate != 0 {
+			n.completions = append(n.completions, ofi.Completion{Op: ofi.Written, Immediate: x.immediate})
 		}
 	}
 	if x.op != ofi.Unknown || err != nil {

@@ -31,7 +31,7 @@ func newFabric(t *testing.T, seed uint64) *fabric {
 	pick := func(choices ...int) int { return choices[r.IntN(len(choices))] }
 	return &fabric{t: t, random: r, written: map[int]int{}, refusals: float64(pick(0, 30)) / 100, traits: ofi.Traits{
 		Receives: pick(1, 16), Sends: pick(1, 128), MaxInject: pick(0, 64, 16<<10), MaxWrite: pick(0, 8<<10, 1<<30, 1<<30),
-		Notices: r.IntN(3) > 0, RegistersLocal: r.IntN(2) == 0, EndsWrites: r.IntN(4) > 0,
+		Immediates: r.IntN(3) > 0, RegistersLocal: r.IntN(2) == 0, EndsWrites: r.IntN(4) > 0,
 	}}
 }
 
@@ -139,7 +139,7 @@ func TestSilentLossIsMadeGood(t *testing.T) {
 
 func soundFabric(t *testing.T) *fabric {
 	f := newFabric(t, 0)
-	f.refusals, f.traits = 0, ofi.Traits{Receives: 8, Sends: 8, MaxInject: 64, MaxWrite: 1 << 30, Notices: true, EndsWrites: true, RegistersLocal: true}
+	f.refusals, f.traits = 0, ofi.Traits{Receives: 8, Sends: 8, MaxInject: 64, MaxWrite: 1 << 30, Immediates: true, EndsWrites: true, RegistersLocal: true}
 	return f
 }
 
@@ -164,7 +164,7 @@ func TestRegistrationsEndWithTheirTransfers(t *testing.T) {
 		}
 	})
 	const length = 1 << 20 / 5 * 5
-	if f.written[length] != 2*3*length { // a late hello may have some sent again, through a mailbox
+	if f.written[length] != 2*3*length { // a late hello may have some sent again, by eager RDMA
 		t.Errorf("%d bytes went by RMA", f.written[length])
 	}
 }

@@ -66,7 +66,7 @@ func (h *host) start(id int) (*p2p.Engine, func()) {
 	stop := sync.OnceFunc(func() {
 		e.Lock()
 		e.StopAsync()
-		tr.HandOver()
+		tr.Leave()
 		e.Unlock()
 		tr.Stop()
 		serving.Wait()

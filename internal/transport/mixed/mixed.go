@@ -11,7 +11,7 @@ import (
 // A Network reaches the peers that shared memory does not. Packages tcp and ofi each have one,
 // and describe its methods.
 type Network interface {
-	Start(secret []byte, wake, nudge func())
+	Start(secret []byte, endSleep, wake func())
 	Link(peer int) transport.Link
 	InUse() bool
 	Poll(sink transport.LandingSink) (news bool)

@@ -22,9 +22,9 @@ func Prefer(fabric *ofi.Transport, fallback Network) Network {
 	return &preferring{fabric: fabric, fallback: fallback}
 }
 
-func (n *preferring) Start(secret []byte, wake, nudge func()) {
-	n.fabric.Start(secret, wake, nudge)
-	n.fallback.Start(secret, func() { n.stirred.Store(true); wake() }, func() { n.stirred.Store(true); nudge() })
+func (n *preferring) Start(secret []byte, endSleep, wake func()) {
+	n.fabric.Start(secret, endSleep, wake)
+	n.fallback.Start(secret, func() { n.stirred.Store(true); endSleep() }, func() { n.stirred.Store(true); wake() })
 }
 
 func (n *preferring) Link(peer int) transport.Link {

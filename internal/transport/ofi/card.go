@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// MaxRails is the most NICs that a process uses. So many fit a card, and a window's record.
+// MaxRails is the most NICs that a process uses. So many fit a card, and a buffer's advert.
 const MaxRails = 8
 
 // A card says how to reach a process.

@@ -108,9 +108,9 @@ func (l *link) widenSearch() {
 	l.round++
 }
 
-// dial sends the hellos and welcomes that are due, and reports whether more will be.
+// dial sends the hellos and hello-acks that are due, and reports whether more will be.
 func (l *link) dial() (again bool) {
-	if len(l.paths) == 1 && l.main != nil && len(l.t.rails) == 1 && !l.main.owesWelcome {
+	if len(l.paths) == 1 && l.main != nil && len(l.t.rails) == 1 && !l.main.owesHelloAck {
 		return false
 	}
 	now := l.t.now()
@@ -119,15 +119,15 @@ func (l *link) dial() (again bool) {
 		l.widenSearch()
 	}
 	for _, p := range l.paths {
-		if p.owesWelcome && p.greet(packetWelcome, nil) != ErrBusy {
-			p.owesWelcome = false
+		if p.owesHelloAck && p.sendHandshake(packetHelloAck, nil) != ErrBusy {
+			p.owesHelloAck = false
 		}
 		hopeful := !p.proved && !l.peerLeft && (p.worked || searching)
 		if hopeful && now >= p.helloAt {
 			p.sayHello(now)
 		}
 		// A lost rail is looked for again whenever the link has traffic, and needs no timer.
-		again = again || p.owesWelcome || hopeful && (l.main == nil || !p.worked)
+		again = again || p.owesHelloAck || hopeful && (l.main == nil || !p.worked)
 	}
 	if l.main == nil && l.wanted && !l.refused && !l.peerLeft {
 		l.checkTimeout(now)
@@ -139,14 +139,14 @@ func (l *link) dial() (again bool) {
 // sayHello tries less often as time passes, since a refusal may cost the provider a whole attempt to connect.
 func (p *path) sayHello(now time.Duration) {
 	wait := (now - p.since) / 8
-	if p.greet(packetHello, p.rail.Name) != ErrBusy {
+	if p.sendHandshake(packetHello, p.rail.Name) != ErrBusy {
 		wait = max(wait, roundTime/4)
 	}
 	p.helloAt = now + min(wait, helloPeriod)
 }
 
-// takeGreeting proves a path. A hello on one that was proved says that the peer fears a loss there.
-func (l *link) takeGreeting(r *rail, from *preamble, name []byte) {
+// takeHandshake proves a path. A hello on one that was proved says that the peer fears a loss there.
+func (l *link) takeHandshake(r *rail, from *preamble, name []byte) {
 	p := l.pathTo(r, int(from.Rail))
 	if p == nil && from.Kind == packetHello && from.Rail < MaxRails {
 		p = l.addPath(r, int(from.Rail), name)
@@ -155,7 +155,7 @@ func (l *link) takeGreeting(r *rail, from *preamble, name []byte) {
 		return
 	}
 	if from.Kind == packetHello {
-		if p.owesWelcome = true; p.proved {
+		if p.owesHelloAck = true; p.proved {
 			l.main = p // it is known to work
 			l.resend(p)
 		}
@@ -165,7 +165,7 @@ func (l *link) takeGreeting(r *rail, from *preamble, name []byte) {
 	if !p.proved {
 		p.proved, p.worked, l.t.news = true, true, true
 		l.chooseMain()
-		l.t.watcher.hurry() // a new connection may be watched only from the next arming
+		l.t.watcher.requestPoll() // a new connection may be watched only from the next arming
 	}
 	l.t.markDirty(l)
 }

@@ -25,8 +25,8 @@ type Endpoint interface {
 	Send(op int, to Address, data []byte, in Region, confirm bool) error
 
 	// Write copies data to a peer's exposed memory, and the peer gets a Written completion with the
-	// notice. With a notice of 0 it gets none, and the write completes only once the data is there.
-	Write(op int, to Address, data []byte, in Region, at Target, notice uint32) error
+	// immediate data. If that is 0 it gets none, and the write completes only once the data is there.
+	Write(op int, to Address, data []byte, in Region, at Target, immediate uint32) error
 
 	// Poll makes progress. The result is good until the next Poll.
 	Poll() []Completion
@@ -47,7 +47,7 @@ type Traits struct {
 	Receives, Sends int // operations that may be open at once
 	MaxInject       int
 	MaxWrite        int  // 0 if it has no RMA
-	Notices         bool // a write may carry one
+	Immediates      bool // a write may carry 32 bits of immediate data
 	EndsWrites      bool // even on a dead path a write completes, and then no more of it can land
 	RegistersLocal  bool // local buffers need a Region too
 	WaitFD          int  // -1 if it has none
@@ -67,10 +67,10 @@ type Target struct{ Key, Offset uint64 }
 
 // A Completion ends an operation, or tells of something that had none.
 type Completion struct {
-	Op     int
-	Length int    // of a receive
-	Notice uint32 // for Written
-	Err    error
+	Op        int
+	Length    int    // of a receive
+	Immediate uint32 // for Written
+	Err       error
 }
 
 // The Op of a completion that has none.

@@ -7,19 +7,19 @@ import (
 )
 
 // A process may close once each peer has all its packets, or needs no more because it is leaving too.
-// That peer then has to learn that its own last packet came, so the acknowledgement is sent as a
-// farewell: the provider confirms its delivery. A peer that has closed with its farewell lost looks like
+// That peer then has to learn that its own last packet came, so that final ack is sent with
+// delivery confirmed by the provider. A peer that has closed with its final ack lost looks like
 // one that is out of reach, so either is given up once the provider has refused it for the path timeout.
 type leaving struct {
 	saidLeave    bool
 	peerLeft     bool
 	peerLeftAt   time.Duration
-	owesFarewell bool
+	owesFinalAck bool
 	owesCopies   bool // of it, for the other paths
-	parted       bool // the farewell has arrived, or has failed
+	finalAckDone bool // it has arrived, or has failed
 }
 
-// linger bounds the wait for a farewell, which some providers never end once the peer has closed.
+// linger bounds the wait for a final ack's completion, which some providers never end once the peer has closed.
 const linger = time.Second
 
 // Leave tells every peer that this process wants nothing more. Poll until Left.
@@ -38,17 +38,17 @@ func (l *link) addLeave() {
 }
 
 func (l *link) takeLeave() {
-	l.peerLeft, l.peerLeftAt, l.owesFarewell, l.owesCopies = true, l.t.now(), true, true
+	l.peerLeft, l.peerLeftAt, l.owesFinalAck, l.owesCopies = true, l.t.now(), true, true
 	l.t.markDirty(l)
 }
 
-// copyFarewell tries the other paths too. A farewell on a silent rail may end at once, as RxM's
-// does over TCP, and this process is then gone before the peer's audit asks again.
-func (l *link) copyFarewell() {
+// copyFinalAck tries the other paths too. A final ack on a silent rail may end at once, as RxM's
+// does over TCP, and this process is then gone before the peer's keepalive asks again.
+func (l *link) copyFinalAck() {
 	l.owesCopies = false
 	for _, p := range l.paths {
 		if p.worked && p != l.main {
-			_ = p.signal(packetAcknowledgement, nil, false)
+			_ = p.sendControl(packetAcknowledgement, nil, false)
 		}
 	}
 }
@@ -67,32 +67,32 @@ func (t *Transport) Left() bool {
 
 func (l *link) hasLeft() bool {
 	switch {
-	case l.saidLeave && len(l.log) == 0 && !l.owesFarewell:
+	case l.saidLeave && len(l.log) == 0 && !l.owesFinalAck:
 		return true
 	case l.peerLeft:
-		return l.parted || l.hasLingered()
+		return l.finalAckDone || l.hasLingered()
 	case l.main == nil: // a peer that has closed may look the same
 		return l.refused || len(l.log) == 0 || l.hasWorked() && l.t.now()-l.lostAt >= linger && l.onlyLeaveIsLeft()
 	case l.isRefusedFor(l.t.config.PathTimeout), l.onlyLeaveIsLeft() && l.isRefusedFor(2*linger):
 		return true
 	}
 	// A provider need not report a peer that has closed. One that has sent no record may have done so
-	// without waiting for our welcome; any other has lost its farewell, or is stopped.
+	// without waiting for our hello-ack; any other has lost its final ack, or is stopped.
 	limit := l.t.config.PathTimeout
 	if l.awaited == 0 && l.acknowledged == 0 {
 		limit = min(limit, searchTime)
 	}
-	return l.onlyLeaveIsLeft() && time.Duration(l.main.questions)*patience >= limit
+	return l.onlyLeaveIsLeft() && time.Duration(l.main.unanswered)*quietTime >= limit
 }
 
 // isRefusedFor reports whether the provider has long taken no hello for some path. That is all that RxM
 // says of a peer that has closed: it tries to connect again, for ever.
 func (l *link) isRefusedFor(long time.Duration) bool {
-	return slices.ContainsFunc(l.paths, func(p *path) bool { return p.refusals > 0 && time.Duration(p.refusals)*patience >= long })
+	return slices.ContainsFunc(l.paths, func(p *path) bool { return p.refusals > 0 && time.Duration(p.refusals)*quietTime >= long })
 }
 
-// ownUp tells the user of peers that were given up while they may have lacked a frame.
-func (t *Transport) ownUp() {
+// reportUnconfirmed tells the user of peers that were given up while they may have lacked a frame.
+func (t *Transport) reportUnconfirmed() {
 	for _, l := range t.links {
 		if t.leaving && !l.peerLeft && len(l.log) > 0 && !l.onlyLeaveIsLeft() {
 			t.config.Notice(fmt.Sprintf("highball: rank %d ends with no word that rank %d has its last messages (%s); if that rank goes on waiting, raise path_timeout",

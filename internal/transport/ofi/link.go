@@ -22,14 +22,14 @@ type link struct {
 	acknowledged uint32
 	sent, sealed int
 	burst        rails.Burst
-	turn         int
+	nextPath     int
 
 	dialling
 	receiving
-	lending
-	borrowing
-	mailing
-	auditing
+	zeroCopySends
+	zeroCopyReceives
+	eagerRDMA
+	keepalive
 	leaving
 }
 
@@ -47,7 +47,7 @@ func (l *link) MaxWhole() int { return maxPayload }
 
 func (l *link) Reserve(_, most int) (*transport.Header, []byte) {
 	l.want()
-	if !l.announceWindows() {
+	if !l.advertise() {
 		return nil, nil
 	}
 	r, payload := l.addRecord(recordFrame, min(most, maxPayload))
@@ -63,7 +63,7 @@ func (l *link) Commit() {
 	if l.burst.Add(t.polls.Load(), false, t.now) && l.main != nil {
 		l.sendLog(len(l.log) - 1)
 		t.markDirty(l)
-		t.watcher.hurry()
+		t.watcher.requestPoll()
 	} else {
 		l.push()
 	}
@@ -73,7 +73,7 @@ func (l *link) Commit() {
 func (l *link) push() {
 	if l.flush() {
 		l.t.markDirty(l)
-		l.t.watcher.setImpatient(true)
+		l.t.watcher.setNeedsTimer(true)
 	}
 }
 
@@ -96,8 +96,8 @@ func (l *link) addRecord(kind uint32, length int) (*record, []byte) {
 }
 
 func (l *link) addPacket(room int) *packet {
-	arena := &l.t.arena
-	if len(l.log) > 0 && (l.logBytes >= maxLogBytes || arena.held >= arenaBudget) {
+	pool := &l.t.pool
+	if len(l.log) > 0 && (l.logBytes >= maxLogBytes || pool.held >= poolBudget) {
 		return nil
 	}
 	size := preambleSize + room
@@ -105,7 +105,7 @@ func (l *link) addPacket(room int) *packet {
 		size = min(8*size, maxPacket) // it will wait, so later frames may as well join it
 		size = max(size, packetSizes[1])
 	}
-	p := arena.take(size, true)
+	p := pool.take(size, true)
 	if p == nil {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (l *link) addPacket(room int) *packet {
 // flush sends all that it can, and reports whether something is left that no packet from the peer will set off.
 func (l *link) flush() (again bool) {
 	if again = l.dial(); l.owesCopies {
-		l.copyFarewell()
+		l.copyFinalAck()
 	}
 	if l.main == nil {
 		return again
@@ -128,10 +128,10 @@ func (l *link) flush() (again bool) {
 		l.t.news = true
 	}
 	l.starved = false
-	l.announceWindows()
+	l.advertise()
 	busy := l.sendLog(len(l.log))
-	for l.isLending() && l.main != nil {
-		added, refused := l.serveLoans()
+	for l.hasZeroCopySends() && l.main != nil {
+		added, refused := l.progressSends()
 		if busy = l.sendLog(len(l.log)) || refused; !added || busy {
 			break
 		}
@@ -148,13 +148,13 @@ func (l *link) sendLog(end int) (refused bool) {
 		if fresh {
 			preambleOf(p.bytes).Acknowledged = l.awaited
 		}
-		path, mailed, err := l.pathFor(p), false, error(nil)
+		path, written, err := l.pathFor(p), false, error(nil)
 		if l.sent >= l.sealed {
-			mailed, err = path.mail(p)
+			written, err = path.writeEager(p)
 		}
 		if err == errAwaitsSlot {
 			return false
-		} else if !mailed {
+		} else if !written {
 			err = path.transmit(p, false)
 		}
 		if err != ErrBusy { // after an error too, the peer may have it
@@ -176,8 +176,8 @@ func (l *link) sendLog(end int) (refused bool) {
 // pathFor deals long packets to the paths in turn.
 func (l *link) pathFor(p *packet) *path {
 	for i := 0; i < len(l.paths) && len(p.bytes) > maxPacket/2; i++ {
-		if l.turn++; l.paths[l.turn%len(l.paths)].proved {
-			return l.paths[l.turn%len(l.paths)]
+		if l.nextPath++; l.paths[l.nextPath%len(l.paths)].proved {
+			return l.paths[l.nextPath%len(l.paths)]
 		}
 	}
 	return l.main
@@ -186,10 +186,10 @@ func (l *link) pathFor(p *packet) *path {
 // resend queues again whatever a path may have lost.
 func (l *link) resend(p *path) {
 	l.sent, l.mustAcknowledge = 0, true
-	l.t.scarred = l.t.scarred || l.awaited > 0 || l.acknowledged > 0
-	l.boxLost = l.boxLost || l.occupant != [mailboxSlots]*packet{}
-	for _, loan := range l.loans {
-		loan.doubt(p)
+	l.t.mayHoldPartial = l.t.mayHoldPartial || l.awaited > 0 || l.acknowledged > 0
+	l.eagerLost = l.eagerLost || l.occupant != [eagerSlots]*packet{}
+	for _, rdmaSend := range l.rdmaSends {
+		rdmaSend.suspect(p)
 	}
 }
 
@@ -201,20 +201,20 @@ func (l *link) takeAcknowledgement(number uint32) {
 	for _, p := range l.log[:n] {
 		l.logBytes -= cap(p.bytes)
 		l.vacate(p)
-		l.t.arena.release(p)
+		l.t.pool.release(p)
 	}
 	l.log = l.log[:copy(l.log, l.log[n:])]
 	l.acknowledged, l.sent, l.sealed = number, max(l.sent-n, 0), l.sealed-n
 	l.advances++
 	l.t.news = true
-	if l.sent < len(l.log) || l.isLending() || len(l.unannounced) > 0 || l.t.leaving {
+	if l.sent < len(l.log) || l.hasZeroCopySends() || len(l.unadvertised) > 0 || l.t.leaving {
 		l.t.markDirty(l)
 	}
 }
 
-func (l *link) Split(int) (fetch int, direct bool) { return 0, false }
-func (l *link) Get([]byte, uint64) bool            { return false }
-func (l *link) Put(uint64, []byte) bool            { return false }
+func (l *link) Split(int) (get int, direct bool) { return 0, false }
+func (l *link) Get([]byte, uint64) bool          { return false }
+func (l *link) Put(uint64, []byte) bool          { return false }
 
 // Wake sends a few bytes: any traffic gets the attention of a peer that computes.
 func (l *link) Wake() {
@@ -225,5 +225,5 @@ func (l *link) Wake() {
 
 func (l *link) Describe() string {
 	return fmt.Sprintf("libfabric's %s: %s; %d packets unacknowledged, %d of them unsent; %d long sends, %d long receives",
-		l.t.rails[0].Provider, l.describePaths(), len(l.log), len(l.log)-l.sent, len(l.loans)+len(l.parcels), len(l.windows))
+		l.t.rails[0].Provider, l.describePaths(), len(l.log), len(l.log)-l.sent, len(l.rdmaSends)+len(l.framedSends), len(l.buffers))
 }

@@ -27,6 +27,6 @@ func (e meteredEndpoint) Send(op int, to Address, data []byte, in Region, confir
 	return e.count(data, e.Endpoint.Send(op, to, data, in, confirm))
 }
 
-func (e meteredEndpoint) Write(op int, to Address, data []byte, in Region, at Target, notice uint32) error {
-	return e.count(data, e.Endpoint.Write(op, to, data, in, at, notice))
+func (e meteredEndpoint) Write(op int, to Address, data []byte, in Region, at Target, immediate uint32) error {
+	return e.count(data, e.Endpoint.Write(op, to, data, in, at, immediate))
 }

@@ -9,7 +9,7 @@
 // again, on whatever path is left, and the receiver knows a repeat by its number.
 //
 // Long data is written straight into the receive's buffer, which is registered for just as long as
-// its transfer lasts. A piece that can't be written goes in packets instead.
+// its transfer lasts. A chunk that can't be written goes in packets instead.
 //
 // # Why it cannot hang
 //
@@ -61,24 +61,24 @@ type Transport struct {
 	now    func() time.Duration
 
 	rails []*rail
-	arena arena
+	pool  pool
 	links map[int]*link
 	dirty []*link // those that have something to send, or a timer running
 	owing []*link // those that owe an acknowledgement, which can wait for an idle moment
 
-	windows      map[uint32]*window // by handle
-	mailboxes    int
+	buffers      map[uint32]*rdmaBuffer // by handle
+	eagerBuffers int
 	lastHandle   uint32
-	spareWindows spares[window]
-	spareLoans   spares[loan]
+	freeBuffers  freeList[rdmaBuffer]
+	freeSends    freeList[rdmaSend]
 
-	news      bool
-	polls     atomic.Uint64
-	idlePolls int
-	nextAudit time.Duration
-	leaving   bool
-	scarred   bool // a path may have died in the middle of a packet
-	warned    bool // that a peer is reached another way
+	news           bool
+	polls          atomic.Uint64
+	idlePolls      int
+	nextKeepalive  time.Duration
+	leaving        bool
+	mayHoldPartial bool // a path may have died in the middle of a packet
+	warned         bool // that a peer is reached another way
 
 	cards   rails.Cards
 	watcher watcher
@@ -88,12 +88,12 @@ type Transport struct {
 func New(config Config) (_ *Transport, err error) {
 	started := time.Now()
 	t := &Transport{config: config, now: func() time.Duration { return time.Since(started) },
-		links: map[int]*link{}, windows: map[uint32]*window{}, lastHandle: rand.Uint32()}
+		links: map[int]*link{}, buffers: map[uint32]*rdmaBuffer{}, lastHandle: rand.Uint32()}
 	for i, endpoint := range config.Endpoints {
 		t.rails = append(t.rails, newRail(t, i, endpoint))
 	}
-	t.arena.rails = t.rails
-	err = cmp.Or(t.watcher.open(), t.arena.stock())
+	t.pool.rails = t.rails
+	err = cmp.Or(t.watcher.open(), t.pool.stock())
 	for _, r := range t.rails {
 		err = cmp.Or(err, r.listen())
 	}
@@ -103,11 +103,11 @@ func New(config Config) (_ *Transport, err error) {
 	return t, nil
 }
 
-// Start lets in peers that know the secret. wake ends the engine's sleep, and nudge sets its
-// background goroutine going; both are called without the lock.
-func (t *Transport) Start(secret []byte, wake, nudge func()) {
-	t.secret, t.watcher.wake = secret, wake
-	t.watcher.running.Go(func() { t.watch(nudge) })
+// Start lets in peers that know the secret. endSleep ends the engine's sleep, and wake starts its
+// asynchronous progress; both are called without the lock.
+func (t *Transport) Start(secret []byte, endSleep, wake func()) {
+	t.secret, t.watcher.endSleep = secret, endSleep
+	t.watcher.running.Go(func() { t.watch(wake) })
 }
 
 // token opens every packet from one process to another. Only the job can work it out.
@@ -138,9 +138,9 @@ func (t *Transport) Pause() {}
 // Poll moves every link on, and reports whether anything happened.
 func (t *Transport) Poll(sink transport.LandingSink) (news bool) {
 	const pollsBeforeAcknowledging = 256 // an answer may yet carry it
-	const pollsPerAudit = 1024
-	if t.polls.Add(1)%pollsPerAudit == 0 {
-		t.audit()
+	const pollsPerKeepalive = 1024
+	if t.polls.Add(1)%pollsPerKeepalive == 0 {
+		t.keepAlive()
 	}
 	if t.cards.Arrived() {
 		t.cards.Deliver()
@@ -177,7 +177,7 @@ func (t *Transport) flush() {
 		}
 		t.dirty = kept
 	}
-	t.watcher.setImpatient(len(t.dirty) > 0 || t.leaving)
+	t.watcher.setNeedsTimer(len(t.dirty) > 0 || t.leaving)
 }
 
 func (t *Transport) acknowledgeAll() {
@@ -194,9 +194,9 @@ func (t *Transport) acknowledgeAll() {
 func (t *Transport) Close() error {
 	t.cards.Wait() // first, since a card that comes pokes the watcher
 	stopped := t.watcher.stop()
-	t.ownUp()
+	t.reportUnconfirmed()
 	// RxM 1.17 crashes in closing an endpoint that holds half a packet. The kernel frees it at exit.
-	if t.scarred && len(t.rails) > 1 {
+	if t.mayHoldPartial && len(t.rails) > 1 {
 		return stopped
 	}
 	var err error
@@ -204,7 +204,7 @@ func (t *Transport) Close() error {
 		err = errors.Join(err, r.Close())
 	}
 	if err == nil { // or else the memory may still be registered
-		err = t.arena.unmap()
+		err = t.pool.unmap()
 	}
 	return errors.Join(stopped, err)
 }

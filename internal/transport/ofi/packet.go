@@ -11,8 +11,8 @@ type preamble struct {
 	Token        uint64
 	From         int32
 	Kind         uint8
-	Rail         uint8  // the sender's, in a hello or a welcome
-	Words        uint16 // the length in 8 bytes, of a packet in a mailbox
+	Rail         uint8  // the sender's, in a hello or a hello-ack
+	Words        uint16 // the length in 8 bytes, of a packet sent by eager RDMA
 	Number       uint32 // of a packet of records
 	Acknowledged uint32 // the number that the sender awaits next
 }
@@ -21,7 +21,7 @@ type preamble struct {
 const (
 	packetOfRecords = iota
 	packetHello     // then the name of the sender's endpoint
-	packetWelcome
+	packetHelloAck
 	packetAcknowledgement
 )
 
@@ -34,11 +34,11 @@ type record struct {
 
 // The kinds of record.
 const (
-	recordFrame   = iota
-	recordWindow  // ID: the receive; Source: the window's handle; Word: bytes in a piece. Payload: a Target for each rail
-	recordMailbox // likewise, with no ID
-	recordSpare   // bytes of a piece that was not written. Source: the handle; Tag: the piece; Word: their place in the window
-	recordPlaced  // a piece was written with no notice. Source: the handle; Tag: the piece
+	recordFrame       = iota
+	recordAdvert      // ID: the receive; Source: the buffer's handle; Word: bytes in a chunk. Payload: a Target for each rail
+	recordEagerAdvert // likewise, with no ID
+	recordInline      // bytes of a chunk that was not written. Source: the handle; Tag: the chunk; Word: their place in the buffer
+	recordWritten     // a chunk was written with no immediate data. Source: the handle; Tag: the chunk
 	recordLeave
 )
 

@@ -13,47 +13,47 @@ type path struct {
 	far     int // the peer's number for its rail
 	address Address
 
-	proved      bool // a hello or a welcome has come by it since its last error
-	worked      bool // it has been proved at some time
-	mourned     bool // the user was told of its loss
-	owesWelcome bool
-	since       time.Duration // when it was first tried, or lost
-	helloAt     time.Duration // the next one is due
-	cause       error         // its last error
-	questions   int           // hellos that an audit has sent since the last welcome
-	refusals    int           // how many of the latest of those the provider has not taken
-	writes      int           // open ones
+	proved       bool // a hello or a hello-ack has come by it since its last error
+	worked       bool // it has been proved at some time
+	lossReported bool // the user was told of its loss
+	owesHelloAck bool
+	since        time.Duration // when it was first tried, or lost
+	helloAt      time.Duration // the next one is due
+	cause        error         // its last error
+	unanswered   int           // keepalive hellos since the last hello-ack
+	refusals     int           // how many of the latest of those the provider has not taken
+	writes       int           // open ones
 }
 
-func (p *path) greet(kind uint8, body []byte) error {
-	err := p.signal(kind, body, false)
+func (p *path) sendHandshake(kind uint8, body []byte) error {
+	err := p.sendControl(kind, body, false)
 	if err != nil && err != ErrBusy {
 		p.cause = err
 	}
 	return err
 }
 
-// signal sends a packet that has no number, and is not kept.
-func (p *path) signal(kind uint8, body []byte, farewell bool) error {
-	arena := &p.link.t.arena
-	packet := arena.take(preambleSize+len(body), false)
+// sendControl sends a packet that has no number, and is not kept.
+func (p *path) sendControl(kind uint8, body []byte, final bool) error {
+	pool := &p.link.t.pool
+	packet := pool.take(preambleSize+len(body), false)
 	if packet == nil {
 		return ErrBusy
 	}
-	defer arena.release(packet)
+	defer pool.release(packet)
 	packet.bytes = append(packet.bytes[:preambleSize], body...)
 	*preambleOf(packet.bytes) = p.link.preamble(kind)
 	preambleOf(packet.bytes).Rail = uint8(p.rail.index)
-	return p.transmit(packet, farewell)
+	return p.transmit(packet, final)
 }
 
-func (p *path) transmit(packet *packet, farewell bool) error {
+func (p *path) transmit(packet *packet, final bool) error {
 	r := p.rail
-	if len(packet.bytes) <= r.MaxInject && !farewell {
+	if len(packet.bytes) <= r.MaxInject && !final {
 		return r.Inject(p.address, packet.bytes)
 	}
-	err := r.begin(send{path: p, packet: packet, farewell: farewell}, func(op int) error {
-		return r.Send(op, p.address, packet.bytes, packet.block.regions[r.index], farewell)
+	err := r.begin(send{path: p, packet: packet, final: final}, func(op int) error {
+		return r.Send(op, p.address, packet.bytes, packet.block.regions[r.index], final)
 	})
 	if err == nil {
 		packet.holders++
@@ -67,12 +67,12 @@ func (p *path) lose(cause error) {
 	if p.cause = cause; !p.proved {
 		return
 	}
-	p.proved, p.since, p.questions, p.refusals = false, l.t.now(), 0, 0
+	p.proved, p.since, p.unanswered, p.refusals = false, l.t.now(), 0, 0
 	l.resend(p)
 	if l.chooseMain(); l.main == nil {
 		l.lostAt = p.since
-	} else if !p.mourned && !l.t.leaving && !l.peerLeft {
-		p.mourned = true
+	} else if !p.lossReported && !l.t.leaving && !l.peerLeft {
+		p.lossReported = true
 		l.t.config.Notice(fmt.Sprintf("highball: rank %d: %s failed on the way to rank %d (%v); its other rails carry on",
 			l.t.config.Self, p.rail.Device, l.id, cause))
 	}

@@ -21,14 +21,14 @@ type rail struct {
 	idle  []int // indices of sends
 }
 
-// A send is an open operation that carries a packet, or else a piece of a loan.
+// A send is an open operation that carries a packet, or else a chunk of an rdmaSend.
 type send struct {
 	path     *path
 	packet   *packet
-	loan     *loan
-	piece    int
-	silent   bool // the write has no notice
-	farewell bool
+	rdmaSend *rdmaSend
+	chunk    int
+	silent   bool // the write has no immediate data
+	final    bool
 }
 
 func newRail(t *Transport, index int, endpoint Endpoint) *rail {
@@ -43,7 +43,7 @@ func newRail(t *Transport, index int, endpoint Endpoint) *rail {
 func (r *rail) room(op int) []byte { return r.inbox.memory[op*longStride:][:maxPacket] }
 
 func (r *rail) listen() (err error) {
-	if r.inbox, err = r.t.arena.newBlock(r.Receives*longStride, []*rail{r}, false); err != nil {
+	if r.inbox, err = r.t.pool.newBlock(r.Receives*longStride, []*rail{r}, false); err != nil {
 		return err
 	}
 	for op := range r.Receives {
@@ -82,7 +82,7 @@ func (r *rail) poll(sink transport.LandingSink) {
 			r.fail(c.Err)
 		case c.Err != nil:
 		case c.Op == Written:
-			r.takeNotice(c.Notice>>pieceBits, int(c.Notice%maxPieces), sink)
+			r.takeImmediate(c.Immediate>>chunkBits, int(c.Immediate%maxChunks), sink)
 		case c.Op >= 0:
 			if l := r.t.receive(r, r.room(c.Op)[:c.Length], sink); l != nil && r.isLong(c.Length) {
 				l.noteLongPacket()
@@ -94,12 +94,12 @@ func (r *rail) poll(sink transport.LandingSink) {
 	}
 }
 
-func (r *rail) takeNotice(handle uint32, piece int, sink transport.LandingSink) {
-	if w := r.t.windows[handle]; w != nil && w.isMailbox {
+func (r *rail) takeImmediate(handle uint32, chunk int, sink transport.LandingSink) {
+	if w := r.t.buffers[handle]; w != nil && w.isEager {
 		w.link.owedSlots++
-		r.t.receive(r, w.slot(piece), sink)
+		r.t.receive(r, w.slot(chunk), sink)
 	} else {
-		r.t.landed(handle, piece, sink)
+		r.t.landed(handle, chunk, sink)
 	}
 }
 
@@ -132,13 +132,13 @@ func (r *rail) finish(i int, err error) {
 	s := r.sends[i]
 	r.sends[i], r.idle = send{}, append(r.idle, i)
 	l := s.path.link
-	if s.loan != nil {
+	if s.rdmaSend != nil {
 		l.written(s, err)
 		return
 	}
-	r.t.arena.release(s.packet)
-	if s.farewell {
-		l.parted, r.t.news = true, true
+	r.t.pool.release(s.packet)
+	if s.final {
+		l.finalAckDone, r.t.news = true, true
 	} else if err != nil {
 		s.path.lose(err)
 	}

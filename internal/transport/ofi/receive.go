@@ -33,8 +33,8 @@ func (t *Transport) receive(r *rail, packet []byte, sink transport.LandingSink) 
 	}
 	l.takeAcknowledgement(head.Acknowledged)
 	switch head.Kind {
-	case packetHello, packetWelcome:
-		l.takeGreeting(r, head, packet[preambleSize:])
+	case packetHello, packetHelloAck:
+		l.takeHandshake(r, head, packet[preambleSize:])
 	case packetOfRecords:
 		l.takeInOrder(head.Number, packet[preambleSize:], sink)
 	}
@@ -76,13 +76,13 @@ func (l *link) takeRecords(rest []byte, sink transport.LandingSink) {
 		switch r.Kind {
 		case recordFrame:
 			sink.Deliver(l.id, &r.Header, payload)
-		case recordWindow:
-			l.takeWindow(&r.Header, payload)
-		case recordMailbox:
-			l.box = invitationOf(&r.Header, payload)
-		case recordSpare:
-			l.t.takeSpare(&r.Header, payload, sink)
-		case recordPlaced:
+		case recordAdvert:
+			l.takeAdvert(&r.Header, payload)
+		case recordEagerAdvert:
+			l.eagerBuffer = advertOf(&r.Header, payload)
+		case recordInline:
+			l.t.takeInline(&r.Header, payload, sink)
+		case recordWritten:
 			l.t.landed(uint32(r.Source), int(r.Tag), sink)
 		case recordLeave:
 			l.takeLeave()
@@ -95,7 +95,7 @@ func (l *link) takeRecords(rest []byte, sink transport.LandingSink) {
 func (l *link) owe(bytes int) {
 	l.owedPackets++
 	l.owedBytes += bytes
-	if l.owedPackets >= maxInFlight/2 || l.owedBytes >= maxLogBytes/4 || l.owedSlots >= mailboxSlots/2 {
+	if l.owedPackets >= maxInFlight/2 || l.owedBytes >= maxLogBytes/4 || l.owedSlots >= eagerSlots/2 {
 		l.mustAcknowledge = true
 	}
 	if !l.listedOwing {
@@ -109,13 +109,13 @@ func (l *link) settle() { l.owedPackets, l.owedBytes, l.owedSlots, l.mustAcknowl
 
 // acknowledge reports whether it has to be tried again.
 func (l *link) acknowledge() (again bool) {
-	if !l.mustAcknowledge && !l.owesFarewell || l.main == nil {
+	if !l.mustAcknowledge && !l.owesFinalAck || l.main == nil {
 		return false
 	}
-	switch err := l.main.signal(packetAcknowledgement, nil, l.owesFarewell); err {
+	switch err := l.main.sendControl(packetAcknowledgement, nil, l.owesFinalAck); err {
 	case nil:
 		l.settle()
-		l.owesFarewell = false
+		l.owesFinalAck = false
 		return false
 	case ErrBusy:
 	default:

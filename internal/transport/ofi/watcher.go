@@ -16,10 +16,10 @@ import (
 // whether the polling has stopped, so that a busy program pays nothing for each message.
 type watcher struct {
 	poke        int // an eventfd
-	wake        func()
+	endSleep    func()
 	armed       atomic.Bool
 	wantsArming atomic.Bool
-	impatient   atomic.Bool // there is work that no event will announce
+	needsTimer  atomic.Bool // there is work that no event will announce
 	stopping    atomic.Bool
 	running     sync.WaitGroup
 }
@@ -52,7 +52,7 @@ func (w *watcher) wait(fds []unix.PollFd, timeout time.Duration) (poked bool) {
 	return n == 1
 }
 
-func (t *Transport) watch(nudge func()) {
+func (t *Transport) watch(wake func()) {
 	w, blind := &t.watcher, false
 	fds := []unix.PollFd{{Fd: int32(w.poke), Events: unix.POLLIN}}
 	for _, r := range t.rails {
@@ -64,7 +64,7 @@ func (t *Transport) watch(nudge func()) {
 		if !w.armed.Load() {
 			if !w.wait(fds[:1], nap) && !w.armed.Load() && t.polls.Load() == polls {
 				w.wantsArming.Store(true)
-				nudge()
+				wake()
 			}
 			continue
 		}
@@ -73,12 +73,12 @@ func (t *Transport) watch(nudge func()) {
 			tick = firstTick
 		}
 		timeout := slowTick
-		if seen = polls; blind || w.impatient.Load() {
+		if seen = polls; blind || w.needsTimer.Load() {
 			timeout = tick
 		}
 		if !w.wait(fds, timeout) {
 			w.armed.Store(false) // before the wake, so that a later sleeper pokes
-			w.wake()
+			w.endSleep()
 		}
 	}
 }
@@ -87,19 +87,19 @@ func (t *Transport) watch(nudge func()) {
 func (w *watcher) disarm() {
 	w.armed.Store(false)
 	w.signal()
-	w.wake()
+	w.endSleep()
 }
 
-func (w *watcher) setImpatient(impatient bool) {
-	if w.impatient.Load() != impatient {
-		if w.impatient.Store(impatient); impatient && w.armed.Load() {
+func (w *watcher) setNeedsTimer(needsTimer bool) {
+	if w.needsTimer.Load() != needsTimer {
+		if w.needsTimer.Store(needsTimer); needsTimer && w.armed.Load() {
 			w.signal()
 		}
 	}
 }
 
 // hurry sees to a poll within two naps, should the program stop calling.
-func (w *watcher) hurry() {
+func (w *watcher) requestPoll() {
 	if w.armed.Load() {
 		w.disarm()
 	}
@@ -107,7 +107,7 @@ func (w *watcher) hurry() {
 
 // arm reports whether the watcher will notice the next event.
 func (t *Transport) arm() bool {
-	t.audit()
+	t.keepAlive()
 	t.acknowledgeAll()
 	t.flush()
 	for _, r := range t.rails {
@@ -128,7 +128,7 @@ func (t *Transport) arm() bool {
 // PrepareSleep sees to it that the sleep ends at the next event. The caller has announced it already.
 func (t *Transport) PrepareSleep() {
 	if !t.arm() || t.news {
-		t.watcher.wake()
+		t.watcher.endSleep()
 	}
 }
 

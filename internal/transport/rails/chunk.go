@@ -8,14 +8,14 @@ import (
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
-// A chunk is a piece of long data. One that waits for its first sending may be a whole loan,
+// A chunk is a piece of long data. One that waits for its first sending may be a whole zero-copy send,
 // which is cut up as it goes.
 type chunk struct {
-	header transport.Header
-	data   []byte
-	lent   bool   // else the data is a copy, in a buffer of ours
-	number uint64 // from its first sending on, plus one
-	rail   *Rail
+	header   transport.Header
+	data     []byte
+	zeroCopy bool   // else the data is a copy, in a buffer of ours
+	number   uint64 // from its first sending on, plus one
+	rail     *Rail
 }
 
 type chunkQueue struct {
@@ -35,9 +35,9 @@ const (
 	maxCopies = 32
 	maxSpare  = 4
 
-	// chunkWindow bounds how far numbers run ahead of the acknowledgement, and so what the
+	// maxChunksAhead bounds how far numbers run ahead of the acknowledgement, and so what the
 	// receiver has to remember.
-	chunkWindow = 4096
+	maxChunksAhead = 4096
 )
 
 func (q *chunkQueue) reserve(most int) *chunk {
@@ -64,7 +64,7 @@ func (q *chunkQueue) next(limit int) *chunk {
 	c := q.waiting[0]
 	if c.number == 0 && len(c.data) > limit {
 		rest := c
-		c = &chunk{header: rest.header, data: rest.data[:limit], lent: true}
+		c = &chunk{header: rest.header, data: rest.data[:limit], zeroCopy: true}
 		rest.data = rest.data[limit:]
 		rest.header.Word += uint64(limit)
 	} else {
@@ -105,7 +105,7 @@ func (q *chunkQueue) forget(arrived func(*chunk) bool) {
 		if !arrived(c) {
 			return false
 		}
-		if !c.lent {
+		if !c.zeroCopy {
 			if q.copies--; len(q.spare) < maxSpare {
 				q.spare = append(q.spare, c)
 			}
@@ -125,7 +125,7 @@ func (q *chunkQueue) forget(arrived func(*chunk) bool) {
 
 func (b *Bundle) flushChunks(now time.Duration) {
 	q := &b.chunks
-	for len(q.waiting) > 0 && (q.waiting[0].number != 0 || q.numbered-q.acked < chunkWindow) {
+	for len(q.waiting) > 0 && (q.waiting[0].number != 0 || q.numbered-q.acked < maxChunksAhead) {
 		r, limit := b.railForChunk(now)
 		if r == nil {
 			return

@@ -20,11 +20,11 @@ type orderedLog struct {
 
 const (
 	entrySize = 4 + headerSize
-	farewell  = 1<<32 - 1 // in place of a length: the sender is leaving
+	leaveMark = 1<<32 - 1 // in place of a length: the sender is leaving
 
-	// logWindow bounds the log. The receiver acknowledges by quarters of it, with no frame
+	// maxLogBytes bounds the log. The receiver acknowledges by quarters of it, with no frame
 	// and no credit, so room always comes.
-	logWindow = 2 << 20
+	maxLogBytes = 2 << 20
 )
 
 func (l *orderedLog) end() uint64 { return l.first + uint64(len(l.bytes)) }
@@ -32,7 +32,7 @@ func (l *orderedLog) end() uint64 { return l.first + uint64(len(l.bytes)) }
 func (l *orderedLog) from(position uint64) []byte { return l.bytes[position-l.first:] }
 
 func (l *orderedLog) reserve(length int) (*transport.Header, []byte) {
-	if l.reserved = entrySize + length; l.end()-l.acked+uint64(l.reserved) > logWindow {
+	if l.reserved = entrySize + length; l.end()-l.acked+uint64(l.reserved) > maxLogBytes {
 		return nil, nil
 	}
 	l.makeRoom(l.reserved)
@@ -53,8 +53,8 @@ func (l *orderedLog) commit() {
 	l.bytes = l.bytes[:len(l.bytes)+l.reserved]
 }
 
-func (l *orderedLog) appendFarewell() {
-	l.bytes = append(order.AppendUint32(l.bytes, farewell), make([]byte, headerSize)...)
+func (l *orderedLog) appendLeave() {
+	l.bytes = append(order.AppendUint32(l.bytes, leaveMark), make([]byte, headerSize)...)
 }
 
 func (l *orderedLog) acknowledge(position uint64) {
@@ -64,7 +64,7 @@ func (l *orderedLog) acknowledge(position uint64) {
 
 // entryLength returns the whole size of the entry at the start of b.
 func entryLength(b []byte) int {
-	if length := order.Uint32(b); length != farewell {
+	if length := order.Uint32(b); length != leaveMark {
 		return entrySize + int(length)
 	}
 	return entrySize

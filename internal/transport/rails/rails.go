@@ -117,17 +117,17 @@ func (b *Bundle) Commit() {
 	}
 }
 
-// SendZeroCopy is transport.Lender's.
+// SendZeroCopy is transport.ZeroCopySender's.
 func (b *Bundle) SendZeroCopy(h transport.Header, data []byte) {
-	b.chunks.push(&chunk{header: h, data: data, lent: true})
+	b.chunks.push(&chunk{header: h, data: data, zeroCopy: true})
 }
 
-// EndZeroCopySend is transport.Lender's.
+// EndZeroCopySend is transport.ZeroCopySender's.
 func (b *Bundle) EndZeroCopySend(id uint32) {
-	b.chunks.forget(func(c *chunk) bool { return c.lent && c.header.ID == id })
+	b.chunks.forget(func(c *chunk) bool { return c.zeroCopy && c.header.ID == id })
 	for _, r := range b.rails {
 		// A repeat may be half written. The peer will discard it, but needs its length.
-		if r.chunk != nil && r.chunk.lent && r.chunk.header.ID == id {
+		if r.chunk != nil && r.chunk.zeroCopy && r.chunk.header.ID == id {
 			r.body, r.chunk = make([]byte, len(r.body)), nil
 		}
 	}
@@ -137,7 +137,7 @@ func (b *Bundle) EndZeroCopySend(id uint32) {
 func (b *Bundle) Ping() { b.got.ackOwed = true }
 
 // Leave tells the peer, after all frames so far, that this process wants nothing more of it.
-func (b *Bundle) Leave() { b.log.appendFarewell() }
+func (b *Bundle) Leave() { b.log.appendLeave() }
 
 // Departed reports whether the peer has said so.
 func (b *Bundle) Departed() bool { return b.departed }

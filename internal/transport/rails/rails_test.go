@@ -98,8 +98,8 @@ func carry(from, to *end, rail, n int) {
 	to.Receive(to.rails[rail], to)
 }
 
-// lend sends noise from a to b's memory.
-func lend(a, b *end, size int) []byte {
+// sendZeroCopy sends noise from a to b's memory.
+func sendZeroCopy(a, b *end, size int) []byte {
 	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	b.memory = make([]byte, size)
@@ -163,7 +163,7 @@ func TestFullLogGetsRoomWithNoFrameInReturn(t *testing.T) {
 	carry(a, b, 0, all)
 	b.Flush(0)
 	carry(b, a, 0, all)
-	if h, _ := a.Reserve(maxWhole, maxWhole); h == nil || len(b.tags) != logWindow/(maxWhole+entrySize) {
+	if h, _ := a.Reserve(maxWhole, maxWhole); h == nil || len(b.tags) != maxLogBytes/(maxWhole+entrySize) {
 		t.Errorf("after %d frames, room: %t", len(b.tags), h != nil)
 	}
 }
@@ -172,7 +172,7 @@ func TestStripesFollowSpeed(t *testing.T) {
 	const size, step = 32 << 20, time.Millisecond
 	for _, speeds := range [][]int{{60_000, 60_000}, {60_000, 12_000}, {6000, 60_000, 30_000}} { // bytes a step
 		a, b := pair(slices.Repeat([]int{256 << 10}, len(speeds))...)
-		data, total, steps := lend(a, b, size), 0, 0
+		data, total, steps := sendZeroCopy(a, b, size), 0, 0
 		for _, speed := range speeds {
 			total += speed
 		}
@@ -195,7 +195,7 @@ func TestStripesFollowSpeed(t *testing.T) {
 
 func TestLoanIsNotReadAfterReclaim(t *testing.T) {
 	a, b := pair(all, 1000)
-	data := lend(a, b, 50_000)
+	data := sendZeroCopy(a, b, 50_000)
 	want := slices.Clone(data)
 	a.Flush(0)
 	carry(a, b, 0, all)
@@ -220,7 +220,7 @@ func TestLoanIsNotReadAfterReclaim(t *testing.T) {
 
 func TestLateOriginalLeavesTheBufferAlone(t *testing.T) {
 	a, b := pair(all, all)
-	data := lend(a, b, 50_000)
+	data := sendZeroCopy(a, b, 50_000)
 	a.Flush(0)
 	carry(a, b, 0, 10_000)
 	a.Drop(a.rails[0], false)
@@ -245,7 +245,7 @@ func corruptStreams() map[string][]byte {
 		"no kind":           encoded(record{}),
 		"huge length":       encoded(record{kind: chunkRecord, length: 1<<32 - 1}),
 		"gap in the log":    encoded(record{kind: logRecord, position: 1}),
-		"chunk far ahead":   encoded(record{kind: chunkRecord, position: chunkWindow}),
+		"chunk far ahead":   encoded(record{kind: chunkRecord, position: maxChunksAhead}),
 		"ack of the unsent": encoded(record{kind: ackRecord, ackedLog: 1 << 40}),
 		"half a frame":      encoded(record{kind: logRecord, length: 2}, 1, 2),
 	}
@@ -266,7 +266,7 @@ func TestCorruptStreamsAreRefused(t *testing.T) {
 func FuzzReceive(f *testing.F) {
 	a, b := pair(all)
 	a.post(1, 2)
-	lend(a, b, 300)
+	sendZeroCopy(a, b, 300)
 	a.Leave()
 	a.Flush(0)
 	f.Add(a.wire(0).out, uint8(6))
@@ -277,7 +277,7 @@ func FuzzReceive(f *testing.F) {
 		play := func(piece int) *end {
 			a, b := pair(all)
 			b.post(1, 2, 3) // something for the stream to acknowledge
-			lend(b, a, 100)
+			sendZeroCopy(b, a, 100)
 			b.memory, a.wire(0).out = make([]byte, 1000), stream
 			for b.Flush(0); len(a.wire(0).out) > 0; b.Flush(0) {
 				carry(a, b, 0, piece)

@@ -15,7 +15,7 @@ type received struct {
 	position uint64              // in its log
 	floor    uint64              // every chunk below this number
 	above    map[uint64]struct{} // and these
-	unacked  int                 // bytes and chunks, as a share of the sender's windows
+	unacked  int                 // bytes and chunks, weighed so that maxLogBytes is all that the sender may have open
 	ackOwed  bool
 }
 
@@ -33,7 +33,7 @@ func (g *received) addChunk(number uint64) {
 		return
 	}
 	for g.floor++; ; g.floor++ {
-		g.count(logWindow / maxCopies)
+		g.count(maxLogBytes / maxCopies)
 		if !g.has(g.floor) {
 			return
 		}
@@ -42,7 +42,7 @@ func (g *received) addChunk(number uint64) {
 }
 
 func (g *received) count(n int) {
-	if g.unacked += n; g.unacked >= logWindow/4 {
+	if g.unacked += n; g.unacked >= maxLogBytes/4 {
 		g.ackOwed = true
 	}
 }
@@ -53,7 +53,7 @@ type reader struct {
 
 	// The chunk that is being read straight to its place.
 	landing record
-	place   []byte // what is left of that; nil to discard the bytes
+	dest    []byte // what is left of that; nil to discard the bytes
 	toLand  int
 }
 
@@ -95,18 +95,18 @@ func (b *Bundle) read(r *Rail, sink transport.LandingSink) (n int, full bool) {
 	}
 	// If a repeat has come by another rail meanwhile, the place may be the program's again.
 	if b.got.has(r.landing.position) {
-		r.place = nil
+		r.dest = nil
 		room = room[:min(len(room), r.toLand)]
 		n, r.Err = r.Wire.Read(room, nil)
 		r.toLand -= n
 		return n, n == len(room)
 	}
-	n, r.Err = r.Wire.Read(r.place, room[:recordSize]) // and no further: another chunk may follow
+	n, r.Err = r.Wire.Read(r.dest, room[:recordSize]) // and no further: another chunk may follow
 	landed := min(n, r.toLand)
 	full = n == r.toLand+recordSize
-	r.place, r.toLand, r.buffer = r.place[landed:], r.toLand-landed, r.buffer[:n-landed]
+	r.dest, r.toLand, r.buffer = r.dest[landed:], r.toLand-landed, r.buffer[:n-landed]
 	if r.toLand == 0 {
-		r.place = nil
+		r.dest = nil
 		b.got.addChunk(r.landing.position)
 		sink.Landed(b.peer, &r.landing.header, int(r.landing.length))
 	}
@@ -155,11 +155,11 @@ func (b *Bundle) startLanding(r *Rail, begun []byte, sink transport.LandingSink)
 		return false
 	}
 	if !b.got.has(rec.position) {
-		place := sink.Landing(&rec.header, int(rec.length))
-		if place == nil {
+		dest := sink.Landing(&rec.header, int(rec.length))
+		if dest == nil {
 			return false
 		}
-		r.place = place[copy(place, begun):]
+		r.dest = dest[copy(dest, begun):]
 	}
 	r.toLand = int(rec.length) - len(begun)
 	return true
@@ -172,7 +172,7 @@ func (b *Bundle) check(rec *record) error {
 	case rec.ackedLog > b.log.end() || rec.ackedChunks > b.chunks.numbered:
 		return fmt.Errorf("%w: it acknowledges what was never sent", ErrProtocol)
 	case rec.kind == logRecord && rec.position > b.got.position,
-		rec.kind == chunkRecord && rec.position >= b.got.floor+chunkWindow:
+		rec.kind == chunkRecord && rec.position >= b.got.floor+maxChunksAhead:
 		return fmt.Errorf("%w: it has a gap", ErrProtocol)
 	}
 	return nil
@@ -207,7 +207,7 @@ func (b *Bundle) takeEntries(h *transport.Header, entries []byte, sink transport
 		size := entryLength(entries)
 		b.got.position += uint64(size)
 		b.got.count(size)
-		if order.Uint32(entries) == farewell {
+		if order.Uint32(entries) == leaveMark {
 			b.departed, b.got.ackOwed = true, true
 		} else {
 			decodeHeader(h, entries[4:])

@@ -10,7 +10,7 @@ import (
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
-func (l *link) Split(size int) (fetch int, direct bool) {
+func (l *link) Split(size int) (get int, direct bool) {
 	switch {
 	case !l.direct || size < transport.DirectFrom:
 		return 0, false
@@ -34,7 +34,7 @@ func (l *link) copyDirect(call uintptr, here []byte, there uint64) bool {
 	}
 	n, errno := l.askKernel(call, here, there)
 	if errno == unix.ESRCH && l.t.kernel == nil { // the peer's main thread may have called pthread_exit
-		l.thread = threads.Representative(l.remote.pid)
+		l.thread = threads.Representative(l.theirs.pid)
 		n, errno = l.askKernel(call, here, there)
 	}
 	if errno != 0 && errno != unix.EFAULT { // a fault is about this one buffer
@@ -50,7 +50,7 @@ func (l *link) askKernel(call uintptr, here []byte, there uint64) (copied int, e
 	local := unix.Iovec{Base: unsafe.SliceData(here), Len: uint64(len(here))}
 	remote := unix.RemoteIovec{Base: uintptr(there), Len: len(here)}
 	// The engine bounds each copy, so Go's scheduler need not hear of it.
-	n, _, errno := unix.RawSyscall6(call, uintptr(cmp.Or(l.thread, l.remote.pid)),
+	n, _, errno := unix.RawSyscall6(call, uintptr(cmp.Or(l.thread, l.theirs.pid)),
 		uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
 	return int(n), errno
 }

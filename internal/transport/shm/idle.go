@@ -9,14 +9,14 @@ import (
 )
 
 // firstNap bounds the first sleep after any activity, and so the delay of a record that came
-// with no bell.
+// with no doorbell.
 const firstNap = time.Millisecond
 
-// napTicket marks a ticket for a first nap. The rest of a ticket is the door's sleep word.
+// napTicket marks a ticket for a first nap. The rest of a ticket is the doorbell's sleep word.
 const napTicket = 1 << 32
 
-// Patience is long beside the cost of waking where a process has a CPU to itself. In a crowd,
-// a pause is a turn given to another process, and a few of those are cheaper than a sleep.
+// Patience is long beside the cost of waking where a process has a CPU to itself. When oversubscribed,
+// a pause yields the CPU, and a few of those are cheaper than a sleep.
 func (t *Transport) Patience() time.Duration {
 	if t.config.Oversubscribed {
 		return 200 * time.Microsecond
@@ -24,7 +24,7 @@ func (t *Transport) Patience() time.Duration {
 	return 2 * time.Millisecond
 }
 
-// Pause spins on the rings, or in a crowd gives up the CPU.
+// Pause spins on the rings, or gives up the CPU when oversubscribed.
 func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 	const spins = 128
 	if t.GiveWay(idle); t.config.Oversubscribed {
@@ -42,7 +42,7 @@ func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 	}
 }
 
-// GiveWay lets others have the CPU: in a crowd, and after a while in any case, since another job
+// GiveWay lets others have the CPU: when oversubscribed, and after a while in any case, since another job
 // or a thread of this one may be on it.
 func (t *Transport) GiveWay(idle time.Duration) {
 	const selfishFor = 50 * time.Microsecond
@@ -51,7 +51,7 @@ func (t *Transport) GiveWay(idle time.Duration) {
 	}
 }
 
-// Yield gives up the CPU in a crowd, and among goroutines, which Go would let run for 10 ms.
+// Yield gives up the CPU when oversubscribed, and among goroutines, which Go would let run for 10 ms.
 func (t *Transport) Yield() {
 	if t.config.Oversubscribed || t.config.InProcess {
 		t.yieldCPU()
@@ -71,11 +71,11 @@ func (t *Transport) yieldCPU() {
 	}
 }
 
-// PrepareSleep has every peer ring the bell from now on.
+// PrepareSleep has every peer ring the doorbell from now on.
 func (t *Transport) PrepareSleep() (transport.Ticket, bool) {
-	t.door.preempt()
-	value, already := t.door.announceSleep()
-	t.door.preempt()
+	t.doorbell.preempt()
+	value, already := t.doorbell.announceSleep()
+	t.doorbell.preempt()
 	ticket, news := transport.Ticket(value), false
 	if already && t.Now() >= t.napEnds {
 		for _, l := range t.met {
@@ -95,29 +95,29 @@ func (t *Transport) PrepareSleep() (transport.Ticket, bool) {
 		cpu.Relax()
 		news = t.hasNews()
 	}
-	if t.door.preempt(); news && !already {
-		t.door.withdrawSleep(value)
+	if t.doorbell.preempt(); news && !already {
+		t.doorbell.withdrawSleep(value)
 	}
 	return ticket, !news
 }
 
-// Sleep waits on the door.
+// Sleep waits on the doorbell.
 func (t *Transport) Sleep(ticket transport.Ticket, timeout time.Duration) {
 	if ticket&napTicket != 0 && (timeout < 0 || timeout > firstNap) {
 		timeout = firstNap
 	}
 	if ticket&napTicket != 0 && !t.config.InProcess && t.kernel == nil {
-		futexNap(&t.door.sleep, uint32(ticket), timeout)
+		futexNap(&t.doorbell.sleep, uint32(ticket), timeout)
 	} else {
-		t.door.futexWait(&t.door.sleep, uint32(ticket), timeout)
+		t.doorbell.futexWait(&t.doorbell.sleep, uint32(ticket), timeout)
 	}
 }
 
-// EndSleep ends every sleep on the door.
-func (t *Transport) EndSleep() { t.door.wake() }
+// EndSleep ends every sleep on the doorbell.
+func (t *Transport) EndSleep() { t.doorbell.endSleep() }
 
-// AwaitWake waits for a knock on the door.
-func (t *Transport) AwaitWake() bool { return t.door.awaitNudge() }
+// AwaitWake waits until a peer, or WakeSelf, asks for asynchronous progress.
+func (t *Transport) AwaitWake() bool { return t.doorbell.awaitWake() }
 
-// WakeSelf knocks on this process's own door. It needs no lock.
-func (t *Transport) WakeSelf() { t.door.nudge() }
+// WakeSelf asks for this process's own asynchronous progress. It needs no lock.
+func (t *Transport) WakeSelf() { t.doorbell.wake() }

@@ -9,7 +9,7 @@ import (
 
 // A Kernel stands in for all that a Transport asks of the operating system, so that a simulator
 // can run the rest unchanged. A real process has none, and pays a test for nil where it was about
-// to wait, to read the clock or to ring a bell.
+// to wait, to read the clock or to ring a doorbell.
 type Kernel interface {
 	// Now reads the clock.
 	Now() time.Duration
@@ -39,7 +39,7 @@ type Segment struct {
 }
 
 // NewSimulated is New on a Kernel. The transport lies on the Go heap, needs no Close, and admits
-// no guests.
+// no remote processes.
 func NewSimulated(config Config, kernel Kernel) (*Transport, error) {
 	t, err := newTransport(config)
 	if err != nil {
@@ -48,7 +48,7 @@ func NewSimulated(config Config, kernel Kernel) (*Transport, error) {
 	l := plan(len(config.Local), config.PoolSize)
 	t.kernel = kernel
 	t.use(&segment{layout: l, memory: make([]byte, l.size()), fd: -1, kernel: kernel})
-	t.greeter = &simulatedGreeter{t: t, peers: make([]simulatedPeer, len(config.Local))}
+	t.exchange = &simulatedExchange{t: t, peers: make([]simulatedPeer, len(config.Local))}
 	return t, nil
 }
 
@@ -56,36 +56,36 @@ func NewSimulated(config Config, kernel Kernel) (*Transport, error) {
 func (t *Transport) Receive(s Segment) {
 	const somePID = 1
 	s.kernel, s.pid = t.kernel, somePID
-	peer := &t.greeter.(*simulatedGreeter).peers[s.index]
-	peer.remote = &s.segment
-	t.greeter.greet(s.index)
-	peer.remote.door().catchUp(t.index, peer.wantsNudge)
-	t.door.admit(s.index)
+	peer := &t.exchange.(*simulatedExchange).peers[s.index]
+	peer.theirs = &s.segment
+	t.exchange.sendSegment(s.index)
+	peer.theirs.doorbell().ringOverdue(t.index, peer.wantsWake)
+	t.doorbell.announcePeer(s.index)
 }
 
-// A simulatedGreeter leaves retries to its Kernel, which loses no segment.
-type simulatedGreeter struct {
+// A simulatedExchange leaves retries to its Kernel, which loses no segment.
+type simulatedExchange struct {
 	t     *Transport
 	peers []simulatedPeer
 }
 
 type simulatedPeer struct {
-	remote              *segment
-	greeted, wantsNudge bool
+	theirs          *segment
+	sent, wantsWake bool
 }
 
-func (g *simulatedGreeter) remote(index int) *segment { return g.peers[index].remote }
+func (x *simulatedExchange) segmentOf(index int) *segment { return x.peers[index].theirs }
 
-func (g *simulatedGreeter) greet(index int) {
-	if t := g.t; !g.peers[index].greeted {
-		g.peers[index].greeted = true
+func (x *simulatedExchange) sendSegment(index int) {
+	if t := x.t; !x.peers[index].sent {
+		x.peers[index].sent = true
 		t.kernel.Send(t.config.Local[index], Segment{t.index, *t.own})
 	}
 }
 
-// nudgeOnceMet follows a look at remote, and no segment arrives between the two.
-func (g *simulatedGreeter) nudgeOnceMet(index int) { g.peers[index].wantsNudge = true }
+// wakeOnceMapped is called only after segmentOf has returned nil, and no segment arrives between the two.
+func (x *simulatedExchange) wakeOnceMapped(index int) { x.peers[index].wantsWake = true }
 
-func (*simulatedGreeter) takeLeave(int) {}
-func (*simulatedGreeter) drain()        {}
-func (*simulatedGreeter) close() error  { return nil }
+func (*simulatedExchange) sendAgain(int) {}
+func (*simulatedExchange) drain()        {}
+func (*simulatedExchange) close() error  { return nil }

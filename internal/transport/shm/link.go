@@ -15,24 +15,24 @@ type link struct {
 	t         *Transport
 	index, id int
 	maxWhole  int
-	bell      int    // ours, on the peer's door
-	guest     *guest // nil within the job
+	bit       int            // ours, on the peer's doorbell
+	remote    *remoteProcess // nil within the job
 
 	// The frame between Reserve and Commit.
 	span          uint64
 	cellAndLength uint32
 
-	remote *segment // nil until the peer's greeting has come
-	door   door     // the peer's
-	cells  cellQueue
-	direct bool // no copy from or to the peer's memory has been refused
-	thread int  // stands for the peer in such copies, if its pid no longer does
+	theirs   *segment // nil until it has come from the peer
+	doorbell doorbell // the peer's
+	cells    cellQueue
+	direct   bool // no copy from or to the peer's memory has been refused
+	thread   int  // stands for the peer in such copies, if its pid no longer does
 
 	listed  bool // in Transport.active
 	watched bool // the peer has been told not to ring
 	lively  bool // it has delivered since the watched were last thinned
 
-	writtenAtNudge uint64 // Out.Written at the last nudge
+	writtenAtWake uint64 // Out.Written at the last Wake
 }
 
 func newLink(t *Transport, index int) *link {
@@ -46,25 +46,25 @@ func newLink(t *Transport, index int) *link {
 }
 
 // connected reports whether the peer's segment is mapped, and adopts it if that is news.
-func (l *link) connected() bool { return l.remote != nil || l.adopt() }
+func (l *link) connected() bool { return l.theirs != nil || l.adopt() }
 
 func (l *link) adopt() bool {
-	if l.guest != nil {
-		if l.remote = l.guest.remote.Load(); l.remote == nil {
+	if l.remote != nil {
+		if l.theirs = l.remote.theirs.Load(); l.theirs == nil {
 			return false
 		}
-		l.bell = l.remote.guestBell()
-		l.In.Head, l.In.Base, l.In.Mask = l.remote.ringIn(l.guest.in)
+		l.bit = l.theirs.remoteBit()
+		l.In.Head, l.In.Base, l.In.Mask = l.theirs.ringIn(l.remote.in)
 	} else {
-		if l.remote = l.t.greeter.remote(l.index); l.remote == nil {
+		if l.theirs = l.t.exchange.segmentOf(l.index); l.theirs == nil {
 			return false
 		}
-		l.bell = l.t.index
-		l.In.Head, l.In.Base, l.In.Mask = l.remote.ring(l.t.index)
+		l.bit = l.t.index
+		l.In.Head, l.In.Base, l.In.Mask = l.theirs.ring(l.t.index)
 	}
-	l.door = *l.remote.door()
+	l.doorbell = *l.theirs.doorbell()
 	l.In.ReleaseAt = (l.In.Mask + 1) / 4
-	l.direct = l.t.config.SingleCopy && l.remote.pid != 0
+	l.direct = l.t.config.SingleCopy && l.theirs.pid != 0
 	return true
 }
 
@@ -87,8 +87,8 @@ func (l *link) reserveInRing(length int) (*transport.Header, []byte) {
 	return (*transport.Header)(unsafe.Add(record, ring.HeaderAt)), unsafe.Slice((*byte)(unsafe.Add(record, ring.PayloadAt(length))), length)
 }
 
-// findRoom looks at what the reader has released. If that is too little, it asks for a ring of
-// the bell and looks once more, so that no release falls between the two.
+// findRoom looks at what the reader has released. If that is too little, it asks the reader to ring
+// the doorbell and looks once more, so that no release falls between the two.
 func (l *link) findRoom(span uint64) bool {
 	if l.Out.Refresh(); l.Out.Fits(span) {
 		return true
@@ -99,7 +99,7 @@ func (l *link) findRoom(span uint64) bool {
 }
 
 func (l *link) askForRoom() {
-	l.t.door.preempt()
+	l.t.doorbell.preempt()
 	if atomic.LoadUint32(&l.Out.Head.WantsRoom) == 0 {
 		atomic.StoreUint32(&l.Out.Head.WantsRoom, 1)
 	}
@@ -113,37 +113,37 @@ func (l *link) Commit() {
 }
 
 func (l *link) Announce() {
-	l.t.door.preempt()
-	if l.remote == nil {
-		// The greeter rings when it has mapped the peer. This fence sees to it that either it
+	l.t.doorbell.preempt()
+	if l.theirs == nil {
+		// The segment exchange rings when it has mapped the peer. This fence sees to it that either it
 		// does so after our write, or we find the mapping.
 		cpu.Fence()
 		if !l.adopt() {
 			return
 		}
 	}
-	l.door.ring(l.bell)
+	l.doorbell.ring(l.bit)
 }
 
 func (l *link) Wake() {
 	switch {
 	case l.connected():
-		// A record may have come with no bell, and the peer would not look long enough to sweep.
-		if l.writtenAtNudge != l.Out.Written {
-			l.writtenAtNudge = l.Out.Written
-			l.door.ring(l.bell)
+		// A record may have come with no doorbell, and the peer would not look long enough to sweep.
+		if l.writtenAtWake != l.Out.Written {
+			l.writtenAtWake = l.Out.Written
+			l.doorbell.ring(l.bit)
 		}
-		l.door.nudge()
-	case l.guest != nil:
-		l.t.house.nudgeOnceMet(l.guest)
+		l.doorbell.wake()
+	case l.remote != nil:
+		l.t.remoteJobs.wakeOnceMapped(l.remote)
 	default:
-		l.t.greeter.nudgeOnceMet(l.index)
+		l.t.exchange.wakeOnceMapped(l.index)
 	}
 }
 
 func (l *link) Release(sink transport.Sink) {
 	if l.lively = true; l.In.Read >= l.In.ReleaseAt && l.In.Release() {
-		l.door.ring(l.bell)
+		l.doorbell.ring(l.bit)
 		sink.Stalled(l.id)
 	}
 }
@@ -163,7 +163,7 @@ func (l *link) drain(sink transport.Sink) (more bool) {
 			more = sink.Deliver(l.id, header, unsafe.Slice((*byte)(unsafe.Add(record, ring.PayloadAt(length))), length))
 			in.Read += ring.Span(length)
 		} else {
-			more = sink.Deliver(l.id, header, l.remote.cell(cell-1, length))
+			more = sink.Deliver(l.id, header, l.theirs.cell(cell-1, length))
 			in.Read += cpu.Line
 			in.ReleaseAt = in.Read // the writer wants its cell back
 		}

@@ -12,13 +12,13 @@ import (
 //
 // A writer publishes a record and then reads Watched, with no fence between: one would cost
 // more than the message. So when a reader stops watching, a record may be on its way with no
-// bell. It shows within a microsecond or so, and sweeps find it: one ring now and then while
+// doorbell. It shows within a microsecond or so, and sweeps find it: one ring now and then while
 // polling, and all of them before a long sleep. A reader that has left MPI does neither, so a
-// writer that nudges it also rings.
+// writer that wakes it also rings.
 type polling struct {
 	active   []*link // watched, or rung and not yet found empty
 	watching int
-	turnAway int // bells from peers for whom there was no place among the watched
+	turnAway int // doorbells from peers for whom there was no place among the watched
 	polls    int
 	swept    int
 }
@@ -26,14 +26,14 @@ type polling struct {
 const (
 	defaultMostPolled = 16
 	pollsPerSweep     = 64
-	thinAfter         = 16 // bells turned away, for each place among the watched
+	thinAfter         = 16 // doorbells turned away, for each place among the watched
 )
 
 // Poll delivers what the active rings hold.
 func (t *Transport) Poll(sink transport.Sink) (news bool) {
-	if t.door.rung() {
+	if t.doorbell.rung() {
 		news = true
-		t.answerBells()
+		t.scanDoorbell()
 	}
 	if t.polls++; t.polls%pollsPerSweep == 0 && len(t.met) > t.watching {
 		t.swept = (t.swept + 1) % len(t.met)
@@ -61,17 +61,17 @@ func (t *Transport) Poll(sink transport.Sink) (news bool) {
 	return news
 }
 
-func (t *Transport) answerBells() {
-	for word := range t.door.bells {
-		if t.door.bells[word].Load() == 0 {
+func (t *Transport) scanDoorbell() {
+	for word := range t.doorbell.bits {
+		if t.doorbell.bits[word].Load() == 0 {
 			continue
 		}
-		t.door.preempt()
-		for rung := t.door.bells[word].Swap(0); rung != 0; rung &= rung - 1 {
-			// A peer that is not mapped yet is rung for by the greeter, when it is.
-			if bell := word*64 + bits.TrailingZeros64(rung); bell == t.own.guestBell() {
-				t.house.answerBell()
-			} else if l := t.link(bell); l.connected() {
+		t.doorbell.preempt()
+		for rung := t.doorbell.bits[word].Swap(0); rung != 0; rung &= rung - 1 {
+			// A peer that is not mapped yet is rung for by the segment exchange, when it is.
+			if bit := word*64 + bits.TrailingZeros64(rung); bit == t.own.remoteBit() {
+				t.remoteJobs.scan()
+			} else if l := t.link(bit); l.connected() {
 				t.activate(l)
 				t.watch(l)
 			}
@@ -95,7 +95,7 @@ func (t *Transport) sweep(l *link) (found bool) {
 
 func (t *Transport) watch(l *link) {
 	switch {
-	case l.watched || t.door.asleep(): // another thread depends on the bells
+	case l.watched || t.doorbell.asleep(): // another thread depends on the doorbell
 	case t.watching < t.config.MostPolled:
 		l.watched, l.lively = true, true
 		t.watching++
@@ -132,5 +132,5 @@ func (t *Transport) hasNews() bool {
 			return true
 		}
 	}
-	return t.door.rung()
+	return t.doorbell.rung()
 }

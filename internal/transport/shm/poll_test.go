@@ -15,9 +15,9 @@ type countingSink struct{ frames int }
 func (s *countingSink) Deliver(int, *transport.Header, []byte) bool { s.frames++; return true }
 func (s *countingSink) Stalled(int)                                 {}
 
-// A writer that finds its ring watched rings no bell, though the reader may just have stopped
-// watching. If the reader then computes, the one poll that a nudge brings must find the record.
-func TestANudgeShowsARecordThatCameWithNoBell(t *testing.T) {
+// A writer that finds its ring watched rings no doorbell, though the reader may just have stopped
+// watching. If the reader then computes, the one poll that a wake brings must find the record.
+func TestAWakeShowsARecordThatCameWithNoDoorbell(t *testing.T) {
 	job := fmt.Sprintf("shm-%x", rand.Uint64())
 	var ends [2]*Transport
 	for id := range ends {
@@ -32,11 +32,11 @@ func TestANudgeShowsARecordThatCameWithNoBell(t *testing.T) {
 	for !out.connected() {
 		runtime.Gosched()
 	}
-	for _, end := range ends { // so that no greeter rings later
-		if err := end.greeter.(*greeter).listener.close(); err != nil {
+	for _, end := range ends { // so that no exchange rings later
+		if err := end.exchange.(*socketExchange).listener.close(); err != nil {
 			t.Fatal(err)
 		}
-		end.greeter.(*greeter).receivers.Wait()
+		end.exchange.(*socketExchange).receivers.Wait()
 	}
 	reader.Poll(sink)
 	reader.unwatch(reader.link(0))
@@ -48,6 +48,6 @@ func TestANudgeShowsARecordThatCameWithNoBell(t *testing.T) {
 		t.Errorf("the poll delivered %d frames, want 1", sink.frames)
 	}
 	if out.Wake(); reader.Poll(sink) {
-		t.Error("a second nudge, with nothing written, passed for news")
+		t.Error("a second wake, with nothing written, passed for news")
 	}
 }

@@ -6,11 +6,11 @@ import (
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
-// A pool lends the cells of this process's segment to its links, for long data. A cell is free
+// A pool allocates the cells of this process's segment to its links, for long data. A cell is free
 // again once the record that points to it is released, so returning one takes no frame.
 type pool struct {
 	free    []uint16
-	unused  int // the first cell that has never been lent, and so takes no memory yet
+	unused  int // the first cell that has never been used, and so takes no memory yet
 	cells   int
 	holders []*link // the links that may hold cells
 }
@@ -22,7 +22,7 @@ const cellsPerLink = 8
 
 // A cellQueue holds the cells that a link has in flight, oldest first.
 type cellQueue struct {
-	loans [cellsPerLink]struct {
+	entries [cellsPerLink]struct {
 		cell uint16
 		end  uint64 // the position after its record
 	}
@@ -37,10 +37,10 @@ func (l *link) reserveLong(most int) (*transport.Header, []byte) {
 	if !l.Out.Fits(cpu.Line) && !l.findRoom(cpu.Line) {
 		return nil, nil
 	}
-	cell, ok := l.borrowCell()
+	cell, ok := l.allocCell()
 	if !ok && l.cells.count > 0 {
 		l.askForRoom()
-		if cell, ok = l.borrowCell(); !ok && l.cells.count > 0 {
+		if cell, ok = l.allocCell(); !ok && l.cells.count > 0 {
 			return nil, nil
 		}
 	}
@@ -48,8 +48,8 @@ func (l *link) reserveLong(most int) (*transport.Header, []byte) {
 		return l.reserveInRing(min(most, l.maxWhole))
 	}
 	header, _ := l.reserveInRing(0)
-	loan := &l.cells.loans[(l.cells.first+l.cells.count)%cellsPerLink]
-	loan.cell, loan.end = cell, l.Out.Written+cpu.Line
+	entry := &l.cells.entries[(l.cells.first+l.cells.count)%cellsPerLink]
+	entry.cell, entry.end = cell, l.Out.Written+cpu.Line
 	l.cells.count++
 	if !l.cells.listed {
 		l.cells.listed = true
@@ -60,8 +60,8 @@ func (l *link) reserveLong(most int) (*transport.Header, []byte) {
 	return header, l.t.own.cell(int(cell), length)
 }
 
-func (l *link) borrowCell() (cell uint16, ok bool) {
-	if l.returnCells(); l.cells.count == cellsPerLink {
+func (l *link) allocCell() (cell uint16, ok bool) {
+	if l.freeCells(); l.cells.count == cellsPerLink {
 		return 0, false
 	}
 	p := &l.t.pool
@@ -79,13 +79,13 @@ func (l *link) borrowCell() (cell uint16, ok bool) {
 	return uint16(p.unused - 1), true
 }
 
-func (l *link) returnCells() {
+func (l *link) freeCells() {
 	q := &l.cells
 	if q.count == 0 {
 		return
 	}
-	for released := l.Out.Refresh(); q.count > 0 && q.loans[q.first].end <= released; q.count-- {
-		l.t.pool.free = append(l.t.pool.free, q.loans[q.first].cell)
+	for released := l.Out.Refresh(); q.count > 0 && q.entries[q.first].end <= released; q.count-- {
+		l.t.pool.free = append(l.t.pool.free, q.entries[q.first].cell)
 		q.first = (q.first + 1) % cellsPerLink
 	}
 }
@@ -93,7 +93,7 @@ func (l *link) returnCells() {
 func (p *pool) collect() {
 	kept := p.holders[:0]
 	for _, l := range p.holders {
-		l.returnCells()
+		l.freeCells()
 		if l.cells.listed = l.cells.count > 0; l.cells.listed {
 			kept = append(kept, l)
 		}

@@ -12,13 +12,13 @@ import (
 	"github.com/highball-mpi/highball/internal/ring"
 )
 
-// A layout says where things lie in a segment: the door, then a ring for each process of the
-// host, then the cells, then the commons.
+// A layout says where things lie in a segment: the doorbell, then a ring for each process of the
+// host, then the cells, then the arena.
 type layout struct {
 	processes int
 	ringSize  int
 	cells     int
-	commons   int // bytes
+	arena     int // bytes
 }
 
 const (
@@ -29,7 +29,7 @@ const (
 	mostCells = ring.CellMask
 )
 
-// plan shares a pool out: rings take up to half, cells a third of the rest, and the commons
+// plan shares a pool out: rings take up to half, cells a third of the rest, and the arena
 // what remains. The least rings are there
 // whatever the pool's size, and they alone can carry any message.
 func plan(processes, poolSize int) layout {
@@ -38,7 +38,7 @@ func plan(processes, poolSize int) layout {
 	l := layout{processes: processes, ringSize: min(1<<(bits.Len(uint(share))-1), mostRing)}
 	rest := max(poolSize-peers*l.ringStride(), 0)
 	l.cells = min(rest/3/cellSize, mostCells)
-	l.commons = (rest - l.cells*cellSize) &^ (page - 1)
+	l.arena = (rest - l.cells*cellSize) &^ (page - 1)
 	return l
 }
 
@@ -53,10 +53,10 @@ func (l layout) ringStride() int {
 }
 
 func (l layout) ringAt(index int) int {
-	return roundToPage(doorSize(l.processes)) + index*l.ringStride()
+	return roundToPage(doorbellSize(l.processes)) + index*l.ringStride()
 }
 func (l layout) cellAt(cell int) int { return l.ringAt(l.processes) + cell*cellSize }
-func (l layout) size() int           { return l.cellAt(l.cells) + l.commons }
+func (l layout) size() int           { return l.cellAt(l.cells) + l.arena }
 
 // A segment is a mapping of this process's memfd or of a peer's.
 type segment struct {
@@ -106,7 +106,7 @@ func (s *segment) cell(cell, length int) []byte {
 	return s.memory[at : at+length : at+length]
 }
 
-func (s *segment) commonsMemory() []byte { return s.memory[s.cellAt(s.cells):] }
+func (s *segment) arenaMemory() []byte { return s.memory[s.cellAt(s.cells):] }
 
 func (s *segment) close() error {
 	err := unix.Munmap(s.memory)

@@ -1,12 +1,12 @@
 // Package shm carries frames between the processes of one host, through shared memory.
 //
-// Each process owns one segment, a memfd that it hands to a peer when they first have to do
-// with each other. The segment holds the process's door, a ring towards each peer, and a pool
+// Each process owns one segment, a memfd that it passes to a peer when they first
+// communicate. The segment holds the process's doorbell, a ring towards each peer, and a pool
 // of cells for long data. It is sparse: a ring costs nothing until it is used. Since a writer
 // owns its rings, it can send before the peer has even started.
 //
-// A reader polls the rings of its few busiest peers directly. The others ring a bell on its
-// door, and so does everybody while it sleeps.
+// A reader polls the rings of its few busiest peers directly. The others ring its
+// doorbell, and so does everybody while it sleeps.
 package shm
 
 import (
@@ -47,28 +47,28 @@ type Config struct {
 
 // A Transport is one process's end of the host's shared memory.
 type Transport struct {
-	config  Config
-	index   int // of this process in config.Local
-	own     *segment
-	door    door
-	kernel  Kernel // nil outside the simulator
-	greeter segmentExchange
-	house   *guesthouse // nil until guests are admitted
-	pool    pool
-	started time.Time
-	napEnds time.Duration // when the first nap of this sleep is over
+	config     Config
+	index      int // of this process in config.Local
+	own        *segment
+	doorbell   doorbell
+	kernel     Kernel // nil outside the simulator
+	exchange   segmentExchange
+	remoteJobs *remoteJobs // nil before AcceptRemote
+	pool       pool
+	started    time.Time
+	napEnds    time.Duration // when the first nap of this sleep is over
 
 	links []*link // by local index; nil until used
 	met   []*link // those that are not nil
 	polling
 }
 
-// A segmentExchange gets a process the segments of its peers. See greeter for its methods.
+// A segmentExchange gets a process the segments of its peers. See socketExchange for its methods.
 type segmentExchange interface {
-	greet(index int)
-	remote(index int) *segment
-	nudgeOnceMet(index int)
-	takeLeave(index int)
+	sendSegment(index int)
+	segmentOf(index int) *segment
+	wakeOnceMapped(index int)
+	sendAgain(index int)
 	drain()
 	close() error
 }
@@ -87,7 +87,7 @@ func New(config Config) (*Transport, error) {
 	if config.SingleCopy && config.Ancestor != 0 {
 		admitCopiesFrom(config.Ancestor)
 	}
-	if t.greeter, err = newGreeter(config, t.index, t.own); err != nil {
+	if t.exchange, err = newSocketExchange(config, t.index, t.own); err != nil {
 		return nil, errors.Join(err, t.own.close())
 	}
 	return t, nil
@@ -102,19 +102,19 @@ func newTransport(config Config) (*Transport, error) {
 	return &Transport{config: config, index: index, links: make([]*link, len(config.Local)), started: time.Now()}, nil
 }
 
-func (t *Transport) use(own *segment) { t.own, t.door, t.pool = own, *own.door(), newPool(own) }
+func (t *Transport) use(own *segment) { t.own, t.doorbell, t.pool = own, *own.doorbell(), newPool(own) }
 
 // Reaches reports whether a process is one of this host's.
 func (t *Transport) Reaches(peer int) bool {
 	_, ok := slices.BinarySearch(t.config.Local, peer)
-	return ok || t.house.expects(peer)
+	return ok || t.remoteJobs.expects(peer)
 }
 
 // Link returns the path to a process of this host.
 func (t *Transport) Link(peer int) transport.Link {
 	index, ok := slices.BinarySearch(t.config.Local, peer)
 	if !ok {
-		return t.house.link(peer)
+		return t.remoteJobs.link(peer)
 	}
 	return t.link(index)
 }
@@ -123,7 +123,7 @@ func (t *Transport) link(index int) *link {
 	if t.links[index] == nil {
 		t.links[index] = newLink(t, index)
 		t.met = append(t.met, t.links[index])
-		t.greeter.greet(index)
+		t.exchange.sendSegment(index)
 	}
 	return t.links[index]
 }
@@ -136,20 +136,20 @@ func (t *Transport) Now() time.Duration {
 	return time.Since(t.started)
 }
 
-// Stop makes AwaitNudge return false.
-func (t *Transport) Stop() { t.door.shut() }
+// Stop makes AwaitWake return false.
+func (t *Transport) Stop() { t.doorbell.close() }
 
-// HandOver sees that peers can read all that was written, after this process has gone.
-func (t *Transport) HandOver() {
+// Leave sees that peers can read all that was written, after this process has gone.
+func (t *Transport) Leave() {
 	for _, l := range t.met {
-		if l.guest == nil && l.Out.Written > 0 && t.greeter.remote(l.index) == nil {
-			t.greeter.takeLeave(l.index)
+		if l.remote == nil && l.Out.Written > 0 && t.exchange.segmentOf(l.index) == nil {
+			t.exchange.sendAgain(l.index)
 		}
 	}
-	t.greeter.drain()
+	t.exchange.drain()
 }
 
 // Close frees everything. No other method may be running, or be called later.
 func (t *Transport) Close() error {
-	return errors.Join(t.house.close(), t.greeter.close(), t.own.close())
+	return errors.Join(t.remoteJobs.close(), t.exchange.close(), t.own.close())
 }

@@ -17,42 +17,42 @@ import (
 	"github.com/highball-mpi/highball/internal/version"
 )
 
-// A greeting travels on a connection of its own, with the sender's memfd. The sender closes it
+// A hello describes a segment. It travels on a connection of its own, with the sender's memfd. The sender closes it
 // at once, so no descriptor is held for a peer.
 //
 // The connection is a stream: when the sender writes and closes during a non-blocking read of a
 // SOCK_SEQPACKET, Linux can report the end of the connection ahead of the message.
-type greeting struct {
+type hello struct {
 	index int
 	layout
-	badge uint64 // of a guest, whose index is that of its slot
+	globalID uint64 // of a remote process, whose index is that of its ring's extent
 }
 
 const (
-	// revision opens a greeting. It changes with the layout of shared memory, which a Go program
+	// revision opens a hello. It changes with the layout of shared memory, which a Go program
 	// keeps from the release that it was built with.
-	revision     = "highshm2"
-	greetingSize = len(revision) + 28
+	revision  = "highshm2"
+	helloSize = len(revision) + 28
 )
 
-func (g greeting) encode() []byte {
+func (h hello) encode() []byte {
 	b := []byte(revision)
-	for _, n := range []int{g.index, g.processes, g.ringSize, g.cells, g.commons} {
+	for _, n := range []int{h.index, h.processes, h.ringSize, h.cells, h.arena} {
 		b = binary.LittleEndian.AppendUint32(b, uint32(n))
 	}
-	return binary.LittleEndian.AppendUint64(b, g.badge)
+	return binary.LittleEndian.AppendUint64(b, h.globalID)
 }
 
-func decodeGreeting(b []byte) greeting {
+func decodeHello(b []byte) hello {
 	field := func(i int) int { return int(binary.LittleEndian.Uint32(b[4*i:])) }
-	return greeting{field(0), layout{processes: field(1), ringSize: field(2), cells: field(3), commons: field(4)}, binary.LittleEndian.Uint64(b[20:])}
+	return hello{field(0), layout{processes: field(1), ringSize: field(2), cells: field(3), arena: field(4)}, binary.LittleEndian.Uint64(b[20:])}
 }
 
 func address(job string, id int) *unix.SockaddrUnix {
 	return &unix.SockaddrUnix{Name: fmt.Sprintf("@highball/%s/%d", job, id)}
 }
 
-func sendGreeting(in ownsocket.Namespace, to *unix.SockaddrUnix, hello greeting, memfd int) error {
+func sendHello(in ownsocket.Namespace, to *unix.SockaddrUnix, h hello, memfd int) error {
 	socket, err := in.Socket()
 	if err != nil {
 		return err
@@ -64,17 +64,17 @@ func sendGreeting(in ownsocket.Namespace, to *unix.SockaddrUnix, hello greeting,
 	if _, err := in.PeerOf(socket); err != nil {
 		return err
 	}
-	return unix.Sendmsg(socket, hello.encode(), unix.UnixRights(memfd), nil, unix.MSG_NOSIGNAL)
+	return unix.Sendmsg(socket, h.encode(), unix.UnixRights(memfd), nil, unix.MSG_NOSIGNAL)
 }
 
-// A listener takes greetings in. It waits in Go's poller, so it holds no thread.
+// A listener takes hellos in. It waits in Go's poller, so it holds no thread.
 type listener struct {
 	in     ownsocket.Namespace
 	file   *os.File
 	closed atomic.Bool
 
-	mu     sync.Mutex // one greeting at a time
-	silent sync.Map   // connections whose greeting has yet to come
+	mu     sync.Mutex // one hello at a time
+	silent sync.Map   // connections whose hello has yet to come
 }
 
 func listen(in ownsocket.Namespace, at *unix.SockaddrUnix) (*listener, error) {
@@ -92,10 +92,10 @@ func listen(in ownsocket.Namespace, at *unix.SockaddrUnix) (*listener, error) {
 	return &listener{in: in, file: os.NewFile(uintptr(socket), at.Name)}, nil
 }
 
-type welcomeFunc func(hello greeting, memfd, pid int) error
+type acceptFunc func(peer hello, memfd, pid int) error
 
-// serve passes greetings to welcome until the listener is closed, or one can't be taken.
-func (l *listener) serve(welcome welcomeFunc) error {
+// serve passes hellos to accept until the listener is closed, or one can't be taken.
+func (l *listener) serve(accept acceptFunc) error {
 	var waiters sync.WaitGroup
 	var failure atomic.Pointer[error]
 	fail := func(err error) {
@@ -109,17 +109,17 @@ func (l *listener) serve(welcome welcomeFunc) error {
 			if err != nil {
 				return err
 			}
-			if err = l.receive(socket, welcome); !errors.Is(err, unix.EAGAIN) {
+			if err = l.receive(socket, accept); !errors.Is(err, unix.EAGAIN) {
 				if err = errors.Join(err, unix.Close(socket)); err != nil {
 					return err
 				}
 				continue
 			}
 			// The peer was descheduled between its connect and its send.
-			file := os.NewFile(uintptr(socket), "greeting")
+			file := os.NewFile(uintptr(socket), "hello")
 			l.silent.Store(file, nil)
 			waiters.Go(func() {
-				err := whenReadable(file, func(socket int) error { return l.receive(socket, welcome) })
+				err := whenReadable(file, func(socket int) error { return l.receive(socket, accept) })
 				l.silent.Delete(file)
 				_ = file.Close()
 				fail(err)
@@ -152,27 +152,27 @@ func whenReadable(file *os.File, read func(fd int) error) error {
 	return result
 }
 
-// receive reads one connection's greeting. It passes over strangers, and what brings no descriptor.
-func (l *listener) receive(socket int, welcome welcomeFunc) error {
+// receive reads one connection's hello. It passes over other users, and what brings no descriptor.
+func (l *listener) receive(socket int, accept acceptFunc) error {
 	pid, err := l.in.PeerOf(socket)
 	if errors.Is(err, ownsocket.ErrStranger) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	body := make([]byte, greetingSize)
+	body := make([]byte, helloSize)
 	n, fds, err := ownsocket.Receive(socket, body, 1)
 	defer ownsocket.CloseAll(fds)
 	if len(fds) != 1 {
 		return err // with none, the sender's call failed, and it will connect again
 	}
 	fields, known := bytes.CutPrefix(body, []byte(revision))
-	if !known || n != greetingSize {
+	if !known || n != helloSize {
 		return fmt.Errorf("process %d has another version of Highball than this one's %s; build the job's Go programs with that", pid, version.Number)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return welcome(decodeGreeting(fields), fds[0], pid)
+	return accept(decodeHello(fields), fds[0], pid)
 }
 
 func (l *listener) close() error {

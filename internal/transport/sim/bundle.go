@@ -12,16 +12,16 @@ import (
 // A bundle is one end of a link made of rails. It does for them what package tcp does.
 type bundle struct {
 	*rails.Bundle
-	process *Process
-	far     *bundle
-	cable   *cable
-	fresh   []*wire // connected, and not yet added
-	stirred bool
+	process  *Process
+	far      *bundle
+	cable    *cable
+	fresh    []*wire // connected, and not yet added
+	notified bool
 }
 
-// A cable is what the two ends share: a lane for each rail, which has one connection at a time.
+// A cable is what the two ends share. Each of its rails has one connection at a time.
 type cable struct {
-	lanes    []uint64 // the ID of each one's connection; 0 while it has none
+	railIDs  []uint64 // the ID of each one's connection; 0 while it has none
 	lastID   uint64
 	cutsLeft int
 }
@@ -30,29 +30,29 @@ func (p *Process) bundleTo(peer *Process) *bundle {
 	if i := slices.IndexFunc(p.bundles, func(b *bundle) bool { return b.far.process == peer }); i >= 0 {
 		return p.bundles[i]
 	}
-	c := &cable{lanes: make([]uint64, p.world.config.Rails), cutsLeft: p.world.config.Cuts}
+	c := &cable{railIDs: make([]uint64, p.world.config.Rails), cutsLeft: p.world.config.Cuts}
 	near := &bundle{Bundle: rails.NewBundle(peer.id), process: p, cable: c}
 	near.far = &bundle{Bundle: rails.NewBundle(p.id), process: peer, cable: c, far: near}
 	p.bundles, peer.bundles = append(p.bundles, near), append(peer.bundles, near.far)
-	for lane := range c.lanes {
-		near.connect(lane)
+	for rail := range c.railIDs {
+		near.connect(rail)
 	}
 	return near
 }
 
 // connect makes a connection, which each end takes up at its own time.
-func (b *bundle) connect(lane int) {
+func (b *bundle) connect(rail int) {
 	w, c := b.process.world, b.cable
 	c.lastID++
-	c.lanes[lane] = c.lastID
+	c.railIDs[rail] = c.lastID
 	room := max(w.config.Room, 1000) << w.random.IntN(4)
 	slowness := time.Duration(10) << w.random.IntN(10)
 	ends := [2]*wire{{owner: b}, {owner: b.far}}
 	for i, end := range ends {
-		end.other, end.lane, end.id, end.room, end.perKB, end.lifetime = ends[1-i], lane, c.lastID, room, slowness, -1
+		end.other, end.rail, end.id, end.room, end.perKB, end.lifetime = ends[1-i], rail, c.lastID, room, slowness, -1
 		w.after(w.delay(), func() {
 			end.owner.fresh = append(end.owner.fresh, end)
-			end.owner.stir()
+			end.owner.notify()
 		})
 	}
 	if c.cutsLeft > 0 {
@@ -61,11 +61,11 @@ func (b *bundle) connect(lane int) {
 	}
 }
 
-// stir gives the process news of this bundle. If it does not poll, its background goroutine will.
-func (b *bundle) stir() {
+// notify gives the process news of this bundle. If it does not poll, its background goroutine will.
+func (b *bundle) notify() {
 	const nap = time.Millisecond
 	p, w := b.process, b.process.world
-	if b.stirred = true; len(p.roomAt) == 0 {
+	if b.notified = true; len(p.roomAt) == 0 {
 		p.roomAt = append(p.roomAt, w.now)
 	}
 	p.expect(news, w.now)
@@ -75,17 +75,17 @@ func (b *bundle) stir() {
 	p.watched = true
 	w.after(nap, func() {
 		if p.watched = false; len(p.roomAt) > 0 {
-			p.nudgeAt = append(p.nudgeAt, w.now)
-			p.expect(nudge, w.now)
+			p.wakeAt = append(p.wakeAt, w.now)
+			p.expect(wakeRequest, w.now)
 		}
 	})
 }
 
 func (b *bundle) poll(sink transport.Sink) {
-	if !b.stirred {
+	if !b.notified {
 		return
 	}
-	b.stirred = false
+	b.notified = false
 	for _, c := range b.fresh {
 		b.adopt(c)
 	}
@@ -93,15 +93,15 @@ func (b *bundle) poll(sink transport.Sink) {
 	all := b.Rails()
 	for _, i := range b.process.world.random.Perm(len(all)) {
 		if b.Receive(all[i], sink.(transport.LandingSink)); all[i].Wire.(*wire).other.arrived > 0 {
-			b.stir()
+			b.notify()
 		}
 	}
 	b.flush()
 }
 
-// adopt adds a connection, in place of an older one in its lane.
+// adopt adds a connection, in place of an older one on its rail.
 func (b *bundle) adopt(c *wire) {
-	if i := slices.IndexFunc(b.Rails(), func(r *rails.Rail) bool { return r.Wire.(*wire).lane == c.lane }); i >= 0 {
+	if i := slices.IndexFunc(b.Rails(), func(r *rails.Rail) bool { return r.Wire.(*wire).rail == c.rail }); i >= 0 {
 		other := b.Rails()[i]
 		if other.ID > c.id {
 			c.close()
@@ -127,17 +127,17 @@ func (b *bundle) flush() {
 	}
 }
 
-// drop gives up a rail. The first lane always comes back, and the others mostly do.
+// drop gives up a rail. The first always comes back, and the others mostly do.
 func (b *bundle) drop(r *rails.Rail, tell bool) {
 	w, c := b.process.world, r.Wire.(*wire)
 	c.close()
 	b.Drop(r, tell)
-	if b.cable.lanes[c.lane] != c.id {
+	if b.cable.railIDs[c.rail] != c.id {
 		return
 	}
-	b.cable.lanes[c.lane] = 0
-	if w.counts.Cuts++; c.lane == 0 || w.random.IntN(4) > 0 {
-		w.after(w.aWhile(), func() { b.connect(c.lane) })
+	b.cable.railIDs[c.rail] = 0
+	if w.counts.Cuts++; c.rail == 0 || w.random.IntN(4) > 0 {
+		w.after(w.aWhile(), func() { b.connect(c.rail) })
 	}
 }
 
@@ -156,7 +156,7 @@ func (b *bundle) Commit() {
 	if b.Bundle.Commit(); w.random.IntN(2) == 0 {
 		b.flush()
 	} else {
-		b.stir()
+		b.notify()
 	}
 }
 
@@ -165,6 +165,6 @@ func (b *bundle) Wake() {
 	b.flush()
 }
 
-func (b *bundle) Split(int) (fetch int, direct bool) { return 0, false }
-func (b *bundle) Get([]byte, uint64) bool            { return false }
-func (b *bundle) Put(uint64, []byte) bool            { return false }
+func (b *bundle) Split(int) (get int, direct bool) { return 0, false }
+func (b *bundle) Get([]byte, uint64) bool          { return false }
+func (b *bundle) Put(uint64, []byte) bool          { return false }

@@ -21,7 +21,7 @@ type SharedMemory struct {
 	PoolSize       int
 	SingleCopy     bool
 	MostPolled     int           // peers whose rings are polled; 0 for the real number
-	GreetingDelay  time.Duration // the longest that a segment takes to reach a peer
+	SegmentDelay   time.Duration // the longest that a segment takes to reach a peer
 	Preemption     float64       // the chance that others get to run between two steps of a process
 }
 
@@ -30,7 +30,7 @@ func (m *SharedMemory) hostOf(process int) int { return m.HostOf[process%len(m.H
 // Counts say which paths a run has taken, so that a test can insist on them.
 type Counts struct {
 	Records      int // that a poll delivered from a ring
-	Posts        int // on the boards of collectives, counted once for each reader
+	Posts        int // of collectives in an arena, counted once for each reader
 	WakeUps      int // from a futex
 	Yields       int // of the CPU
 	Copies       int // from or to a neighbour's own memory
@@ -162,7 +162,7 @@ type ringLink struct {
 }
 
 // Commit may keep the record from its reader for a while, as a processor's store buffer does when
-// no bell, and so no fence, follows. The reader may stop polling meanwhile.
+// no doorbell, and so no fence, follows. The reader may stop polling meanwhile.
 func (l *ringLink) Commit() {
 	k, out := l.kernel, &l.Rings().Out
 	k.Preempt()

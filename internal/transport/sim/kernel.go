@@ -38,7 +38,7 @@ func (k *kernel) FutexWake(word *atomic.Uint32) {
 		for _, a := range []*actor{p.program, p.background} {
 			if a.futex == word {
 				w.counts.WakeUps++
-				w.wakeBy(a, w.now+w.upTo(50*time.Microsecond))
+				w.resumeBy(a, w.now+w.upTo(50*time.Microsecond))
 			}
 		}
 	}
@@ -92,5 +92,5 @@ func (k *kernel) Copy(here []byte, there uint64, write bool) (copied int, errno 
 
 func (k *kernel) Send(to int, s shm.Segment) {
 	w := k.world
-	w.after(w.upTo(w.config.GreetingDelay), func() { w.processes[to].onHost().memory.Receive(s) })
+	w.after(w.upTo(w.config.SegmentDelay), func() { w.processes[to].onHost().memory.Receive(s) })
 }

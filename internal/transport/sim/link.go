@@ -78,11 +78,11 @@ func (l *link) Wake() {
 	if len(l.frames) > 0 {
 		at = max(at, l.frames[len(l.frames)-1].arrives)
 	}
-	l.to.nudgeAt = append(l.to.nudgeAt, at)
-	l.to.expect(nudge, at)
+	l.to.wakeAt = append(l.to.wakeAt, at)
+	l.to.expect(wakeRequest, at)
 }
 
-func (l *link) Split(size int) (fetch int, direct bool) {
+func (l *link) Split(size int) (get int, direct bool) {
 	w := l.from.world
 	if w.config.DirectFrom == 0 || size < w.config.DirectFrom {
 		return 0, false

@@ -7,14 +7,14 @@ import (
 )
 
 // A network is a process's links to other hosts, for package mixed. The process sleeps in its
-// shared memory, so the network wakes it there, as the watcher of package tcp does.
+// shared memory, so the network ends its sleep there, as the watcher of package tcp does.
 type network struct {
-	kernel      *kernel
-	wake, nudge func()
-	armed       bool // a sleep has been prepared since the last wake
+	kernel         *kernel
+	endSleep, wake func()
+	armed          bool // a sleep has been prepared since the last endSleep
 }
 
-func (n *network) Start(_ []byte, wake, nudge func()) { n.wake, n.nudge = wake, nudge }
+func (n *network) Start(_ []byte, endSleep, wake func()) { n.endSleep, n.wake = endSleep, wake }
 
 func (n *network) Link(peer int) transport.Link         { return n.kernel.Link(peer) }
 func (n *network) InUse() bool                          { return n.kernel.Links() > 0 }
@@ -31,11 +31,11 @@ func (n *network) expect(e event, at time.Duration) {
 	p := n.kernel.Process
 	p.world.after(at-p.Now(), func() {
 		switch {
-		case e == nudge && p.due(&p.nudgeAt):
-			n.nudge()
+		case e == wakeRequest && p.due(&p.wakeAt):
+			n.wake()
 		case e == news && n.armed && p.nextNews() <= p.Now():
 			n.armed = false
-			n.wake()
+			n.endSleep()
 		}
 	})
 }

@@ -10,7 +10,7 @@ import (
 type wire struct {
 	owner *bundle
 	other *wire
-	lane  int
+	rail  int
 	id    uint64
 
 	buffer   []byte
@@ -45,7 +45,7 @@ func (c *wire) Write(a, b []byte) (int, error) {
 	fromA := min(n, len(a))
 	c.buffer = append(append(c.buffer, a[:fromA]...), b[:n-fromA]...)
 	if c.refused = len(c.buffer) == c.room; !c.refused && n < len(a)+len(b) {
-		c.owner.stir()
+		c.owner.notify()
 	}
 	if n > 0 {
 		c.idleAt = max(c.idleAt, w.now) + time.Duration(n)*c.perKB/1000
@@ -63,7 +63,7 @@ func (c *wire) arrive(n int) {
 			n = c.lifetime
 			w.after(w.aWhile(), func() {
 				c.err = errCut
-				c.owner.stir()
+				c.owner.notify()
 			})
 			if w.random.IntN(2) == 0 {
 				c.other.lifetime = 0
@@ -73,7 +73,7 @@ func (c *wire) arrive(n int) {
 	}
 	if n > 0 {
 		c.arrived += n
-		c.other.owner.stir()
+		c.other.owner.notify()
 	}
 }
 
@@ -88,7 +88,7 @@ func (c *wire) Read(a, b []byte) (int, error) {
 	from.buffer, from.arrived = from.buffer[n:], from.arrived-n
 	if n > 0 && from.refused {
 		from.refused = false
-		w.after(w.delay(), from.owner.stir)
+		w.after(w.delay(), from.owner.notify)
 	}
 	return n, nil
 }

@@ -16,16 +16,16 @@ type Process struct {
 	// A coroutine that is suspended with the engine's lock keeps the other from running.
 	holder, heldUp *actor
 
-	links    map[int]transport.Link // outgoing, by peer
-	incoming []*link                // those with frames on their way here
-	roomAt   []time.Duration        // when news of room, or of a pipe, comes
-	nudgeAt  []time.Duration
-	wakes    transport.Ticket
+	links       map[int]transport.Link // outgoing, by peer
+	incoming    []*link                // those with frames on their way here
+	roomAt      []time.Duration        // when news of room, or of a pipe, comes
+	wakeAt      []time.Duration
+	sleepsEnded transport.Ticket
 
 	host *hostTransport // nil without shared memory
 
 	bundles []*bundle
-	watched bool // the background goroutine will be nudged, unless a poll comes first
+	watched bool // the background goroutine will be woken, unless a poll comes first
 }
 
 // Start gives the process its program and its background goroutine.
@@ -51,12 +51,12 @@ func (p *Process) restUnlocked(until time.Duration, awaits event) {
 
 func (p *Process) letGo() {
 	if p.heldUp != nil {
-		p.world.wakeBy(p.heldUp, p.world.now)
+		p.world.resumeBy(p.heldUp, p.world.now)
 	}
 	p.holder, p.heldUp = nil, nil
 }
 
-// expect wakes the coroutines that await an event, when it comes.
+// expect resumes the coroutines that await an event, when it comes.
 func (p *Process) expect(e event, at time.Duration) {
 	if p.host != nil {
 		p.host.network.expect(e, at)
@@ -64,7 +64,7 @@ func (p *Process) expect(e event, at time.Duration) {
 	}
 	for _, a := range []*actor{p.program, p.background} {
 		if a.awaits == e {
-			p.world.wakeBy(a, at)
+			p.world.resumeBy(a, at)
 		}
 	}
 }
@@ -132,29 +132,31 @@ func (p *Process) Pause(time.Duration, transport.Watch) {
 func (p *Process) Yield() { p.restLocked(min(p.world.now+200*time.Microsecond, p.nextNews()), news) }
 
 // PrepareSleep fails if anything has arrived.
-func (p *Process) PrepareSleep() (transport.Ticket, bool) { return p.wakes, p.nextNews() > p.world.now }
+func (p *Process) PrepareSleep() (transport.Ticket, bool) {
+	return p.sleepsEnded, p.nextNews() > p.world.now
+}
 
-// Sleep lasts exactly as long as it may, so a wake that is missing shows as a hang.
+// Sleep lasts exactly as long as it may, so an EndSleep that is missing shows as a hang.
 func (p *Process) Sleep(ticket transport.Ticket, timeout time.Duration) {
 	until := p.nextNews()
 	if timeout >= 0 {
 		until = min(until, p.world.now+timeout)
 	}
-	if ticket == p.wakes {
+	if ticket == p.sleepsEnded {
 		p.restUnlocked(until, news)
 	}
 }
 
 // EndSleep ends the sleeps of this process.
 func (p *Process) EndSleep() {
-	p.wakes++
+	p.sleepsEnded++
 	p.expect(news, p.world.now)
 }
 
 // AwaitWake never returns false: the world ends the coroutine.
 func (p *Process) AwaitWake() bool {
-	for !p.due(&p.nudgeAt) {
-		p.restUnlocked(slices.Min(append(p.nudgeAt, never)), nudge)
+	for !p.due(&p.wakeAt) {
+		p.restUnlocked(slices.Min(append(p.wakeAt, never)), wakeRequest)
 	}
 	return true
 }

@@ -74,7 +74,7 @@ func Harsh(seed uint64, processes int) Config {
 			PoolSize:       pick(0, 150<<10, 600<<10, 3<<20),
 			SingleCopy:     r.IntN(3) > 0,
 			MostPolled:     pick(0, 0, 1, 2),
-			GreetingDelay:  time.Duration(pick(0, 100_000, 5_000_000)),
+			SegmentDelay:   time.Duration(pick(0, 100_000, 5_000_000)),
 			Preemption:     float64(pick(1, 10, 40)) / 100,
 		}
 	}
@@ -195,7 +195,7 @@ type event uint8
 const (
 	nothing event = iota
 	news
-	nudge
+	wakeRequest
 )
 
 // stopped unwinds a coroutine that is still blocked when the world ends.
@@ -212,12 +212,12 @@ func (w *World) spawn(p *Process, body func()) *actor {
 		a.yield = yield
 		body()
 	})
-	w.wakeBy(a, w.now+w.delay())
+	w.resumeBy(a, w.now+w.delay())
 	return a
 }
 
-// wakeBy has a run no later than at.
-func (w *World) wakeBy(a *actor, at time.Duration) {
+// resumeBy has a run no later than at.
+func (w *World) resumeBy(a *actor, at time.Duration) {
 	if at = max(at, w.now); at < a.due {
 		w.serial++
 		a.due, a.serial = at, w.serial
@@ -238,7 +238,7 @@ func (w *World) suspend(until time.Duration, awaits event) {
 		panic(stopped{})
 	}
 	a.awaits = awaits
-	w.wakeBy(a, until)
+	w.resumeBy(a, until)
 	if !a.yield(struct{}{}) {
 		panic(stopped{})
 	}

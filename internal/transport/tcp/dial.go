@@ -20,15 +20,15 @@ type attempt struct {
 	failures int     // since it last worked
 	errs     []error // the latest, by target
 	worked   bool
-	patience time.Duration // for an answer
+	timeout  time.Duration // for an answer
 }
 
 const (
-	connectPatience = 2500 * time.Millisecond // long enough for a second SYN
-	firstPatience   = 5 * time.Second
+	connectTimeout  = 2500 * time.Millisecond // long enough for a second SYN
+	firstTimeout    = 5 * time.Second
 	routedDelay     = 250 * time.Millisecond // subnets get a head start
 	retryDelay      = time.Second
-	roundsInVain    = 3 // after which a plan that never worked is left alone, if others do
+	maxFailedRounds = 3 // after which a plan that never worked is left alone, if others do
 )
 
 var (
@@ -36,7 +36,7 @@ var (
 	errNoHandshake  = errors.New("connected, but no handshake")
 )
 
-// want starts to look for rails, unless it has been done. The peer's card is fetched aside,
+// want starts to look for rails, unless it has been done. The peer's card is fetched in the background,
 // since a launcher may take its time.
 func (l *link) want(headStart time.Duration) {
 	if l.wanted {
@@ -44,11 +44,11 @@ func (l *link) want(headStart time.Duration) {
 	}
 	t := l.t
 	l.wanted, l.reachedAt = true, t.now()
-	t.cards.Get(l.id, t.config.Card, func(text string, err error) { l.takeCard(text, err, headStart) }, func() { signal(t.mailbox) })
+	t.cards.Get(l.id, t.config.Card, func(text string, err error) { l.takeCard(text, err, headStart) }, func() { signal(t.cardEvent) })
 }
 
 func (t *Transport) takeCards() {
-	drain(t.mailbox)
+	drain(t.cardEvent)
 	t.cards.Deliver()
 }
 
@@ -66,7 +66,7 @@ func (l *link) takeCard(text string, err error, delay time.Duration) {
 	now, plans := l.t.now(), l.t.network.plansFor(l.card)
 	l.reachedAt = now
 	for _, p := range plans {
-		a := &attempt{plan: p, link: l, retryAt: now + delay, errs: make([]error, len(p.targets)), patience: firstPatience}
+		a := &attempt{plan: p, link: l, retryAt: now + delay, errs: make([]error, len(p.targets)), timeout: firstTimeout}
 		if p.nic == routed && plans[0].nic != routed {
 			a.retryAt += routedDelay
 		}
@@ -75,7 +75,7 @@ func (l *link) takeCard(text string, err error, delay time.Duration) {
 	if len(plans) == 0 && len(l.conns) == 0 {
 		l.giveUp()
 	}
-	l.t.tend(l)
+	l.t.scheduleTick(l)
 	l.dial(now)
 }
 
@@ -86,7 +86,7 @@ func (l *link) dial(now time.Duration) (busy bool) {
 			if c.step == connecting {
 				c.abandon(errNoConnection)
 			} else {
-				a.patience = min(2*a.patience, 10*time.Minute) // a stopped peer's backlog must not fill
+				a.timeout = min(2*a.timeout, 10*time.Minute) // a stopped peer's backlog must not fill
 				c.abandon(errNoHandshake)
 			}
 		}
@@ -112,20 +112,20 @@ func (a *attempt) needed() bool {
 	case a.nic == routed || slices.ContainsFunc(l.conns, func(c *conn) bool { return c.ends.near == a.nic }):
 		return false
 	}
-	return a.worked || a.failures < roundsInVain*len(a.targets)
+	return a.worked || a.failures < maxFailedRounds*len(a.targets)
 }
 
 func (a *attempt) start(now time.Duration) {
 	t, to := a.link.t, a.targets[a.next]
 	s, err := newSocket(to.to.Addr())
 	if err != nil {
-		if errors.Is(err, unix.EMFILE) && len(a.link.conns) == 0 && !a.link.isDialling() && !t.dismissStrangers(0) {
+		if errors.Is(err, unix.EMFILE) && len(a.link.conns) == 0 && !a.link.isDialling() && !t.closeUnauthenticated(0) {
 			t.config.Fail(fmt.Errorf("can't connect to rank %d: %w", a.link.id, err))
 		}
 		a.failed(err)
 		return
 	}
-	c := &conn{wire: wire{socket: s}, t: t, link: a.link, attempt: a, deadline: now + connectPatience,
+	c := &conn{wire: wire{socket: s}, t: t, link: a.link, attempt: a, deadline: now + connectTimeout,
 		ends: ends{near: a.nic}, epoch: a.link.epoch, writing: true}
 	a.conn = c
 	if a.nic != routed {
@@ -145,7 +145,7 @@ func (a *attempt) start(now time.Duration) {
 }
 
 // connected notes that some kernel has taken the call. Its process may be stopped in a debugger.
-func (a *attempt) connected(c *conn) { c.deadline = a.link.t.now() + a.patience }
+func (a *attempt) connected(c *conn) { c.deadline = a.link.t.now() + a.timeout }
 
 func (a *attempt) failed(cause error) {
 	l := a.link

@@ -17,56 +17,56 @@ import (
 
 // The handshake is three messages of fixed size:
 //
-//	dialler ── hello:  ranks, its interface, epoch, nonce, seal ──▶
-//	        ◀─ answer: ranks, its interface, epoch, nonce, seal ───
-//	        ── seal ──────────────────────────────────────────────▶
+//	dialler ── hello:  ranks, its interface, epoch, nonce, MAC ───▶
+//	        ◀─ answer: ranks, its interface, epoch, nonce, MAC ────
+//	        ── MAC ───────────────────────────────────────────────▶
 //
-// A seal is an HMAC, under the job's secret, of all that came before it. Each side's last seal
+// A MAC is the HMAC, under the job's secret, of all that came before it. Each side's last MAC
 // covers the other's nonce, so a recording is of no use.
 
 const (
 	magic        = "highbal1"
-	greetingSize = len(magic) + 4*4 + 16
-	sealSize     = sha256.Size
-	messageSize  = greetingSize + sealSize
+	preambleSize = len(magic) + 4*4 + 16
+	macSize      = sha256.Size
+	messageSize  = preambleSize + macSize
 )
 
-type greeting struct {
+type preamble struct {
 	from, to, nic int
 	epoch         uint32
 }
 
-func (g greeting) encode() []byte {
+func (g preamble) encode() []byte {
 	b := []byte(magic)
 	for _, n := range []uint32{uint32(g.from), uint32(g.to), uint32(g.nic), g.epoch} {
 		b = binary.LittleEndian.AppendUint32(b, n)
 	}
-	nonce := make([]byte, greetingSize-len(b))
+	nonce := make([]byte, preambleSize-len(b))
 	_, _ = rand.Read(nonce) // never fails
 	return append(b, nonce...)
 }
 
-func decodeGreeting(b []byte) greeting {
+func decodePreamble(b []byte) preamble {
 	field := func(i int) uint32 { return binary.LittleEndian.Uint32(b[len(magic)+4*i:]) }
-	return greeting{int(int32(field(0))), int(int32(field(1))), int(int32(field(2))), field(3)}
+	return preamble{int(int32(field(0))), int(int32(field(1))), int(int32(field(2))), field(3)}
 }
 
 // A conn is a TCP connection: first in its handshake, then as a rail.
 type conn struct {
 	wire
-	t        *Transport
-	link     *link    // nil for a caller, until it is proved
-	attempt  *attempt // nil for a caller
-	step     step
-	deadline time.Duration
-	said     []byte // the handshake so far, both ways
-	awaited  int    // the length of said at the end of this step
+	t          *Transport
+	link       *link    // nil if it was accepted, until it is proved
+	attempt    *attempt // nil if it was accepted
+	step       step
+	deadline   time.Duration
+	transcript []byte // the handshake so far, both ways
+	awaited    int    // the length of said at the end of this step
 
 	ends    ends
 	epoch   uint32
 	rail    *rails.Rail
 	writing bool // epoll reports room
-	vigil
+	liveness
 }
 
 // ends are the interfaces that a rail joins, ours and the peer's. They identify it.
@@ -80,26 +80,26 @@ const (
 	connecting step = iota
 	awaitingAnswer
 	awaitingHello
-	awaitingSeal
+	awaitingMAC
 	proved
 	closed
 )
 
-const callerPatience = 10 * time.Second
+const acceptTimeout = 10 * time.Second
 
-var errImpostor = errors.New("what answers there is not this rank of this job")
+var errNotAuthentic = errors.New("what answers there is not this rank of this job")
 
 // answer starts the handshake on an accepted connection.
 func (t *Transport) answer(s socket, nic int) {
 	if nic == routed {
 		nic = t.network.nicOf(s.localAddress().Addr())
 	}
-	c := &conn{wire: wire{socket: s}, t: t, step: awaitingHello, awaited: messageSize, deadline: t.now() + callerPatience, ends: ends{near: nic}}
+	c := &conn{wire: wire{socket: s}, t: t, step: awaitingHello, awaited: messageSize, deadline: t.now() + acceptTimeout, ends: ends{near: nic}}
 	if err := t.register(int(s), unix.EPOLLIN, c); err != nil {
 		s.close()
 		return
 	}
-	t.callers = append(t.callers, c)
+	t.accepted = append(t.accepted, c)
 	t.setClock()
 	c.shakeHands()
 }
@@ -119,74 +119,74 @@ func (c *conn) advance() error {
 		c.attempt.connected(c)
 		c.prepare()
 		c.wantRoom(false)
-		return c.say(c.hello().encode())
+		return c.send(c.hello().encode())
 	}
-	heard := len(c.said)
-	c.said = slices.Grow(c.said, c.awaited-heard)
-	n, err := c.Read(c.said[heard:c.awaited], nil) // no further: a record may follow
-	if c.said = c.said[:heard+n]; err != nil || len(c.said) < c.awaited {
+	heard := len(c.transcript)
+	c.transcript = slices.Grow(c.transcript, c.awaited-heard)
+	n, err := c.Read(c.transcript[heard:c.awaited], nil) // no further: a record may follow
+	if c.transcript = c.transcript[:heard+n]; err != nil || len(c.transcript) < c.awaited {
 		return err
 	}
-	if sealed := len(c.said) - sealSize; !hmac.Equal(c.said[sealed:], c.seal(c.said[:sealed])) {
-		return errImpostor
+	if signed := len(c.transcript) - macSize; !hmac.Equal(c.transcript[signed:], c.sign(c.transcript[:signed])) {
+		return errNotAuthentic
 	}
 	return c.takeMessage()
 }
 
 func (c *conn) takeMessage() error {
-	hello, self := decodeGreeting(c.said), c.t.config.Self
-	caller, known := c.t.caller(hello)
+	hello, self := decodePreamble(c.transcript), c.t.config.Self
+	dialler, known := c.t.dialler(hello)
 	switch c.step {
 	case awaitingHello:
-		if string(c.said[:len(magic)]) != magic || !known || slices.ContainsFunc(c.t.callers, c.repeats) {
-			return errImpostor
+		if string(c.transcript[:len(magic)]) != magic || !known || slices.ContainsFunc(c.t.accepted, c.repeats) {
+			return errNotAuthentic
 		}
-		c.step, c.awaited = awaitingSeal, 2*messageSize+sealSize
+		c.step, c.awaited = awaitingMAC, 2*messageSize+macSize
 		c.ends.far, c.epoch = hello.nic, hello.epoch
 		c.prepare()
-		return c.say(greeting{self, hello.from, c.ends.near, c.epoch}.encode())
+		return c.send(preamble{self, hello.from, c.ends.near, c.epoch}.encode())
 	case awaitingAnswer:
-		c.ends.far = decodeGreeting(c.said[messageSize:]).nic
-		if err := c.say(nil); err != nil {
+		c.ends.far = decodePreamble(c.transcript[messageSize:]).nic
+		if err := c.send(nil); err != nil {
 			return err
 		}
 	default:
-		if !known { // a guest whose job has just ended
-			return errImpostor
+		if !known { // a remote process whose job has just ended
+			return errNotAuthentic
 		}
-		c.t.forgetCaller(c)
-		c.link = c.t.link(caller)
+		c.t.forgetAccepted(c)
+		c.link = c.t.link(dialler)
 	}
 	if hello.nic == routed {
 		c.ends = ends{routed, routed}
 	}
-	id := binary.LittleEndian.Uint64(c.said[greetingSize-8:])
-	c.step, c.said = proved, nil
+	id := binary.LittleEndian.Uint64(c.transcript[preambleSize-8:])
+	c.step, c.transcript = proved, nil
 	c.link.adopt(c, id)
 	return nil
 }
 
-// repeats reports whether c's hello is a recording of one that has been answered. Such callers
-// are not dismissed as strangers, so copies must not pile up.
+// repeats reports whether c's hello is a recording of one that has been answered. Such connections
+// are past closeUnauthenticated, so copies must not pile up.
 func (c *conn) repeats(other *conn) bool {
-	return other.step == awaitingSeal && bytes.HasPrefix(other.said, c.said)
+	return other.step == awaitingMAC && bytes.HasPrefix(other.transcript, c.transcript)
 }
 
-// say sends a message with its seal. A socket this fresh has room for it.
-func (c *conn) say(message []byte) error {
-	first := len(c.said)
-	c.said = append(c.said, message...)
-	c.said = append(c.said, c.seal(c.said)...)
-	n, err := c.Write(c.said[first:], nil)
-	if err == nil && first+n < len(c.said) {
+// send sends a message with its MAC. A socket this fresh has room for it.
+func (c *conn) send(message []byte) error {
+	first := len(c.transcript)
+	c.transcript = append(c.transcript, message...)
+	c.transcript = append(c.transcript, c.sign(c.transcript)...)
+	n, err := c.Write(c.transcript[first:], nil)
+	if err == nil && first+n < len(c.transcript) {
 		return unix.ENOBUFS
 	}
 	return err
 }
 
-func (c *conn) seal(said []byte) []byte {
+func (c *conn) sign(transcript []byte) []byte {
 	mac := hmac.New(sha256.New, c.secret())
-	mac.Write(said)
+	mac.Write(transcript)
 	return mac.Sum(nil)
 }
 
@@ -207,7 +207,7 @@ func (c *conn) abandon(cause error) {
 	if c.attempt != nil {
 		c.attempt.failed(cause)
 	} else {
-		c.t.forgetCaller(c)
+		c.t.forgetAccepted(c)
 	}
 	c.hangUp()
 }
@@ -220,6 +220,6 @@ func (c *conn) hangUp() {
 	c.close()
 }
 
-func (t *Transport) forgetCaller(c *conn) {
-	t.callers = slices.DeleteFunc(t.callers, func(other *conn) bool { return other == c })
+func (t *Transport) forgetAccepted(c *conn) {
+	t.accepted = slices.DeleteFunc(t.accepted, func(other *conn) bool { return other == c })
 }

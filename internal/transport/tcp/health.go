@@ -21,17 +21,17 @@ const (
 
 var errSilent = errors.New("it has gone silent")
 
-// A vigil is the watch kept over a rail that has data on its wire.
-type vigil struct {
+// liveness is what ticks have seen of a rail that has data on its wire.
+type liveness struct {
 	checked    uint64        // what had been written when the wire was last found empty
 	queuedFrom time.Duration // when it was first found not to be; 0 if it was
 	suspect    bool          // at the last look, something was unanswered; it may only just have been sent
 }
 
-func (t *Transport) tend(l *link) {
-	if !l.tended {
-		l.tended = true
-		t.tended = append(t.tended, l)
+func (t *Transport) scheduleTick(l *link) {
+	if !l.ticking {
+		l.ticking = true
+		t.ticking = append(t.ticking, l)
 		t.setClock()
 	}
 }
@@ -48,23 +48,23 @@ func (t *Transport) tick() {
 	t.clock.set = false
 	now := t.now()
 	absence := now - t.tickAt
-	for _, c := range slices.Clone(t.callers) {
+	for _, c := range slices.Clone(t.accepted) {
 		if now >= c.deadline {
 			c.abandon(errNoHandshake)
 		}
 	}
-	if len(t.callers) > 0 {
+	if len(t.accepted) > 0 {
 		t.setClock()
 	}
-	tended := t.tended
-	t.tended = nil
-	for _, l := range tended {
-		l.tended = false
+	ticking := t.ticking
+	t.ticking = nil
+	for _, l := range ticking {
+		l.ticking = false
 		if absence > tickPeriod { // this process was stopped, which is not the network's fault
 			l.reachedAt = min(l.reachedAt+absence, now)
 		}
 		if sending, dialling := l.checkRails(now), l.dial(now); sending || dialling {
-			t.tend(l)
+			t.scheduleTick(l)
 		}
 		l.checkPath(now)
 	}
@@ -74,7 +74,7 @@ func (t *Transport) tick() {
 func (l *link) checkRails(now time.Duration) (sending bool) {
 	for _, c := range slices.Clone(l.conns) {
 		if c.Queued() == 0 {
-			c.vigil = vigil{checked: c.rail.Written()}
+			c.liveness = liveness{checked: c.rail.Written()}
 			continue
 		}
 		if sending = true; c.queuedFrom == 0 {
@@ -119,7 +119,7 @@ func (l *link) giveUp() {
 			tried = append(tried, a.describe(i))
 		}
 	}
-	if t.config.Guests != nil {
+	if t.config.Remote != nil {
 		l.reportGone(fmt.Errorf("there is no path from %s to %s, at [%s]. Tried:\n  %s",
 			t.config.Host, l.card.host, l.card.describeAddresses(), strings.Join(tried, "\n  ")))
 		return
@@ -144,18 +144,18 @@ func (c *card) describeAddresses() string {
 // noteLoss tells the user. Both ends learn of a loss, so the lower rank speaks for them, in words
 // that are the same for every pair on the two hosts.
 func (l *link) noteLoss(c *conn) {
-	if l.t.config.Self < l.id && l.card != nil && !l.gone() && !l.mourned[c.ends] {
-		if l.mourned == nil {
-			l.mourned = map[ends]bool{}
+	if l.t.config.Self < l.id && l.card != nil && !l.gone() && !l.lossReported[c.ends] {
+		if l.lossReported == nil {
+			l.lossReported = map[ends]bool{}
 		}
-		l.mourned[c.ends] = true
+		l.lossReported[c.ends] = true
 		l.t.config.Notice("highball: lost the rail " + l.describe(c.ends) + "; its data takes any other until it returns")
 	}
 }
 
 func (l *link) noteReturn(c *conn) {
-	if l.mourned[c.ends] {
-		delete(l.mourned, c.ends)
+	if l.lossReported[c.ends] {
+		delete(l.lossReported, c.ends)
 		l.t.config.Notice("highball: the rail " + l.describe(c.ends) + " is back")
 	}
 }

@@ -28,9 +28,9 @@ type link struct {
 	epoch uint32
 
 	wanted, met, exited bool
-	dirty, tended       bool
+	dirty, ticking      bool
 	reachedAt           time.Duration // with no rail: the last sign of the peer's host
-	mourned             map[ends]bool // the rails whose loss the user was told of
+	lossReported        map[ends]bool // the rails whose loss the user was told of
 	warned              bool
 
 	burst rails.Burst
@@ -59,9 +59,9 @@ func (l *link) Commit() {
 	t.expectsHot = t.hot != nil && t.hot.link == l
 }
 
-func (l *link) Split(int) (fetch int, direct bool) { return 0, false }
-func (l *link) Get([]byte, uint64) bool            { return false }
-func (l *link) Put(uint64, []byte) bool            { return false }
+func (l *link) Split(int) (get int, direct bool) { return 0, false }
+func (l *link) Get([]byte, uint64) bool          { return false }
+func (l *link) Put(uint64, []byte) bool          { return false }
 
 func (l *link) SendZeroCopy(h transport.Header, data []byte) {
 	l.Bundle.SendZeroCopy(h, data)
@@ -98,7 +98,7 @@ func (l *link) flush() {
 			}
 			c.wantRoom(c.rail.Blocked())
 			if c.rail.Written() != c.checked {
-				l.t.tend(l)
+				l.t.scheduleTick(l)
 			}
 		}
 	}
@@ -109,7 +109,7 @@ func (l *link) adopt(c *conn, id uint64) {
 	l.want(retryDelay) // if the peer called first, its other dials are on their way
 	l.met, l.epoch = true, max(l.epoch, c.epoch)
 	if a := c.attempt; a != nil {
-		a.conn, a.worked, a.failures, a.patience = nil, true, 0, firstPatience
+		a.conn, a.worked, a.failures, a.timeout = nil, true, 0, firstTimeout
 	}
 	if slices.ContainsFunc(l.conns, func(other *conn) bool { return other.beats(c, id) }) {
 		c.hangUp()
@@ -174,5 +174,5 @@ func (l *link) lose(c *conn, cause error) {
 			a.worked, a.retryAt = true, t.now()+tickPeriod
 		}
 	}
-	t.tend(l)
+	t.scheduleTick(l)
 }

@@ -20,8 +20,8 @@ type listener struct {
 	nic int // or routed
 }
 
-// maxStrangers bounds the accepted connections that have yet to show the secret.
-const maxStrangers = 64
+// maxUnauthenticated bounds the accepted connections that have yet to show the secret.
+const maxUnauthenticated = 64
 
 func (t *Transport) listen() (err error) {
 	n := t.network
@@ -101,22 +101,22 @@ func (l *listener) ready(uint32, transport.LandingSink) {
 		case errors.Is(err, unix.EAGAIN):
 			return
 		case errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE):
-			if !t.dismissStrangers(0) {
+			if !t.closeUnauthenticated(0) {
 				t.config.Fail(fmt.Errorf("can't accept a connection: %w", err))
 				return
 			}
 		case err == nil:
 			t.answer(socket(fd), l.nic)
-			t.dismissStrangers(maxStrangers)
+			t.closeUnauthenticated(maxUnauthenticated)
 		}
 	}
 }
 
-// dismissStrangers closes the oldest of the callers that have shown nothing, down to a number.
+// closeUnauthenticated closes the oldest accepted connections that have sent no valid hello, down to a number.
 // A peer that is caught among them dials again.
-func (t *Transport) dismissStrangers(downTo int) (dismissed bool) {
-	strangers := slices.DeleteFunc(slices.Clone(t.callers), func(c *conn) bool { return c.step != awaitingHello })
-	for _, c := range strangers[:max(len(strangers)-downTo, 0)] {
+func (t *Transport) closeUnauthenticated(downTo int) (dismissed bool) {
+	unauthenticated := slices.DeleteFunc(slices.Clone(t.accepted), func(c *conn) bool { return c.step != awaitingHello })
+	for _, c := range unauthenticated[:max(len(unauthenticated)-downTo, 0)] {
 		c.abandon(errors.New("too many strangers"))
 		dismissed = true
 	}

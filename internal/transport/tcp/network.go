@@ -19,7 +19,7 @@ type network struct {
 // maxAddresses is how many of an interface's addresses are offered.
 const maxAddresses = 4
 
-func survey(config Config) (*network, error) {
+func listInterfaces(config Config) (*network, error) {
 	interfaces, err := net.Interfaces()
 	if err != nil {
 		return nil, fmt.Errorf("listing the network interfaces: %w", err)

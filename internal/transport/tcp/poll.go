@@ -75,21 +75,21 @@ func (t *Transport) Poll(sink transport.LandingSink) (news bool) {
 	t.flush()
 	// A caller mostly waits for the last peer that spoke, if it is spinning or has just answered.
 	// Reading that socket unasked saves a system call on the way to the message.
-	pollsPerSurvey := uint64(4)
+	pollsPerEpoll := uint64(4)
 	if len(t.links) == 1 {
-		pollsPerSurvey = 16
+		pollsPerEpoll = 16
 	}
-	if polls := t.polls.Add(1); t.expectsHot && t.hot != nil && polls%pollsPerSurvey != 0 {
+	if polls := t.polls.Add(1); t.expectsHot && t.hot != nil && polls%pollsPerEpoll != 0 {
 		news = t.hot.receive(sink)
 	} else {
-		news = t.survey(sink)
+		news = t.pollAll(sink)
 	}
 	t.expectsHot = false
 	t.flush()
 	return news
 }
 
-func (t *Transport) survey(sink transport.LandingSink) (news bool) {
+func (t *Transport) pollAll(sink transport.LandingSink) (news bool) {
 	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(t.epoll), uintptr(unsafe.Pointer(&t.events[0])), uintptr(len(t.events)), 0, 0, 0)
 	if errno != 0 {
 		return false

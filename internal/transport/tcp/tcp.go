@@ -39,7 +39,7 @@ type Config struct {
 	// Card returns what a peer's Card method returned. It may block.
 	Card func(peer int) (string, error)
 
-	Guests GuestList // nil for the job's own network
+	Remote RemoteDirectory // nil for the job's own network
 
 	Notice func(text string)
 	Fail   func(error) // ends the job
@@ -57,11 +57,11 @@ type Transport struct {
 	events    []unix.EpollEvent
 	handlers  map[int32]handler // by descriptor
 	listeners []*listener
-	callers   []*conn // accepted, and not yet proved
+	accepted  []*conn // accepted, and not yet proved
 	links     map[int]*link
 
 	dirty      []*link // those that have something to flush
-	tended     []*link // those that are dialling, or have data on a wire
+	ticking    []*link // those that are dialling, or have data on a wire
 	hot        *conn   // the last to deliver
 	polls      atomic.Uint64
 	expectsHot bool // the next poll may look at that connection alone
@@ -69,8 +69,8 @@ type Transport struct {
 	tickAt     time.Duration // when the clock is to ring
 	cork       alarm
 
-	mailbox int // an eventfd: cards have come
-	cards   rails.Cards
+	cardEvent int // an eventfd: cards have come
+	cards     rails.Cards
 
 	counter func(rail string) *uint64 // nil unless it is metered
 	watcher watcher
@@ -86,16 +86,16 @@ func New(config Config) (_ *Transport, err error) {
 	if err = descriptor.Expect(len(errs)); err != nil {
 		return nil, fmt.Errorf("setting up TCP: %w", err)
 	}
-	if t.network, err = survey(config); err != nil {
+	if t.network, err = listInterfaces(config); err != nil {
 		return nil, err
 	}
 	t.epoll, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	t.mailbox, errs[1] = newEventFD()
+	t.cardEvent, errs[1] = newEventFD()
 	t.watcher.poke, errs[2] = newEventFD()
 	t.clock.fd, errs[3] = newTimerFD()
 	t.cork.fd, errs[4] = newTimerFD()
 	if err = errors.Join(errs[:]...); err == nil {
-		err = errors.Join(t.register(t.mailbox, unix.EPOLLIN, handlerFunc(t.takeCards)),
+		err = errors.Join(t.register(t.cardEvent, unix.EPOLLIN, handlerFunc(t.takeCards)),
 			t.register(t.clock.fd, unix.EPOLLIN, handlerFunc(t.tick)), t.listen())
 	}
 	if err != nil {
@@ -108,11 +108,11 @@ func New(config Config) (_ *Transport, err error) {
 // Card returns what peers need to reach this process. It is one word, and holds no secret.
 func (t *Transport) Card() string { return t.network.encode() }
 
-// Start lets in peers that know the secret. wake ends the engine's sleep, and nudge sets its
-// background goroutine going; both are called without the lock.
-func (t *Transport) Start(secret []byte, wake, nudge func()) {
+// Start lets in peers that know the secret. endSleep ends the engine's sleep, and wake starts its
+// asynchronous progress; both are called without the lock.
+func (t *Transport) Start(secret []byte, endSleep, wake func()) {
 	t.secret = secret
-	t.watcher.running.Go(func() { t.watch(wake, nudge) })
+	t.watcher.running.Go(func() { t.watch(endSleep, wake) })
 }
 
 // Link returns the path to a peer. It dials when it first has something to send.
@@ -157,11 +157,11 @@ func (t *Transport) Close() error {
 	t.cards.Wait()
 	var errs []error
 	for fd := range t.handlers {
-		if fd := int(fd); fd != t.mailbox && fd != t.clock.fd {
+		if fd := int(fd); fd != t.cardEvent && fd != t.clock.fd {
 			errs = append(errs, unix.Close(fd))
 		}
 	}
-	for _, fd := range []int{t.epoll, t.mailbox, t.watcher.poke, t.clock.fd, t.cork.fd} {
+	for _, fd := range []int{t.epoll, t.cardEvent, t.watcher.poke, t.clock.fd, t.cork.fd} {
 		if fd >= 0 {
 			errs = append(errs, unix.Close(fd))
 		}

@@ -112,10 +112,10 @@ func (j job) giveRails(t *testing.T, count int) {
 		l.wanted, l.card = true, &j[1-id].network.card
 		for i, far := range l.card.nics {
 			to := target{p.network.nics[i].addresses[0].Addr(), netip.AddrPortFrom(far.addresses[0].Addr(), uint16(far.port))}
-			l.attempts = append(l.attempts, &attempt{plan: plan{i, []target{to}}, link: l, errs: make([]error, 1), patience: firstPatience})
+			l.attempts = append(l.attempts, &attempt{plan: plan{i, []target{to}}, link: l, errs: make([]error, 1), timeout: firstTimeout})
 		}
 		last := plan{routed, []target{{to: netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), uint16(l.card.port))}}}
-		l.attempts = append(l.attempts, &attempt{plan: last, link: l, errs: make([]error, 1), patience: firstPatience})
+		l.attempts = append(l.attempts, &attempt{plan: last, link: l, errs: make([]error, 1), timeout: firstTimeout})
 	}
 }
 
@@ -129,7 +129,7 @@ func TestDialsThatCrossLeaveOneConnectionARail(t *testing.T) {
 				p.events = p.events[:1] // so that the handshakes interleave finely
 				p.send()
 				random.Shuffle(count+1, reflect.Swapper(p.peer().attempts))
-				p.tend(p.peer())
+				p.scheduleTick(p.peer())
 				p.peer().dial(p.now())
 			}
 			ids := func(p *process) (ids []uint64) {
@@ -139,13 +139,13 @@ func TestDialsThatCrossLeaveOneConnectionARail(t *testing.T) {
 				return slices.Sorted(slices.Values(ids))
 			}
 			shaking := func(p *process) bool {
-				return len(p.callers) > 0 || slices.ContainsFunc(p.peer().attempts, func(a *attempt) bool { return a.conn != nil })
+				return len(p.accepted) > 0 || slices.ContainsFunc(p.peer().attempts, func(a *attempt) bool { return a.conn != nil })
 			}
 			j.until(func() int { return random.IntN(2) }, func() bool {
 				return j.delivered() && !slices.ContainsFunc(j[:], shaking) && slices.Equal(ids(j[0]), ids(j[1]))
 			})
 			for _, p := range j {
-				const others = 2 + 1 + count // the mailbox, the clock and the listeners
+				const others = 2 + 1 + count // the card event, the clock and the listeners
 				if len(ids(p)) != count || len(p.handlers) != others+count {
 					t.Errorf("%d rails and %d sockets", len(ids(p)), len(p.handlers)-others)
 				}
@@ -196,22 +196,22 @@ func (j job) hears(c net.Conn, length int) (heard []byte) {
 	return heard
 }
 
-func sealed(secret string, said []byte) []byte {
+func signed(secret string, transcript []byte) []byte {
 	c := conn{t: &Transport{secret: []byte(secret)}}
-	return append(slices.Clone(said), c.seal(said)...)
+	return append(slices.Clone(transcript), c.sign(transcript)...)
 }
 
 func TestStrangersAreToldNothing(t *testing.T) {
-	hello := greeting{from: 1, to: 0, nic: routed}.encode()
+	hello := preamble{from: 1, to: 0, nic: routed}.encode()
 	for name, saying := range map[string][]byte{
 		"garbage":      bytes.Repeat([]byte("GET / HTTP/1.1\r\n"), 20),
 		"huge length":  bytes.Repeat([]byte{0xff}, 4096),
-		"wrong secret": sealed("a guess", hello),
-		"no secret":    sealed("", hello),
-		"wrong rank":   sealed(testSecret, greeting{from: 1, to: 5}.encode()),
+		"wrong secret": signed("a guess", hello),
+		"no secret":    signed("", hello),
+		"wrong rank":   signed(testSecret, preamble{from: 1, to: 5}.encode()),
 	} {
 		j := newJob(t)
-		if heard := j.hears(j[0].call(saying), 1); len(heard) > 0 || j[0].InUse() || len(j[0].callers) > 0 {
+		if heard := j.hears(j[0].call(saying), 1); len(heard) > 0 || j[0].InUse() || len(j[0].accepted) > 0 {
 			t.Errorf("%s: heard %q; joined: %t", name, heard, j[0].InUse())
 		}
 		j.exchange()
@@ -220,15 +220,15 @@ func TestStrangersAreToldNothing(t *testing.T) {
 
 func TestRecordedHandshakeIsOfNoUse(t *testing.T) {
 	j := newJob(t)
-	hello := sealed(testSecret, greeting{from: 7, to: 0, nic: routed}.encode())
+	hello := signed(testSecret, preamble{from: 7, to: 0, nic: routed}.encode())
 	first := j[0].call(hello)
-	seal := sealed(testSecret, slices.Concat(hello, j.hears(first, messageSize)))[2*messageSize:]
+	sign := signed(testSecret, slices.Concat(hello, j.hears(first, messageSize)))[2*messageSize:]
 	if heard := j.hears(j[0].call(hello), 1); len(heard) > 0 {
 		t.Error("two copies of one hello were kept")
 	}
 	_ = first.Close()
-	j.until(inTurn(), func() bool { return len(j[0].callers) == 0 })
-	if heard := j.hears(j[0].call(slices.Concat(hello, seal)), messageSize+1); len(heard) != messageSize || j[0].InUse() {
+	j.until(inTurn(), func() bool { return len(j[0].accepted) == 0 })
+	if heard := j.hears(j[0].call(slices.Concat(hello, sign)), messageSize+1); len(heard) != messageSize || j[0].InUse() {
 		t.Errorf("heard %d bytes; joined: %t", len(heard), j[0].InUse())
 	}
 	j.exchange()
@@ -242,11 +242,11 @@ func TestFloodNeitherStallsNorPilesUp(t *testing.T) {
 	j.exchange()
 	j.until(inTurn(), func() bool { return !j[0].Poll(j[0]) })
 	// The peer's own call may be among the callers, a step further on.
-	held := slices.DeleteFunc(slices.Clone(j[0].callers), func(c *conn) bool { return c.step != awaitingHello })
-	if len(held) == 0 || len(held) > maxStrangers {
+	held := slices.DeleteFunc(slices.Clone(j[0].accepted), func(c *conn) bool { return c.step != awaitingHello })
+	if len(held) == 0 || len(held) > maxUnauthenticated {
 		t.Errorf("%d strangers are held", len(held))
 	}
-	j[0].started = j[0].started.Add(-callerPatience)
-	j.until(inTurn(), func() bool { return len(j[0].callers) == 0 })
+	j[0].started = j[0].started.Add(-acceptTimeout)
+	j.until(inTurn(), func() bool { return len(j[0].accepted) == 0 })
 	j.exchange()
 }

@@ -23,7 +23,7 @@ type watcher struct {
 // nap is how long a program is left to notice traffic by itself.
 const nap = 4 * time.Millisecond
 
-func (t *Transport) watch(wake, nudge func()) {
+func (t *Transport) watch(endSleep, wake func()) {
 	w := &t.watcher
 	const poke, cork, sockets = 0, 1, 2
 	fds := []unix.PollFd{{Fd: int32(w.poke)}, {Fd: int32(t.cork.fd)}, {Fd: int32(t.epoll)}}
@@ -34,7 +34,7 @@ func (t *Transport) watch(wake, nudge func()) {
 		_, _ = unix.Ppoll(fds, timeout, nil)
 		if fds[cork].Revents != 0 {
 			drain(t.cork.fd)
-			nudge()
+			wake()
 		}
 		if poked = fds[poke].Revents != 0; poked {
 			drain(w.poke)
@@ -46,7 +46,7 @@ func (t *Transport) watch(wake, nudge func()) {
 			continue
 		}
 		w.napping.Store(true) // before the wake, so that a later sleeper pokes
-		wake()
+		endSleep()
 		for first := true; !w.stopping.Load(); first = false {
 			polls := t.polls.Load()
 			if wait(fds[:sockets], new(unix.NsecToTimespec(int64(nap)))) {
@@ -54,7 +54,7 @@ func (t *Transport) watch(wake, nudge func()) {
 			}
 			if t.polls.Load() == polls {
 				if first {
-					nudge()
+					wake()
 				}
 				break
 			}

@@ -50,7 +50,7 @@ int hb_fabric_receive(struct hb_fabric_endpoint *, int op, uintptr_t room, size_
 int hb_fabric_inject(struct hb_fabric_endpoint *, uint64_t to, uintptr_t data, size_t length);
 int hb_fabric_send(struct hb_fabric_endpoint *, int op, uint64_t to, uintptr_t data, size_t length, uintptr_t region, bool confirm);
 int hb_fabric_write(struct hb_fabric_endpoint *, int op, uint64_t to, uintptr_t data, size_t length, uintptr_t region,
-                    uint64_t offset, uint64_t key, uint32_t notice);
+                    uint64_t offset, uint64_t key, uint32_t immediate);
 int hb_fabric_poll(struct hb_fabric_endpoint *);
 int hb_fabric_arm(struct hb_fabric_endpoint *);
 

@@ -87,9 +87,9 @@ func (e *endpoint) Send(op int, to ofi.Address, data []byte, in ofi.Region, conf
 	return errorOf(C.hb_fabric_send(e.c, C.int(op), C.uint64_t(to), addressOf(data), C.size_t(len(data)), C.uintptr_t(in.Handle), C.bool(confirm)))
 }
 
-func (e *endpoint) Write(op int, to ofi.Address, data []byte, in ofi.Region, at ofi.Target, notice uint32) error {
+func (e *endpoint) Write(op int, to ofi.Address, data []byte, in ofi.Region, at ofi.Target, immediate uint32) error {
 	return errorOf(C.hb_fabric_write(e.c, C.int(op), C.uint64_t(to), addressOf(data), C.size_t(len(data)), C.uintptr_t(in.Handle),
-		C.uint64_t(at.Offset), C.uint64_t(at.Key), C.uint32_t(notice)))
+		C.uint64_t(at.Offset), C.uint64_t(at.Key), C.uint32_t(immediate)))
 }
 
 func (e *endpoint) Poll() []ofi.Completion {
@@ -97,7 +97,7 @@ func (e *endpoint) Poll() []ofi.Completion {
 	contexts := uintptr(unsafe.Pointer(e.c)) + C.sizeof_struct_hb_fabric_endpoint
 	for i := range completions {
 		entry := &e.c.entries[i]
-		c := ofi.Completion{Op: ofi.Unknown, Length: int(entry.len), Notice: uint32(entry.data), Err: errorOf(-e.c.error)}
+		c := ofi.Completion{Op: ofi.Unknown, Length: int(entry.len), Immediate: uint32(entry.data), Err: errorOf(-e.c.error)}
 		if op := (uintptr(entry.op_context) - contexts) / contextSize; entry.flags&C.LF_REMOTE_WRITE != 0 {
 			c.Op = ofi.Written
 		} else if op < uintptr(e.operations) {

@@ -95,7 +95,7 @@ const char *hb_fabric_load(bool sockets)
 
 const char *hb_fabric_describe(int error) { return fi.strerror(error); }
 
-/* We ask for no order, and offer every mode of registration but raw keys and notice of remapped pages. */
+/* We ask for no order, and offer every mode of registration but raw keys and immediate of remapped pages. */
 int hb_fabric_find(const char *provider, bool rma, bool remote, size_t queue, struct lf_info **found)
 {
 	struct process before;

@@ -111,7 +111,7 @@ func newEndpoint(info *C.struct_lf_info, o offer, options Options) (*endpoint, e
 		Sends:          min(options.QueueSize, int(info.tx_attr.size)),
 		Receives:       min(max(options.QueueSize/sendsPerReceive, 1), int(info.rx_attr.size)),
 		MaxInject:      int(info.tx_attr.inject_size),
-		Notices:        info.domain_attr.cq_data_size >= 4,
+		Immediates:     info.domain_attr.cq_data_size >= 4,
 		RegistersLocal: info.domain_attr.mr_mode&C.LF_MR_LOCAL != 0,
 	}
 	if !options.NoRMA {

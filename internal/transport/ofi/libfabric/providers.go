@@ -38,8 +38,8 @@ const mostSendsOnRxD = 16
 func (o offer) correct(traits *ofi.Traits) {
 	traits.EndsWrites = slices.Contains([]string{"verbs", "efa", "cxi"}, o.core()) // their NICs deliver, or give up
 
-	if o.provider == "sockets" { // it finds room for a write without counting the notice, and overruns a full queue
-		traits.Notices = false
+	if o.provider == "sockets" { // it finds room for a write without counting the immediate, and overruns a full queue
+		traits.Immediates = false
 	}
 	if o.isRxD() {
 		traits.Sends, traits.MaxWrite = min(traits.Sends, mostSendsOnRxD), 0

@@ -59,14 +59,14 @@ int hb_fabric_send(struct hb_fabric_endpoint *e, int op, uint64_t to, uintptr_t 
 }
 
 int hb_fabric_write(struct hb_fabric_endpoint *e, int op, uint64_t to, uintptr_t data, size_t length, uintptr_t region,
-                    uint64_t offset, uint64_t key, uint32_t notice)
+                    uint64_t offset, uint64_t key, uint32_t immediate)
 {
 	struct iovec from = {(void *)data, length};
 	void *desc = descriptor(region);
 	struct lf_rma_iov target = {offset, length, key};
-	struct lf_msg_rma message = {&from, &desc, 1, to, &target, 1, &e->contexts[op], notice};
+	struct lf_msg_rma message = {&from, &desc, 1, to, &target, 1, &e->contexts[op], immediate};
 
-	return revive(e, e->ep->rma->writemsg(e->ep, &message, LF_COMPLETION | (notice ? LF_REMOTE_CQ_DATA : LF_DELIVERY_COMPLETE)));
+	return revive(e, e->ep->rma->writemsg(e->ep, &message, LF_COMPLETION | (immediate ? LF_REMOTE_CQ_DATA : LF_DELIVERY_COMPLETE)));
 }
 
 int hb_fabric_poll(struct hb_fabric_endpoint *e)

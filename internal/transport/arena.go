@@ -2,8 +2,8 @@ package transport
 
 import "sync/atomic"
 
-// A Host is a transport whose processes can also share memory outside frames. Each has its
-// commons: zeroed memory that it lays out as it likes, and that its neighbours can reach.
+// A Host is a transport whose processes can also share memory outside frames. Each has an
+// arena: zeroed memory that it lays out as it likes, and that its neighbours can reach.
 type Host interface {
 	// Arena returns this process's, which may be empty.
 	Arena() []byte
@@ -17,12 +17,12 @@ type Neighbour interface {
 	// Arena returns the peer's. It is nil until a frame from the peer has arrived.
 	Arena() []byte
 
-	// RingDoorbell wakes the peer if it sleeps, after a change to a word that it may be watching.
+	// RingDoorbell ends the peer's sleep, after a change to a word that it may be watching.
 	// It needs no lock.
 	RingDoorbell()
 }
 
-// A Watch is a wait for a word in somebody's commons to grow. The zero Watch never ends.
+// A Watch is a wait for a word in an arena to grow. The zero Watch never ends.
 type Watch struct {
 	Word  *uint64
 	Least uint64

@@ -7,11 +7,11 @@ type ZeroCopySender interface {
 	// advanced by the frame's place in data. It never refuses, and may be called from a Sink.
 	SendZeroCopy(h Header, data []byte)
 
-	// EndZeroCopySend ends the loans made under this ID, all of whose data has arrived.
+	// EndZeroCopySend releases the data that was sent under this ID, once all of it has arrived.
 	EndZeroCopySend(id uint32)
 }
 
-// A Lander is a sink that can take a payload with no copy.
+// A Lander is a sink that lets a transport read a payload straight into its receive's buffer.
 type Lander interface {
 	// Landing returns where the payload of a frame belongs, or nil if it must be delivered.
 	Landing(h *Header, length int) []byte
@@ -20,17 +20,18 @@ type Lander interface {
 	Landed(from int, h *Header, length int)
 }
 
-// A LandingSink is both.
+// A LandingSink is what a network delivers to.
 type LandingSink interface {
 	Sink
 	Lander
 }
 
-// A ZeroCopyReceiver is a Lender's other end, that can have the data put straight where it belongs.
+// A ZeroCopyReceiver is a link on which the sender can put long data straight into the receive's buffer.
 type ZeroCopyReceiver interface {
-	// ReceiveZeroCopy comes before the frame that asks for all of room under this ID. It may be called from a Sink.
+	// ReceiveZeroCopy exposes room under this ID, ahead of the CTS that asks for all of it.
+	// It may be called from a Sink.
 	ReceiveZeroCopy(id uint32, room []byte)
 
-	// EndZeroCopyReceive ends that, once all has arrived.
+	// EndZeroCopyReceive withdraws the buffer, once all has arrived.
 	EndZeroCopyReceive(id uint32)
 }

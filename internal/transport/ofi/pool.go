@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// An arena holds packets, in memory that every rail may use. It grows by blocks and never shrinks,
+// An pool holds packets, in memory that every rail may use. It grows by blocks and never shrinks,
 // so a registration lasts as long as its memory.
-type arena struct {
+type pool struct {
 	rails  []*rail
 	blocks []*block
 	free   [len(packetSizes)][]*packet
@@ -23,7 +23,7 @@ const (
 	blockSize  = 4 * longStride
 
 	// Past this many bytes held, a link may have only one packet.
-	arenaBudget = 8 << 20
+	poolBudget = 8 << 20
 )
 
 type block struct {
@@ -31,7 +31,7 @@ type block struct {
 	regions [MaxRails]Region
 }
 
-// A packet returns to its arena when nobody holds it: neither its link, nor an operation.
+// A packet returns to its pool when nobody holds it: neither its link, nor an operation.
 type packet struct {
 	bytes   []byte
 	block   *block
@@ -39,7 +39,7 @@ type packet struct {
 	holders int
 }
 
-func (a *arena) stock() error {
+func (a *pool) stock() error {
 	for class := range packetSizes {
 		if err := a.grow(class); err != nil {
 			return err
@@ -48,7 +48,7 @@ func (a *arena) stock() error {
 	return nil
 }
 
-func (a *arena) newBlock(size int, rails []*rail, exposed bool) (*block, error) {
+func (a *pool) newBlock(size int, rails []*rail, exposed bool) (*block, error) {
 	memory, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (a *arena) newBlock(size int, rails []*rail, exposed bool) (*block, error) 
 	return b, nil
 }
 
-func (a *arena) grow(class int) error {
+func (a *pool) grow(class int) error {
 	b, err := a.newBlock(blockSize, a.rails, false)
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (a *arena) grow(class int) error {
 // take returns an empty packet with room for size bytes. If no more memory can be registered,
 // it returns nil until another has come back. One that is kept comes back only when it is
 // acknowledged, so it is never the last of the shortest: acknowledgements need that.
-func (a *arena) take(size int, kept bool) *packet {
+func (a *pool) take(size int, kept bool) *packet {
 	class := 0
 	for packetSizes[class] < size {
 		class++
@@ -91,7 +91,7 @@ func (a *arena) take(size int, kept bool) *packet {
 	return p
 }
 
-func (a *arena) release(p *packet) {
+func (a *pool) release(p *packet) {
 	if p.holders--; p.holders == 0 {
 		a.held -= cap(p.bytes)
 		a.free[p.class] = append(a.free[p.class], p)
@@ -99,7 +99,7 @@ func (a *arena) release(p *packet) {
 }
 
 // unmap needs the endpoints closed, which ends their registrations.
-func (a *arena) unmap() (err error) {
+func (a *pool) unmap() (err error) {
 	for _, b := range a.blocks {
 		err = errors.Join(err, unix.Munmap(b.memory))
 	}
@@ -129,10 +129,10 @@ func deregister(rails []*rail, regions *[MaxRails]Region) {
 	}
 }
 
-// spares keeps a few records for reuse, since fresh memory is cold after a long copy.
-type spares[T any] []*T
+// A freeList keeps a few records for reuse, since fresh memory is cold after a long copy.
+type freeList[T any] []*T
 
-func (s *spares[T]) get() *T {
+func (s *freeList[T]) get() *T {
 	last := len(*s) - 1
 	if last < 0 {
 		return new(T)
@@ -142,7 +142,7 @@ func (s *spares[T]) get() *T {
 	return record
 }
 
-func (s *spares[T]) put(record *T) {
+func (s *freeList[T]) put(record *T) {
 	const most = 64
 	if *record = *new(T); len(*s) < most {
 		*s = append(*s, record)

@@ -11,24 +11,24 @@ import (
 	"github.com/highball-mpi/highball/internal/ownsocket"
 )
 
-// A Handout gives a descriptor to each process of this user that asks for it by name, apart from
+// An FDServer gives a descriptor to each process of this user that asks for it by name, apart from
 // the engine. It shares memory that is made while the job runs.
-type Handout struct {
+type FDServer struct {
 	listener *listener
 	ended    chan struct{}
 }
 
-func handoutAddress(name string) *unix.SockaddrUnix {
+func fdServerAddress(name string) *unix.SockaddrUnix {
 	return &unix.SockaddrUnix{Name: "@highball/" + name}
 }
 
-// HandOut offers fd, which must stay open, until Close.
-func HandOut(in ownsocket.Namespace, name string, fd int) (*Handout, error) {
-	l, err := listen(in, handoutAddress(name))
+// ServeFD serves fd, which must stay open, until Close.
+func ServeFD(in ownsocket.Namespace, name string, fd int) (*FDServer, error) {
+	l, err := listen(in, fdServerAddress(name))
 	if err != nil {
 		return nil, err
 	}
-	h := &Handout{l, make(chan struct{})}
+	h := &FDServer{l, make(chan struct{})}
 	go func() {
 		defer close(h.ended)
 		_ = whenReadable(l.file, func(listening int) error {
@@ -37,7 +37,7 @@ func HandOut(in ownsocket.Namespace, name string, fd int) (*Handout, error) {
 				if err != nil {
 					return err
 				}
-				give(in, socket, fd)
+				sendFD(in, socket, fd)
 				_ = unix.Close(socket)
 			}
 		})
@@ -46,8 +46,8 @@ func HandOut(in ownsocket.Namespace, name string, fd int) (*Handout, error) {
 	return h, nil
 }
 
-// give leaves it to the other end to report a failure.
-func give(in ownsocket.Namespace, socket, fd int) {
+// sendFD leaves it to the other end to report a failure.
+func sendFD(in ownsocket.Namespace, socket, fd int) {
 	if _, err := in.PeerOf(socket); err != nil {
 		return
 	}
@@ -57,15 +57,15 @@ func give(in ownsocket.Namespace, socket, fd int) {
 	}
 }
 
-// Close ends the offer.
-func (h *Handout) Close() {
+// Close stops serving.
+func (h *FDServer) Close() {
 	_ = h.listener.close()
 	<-h.ended
 }
 
-// Obtain returns the descriptor that a process on this host is handing out.
-func Obtain(in ownsocket.Namespace, name string) (fd int, err error) {
-	_, fds, err := ownsocket.Ask(in, handoutAddress(name).Name, []byte{0}, 1)
+// ReceiveFD returns the descriptor that a process on this host serves under a name.
+func ReceiveFD(in ownsocket.Namespace, name string) (fd int, err error) {
+	_, fds, err := ownsocket.Ask(in, fdServerAddress(name).Name, []byte{0}, 1)
 	if len(fds) != 1 {
 		ownsocket.CloseAll(fds)
 		return -1, cmp.Or(err, errors.New("no descriptor came (see ulimit -n)"))
