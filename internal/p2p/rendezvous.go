@@ -2,21 +2,32 @@ package p2p
 
 import "github.com/highball-mpi/highball/internal/transport"
 
-// A rendezvous is the state of a request between its offer and its completion.
+// A rendezvous is the state of a request in the rendezvous protocol, from its RTS to its completion.
 //
-// The receiver splits the message: it fetches the bytes up to end itself, and asks the sender
-// for those from there up to size. Without direct copies, end is 0. If a direct copy is
-// refused, the bytes that are left go in frames.
+// The sender's RTS (request to send) gives the size of the message, and its address if it is
+// contiguous. Once a receive has matched, the receiver splits the message in two ranges, of which
+// either may be empty:
+//
+//   - It gets the first itself, by a direct copy from the sender's memory.
+//   - Its CTS (clear to send) asks for the second. The sender puts that into the receive's buffer,
+//     if the CTS has its address, and then sends PUT-DONE. Otherwise it sends data frames, which
+//     the receiver unpacks while the next are packed: the pipeline.
+//
+// A FIN tells the sender that nobody reads its buffer any more. It is needed after a get, and after
+// a zero-copy send, in which the link sends the data from where it lies.
+//
+// The kernel may refuse a get or a put at any time. What is left of that range then goes in data
+// frames: at once after a put, and after a second CTS for a get.
 type rendezvous struct {
-	cursor, end int    // the bytes that this side has yet to move
-	size        int    // receiver: where the range that it asks for ends
-	missing     int    // receiver: bytes asked for and not yet here. Sender: placed and not yet reported
-	address     uint64 // of the peer's buffer, or 0 if no direct copy is to be tried
-	id, peerID  uint32
+	cursor, end int    // the range that this side has yet to get, put or send
+	ctsEnd      int    // receiver: its CTS asks for the range from end to here
+	inFlight    int    // receiver: bytes asked for that have not come. Sender: bytes put, and in no PUT-DONE yet
+	address     uint64 // of the peer's buffer, or 0 if no get or put is to be tried
+	id, peerID  uint32 // by which frames name this request, and the peer's
 	debtPlace   node[Request]
 	debt        debt
-	starved     bool // sender: the receiver would take it in, if it had the budget
-	held        bool // sender: the receiver will say when it is done. Receiver: the data is on loan, so it must
+	starved     bool // sender: only the receiver's budget keeps it from buffering the message
+	needsFIN    bool // sender: it must wait for one. Receiver: it must send one when the zero-copy send has arrived
 
 	// These two belong to the request, and lie here to fill a gap.
 	flags flag
@@ -24,7 +35,7 @@ type rendezvous struct {
 	Signature Signature
 }
 
-// A debt is the one control frame that a request owes its peer.
+// A debt is the one control frame that a request has yet to send to its peer.
 type debt uint8
 
 const (
@@ -37,15 +48,16 @@ const (
 	owesRevocation
 )
 
-// movePerProgress bounds the bytes copied for one peer before the others, and other threads, get
-// their turn.
+// movePerProgress bounds the bytes copied for one peer before the other peers, and other threads,
+// are served.
 const movePerProgress = 2 << 20
 
-// packPerProgress is far less, since packing is slow: a peer whose offer has just come can't start on
-// its half of an exchange until a turn has asked for it.
+// packPerProgress is far less, since packing is slow: in an exchange, the peer can't start to send
+// until we have seen its RTS and answered it.
 const packPerProgress = 60 << 10
 
-// In an exchange both sides are busy anyway, so splitting a copy up to this long only adds calls.
+// In an exchange both sides are busy anyway. Up to this size the receiver gets the whole message,
+// since sharing the work with the sender would only add system calls.
 const maxUnsplitExchange = 256 << 10
 
 func (e *Engine) openRendezvous(r *Request, stage stage) {
@@ -82,7 +94,7 @@ func (e *Engine) payDebt(r *Request) bool {
 	case owesCTS:
 		return e.sendCTS(r)
 	case owesPutDone:
-		header = transport.Header{Kind: framePutDone, ID: r.peerID, Word: uint64(r.missing)}
+		header = transport.Header{Kind: framePutDone, ID: r.peerID, Word: uint64(r.inFlight)}
 	case owesFIN:
 		header = transport.Header{Kind: frameFIN, ID: r.peerID}
 	case owesCancel:
@@ -98,7 +110,7 @@ func (e *Engine) payDebt(r *Request) bool {
 	r.clearDebt()
 	switch r.stage {
 	case sending:
-		r.missing = 0
+		r.inFlight = 0
 		e.continueSending(r)
 	case receiving:
 		e.continueReceiving(r)
@@ -106,7 +118,7 @@ func (e *Engine) payDebt(r *Request) bool {
 	return true
 }
 
-// move copies some of the data of the request at the head of its peer's queue.
+// move gets, puts or sends some of the data of the first request in its peer's queue.
 func (e *Engine) move(r *Request) (progressed bool) {
 	if r.stage == receiving {
 		e.get(r)
@@ -121,26 +133,26 @@ func (e *Engine) move(r *Request) (progressed bool) {
 
 // The receiver's side.
 
-// startReceiving starts to move the first size bytes of an offer into r.
+// startReceiving answers an RTS that has matched r, of whose message it takes the first size bytes.
 func (e *Engine) startReceiving(r *Request, sendID uint32, size int, address uint64) {
 	e.openRendezvous(r, receiving)
-	r.peerID, r.size = sendID, size
+	r.peerID, r.ctsEnd = sendID, size
 	r.peer.rendezvousReceived += uint64(size)
 	if address != 0 && size > 0 && r.buf.Address() != 0 {
-		if fetch, direct := r.peer.link.Split(size); direct {
-			r.end, r.address = fetch, address
+		if get, direct := r.peer.link.Split(size); direct {
+			r.end, r.address = get, address
 			if e.openSends > 0 && size <= maxUnsplitExchange {
 				r.end = size
 			}
 		}
 	}
-	r.missing, r.held = size-r.end, r.peer.zeroCopy != nil && address != 0 && size > 0
-	if borrower, ok := r.peer.link.(transport.ZeroCopyReceiver); ok && r.held {
+	r.inFlight, r.needsFIN = size-r.end, r.peer.zeroCopy != nil && address != 0 && size > 0
+	if link, ok := r.peer.link.(transport.ZeroCopyReceiver); ok && r.needsFIN {
 		if room, contiguous := r.buf.Contiguous(); contiguous {
-			borrower.ReceiveZeroCopy(r.id, room[:size])
+			link.ReceiveZeroCopy(r.id, room[:size])
 		}
 	}
-	// Even for an empty range: the sender learns of the match, and nudges if we go silent.
+	// Even for an empty range: the sender learns of the match, and wakes us if we go silent.
 	e.owe(r, owesCTS)
 }
 
@@ -149,13 +161,13 @@ func (e *Engine) startMoving(r *Request) {
 	e.markBusy(r.peer)
 }
 
-// sendCTS goes before the receiver's own copy, so that both sides copy at once.
+// sendCTS goes before the receiver's get, so that both sides copy at once.
 func (e *Engine) sendCTS(r *Request) bool {
 	h, payload := r.peer.link.Reserve(ctsSize, ctsSize)
 	if h == nil {
 		return false
 	}
-	a := cts{end: r.size, receiveID: r.id, final: r.cursor == r.end && !r.held}
+	a := cts{end: r.ctsEnd, receiveID: r.id, final: r.cursor == r.end && !r.needsFIN}
 	if r.address != 0 {
 		a.address = r.buf.Address()
 	}
@@ -187,27 +199,29 @@ func (e *Engine) get(r *Request) {
 	}
 }
 
+// arrived counts bytes of the range in the CTS, which a data frame or a put has brought.
 func (e *Engine) arrived(r *Request, bytes int) {
-	r.missing -= bytes
+	r.inFlight -= bytes
 	r.peer.arrived += uint64(bytes)
 	e.continueReceiving(r)
 }
 
+// continueReceiving takes the next step, unless r awaits data or has a frame to send.
 func (e *Engine) continueReceiving(r *Request) {
 	switch {
-	case r.missing > 0 || r.debt != noDebt:
-	case r.held:
-		r.held = false
-		if borrower, ok := r.peer.link.(transport.ZeroCopyReceiver); ok {
-			borrower.EndZeroCopyReceive(r.id)
+	case r.inFlight > 0 || r.debt != noDebt:
+	case r.needsFIN:
+		r.needsFIN = false
+		if link, ok := r.peer.link.(transport.ZeroCopyReceiver); ok {
+			link.EndZeroCopyReceive(r.id)
 		}
 		e.owe(r, owesFIN)
 	case r.cursor == r.end:
 		e.closeRendezvous(r)
 	case r.address == 0:
-		// A fetch was refused. The sender serves one range at a time, and is now free for it.
-		r.size, r.end = r.end, r.cursor
-		r.missing = r.size - r.end
+		// The get was refused. The sender serves one range at a time, and is now free for another.
+		r.ctsEnd, r.end = r.end, r.cursor
+		r.inFlight = r.ctsEnd - r.end
 		e.owe(r, owesCTS)
 	}
 }
@@ -219,11 +233,11 @@ func (e *Engine) onCTS(r *Request, first int, a cts) {
 		r.clearDebt()
 	}
 	e.feed(r)
-	r.stage, r.peerID, r.held = sending, a.receiveID, !a.final
+	r.stage, r.peerID, r.needsFIN = sending, a.receiveID, !a.final
 	r.cursor, r.end, r.address = first, a.end, a.address
-	if lender := r.peer.zeroCopy; lender != nil && r.held {
+	if link := r.peer.zeroCopy; link != nil && r.needsFIN {
 		bytes, _ := r.buf.Contiguous()
-		lender.SendZeroCopy(transport.Header{Kind: frameData, ID: r.peerID, Word: uint64(first)}, bytes[first:r.end])
+		link.SendZeroCopy(transport.Header{Kind: frameData, ID: r.peerID, Word: uint64(first)}, bytes[first:r.end])
 		r.cursor = r.end
 	}
 	e.continueSending(r)
@@ -233,18 +247,19 @@ func (e *Engine) onFIN(r *Request) {
 	if r.peer.zeroCopy != nil {
 		r.peer.zeroCopy.EndZeroCopySend(r.peerID)
 	}
-	r.held = false
+	r.needsFIN = false
 	e.continueSending(r)
 }
 
+// continueSending takes the next step, unless r is moving data or has a frame to send.
 func (e *Engine) continueSending(r *Request) {
 	switch {
 	case r.debt != noDebt || r.place.next != nil:
-	case r.missing > 0:
+	case r.inFlight > 0:
 		e.owe(r, owesPutDone)
 	case r.cursor < r.end:
 		e.startMoving(r)
-	case !r.held:
+	case !r.needsFIN:
 		r.peer.rendezvousSent += uint64(r.buf.Size())
 		e.closeRendezvous(r)
 	}
@@ -254,7 +269,7 @@ func (e *Engine) put(r *Request) {
 	bytes, _ := r.buf.Contiguous()
 	stop := min(r.end, r.cursor+movePerProgress)
 	if r.peer.link.Put(r.address+uint64(r.cursor), bytes[r.cursor:stop]) {
-		r.missing += stop - r.cursor
+		r.inFlight += stop - r.cursor
 		r.cursor = stop
 	} else {
 		r.address = 0
@@ -265,7 +280,7 @@ func (e *Engine) put(r *Request) {
 	}
 }
 
-// sendData packs data straight into frames, while the receiver unpacks the ones before.
+// sendData is the sender's half of the pipeline: it packs chunks straight into data frames.
 func (e *Engine) sendData(r *Request) (progressed bool) {
 	link, most := r.peer.link, movePerProgress
 	if r.buf.Address() == 0 {
