@@ -64,8 +64,8 @@ func allKinds() (kinds []Kind) {
 	return kinds
 }
 
-// testSegment holds four items and a half, so that segments end inside elements.
-const testSegment = 4*itemSize + itemSize/2
+// testChunk holds four items and a half, so that chunks end inside elements.
+const testChunk = 4*itemSize + itemSize/2
 
 func (s subject) draw(rng *rand.Rand, kind Kind, size, count int) plan {
 	p := plan{kind: kind, size: size, root: rng.IntN(size), count: count, seed: rng.Uint64()}
@@ -94,7 +94,7 @@ func (s subject) run(team *Team, c *Call) error {
 	if s.algorithm == nil {
 		return team.Run(c)
 	}
-	return team.schedule(c, s.algorithm, team.enter(c.label(blocking))).run()
+	return team.schedule(c, s.algorithm, team.enter(c.signature(blocking))).run()
 }
 
 func (s subject) start(team *Team, r *p2p.Request, c *Call) {
@@ -102,7 +102,7 @@ func (s subject) start(team *Team, r *p2p.Request, c *Call) {
 		team.Start(r, c)
 		return
 	}
-	team.schedule(c, s.algorithm, team.enter(c.label(nonBlocking))).start(r)
+	team.schedule(c, s.algorithm, team.enter(c.signature(nonBlocking))).start(r)
 }
 
 // reversed numbers processes backwards, so that a rank mistaken for a process id shows.
@@ -131,7 +131,7 @@ func report(t *testing.T, err error) {
 }
 
 // forEverySubject runs body on teams of many sizes, with a trial of each of the subject's kinds at
-// counts round the segment, in an order that all ranks share.
+// counts round the chunk, in an order that all ranks share.
 func forEverySubject(t *testing.T, salt uint64, body func(*testing.T, subject, *p2p.Engine, *Team, []*trial)) {
 	for i, s := range subjects() {
 		for _, size := range []int{1, 2, 3, 4, 5, 6, 7, 8, 13, 17} {
@@ -140,7 +140,7 @@ func forEverySubject(t *testing.T, salt uint64, body func(*testing.T, subject, *
 				counts := []int{0, 1, 3, 4, 5, 8, 9, 18, 4*size + 1}
 				onTeam(t, size, seed, func(e *p2p.Engine, team *Team, rank int) {
 					rng := rand.New(rand.NewPCG(seed, 0))
-					team.runner.segment, team.runner.window = testSegment, []int{2, 3, maxWindow}[rng.IntN(3)]
+					team.runner.chunk, team.runner.openLimit = testChunk, []int{2, 3, maxOpen}[rng.IntN(3)]
 					var trials []*trial
 					for _, kind := range s.kinds {
 						for _, j := range rng.Perm(len(counts))[:max(2, len(counts)/len(s.kinds)/(1+size/10))] {
@@ -211,10 +211,10 @@ func TestPartOfTeam(t *testing.T) {
 				if rank == 0 {
 					return
 				}
-				team.runner.segment = testSegment
+				team.runner.chunk = testChunk
 				tr := newTrial(s.draw(rand.New(rand.NewPCG(uint64(i), 0)), s.kinds[0], size, 11), size-rank)
 				tr.load(0)
-				schedule := team.schedule(&tr.call, s.algorithm, team.enter(tr.call.label(blocking)))
+				schedule := team.schedule(&tr.call, s.algorithm, team.enter(tr.call.signature(blocking)))
 				schedule.view = schedule.view.among(listOf([]int{6, 5, 4, 3, 2, 1}), size-rank)
 				report(t, tr.check(schedule.run()))
 			})
@@ -222,17 +222,17 @@ func TestPartOfTeam(t *testing.T) {
 	}
 }
 
-// With the real segment and thresholds, ranks whose types differ must still choose alike.
+// With the real chunk and thresholds, ranks whose types differ must still choose alike.
 func TestLongMessages(t *testing.T) {
 	for _, size := range []int{2, 4, 5} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			onTeam(t, size, uint64(size), func(_ *p2p.Engine, team *Team, rank int) {
 				rng := rand.New(rand.NewPCG(uint64(size), 0))
 				for _, kind := range allKinds() {
-					count := defaultSegment/itemSize/8 + 1
+					count := defaultChunk/itemSize/8 + 1
 					switch kind {
 					case Bcast, Reduce, Allreduce, Scan:
-						count = 2*defaultSegment/itemSize + 1
+						count = 2*defaultChunk/itemSize + 1
 					}
 					tr := newTrial(subject{}.draw(rng, kind, size, count), rank)
 					tr.load(0)

@@ -10,12 +10,12 @@ import (
 // Cost: ⌊log p⌋ (α + nβ + nγ), and two more messages unless p is a power of two.
 // Best for short messages, and for a few huge elements.
 func allreduceDoubling(v *view, c *Call, pass int) bool {
-	in, out, more := c.operands(pass, v.segment())
+	in, out, more := c.operands(pass, v.chunk())
 	reduceByDoubling(v, c.Op, out, in)
 	return more
 }
 
-// reduceByDoubling uses slot 0. It may leave a transfer of out open.
+// reduceByDoubling uses area 0. It may leave a transfer of out open.
 func reduceByDoubling(v *view, op *reduce.Op, out, in datatype.Buffer) {
 	q := newCube(v.size, 0)
 	if q.outside(v.rank) {

@@ -6,7 +6,7 @@ package coll
 // Cost: 2 ⌊log p⌋ α a pass + (2nβ + nγ) (p - 1)/p, and as much again unless p is a power of two.
 // Best for long messages, except where the ring can save that second half.
 func allreduceHalving(v *view, c *Call, pass int) bool {
-	in, out, more := c.operands(pass, allreduceSegments*v.segment())
+	in, out, more := c.operands(pass, allreduceChunks*v.chunk())
 	q := newCube(v.size, 0)
 	if q.outside(v.rank) {
 		delegate(v, in, out)

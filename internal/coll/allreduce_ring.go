@@ -7,7 +7,7 @@ package coll
 // Cost: 2 (p - 1) α a pass + (2nβ + nγ) (p - 1)/p, for any p. Best when the shares are long
 // and p is not a power of two.
 func allreduceRing(v *view, c *Call, pass int) bool {
-	in, out, more := c.operands(pass, v.size*v.segment())
+	in, out, more := c.operands(pass, v.size*v.chunk())
 	length := (in.Count + v.size - 1) / v.size
 	shareOf := func(rank int) span { return piece(in.Count, length, rank) }
 	next, previous := v.ahead(1), v.behind(1)

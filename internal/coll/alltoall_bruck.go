@@ -9,8 +9,8 @@ import "github.com/highball-mpi/highball/internal/datatype"
 // Cost: ⌈log p⌉ (α + pnβ/2) for blocks of n bytes. Best for short blocks in large teams.
 func alltoallBruck(v *view, c *Call, _ int) bool {
 	size := c.Receive.Size()
-	staging := func(slot, n int) datatype.Buffer {
-		b := datatype.Bytes(v.scratch(slot, n*size))
+	staging := func(area, n int) datatype.Buffer {
+		b := datatype.Bytes(v.scratch(area, n*size))
 		b.Count = size // one block, as in a regular buffer
 		return b
 	}

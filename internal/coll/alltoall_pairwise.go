@@ -1,7 +1,7 @@
 package coll
 
 // alltoallPairwise sends to the rank i ahead while it receives from the rank i behind, for each i,
-// with a window of these in flight. The window cannot deadlock: the ranks with the least
+// with up to maxOpen of these in flight. That limit cannot deadlock: the ranks with the least
 // unfinished i have both of its transfers open, and so have their partners.
 //
 // Cost: (p - 1) (α + nβ) for blocks of n bytes. Best for all but short blocks in large teams.

@@ -2,7 +2,7 @@ package coll
 
 import "github.com/highball-mpi/highball/internal/datatype"
 
-// alltoallSwap works in place. In round i the ranks that add up to i, modulo p, swap a segment
+// alltoallSwap works in place. In round i the ranks that add up to i, modulo p, swap a chunk
 // of their blocks. Pairs may need different numbers of passes, but all ranks take their swaps
 // in the one order of pass and round, so none waits for a later one.
 //
@@ -11,7 +11,7 @@ func alltoallSwap(v *view, c *Call, pass int) (more bool) {
 	for round := range v.size {
 		peer := v.wrap(round + v.size - v.rank)
 		block := c.receiveBlock(peer)
-		part := piece(block.Size(), v.segment(), pass)
+		part := piece(block.Size(), v.chunk(), pass)
 		if peer == v.rank {
 			continue
 		}

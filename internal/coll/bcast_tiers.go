@@ -11,31 +11,31 @@ func bcastByTiers(whole *view, c *Call, _ int) bool {
 	return false
 }
 
-// bcastStreamByTiers joins a pipeline in each tier into one. A leader takes in a segment in its
+// bcastStreamByTiers joins a pipeline in each tier into one. A leader takes in a chunk in its
 // highest tier, while it passes on the one before in all of them.
 //
 // Cost: tends to nβ for each of the busiest leader's children.
 func bcastStreamByTiers(whole *view, c *Call, pass int) bool {
 	r, total := newRoute(whole, c, c.Root), c.Receive.Size()
-	between := r.streamBetweenHosts(c, whole.segment(), r.planner())
+	between := r.streamBetweenHosts(c, whole.chunk(), r.planner())
 	whole.grain = between.grain
 	defer func() { whole.grain = 0 }()
 	for level := r.height - 1; level >= r.aboveBoards(); level-- {
 		v, leader := r.enter(level)
 		fanout := 2
-		if segments := total / v.segment(); level == r.top() && between.fanout > 0 {
+		if chunks := total / v.chunk(); level == r.top() && between.fanout > 0 {
 			fanout = between.fanout
-		} else if chainCost(segments, v.size) <= binaryTreeCost(segments, v.size) {
+		} else if chainCost(chunks, v.size) <= binaryTreeCost(chunks, v.size) {
 			fanout = 1
 		}
 		bcastPipeline(&v, &Call{Kind: Bcast, Root: leader, Receive: c.Receive}, pass, fanout)
 	}
 	if r.boards != nil && pass > 0 {
-		segment := whole.bcastSegment(c.Receive, pass-1)
-		r.bcastBelow(r.crewTiers, datatype.Bytes(segment))
+		chunk := whole.bcastChunk(c.Receive, pass-1)
+		r.bcastBelow(r.crewTiers, datatype.Bytes(chunk))
 		if _, contiguous := c.Receive.Contiguous(); !contiguous && r.height <= r.crewTiers {
-			whole.unpack(c.Receive, segment, (pass-1)*whole.segment())
+			whole.unpack(c.Receive, chunk, (pass-1)*whole.chunk())
 		}
 	}
-	return pass*whole.segment() < total
+	return pass*whole.chunk() < total
 }

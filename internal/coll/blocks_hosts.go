@@ -8,7 +8,7 @@ import (
 
 // Collectives with a block for each rank move no fewer bytes through leaders, so they use only the
 // level where a message is dear: between hosts. Short blocks travel packed, in the order of
-// hostTable.ranks, and are staged in slot 2.
+// hostTable.ranks, and are staged in area 2.
 
 // gatherByHosts collects each host's blocks at its leader, which sends them on as one message.
 //
@@ -47,7 +47,7 @@ func scatterByHosts(whole *view, c *Call, _ int) bool {
 	inHost := Call{Kind: Scatter, Root: r.leaderOf(&r.host), InPlace: c.InPlace, Send: local, Receive: c.Receive}
 	switch v := r.enterHost(); {
 	case r.onHostBoards(&inHost):
-	case suitsTree(block, v.size, v.segment()):
+	case suitsTree(block, v.size, v.chunk()):
 		scatterBinomial(&v, &inHost, 0)
 	default:
 		scatterLinear(&v, &inHost, 0)
@@ -123,7 +123,7 @@ func (r *route) gatherInHost(local, mine datatype.Buffer) {
 	c := Call{Kind: Gather, Root: r.leaderOf(&r.host), Send: mine, Receive: local}
 	switch v := r.enterHost(); {
 	case r.onHostBoards(&c):
-	case suitsTree(c.gatheredSize(v.rank), v.size, v.segment()):
+	case suitsTree(c.gatheredSize(v.rank), v.size, v.chunk()):
 		gatherBinomial(&v, &c, 0)
 	default:
 		gatherLinear(&v, &c, 0)

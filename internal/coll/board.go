@@ -155,7 +155,7 @@ func (b *boards) awaitAll(round uint64) {
 
 // about tells a report which call a wait belongs to. See [Identify].
 func (b *boards) about() p2p.Envelope {
-	return p2p.Envelope{Context: b.context, Source: int32(stamp(b.Stamp).label()), Tag: int32(b.Calls & sequenceMask)}
+	return p2p.Envelope{Context: b.context, Source: int32(stamp(b.Stamp).signature()), Tag: int32(b.Calls & sequenceMask)}
 }
 
 // meet waits for every member's post of this round, unless one shows that it is in another call.

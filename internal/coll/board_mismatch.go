@@ -10,7 +10,7 @@ import (
 // A stamp identifies a member's call, and all that it called before. See [Rounds].
 type stamp uint64
 
-func (s stamp) label() Label { return Label(s) }
+func (s stamp) signature() Signature { return Signature(s) }
 
 // tagOf returns the tag of the call with a stamp, taking it to be near this member's own.
 func (b *boards) tagOf(s stamp) int32 {
@@ -31,10 +31,10 @@ func stampsOn(head *boardHead) (stamps []stamp) {
 
 // recall is [Runner.recall] that also knows the calls on this member's board. The lock is held.
 func (b *boards) recall(tag int32) side {
-	ours := side{b.members[b.rank].rank, b.runner.recall(b.context, tag).label}
+	ours := side{b.members[b.rank].rank, b.runner.recall(b.context, tag).signature}
 	for _, s := range append(stampsOn(b.own), stamp(b.Stamp)) {
-		if ours.label == 0 && b.tagOf(s) == tag {
-			ours.label = s.label()
+		if ours.signature == 0 && b.tagOf(s) == tag {
+			ours.signature = s.signature()
 		}
 	}
 	return ours
@@ -64,16 +64,16 @@ func (b *boards) explain(member int, latest stamp, others []stamp) error {
 	stamps := append(others, latest)
 	slices.SortFunc(stamps, func(x, y stamp) int { return int(b.tagOf(x) - b.tagOf(y)) })
 	for _, s := range stamps {
-		if ours := b.recall(b.tagOf(s)); ours.label != 0 && ours.label != s.label() {
-			return r.errMismatch(b.context, b.tagOf(s), side{rank, s.label()}, ours)
+		if ours := b.recall(b.tagOf(s)); ours.signature != 0 && ours.signature != s.signature() {
+			return r.errMismatch(b.context, b.tagOf(s), side{rank, s.signature()}, ours)
 		}
 	}
 	tag, ownTag := b.tagOf(latest), b.tagOf(stamp(b.Stamp))
-	theirs, ours := side{rank, latest.label()}, b.recall(ownTag)
+	theirs, ours := side{rank, latest.signature()}, b.recall(ownTag)
 	if uint64(latest) == b.Stamp { // in another phase of the same call
 		return r.errMismatch(b.context, tag, theirs, ours)
 	}
 	return mpierr.New(mpierr.NotSame, "ranks %d and %d have not made the same collective calls on %s: rank %d's %s is %s, and rank %d's %s is %s",
 		rank, ours.rank, r.describe(b.context),
-		rank, ordinal(int(tag)), theirs.label.against(ours.label), ours.rank, ordinal(int(ownTag)), ours.label.against(theirs.label))
+		rank, ordinal(int(tag)), theirs.signature.against(ours.signature), ours.rank, ordinal(int(ownTag)), ours.signature.against(theirs.signature))
 }

@@ -51,7 +51,7 @@ func (t *Team) agreeOnBoards(g *group, id callID) (b *boards, neighbours bool, e
 	runInGroup := func(c *Call, a algorithm) error {
 		return t.schedule(c, func(whole *view, c *Call, pass int) bool {
 			return a(new(whole.among(listOf(g.ranks), own)), c, pass)
-		}, callID{id.tag, id.label.withForm(settingUp)}).run()
+		}, callID{id.tag, id.signature.withForm(settingUp)}).run()
 	}
 	offers := make([]offer, size)
 	var plot span
@@ -61,7 +61,7 @@ func (t *Team) agreeOnBoards(g *group, id callID) (b *boards, neighbours bool, e
 	}
 	block := datatype.At(unsafe.Pointer(&offers[0]), int(unsafe.Sizeof(offer{})), datatype.Byte)
 	share := &Call{Kind: Allgather, InPlace: true, Receive: block}
-	err = runInGroup(share, choose(share, own, size, r.segment))
+	err = runInGroup(share, choose(share, own, size, r.chunk))
 	neighbours = !slices.ContainsFunc(offers, func(o offer) bool { return !o.besideNext })
 	if err == nil && !slices.ContainsFunc(offers, func(o offer) bool { return o.traySize == 0 }) {
 		// A peer's commons are in reach once it has been heard from.
@@ -69,7 +69,7 @@ func (t *Team) agreeOnBoards(g *group, id callID) (b *boards, neighbours bool, e
 		if err = runInGroup(&Call{Kind: Alltoall, Send: nothing, Receive: nothing}, alltoallPairwise); err == nil {
 			b = t.newBoards(g, own, offers, plot)
 			b.Calls = uint64(t.calls - 1)
-			b.Enter(uint32(id.label))
+			b.Enter(uint32(id.signature))
 			r.boards = append(r.boards, b)
 			return b, true, nil
 		}

@@ -26,29 +26,29 @@ const (
 // on what the standard makes them agree on: the kind, the size of the team, sizes in bytes, a
 // reduction's count and operation, and whether an alltoall is in place. The rank only tells which
 // arguments are significant.
-func choose(c *Call, rank, size, segment int) algorithm {
+func choose(c *Call, rank, size, chunk int) algorithm {
 	switch c.Kind {
 	case Barrier:
 		return barrierDissemination
 	case Bcast:
-		return chooseBcast(c.Receive.Size(), size, segment)
+		return chooseBcast(c.Receive.Size(), size, chunk)
 	case Gather, Gatherv:
-		if c.Kind == Gather && suitsTree(c.gatheredSize(rank), size, segment) {
+		if c.Kind == Gather && suitsTree(c.gatheredSize(rank), size, chunk) {
 			return gatherBinomial
 		}
 		return gatherLinear
 	case Scatter, Scatterv:
-		if c.Kind == Scatter && suitsTree(c.scatteredSize(rank), size, segment) {
+		if c.Kind == Scatter && suitsTree(c.scatteredSize(rank), size, chunk) {
 			return scatterBinomial
 		}
 		return scatterLinear
 	case Allgather, Allgatherv:
-		if suitsBruckAllgather(c, size, segment) {
+		if suitsBruckAllgather(c, size, chunk) {
 			return allgatherBruck
 		}
 		return allgatherRing
 	case Alltoall, Alltoallv, Alltoallw:
-		return chooseAlltoall(c, size, segment)
+		return chooseAlltoall(c, size, chunk)
 	case Reduce:
 		if size > 3 && suitsHalving(c, size) {
 			return reduceHalving
@@ -57,24 +57,24 @@ func choose(c *Call, rank, size, segment int) algorithm {
 	case Allreduce:
 		return chooseAllreduce(c, size)
 	case ReduceScatterBlock, ReduceScatter:
-		if size > 2 && c.bytesReceived(0, size, size) <= stagingLimit(maxDoubledScatter, size, segment) {
+		if size > 2 && c.bytesReceived(0, size, size) <= stagingLimit(maxDoubledScatter, size, chunk) {
 			return reduceScatterDoubling
 		}
 		return reduceScatterPairwise
 	default:
-		return chooseScan(c.input().Size(), size, segment)
+		return chooseScan(c.input().Size(), size, chunk)
 	}
 }
 
 // choose returns the hierarchical algorithm for a call, or nil if a flat one is better or needed.
 // Ranks of different hosts hold different hierarchies, and must still answer alike.
-func (h *hierarchy) choose(c *Call, rank, size, segment int, p *planner) algorithm {
-	bundles := func(block int) bool { return h.hosts != nil && block <= maxBundledBlock && block*size <= segment }
+func (h *hierarchy) choose(c *Call, rank, size, chunk int, p *planner) algorithm {
+	bundles := func(block int) bool { return h.hosts != nil && block <= maxBundledBlock && block*size <= chunk }
 	switch {
 	case c.Kind == Barrier:
 		return barrierByTiers
 	case c.Kind == Bcast:
-		if h.streamBetweenHosts(c, segment, p).fanout > 0 || c.Receive.Size() > segment {
+		if h.streamBetweenHosts(c, chunk, p).fanout > 0 || c.Receive.Size() > chunk {
 			return bcastStreamByTiers
 		}
 		return bcastByTiers
@@ -90,29 +90,29 @@ func (h *hierarchy) choose(c *Call, rank, size, segment int, p *planner) algorit
 		return scatterByHosts
 	case c.Kind == Allgather && bundles(c.Receive.Size()):
 		return allgatherByHosts
-	case (c.Kind == Allgather || c.Kind == Allgatherv) && h.hosts != nil && !suitsBruckAllgather(c, size, segment):
+	case (c.Kind == Allgather || c.Kind == Allgatherv) && h.hosts != nil && !suitsBruckAllgather(c, size, chunk):
 		return allgatherRingByHosts
 	}
 	return nil
 }
 
 // streamBetweenHosts returns zero unless the model would pipeline a broadcast.
-func (h *hierarchy) streamBetweenHosts(c *Call, segment int, p *planner) stream {
+func (h *hierarchy) streamBetweenHosts(c *Call, chunk int, p *planner) stream {
 	if p == nil {
 		return stream{}
 	}
-	asked := problemOf(c, 0, h.hosts.leaders.count, segment)
+	asked := problemOf(c, 0, h.hosts.leaders.count, chunk)
 	asked.relayed = true
 	return p.best(asked).stream
 }
 
-func chooseBcast(bytes, size, segment int) algorithm {
-	if bytes <= segment || size <= 2 {
+func chooseBcast(bytes, size, chunk int) algorithm {
+	if bytes <= chunk || size <= 2 {
 		return bcastBinomial
 	}
-	// Each cost is in units of one segment's transfer.
-	segments := bytes / segment
-	binomial, tree, chain := segments*ceilLog2(size), binaryTreeCost(segments, size), chainCost(segments, size)
+	// Each cost is in units of one chunk's transfer.
+	chunks := bytes / chunk
+	binomial, tree, chain := chunks*ceilLog2(size), binaryTreeCost(chunks, size), chainCost(chunks, size)
 	switch min(binomial, tree, chain) {
 	case binomial:
 		return bcastBinomial
@@ -122,12 +122,12 @@ func chooseBcast(bytes, size, segment int) algorithm {
 	return bcastBinaryTree
 }
 
-func binaryTreeCost(segments, size int) int { return 2 * (segments + ceilLog2(size) - 1) }
-func chainCost(segments, size int) int      { return segments + size - 2 }
+func binaryTreeCost(chunks, size int) int { return 2 * (chunks + ceilLog2(size) - 1) }
+func chainCost(chunks, size int) int      { return chunks + size - 2 }
 
-func chooseAlltoall(c *Call, size, segment int) algorithm {
+func chooseAlltoall(c *Call, size, chunk int) algorithm {
 	if c.Kind == Alltoall && size >= minBruckRanks {
-		if block := c.Receive.Size(); block <= maxBruckBlock && block*size <= segment {
+		if block := c.Receive.Size(); block <= maxBruckBlock && block*size <= chunk {
 			return alltoallBruck
 		}
 	}
@@ -151,22 +151,22 @@ func suitsRing(c *Call, size int) bool {
 	return size&(size-1) != 0 && suitsHalving(c, size) && c.input().Size() >= size*minRingShare && c.Op.Commutative()
 }
 
-func chooseScan(bytes, size, segment int) algorithm {
-	if bytes <= segment {
+func chooseScan(bytes, size, chunk int) algorithm {
+	if bytes <= chunk {
 		return scanDoubling
 	}
-	if segments := bytes / segment; chainCost(segments, size) < segments*ceilLog2(size) {
+	if chunks := bytes / chunk; chainCost(chunks, size) < chunks*ceilLog2(size) {
 		return scanChain
 	}
 	return scanDoubling
 }
 
-func suitsBruckAllgather(c *Call, size, segment int) bool {
-	return size > 3 && c.bytesReceived(0, size, size) <= stagingLimit(maxStagedAllgather, size, segment)
+func suitsBruckAllgather(c *Call, size, chunk int) bool {
+	return size > 3 && c.bytesReceived(0, size, size) <= stagingLimit(maxStagedAllgather, size, chunk)
 }
 
-func suitsTree(block, size, segment int) bool {
-	return size >= minTreeRanks && block <= maxTreeBlock && block*size <= segment
+func suitsTree(block, size, chunk int) bool {
+	return size >= minTreeRanks && block <= maxTreeBlock && block*size <= chunk
 }
 
 // suitsHalving reports whether a reduction is long, and has elements enough to share out.
@@ -176,9 +176,9 @@ func suitsHalving(c *Call, size int) bool {
 }
 
 // stagingLimit raises a limit on a staged message for a large team, where the alternative takes
-// p rounds, but never past a segment.
-func stagingLimit(limit, size, segment int) int {
-	return min(max(limit, size*maxBruckBlock), segment)
+// p rounds, but never past a chunk.
+func stagingLimit(limit, size, chunk int) int {
+	return min(max(limit, size*maxBruckBlock), chunk)
 }
 
 func ceilLog2(n int) int { return bits.Len(uint(n - 1)) }

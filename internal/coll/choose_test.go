@@ -61,7 +61,7 @@ func TestChoose(t *testing.T) {
 		{Exscan, 8, 64 * m, reduce.Sum, "scanChain"},
 	} {
 		for _, rank := range []int{0, c.size - 1} {
-			if got := nameOf(choose(regularCall(c.kind, c.bytes, c.op), rank, c.size, defaultSegment)); got != c.want {
+			if got := nameOf(choose(regularCall(c.kind, c.bytes, c.op), rank, c.size, defaultChunk)); got != c.want {
 				t.Errorf("kind %d, %d bytes, rank %d of %d: chose %s, want %s", c.kind, c.bytes, rank, c.size, got, c.want)
 			}
 		}
@@ -98,8 +98,8 @@ func dryRun(c *Call, rank, size int) tally {
 			}
 		}
 	}
-	for _, slot := range s.slots {
-		total.scratch += len(slot)
+	for _, area := range s.areas {
+		total.scratch += len(area)
 	}
 	return total
 }
@@ -119,7 +119,7 @@ func TestHugeMessages(t *testing.T) {
 		}
 		moved := 0
 		for rank, r := range ranks {
-			if r.longestPass > 8*size || r.scratch > 10*defaultSegment {
+			if r.longestPass > 8*size || r.scratch > 10*defaultChunk {
 				t.Errorf("kind %d, rank %d: %d steps in a pass and %d bytes of scratch", kind, rank, r.longestPass, r.scratch)
 			}
 			for peer, p := range ranks {
@@ -140,7 +140,7 @@ func TestLargeTeamsUseFewPeers(t *testing.T) {
 	for _, kind := range []Kind{Barrier, Bcast, Gather, Scatter, Allgather, Alltoall, Reduce, Allreduce, ReduceScatterBlock, Scan, Exscan} {
 		for _, rank := range []int{0, 1, 4096, size - 1} {
 			r := dryRun(regularCall(kind, 8, reduce.Sum), rank, size)
-			if peers := max(len(r.sent), len(r.received)); peers == 0 || peers > ceilLog2(size) || r.scratch > 2*defaultSegment {
+			if peers := max(len(r.sent), len(r.received)); peers == 0 || peers > ceilLog2(size) || r.scratch > 2*defaultChunk {
 				t.Errorf("kind %d, rank %d: %d peers and %d bytes of scratch", kind, rank, peers, r.scratch)
 			}
 		}

@@ -10,7 +10,7 @@
 // An algorithm is straight-line code that sends, receives, waits, copies and combines through a
 // view of the team. In a blocking call each step happens at once. In the other forms the steps are
 // recorded, and played as messages arrive; so an algorithm never looks at the data, nor touches it
-// except by a step. A long message is handled in passes of about a segment each, and only one pass
+// except by a step. A long message is handled in passes of about a chunk each, and only one pass
 // is on record at a time.
 //
 // Every algorithm keeps these rules:
@@ -18,8 +18,8 @@
 //   - It completes even if every send is synchronous and only two transfers may be open.
 //   - Ranks may describe the same data by different types, so whatever they must agree on follows
 //     from sizes in bytes, never from extents or contiguity.
-//   - Its scratch space is a few segments. One that stages a whole message is chosen only for
-//     messages that fit in a segment.
+//   - Its scratch space is a few chunks. One that stages a whole message is chosen only for
+//     messages that fit in a chunk.
 //   - The order in which it combines operands is fixed by the call and the size of the team, not by
 //     timing, and all ranks that get a result get the same bits. Operands stay in rank order, unless
 //     its comment says that it needs a commutative operation.
@@ -27,14 +27,14 @@
 // Costs are stated for p ranks and n bytes, where a message takes α, moving a byte β, and
 // combining a byte γ.
 //
-// A team with a [Neighbourhood] also makes neighbour collectives. They are counted and labelled like
+// A team with a [Neighbourhood] also makes neighbour collectives. They are counted and checked like
 // the others, but use neither boards nor the hierarchy, and involve no rank but the neighbours.
 //
 // # Mismatches
 //
 // Ranks must make the same calls in the same order, though the non-blocking ones are numbered apart
-// from the rest. Every message carries its call's number as its tag, and the call's [Label].
-// A receive that meets another label abandons its collective with an error.
+// from the rest. Every message carries its call's number as its tag, and the call's [Signature].
+// A receive that meets another signature abandons its collective with an error.
 // A message that no receive wants stays in the engine, where [Team.Conclude] finds it in the
 // end. On the boards each post has a stamp, which sums up all of its writer's calls. So a mismatch
 // between ranks that only posted shows when one next reads the other, or else when they leave.

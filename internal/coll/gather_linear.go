@@ -1,6 +1,6 @@
 package coll
 
-// gatherLinear has every rank send its block straight to the root, which receives a window
+// gatherLinear has every rank send its block straight to the root, which receives up to maxOpen
 // of them at a time.
 //
 // Cost: (p - 1) (α + nβ) for blocks of n bytes. Best for all but short blocks, and the only

@@ -188,7 +188,7 @@ func TestRandomSites(t *testing.T) {
 		}
 		drawSite(seed, processes, seed%4 > 0).simulate(t, seed, func(e *p2p.Engine, team *Team) {
 			rng := rand.New(rand.NewPCG(seed, 0))
-			team.runner.segment, team.runner.window = []int{testSegment, 1 << 10}[rng.IntN(2)], []int{2, 3, maxWindow}[rng.IntN(3)]
+			team.runner.chunk, team.runner.openLimit = []int{testChunk, 1 << 10}[rng.IntN(2)], []int{2, 3, maxOpen}[rng.IntN(3)]
 			var trials []*trial
 			for _, kind := range slices.Repeat(tieredKinds(), 2) {
 				count := []int{0, 1, 2, 4, 5, 9, 23}[rng.IntN(7)]
@@ -238,7 +238,7 @@ func TestOnlyLeadersCrossALevel(t *testing.T) {
 		peers := s.simulate(t, seed, func(_ *p2p.Engine, team *Team) {
 			p := subject{needs: needsCommutative}.draw(rand.New(rand.NewPCG(seed, 0)), kind, int(team.size), 11)
 			if !hasBlocks && seed%2 == 0 {
-				team.runner.segment = testSegment
+				team.runner.chunk = testChunk
 			}
 			tr := newTrial(p, int(team.rank))
 			tr.load(0)
@@ -301,10 +301,10 @@ func TestBoardsInGroups(t *testing.T) {
 				}
 			}
 			runTrials(t, team, seed, []int{0, 1, 7, 100})
-			team.runner.segment = testSegment
+			team.runner.chunk = testChunk
 			runTrials(t, team, seed, []int{4, 14})
-			if team.runner.segment = 12 * smallTray; seed%4 == 1 {
-				// A segment is too long for small trays, and the last part of a message is not.
+			if team.runner.chunk = 12 * smallTray; seed%4 == 1 {
+				// A chunk is too long for small trays, and the last part of a message is not.
 				if report(t, team.Barrier()); team.crew != nil {
 					team.crew.traySize = smallTray
 				}

@@ -9,7 +9,7 @@ const (
 	Bystander = -3 // MPI_PROC_NULL: no other argument counts
 )
 
-// The algorithms within a group leave these slots of scratch space alone.
+// The algorithms within a group leave these areas of scratch space alone.
 const (
 	outgoingSlot = 3
 	incomingSlot = 4
@@ -63,12 +63,12 @@ func (t *Team) NameByPlace(first bool) {
 	}
 }
 
-// label has a root name itself as the other group does.
-func (t *Team) label(c *Call, f form) Label {
+// signature has a root name itself as the other group does.
+func (t *Team) signature(c *Call, f form) Signature {
 	if c.Root == IsRoot {
-		return (&Call{Kind: c.Kind, Op: c.Op, Root: int(t.rank)}).label(f)
+		return (&Call{Kind: c.Kind, Op: c.Op, Root: int(t.rank)}).signature(f)
 	}
-	return c.label(f)
+	return c.signature(f)
 }
 
 // chooseAcross is choose for two groups.
@@ -101,7 +101,7 @@ func asOneGroup(local *view, c *Call, pass int) bool {
 	switch {
 	case c.Kind == Bcast:
 		return bcastBinomial(&v, c, pass)
-	case suitsBruckAllgather(c, v.size, v.segment()):
+	case suitsBruckAllgather(c, v.size, v.chunk()):
 		return allgatherBruck(&v, c, pass)
 	}
 	return allgatherRing(&v, c, pass)
@@ -124,7 +124,7 @@ func (v *view) localPass(c Call, pass int) (more bool) {
 	return more
 }
 
-// locally takes all the passes of such a collective, which should be about a segment at most.
+// locally takes all the passes of such a collective, which should be about a chunk at most.
 func (v *view) locally(c Call) {
 	for pass, more := 0, true; more; pass++ {
 		more = v.localPass(c, pass)
@@ -132,11 +132,11 @@ func (v *view) locally(c Call) {
 	}
 }
 
-// staged returns a regular buffer in a slot, for a block of the given bytes from each local rank.
+// staged returns a regular buffer in an area, for a block of the given bytes from each local rank.
 // Only the leader gets one.
-func (v *view) staged(slot, block int) (b datatype.Buffer) {
+func (v *view) staged(area, block int) (b datatype.Buffer) {
 	if v.leads() {
-		b = datatype.Bytes(v.scratch(slot, v.size*block))
+		b = datatype.Bytes(v.scratch(area, v.size*block))
 		b.Count = block
 	}
 	return b

@@ -26,7 +26,7 @@ func allgatherAcross(v *view, c *Call, pass int) bool {
 }
 
 // allgathervAcross is allgatherAcross for blocks that lie anywhere. The leader broadcasts them
-// packed end to end, a segment in each pass.
+// packed end to end, a chunk in each pass.
 func allgathervAcross(v *view, c *Call, pass int) bool {
 	if pass == 0 {
 		gatherAtLeaders(v, c)
@@ -35,7 +35,7 @@ func allgathervAcross(v *view, c *Call, pass int) bool {
 		return false
 	}
 	total := c.bytesReceived(0, v.remoteSize(), v.remoteSize())
-	part := piece(total, v.segment(), pass)
+	part := piece(total, v.chunk(), pass)
 	packed := v.scratch(incomingSlot, part.count)
 	eachBlock := func(move func(block datatype.Buffer, packed []byte, offset int)) {
 		for rank, start := 0, 0; start < part.end(); rank++ {
@@ -56,7 +56,7 @@ func allgathervAcross(v *view, c *Call, pass int) bool {
 	return part.end() < total
 }
 
-// gatherAtLeaders can't deadlock in a window of two: each leader's first receive is for the other's send.
+// gatherAtLeaders can't deadlock with only two transfers open: each leader's first receive is for the other's send.
 func gatherAtLeaders(v *view, c *Call) {
 	if contribute(v, c, 0); v.leads() {
 		collect(v, c)
@@ -66,7 +66,7 @@ func gatherAtLeaders(v *view, c *Call) {
 
 // contribute is the local group's part in a gather at a remote rank.
 func contribute(v *view, c *Call, to int) {
-	if !c.bundles(c.Send, v.size, v.segment()) {
+	if !c.bundles(c.Send, v.size, v.chunk()) {
 		v.send(v.remote(to), c.Send)
 		return
 	}
@@ -78,7 +78,7 @@ func contribute(v *view, c *Call, to int) {
 
 // collect is that rank's part.
 func collect(v *view, c *Call) {
-	if c.bundles(c.Receive, v.remoteSize(), v.segment()) {
+	if c.bundles(c.Receive, v.remoteSize(), v.chunk()) {
 		v.receive(v.remote(0), blocks(c.Receive, 0, v.remoteSize()))
 		return
 	}
@@ -88,7 +88,7 @@ func collect(v *view, c *Call) {
 }
 
 // bundles reports whether the blocks of a group of the given size cross as one message.
-func (c *Call) bundles(block datatype.Buffer, size, segment int) bool {
+func (c *Call) bundles(block datatype.Buffer, size, chunk int) bool {
 	regular := c.Kind == Gather || c.Kind == Scatter || c.Kind == Allgather
-	return regular && suitsTree(block.Size(), size, segment)
+	return regular && suitsTree(block.Size(), size, chunk)
 }

@@ -2,7 +2,7 @@ package coll
 
 import "github.com/highball-mpi/highball/internal/datatype"
 
-// reduceAcross reduces a segment at the leader, which sends it on to the root.
+// reduceAcross reduces a chunk at the leader, which sends it on to the root.
 //
 // Cost: a reduce + α + nβ.
 func reduceAcross(v *view, c *Call, pass int) bool {
@@ -10,7 +10,7 @@ func reduceAcross(v *view, c *Call, pass int) bool {
 	if c.Root == IsRoot {
 		whole = c.Receive
 	}
-	part := piece(whole.Count, elementsIn(v.segment(), whole.Type), pass)
+	part := piece(whole.Count, elementsIn(v.chunk(), whole.Type), pass)
 	if c.Root == IsRoot {
 		v.receive(v.remote(0), part.of(whole))
 	} else if result := reduceAtLeader(v, c, part.of(whole)); v.leads() {
@@ -26,12 +26,12 @@ func reduceAcross(v *view, c *Call, pass int) bool {
 // Cost: a reduce + α + nβ + a broadcast.
 func allreduceAcross(v *view, c *Call, pass int) bool {
 	total := c.Receive.Size()
-	part, width := piece(total, v.segment(), pass), max(c.Receive.Type.Size(), 1)
+	part, width := piece(total, v.chunk(), pass), max(c.Receive.Type.Size(), 1)
 	first, end := (part.first+width-1)/width, (part.end()+width-1)/width
 	if fresh := (span{first, end - first}); fresh.count > 0 || pass == 0 {
 		v.locally(Call{Kind: Reduce, Op: c.Op, Send: fresh.of(c.Send), Receive: fresh.of(c.Receive)})
 	}
-	theirs := v.bcastSegment(c.Receive, pass)
+	theirs := v.bcastChunk(c.Receive, pass)
 	if v.leads() {
 		ours := v.scratch(outgoingSlot, part.count)
 		v.pack(ours, c.Receive, part.first)
@@ -44,7 +44,7 @@ func allreduceAcross(v *view, c *Call, pass int) bool {
 	return part.end() < total
 }
 
-// reduceScatterAcross has the leaders swap a reduced segment, and deal it out. The counts are those
+// reduceScatterAcross has the leaders swap a reduced chunk, and deal it out. The counts are those
 // of the local group, and add up to the same in both.
 //
 // Cost: a reduce + α + nβ for a vector of n bytes, + a linear scatter.
@@ -57,7 +57,7 @@ func reduceScatterAcross(v *view, c *Call, pass int) bool {
 		}
 		total += c.receiveCount(rank)
 	}
-	part := piece(total, elementsIn(v.segment(), in.Type), pass)
+	part := piece(total, elementsIn(v.chunk(), in.Type), pass)
 	ours, mine := reduceAtLeader(v, c, part.of(in)), part.overlap(own)
 	out := elements(c.Receive, mine.first-own.first, mine.count)
 	if !v.leads() {

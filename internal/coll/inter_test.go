@@ -145,7 +145,7 @@ func TestCollectivesBetweenTwoGroups(t *testing.T) {
 		s := drawSite(seed, processes, true)
 		cut := 1 + rng.IntN(len(s.members)-1)
 		groups := [2]listed{s.members[:cut], s.members[cut:]}
-		segment, window := []int{testSegment, 1000}[rng.IntN(2)], []int{2, maxWindow}[rng.IntN(2)]
+		chunk, openLimit := []int{testChunk, 1000}[rng.IntN(2)], []int{2, maxOpen}[rng.IntN(2)]
 
 		p2ptest.Run(t, processes, seed, func(e *p2p.Engine) {
 			side := slices.IndexFunc(groups[:], func(g listed) bool { return slices.Contains(g, e.Self()) })
@@ -154,7 +154,7 @@ func TestCollectivesBetweenTwoGroups(t *testing.T) {
 			}
 			local, remote := groups[side], groups[1-side]
 			r, rank := NewRunner(e, s.machine(e.Self())), slices.Index(local, e.Self())
-			r.segment, r.window = segment, window
+			r.chunk, r.openLimit = chunk, openLimit
 			team := r.NewInterTeam(7, rank, len(local), local, len(remote), remote)
 			rng := rand.New(rand.NewPCG(seed, 3))
 			e.Lock()
@@ -172,9 +172,9 @@ func TestCollectivesBetweenTwoGroups(t *testing.T) {
 				}
 			}
 			e.Flush()
-			for _, slot := range r.idle[0].slots {
-				if len(slot) > 8*max(segment, 2*alignment) {
-					t.Errorf("seed %d: %d bytes of scratch space for segments of %d", seed, len(slot), segment)
+			for _, area := range r.idle[0].areas {
+				if len(area) > 8*max(chunk, 2*alignment) {
+					t.Errorf("seed %d: %d bytes of scratch space for chunks of %d", seed, len(area), chunk)
 				}
 			}
 		})

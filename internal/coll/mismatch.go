@@ -39,12 +39,12 @@ func (r *Runner) note(context uint64, rank int32, id callID) {
 	}
 }
 
-// recall returns this rank's side of a call, whose label is zero if it is not remembered.
+// recall returns this rank's side of a call, whose signature is zero if it is not remembered.
 func (r *Runner) recall(context uint64, tag int32) side {
 	j := &r.journal
 	for age := range min(j.count, journalLength) {
 		if e := &j.entries[(j.count-1-age)%journalLength]; e.context == context && e.tag == tag {
-			return side{int(e.rank), e.label}
+			return side{int(e.rank), e.signature}
 		}
 	}
 	return side{rank: -1}
@@ -61,12 +61,12 @@ func (r *Runner) review() {
 		tag := r.journal.entries[i].tag
 		tags[tag%journalLength] = tag
 	}
-	for env, label := range r.engine.Unreceived {
+	for env, signature := range r.engine.Unreceived {
 		if tags[env.Tag%journalLength] != env.Tag {
 			continue
 		}
-		theirs, ours := side{int(env.Source), Label(label)}, r.recall(env.Context, env.Tag)
-		if ours.label != 0 && ours.label.withForm(blocking) != theirs.label.withForm(blocking) {
+		theirs, ours := side{int(env.Source), Signature(signature)}, r.recall(env.Context, env.Tag)
+		if ours.signature != 0 && ours.signature.withForm(blocking) != theirs.signature.withForm(blocking) {
 			r.journal.finding = r.errMismatch(env.Context, env.Tag, theirs, ours)
 			return
 		}
@@ -120,22 +120,22 @@ func (t *Team) shareFinding(isTeam func(context uint64) bool) error {
 // audit finds what is left over once all ranks have made their last calls.
 func (r *Runner) audit(isTeam func(context uint64) bool) error {
 	var first *p2p.Envelope
-	var label Label
+	var signature Signature
 	for env, l := range r.engine.Unreceived {
 		if isTeam(env.Context) && (first == nil ||
 			cmp.Or(cmp.Compare(env.Context, first.Context), cmp.Compare(env.Tag, first.Tag), cmp.Compare(env.Source, first.Source)) < 0) {
-			first, label = &env, Label(l)
+			first, signature = &env, Signature(l)
 		}
 	}
 	all := append(r.commons.leaving[:len(r.commons.leaving):len(r.commons.leaving)], r.boards...)
 	if first != nil && r.journal.finding == nil {
 		ours := r.recall(first.Context, first.Tag)
 		for _, b := range all {
-			if b.context == first.Context && ours.label == 0 {
+			if b.context == first.Context && ours.signature == 0 {
 				ours = b.recall(first.Tag)
 			}
 		}
-		return r.errMismatch(first.Context, first.Tag, side{int(first.Source), label}, ours)
+		return r.errMismatch(first.Context, first.Tag, side{int(first.Source), signature}, ours)
 	}
 	for _, b := range all {
 		b.audit()
@@ -143,24 +143,24 @@ func (r *Runner) audit(isTeam func(context uint64) bool) error {
 	return r.journal.finding
 }
 
-// A side is what one rank of a team called. Its label is zero if that is not known, and then its
+// A side is what one rank of a team called. Its signature is zero if that is not known, and then its
 // rank may be -1 for this process.
 type side struct {
-	rank  int
-	label Label
+	rank      int
+	signature Signature
 }
 
 func (r *Runner) errMismatch(context uint64, tag int32, theirs, ours side) error {
 	series := map[int32]string{nonBlockingTag: "non-blocking ", persistentTag: "persistent "}[tag&^sequenceMask]
 	where := fmt.Sprintf("the %s %scollective on %s", ordinal(int(tag&sequenceMask)), series, r.describe(context))
-	if theirs.label == 0 || ours.label != 0 && theirs.rank < ours.rank {
+	if theirs.signature == 0 || ours.signature != 0 && theirs.rank < ours.rank {
 		theirs, ours = ours, theirs // so that both ranks say the same
 	}
-	a, b := theirs.label.against(ours.label), ours.label.against(theirs.label)
+	a, b := theirs.signature.against(ours.signature), ours.signature.against(theirs.signature)
 	switch {
-	case ours.label == 0 && ours.rank < 0:
+	case ours.signature == 0 && ours.rank < 0:
 		return mpierr.New(mpierr.NotSame, "rank %d called %s, and rank %d of the job made no call to match: %s", theirs.rank, a, r.engine.Self(), where)
-	case ours.label == 0:
+	case ours.signature == 0:
 		return mpierr.New(mpierr.NotSame, "rank %d called %s, and rank %d made no call to match: %s", theirs.rank, a, ours.rank, where)
 	case a == b:
 		return mpierr.New(mpierr.NotSame, "ranks %d and %d called %s with counts that differ, or one did not complete it: %s", ours.rank, theirs.rank, a, where)

@@ -102,14 +102,14 @@ func TestPlantedMismatches(t *testing.T) {
 
 // The sizes make ranks choose different algorithms.
 func TestBcastsOfUnequalSizes(t *testing.T) {
-	const size, segment = 6, 64
-	sizes := []int{8, segment, 3 * segment, 40 * segment}
+	const size, chunk = 6, 64
+	sizes := []int{8, chunk, 3 * chunk, 40 * chunk}
 	for seed := range uint64(len(sizes) * len(sizes) * size) {
 		usual, odd, culprit := sizes[seed%4], sizes[seed/4%4], int(seed/16)
 		errs, whole := make([]error, size), true
 		hang := p2ptest.Harsh(seed, size).Run(func(e *p2p.Engine, _ *sim.Process) {
 			runner, rank := NewRunner(e, Machine{}), e.Self()
-			runner.segment = segment
+			runner.chunk = chunk
 			team, n, sent := runner.NewTeam(7, rank, size, nil), usual, usual
 			if rank == culprit {
 				n = odd
@@ -117,7 +117,7 @@ func TestBcastsOfUnequalSizes(t *testing.T) {
 			if culprit == 0 {
 				sent = odd
 			}
-			data := make([]byte, n+segment)
+			data := make([]byte, n+chunk)
 			if rank == 0 {
 				copy(data, slices.Repeat([]byte{1}, n))
 			}
@@ -155,7 +155,7 @@ func TestCrewsCompareTheWholeCall(t *testing.T) {
 	onHost(t, 2, testPool, func(h hosted) {
 		team := h.warmTeam(t, 1)
 		crew := team.boards
-		crew.Enter(uint32((&Call{Kind: Bcast, Root: 40 + h.rank}).label(blocking)))
+		crew.Enter(uint32((&Call{Kind: Bcast, Root: 40 + h.rank}).signature(blocking)))
 		_, err := crew.perform(&Call{Kind: Bcast, Receive: datatype.Bytes([]byte{1})})
 		if h.rank == 1 && (err == nil || !strings.Contains(err.Error(), "(root 41) where rank 0 called MPI_Bcast (root 40)")) {
 			t.Errorf("got %v", err)

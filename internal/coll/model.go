@@ -17,8 +17,8 @@ const (
 	modelEagerLimit = 64 << 10
 	// Of α, the part that a sender or receiver can't overlap with its other messages.
 	overheadShare = 0.1
-	// A shorter segment saves less than it costs in turns of the schedule.
-	leastSegment = 4 << 10
+	// A shorter chunk saves less than it costs in passes.
+	leastChunk = 4 << 10
 )
 
 // An option is a way to perform a call, and what the model says of it.
@@ -34,19 +34,19 @@ type stream struct{ fanout, grain int }
 
 // A problem is what the ranks of a call agree on.
 type problem struct {
-	kind    Kind
-	size    int // of the team
-	bytes   int // of the message, or of one rank's block
-	segment int // the most that may be staged
+	kind  Kind
+	size  int // of the team
+	bytes int // of the message, or of one rank's block
+	chunk int // the most that may be staged
 
 	divisible, commutative, inPlace bool
 	// relayed says that the ranks are hosts' leaders, which pass a broadcast on. Then even two
-	// gain by a pipeline, and a message goes whole only if it fits a segment.
+	// gain by a pipeline, and a message goes whole only if it fits a chunk.
 	relayed bool
 }
 
-func problemOf(c *Call, rank, size, segment int) problem {
-	p := problem{kind: c.Kind, size: size, segment: segment, inPlace: c.InPlace}
+func problemOf(c *Call, rank, size, chunk int) problem {
+	p := problem{kind: c.Kind, size: size, chunk: chunk, inPlace: c.InPlace}
 	switch c.Kind {
 	case Bcast, Allgather, Alltoall, ReduceScatterBlock:
 		p.bytes = c.Receive.Size()
@@ -95,19 +95,19 @@ func (n Network) doubling(first, total float64, rounds int) (seconds float64) {
 }
 
 // passes returns how many a message takes, and the bytes of each.
-func passes(bytes, segment int) (count, each float64) {
-	count = math.Ceil(float64(max(bytes, 1)) / float64(segment))
+func passes(bytes, chunk int) (count, each float64) {
+	count = math.Ceil(float64(max(bytes, 1)) / float64(chunk))
 	return count, float64(bytes) / count
 }
 
-// pipeline returns the segment that streams a message fastest down a tree, and the time.
-func (n Network) pipeline(p problem, fanout int) (segment int, seconds float64) {
+// pipeline returns the chunk that streams a message fastest down a tree, and the time.
+func (n Network) pipeline(p problem, fanout int) (chunk int, seconds float64) {
 	depth := float64(p.size - 1)
 	if fanout > 1 {
 		depth = float64(ceilLog2(p.size+1) - 1)
 	}
 	seconds = math.Inf(1)
-	for s := p.segment; s == p.segment || s >= leastSegment; s /= 2 {
+	for s := p.chunk; s == p.chunk || s >= leastChunk; s /= 2 {
 		count, each := passes(p.bytes, s)
 		step := n.burst(float64(fanout), each)
 		period := step
@@ -115,16 +115,16 @@ func (n Network) pipeline(p problem, fanout int) (segment int, seconds float64) 
 			period -= n.delay(each)
 		}
 		if t := depth*step + (count-1)*period; t < seconds {
-			segment, seconds = s, t
+			chunk, seconds = s, t
 		}
 	}
-	return segment, seconds
+	return chunk, seconds
 }
 
 // options calls visit with each algorithm that can solve p.
 func (n Network) options(p problem, visit func(option)) {
 	size, bytes, rounds := float64(p.size), float64(p.bytes), ceilLog2(p.size)
-	others, fits := size-1, p.bytes*p.size <= p.segment
+	others, fits := size-1, p.bytes*p.size <= p.chunk
 	offer := func(possible bool, name string, a algorithm, seconds float64) {
 		if possible {
 			visit(option{name: name, algorithm: a, seconds: seconds})
@@ -134,7 +134,7 @@ func (n Network) options(p problem, visit func(option)) {
 	case Barrier:
 		offer(true, "dissemination", barrierDissemination, float64(rounds)*n.message(0))
 	case Bcast:
-		offer(!p.relayed || p.bytes <= p.segment, "binomial tree", bcastBinomial, float64(rounds)*n.message(bytes))
+		offer(!p.relayed || p.bytes <= p.chunk, "binomial tree", bcastBinomial, float64(rounds)*n.message(bytes))
 		if p.size > 2 || p.relayed {
 			grain, seconds := n.pipeline(p, 2)
 			visit(option{"pipelined tree", bcastTunedTree, seconds, stream{2, grain}})
@@ -151,27 +151,27 @@ func (n Network) options(p problem, visit func(option)) {
 		offer(true, "ring", allgatherRing, others*n.message(bytes))
 		offer(fits, "Bruck", allgatherBruck, n.doubling(bytes, others*bytes, rounds))
 	case Alltoall:
-		windows := math.Ceil(others / (maxWindow / 2))
-		offer(!p.inPlace, "pairwise", alltoallPairwise, max(n.burst(others, bytes), windows*n.message(bytes)))
+		batches := math.Ceil(others / (maxOpen / 2))
+		offer(!p.inPlace, "pairwise", alltoallPairwise, max(n.burst(others, bytes), batches*n.message(bytes)))
 		offer(p.inPlace, "pairwise swap", alltoallSwap, others*n.message(bytes))
 		offer(fits, "Bruck", alltoallBruck, float64(rounds)*n.message(size*bytes/2))
 	case ReduceScatterBlock, ReduceScatter:
-		count, each := passes(p.bytes, p.segment)
+		count, each := passes(p.bytes, p.chunk)
 		offer(true, "pairwise", reduceScatterPairwise, count*others*n.message(each))
 		offer(fits, "recursive doubling", reduceScatterDoubling, n.cubeRounds(p.size, 2)*n.message(size*bytes))
 	case Scan, Exscan:
-		count, each := passes(p.bytes, p.segment)
+		count, each := passes(p.bytes, p.chunk)
 		offer(true, "recursive doubling", scanDoubling, count*float64(rounds)*n.message(each))
 		offer(count > 1, "pipelined chain", scanChain, (count+size-2)*n.message(each))
 	case Reduce:
-		count, each := passes(p.bytes, p.segment)
+		count, each := passes(p.bytes, p.chunk)
 		offer(true, "binomial tree", reduceBinomial, count*n.cubeRounds(p.size, 1)*n.message(each))
-		offer(p.divisible && p.size > 3, "recursive halving", reduceHalving, n.halving(p, reduceSegments, 1))
+		offer(p.divisible && p.size > 3, "recursive halving", reduceHalving, n.halving(p, reduceChunks, 1))
 	case Allreduce:
-		count, each := passes(p.bytes, p.segment)
+		count, each := passes(p.bytes, p.chunk)
 		offer(true, "recursive doubling", allreduceDoubling, count*n.cubeRounds(p.size, 2)*n.message(each))
-		offer(p.divisible, "recursive halving", allreduceHalving, n.halving(p, allreduceSegments, 2))
-		count, each = passes(p.bytes, p.size*p.segment)
+		offer(p.divisible, "recursive halving", allreduceHalving, n.halving(p, allreduceChunks, 2))
+		count, each = passes(p.bytes, p.size*p.chunk)
 		offer(p.divisible && p.commutative, "ring", allreduceRing, count*2*others*n.message(each/size))
 	}
 }
@@ -182,9 +182,9 @@ func (Network) cubeRounds(size, outside int) float64 {
 	return float64(ceilLog2(q.corners) + min(q.pairs, 1)*outside)
 }
 
-func (n Network) halving(p problem, segments, outside int) float64 {
+func (n Network) halving(p problem, chunks, outside int) float64 {
 	q := newCube(p.size, 0)
-	count, each := passes(p.bytes, segments*p.segment)
+	count, each := passes(p.bytes, chunks*p.chunk)
 	share := each / float64(q.corners)
 	return count * (2*n.doubling(share, each-share, ceilLog2(q.corners)) + float64(min(q.pairs, 1)*outside)*n.message(each))
 }
@@ -202,6 +202,6 @@ func (n Network) best(p problem) (best option) {
 // Predict returns the algorithm for a call among so many hosts, and its time in the model. The bytes
 // are those of the message, or of one rank's block. A reduction is taken to be a sum of doubles.
 func (n Network) Predict(kind Kind, hosts, bytes int) (algorithm string, duration time.Duration) {
-	best := n.best(problem{kind: kind, size: hosts, bytes: bytes, segment: defaultSegment, divisible: bytes/8 >= min(hosts, 16), commutative: true})
+	best := n.best(problem{kind: kind, size: hosts, bytes: bytes, chunk: defaultChunk, divisible: bytes/8 >= min(hosts, 16), commutative: true})
 	return best.name, time.Duration(best.seconds * float64(time.Second))
 }

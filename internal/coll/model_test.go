@@ -36,7 +36,7 @@ func timeCall(t *testing.T, kind Kind, hosts, perHost, bytes int, a algorithm) (
 		if a != nil {
 			chosen = a
 		}
-		report(t, team.schedule(c, chosen, team.enter(c.label(blocking))).run())
+		report(t, team.schedule(c, chosen, team.enter(c.signature(blocking))).run())
 		longest = max(longest, p.Now()-started)
 		e.Flush()
 		e.Unlock()
@@ -81,7 +81,7 @@ func TestChoicesComeNearTheLowerBounds(t *testing.T) {
 				if took < bandwidth {
 					t.Errorf("%s of %d bytes on %d hosts took %v, less than is possible", c.name, bytes, hosts, took)
 				}
-				ethernet.options(problemOf(regularCall(c.kind, bytes, reduce.Sum), 0, hosts, defaultSegment), func(o option) {
+				ethernet.options(problemOf(regularCall(c.kind, bytes, reduce.Sum), 0, hosts, defaultChunk), func(o option) {
 					if other := timeCall(t, c.kind, hosts, 1, bytes, o.algorithm); float64(took) > 1.25*float64(other) {
 						t.Errorf("%s of %d bytes on %d hosts took %v, but %v by %s", c.name, bytes, hosts, took, other, o.name)
 					}
@@ -110,7 +110,7 @@ func TestPlansDoNotDependOnEarlierCalls(t *testing.T) {
 	p, random := planner{network: ethernet}, rand.New(rand.NewPCG(1, 0))
 	for range 2000 {
 		asked := problem{kind: []Kind{Bcast, Allreduce}[random.IntN(2)], size: 2 + 19*random.IntN(2), bytes: 8 << (17 * random.IntN(2)),
-			segment: defaultSegment, divisible: true, commutative: random.IntN(2) == 0, relayed: random.IntN(2) == 0}
+			chunk: defaultChunk, divisible: true, commutative: random.IntN(2) == 0, relayed: random.IntN(2) == 0}
 		if got, want := p.best(asked), ethernet.best(asked); got.name != want.name || got.stream != want.stream {
 			t.Fatalf("%+v: planned %+v, want %+v", asked, *got, want)
 		}
@@ -120,7 +120,7 @@ func TestPlansDoNotDependOnEarlierCalls(t *testing.T) {
 func TestTunedPipelinesDeliver(t *testing.T) {
 	for seed := range uint64(24) {
 		drawSite(seed, 10+int(seed%2)*3, true).simulate(t, seed, func(_ *p2p.Engine, team *Team) {
-			tr := newTrial(subject{}.draw(rand.New(rand.NewPCG(seed, 0)), Bcast, int(team.size), 5*leastSegment/itemSize), int(team.rank))
+			tr := newTrial(subject{}.draw(rand.New(rand.NewPCG(seed, 0)), Bcast, int(team.size), 5*leastChunk/itemSize), int(team.rank))
 			tr.load(0)
 			report(t, tr.check(team.Run(&tr.call)))
 		})

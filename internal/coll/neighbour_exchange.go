@@ -1,6 +1,6 @@
 package coll
 
-// neighbourExchange sends one message along each edge, with a window of them in flight. The window
+// neighbourExchange sends one message along each edge, with up to maxOpen of them in flight. That limit
 // cannot deadlock, whatever the graph: both ends of an edge give it the same place (repeat, distance)
 // in one order, and a rank has at most one send and one receive in each place. So the edges in
 // the first unfinished place are open at both ends.

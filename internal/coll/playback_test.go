@@ -94,7 +94,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 			}
 			both := func() {
 				other.Start(&r, &calls[1])
-				c := &calls[0] // Run, but labelled to match its partner
+				c := &calls[0] // Run, but with the signature of its partner
 				report(t, waiter.schedule(c, waiter.choose(c), waiter.enterNonBlocking(c)).run())
 				e.Wait(&r)
 			}

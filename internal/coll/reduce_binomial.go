@@ -6,7 +6,7 @@ package coll
 //
 // Cost: ⌈log p⌉ (α + nβ + nγ). Best for short messages, and between two ranks.
 func reduceBinomial(v *view, c *Call, pass int) bool {
-	mine, out, more := c.operands(pass, v.segment())
+	mine, out, more := c.operands(pass, v.chunk())
 	q := newCube(v.size, c.Root)
 	if q.outside(v.rank) {
 		v.send(v.rank^1, mine)

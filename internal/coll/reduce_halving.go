@@ -6,7 +6,7 @@ package coll
 // Cost: 2 ⌊log p⌋ α a pass + (2nβ + nγ) (p - 1)/p, and nβ + nγ more unless p is a power of two.
 // Best for long messages among more than a few ranks.
 func reduceHalving(v *view, c *Call, pass int) bool {
-	in, out, more := c.operands(pass, reduceSegments*v.segment())
+	in, out, more := c.operands(pass, reduceChunks*v.chunk())
 	q := newCube(v.size, c.Root)
 	if q.outside(v.rank) {
 		v.send(v.rank^1, in)

@@ -1,6 +1,6 @@
 package coll
 
-// reduceScatterPairwise sends a segment of each block straight to its owner. Operands arrive from
+// reduceScatterPairwise sends a chunk of each block straight to its owner. Operands arrive from
 // ever farther behind: first the lower ranks, then, past the wrap, the higher ones. Two partial
 // results keep them in rank order.
 //
@@ -11,7 +11,7 @@ package coll
 func reduceScatterPairwise(v *view, c *Call, pass int) (more bool) {
 	in := c.input()
 	in.Type = c.Receive.Type
-	length := elementsIn(v.segment(), in.Type)
+	length := elementsIn(v.chunk(), in.Type)
 	start := 0 // of the block of the rank being sent to
 	for rank := range v.rank {
 		start += c.receiveCount(rank)

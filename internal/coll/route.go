@@ -91,7 +91,7 @@ func (r *route) aboveBoards() int {
 }
 
 // reduceBelow reduces through the tiers below limit. A rank that leads them all gets the result,
-// which is in partial unless it is still mine. It uses slots 0 and 1.
+// which is in partial unless it is still mine. It uses areas 0 and 1.
 func (r *route) reduceBelow(limit int, op *reduce.Op, partial, mine datatype.Buffer) datatype.Buffer {
 	c := Call{Kind: Reduce, Op: op, Send: mine, Receive: partial}
 	level := r.onBoards(&c)
@@ -110,16 +110,16 @@ func (r *route) reduceBelow(limit int, op *reduce.Op, partial, mine datatype.Buf
 	return partial
 }
 
-// reduceInTier performs a Reduce or an Allreduce of at most a segment in the view of one tier.
+// reduceInTier performs a Reduce or an Allreduce of at most a chunk in the view of one tier.
 func (r *route) reduceInTier(level int, v *view, c *Call) {
 	var a algorithm
 	switch p := r.planner(); {
 	case p != nil && level == r.top():
-		a = p.best(problemOf(c, v.rank, v.size, v.segment())).algorithm
+		a = p.best(problemOf(c, v.rank, v.size, v.chunk())).algorithm
 	case r.hosts == nil && c.Kind == Allreduce && suitsRing(c, v.size):
 		a = allreduceHalving // within a host, the bits must be those of boards
 	default:
-		a = choose(c, v.rank, v.size, v.segment())
+		a = choose(c, v.rank, v.size, v.chunk())
 	}
 	held := &v.schedule.tier
 	held.view, held.call = *v, *c // here they cost no allocation

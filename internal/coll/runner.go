@@ -3,11 +3,11 @@ package coll
 import "github.com/highball-mpi/highball/internal/p2p"
 
 const (
-	// defaultSegment is long enough to hide a rendezvous, and short enough that what one pass
+	// defaultChunk is long enough to hide a rendezvous, and short enough that what one pass
 	// receives is still in cache when it is combined or forwarded.
-	defaultSegment = 256 << 10
-	// maxWindow is how many transfers one collective may have open.
-	maxWindow = 16
+	defaultChunk = 256 << 10
+	// maxOpen is how many transfers one collective may have open.
+	maxOpen = 16
 	// maxIdle is how many finished schedules are kept, with their scratch space, for later calls.
 	maxIdle = 16
 )
@@ -15,16 +15,16 @@ const (
 // A Runner holds what all the teams of a process share, so that a team is small and a call
 // allocates nothing. The engine's lock guards it.
 type Runner struct {
-	engine  *p2p.Engine
-	segment int // in bytes; the same on every rank
-	window  int // from 2 to maxWindow
-	idle    []*schedule
-	inUse   int // schedules
-	commons commonsMap
-	machine Machine
-	planner planner
-	boards  []*boards // of the teams that have not been freed
-	journal journal
+	engine    *p2p.Engine
+	chunk     int // in bytes; the same on every rank
+	openLimit int // from 2 to maxOpen
+	idle      []*schedule
+	inUse     int // schedules
+	commons   commonsMap
+	machine   Machine
+	planner   planner
+	boards    []*boards // of the teams that have not been freed
+	journal   journal
 
 	// Describe, if set, names the communicator of a team's context in an error.
 	Describe func(context uint64) string
@@ -32,7 +32,7 @@ type Runner struct {
 
 // NewRunner returns the runner for e's process.
 func NewRunner(e *p2p.Engine, m Machine) *Runner {
-	return &Runner{engine: e, segment: defaultSegment, window: maxWindow, machine: m, planner: planner{network: m.Network}}
+	return &Runner{engine: e, chunk: defaultChunk, openLimit: maxOpen, machine: m, planner: planner{network: m.Network}}
 }
 
 func (r *Runner) acquire() *schedule {

@@ -1,16 +1,16 @@
 package coll
 
-// scanChain streams the running result from each rank to the next, in k segments of s bytes.
-// A rank receives one segment while it passes on the one before.
+// scanChain streams the running result from each rank to the next, in k chunks of s bytes.
+// A rank receives one chunk while it passes on the one before.
 //
 // Cost: (k + p - 2) (α + sβ + sγ), which tends to nβ + nγ. Best once that is fewer steps than
 // the k log p of doubling.
 func scanChain(v *view, c *Call, pass int) bool {
-	in, out, _ := c.operands(pass, v.segment())
+	in, out, _ := c.operands(pass, v.chunk())
 	last, exclusive := v.rank == v.size-1, c.Kind == Exscan
 
 	if pass > 0 && !last {
-		inBefore, running, _ := c.operands(pass-1, v.segment())
+		inBefore, running, _ := c.operands(pass-1, v.chunk())
 		switch {
 		case v.rank == 0:
 			running = inBefore

@@ -6,7 +6,7 @@ package coll
 // Cost: ⌈log p⌉ (α + nβ + nγ), and one more message for an Exscan. Best for all but the
 // longest messages.
 func scanDoubling(v *view, c *Call, pass int) bool {
-	mine, out, more := c.operands(pass, v.segment())
+	mine, out, more := c.operands(pass, v.chunk())
 	theirs := v.scratchFor(0, mine.Type, mine.Count)
 	first := 0 // the lowest rank that gets a result
 	if c.Kind == Exscan {

@@ -1,6 +1,6 @@
 package coll
 
-// scatterLinear has the root send each block straight to its rank, a window of them at a time.
+// scatterLinear has the root send each block straight to its rank, up to maxOpen of them at a time.
 //
 // Cost: (p - 1) (α + nβ) for blocks of n bytes. Best for all but short blocks, and the only
 // choice when the root alone knows their sizes.

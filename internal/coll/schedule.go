@@ -24,7 +24,7 @@ type schedule struct {
 	err       error   // the first
 	abandoned bool    // another rank is in another call, so no more steps are taken
 
-	tunedGrain int      // the segment of a pipelined broadcast, from its first pass on
+	tunedGrain int      // the chunk of a pipelined broadcast, from its first pass on
 	tier       struct { // the arguments of a reduction in one tier, while it takes its steps
 		view view
 		call Call
@@ -35,8 +35,8 @@ type schedule struct {
 	// The open transfers, oldest first, are requests[oldest:oldest+open], wrapping round. Each is
 	// made when first needed: most collectives need few, and thousands may be open.
 	oldest, open uint
-	requests     [maxWindow]*p2p.Request
-	due          [maxWindow]int // the bytes that each must bring, if it is an operand; else 0
+	requests     [maxOpen]*p2p.Request
+	due          [maxOpen]int // the bytes that each must bring, if it is an operand; else 0
 }
 
 func newSchedule(r *Runner) *schedule {
@@ -73,29 +73,29 @@ func (s *schedule) abandon(err error) {
 	}
 	s.err, s.abandoned = err, true
 	for i := range s.open {
-		s.engine.Cancel(s.requests[(s.oldest+i)%maxWindow])
+		s.engine.Cancel(s.requests[(s.oldest+i)%maxOpen])
 	}
 }
 
-// postSend starts a send to a rank of the team. The window must have room.
+// postSend starts a send to a rank of the team. Fewer than openLimit transfers must be open.
 func (s *schedule) postSend(to int, b datatype.Buffer) {
 	if s.abandoned {
 		return
 	}
 	process := s.team.roster.process(to)
 	envelope := p2p.Envelope{Context: s.team.context, Source: s.team.source(s.team.rank), Tag: s.tag}
-	if !s.engine.TrySendSigned(process, envelope, p2p.Signature(s.label), b) {
+	if !s.engine.TrySendSigned(process, envelope, p2p.Signature(s.signature), b) {
 		s.engine.Send(s.openRequest(0), process, envelope, b, p2p.Standard)
 	}
 }
 
-// postReceive starts a receive from a rank of the team. The window must have room.
+// postReceive starts a receive from a rank of the team. Fewer than openLimit transfers must be open.
 func (s *schedule) postReceive(from int, b datatype.Buffer) {
 	if s.abandoned {
 		return
 	}
 	due := 0
-	if s.label.reduces() {
+	if s.signature.reduces() {
 		due = b.Size()
 	}
 	envelope := p2p.Envelope{Context: s.team.context, Source: s.team.source(int32(from)), Tag: s.tag}
@@ -103,14 +103,14 @@ func (s *schedule) postReceive(from int, b datatype.Buffer) {
 }
 
 func (s *schedule) openRequest(due int) *p2p.Request {
-	i := (s.oldest + s.open) % maxWindow
+	i := (s.oldest + s.open) % maxOpen
 	r := s.requests[i]
 	if r == nil {
 		r = new(p2p.Request)
 		s.requests[i] = r
 	}
 	s.open++
-	r.Task, r.Signature, s.due[i] = nil, p2p.Signature(s.label), due
+	r.Task, r.Signature, s.due[i] = nil, p2p.Signature(s.signature), due
 	if s.recording() {
 		r.Task = &s.task
 	}
@@ -118,7 +118,7 @@ func (s *schedule) openRequest(due int) *p2p.Request {
 }
 
 // room is the most transfers that may be open when another is posted.
-func (s *schedule) room() uint { return uint(s.runner.window) - 1 }
+func (s *schedule) room() uint { return uint(s.runner.openLimit) - 1 }
 
 // retireDownTo retires completed transfers, oldest first, and reports whether at most n are left.
 func (s *schedule) retireDownTo(n uint) bool {
@@ -130,7 +130,7 @@ func (s *schedule) retireDownTo(n uint) bool {
 		if r.Status.Err != nil || r.Status.Size < s.due[s.oldest] {
 			s.failTransfer(&r.Status, s.due[s.oldest])
 		}
-		s.oldest = (s.oldest + 1) % maxWindow
+		s.oldest = (s.oldest + 1) % maxOpen
 	}
 	if s.open == 0 {
 		s.oldest = 0 // so that small collectives keep to the same few cache lines
@@ -141,7 +141,7 @@ func (s *schedule) retireDownTo(n uint) bool {
 func (s *schedule) failTransfer(status *p2p.Status, due int) {
 	switch err := status.Err.(type) {
 	case p2p.SignatureMismatch:
-		theirs, ours := side{int(status.Source), Label(err.Signature)}, side{int(s.team.source(s.team.rank)), s.label}
+		theirs, ours := side{int(status.Source), Signature(err.Signature)}, side{int(s.team.source(s.team.rank)), s.signature}
 		s.abandon(s.runner.errMismatch(s.team.context, s.tag, theirs, ours))
 	case nil:
 		s.fail(errShort(int(status.Source), status.Size, due))

@@ -96,7 +96,7 @@ func TestSameBitsEverywhere(t *testing.T) {
 				var first []float64
 				for seed := range uint64(3) {
 					onTeam(t, size, seed, func(_ *p2p.Engine, team *Team, rank int) {
-						team.runner.segment = testSegment
+						team.runner.chunk = testChunk
 						rng, x := rand.New(rand.NewPCG(uint64(rank), 0)), make([]float64, count)
 						for i := range x {
 							x[i] = operand(rng)
@@ -121,7 +121,7 @@ func TestTagsWrapClearOfPersistentOnes(t *testing.T) {
 	for _, calls := range []uint32{0, sequenceMask - 1, math.MaxInt32 - 1, math.MaxUint32 - 1} {
 		team.calls = calls
 		for range 4 {
-			if tag := team.enter(barrierLabel).tag; tag < 0 || tag == kept {
+			if tag := team.enter(barrierSignature).tag; tag < 0 || tag == kept {
 				t.Errorf("call %d has tag %d; a persistent collective has %d", team.calls, tag, kept)
 			}
 		}

@@ -8,45 +8,45 @@ import (
 )
 
 const (
-	scratchSlots = 5
+	scratchAreas = 5
 	// alignment suits any C type and any vector kernel. Go aligns an allocation to it
 	// when its size is a multiple of it.
 	alignment = 64
-	// maxKeptScratch is the largest slot that is worth keeping between calls. Only a reduction
+	// maxKeptScratch is the largest area that is worth keeping between calls. Only a reduction
 	// of a sparse type, or of one with huge elements, needs more.
-	maxKeptScratch = 4 * defaultSegment
+	maxKeptScratch = 4 * defaultChunk
 )
 
-// scratchSpace is a schedule's temporary memory, in slots that an algorithm numbers as it likes.
-// A slot keeps its contents, also from pass to pass, unless it is asked for more than before.
+// scratchSpace is a schedule's temporary memory, in areas that an algorithm numbers as it likes.
+// An area keeps its contents, also from pass to pass, unless it is asked for more than before.
 type scratchSpace struct {
-	slots    [scratchSlots][]byte
+	areas    [scratchAreas][]byte
 	layout   Layout   // for a phase of a hierarchical collective
-	borrowed [][]byte // from the engine's pool: the slots that are too large to keep, or too many
+	borrowed [][]byte // from the engine's pool: the areas that are too large to keep, or too many
 }
 
-// scratch returns the first n bytes of a slot.
-func (v *view) scratch(slot, n int) []byte {
+// scratch returns the first n bytes of an area.
+func (v *view) scratch(area, n int) []byte {
 	s := v.schedule
-	if len(s.slots[slot]) < n {
-		s.grow(slot, n)
+	if len(s.areas[area]) < n {
+		s.grow(area, n)
 	}
-	return s.slots[slot][:n]
+	return s.areas[area][:n]
 }
 
-func (s *schedule) grow(slot, n int) {
-	if n < defaultSegment {
+func (s *schedule) grow(area, n int) {
+	if n < defaultChunk {
 		n = 1 << bits.Len(uint(n-1))
 	}
 	if n <= maxKeptScratch && s.runner.inUse <= maxIdle {
-		s.slots[slot] = make([]byte, alignUp(n))
+		s.areas[area] = make([]byte, alignUp(n))
 		return
 	}
 	var err error
-	if s.slots[slot], err = s.engine.Scratch().Get(alignUp(n)); err != nil {
+	if s.areas[area], err = s.engine.Scratch().Get(alignUp(n)); err != nil {
 		panic(err) // the other ranks depend on this one, so the job can't go on
 	}
-	s.borrowed = append(s.borrowed, s.slots[slot])
+	s.borrowed = append(s.borrowed, s.areas[area])
 }
 
 // returnScratch needs every transfer to be complete.
@@ -54,13 +54,13 @@ func (s *schedule) returnScratch() {
 	for _, b := range s.borrowed {
 		s.engine.Scratch().Put(b)
 	}
-	s.slots, s.borrowed = [scratchSlots][]byte{}, nil
+	s.areas, s.borrowed = [scratchAreas][]byte{}, nil
 }
 
-// scratchFor returns a slot as count elements in t's own layout, which is what operations expect.
-func (v *view) scratchFor(slot int, t *datatype.Type, count int) datatype.Buffer {
+// scratchFor returns an area as count elements in t's own layout, which is what operations expect.
+func (v *view) scratchFor(area int, t *datatype.Type, count int) datatype.Buffer {
 	origin, n := roomFor(t, count)
-	return datatype.At(unsafe.Pointer(&v.scratch(slot, n)[0]), count, t).Shift(origin)
+	return datatype.At(unsafe.Pointer(&v.scratch(area, n)[0]), count, t).Shift(origin)
 }
 
 // roomFor returns how many bytes hold count elements of t, and where in them the first begins.

@@ -52,7 +52,7 @@ func (t *Team) Dup(context uint64) Team {
 // Perform is [Team.Run] for a caller that does not hold the engine's lock. It works in shared
 // memory where it can. If a user's operation panics, the lock is left free.
 func (t *Team) Perform(c *Call) error {
-	l := t.label(c, blocking)
+	l := t.signature(c, blocking)
 	if b := t.boards; b != nil {
 		b.Enter(uint32(l))
 		if done, err := b.perform(c); done {
@@ -66,13 +66,13 @@ func (t *Team) Perform(c *Call) error {
 func (t *Team) Barrier() (err error) {
 	if b := t.boards; b != nil {
 		defer b.catch(new(bool), &err)
-		b.Enter(uint32(barrierLabel))
+		b.Enter(uint32(barrierSignature))
 		return b.barrier()
 	}
-	return t.performByMessages(&Call{Kind: Barrier}, barrierLabel)
+	return t.performByMessages(&Call{Kind: Barrier}, barrierSignature)
 }
 
-func (t *Team) performByMessages(c *Call, l Label) error {
+func (t *Team) performByMessages(c *Call, l Signature) error {
 	e := t.runner.engine
 	ring := c.Kind == Allreduce && suitsRing(c, int(t.size))
 	e.Lock()
@@ -109,7 +109,7 @@ func (t *Team) performByMessages(c *Call, l Label) error {
 // After an error, such as truncation, it still does its part for the other ranks, and returns
 // the first. It does not keep c.
 func (t *Team) Run(c *Call) error {
-	return t.schedule(c, t.choose(c), t.enter(t.label(c, blocking))).run()
+	return t.schedule(c, t.choose(c), t.enter(t.signature(c, blocking))).run()
 }
 
 // Start begins a collective. It makes r active and completes it, perhaps before returning, with
@@ -120,7 +120,7 @@ func (t *Team) Start(r *p2p.Request, c *Call) {
 
 func (t *Team) enterNonBlocking(c *Call) callID {
 	t.started++
-	id := callID{nonBlockingTag | int32(t.started&sequenceMask), t.label(c, nonBlocking)}
+	id := callID{nonBlockingTag | int32(t.started&sequenceMask), t.signature(c, nonBlocking)}
 	t.runner.note(t.context, t.source(t.rank), id)
 	return id
 }
@@ -137,7 +137,7 @@ type Persistent struct {
 // the same order, and may then start them in any. It copies *c, but not the layouts.
 func (t *Team) Prepare(c *Call) *Persistent {
 	t.prepared++
-	id := t.enter(t.label(c, persistent))
+	id := t.enter(t.signature(c, persistent))
 	id.tag = persistentTag | int32(t.prepared&sequenceMask)
 	t.runner.note(t.context, t.source(t.rank), id)
 	return &Persistent{t, *c, t.choose(c), id}
@@ -160,18 +160,18 @@ func (t *Team) chooseWithin(c *Call) algorithm {
 	if c.Kind.AmongNeighbours() {
 		return neighbourExchange
 	}
-	rank, size, segment, h := int(t.rank), int(t.size), t.runner.segment, t.hierarchy()
+	rank, size, chunk, h := int(t.rank), int(t.size), t.runner.chunk, t.hierarchy()
 	if h != nil {
-		if a := h.choose(c, rank, size, segment, t.planner()); a != nil {
+		if a := h.choose(c, rank, size, chunk, t.planner()); a != nil {
 			return a
 		}
 	}
 	if p := t.planner(); p != nil {
-		if a := p.best(problemOf(c, rank, size, segment)).algorithm; a != nil {
+		if a := p.best(problemOf(c, rank, size, chunk)).algorithm; a != nil {
 			return a
 		}
 	}
-	return choose(c, rank, size, segment)
+	return choose(c, rank, size, chunk)
 }
 
 // planner returns nil for a team whose choices do not come from the model.
@@ -191,7 +191,7 @@ func (t *Team) hierarchy() *hierarchy {
 }
 
 // enter counts a call that goes by messages.
-func (t *Team) enter(l Label) callID {
+func (t *Team) enter(l Signature) callID {
 	if b := cmp.Or(t.boards, t.crew); b != nil {
 		b.Enter(uint32(l))
 		return t.note(b.Calls, l)
@@ -200,7 +200,7 @@ func (t *Team) enter(l Label) callID {
 	return t.note(uint64(t.calls), l)
 }
 
-func (t *Team) note(calls uint64, l Label) callID {
+func (t *Team) note(calls uint64, l Signature) callID {
 	id := callID{int32(calls & sequenceMask), l}
 	t.runner.note(t.context, t.source(t.rank), id)
 	return id

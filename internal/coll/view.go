@@ -12,7 +12,7 @@ import (
 type view struct {
 	rank, size int
 	teamRanks  rankList // by rank in the view; empty if the view is the whole team
-	grain      int      // if not 0, it stands in for the runner's segment
+	grain      int      // if not 0, it stands in for the runner's chunk
 	standIn    standIn
 	schedule   *schedule
 }
@@ -47,11 +47,11 @@ func (v *view) wrap(rank int) int {
 	return rank
 }
 
-// segment is the number of bytes that one transfer through scratch space should hold.
-func (v *view) segment() int { return cmp.Or(v.grain, v.schedule.runner.segment) }
+// chunk is the number of bytes that one transfer through scratch space should hold.
+func (v *view) chunk() int { return cmp.Or(v.grain, v.schedule.runner.chunk) }
 
 // send starts sending b, which must not change before the next wait.
-// If the window is full, it first waits for the oldest transfer.
+// With openLimit transfers open, it first waits for the oldest.
 func (v *view) send(to int, b datatype.Buffer) {
 	s := v.schedule
 	if s.recording() {
@@ -63,7 +63,7 @@ func (v *view) send(to int, b datatype.Buffer) {
 }
 
 // receive starts receiving into b, which holds the data after the next wait.
-// If the window is full, it first waits for the oldest transfer.
+// With openLimit transfers open, it first waits for the oldest.
 func (v *view) receive(from int, b datatype.Buffer) {
 	s := v.schedule
 	if s.recording() {

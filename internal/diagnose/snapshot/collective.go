@@ -13,6 +13,6 @@ func (w *Taker) collective(p p2p.Pending) *diagnose.Collective {
 		// These are not counted among the communicator's collectives, so their numbers lie below.
 		return &diagnose.Collective{Sequence: -1 - int(p.Tag), Name: name, Root: -1}
 	}
-	sequence, label := coll.Identify(p)
-	return &diagnose.Collective{Sequence: sequence, Name: label.Name(), Root: label.Root()}
+	sequence, signature := coll.Identify(p)
+	return &diagnose.Collective{Sequence: sequence, Name: signature.Name(), Root: signature.Root()}
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/highball-mpi/highball/internal/reduce"
 )
 
-// A Label is what all ranks must agree on in a call, sizes apart. It is never zero.
+// A Signature is what all ranks must agree on in a call, sizes apart. It is never zero.
 //
 //	| root: 20 bits | operation: 5 bits | form: 2 bits | kind + 1: 5 bits |
 //
 // The kinds from firstWideKind on have no operation, and use its bits to tell each other apart.
-type Label uint32
+type Signature uint32
 
 // A form is one of the ways to make a call. They do not match each other.
 type form uint8
@@ -26,7 +26,7 @@ const (
 )
 
 const (
-	barrierLabel = Label(Barrier + 1)
+	barrierSignature = Signature(Barrier + 1)
 
 	kindMask = 1<<CallFormShift - 1
 	formMask = 1<<CallOpShift - 1<<CallFormShift
@@ -40,20 +40,20 @@ const (
 
 func (k Kind) in(set uint32) bool { return set>>min(k, firstWideKind)&1 != 0 }
 
-// A callID is a call's place among those of its team, and its label.
+// A callID is a call's place among those of its team, and its signature.
 type callID struct {
-	tag   int32
-	label Label
+	tag       int32
+	signature Signature
 }
 
-func (c *Call) label(f form) Label {
+func (c *Call) signature(f form) Signature {
 	kind := max(c.Kind, c.For)
-	l := Label(min(kind, firstWideKind)+1) | Label(f)<<CallFormShift
+	l := Signature(min(kind, firstWideKind)+1) | Signature(f)<<CallFormShift
 	if kind > firstWideKind {
-		l |= Label(kind-firstWideKind) << CallOpShift
+		l |= Signature(kind-firstWideKind) << CallOpShift
 	}
 	if kind.in(rootedKinds) {
-		l |= Label(c.Root) << CallRootShift
+		l |= Signature(c.Root) << CallRootShift
 	}
 	if kind.in(reducingKinds) {
 		l |= opNumber(c.Op) << CallOpShift
@@ -63,7 +63,7 @@ func (c *Call) label(f form) Label {
 
 // opNumber is 0 for all of the user's operations, which can't be compared between processes. The
 // others are numbered as the standard ABI's handles are, from MPI_OP_NULL, for the C front's sake.
-func opNumber(op *reduce.Op) Label {
+func opNumber(op *reduce.Op) Signature {
 	switch op {
 	case reduce.Sum:
 		return 1
@@ -93,7 +93,7 @@ func opNumber(op *reduce.Op) Label {
 	return 0
 }
 
-func (l Label) opName() string {
+func (l Signature) opName() string {
 	for _, op := range []*reduce.Op{
 		reduce.Sum, reduce.Min, reduce.Max, reduce.Prod, reduce.BitAnd, reduce.BitOr, reduce.BitXor,
 		reduce.LogicalAnd, reduce.LogicalOr, reduce.LogicalXor, reduce.MinLoc, reduce.MaxLoc,
@@ -105,7 +105,7 @@ func (l Label) opName() string {
 	return "a user's operation"
 }
 
-func (l Label) kind() Kind {
+func (l Signature) kind() Kind {
 	kind := Kind(l&kindMask) - 1
 	if kind == firstWideKind {
 		kind += Kind(l & opMask >> CallOpShift)
@@ -113,25 +113,25 @@ func (l Label) kind() Kind {
 	return kind
 }
 
-func (l Label) form() form            { return form(l & formMask >> CallFormShift) }
-func (l Label) withForm(f form) Label { return l&^formMask | Label(f)<<CallFormShift }
-func (l Label) reduces() bool         { return l.kind().in(reducingKinds) }
+func (l Signature) form() form                { return form(l & formMask >> CallFormShift) }
+func (l Signature) withForm(f form) Signature { return l&^formMask | Signature(f)<<CallFormShift }
+func (l Signature) reduces() bool             { return l.kind().in(reducingKinds) }
 
 // standsBy reports whether the root was given as [Bystander].
-func (l Label) standsBy() bool {
+func (l Signature) standsBy() bool {
 	return l.kind().in(rootedKinds) && int32(l)>>CallRootShift == Bystander
 }
 
 // Root returns -1 for a call that has none, or that does not know it.
-func (l Label) Root() int {
+func (l Signature) Root() int {
 	if !l.kind().in(rootedKinds) || l.standsBy() {
 		return -1
 	}
 	return int(l >> CallRootShift)
 }
 
-// Name returns the call's name in C, or nothing if l is no label.
-func (l Label) Name() string {
+// Name returns the call's name in C, or nothing if l is no signature.
+func (l Signature) Name() string {
 	names := [...]string{
 		"Barrier", "Bcast", "Gather", "Gatherv", "Scatter", "Scatterv", "Allgather", "Allgatherv", "Alltoall",
 		"Alltoallv", "Alltoallw", "Reduce", "Allreduce", "Reduce_scatter_block", "Reduce_scatter", "Scan", "Exscan",
@@ -159,7 +159,7 @@ func (l Label) Name() string {
 }
 
 // against describes l, with its operation only if that is where it differs from other.
-func (l Label) against(other Label) string {
+func (l Signature) against(other Signature) string {
 	text := l.Name()
 	if root := l.Root(); root >= 0 {
 		text += fmt.Sprintf(" (root %d)", root)
@@ -174,9 +174,9 @@ func (l Label) against(other Label) string {
 
 // Identify returns the call that something pending in a team's context belongs to. Calls that
 // belong together have the same number: from 1 up, with a high bit for non-blocking or persistent ones.
-func Identify(p p2p.Pending) (number int, l Label) {
+func Identify(p p2p.Pending) (number int, l Signature) {
 	if p.Kind == p2p.PendingPost {
-		return int(p.Tag), Label(p.Source)
+		return int(p.Tag), Signature(p.Source)
 	}
-	return int(p.Tag), Label(p.Signature)
+	return int(p.Tag), Signature(p.Signature)
 }
