@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -108,13 +109,13 @@ func describeGather[T any](c *Comm, call *coll.Call, send, recv []T) error {
 		return err
 	}
 	if c.IsInter() {
-		return cmp.Or(describeBlocks(c, &call.Receive.Count, "recv", len(recv)), checkApart(call, send, recv))
+		return cmp.Or(describeBlocks(c, &call.Receive.Count, "recv", len(recv)), findInPlace(c, call, send, recv, comm.NeverInPlace))
 	}
 	if len(recv) != len(send)*c.Size() {
 		return errBlocks(c, "recv", len(recv), len(send))
 	}
 	call.Receive.Count = len(send)
-	return findInPlace(call, send, recv, c.Rank()*len(send))
+	return findInPlace(c, call, send, recv, c.Rank()*len(send))
 }
 
 func describeScatter[T any](c *Comm, call *coll.Call, send, recv []T) error {
@@ -128,7 +129,7 @@ func describeScatter[T any](c *Comm, call *coll.Call, send, recv []T) error {
 		return errBlocks(c, "send", len(send), len(recv))
 	}
 	call.Send.Count = len(recv)
-	return findInPlace(call, recv, send, c.Rank()*len(recv))
+	return findInPlace(c, call, recv, send, c.Rank()*len(recv))
 }
 
 func describeAlltoall[T any](c *Comm, call *coll.Call, send, recv []T) error {
@@ -137,7 +138,7 @@ func describeAlltoall[T any](c *Comm, call *coll.Call, send, recv []T) error {
 	}
 	if c.IsInter() {
 		return cmp.Or(describeBlocks(c, &call.Send.Count, "send", len(send)),
-			describeBlocks(c, &call.Receive.Count, "recv", len(recv)), checkApart(call, send, recv))
+			describeBlocks(c, &call.Receive.Count, "recv", len(recv)), findInPlace(c, call, send, recv, comm.NeverInPlace))
 	}
 	block := len(send) / c.Size()
 	if len(send) != block*c.Size() {
@@ -147,16 +148,12 @@ func describeAlltoall[T any](c *Comm, call *coll.Call, send, recv []T) error {
 		return errBlocks(c, "recv", len(recv), block)
 	}
 	call.Send.Count, call.Receive.Count = block, block
-	return findInPlace(call, send, recv, 0)
+	return findInPlace(c, call, send, recv, 0)
 }
 
-// findInPlace marks the call as in place if part lies at offset in whole, and refuses any
-// other overlap.
-func findInPlace[T any](call *coll.Call, part, whole []T, offset int) error {
-	if call.InPlace = same(part, whole[offset:]); !call.InPlace && overlap(part, whole) {
-		return errOverlap()
-	}
-	return nil
+// findInPlace is [comm.Comm.FindInPlace], with the offset in elements.
+func findInPlace[T any](c *Comm, call *coll.Call, part, whole []T, offset int) error {
+	return c.core.FindInPlace(call, bytesOf(part), bytesOf(whole), offset*sizeOf[T]())
 }
 
 func errBlocks(c *Comm, name string, length, block int) error {

@@ -138,16 +138,3 @@ func errElement[T any]() error {
 	}
 	return mpierr.New(mpierr.Type, "an element must have 1 to %d bytes, and a %v has %d", maxElementSize, goType, goType.Size())
 }
-
-// same reports whether two slices begin at one place.
-func same[T any](a, b []T) bool { return len(a) > 0 && len(b) > 0 && &a[0] == &b[0] }
-
-func overlap[T any](a, b []T) bool {
-	return len(a) > 0 && len(b) > 0 &&
-		uintptr(unsafe.Pointer(&a[0])) <= uintptr(unsafe.Pointer(&b[len(b)-1])) &&
-		uintptr(unsafe.Pointer(&b[0])) <= uintptr(unsafe.Pointer(&a[len(a)-1]))
-}
-
-func errOverlap() error {
-	return mpierr.New(mpierr.Buffer, "the slices to send and to receive overlap, but not as working in place requires")
-}

@@ -71,14 +71,6 @@ func describeBlocks(c *Comm, count *int, name string, length int) error {
 	return nil
 }
 
-// checkApart refuses an overlap in a call on an intercommunicator that uses both slices.
-func checkApart[T any](call *coll.Call, send, recv []T) error {
-	if call.Root != Root && overlap(send, recv) {
-		return mpierr.New(mpierr.Buffer, "the slices to send and to receive overlap, and an intercommunicator cannot work in place")
-	}
-	return nil
-}
-
 // localCounts returns every count that the ranks of this process's own group pass.
 func localCounts(c *Comm, count int) ([]int, error) {
 	counts := make([]int, c.peers())

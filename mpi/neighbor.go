@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -114,11 +115,8 @@ func describeNeighbors[T any](c *Comm, call *coll.Call, send, recv []T) error {
 	if len(recv) != block*in {
 		return mpierr.New(mpierr.Count, "recv has %d elements, but needs %d: %d for each of %d neighbours", len(recv), block*in, block, in)
 	}
-	if overlap(send, recv) {
-		return mpierr.New(mpierr.Buffer, "send and recv overlap, and a neighbour collective cannot work in place")
-	}
 	call.Send.Count, call.Receive.Count = min(block, len(send)), block
-	return nil
+	return findInPlace(c, call, send, recv, comm.NeverInPlace)
 }
 
 func describeExchange(send, recv []View) (*coll.Call, error) {

@@ -108,13 +108,7 @@ func describeReduction[T any](c *Comm, call *coll.Call, send, recv []T, op Op) e
 	case call.Kind != coll.ReduceScatter && len(send) != len(recv):
 		return mpierr.New(mpierr.Count, "send has %d elements, but recv has %d", len(send), len(recv))
 	}
-	if c.IsInter() {
-		return checkApart(call, send, recv)
-	}
-	if call.InPlace = same(send, recv); !call.InPlace && overlap(send, recv) {
-		return errOverlap()
-	}
-	return nil
+	return findInPlace(c, call, send, recv, 0)
 }
 
 func describeReduceScatterv[T any](c *Comm, call *coll.Call, send, recv []T, counts []int, op Op) error {

@@ -87,7 +87,7 @@ func exchangeBuffers[T any](send, recv []T) (out, in datatype.Buffer, err error)
 	if t == nil {
 		return out, in, errElement[T]()
 	}
-	if overlap(send, recv) {
+	if comm.Overlap(bytesOf(send), bytesOf(recv)) {
 		send = slices.Clone(send)
 	}
 	return bufferAs(send, t), bufferAs(recv, t), nil

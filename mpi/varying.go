@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -162,9 +163,9 @@ func describeGatherv[T any](c *Comm, call *coll.Call, send, recv []T, counts []i
 		return err
 	}
 	if c.IsInter() {
-		return checkApart(call, send, recv)
+		return findInPlace(c, call, send, recv, comm.NeverInPlace)
 	}
-	return cmp.Or(checkShare(c, "send", len(send), counts), findInPlace(call, send, recv, call.ReceiveLayout.Displacements[c.Rank()]))
+	return cmp.Or(checkShare(c, "send", len(send), counts), findInPlace(c, call, send, recv, call.ReceiveLayout.Displacements[c.Rank()]))
 }
 
 func describeScatterv[T any](c *Comm, call *coll.Call, send []T, counts []int, recv []T) error {
@@ -175,7 +176,7 @@ func describeScatterv[T any](c *Comm, call *coll.Call, send []T, counts []int, r
 	if call.SendLayout, err = layoutOf(c.peers(), "send", counts, len(send)); err != nil || c.IsInter() {
 		return err
 	}
-	return cmp.Or(checkShare(c, "recv", len(recv), counts), findInPlace(call, recv, send, call.SendLayout.Displacements[c.Rank()]))
+	return cmp.Or(checkShare(c, "recv", len(recv), counts), findInPlace(c, call, recv, send, call.SendLayout.Displacements[c.Rank()]))
 }
 
 func describeAlltoallv[T any](c *Comm, call *coll.Call, send []T, sendCounts []int, recv []T, recvCounts []int) error {
@@ -189,11 +190,8 @@ func describeAlltoallv[T any](c *Comm, call *coll.Call, send []T, sendCounts []i
 	if call.ReceiveLayout, err = layoutOf(c.peers(), "recv", recvCounts, len(recv)); err != nil {
 		return err
 	}
-	if c.IsInter() {
-		return checkApart(call, send, recv)
+	if !slices.Equal(sendCounts, recvCounts) {
+		return findInPlace(c, call, send, recv, comm.NeverInPlace)
 	}
-	if overlap(send, recv) && !slices.Equal(sendCounts, recvCounts) {
-		return errOverlap()
-	}
-	return findInPlace(call, send, recv, 0)
+	return findInPlace(c, call, send, recv, 0)
 }

@@ -75,12 +75,10 @@ func mpiAllgatherv(c *collective, send data, recv vblocks) {
 
 func mpiAlltoall(c *collective, send, recv blocks) {
 	c.exchange(coll.Alltoall, send, recv)
-	c.checkAlltoall()
 }
 
 func mpiAlltoallv(c *collective, send, recv vblocks) {
 	c.exchangeBlocks(coll.Alltoallv, send, recv)
-	c.checkAlltoall()
 }
 
 func mpiAlltoallw(c *collective, send, recv wblocks) {
@@ -89,9 +87,6 @@ func mpiAlltoallw(c *collective, send, recv wblocks) {
 }
 
 func (c *collective) reduction(kind coll.Kind, send, recv data, op *reduce.Op) {
-	if send.Start() == recv.Start() && send.Start() != 0 && min(send.Count, recv.Count) > 0 {
-		refuse(mpierr.Buffer, "sendbuf and recvbuf are the same: pass MPI_IN_PLACE for sendbuf")
-	}
 	c.exchange(kind, send, recv)
 	c.Op = op
 }

@@ -20,7 +20,6 @@ func mpiNeighborAllgather(c *collective, send address, sendCount int, sendType *
 func mpiNeighborAlltoall(c *collective, send address, sendCount int, sendType *datatype.Type, recv address, recvCount int, recvType *datatype.Type) {
 	mpiNeighborAllgather(c, send, sendCount, sendType, recv, recvCount, recvType)
 	c.Kind = coll.NeighborAlltoall
-	c.checkNeighborAlltoall()
 }
 
 func mpiNeighborAllgatherv(c *collective, send address, count int, t *datatype.Type, recv vblocks) {
@@ -30,10 +29,8 @@ func mpiNeighborAllgatherv(c *collective, send address, count int, t *datatype.T
 
 func mpiNeighborAlltoallv(c *collective, send, recv vblocks) {
 	c.exchangeBlocks(coll.NeighborAlltoallv, send, recv)
-	c.checkNeighborAlltoall()
 }
 
 func mpiNeighborAlltoallw(c *collective, send, recv wblocks) {
 	c.exchangeBlocks(coll.NeighborAlltoallw, send, recv)
-	c.checkNeighborAlltoall()
 }

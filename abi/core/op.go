@@ -5,7 +5,6 @@ import (
 
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
 
@@ -84,8 +83,5 @@ func mpiOpCommutative(op *opObject) (bool, error) {
 }
 
 func mpiReduceLocal(in, inout data, op *reduce.Op) error {
-	if in.Start() == inout.Start() && in.Start() != 0 && in.Count > 0 {
-		return mpierr.New(mpierr.Buffer, "inbuf and inoutbuf are the same, but must not overlap")
-	}
 	return comm.ReduceLocal(in, inout, op)
 }

@@ -67,6 +67,13 @@ func (c *Comm) CollectiveInit(call *coll.Call) (Request, error) {
 }
 
 func (c *Comm) checkCall(call *coll.Call) error {
+	if err := c.checkArguments(call); err != nil || call.InPlace || call.Send.Start() != call.Receive.Start() {
+		return err
+	}
+	return c.checkAliases(call)
+}
+
+func (c *Comm) checkArguments(call *coll.Call) error {
 	if !c.usable() {
 		return c.whyUnusable()
 	}
@@ -165,6 +172,9 @@ func checkOp(op *reduce.Op, t *datatype.Type) error {
 func ReduceLocal(in, inout datatype.Buffer, op *reduce.Op) error {
 	if err := checkOp(op, inout.Type); err != nil {
 		return err
+	}
+	if sameStart(in, inout) {
+		return mpierr.New(mpierr.Buffer, "inbuf and inoutbuf are the same, but must not overlap")
 	}
 	op.Apply(inout, in, inout)
 	return nil
