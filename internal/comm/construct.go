@@ -91,7 +91,7 @@ func AllgatherFor[T any](c *Comm, kind coll.Kind, own T) ([]T, error) {
 	}
 	all := make([]T, members)
 	all[c.rank] = own
-	return all, c.serve(&coll.Call{Kind: coll.Allgather, For: kind, InPlace: true, Receive: bytesOf(all[:1])})
+	return all, c.serve(&coll.Call{Kind: coll.Allgather, For: kind, InPlace: true, Receive: datatype.BytesOf(all[:1])})
 }
 
 // A splitEntry is what each rank tells all others in a Split.

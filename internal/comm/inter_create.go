@@ -128,7 +128,7 @@ func (r rendezvous) introduce(g *gathering, leader int) (news introduction, memb
 		return news, nil, mpierr.New(mpierr.Rank, "the remote leader is rank %d of the local group, but the groups must be disjoint", local.Rank(leader))
 	}
 	both := []introduction{{Context: r.NewContext(), Size: int32(local.Size()), SeveralJobs: r.HasOutsiders(local) || r.engine.IsRemote(leader)}, {}}
-	if err := r.swap(leader, bytesOf(both[:1]), bytesOf(both[1:])); err != nil {
+	if err := r.swap(leader, datatype.BytesOf(both[:1]), datatype.BytesOf(both[1:])); err != nil {
 		return news, nil, err
 	}
 	if both[0].SeveralJobs || both[1].SeveralJobs {
@@ -141,7 +141,7 @@ func (r rendezvous) introduce(g *gathering, leader int) (news introduction, memb
 	}
 	news, members = both[1], make([]int32, both[1].Size)
 	news.Context = min(both[0].Context, both[1].Context)
-	return news, members, r.swap(leader, bytesOf(ours), bytesOf(members))
+	return news, members, r.swap(leader, datatype.BytesOf(ours), datatype.BytesOf(members))
 }
 
 func errOverlap(rank int) error {
@@ -161,7 +161,7 @@ func (g *gathering) join(handler *ErrorHandler,
 			news[0].Failure = int32(mpierr.ClassOf(failure))
 		}
 	}
-	if err := cmp.Or(failure, announce(bytesOf(news))); err != nil {
+	if err := cmp.Or(failure, announce(datatype.BytesOf(news))); err != nil {
 		return nil, err
 	}
 	if class := mpierr.Class(news[0].Failure); class != 0 {
@@ -173,7 +173,7 @@ func (g *gathering) join(handler *ErrorHandler,
 	if !leads {
 		members = make([]int32, news[0].Size)
 	}
-	if err := announce(bytesOf(members)); err != nil {
+	if err := announce(datatype.BytesOf(members)); err != nil {
 		return nil, err
 	}
 	var remote []int

@@ -259,7 +259,7 @@ func (g *gathering) gather(n note) (note, error) {
 
 func (g *gathering) announce(data []byte) ([]byte, error) {
 	length := []int{len(data)}
-	if err := g.spread(g.group, g.leader, bytesOf(length)); err != nil {
+	if err := g.spread(g.group, g.leader, datatype.BytesOf(length)); err != nil {
 		return nil, err
 	}
 	if g.group.Process(g.leader) != g.id {
@@ -281,7 +281,7 @@ func (g *gathering) barrier() (err error) {
 func (r rendezvous) talkTo(leader int) Talk {
 	return func(ours []byte) ([]byte, error) {
 		lengths := []int{len(ours), 0}
-		if err := r.swap(leader, bytesOf(lengths[:1]), bytesOf(lengths[1:])); err != nil {
+		if err := r.swap(leader, datatype.BytesOf(lengths[:1]), datatype.BytesOf(lengths[1:])); err != nil {
 			return nil, err
 		}
 		theirs := make([]byte, lengths[1])

@@ -3,6 +3,7 @@ package comm
 import (
 	"cmp"
 	"math"
+	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
@@ -158,7 +159,7 @@ func (c *Comm) PsendInit(buf datatype.Buffer, partitions, dest, tag int) (Reques
 	ch.opening = opening{p.NewContext(), partitions, buf.Size() / max(partitions, 1)}
 	p.channels.byContext[ch.opening.Context] = ch
 	if dest != ProcNull {
-		p.engine.Send(&ch.opened, ch.peer, ch.openingEnvelope(c.rank), bytesOfOne(&ch.opening), p2p.Standard)
+		p.engine.Send(&ch.opened, ch.peer, ch.openingEnvelope(c.rank), bytesOf(&ch.opening), p2p.Standard)
 	}
 	return ch.op.handle(), nil
 }
@@ -181,7 +182,7 @@ func (c *Comm) PrecvInit(buf datatype.Buffer, partitions, source, tag int) (Requ
 	if source != ProcNull {
 		// Not unattended: nobody should be woken for a request that may never start.
 		ch.opened.Task = &p2p.Task{Advance: r.advance, For: &ch.op.Request}
-		p.engine.Receive(&ch.opened, ch.peer, ch.openingEnvelope(source), bytesOfOne(&ch.opening))
+		p.engine.Receive(&ch.opened, ch.peer, ch.openingEnvelope(source), bytesOf(&ch.opening))
 	}
 	return ch.op.handle(), nil
 }
@@ -202,3 +203,5 @@ func (p *Process) Unready(yield func(Unready) bool) {
 		}
 	}
 }
+
+func bytesOf[T any](value *T) datatype.Buffer { return datatype.BytesOf(unsafe.Slice(value, 1)) }

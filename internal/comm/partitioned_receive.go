@@ -57,7 +57,7 @@ func (r *partitionReceiver) advance() {
 			if r.next, r.spare = r.spare, nil; r.next == nil {
 				r.next = &incomingRun{request: p2p.Request{Task: &r.task}}
 			}
-			p.engine.Receive(&r.next.request, r.peer, r.envelope(noticePart), bytesOfOne(&r.next.run))
+			p.engine.Receive(&r.next.request, r.peer, r.envelope(noticePart), bytesOf(&r.next.run))
 		}
 		in := r.next
 		if !in.request.Done() {

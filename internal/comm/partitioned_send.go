@@ -134,7 +134,7 @@ func (s *partitionSender) advance() {
 		}
 		o := s.spare
 		o.run = s.queue[0]
-		e.Send(&o.notice, s.peer, s.envelope(noticePart), bytesOfOne(&o.run), p2p.Standard)
+		e.Send(&o.notice, s.peer, s.envelope(noticePart), bytesOf(&o.run), p2p.Standard)
 		e.Send(&o.data, s.peer, s.envelope(dataPart), s.buf.Slice(o.run.First*each, o.run.Count*each), p2p.Standard)
 		if !s.landed(o) {
 			s.flying, s.spare = append(s.flying, o), nil

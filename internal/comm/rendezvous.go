@@ -46,12 +46,12 @@ func (r rendezvous) complete(start func(*p2p.Request)) error {
 }
 
 func (r rendezvous) sendBytes(to int, data []byte) error {
-	return cmp.Or(r.send(to, bytesOf([]int{len(data)})), r.send(to, datatype.Bytes(data)))
+	return cmp.Or(r.send(to, datatype.BytesOf([]int{len(data)})), r.send(to, datatype.Bytes(data)))
 }
 
 func (r rendezvous) receiveBytes(from int) ([]byte, error) {
 	length := make([]int, 1)
-	if err := r.receive(from, bytesOf(length)); err != nil {
+	if err := r.receive(from, datatype.BytesOf(length)); err != nil {
 		return nil, err
 	}
 	data := make([]byte, length[0])

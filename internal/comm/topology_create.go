@@ -3,6 +3,7 @@ package comm
 import (
 	"cmp"
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -168,4 +169,9 @@ func endToEnd(counts []int) (layout *coll.Layout, total int) {
 		total += count
 	}
 	return layout, total
+}
+
+// wordsOf returns the first count words of a slice whose elements are made of 64-bit integers.
+func wordsOf[T any](s []T, count int) datatype.Buffer {
+	return datatype.At(unsafe.Pointer(unsafe.SliceData(s)), count, datatype.Int64)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/file/iotask"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -138,8 +139,8 @@ func (f *File) Start(w Way, offset int, memory datatype.Buffer, refused error) (
 	case a.view.Representation.User: // all ranks have it, so all do without each other
 		r = f.comm.Finished(a.status(a.independently()))
 	case a.twoPhase:
-		r = f.collectives.Start(func(e *comm.Errand) comm.Status {
-			return a.status(a.collectively(collective{e, f, w.kind()}))
+		r = f.collectives.Start(func(t *iotask.Task) comm.Status {
+			return a.status(a.collectively(collective{t, f, w.kind()}))
 		})
 	case a.isBrief() && f.independents.Idle():
 		r = f.comm.Finished(a.status(a.independently()))
@@ -160,7 +161,7 @@ func (a *access) enqueue() comm.Request {
 	if f.backlog.Add(1) > mostBacklog {
 		f.independents.Drain()
 	}
-	return f.independents.Start(func(*comm.Errand) comm.Status {
+	return f.independents.Start(func(*iotask.Task) comm.Status {
 		defer f.backlog.Add(-1)
 		return a.status(a.independently())
 	})

@@ -4,18 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"syscall"
-	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
-	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/file/iotask"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
 // A collective is one collective call on a file. A rank that has failed still takes every step of
 // it, and the steps spread its error, so that nobody is left waiting.
 type collective struct {
-	*comm.Errand
+	*iotask.Task
 	file *File
 	kind coll.Kind
 }
@@ -23,7 +22,7 @@ type collective struct {
 // beginCollective begins a blocking call.
 func (f *File) beginCollective(kind coll.Kind) collective {
 	f.collectives.Drain()
-	return collective{f.comm.Errand(), f, kind}
+	return collective{iotask.Inline(f.comm), f, kind}
 }
 
 // beginCollectiveAtRest is beginCollective for a call that no access may overlap.
@@ -39,8 +38,7 @@ func gather[T any](call collective, mine T) ([]T, error) {
 	c := call.file.comm
 	all := make([]T, c.Size())
 	all[c.Rank()] = mine
-	block := datatype.At(unsafe.Pointer(&all[0]), int(unsafe.Sizeof(mine)), datatype.Byte)
-	return all, call.Serve(&coll.Call{Kind: coll.Allgather, For: call.kind, InPlace: true, Receive: block})
+	return all, call.Collective(&coll.Call{Kind: coll.Allgather, For: call.kind, InPlace: true, Receive: datatype.BytesOf(all[:1])})
 }
 
 // An outcome is one rank's error so far, if any, and some numbers.

@@ -18,6 +18,8 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/file/counter"
+	"github.com/highball-mpi/highball/internal/file/iotask"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -29,13 +31,13 @@ type File struct {
 	mode   Mode
 	comm   *comm.Comm
 	disk   disk
-	shared *comm.Counter // the shared pointer, in elementary types
+	shared *counter.Counter // the shared pointer, in elementary types
 	closed atomic.Bool
 
 	workspaces workspaces
 
 	// Non-blocking accesses wait apart, so that none that is local is held up by other ranks.
-	collectives, independents *comm.Queue
+	collectives, independents *iotask.Queue
 	backlog                   atomic.Int64 // the accesses among the independents
 
 	mu          sync.Mutex

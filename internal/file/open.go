@@ -13,6 +13,8 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/file/counter"
+	"github.com/highball-mpi/highball/internal/file/iotask"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -88,8 +90,8 @@ func Open(c *comm.Comm, name string, mode Mode, info Info, handler *comm.ErrorHa
 		return nil, err
 	}
 	private.SetErrorHandler(handler)
-	f := &File{name: name, mode: mode, comm: private, shared: private.NewCounter(),
-		collectives: private.NewQueue(), independents: private.NewQueue(),
+	f := &File{name: name, mode: mode, comm: private, shared: counter.New(private),
+		collectives: iotask.NewQueue(private), independents: iotask.NewQueue(private),
 		settings: settings{view: byteView(), hints: defaultHints(c.Size()).with(info)}}
 	if err := f.open(); err != nil {
 		if f.disk.file != nil {

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"sync"
-	"unsafe"
 
-	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/p2p"
 )
 
 // An exchange is a two-phase access. It goes through the file in rounds of one stripe for each
@@ -25,7 +24,7 @@ type exchange struct {
 
 	moved     int
 	ended     bool // this rank moves no more data: it has failed, or has met the end of the file
-	transfers []*comm.Transfer
+	transfers []*p2p.Request
 	err       error // the first; the rank carries on for the others' sake
 }
 
@@ -36,8 +35,8 @@ type share struct {
 	count    [1]int
 	patterns []datatype.Pattern // from low
 	data     []byte
-	answer   *comm.Transfer // of a read
-	got      int            // likewise
+	answer   *p2p.Request // of a read
+	got      int          // likewise
 }
 
 // A workspace is the memory of an exchange, whose size follows from the stripe's.
@@ -161,19 +160,19 @@ func (x *exchange) divide(low int) {
 // request starts the transfers of a share.
 func (x *exchange) request(s *share, aggregator int) {
 	call := x.collective
-	x.transfers = append(x.transfers, call.Send(bytesOf(s.count[:]), aggregator, requestTag))
+	x.transfers = append(x.transfers, call.Send(datatype.BytesOf(s.count[:]), aggregator, requestTag))
 	if s.size == 0 {
 		return
 	}
-	x.transfers = append(x.transfers, call.Send(bytesOf(s.patterns), aggregator, requestTag))
+	x.transfers = append(x.transfers, call.Send(datatype.BytesOf(s.patterns), aggregator, requestTag))
 	if x.write {
-		x.transfers = append(x.transfers, call.Send(s.data, aggregator, requestTag))
+		x.transfers = append(x.transfers, call.Send(datatype.Bytes(s.data), aggregator, requestTag))
 	} else {
-		s.answer = call.Receive(s.data, aggregator, answerTag)
+		s.answer = call.Receive(datatype.Bytes(s.data), aggregator, answerTag)
 	}
 }
 
-func (x *exchange) wait(t *comm.Transfer) int {
+func (x *exchange) wait(t *p2p.Request) int {
 	n, err := x.collective.Wait(t)
 	x.note(err)
 	return n
@@ -189,11 +188,11 @@ func (x *exchange) requesters(low int) func(func(int, []datatype.Pattern) bool) 
 			if !x.plan.summaries[rank].touches(low, low+x.plan.stripe) {
 				continue
 			}
-			if x.wait(x.collective.Receive(bytesOf(count), rank, requestTag)); count[0] == 0 {
+			if x.wait(x.collective.Receive(datatype.BytesOf(count), rank, requestTag)); count[0] == 0 {
 				continue
 			}
 			x.patterns = resized(x.patterns, count[0])
-			x.wait(x.collective.Receive(bytesOf(x.patterns), rank, requestTag))
+			x.wait(x.collective.Receive(datatype.BytesOf(x.patterns), rank, requestTag))
 			if !yield(rank, x.patterns) {
 				return
 			}
@@ -215,7 +214,7 @@ func (x *exchange) collect(own *share) {
 	}
 	for rank, patterns := range x.requesters(own.low) {
 		x.packed = resized(x.packed, bytesIn(patterns))
-		x.wait(x.collective.Receive(x.packed, rank, requestTag))
+		x.wait(x.collective.Receive(datatype.Bytes(x.packed), rank, requestTag))
 		scatter(patterns, x.packed)
 	}
 	scatter(own.patterns, own.data)
@@ -244,7 +243,7 @@ func (x *exchange) distribute(own *share) {
 	})
 	for rank, patterns := range x.requesters(own.low) {
 		x.packed = resized(x.packed, bytesIn(patterns))
-		x.wait(x.collective.Send(x.packed[:pick(x.packed, read(), patterns)], rank, answerTag))
+		x.wait(x.collective.Send(datatype.Bytes(x.packed[:pick(x.packed, read(), patterns)]), rank, answerTag))
 	}
 	if own.size > 0 {
 		own.got = pick(own.data, read(), own.patterns)
@@ -297,8 +296,3 @@ func bytesIn(patterns []datatype.Pattern) (n int) {
 
 // resized returns a slice of n elements with any values, in the same memory if that is large enough.
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-// bytesOf returns the memory of values that hold no pointers.
-func bytesOf[T any](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
-}

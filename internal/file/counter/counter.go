@@ -1,16 +1,18 @@
-package comm
+// Package counter is the shared file pointer: a number that all ranks of a communicator add to atomically.
+package counter
 
 import (
 	"cmp"
 
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
-// A Counter is a number that all ranks of a communicator share. Rank 0 keeps it, and answers the
-// others in its turns of progress: while it computes, those that their nudges bring about.
-// Nothing else on the communicator may use CounterTag.
+// A Counter is kept by rank 0, which answers the others whenever it makes progress. While it
+// computes, their waits wake it for asynchronous progress.
 type Counter struct {
-	comm *Comm
+	comm *comm.Comm
 
 	// At rank 0, under the engine's lock:
 	value    int
@@ -19,32 +21,32 @@ type Counter struct {
 	amount   [1]int       // its data
 }
 
-// CounterTag is the tag of a counter's messages.
-const CounterTag = MaxTag
+// Tag is the tag of a counter's messages. Nothing else on the communicator may use it.
+const Tag = comm.MaxTag
 
-// NewCounter returns a counter at zero. No rank may use it before rank 0 has made its own.
-func (c *Comm) NewCounter() *Counter {
+// New returns a counter at zero. No rank may use it before rank 0 has made its own.
+func New(c *comm.Comm) *Counter {
 	n := &Counter{comm: c}
-	if c.rank == 0 {
+	if c.Rank() == 0 {
 		n.task.Advance = n.answer
-		n.attend(&n.task)
+		n.onArrival(&n.task)
 	}
 	return n
 }
 
 // Free ends the answering. Every rank must be done with the counter.
-func (n *Counter) Free() { n.attend(nil) }
+func (n *Counter) Free() { n.onArrival(nil) }
 
-func (n *Counter) attend(t *p2p.Task) {
-	e := n.comm.process.engine
+func (n *Counter) onArrival(t *p2p.Task) {
+	e := n.comm.Engine()
 	e.Lock()
-	e.OnArrival(n.comm.context, t)
+	e.OnArrival(n.comm.ID(), t)
 	e.Unlock()
 }
 
 // Set is for rank 0 alone.
 func (n *Counter) Set(value int) {
-	e := n.comm.process.engine
+	e := n.comm.Engine()
 	e.Lock()
 	n.value = value
 	e.Unlock()
@@ -53,9 +55,9 @@ func (n *Counter) Set(value int) {
 // Add adds atomically, and returns the value before.
 func (n *Counter) Add(amount int) (int, error) {
 	c := n.comm
-	e := c.process.engine
+	e := c.Engine()
 	e.Lock()
-	if c.rank == 0 {
+	if c.Rank() == 0 {
 		before := n.value
 		n.value += amount
 		e.Unlock()
@@ -64,8 +66,8 @@ func (n *Counter) Add(amount int) (int, error) {
 	// Answers come in the order of the questions, so threads need no tags of their own.
 	words := []int{amount, 0}
 	question, answer := new(p2p.Request), &p2p.Request{Task: &p2p.Task{Advance: func() {}, Unattended: true}}
-	e.Receive(answer, c.sender(0), c.envelope(0, CounterTag), bytesOf(words[1:]))
-	e.Send(question, c.sender(0), c.envelope(c.rank, CounterTag), bytesOf(words[:1]), p2p.Standard)
+	c.StartReceive(answer, datatype.BytesOf(words[1:]), 0, Tag)
+	c.StartSend(question, datatype.BytesOf(words[:1]), 0, Tag)
 	e.Wait(question)
 	e.Wait(answer)
 	e.Unlock()
@@ -74,21 +76,21 @@ func (n *Counter) Add(amount int) (int, error) {
 
 func (n *Counter) answer() {
 	c := n.comm
-	e := c.process.engine
+	e := c.Engine()
 	for {
 		if n.question == nil {
-			m := e.MatchProbe(c.envelope(AnySource, CounterTag))
+			m := e.MatchProbe(p2p.Envelope{Context: c.ID(), Source: p2p.AnySource, Tag: Tag})
 			if m == nil {
 				return
 			}
 			n.question = &p2p.Request{Task: &n.task}
-			e.ReceiveMatched(n.question, m, bytesOf(n.amount[:]))
+			e.ReceiveMatched(n.question, m, datatype.BytesOf(n.amount[:]))
 		}
 		if !n.question.Done() { // its sender lacked credit
 			return
 		}
-		asker, before := c.sender(int(n.question.Status.Source)), []int{n.value}
+		asker, before := int(n.question.Status.Source), []int{n.value}
 		n.value, n.question = n.value+n.amount[0], nil
-		e.Send(new(p2p.Request), asker, c.envelope(0, CounterTag), bytesOf(before), p2p.Standard)
+		c.StartSend(new(p2p.Request), datatype.BytesOf(before), asker, Tag)
 	}
 }
