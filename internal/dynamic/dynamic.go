@@ -26,19 +26,19 @@ import (
 	"github.com/highball-mpi/highball/internal/dynamic/port"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/param"
-	"github.com/highball-mpi/highball/internal/transport"
 	"github.com/highball-mpi/highball/internal/transport/mixed"
-	"github.com/highball-mpi/highball/internal/transport/shm"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 	"github.com/highball-mpi/highball/internal/transport/tcp"
 )
 
 // Config has the parts of a rank.
 type Config struct {
-	Job     *bootstrap.Job
-	Params  param.Values
-	Process *comm.Process
-	Engine  *p2p.Engine
-	Memory  *shm.Transport
+	Job       *bootstrap.Job
+	Params    param.Values
+	Process   *comm.Process
+	Engine    *p2p.Engine
+	Transport *mixed.Transport
+	Fail      func(error) // ends the job
 
 	// Flush, if not nil, writes out the program's buffered output before the job is ended.
 	Flush func()
@@ -129,7 +129,7 @@ func (m *Manager) openSharedMemory() (err error) {
 	if m.lifeline, err = newLifeline(card.Badge); err != nil {
 		return err
 	}
-	if err := m.Memory.AcceptRemote(card.Badge, &m.directory); err != nil {
+	if err := m.Transport.AcceptRemote(card.Badge, &m.directory); err != nil {
 		m.lifeline.close()
 		m.lifeline = nil
 		return err
@@ -143,18 +143,15 @@ func (m *Manager) openNetwork() (err error) {
 		return errors.New("they share no memory, and btl leaves out tcp")
 	}
 	m.network, err = tcp.New(tcp.Config{
-		Self: m.Job.Rank, Host: hostName(), Allows: m.Params.AllowsInterface,
-		FirstPort: m.Params.FirstPort, LastPort: m.Params.LastPort, PathTimeout: m.Params.PathTimeout,
-		Card: m.networkOf, Remote: guestList{&m.directory, m}, Notice: m.Job.Notice,
-		Fail: func(err error) { m.Job.Abort(1, fmt.Sprintf("highball: rank %d: %v", m.Job.Rank, err)) },
+		Config: netmod.Config{Self: m.Job.Rank, PathTimeout: m.Params.PathTimeout, Card: m.networkOf, Notice: m.Job.Notice, Fail: m.Fail},
+		Host:   hostName(), Allows: m.Params.AllowsInterface, FirstPort: m.Params.FirstPort, LastPort: m.Params.LastPort,
+		Remote: guestList{&m.directory, m},
 	})
 	if err != nil {
 		return err
 	}
 	m.card.Network, m.card.Secret = m.network.Card(), rand.Text()
-	m.Engine.Widen(func(job transport.Transport) transport.Transport {
-		return mixed.WithGuests(m.Memory, job, m.Job.Size, m.network, []byte(m.card.Secret))
-	})
+	m.Transport.Add(mixed.Row{Network: m.network, Remote: true}, []byte(m.card.Secret))
 	return nil
 }
 
@@ -172,7 +169,7 @@ func (o *outside) HandOver() {
 	if o.network != nil {
 		o.network.Leave()
 	}
-	o.Engine.WaitUntil(func() bool { return o.Memory.RemoteRingsMapped() && (o.network == nil || o.network.Left()) })
+	o.Engine.WaitUntil(func() bool { return o.Transport.RemoteRingsMapped() && (o.network == nil || o.network.Left()) })
 }
 
 // Leave tells other jobs that this one has finalized.
@@ -201,12 +198,4 @@ func (m *Manager) Withdraw() {
 		p.Close()
 	}
 	m.ports = nil
-}
-
-// Close frees the network, once the engine is detached.
-func (m *Manager) Close() error {
-	if m.network == nil {
-		return nil
-	}
-	return m.network.Close()
 }

@@ -138,7 +138,7 @@ func (m *Manager) jobEnded(job comm.Job, cause error) {
 	delete(m.watches, job)
 	m.remove(job)
 	m.Process.Forget(job, func(sink transport.Sink) {
-		if m.Memory.ForgetRemote(job.First, job.Size, sink); m.network != nil {
+		if m.Transport.ForgetRemote(job.First, job.Size, sink); m.network != nil {
 			m.network.Forget(job.First, job.Size)
 		}
 	})

@@ -39,8 +39,8 @@ func (c *controller) startDiagnosis() (end func()) {
 	c.diagnosis = diagnosis{events: mailbox.New[func()](), over: make(chan struct{}), queries: map[int]*processQuery{}}
 	c.server = monitor.Start(monitor.Config{
 		Size: len(c.plan.Slots), StallReportAfter: c.command.Params.StallReportAfter,
-		Send: func(rank int, spawnRequest []byte) (sent bool) {
-			return c.await(func() { sent = c.pmi.SendOOB(rank, spawnRequest) }) && sent
+		Send: func(rank int, order []byte) (sent bool) {
+			return c.await(func() { sent = c.pmi.SendOOB(rank, order) }) && sent
 		},
 		Report: func(text string, fatal bool) { c.events.Put(func() { c.onFinding(text, fatal) }) },
 	})

@@ -19,11 +19,6 @@ func (s span) holds(id int) bool { return s.first <= id && id < s.end }
 // IsRemote reports whether a process belongs to another job. It needs no lock.
 func (e *Engine) IsRemote(process int) bool { return process >= e.size }
 
-// Widen puts in place of the transport one that wraps it, and reaches more peers.
-func (e *Engine) Widen(wrap func(transport.Transport) transport.Transport) {
-	e.transport, e.news = wrap(e.transport), true
-}
-
 // welcome gives a new outsider credit for a few small messages, if the budget has that much.
 func (e *Engine) welcome(p *peer) {
 	const usualMessage = 4 << 10

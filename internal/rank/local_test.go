@@ -13,7 +13,7 @@ func TestALocalJobIsOversubscribedOnlyIfItLacksThreads(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, r := range ranks {
-			if got := r.shm.Oversubscribed(); got != want {
+			if got := r.transport.Oversubscribed(); got != want {
 				t.Errorf("%d ranks on 4 threads: oversubscribed %t, want %t", size, got, want)
 			}
 			r.Discard()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/diagnose/direct"
 	"github.com/highball-mpi/highball/internal/transport/mixed"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 	"github.com/highball-mpi/highball/internal/transport/ofi"
 	"github.com/highball-mpi/highball/internal/transport/ofi/libfabric"
 	"github.com/highball-mpi/highball/internal/transport/tcp"
@@ -24,13 +25,13 @@ const (
 
 const fabricMark = "ofi:"
 
-// joinNetwork listens for peers, and returns the secret that they will prove. Rank 0 makes it,
+// joinNetworks listens for peers, and returns the secret that they will prove. Rank 0 makes it,
 // and it travels only through the launcher. This is the one place where ranks wait for each other
 // at the start.
-func (r *Rank) joinNetwork(options Options, oneHost, oversubscribed bool) (secret []byte, err error) {
+func (r *Rank) joinNetworks(options Options, oneHost, oversubscribed bool) (rows []mixed.Row, secret []byte, err error) {
 	job, params := r.Job, r.Params
-	if err := r.openNetworks(options, oneHost, oversubscribed); err != nil {
-		return nil, err
+	if rows, err = r.openNetworks(options, oneHost, oversubscribed); err != nil {
+		return nil, nil, err
 	}
 	if job.Rank == 0 {
 		err = job.Put(secretKey, rand.Text())
@@ -39,37 +40,45 @@ func (r *Rank) joinNetwork(options Options, oneHost, oversubscribed bool) (secre
 		r.ports = direct.OpenPorts(params.AllowsInterface, params.FirstPort, params.LastPort)
 		err = errors.Join(err, job.Put(monitorKey, r.ports.Card()))
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = job.Fence()
 	}
-	if err := job.Fence(); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, nil, err
 	}
 	text, err := job.Get(0, secretKey)
-	return []byte(text), err
+	return rows, []byte(text), err
 }
 
 // openNetworks opens the fabric, TCP or both, and publishes their cards.
-func (r *Rank) openNetworks(options Options, oneHost, oversubscribed bool) error {
+func (r *Rank) openNetworks(options Options, oneHost, oversubscribed bool) (rows []mixed.Row, err error) {
 	fabric, err := r.openFabric(options, oneHost, oversubscribed)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	key := cardKey
 	if fabric != nil {
-		r.network, key = fabric, fallbackKey
+		rows, key = []mixed.Row{{Network: fabric}}, fallbackKey
 		if err := r.Job.Put(cardKey, fabricMark+fabric.Card()); err != nil || !r.Params.AllowTCP {
-			return err
+			return rows, err
 		}
+		rows[0].Reaches = fabric.Reaches
 	}
-	sockets, err := r.openTCP(oneHost)
+	host, _ := os.Hostname()
+	sockets, err := tcp.New(tcp.Config{Config: r.networkConfig(r.tcpCardOf), Host: host, OneHost: oneHost,
+		Allows: r.Params.AllowsInterface, FirstPort: r.Params.FirstPort, LastPort: r.Params.LastPort})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if r.network = sockets; fabric != nil {
-		r.network = mixed.Prefer(fabric, sockets)
+	return append(rows, mixed.Row{Network: sockets, Standby: fabric != nil}), r.Job.Put(key, sockets.Card())
+}
+
+func (r *Rank) networkConfig(cardOf func(peer int) (string, error)) netmod.Config {
+	config := netmod.Config{Self: r.Job.Rank, PathTimeout: r.Params.PathTimeout, Card: cardOf, Notice: r.Job.Notice, Fail: r.failAs(r.Job.Rank)}
+	if r.recorder != nil {
+		config.Meter = r.recorder.Rail
 	}
-	return r.Job.Put(key, sockets.Card())
+	return config
 }
 
 func (r *Rank) tcpCardOf(peer int) (string, error) {
@@ -87,17 +96,6 @@ func (r *Rank) fabricCardOf(peer int) (string, error) {
 		return card, nil
 	}
 	return "", err
-}
-
-func (r *Rank) openTCP(oneHost bool) (*tcp.Transport, error) {
-	job, params := r.Job, r.Params
-	host, _ := os.Hostname()
-	return tcp.New(tcp.Config{
-		Self: job.Rank, Host: host, OneHost: oneHost,
-		Allows:    params.AllowsInterface,
-		FirstPort: params.FirstPort, LastPort: params.LastPort, PathTimeout: params.PathTimeout,
-		Card: r.tcpCardOf, Notice: job.Notice, Fail: r.failAs(job.Rank),
-	})
 }
 
 // openFabric returns nil if there is none, and TCP will do.
@@ -120,10 +118,7 @@ func (r *Rank) openFabric(options Options, oneHost, oversubscribed bool) (fabric
 		endpoints, err = libfabric.Open(libfabric.Options{Provider: params.Provider, Software: params.ForceOFI, OneHost: oneHost, Oversubscribed: oversubscribed,
 			Peers: peers, NoRMA: !params.FabricRMA, QueueSize: max(params.QueueSize, 1), Allows: params.AllowsInterface})
 		if err == nil {
-			fabric, err = ofi.New(ofi.Config{
-				Self: job.Rank, Endpoints: endpoints, NoRMA: !params.FabricRMA, PathTimeout: params.PathTimeout, Optional: params.AllowTCP,
-				Card: r.fabricCardOf, Notice: job.Notice, Fail: r.failAs(job.Rank),
-			})
+			fabric, err = ofi.New(ofi.Config{Config: r.networkConfig(r.fabricCardOf), Endpoints: endpoints, NoRMA: !params.FabricRMA, Optional: params.AllowTCP})
 		}
 	})
 	if err != nil && !demanded && params.AllowTCP {

@@ -20,7 +20,6 @@ import (
 	"github.com/highball-mpi/highball/internal/rma"
 	"github.com/highball-mpi/highball/internal/topology"
 	"github.com/highball-mpi/highball/internal/trace"
-	"github.com/highball-mpi/highball/internal/transport"
 	"github.com/highball-mpi/highball/internal/transport/mixed"
 	"github.com/highball-mpi/highball/internal/transport/shm"
 )
@@ -34,10 +33,9 @@ type Rank struct {
 	Dynamic *dynamic.Manager // nil in a job inside one process
 	Parent  *comm.Comm       // nil unless the job was spawned
 
-	engine  *p2p.Engine
-	shm     *shm.Transport
-	network mixed.Network // nil if every peer is reached through shared memory
-	served  chan struct{} // closed when the background goroutine has returned
+	engine    *p2p.Engine
+	transport *mixed.Transport
+	served    chan struct{} // closed when the background goroutine has returned
 
 	recorder *trace.Recorder // usually nil
 	diagnosis
@@ -118,18 +116,20 @@ func Start(environ []string, options Options) (*Rank, error) {
 	if !params.AllowSM {
 		host.Local = []int{job.Rank}
 	}
+	r.startRecording(options.Recording)
+	var networks []mixed.Row
 	var secret []byte
 	if len(host.Local) < job.Size {
-		if secret, err = r.joinNetwork(options, len(local) == job.Size, host.Oversubscribed); err != nil {
+		if networks, secret, err = r.joinNetworks(options, len(local) == job.Size, host.Oversubscribed); err != nil {
 			return nil, err
 		}
 	}
-	r.startRecording(options.Recording)
-	if err := r.assemble(job.Size, machine, host, secret); err != nil {
+	if err := r.assemble(job.Size, machine, host, networks, secret); err != nil {
 		return nil, err
 	}
 	r.startDiagnosis(options, secret)
-	r.Dynamic = dynamic.New(dynamic.Config{Job: job, Params: params, Process: r.Process, Engine: r.engine, Memory: r.shm, Flush: options.Flush})
+	r.Dynamic = dynamic.New(dynamic.Config{Job: job, Params: params, Process: r.Process, Engine: r.engine, Transport: r.transport,
+		Fail: r.failAs(job.Rank), Flush: options.Flush})
 	if r.Parent, err = r.Dynamic.MeetParents(); err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ func StartLocal(n int) ([]*Rank, error) {
 	var ranks []*Rank
 	for id := range n {
 		r := &Rank{Job: bootstrap.Alone(), Params: param.Defaults()}
-		if err := r.assemble(n, coll.Machine{}, shm.Config{Job: name, Self: id, Local: local, Oversubscribed: oversubscribed, InProcess: true}, nil); err != nil {
+		if err := r.assemble(n, coll.Machine{}, shm.Config{Job: name, Self: id, Local: local, Oversubscribed: oversubscribed, InProcess: true}, nil, nil); err != nil {
 			for _, started := range ranks {
 				started.Discard()
 			}
@@ -165,17 +165,18 @@ func hostKey(host shm.Config) uint64 {
 	return hash.Sum64()
 }
 
-func (r *Rank) assemble(size int, machine coll.Machine, host shm.Config, secret []byte) (err error) {
+func (r *Rank) assemble(size int, machine coll.Machine, host shm.Config, networks []mixed.Row, secret []byte) error {
 	host.PoolSize, host.SingleCopy = r.Params.SMPoolSize, r.Params.SingleCopy
 	host.Fail = r.failAs(host.Self)
-	if r.shm, err = shm.New(host); err != nil {
+	memory, err := shm.New(host)
+	if err != nil {
 		return err
 	}
-	var links transport.Transport = r.shm
-	if r.network != nil {
-		links = mixed.New(r.shm, r.network, secret)
+	r.transport = mixed.New(memory, size)
+	for _, network := range networks {
+		r.transport.Add(network, secret)
 	}
-	r.engine = p2p.New(links, p2p.Config{Self: host.Self, Size: size, UnexpectedLimit: r.Params.UnexpectedLimit, EagerLimit: max(1, r.Params.EagerLimit), Recorder: r.recorder})
+	r.engine = p2p.New(r.transport, p2p.Config{Self: host.Self, Size: size, UnexpectedLimit: r.Params.UnexpectedLimit, EagerLimit: max(1, r.Params.EagerLimit), Recorder: r.recorder})
 	rma.NewService(r.engine, hostKey(host), host.Namespace)
 	r.Process = comm.NewProcess(r.engine, size, machine)
 	r.served = make(chan struct{})
@@ -205,11 +206,8 @@ func (r *Rank) Gauges() p2p.Gauges {
 func (r *Rank) Leave() error {
 	r.engine.Lock()
 	r.engine.Flush()
-	r.shm.Leave()
-	if r.network != nil {
-		r.network.Leave()
-		r.engine.WaitUntil(r.network.Left)
-	}
+	r.transport.Leave()
+	r.engine.WaitUntil(r.transport.Left)
 	r.engine.Unlock()
 	if r.Dynamic != nil {
 		r.Dynamic.Leave()
@@ -234,19 +232,12 @@ func (r *Rank) release() error {
 	r.engine.Lock()
 	r.engine.StopAsync()
 	r.engine.Unlock()
-	r.shm.Stop()
+	r.transport.Stop()
 	<-r.served
 	if !r.engine.Detach() {
 		return nil // a thread of the program is still in a call, so the memory has to stay
 	}
-	var err error
-	if r.network != nil { // first, since its watcher knocks on the shared memory
-		err = r.network.Close()
-	}
-	if r.Dynamic != nil {
-		err = errors.Join(err, r.Dynamic.Close())
-	}
-	return errors.Join(err, r.shm.Close())
+	return r.transport.Close()
 }
 
 // failAs returns a transport's way to end the job. Inside one process, Job.Rank is 0 for every rank.

@@ -36,12 +36,21 @@ func (Closed) EndSleep() {}
 // AwaitWake returns false.
 func (Closed) AwaitWake() bool { return false }
 
-type closedLink struct{}
+type closedLink struct{ NoDirectCopy }
 
 func (closedLink) MaxWhole() int                      { return MinPayload }
 func (closedLink) Reserve(int, int) (*Header, []byte) { return nil, nil }
 func (closedLink) Commit()                            {}
-func (closedLink) Split(int) (int, bool)              { return 0, false }
-func (closedLink) Get([]byte, uint64) bool            { return false }
-func (closedLink) Put(uint64, []byte) bool            { return false }
 func (closedLink) Wake()                              {}
+
+// NoDirectCopy is embedded by a link that can't reach its peer's memory.
+type NoDirectCopy struct{}
+
+// Split never says direct.
+func (NoDirectCopy) Split(int) (get int, direct bool) { return 0, false }
+
+// Get refuses.
+func (NoDirectCopy) Get([]byte, uint64) bool { return false }
+
+// Put refuses.
+func (NoDirectCopy) Put(uint64, []byte) bool { return false }

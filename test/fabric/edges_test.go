@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 	"github.com/highball-mpi/highball/internal/transport/ofi"
 )
 
@@ -39,9 +40,9 @@ func processesOnRails(f *fabric, size, rails int, pathTimeout time.Duration) []*
 		for port := range rails {
 			endpoints = append(endpoints, f.add(id, port))
 		}
-		network, err := ofi.New(ofi.Config{Self: id, Endpoints: endpoints, PathTimeout: pathTimeout,
+		network, err := ofi.New(ofi.Config{Endpoints: endpoints, Config: netmod.Config{Self: id, PathTimeout: pathTimeout,
 			Notice: func(text string) { all[id].notices += text }, Fail: func(err error) { f.t.Error(err) },
-			Card: func(peer int) (string, error) { return all[peer].Card(), nil }})
+			Card: func(peer int) (string, error) { return all[peer].Card(), nil }}})
 		if err != nil {
 			f.t.Fatal(err)
 		}
@@ -180,11 +181,11 @@ func TestNoReceiveCompletesUnderAnOpenWrite(t *testing.T) {
 
 func TestLateCardTouchesNoFileOfThePrograms(t *testing.T) {
 	var file *os.File
-	network, err := ofi.New(ofi.Config{Endpoints: []ofi.Endpoint{soundFabric(t).add(0, 0)}, PathTimeout: time.Minute, Card: func(int) (_ string, err error) {
+	network, err := ofi.New(ofi.Config{Endpoints: []ofi.Endpoint{soundFabric(t).add(0, 0)}, Config: netmod.Config{PathTimeout: time.Minute, Card: func(int) (_ string, err error) {
 		time.Sleep(50 * time.Millisecond) // a slow launcher; Close has begun by now
 		file, err = os.Create(filepath.Join(t.TempDir(), "results"))
 		return "none", err
-	}})
+	}}})
 	if err != nil {
 		t.Fatal(err)
 	}

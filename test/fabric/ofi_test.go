@@ -20,6 +20,7 @@ import (
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/progtest"
 	"github.com/highball-mpi/highball/internal/transport/mixed"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 	"github.com/highball-mpi/highball/internal/transport/ofi"
 	"github.com/highball-mpi/highball/internal/transport/shm"
 )
@@ -48,8 +49,8 @@ func (j job) run(body func(e *p2p.Engine)) {
 		j.timeout, j.fail = time.Minute, func(err error) { panic(err) }
 	}
 	for id := range networks {
-		config := ofi.Config{Self: id, PathTimeout: j.timeout, Notice: func(string) {}, Fail: j.fail,
-			Card: func(peer int) (string, error) { return networks[peer].Card(), nil }}
+		config := ofi.Config{Config: netmod.Config{Self: id, PathTimeout: j.timeout, Notice: func(string) {}, Fail: j.fail,
+			Card: func(peer int) (string, error) { return networks[peer].Card(), nil }}}
 		for port := range j.rails {
 			config.Endpoints = append(config.Endpoints, j.add(id, port))
 		}
@@ -64,7 +65,9 @@ func (j job) run(body func(e *p2p.Engine)) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		e := p2p.New(mixed.New(host, network, []byte("secret")), p2p.Config{Self: id, Size: j.size, UnexpectedLimit: 1 << 20})
+		table := mixed.New(host, j.size)
+		table.Add(mixed.Row{Network: network}, []byte("secret"))
+		e := p2p.New(table, p2p.Config{Self: id, Size: j.size, UnexpectedLimit: 1 << 20})
 		var served sync.WaitGroup
 		served.Go(e.ProgressAsync)
 		ranks.Go(func() { body(e) })
@@ -74,7 +77,7 @@ func (j job) run(body func(e *p2p.Engine)) {
 			e.Unlock()
 			host.Stop()
 			served.Wait()
-			if err := network.Close(); err != nil || host.Close() != nil {
+			if err := table.Close(); err != nil {
 				t.Errorf("closing: %v", err)
 			}
 		}()

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
 // MaxRails is the most NICs that a process uses. So many fit a card, and a buffer's advert.
@@ -28,11 +30,10 @@ func fabricID(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) }
 
 // Card returns what peers need to reach this process. It is one word, and holds no secret.
 func (t *Transport) Card() string {
-	const maxCard = 1000 // what a launcher's store takes
 	text := url.QueryEscape(t.rails[0].Provider)
 	for _, r := range t.rails {
 		entry := fmt.Sprintf(";%d,%s", fabricID(r.Fabric), base64.RawStdEncoding.EncodeToString(r.Name))
-		if len(text)+len(entry) > maxCard {
+		if len(text)+len(entry) > netmod.MaxCard {
 			break
 		}
 		text += entry

@@ -4,11 +4,12 @@ import (
 	"fmt"
 
 	"github.com/highball-mpi/highball/internal/transport"
-	"github.com/highball-mpi/highball/internal/transport/rails"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
 // A link is this process's end of its traffic with one peer.
 type link struct {
+	transport.NoDirectCopy
 	t                    *Transport
 	id                   int
 	ourToken, theirToken uint64
@@ -21,7 +22,7 @@ type link struct {
 	logBytes     int
 	acknowledged uint32
 	sent, sealed int
-	burst        rails.Burst
+	burst        netmod.Burst
 	nextPath     int
 
 	dialling
@@ -211,10 +212,6 @@ func (l *link) takeAcknowledgement(number uint32) {
 		l.t.markDirty(l)
 	}
 }
-
-func (l *link) Split(int) (get int, direct bool) { return 0, false }
-func (l *link) Get([]byte, uint64) bool          { return false }
-func (l *link) Put(uint64, []byte) bool          { return false }
 
 // Wake sends a few bytes: any traffic gets the attention of a peer that computes.
 func (l *link) Wake() {

@@ -1,12 +1,6 @@
 package ofi
 
-// Meter has each rail add the bytes that it sends to the counter for its name. It comes before Start.
-func (t *Transport) Meter(counter func(rail string) *uint64) {
-	for _, r := range t.rails {
-		r.Endpoint = meteredEndpoint{r.Endpoint, counter("ofi " + r.Device)}
-	}
-}
-
+// A meteredEndpoint counts the bytes that it sends, for netmod.Config.Meter.
 type meteredEndpoint struct {
 	Endpoint
 	sent *uint64

@@ -31,30 +31,20 @@ import (
 	"time"
 
 	"github.com/highball-mpi/highball/internal/transport"
-	"github.com/highball-mpi/highball/internal/transport/rails"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
 // Config describes this process's place on the fabric.
 type Config struct {
-	Self      int
+	netmod.Config
 	Endpoints []Endpoint // of one provider; the transport closes them
 	NoRMA     bool
 
-	// PathTimeout is how long a peer may be out of reach before Fail is called.
-	PathTimeout time.Duration
-
 	// Optional says that there is another way to every peer, so Reaches may say no.
 	Optional bool
-
-	// Card returns what a peer's Card method returned, or nothing if it has no fabric. It may block.
-	Card func(peer int) (string, error)
-
-	Notice func(text string)
-	Fail   func(error) // ends the job
 }
 
-// A Transport is one process's rails. Its methods need the engine's lock, like a
-// transport.Transport's; package mixed makes it one.
+// A Transport is one process's rails, as a netmod.Network.
 type Transport struct {
 	config Config
 	secret []byte
@@ -80,7 +70,7 @@ type Transport struct {
 	mayHoldPartial bool // a path may have died in the middle of a packet
 	warned         bool // that a peer is reached another way
 
-	cards   rails.Cards
+	cards   netmod.Cards
 	watcher watcher
 }
 
@@ -93,7 +83,7 @@ func New(config Config) (_ *Transport, err error) {
 		t.rails = append(t.rails, newRail(t, i, endpoint))
 	}
 	t.pool.rails = t.rails
-	err = cmp.Or(t.watcher.open(), t.pool.stock())
+	err = cmp.Or(t.watcher.Open(), t.pool.stock())
 	for _, r := range t.rails {
 		err = cmp.Or(err, r.listen())
 	}
@@ -101,13 +91,6 @@ func New(config Config) (_ *Transport, err error) {
 		return nil, errors.Join(fmt.Errorf("setting up the fabric: %w", err), t.Close())
 	}
 	return t, nil
-}
-
-// Start lets in peers that know the secret. endSleep ends the engine's sleep, and wake starts its
-// asynchronous progress; both are called without the lock.
-func (t *Transport) Start(secret []byte, endSleep, wake func()) {
-	t.secret, t.watcher.endSleep = secret, endSleep
-	t.watcher.running.Go(func() { t.watch(wake) })
 }
 
 // token opens every packet from one process to another. Only the job can work it out.
@@ -193,7 +176,7 @@ func (t *Transport) acknowledgeAll() {
 // Close ends the watcher and frees the endpoints. No other method may be running.
 func (t *Transport) Close() error {
 	t.cards.Wait() // first, since a card that comes pokes the watcher
-	stopped := t.watcher.stop()
+	stopped := t.watcher.Close()
 	t.reportUnconfirmed()
 	// RxM 1.17 crashes in closing an endpoint that holds half a packet. The kernel frees it at exit.
 	if t.mayHoldPartial && len(t.rails) > 1 {

@@ -33,6 +33,9 @@ type send struct {
 
 func newRail(t *Transport, index int, endpoint Endpoint) *rail {
 	r := &rail{Endpoint: endpoint, Traits: endpoint.Traits(), t: t, index: index}
+	if meter := t.config.Meter; meter != nil {
+		r.Endpoint = meteredEndpoint{endpoint, meter("ofi " + r.Device)}
+	}
 	r.sends = make([]send, r.Sends)
 	for i := range r.sends {
 		r.idle = append(r.idle, i)

@@ -1,27 +1,24 @@
 package ofi
 
 import (
-	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
-// Providers move only when they are polled. The watcher stands in for a program that is not polling:
-// it wakes one that sleeps, and has the background goroutine poll for one that computes. It calls no provider.
+// Providers move only when they are polled. The watcher ends the sleep of a program that sleeps, and wakes
+// the asynchronous progress of one that computes. It calls no provider.
 //
 // While the endpoints are armed it waits on their descriptors. After an event it only naps, and looks
 // whether the polling has stopped, so that a busy program pays nothing for each message.
 type watcher struct {
-	poke        int // an eventfd
+	netmod.Watcher
 	endSleep    func()
 	armed       atomic.Bool
 	wantsArming atomic.Bool
 	needsTimer  atomic.Bool // there is work that no event will announce
-	stopping    atomic.Bool
-	running     sync.WaitGroup
+
 }
 
 const (
@@ -34,66 +31,50 @@ const (
 	slowTick = 100 * time.Millisecond
 )
 
-func (w *watcher) open() (err error) {
-	w.poke, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
-	return os.NewSyscallError("eventfd", err)
-}
-
-func (w *watcher) signal() { _, _ = unix.Write(w.poke, []byte{1, 0, 0, 0, 0, 0, 0, 0}) }
-
-// wait reports whether a poke alone has ended it.
-func (w *watcher) wait(fds []unix.PollFd, timeout time.Duration) (poked bool) {
-	n, err := unix.Ppoll(fds, new(unix.NsecToTimespec(int64(timeout))), nil)
-	if err != nil || fds[0].Revents == 0 {
-		return false
-	}
-	var count [8]byte
-	_, _ = unix.Read(w.poke, count[:])
-	return n == 1
-}
-
-func (t *Transport) watch(wake func()) {
+// Start is netmod.Network's.
+func (t *Transport) Start(secret []byte, endSleep, wake func()) {
 	w, blind := &t.watcher, false
-	fds := []unix.PollFd{{Fd: int32(w.poke), Events: unix.POLLIN}}
+	t.secret, w.endSleep = secret, endSleep
+	var fds []int
 	for _, r := range t.rails {
-		fds, blind = append(fds, unix.PollFd{Fd: int32(r.WaitFD), Events: unix.POLLIN}), blind || r.WaitFD < 0
+		fds, blind = append(fds, r.WaitFD), blind || r.WaitFD < 0
 	}
 	tick, seen := firstTick, uint64(0)
-	for !w.stopping.Load() {
+	w.Start(fds, func() {
 		polls := t.polls.Load()
 		if !w.armed.Load() {
-			if !w.wait(fds[:1], nap) && !w.armed.Load() && t.polls.Load() == polls {
+			if poked, _ := w.Wait(0, nap); !poked && !w.armed.Load() && t.polls.Load() == polls {
 				w.wantsArming.Store(true)
 				wake()
 			}
-			continue
+			return
 		}
-		const pollsOfAnIdleTurn = 16
-		if tick = min(2*tick, lastTick); polls-seen > pollsOfAnIdleTurn {
+		const pollsWhenIdle = 16
+		if tick = min(2*tick, lastTick); polls-seen > pollsWhenIdle {
 			tick = firstTick
 		}
 		timeout := slowTick
 		if seen = polls; blind || w.needsTimer.Load() {
 			timeout = tick
 		}
-		if !w.wait(fds, timeout) {
-			w.armed.Store(false) // before the wake, so that a later sleeper pokes
-			w.endSleep()
+		if poked, ready := w.Wait(len(fds), timeout); ready || !poked {
+			w.armed.Store(false) // before endSleep, so that a later sleeper pokes
+			endSleep()
 		}
-	}
+	})
 }
 
 // disarm has somebody poll soon. It needs no lock.
 func (w *watcher) disarm() {
 	w.armed.Store(false)
-	w.signal()
+	w.Poke()
 	w.endSleep()
 }
 
 func (w *watcher) setNeedsTimer(needsTimer bool) {
 	if w.needsTimer.Load() != needsTimer {
 		if w.needsTimer.Store(needsTimer); needsTimer && w.armed.Load() {
-			w.signal()
+			w.Poke()
 		}
 	}
 }
@@ -117,7 +98,7 @@ func (t *Transport) arm() bool {
 	}
 	w := &t.watcher
 	if w.wantsArming.Store(false); !w.armed.Swap(true) {
-		w.signal()
+		w.Poke()
 	}
 	if t.cards.Arrived() { // its disarm may have come just before
 		w.disarm()
@@ -130,14 +111,4 @@ func (t *Transport) PrepareSleep() {
 	if !t.arm() || t.news {
 		t.watcher.endSleep()
 	}
-}
-
-func (w *watcher) stop() error {
-	if w.poke < 0 {
-		return nil
-	}
-	w.stopping.Store(true)
-	w.signal()
-	w.running.Wait()
-	return unix.Close(w.poke)
 }

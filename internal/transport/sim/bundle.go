@@ -12,6 +12,7 @@ import (
 // A bundle is one end of a link made of rails. It does for them what package tcp does.
 type bundle struct {
 	*rails.Bundle
+	transport.NoDirectCopy
 	process  *Process
 	far      *bundle
 	cable    *cable
@@ -164,7 +165,3 @@ func (b *bundle) Wake() {
 	b.Ping()
 	b.flush()
 }
-
-func (b *bundle) Split(int) (get int, direct bool) { return 0, false }
-func (b *bundle) Get([]byte, uint64) bool          { return false }
-func (b *bundle) Put(uint64, []byte) bool          { return false }

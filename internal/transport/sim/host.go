@@ -82,7 +82,9 @@ func (p *Process) onHost() *hostTransport {
 	p.host = &hostTransport{Transport: memory, Host: memory, kernel: k, memory: memory}
 	if len(config.Local) < len(p.world.processes) {
 		p.host.network = &network{kernel: k}
-		p.host.Transport = mixed.New(memory, p.host.network, nil)
+		table := mixed.New(memory, len(p.world.processes))
+		table.Add(mixed.Row{Network: p.host.network}, nil)
+		p.host.Transport = table
 	}
 	return p.host
 }

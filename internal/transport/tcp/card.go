@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
 // A card says how to reach a process.
@@ -26,9 +28,7 @@ type nic struct {
 
 func (n nic) loopback() bool { return n.addresses[0].Addr().IsLoopback() }
 
-// maxCard is what a launcher's store takes. Interfaces beyond it are left out.
-const maxCard = 1000
-
+// encode leaves out the interfaces that do not fit.
 func (c *card) encode() string {
 	text := fmt.Sprintf("%s,%s,%d", url.QueryEscape(c.host), c.stack, c.port)
 	for _, n := range c.nics {
@@ -36,7 +36,7 @@ func (c *card) encode() string {
 		for _, address := range n.addresses {
 			entry += "," + address.String()
 		}
-		if len(text)+len(entry) > maxCard {
+		if len(text)+len(entry) > netmod.MaxCard {
 			break
 		}
 		text += entry

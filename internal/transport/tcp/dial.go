@@ -44,11 +44,11 @@ func (l *link) want(headStart time.Duration) {
 	}
 	t := l.t
 	l.wanted, l.reachedAt = true, t.now()
-	t.cards.Get(l.id, t.config.Card, func(text string, err error) { l.takeCard(text, err, headStart) }, func() { signal(t.cardEvent) })
+	t.cards.Get(l.id, t.config.Card, func(text string, err error) { l.takeCard(text, err, headStart) }, t.cardEvent.Signal)
 }
 
 func (t *Transport) takeCards() {
-	drain(t.cardEvent)
+	t.cardEvent.Drain()
 	t.cards.Deliver()
 }
 

@@ -44,7 +44,7 @@ func (t *Transport) setClock() {
 }
 
 func (t *Transport) tick() {
-	drain(t.clock.fd)
+	t.clock.fd.Drain()
 	t.clock.set = false
 	now := t.now()
 	absence := now - t.tickAt

@@ -11,12 +11,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 	"github.com/highball-mpi/highball/internal/transport/rails"
 )
 
 // A link is the bundle of rails to one peer, and the means of getting them.
 type link struct {
 	*rails.Bundle
+	transport.NoDirectCopy
 	t        *Transport
 	id       int
 	card     *card // nil until fetched
@@ -33,7 +35,7 @@ type link struct {
 	lossReported        map[ends]bool // the rails whose loss the user was told of
 	warned              bool
 
-	burst rails.Burst
+	burst netmod.Burst
 }
 
 func newLink(t *Transport, id int) *link { return &link{Bundle: rails.NewBundle(id), t: t, id: id} }
@@ -58,10 +60,6 @@ func (l *link) Commit() {
 	}
 	t.expectsHot = t.hot != nil && t.hot.link == l
 }
-
-func (l *link) Split(int) (get int, direct bool) { return 0, false }
-func (l *link) Get([]byte, uint64) bool          { return false }
-func (l *link) Put(uint64, []byte) bool          { return false }
 
 func (l *link) SendZeroCopy(h transport.Header, data []byte) {
 	l.Bundle.SendZeroCopy(h, data)

@@ -1,12 +1,9 @@
 package tcp
 
-// Meter has each rail add the bytes that it writes to the counter for its name. It comes before Start.
-func (t *Transport) Meter(counter func(rail string) *uint64) { t.counter = counter }
-
 // meter returns the counter for a proved connection, or nil.
 func (c *conn) meter() *uint64 {
 	t := c.t
-	if t.counter == nil {
+	if t.config.Meter == nil {
 		return nil
 	}
 	nic := c.ends.near
@@ -14,7 +11,7 @@ func (c *conn) meter() *uint64 {
 		nic = t.network.nicOf(c.localAddress().Addr())
 	}
 	if nic < 0 || nic >= len(t.network.nics) {
-		return t.counter("tcp")
+		return t.config.Meter("tcp")
 	}
-	return t.counter("tcp " + t.network.nics[nic].name)
+	return t.config.Meter("tcp " + t.network.nics[nic].name)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
 func mustParse(t *testing.T, text string) *card {
@@ -24,7 +26,7 @@ func TestCardSurvivesItsEncoding(t *testing.T) {
 		t.Errorf("%+v became %s", c, text)
 	}
 	c.nics = slices.Repeat(c.nics, 100)
-	if text := c.encode(); len(text) > maxCard || len(mustParse(t, text).nics) < 20 {
+	if text := c.encode(); len(text) > netmod.MaxCard || len(mustParse(t, text).nics) < 20 {
 		t.Errorf("a long card became %s", text)
 	}
 }

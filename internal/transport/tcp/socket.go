@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/descriptor"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
 // A socket is a non-blocking TCP socket.
@@ -61,25 +62,19 @@ func (s socket) silence() (since time.Duration, unanswered bool) {
 	return time.Duration(info.Last_ack_recv) * time.Millisecond, info.Retransmits > 0 || info.Probes > 1
 }
 
-func newEventFD() (int, error) { return unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK) }
-
-func signal(eventFD int) { _, _ = unix.Write(eventFD, []byte{1, 0, 0, 0, 0, 0, 0, 0}) }
-
-// drain resets an eventfd or a timerfd.
-func drain(fd int) { _, _ = unix.Read(fd, make([]byte, 8)) }
-
 // An alarm is a timerfd.
 type alarm struct {
-	fd  int
+	fd  netmod.Event
 	set bool
 }
 
-func newTimerFD() (int, error) {
-	return unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_CLOEXEC|unix.TFD_NONBLOCK)
+func newTimerFD() (netmod.Event, error) {
+	fd, err := unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_CLOEXEC|unix.TFD_NONBLOCK)
+	return netmod.Event(fd), err
 }
 
 // ringIn sets the alarm; for 0, it clears it.
 func (a *alarm) ringIn(d time.Duration) {
 	a.set = d > 0
-	_ = unix.TimerfdSettime(a.fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(d))}, nil)
+	_ = unix.TimerfdSettime(int(a.fd), 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(d))}, nil)
 }

@@ -21,32 +21,23 @@ import (
 
 	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/transport"
-	"github.com/highball-mpi/highball/internal/transport/rails"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
 // Config describes this process's place on the network.
 type Config struct {
-	Self int
+	netmod.Config
 	Host string // its name, for messages
 
 	OneHost             bool                                       // all peers are on this host, so loopback will do
 	Allows              func(name string, address netip.Addr) bool // whether an interface may be used
 	FirstPort, LastPort int                                        // 0 for any
 
-	// PathTimeout is how long a peer may be out of reach before Fail is called.
-	PathTimeout time.Duration
-
-	// Card returns what a peer's Card method returned. It may block.
-	Card func(peer int) (string, error)
-
 	Remote RemoteDirectory // nil for the job's own network
 
-	Notice func(text string)
-	Fail   func(error) // ends the job
 }
 
-// A Transport is one process's sockets. Its methods need the engine's lock, like a
-// transport.Transport's; package mixed makes it one.
+// A Transport is one process's sockets, as a netmod.Network.
 type Transport struct {
 	config  Config
 	secret  []byte
@@ -69,10 +60,9 @@ type Transport struct {
 	tickAt     time.Duration // when the clock is to ring
 	cork       alarm
 
-	cardEvent int // an eventfd: cards have come
-	cards     rails.Cards
+	cardEvent netmod.Event // cards have come
+	cards     netmod.Cards
 
-	counter func(rail string) *uint64 // nil unless it is metered
 	watcher watcher
 	leaving bool
 }
@@ -90,13 +80,13 @@ func New(config Config) (_ *Transport, err error) {
 		return nil, err
 	}
 	t.epoll, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	t.cardEvent, errs[1] = newEventFD()
-	t.watcher.poke, errs[2] = newEventFD()
+	t.cardEvent, errs[1] = netmod.NewEvent()
+	errs[2] = t.watcher.Open()
 	t.clock.fd, errs[3] = newTimerFD()
 	t.cork.fd, errs[4] = newTimerFD()
 	if err = errors.Join(errs[:]...); err == nil {
-		err = errors.Join(t.register(t.cardEvent, unix.EPOLLIN, handlerFunc(t.takeCards)),
-			t.register(t.clock.fd, unix.EPOLLIN, handlerFunc(t.tick)), t.listen())
+		err = errors.Join(t.register(int(t.cardEvent), unix.EPOLLIN, handlerFunc(t.takeCards)),
+			t.register(int(t.clock.fd), unix.EPOLLIN, handlerFunc(t.tick)), t.listen())
 	}
 	if err != nil {
 		_ = t.Close()
@@ -107,13 +97,6 @@ func New(config Config) (_ *Transport, err error) {
 
 // Card returns what peers need to reach this process. It is one word, and holds no secret.
 func (t *Transport) Card() string { return t.network.encode() }
-
-// Start lets in peers that know the secret. endSleep ends the engine's sleep, and wake starts its
-// asynchronous progress; both are called without the lock.
-func (t *Transport) Start(secret []byte, endSleep, wake func()) {
-	t.secret = secret
-	t.watcher.running.Go(func() { t.watch(endSleep, wake) })
-}
 
 // Link returns the path to a peer. It dials when it first has something to send.
 func (t *Transport) Link(peer int) transport.Link { return t.link(peer) }
@@ -153,15 +136,14 @@ func (t *Transport) Left() bool {
 
 // Close ends the watcher and closes every socket. No other method may be running.
 func (t *Transport) Close() error {
-	t.watcher.stop()
+	errs := []error{t.watcher.Close()}
 	t.cards.Wait()
-	var errs []error
 	for fd := range t.handlers {
-		if fd := int(fd); fd != t.cardEvent && fd != t.clock.fd {
-			errs = append(errs, unix.Close(fd))
+		if e := netmod.Event(fd); e != t.cardEvent && e != t.clock.fd {
+			errs = append(errs, unix.Close(int(fd)))
 		}
 	}
-	for _, fd := range []int{t.epoll, t.cardEvent, t.watcher.poke, t.clock.fd, t.cork.fd} {
+	for _, fd := range []int{t.epoll, int(t.cardEvent), int(t.clock.fd), int(t.cork.fd)} {
 		if fd >= 0 {
 			errs = append(errs, unix.Close(fd))
 		}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
 // A process is a transport that the test polls by hand, and its sink.
@@ -53,12 +54,13 @@ const testSecret = "the job's secret"
 
 func newJob(t *testing.T) (j job) {
 	for id := range j {
-		tr, err := New(Config{Self: id, Host: fmt.Sprint("host", id), OneHost: true, PathTimeout: 30 * time.Second,
+		tr, err := New(Config{Host: fmt.Sprint("host", id), OneHost: true,
 			Allows: func(_ string, a netip.Addr) bool { return a.IsLoopback() },
-			Card:   func(peer int) (string, error) { return j[peer].Card(), nil },
-			Notice: func(text string) { t.Error(text) },
-			Fail:   func(err error) { t.Fatal(err) },
-		})
+			Config: netmod.Config{Self: id, PathTimeout: 30 * time.Second,
+				Card:   func(peer int) (string, error) { return j[peer].Card(), nil },
+				Notice: func(text string) { t.Error(text) },
+				Fail:   func(err error) { t.Fatal(err) },
+			}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -155,7 +157,7 @@ func TestDialsThatCrossLeaveOneConnectionARail(t *testing.T) {
 	}
 }
 
-func TestNudgeDials(t *testing.T) {
+func TestWakeDials(t *testing.T) {
 	j := newJob(t)
 	j[0].peer().Wake()
 	j.until(inTurn(), j[1].InUse)

@@ -1,58 +1,48 @@
 package tcp
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/transport/netmod"
 )
 
-// The watcher stands in for a program that is not polling: it wakes one that sleeps, and has the
-// background goroutine poll for one that computes. It never touches a socket.
+// The watcher ends the sleep of a program that sleeps, and wakes the asynchronous progress of one
+// that computes. It never touches a socket.
 //
 // To wait on the sockets while the program polls them would take a switch of context for every
 // message. So the watcher then only naps, and looks whether the polling has stopped.
 type watcher struct {
-	poke     int // an eventfd that ends a nap
-	napping  atomic.Bool
-	stopping atomic.Bool
-	running  sync.WaitGroup
+	netmod.Watcher
+	napping atomic.Bool
 }
 
 // nap is how long a program is left to notice traffic by itself.
 const nap = 4 * time.Millisecond
 
-func (t *Transport) watch(endSleep, wake func()) {
+// Start is netmod.Network's.
+func (t *Transport) Start(secret []byte, endSleep, wake func()) {
+	const cork, sockets = 0, 1
 	w := &t.watcher
-	const poke, cork, sockets = 0, 1, 2
-	fds := []unix.PollFd{{Fd: int32(w.poke)}, {Fd: int32(t.cork.fd)}, {Fd: int32(t.epoll)}}
-	wait := func(fds []unix.PollFd, timeout *unix.Timespec) (poked bool) {
-		for i := range fds {
-			fds[i].Events, fds[i].Revents = unix.POLLIN, 0
-		}
-		_, _ = unix.Ppoll(fds, timeout, nil)
-		if fds[cork].Revents != 0 {
-			drain(t.cork.fd)
+	wait := func(last int, timeout time.Duration) (poked bool) {
+		if poked, _ = w.Wait(last+1, timeout); w.Ready(cork) {
+			t.cork.fd.Drain()
 			wake()
-		}
-		if poked = fds[poke].Revents != 0; poked {
-			drain(w.poke)
 		}
 		return poked
 	}
-	for !w.stopping.Load() {
-		if wait(fds, nil); fds[sockets].Revents == 0 {
-			continue
+	t.secret = secret
+	w.Start([]int{cork: int(t.cork.fd), sockets: t.epoll}, func() {
+		poked := wait(sockets, transport.Forever)
+		if !w.Ready(sockets) {
+			return
 		}
-		w.napping.Store(true) // before the wake, so that a later sleeper pokes
+		w.napping.Store(true) // before endSleep, so that a later sleeper pokes
 		endSleep()
-		for first := true; !w.stopping.Load(); first = false {
+		for first := true; !poked; first = false {
 			polls := t.polls.Load()
-			if wait(fds[:sockets], new(unix.NsecToTimespec(int64(nap)))) {
-				break
-			}
-			if t.polls.Load() == polls {
+			if poked = wait(cork, nap); !poked && t.polls.Load() == polls {
 				if first {
 					wake()
 				}
@@ -60,20 +50,13 @@ func (t *Transport) watch(endSleep, wake func()) {
 			}
 		}
 		w.napping.Store(false)
-	}
+	})
 }
 
-// PrepareSleep sees to it that the watcher calls wake at the next event. The caller has
-// announced its sleep already.
+// PrepareSleep ends the watcher's nap, so that it waits on the sockets.
 func (t *Transport) PrepareSleep() {
 	t.flush()
 	if t.watcher.napping.Swap(false) {
-		signal(t.watcher.poke)
+		t.watcher.Poke()
 	}
-}
-
-func (w *watcher) stop() {
-	w.stopping.Store(true)
-	signal(w.poke)
-	w.running.Wait()
 }

@@ -1,4 +1,4 @@
-package rails
+package netmod
 
 import (
 	"sync"
