@@ -141,49 +141,6 @@ func (l *link) flush() (again bool) {
 	return l.sendLog(len(l.log)) || l.acknowledge() || busy || again || l.main == nil || l.starved && len(l.log) == 0
 }
 
-// sendLog sends the packets before end, and reports whether the provider has refused one.
-func (l *link) sendLog(end int) (refused bool) {
-	for ; l.sent < min(end, maxInFlight) && l.main != nil; l.sent++ {
-		p := l.log[l.sent]
-		fresh := p.holders == 1 // the provider is not reading it
-		if fresh {
-			preambleOf(p.bytes).Acknowledged = l.awaited
-		}
-		path, written, err := l.pathFor(p), false, error(nil)
-		if l.sent >= l.sealed {
-			written, err = path.writeEager(p)
-		}
-		if err == errAwaitsSlot {
-			return false
-		} else if !written {
-			err = path.transmit(p, false)
-		}
-		if err != ErrBusy { // after an error too, the peer may have it
-			l.sealed = max(l.sealed, l.sent+1)
-		}
-		if err != nil {
-			if err != ErrBusy {
-				path.lose(err)
-			}
-			return true
-		}
-		if fresh {
-			l.settle()
-		}
-	}
-	return false
-}
-
-// pathFor deals long packets to the paths in turn.
-func (l *link) pathFor(p *packet) *path {
-	for i := 0; i < len(l.paths) && len(p.bytes) > maxPacket/2; i++ {
-		if l.nextPath++; l.paths[l.nextPath%len(l.paths)].proved {
-			return l.paths[l.nextPath%len(l.paths)]
-		}
-	}
-	return l.main
-}
-
 // resend queues again whatever a path may have lost.
 func (l *link) resend(p *path) {
 	l.sent, l.mustAcknowledge = 0, true

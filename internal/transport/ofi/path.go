@@ -25,42 +25,6 @@ type path struct {
 	writes       int           // open ones
 }
 
-func (p *path) sendHandshake(kind uint8, body []byte) error {
-	err := p.sendControl(kind, body, false)
-	if err != nil && err != ErrBusy {
-		p.cause = err
-	}
-	return err
-}
-
-// sendControl sends a packet that has no number, and is not kept.
-func (p *path) sendControl(kind uint8, body []byte, final bool) error {
-	pool := &p.link.t.pool
-	packet := pool.take(preambleSize+len(body), false)
-	if packet == nil {
-		return ErrBusy
-	}
-	defer pool.release(packet)
-	packet.bytes = append(packet.bytes[:preambleSize], body...)
-	*preambleOf(packet.bytes) = p.link.preamble(kind)
-	preambleOf(packet.bytes).Rail = uint8(p.rail.index)
-	return p.transmit(packet, final)
-}
-
-func (p *path) transmit(packet *packet, final bool) error {
-	r := p.rail
-	if len(packet.bytes) <= r.MaxInject && !final {
-		return r.Inject(p.address, packet.bytes)
-	}
-	err := r.begin(send{path: p, packet: packet, final: final}, func(op int) error {
-		return r.Send(op, p.address, packet.bytes, packet.block.regions[r.index], final)
-	})
-	if err == nil {
-		packet.holders++
-	}
-	return err
-}
-
 // lose takes a path out of use until it is proved again.
 func (p *path) lose(cause error) {
 	l := p.link
