@@ -62,6 +62,10 @@ linters:
           files: ["**/internal/{group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/transport, desc: imports point down only }
+  exclusions:
+    rules:
+      # These test a transport under the real engine.
+      - { path: internal/transport/.*/engine_test\.go, linters: [depguard] }
 
 formatters:
   enable:

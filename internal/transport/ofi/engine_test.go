@@ -1,4 +1,4 @@
-package fabric
+package ofi_test
 
 import (
 	"bytes"

@@ -1,5 +1,4 @@
-// Package sharedmemory runs real engines over real shared memory, inside one process.
-package sharedmemory
+package shm_test
 
 import (
 	"bytes"

@@ -1,5 +1,4 @@
-// Package fabric runs the fabric transport, alone and under the engine, on a model of a provider.
-package fabric
+package ofi_test
 
 import (
 	"bytes"
