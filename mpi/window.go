@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"math"
+	"sync"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -26,6 +27,7 @@ var (
 type Window[T any] struct {
 	core    *rma.Window
 	element *datatype.Type
+	pairs   sync.Pool // of *[2]T, for an operand and a result: a reply may be stored by another goroutine
 }
 
 func newWindow[T any](c *Comm, flavor rma.Flavor, base unsafe.Pointer, length int) (*Window[T], error) {
@@ -40,7 +42,7 @@ func newWindow[T any](c *Comm, flavor rma.Flavor, base unsafe.Pointer, length in
 	if err != nil {
 		return nil, locate(err)
 	}
-	return &Window[T]{core, typeOf[T]()}, nil
+	return &Window[T]{core: core, element: typeOf[T](), pairs: sync.Pool{New: func() any { return new([2]T) }}}, nil
 }
 
 // AllocateWindow makes a window with length zeroed elements on this rank. Ranks of one host reach
@@ -158,7 +160,7 @@ func (w *Window[T]) Post(origins Group) error {
 
 // Start begins an epoch that is open to a group of targets, once they have posted.
 func (w *Window[T]) Start(targets Group) error {
-	return record().endWith(w.core.Begin(targets.members(), 0))
+	return record().endWith(w.core.Start(targets.members(), 0))
 }
 
 // Complete ends the epoch that Start began.

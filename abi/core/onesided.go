@@ -25,31 +25,31 @@ func accumulating(op *opObject) *reduce.Op {
 }
 
 func mpiPut(origin data, rank, at, count int, t *datatype.Type, w *window) error {
-	return w.Do(&rma.Operation{Kind: rma.Put, Origin: origin, Target: place(rank, at, count, t)})
+	return w.Put(origin, place(rank, at, count, t))
 }
 
 func mpiRput(origin data, rank, at, count int, t *datatype.Type, w *window) (comm.Request, error) {
-	return w.Start(&rma.Operation{Kind: rma.Put, Origin: origin, Target: place(rank, at, count, t)})
+	return w.Rput(origin, place(rank, at, count, t))
 }
 
 func mpiGet(result data, rank, at, count int, t *datatype.Type, w *window) error {
-	return w.Do(&rma.Operation{Kind: rma.Get, Result: result, Target: place(rank, at, count, t)})
+	return w.Get(result, place(rank, at, count, t))
 }
 
 func mpiRget(result data, rank, at, count int, t *datatype.Type, w *window) (comm.Request, error) {
-	return w.Start(&rma.Operation{Kind: rma.Get, Result: result, Target: place(rank, at, count, t)})
+	return w.Rget(result, place(rank, at, count, t))
 }
 
 func mpiAccumulate(origin data, rank, at, count int, t *datatype.Type, op *opObject, w *window) error {
-	return w.Do(&rma.Operation{Kind: rma.Accumulate, Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)})
+	return w.Accumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)})
 }
 
 func mpiRaccumulate(origin data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (comm.Request, error) {
-	return w.Start(&rma.Operation{Kind: rma.Accumulate, Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)})
+	return w.Raccumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)})
 }
 
-func getAccumulate(origin address, count int, t handle, result data, target rma.Place, op *opObject) *rma.Operation {
-	o := &rma.Operation{Kind: rma.GetAccumulate, Result: result, Op: accumulating(op), Target: target}
+func getAccumulate(origin address, count int, t handle, result data, target rma.Place, op *opObject) *rma.Accumulation {
+	o := &rma.Accumulation{Result: result, Op: accumulating(op), Target: target}
 	if o.Op != reduce.NoOp {
 		o.Origin = asData("origin_addr origin_count origin_datatype", origin, count, t)
 	}
@@ -57,11 +57,11 @@ func getAccumulate(origin address, count int, t handle, result data, target rma.
 }
 
 func mpiGetAccumulate(origin address, originCount int, originType handle, result data, rank, at, count int, t *datatype.Type, op *opObject, w *window) error {
-	return w.Do(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op))
+	return w.Accumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op))
 }
 
 func mpiRgetAccumulate(origin address, originCount int, originType handle, result data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (comm.Request, error) {
-	return w.Start(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op))
+	return w.Raccumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op))
 }
 
 // single returns one element for an operation on a rank. MPI_PROC_NULL needs none.
@@ -73,16 +73,16 @@ func single(name names, a address, t *datatype.Type, rank int) data {
 }
 
 func mpiFetchAndOp(origin, result address, t *datatype.Type, rank, at int, op *opObject, w *window) error {
-	o := rma.Operation{Kind: rma.GetAccumulate, Result: single("result_addr", result, t, rank), Op: accumulating(op), Target: place(rank, at, 1, t)}
+	o := rma.Accumulation{Result: single("result_addr", result, t, rank), Op: accumulating(op), Target: place(rank, at, 1, t)}
 	if o.Op != reduce.NoOp {
 		o.Origin = single("origin_addr", origin, t, rank)
 	}
-	return w.Do(&o)
+	return w.Accumulate(&o)
 }
 
 func mpiCompareAndSwap(origin, compare, result address, t *datatype.Type, rank, at int, w *window) error {
-	return w.Do(&rma.Operation{
-		Kind: rma.CompareAndSwap, Target: place(rank, at, 1, t),
+	return w.Accumulate(&rma.Accumulation{
+		Op: reduce.Replace, Target: place(rank, at, 1, t),
 		Origin: single("origin_addr", origin, t, rank), Compare: single("compare_addr", compare, t, rank), Result: single("result_addr", result, t, rank),
 	})
 }
@@ -93,7 +93,7 @@ func mpiWinWait(w *window) error              { return w.Wait() }
 func mpiWinTest(w *window) (bool, error)      { return w.Test() }
 
 func mpiWinStart(g *group.Group, assert int, w *window) error {
-	return w.Begin(g, rma.Assertion(assert))
+	return w.Start(g, rma.Assertion(assert))
 }
 func mpiWinPost(g *group.Group, assert int, w *window) error { return w.Post(g, rma.Assertion(assert)) }
 

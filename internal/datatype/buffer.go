@@ -128,15 +128,19 @@ func (b Buffer) Unpack(src []byte, from int) {
 	b.move(src, from, true)
 }
 
-// Copy copies the packed stream of src into dst, as far as both reach.
+// Copy copies the packed stream of src into dst, as far as both reach. They may overlap if both are contiguous.
 func Copy(dst, src Buffer) {
-	if memory, ok := src.Contiguous(); ok {
-		dst.Unpack(memory, 0)
-	} else if memory, ok := dst.Contiguous(); ok {
-		src.move(memory, 0, false)
-	} else if dst.onHost() && src.onHost() || src.Size() <= shortPiece {
+	to, toRun := dst.Contiguous()
+	switch from, fromRun := src.Contiguous(); {
+	case toRun && fromRun:
+		memcopy.Move(to, from)
+	case fromRun:
+		dst.move(from, 0, true)
+	case toRun:
+		src.move(to, 0, false)
+	case dst.onHost() && src.onHost() || src.Size() <= shortPiece:
 		copyInPieces[[shortPiece]byte](dst, src)
-	} else {
+	default:
 		copyInPieces[[longPiece]byte](dst, src)
 	}
 }

@@ -69,9 +69,9 @@ func (g *generator) pollElsewhere() {
 			func() error { _, err := comm.PeekAll([]comm.Request{pending}, nil); return err },
 		}
 		if p.window != nil {
-			get := &rma.Operation{Kind: rma.GetAccumulate, Op: reduce.NoOp, Result: wordBuffer(make([]uint64, 1), 1),
+			get := &rma.Accumulation{Op: reduce.NoOp, Result: wordBuffer(make([]uint64, 1), 1),
 				Target: rma.Place{Rank: p.rank, Count: 1, Type: datatype.Uint64}}
-			polls = append(polls, p.window.Sync, func() error { return p.window.FlushAll(true) }, func() error { return p.window.Do(get) })
+			polls = append(polls, p.window.Sync, func() error { return p.window.FlushAll(true) }, func() error { return p.window.Accumulate(get) })
 		}
 		for poll := pick(p.chance, polls...); !done.Load(); p.compute(100 * time.Microsecond) {
 			p.check(poll())

@@ -47,11 +47,20 @@ func (g *generator) windowRegion() {
 
 func (p *player) accessWindow(kind requestKind, r *region, data, before []uint64) *operation {
 	count, result := len(data), make([]uint64, len(data))
-	request := must(p.window.Start(&rma.Operation{
-		Kind:   map[requestKind]rma.Kind{rput: rma.Put, rget: rma.Get, raccumulate: rma.Accumulate, rgetAccumulate: rma.GetAccumulate}[kind],
-		Origin: wordBuffer(data, count), Result: wordBuffer(result, count), Op: reduce.Sum,
-		Target: rma.Place{Rank: r.target, Displacement: r.first, Count: count, Type: datatype.Uint64},
-	}))
+	at := rma.Place{Rank: r.target, Displacement: r.first, Count: count, Type: datatype.Uint64}
+	sum := rma.Accumulation{Target: at, Op: reduce.Sum, Origin: wordBuffer(data, count)}
+	var request comm.Request
+	switch kind {
+	case rput:
+		request = must(p.window.Rput(sum.Origin, at))
+	case rget:
+		request = must(p.window.Rget(wordBuffer(result, count), at))
+	case rgetAccumulate:
+		sum.Result = wordBuffer(result, count)
+		fallthrough
+	default:
+		request = must(p.window.Raccumulate(&sum))
+	}
 	return &operation{kind: kind, request: request, want: emptyStatus, verify: func() {
 		if clear(data); (kind == rget || kind == rgetAccumulate) && !slices.Equal(result, before) {
 			p.failf("wrong words from %s of %d on rank %d", kind, count, r.target)

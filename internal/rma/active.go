@@ -23,7 +23,7 @@ func (w *Window) Fence(assert Assertion) error {
 	}
 	w.service.flushAll(atTarget)
 	if w.endAccess(); assert&NoSucceed == 0 {
-		w.setEpoch(EpochFence) // unless a lock or a start comes before any operation
+		w.setEpoch(epochFence) // unless a lock or a start comes before any operation
 	}
 	failure := w.takeFailure()
 	w.engine.Unlock()
@@ -50,14 +50,14 @@ func (w *Window) Post(origins *group.Group, assert Assertion) error {
 	})
 }
 
-// Begin is MPI_Win_start. It waits until the targets have posted.
-func (w *Window) Begin(targets *group.Group, assert Assertion) error {
+// Start begins an access epoch to a group of targets. It waits until the targets have posted.
+func (w *Window) Start(targets *group.Group, assert Assertion) error {
 	return w.locked(func() error {
 		ranks, err := w.ranksOf(targets)
 		if err = cmp.Or(err, assert.check(NoCheck), w.checkNoAccess("start an access epoch")); err != nil {
 			return err
 		}
-		w.setEpoch(EpochStart)
+		w.setEpoch(epochStart)
 		if assert&NoCheck == 0 {
 			w.collect(ranks, w.posts, p2p.PendingExposure)
 		}
@@ -69,10 +69,10 @@ func (w *Window) Begin(targets *group.Group, assert Assertion) error {
 	})
 }
 
-// Complete ends the epoch that Begin began.
+// Complete ends the epoch that Start began.
 func (w *Window) Complete() error {
 	err := w.locked(func() error {
-		if w.epoch() != EpochStart {
+		if w.currentEpoch() != epochStart {
 			return errSync("there is no access epoch to complete: MPI_Win_start has not been called")
 		}
 		ranks := w.access

@@ -9,7 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/reduce"
 )
 
-// A put or a plain store does not wait at the gate, so an accumulate that wrote back what it had
+// A put or a plain store does not take the accumulate lock, so an accumulate that wrote back what it had
 // read could undo one. Many locks are released so, while others try a compare-and-swap. Hence an
 // accumulate works on a copy, and stores only the elements that it has changed.
 

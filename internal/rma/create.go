@@ -71,11 +71,10 @@ func New(parent *comm.Comm, plan Plan) (*Window, error) {
 	}
 	s := c.Engine().Service().(*Service)
 	w := &Window{
-		service: s, engine: s.engine, comm: c, group: c.Group(), id: c.ID(), rank: c.Rank(), flavor: plan.Flavor,
+		service: s, engine: s.engine, comm: c, group: c.Group(), id: c.ID(), rank: c.Rank(), size: c.Size(), flavor: plan.Flavor,
 		credit: creditFor(c.Size()), mapped: plan.Flavor == Allocated || plan.Flavor == Shared,
-		posts: tally{}, completions: tally{}, emptyRegions: tally{}, tickets: map[int]ticket{},
+		epoch: epochNone, posts: tally{}, completions: tally{}, emptyRegions: tally{}, tickets: map[int]ticket{},
 	}
-	w.state.Epoch = EpochNone
 	if err := w.build(&plan); err != nil {
 		return nil, cmp.Or(err, w.discard())
 	}
@@ -84,7 +83,7 @@ func New(parent *comm.Comm, plan Plan) (*Window, error) {
 
 func (w *Window) build(plan *Plan) error {
 	mistake := cmp.Or(plan.Err, plan.check())
-	entries := make([]entry, w.group.Size())
+	entries := make([]entry, w.size)
 	own := &entries[w.rank]
 	*own = entry{Shape{Unit: 1}, w.service.host, rand.Uint64(), 1, plan.Flavor}
 	if mistake == nil {
@@ -103,17 +102,17 @@ func (w *Window) build(plan *Plan) error {
 	source := source{sockets: w.service.sockets}
 	defer source.close()
 	name := fmt.Sprintf("window/%016x", near[0].token)
-	if w.me == 0 && mistake == nil {
+	if w.own.index == 0 && mistake == nil {
 		mistake = source.make(name, layout.size, len(near) > 1)
 	}
 	if err := w.agree(mistake); err != nil {
 		return err
 	}
-	if w.me != 0 {
-		mistake = source.obtain(name, w.near[0])
+	if w.own.index != 0 {
+		mistake = source.obtain(name, w.targets[0].rank)
 	}
 	if mistake == nil {
-		mistake = w.open(source.file, &layout, w.me, w.service.strictOvercommit())
+		mistake = w.open(source.file, &layout, w.own.index, w.service.strictOvercommit())
 	}
 	if mistake == nil {
 		w.settle(plan, &layout)
@@ -141,41 +140,35 @@ func (w *Window) survey(entries []entry) (near []entry) {
 		}
 	}
 	for rank, e := range entries {
-		if rank == w.rank {
-			w.me = len(near)
-		}
 		// Ranks may share a host although their messages go through the network.
 		if e.host == w.service.host || w.flavor == Shared {
-			w.near, near = append(w.near, rank), append(near, e)
+			w.targets, near = append(w.targets, target{rank: rank, index: len(near)}), append(near, e)
 		}
 	}
+	if w.firstNear = w.targets[0].rank; w.targets[len(near)-1].rank-w.firstNear == len(near)-1 {
+		w.row = w.targets
+	}
+	w.own, w.allMapped, w.fewWords = w.near(w.rank), w.mapped && len(near) == w.size, 2+2*len(near)
 	return near
 }
 
 // settle readies the window for operations, which may come as soon as this rank has agreed.
 func (w *Window) settle(plan *Plan, l *layout) {
-	w.targets = make([]Target, len(w.near))
-	for i, rank := range w.near {
-		shape := w.shapeOf(rank)
-		if w.mapped {
-			w.targets[i] = Target{Base: w.at(l.parts[i].offset), Size: uint64(shape.Size), Unit: uint64(shape.Unit), Gate: &w.controls[i].gate}
-		}
-		if plan.Apart && shape.Size == 0 { // it marks no place among the others
-			w.targets[i].Base = nil
+	words := waitingWords(len(w.targets))
+	for i := range w.targets {
+		t := &w.targets[i]
+		t.control = (*control)(w.at(i * controlSize))
+		t.waiting = unsafe.Slice((*uint64)(w.at(len(w.targets)*controlSize+8*i*words)), words)
+		if w.mapped && (!plan.Apart || l.parts[i].size > 0) { // an empty part that lies apart marks no place
+			t.base = w.at(l.parts[i].offset)
 		}
 	}
 	if w.flavor == Created {
-		w.targets[w.me] = Target{Base: plan.Base, Size: uint64(plan.Size), Unit: uint64(plan.Unit)}
+		w.own.base = plan.Base
 	}
-	w.base = w.targets[w.me].Base
-	w.controls[w.me].base = uint64(uintptr(w.base))
-	w.fewWords = 2 + 2*len(w.near)
-	w.state.Targets, w.state.Inside, w.state.Rank = &w.targets[0], &w.controls[w.me].inside, int32(w.rank)
-	if w.near[len(w.near)-1]-w.near[0] == len(w.near)-1 {
-		w.state.First, w.state.Count = int32(w.near[0]), int32(len(w.near))
-	}
-	if w.mapped && len(w.near) == w.group.Size() {
-		w.state.Whole = 1
+	w.own.address = int(uintptr(w.own.base))
+	if w.spinWeight = 1; w.service.oversubscribed {
+		w.spinWeight = callsPerProgress / oversubscribedPerYield
 	}
 	w.engine.Lock()
 	w.service.windows[w.id] = w
@@ -184,13 +177,13 @@ func (w *Window) settle(plan *Plan, l *layout) {
 
 // agree returns an error on every rank if any has one: its own, or else the lowest rank's.
 func (w *Window) agree(own error) error {
-	culprit := []int{w.group.Size()}
+	culprit := []int{w.size}
 	if own != nil {
 		culprit[0] = w.rank
 	}
 	word := datatype.At(unsafe.Pointer(&culprit[0]), 1, datatype.Int64)
 	err := w.comm.Collective(&coll.Call{Kind: coll.Allreduce, For: coll.WinCreate, InPlace: true, Op: reduce.Min, Receive: word})
-	if err != nil || culprit[0] == w.group.Size() {
+	if err != nil || culprit[0] == w.size {
 		return err
 	}
 	news := make([]byte, 512)

@@ -9,7 +9,7 @@
 //	a near rank's own memory             copies by the kernel, if it agrees and the runs are long
 //	anything else                        records on the stream to the target, which applies them
 //
-// All three meet in combine.go, so accumulates are atomic whichever path each origin takes. They
+// All three respect the target's accumulate lock, so accumulates are atomic whichever path each takes. They
 // keep their order, because a stream does, and an origin leaves it only when it is idle. They store
 // only what they change (change.go).
 //
@@ -25,6 +25,6 @@
 //
 // # Locking
 //
-// The engine's lock guards all that changes, but for mappedState and the control blocks, which
-// are atomic. An operation on mapped memory takes no lock, unless it goes on to make a turn of progress.
+// The engine's lock guards all that changes, but for the epoch and the control blocks, which are
+// atomic. An operation on mapped memory takes no lock, unless it goes on to make progress.
 package rma

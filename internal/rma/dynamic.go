@@ -5,7 +5,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -66,8 +65,8 @@ func (w *Window) checkDynamic() error {
 }
 
 func (w *Window) listRegions() {
-	own := &w.controls[w.me]
-	shut(&own.gate)
+	own := w.own
+	own.accumulating.lock()
 	own.listed = 0
 	for r := range w.regions.all() {
 		own.regions[own.listed] = [2]int{r.start, r.end}
@@ -75,15 +74,15 @@ func (w *Window) listRegions() {
 			break
 		}
 	}
-	cpu.Release32(&own.gate, 0)
+	own.accumulating.unlock()
 }
 
 // lists reports whether all of a transfer lies in one of the regions that a near rank has listed.
 func (c *control) lists(t *transfer) bool {
-	low, high := t.layout.Reach(t.count)
+	low, high := t.at.Type.Reach(t.at.Count)
 	low, high = low+t.offset, high+t.offset
-	shut(&c.gate)
-	defer cpu.Release32(&c.gate, 0)
+	c.accumulating.lock()
+	defer c.accumulating.unlock()
 	return low < high && slices.ContainsFunc(c.regions[:c.listed], func(r [2]int) bool { return r[0] <= low && high <= r[1] })
 }
 

@@ -8,6 +8,15 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
+// The kinds of access epoch. From epochStart on, only targets that are open may be reached.
+const (
+	epochFence = iota
+	epochLockAll
+	epochStart
+	epochLock
+	epochNone
+)
+
 // An Assertion is a set of promises that may make a synchronisation cheaper.
 type Assertion int
 
@@ -40,41 +49,55 @@ func (w *Window) locked(body func() error) error {
 	return err
 }
 
-func (w *Window) epoch() uint32 { return atomic.LoadUint32(&w.state.Epoch) }
+func (w *Window) currentEpoch() uint32 { return atomic.LoadUint32(&w.epoch) }
 
-func (w *Window) setEpoch(epoch uint32) { cpu.Release32(&w.state.Epoch, epoch) }
+func (w *Window) setEpoch(epoch uint32) { cpu.Release32(&w.epoch, epoch) }
 
 func (w *Window) endAccess() {
-	cpu.Release32(&w.state.Used, 0)
-	w.setEpoch(EpochNone)
+	cpu.Release32(&w.used, 0)
+	w.setEpoch(epochNone)
 }
 
 func (w *Window) setOpen(rank int, open uint32) {
-	if index, near := w.nearIndex(rank); near {
-		cpu.Release32(&w.targets[index].Open, open)
+	if t := w.near(rank); t != nil {
+		cpu.Release32(&t.open, open)
+	}
+}
+
+// admits reports whether the epoch is open to a near rank, and if so notes that it is in use.
+func (w *Window) admits(t *target) bool {
+	if w.currentEpoch() >= epochStart {
+		return atomic.LoadUint32(&t.open) != 0
+	}
+	w.noteUse()
+	return true
+}
+
+func (w *Window) noteUse() {
+	if atomic.LoadUint32(&w.used) == 0 {
+		atomic.StoreUint32(&w.used, 1)
 	}
 }
 
 // usesConnection reports whether operations on a rank may be left outstanding.
 func (w *Window) usesConnection(rank int) bool {
-	_, near := w.nearIndex(rank)
-	return rank != w.rank && (!near || !w.mapped)
+	return rank != w.rank && (!w.mapped || w.near(rank) == nil)
 }
 
 // openTo sees that the epoch is open to a rank. The lock is held.
 func (w *Window) openTo(rank int) error {
-	switch w.epoch() {
-	case EpochFence:
+	switch w.currentEpoch() {
+	case epochFence:
 		w.noteUse()
-	case EpochLockAll:
+	case epochLockAll:
 		if w.checkAll {
 			w.acquire(rank, false)
 		}
-	case EpochStart:
+	case epochStart:
 		if _, found := slices.BinarySearch(w.access, rank); !found {
 			return errSync("rank %d is not in the group that MPI_Win_start was given", rank)
 		}
-	case EpochLock:
+	case epochLock:
 		if !w.tickets[rank].isOpen() {
 			return errSync("rank %d is not locked, though other ranks are", rank)
 		}
@@ -86,17 +109,17 @@ func (w *Window) openTo(rank int) error {
 
 // checkNoAccess refuses a call that cannot come within an access epoch.
 func (w *Window) checkNoAccess(doing string) error {
-	switch w.epoch() {
-	case EpochFence:
-		if atomic.LoadUint32(&w.state.Used) != 0 {
+	switch w.currentEpoch() {
+	case epochFence:
+		if atomic.LoadUint32(&w.used) != 0 {
 			return errSync("cannot %s: the operations since the last fence need another to complete them", doing)
 		}
-	case EpochLockAll:
+	case epochLockAll:
 		return errSync("cannot %s before MPI_Win_unlock_all", doing)
-	case EpochStart:
+	case epochStart:
 		return errSync("cannot %s before MPI_Win_complete", doing)
-	case EpochLock:
-		lowest := w.group.Size()
+	case epochLock:
+		lowest := w.size
 		for rank := range w.tickets {
 			lowest = min(lowest, rank)
 		}
@@ -113,7 +136,7 @@ func (w *Window) checkNoEpoch(doing string) error {
 	if w.exposed {
 		return errSync("cannot %s before MPI_Win_wait", doing)
 	}
-	if w.epoch() == EpochFence {
+	if w.currentEpoch() == epochFence {
 		return nil
 	}
 	return w.checkNoAccess(doing)

@@ -65,9 +65,9 @@ func (c ticket) isOpen() bool { return c.state == held || c.state == assumed }
 
 // A waiter is a far origin that waits for this rank's lock.
 type waiter struct {
-	from         *connection
-	ticketNumber ticketNumber
-	exclusive    bool
+	from      *connection
+	number    ticketNumber
+	exclusive bool
 }
 
 func (w *Window) describeTicket(rank int) p2p.Pending {
@@ -78,18 +78,18 @@ func (w *Window) describeTicket(rank int) p2p.Pending {
 
 // acquire blocks until this rank holds a target's lock. Another thread may have asked already.
 func (w *Window) acquire(rank int, exclusive bool) {
-	index, near := w.nearIndex(rank)
+	t := w.near(rank)
 	settled := func() bool { return w.tickets[rank].state != awaited }
 	switch state := w.tickets[rank].state; {
 	case state == awaited:
 		w.awaitTicket(rank, settled)
 	case state != undrawn:
-	case near:
-		k := w.controls[index].draw(exclusive)
+	case t != nil:
+		k := t.draw(exclusive)
 		c := ticket{p2p.Ticket{Exclusive: exclusive, Placed: true, Turn: k.turn()}, awaited}
-		if !w.controls[index].grants(k, exclusive) {
+		if !t.grants(k, exclusive) {
 			w.tickets[rank] = c
-			w.awaitTicket(rank, func() bool { return w.grantsOrWatch(index, k, exclusive) })
+			w.awaitTicket(rank, func() bool { return w.grantsOrWatch(t, k, exclusive) })
 			w.engine.Interrupt()
 		}
 		c.state = held
@@ -116,41 +116,33 @@ func (w *Window) awaitTicket(rank int, granted func() bool) {
 	})
 }
 
-func (w *Window) waitingFor(index int) []uint64 {
-	words := waitingWords(len(w.near))
-	return w.waiting[index*words:][:words]
-}
-
 // grantsOrWatch reports whether a ticket's turn has come. If not, the next release will say so.
-func (w *Window) grantsOrWatch(index int, k ticketNumber, exclusive bool) bool {
-	t := &w.controls[index].ticketLock
-	if word, own := &w.waitingFor(index)[w.me/64], uint64(1)<<(w.me%64); !t.grants(k, exclusive) && atomic.LoadUint64(word)&own == 0 {
+func (w *Window) grantsOrWatch(t *target, k ticketNumber, exclusive bool) bool {
+	if word, own := &t.waiting[w.own.index/64], uint64(1)<<(w.own.index%64); !t.grants(k, exclusive) && atomic.LoadUint64(word)&own == 0 {
 		atomic.OrUint64(word, own)
 	}
 	return t.grants(k, exclusive)
 }
 
 // release gives back a ticket for a near rank's lock, and returns the connections on which it has woken others.
-func (w *Window) release(index int, exclusive bool) (woken []*connection) {
-	t := &w.controls[index].ticketLock
+func (w *Window) release(t *target, exclusive bool) (woken []*connection) {
 	if exclusive {
 		t.releasedExclusive.Add(1)
 	}
 	t.released.Add(1)
-	waiting := w.waitingFor(index)
-	for i := range waiting {
-		if atomic.LoadUint64(&waiting[i]) == 0 {
+	for i := range t.waiting {
+		if atomic.LoadUint64(&t.waiting[i]) == 0 {
 			continue
 		}
-		for set := atomic.SwapUint64(&waiting[i], 0); set != 0; set &= set - 1 {
-			waiter := 64*i + bits.TrailingZeros64(set)
-			if waiter == w.me {
+		for set := atomic.SwapUint64(&t.waiting[i], 0); set != 0; set &= set - 1 {
+			origin := &w.targets[64*i+bits.TrailingZeros64(set)]
+			if origin == w.own {
 				woken = append(woken, w.grantWaiters()...)
 				w.engine.Interrupt()
 				continue
 			}
-			c, kind := w.connectionTo(w.near[waiter]), recordWake
-			if waiter == index { // it may be outside MPI, so this must be a request
+			c, kind := w.connectionTo(origin.rank), recordWake
+			if origin == t { // it may be outside MPI, so this must be a request
 				kind = recordRecheck
 			}
 			c.sendControl(kind, w, 0)
@@ -161,7 +153,7 @@ func (w *Window) release(index int, exclusive bool) (woken []*connection) {
 }
 
 func (w *Window) takeLockRequest(from *connection, exclusive bool) {
-	k := w.controls[w.me].draw(exclusive)
+	k := w.own.draw(exclusive)
 	w.waiters.push(waiter{from, k, exclusive})
 	if w.grantWaiters(); w.waiters.len() > 0 {
 		from.sendControl(recordQueued, w, uint64(k.turn()))
@@ -172,11 +164,11 @@ func (w *Window) takeLockRequest(from *connection, exclusive bool) {
 func (w *Window) grantWaiters() (granted []*connection) {
 	for w.waiters.len() > 0 {
 		p := *w.waiters.first()
-		if !w.grantsOrWatch(w.me, p.ticketNumber, p.exclusive) {
+		if !w.grantsOrWatch(w.own, p.number, p.exclusive) {
 			break
 		}
 		w.waiters.pop()
-		p.from.sendControl(recordGrant, w, uint64(p.ticketNumber.turn()))
+		p.from.sendControl(recordGrant, w, uint64(p.number.turn()))
 		granted = append(granted, p.from)
 	}
 	return granted

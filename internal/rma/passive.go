@@ -21,11 +21,11 @@ func (w *Window) Lock(rank int, exclusive bool, assert Assertion) error {
 		if err := w.checkRank(rank); err != nil {
 			return err
 		}
-		if w.epoch() != EpochLock {
+		if w.currentEpoch() != epochLock {
 			if err := w.checkNoAccess("lock"); err != nil {
 				return err
 			}
-			w.setEpoch(EpochLock)
+			w.setEpoch(epochLock)
 		} else if w.tickets[rank].state != undrawn {
 			return errSync("this process has locked rank %d already", rank)
 		}
@@ -48,7 +48,7 @@ func (w *Window) Unlock(rank int) error {
 		if err := w.checkRank(rank); err != nil {
 			return err
 		}
-		if w.epoch() == EpochLockAll {
+		if w.currentEpoch() == epochLockAll {
 			return errSync("MPI_Win_lock_all must be ended by MPI_Win_unlock_all")
 		}
 		if !w.tickets[rank].isOpen() {
@@ -72,14 +72,13 @@ func (w *Window) Unlock(rank int) error {
 func (w *Window) giveUp(rank int) {
 	c := w.tickets[rank]
 	w.tickets[rank] = ticket{c.Ticket, ending}
-	index, near := w.nearIndex(rank)
-	switch {
+	switch t := w.near(rank); {
 	case c.state != held:
-	case near:
+	case t != nil:
 		if w.usesConnection(rank) {
 			w.connectionTo(rank).flush(atTarget)
 		}
-		woken := w.release(index, c.Exclusive)
+		woken := w.release(t, c.Exclusive)
 		for _, waiter := range woken {
 			waiter.stream.Push()
 		}
@@ -102,13 +101,13 @@ func (w *Window) LockAll(assert Assertion) error {
 		if err := cmp.Or(assert.check(NoCheck), w.checkNoAccess("lock all ranks")); err != nil {
 			return err
 		}
-		w.setEpoch(EpochLock) // which is open to none so far
+		w.setEpoch(epochLock) // which is open to none so far
 		if w.checkAll = assert&NoCheck == 0; w.checkAll {
-			for _, rank := range w.near {
-				w.acquire(rank, false)
+			for i := range w.targets {
+				w.acquire(w.targets[i].rank, false)
 			}
 		}
-		w.setEpoch(EpochLockAll)
+		w.setEpoch(epochLockAll)
 		return nil
 	})
 }
@@ -116,14 +115,14 @@ func (w *Window) LockAll(assert Assertion) error {
 // UnlockAll completes all operations, and ends the epoch that LockAll began.
 func (w *Window) UnlockAll() error {
 	err := w.locked(func() error {
-		if w.epoch() != EpochLockAll {
+		if w.currentEpoch() != epochLockAll {
 			return errSync("MPI_Win_lock_all has not been called")
 		}
-		w.setEpoch(EpochLock)
+		w.setEpoch(epochLock)
 		var far []int
-		for _, rank := range w.near {
-			w.giveUp(rank)
-			delete(w.tickets, rank)
+		for i := range w.targets {
+			w.giveUp(w.targets[i].rank)
+			delete(w.tickets, w.targets[i].rank)
 		}
 		if len(w.tickets) > 0 {
 			far = slices.Sorted(maps.Keys(w.tickets))
@@ -144,43 +143,47 @@ func (w *Window) UnlockAll() error {
 }
 
 // Flush completes the operations on one rank: there too, unless local.
-func (w *Window) Flush(rank int, local bool) error {
-	if index := rank - int(w.state.First); uint(index) < uint(w.state.Count) && w.mapped {
-		if epoch := w.epoch(); epoch == EpochLockAll || epoch == EpochLock && atomic.LoadUint32(&w.targets[index].Open) != 0 {
-			w.fenceAndPoll(rank == w.rank)
-			return nil
-		}
+func (w *Window) Flush(rank int, local bool) (err error) {
+	// Operations on mapped memory are complete already, so the fence is all that they need.
+	if t := w.near(rank); t == nil || !w.mapped || !w.isLocked(t) {
+		err = w.flushConnection(rank, completionFor(local))
 	}
-	err := w.locked(func() error {
+	w.fenceAndPoll(rank == w.rank)
+	return err
+}
+
+func (w *Window) isLocked(t *target) bool {
+	epoch := w.currentEpoch()
+	return epoch == epochLockAll || epoch == epochLock && atomic.LoadUint32(&t.open) != 0
+}
+
+func (w *Window) flushConnection(rank int, reach completion) error {
+	return w.locked(func() error {
 		if rank == comm.ProcNull {
 			return nil
 		}
 		if err := cmp.Or(w.checkRank(rank), w.checkPassive()); err != nil {
 			return err
 		}
-		if w.epoch() == EpochLock && !w.tickets[rank].isOpen() {
+		if w.currentEpoch() == epochLock && !w.tickets[rank].isOpen() {
 			return errSync("rank %d is not locked", rank)
 		}
 		if w.usesConnection(rank) {
-			w.connectionTo(rank).flush(completionFor(local))
+			w.connectionTo(rank).flush(reach)
 		}
 		return w.takeFailure()
 	})
-	w.fenceAndPoll(rank == w.rank)
-	return err
 }
 
 // FlushAll is Flush for every rank.
 func (w *Window) FlushAll(local bool) error {
-	err := w.locked(func() error {
-		if err := w.checkPassive(); err != nil {
-			return err
-		}
-		if w.state.Whole == 0 {
-			w.service.flushAll(completionFor(local))
-		}
-		return w.takeFailure()
-	})
+	err := cmp.Or(w.checkUsable(), w.checkPassive())
+	if err == nil && !w.allMapped {
+		w.engine.Lock()
+		w.service.flushAll(completionFor(local))
+		err = w.takeFailure()
+		w.engine.Unlock()
+	}
 	w.fenceAndPoll(true)
 	return err
 }
@@ -200,7 +203,7 @@ func completionFor(local bool) completion {
 }
 
 func (w *Window) checkPassive() error {
-	if epoch := w.epoch(); epoch != EpochLock && epoch != EpochLockAll {
+	if epoch := w.currentEpoch(); epoch != epochLock && epoch != epochLockAll {
 		return errSync("a flush needs a lock, but the window has none")
 	}
 	return nil

@@ -44,7 +44,7 @@ type player struct {
 	memory  []int
 	all     [][]int    // every rank's memory, for checks
 	common  *rand.Rand // gives every rank the same numbers
-	own     *rand.Rand
+	chance  *rand.Rand
 }
 
 // play runs body on each rank. The seed chooses the machine, the hosts and the kind of window.
@@ -52,14 +52,14 @@ func play(t *testing.T, seed uint64, ranks, length int, body func(p *player)) {
 	t.Helper()
 	all, setup := make([][]int, ranks), p2ptest.Harsh(seed, ranks)
 	err := setup.Run(func(e *p2p.Engine, process *sim.Process) {
-		p := &player{process: process, all: all, common: rand.New(rand.NewPCG(seed, 0)), own: rand.New(rand.NewPCG(seed, uint64(e.Self()+1)))}
+		p := &player{process: process, all: all, common: rand.New(rand.NewPCG(seed, 0)), chance: rand.New(rand.NewPCG(seed, uint64(e.Self()+1)))}
 		NewService(e, uint64(e.Self()%(1+p.common.IntN(ranks))), ownsocket.Namespace{})
 		p.world = comm.NewProcess(e, ranks, coll.Machine{}).World()
 		p.memory = make([]int, length)
 		plan := Plan{Flavor: []Flavor{Created, Allocated, Dynamic}[p.common.IntN(3)], Shape: Shape{8 * length, 8}, Base: unsafe.Pointer(&p.memory[0])}
 		switch p.Window = must(New(p.world, plan)); plan.Flavor {
 		case Allocated:
-			p.memory = unsafe.Slice((*int)(p.base), length)
+			p.memory = unsafe.Slice((*int)(p.own.base), length)
 		case Dynamic:
 			check(p.Attach(plan.Base, plan.Size))
 		}
@@ -88,8 +88,8 @@ func (p *player) place(rank, index, count, stride int) Place {
 }
 
 func (p *player) dawdle() {
-	if p.own.IntN(4) == 0 {
-		p.process.Compute(time.Duration(p.own.IntN(3000)) * time.Microsecond)
+	if p.chance.IntN(4) == 0 {
+		p.process.Compute(time.Duration(p.chance.IntN(3000)) * time.Microsecond)
 	}
 }
 
@@ -102,7 +102,7 @@ func (p *player) epoch(body func()) {
 		check(p.Fence(NoSucceed))
 	case 1:
 		check(p.Post(everyone, 0))
-		check(p.Begin(everyone, 0))
+		check(p.Start(everyone, 0))
 		body()
 		check(p.Complete())
 		check(p.Wait())
@@ -123,9 +123,19 @@ func (p *player) epoch(body func()) {
 	}
 }
 
+type kind int
+
+const (
+	doPut kind = iota
+	doGet
+	doAccumulate
+	doGetAccumulate
+	doCompareAndSwap
+)
+
 // A move is an operation on the origin's own stripe of a target, or a sum into the common one.
 type move struct {
-	kind                       Kind
+	kind                       kind
 	op                         *reduce.Op
 	rank, index, count, stride int
 	data, want                 []int
@@ -143,19 +153,19 @@ func planMoves(r *rand.Rand, origin int, model [][]int) (moves []move) {
 			m := move{rank: rank, count: 1 + r.IntN([]int{1, 8, 100, stripe}[r.IntN(4)]), stride: 1 + r.IntN(2), requested: r.IntN(3) == 0}
 			m.count = max(m.count/m.stride, 1)
 			m.index = origin*stripe + r.IntN(stripe-(m.count-1)*m.stride)
-			switch m.kind, m.op = Accumulate+Kind(r.IntN(3)), []*reduce.Op{reduce.Sum, reduce.Replace, reduce.BitXor}[r.IntN(3)]; {
+			switch m.kind, m.op = doAccumulate+kind(r.IntN(3)), []*reduce.Op{reduce.Sum, reduce.Replace, reduce.BitXor}[r.IntN(3)]; {
 			case plain:
-				m.kind, m.op, n = Kind(r.IntN(2)), reduce.Replace, 1
-			case m.kind == CompareAndSwap:
+				m.kind, m.op, n = kind(r.IntN(2)), reduce.Replace, 1
+			case m.kind == doCompareAndSwap:
 				m.count, m.stride, m.op = 1, 1, reduce.Replace
-			case m.kind == Accumulate && r.IntN(2) == 0:
+			case m.kind == doAccumulate && r.IntN(2) == 0:
 				m.op, m.index = reduce.Sum, m.index+(ranks-origin)*stripe
 			}
 			for i := range m.count {
 				cell, value := &model[rank][m.index+i*m.stride], r.IntN(1000)
 				m.data, m.want = append(m.data, value), append(m.want, *cell)
 				switch {
-				case m.kind == Get:
+				case m.kind == doGet:
 				case m.op == reduce.Sum:
 					*cell += value
 				case m.op == reduce.BitXor:
@@ -193,7 +203,7 @@ func TestRandomPrograms(t *testing.T) {
 					}
 				})
 				for i, m := range moves {
-					if m.kind != Put && m.kind != Accumulate && !slices.Equal(results[i], m.want) {
+					if m.kind != doPut && m.kind != doAccumulate && !slices.Equal(results[i], m.want) {
 						t.Fatalf("seed %d, round %d: rank %d fetched the wrong data in move %d", seed, round, p.rank, i)
 					}
 				}
@@ -208,12 +218,28 @@ func TestRandomPrograms(t *testing.T) {
 
 func (p *player) perform(m *move) []int {
 	result := make([]int, m.count)
-	o := &Operation{Kind: m.kind, Origin: ints(m.data), Compare: ints(m.want), Result: ints(result), Op: m.op, Target: p.place(m.rank, m.index, m.count, m.stride)}
+	at := p.place(m.rank, m.index, m.count, m.stride)
+	u := &Accumulation{Target: at, Op: m.op, Origin: ints(m.data)}
+	if m.kind != doAccumulate {
+		u.Result = ints(result)
+	}
+	if m.kind == doCompareAndSwap {
+		u.Compare = ints(m.want)
+	}
+	var r comm.Request
+	request := map[bool]*comm.Request{true: &r}[m.requested]
+	switch m.kind {
+	case doPut:
+		check(p.put(u.Origin, at, request))
+	case doGet:
+		check(p.get(u.Result, at, request))
+	default:
+		check(p.accumulate(u, request))
+	}
 	if !m.requested {
-		check(p.Do(o))
 		return result
 	}
-	r := must(p.Start(o))
+	r = must(p.started(&r, nil))
 	must(r.Wait())
 	clear(m.data)
 	return slices.Clone(result)
@@ -227,21 +253,21 @@ func TestLocksExcludeAndServeInOrder(t *testing.T) {
 		play(t, seed, ranks, 1, func(p *player) {
 			for range rounds {
 				p.dawdle()
-				exclusive, value := p.own.IntN(2) == 0, []int{0}
+				exclusive, value := p.chance.IntN(2) == 0, []int{0}
 				check(p.Lock(0, exclusive, 0))
 				if writers > 0 || exclusive && readers > 0 {
 					t.Fatalf("seed %d: rank %d got the lock beside %d readers and %d writers", seed, p.rank, readers, writers)
 				}
 				holders := map[bool]*int{true: &writers, false: &readers}[exclusive]
 				*holders++
-				check(p.Do(&Operation{Kind: Get, Result: ints(value), Target: p.place(0, 0, 1, 1)}))
+				check(p.Get(ints(value), p.place(0, 0, 1, 1)))
 				check(p.Flush(0, true))
 				if value[0] != written {
 					t.Fatalf("seed %d: rank %d read %d after %d writes", seed, p.rank, value[0], written)
 				}
 				if p.dawdle(); exclusive {
 					written++
-					check(p.Do(&Operation{Kind: Put, Origin: ints([]int{written}), Target: p.place(0, 0, 1, 1)}))
+					check(p.Put(ints([]int{written}), p.place(0, 0, 1, 1)))
 				}
 				*holders--
 				check(p.Unlock(0))
@@ -282,10 +308,10 @@ func TestATargetThatComputesServesAFloodInBoundedMemory(t *testing.T) {
 				}
 				return
 			}
-			o := &Operation{Kind: GetAccumulate, Op: reduce.Sum, Origin: ints(slices.Repeat([]int{1}, length)), Result: ints(make([]int, length)), Target: p.place(0, 0, length, 1)}
+			o := &Accumulation{Op: reduce.Sum, Origin: ints(slices.Repeat([]int{1}, length)), Result: ints(make([]int, length)), Target: p.place(0, 0, length, 1)}
 			check(p.Lock(0, false, 0))
 			for range flood {
-				check(p.Do(o))
+				check(p.Accumulate(o))
 			}
 			check(p.Unlock(0))
 			finished++

@@ -23,14 +23,14 @@ const page = 4 << 10
 // lie in different pairs of cache lines.
 type control struct {
 	ticketLock
-	_      [2*cpu.Line - unsafe.Sizeof(ticketLock{})]byte
-	gate   uint32
-	_      [2*cpu.Line - 4]byte
-	inside uint32
-	_      [2*cpu.Line - 4]byte
+	_            [2*cpu.Line - unsafe.Sizeof(ticketLock{})]byte
+	accumulating accumulateLock
+	_            [2*cpu.Line - 4]byte
+	inAtomics    uint32
+	_            [2*cpu.Line - 4]byte
 
-	base    uint64 // of its part, in its own address space
-	listed  int    // the gate guards this and the regions
+	address int // of its part, in its own address space
+	listed  int // the accumulate lock guards this and the regions
 	regions [listedRegions][2]int
 	_       [2*cpu.Line - 16]byte
 }
@@ -38,12 +38,11 @@ type control struct {
 // A segment is the memory that near ranks share for one window: their control blocks, a bit for
 // each pair of them that says who waits for whose lock, and then their parts if those are mapped.
 type segment struct {
-	controls []control
-	waiting  []uint64
-
 	start, reserved unsafe.Pointer
 	reservedSize    int
 }
+
+const controlSize = int(unsafe.Sizeof(control{}))
 
 type extent struct{ offset, size int }
 
@@ -59,7 +58,7 @@ func waitingWords(members int) int { return roundUp(members, 64) / 64 }
 
 func layOut(near []entry, mapped bool) layout {
 	l := layout{parts: make([]extent, len(near)), alignment: os.Getpagesize()}
-	l.head = len(near) * (int(unsafe.Sizeof(control{})) + 8*waitingWords(len(near)))
+	l.head = len(near) * (controlSize + 8*waitingWords(len(near)))
 	l.size = l.head
 	for i := 0; mapped && i < len(near); i++ {
 		l.parts[i] = extent{roundUp(l.size, near[i].alignment), near[i].Size}
@@ -162,17 +161,13 @@ func (s *segment) open(file *os.File, l *layout, index int, eager bool) error {
 	if err := s.mapFile(int(file.Fd()), l); err != nil {
 		return mpierr.New(mpierr.NoMem, "%w (see ulimit -v and vm.max_map_count)", err)
 	}
-	members := len(l.parts)
-	s.controls = unsafe.Slice((*control)(s.start), members)
-	s.waiting = unsafe.Slice((*uint64)(s.at(members*int(unsafe.Sizeof(control{})))), members*waitingWords(members))
-	const size = int(unsafe.Sizeof(control{}))
 	if !eager {
 		return nil
 	}
 	if index == 0 {
 		return errors.Join(back(file, extent{0, l.head}), back(file, l.parts[0]))
 	}
-	return errors.Join(back(file, extent{index * size, size}), back(file, l.parts[index]))
+	return errors.Join(back(file, extent{index * controlSize, controlSize}), back(file, l.parts[index]))
 }
 
 func (s *segment) mapFile(fd int, l *layout) (err error) {

@@ -20,6 +20,7 @@ type Service struct {
 	active         []*connection // those that may have something outstanding
 	recent         [8]*connection
 	elements       []*datatype.Type
+	peer           peerMemory // for one copy at a time, under the engine's lock
 	scratch        sync.Pool
 
 	strictOvercommit func() bool

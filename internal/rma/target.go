@@ -33,7 +33,7 @@ func (c *connection) operate(h header, body []byte) {
 	}
 	for i := range h.spans() {
 		p := spanAt(spans, i)
-		w.apply(&a, w.me, w.base, p, cut(&operand, p.Bytes()), cut(&result, p.Bytes()))
+		w.apply(&a, w.own, p, cut(&operand, p.Bytes()), cut(&result, p.Bytes()))
 	}
 }
 
@@ -74,7 +74,7 @@ func (w *Window) takeControl(c *connection, h header) {
 	case recordLock:
 		w.takeLockRequest(c, h.value != 0)
 	case recordUnlock:
-		w.release(w.me, h.value != 0)
+		w.release(w.own, h.value != 0)
 	case recordRecheck:
 		w.grantWaiters()
 	case recordQueued, recordGrant:

@@ -1,12 +1,9 @@
 package rma
 
 import (
-	"unsafe"
-
-	"github.com/highball-mpi/highball/internal/cpu"
+	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/p2p"
-	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // A transfer is an operation that has been checked, and how far it has come.
@@ -14,12 +11,49 @@ type transfer struct {
 	action
 	window         *Window
 	origin, result datatype.Buffer
+	at             Place
+	offset         int // of the place, in bytes
+	size, done     int // bytes of the packed stream
+	request        *p2p.Request
+}
 
-	offset, count int // of the target's elements
-	layout        *datatype.Type
+// route performs a transfer or issues it. mapped is what locate has returned.
+func (w *Window) route(t *transfer, mapped *target, request *comm.Request) error {
+	err := w.checkUsable()
+	switch t.window = w; {
+	case err != nil || t.at.Rank == comm.ProcNull:
+	case mapped != nil:
+		w.applyHere(t, mapped)
+	default:
+		w.engine.Lock()
+		if err = w.openTo(t.at.Rank); err == nil && t.size > 0 {
+			err = w.deliver(t, request)
+		}
+		w.engine.Unlock()
+	}
+	w.poll()
+	return err
+}
 
-	size, done int // bytes of the packed stream
-	request    *p2p.Request
+// deliver finds a way for a transfer that needs the engine's lock, which is held.
+func (w *Window) deliver(t *transfer, request *comm.Request) (err error) {
+	near := w.near(t.at.Rank)
+	switch {
+	case near == w.own && w.flavor == Dynamic:
+		if err = w.checkAttached(t); err == nil {
+			w.applyHere(t, near)
+		}
+	case near != nil && near.base != nil: // another thread has just opened the epoch
+		w.applyHere(t, near)
+	default:
+		if c := w.connectionTo(t.at.Rank); near == nil || !w.applyAcross(t, near, c) {
+			if request != nil {
+				*request, t.request = w.comm.BeginRequest()
+			}
+			c.issue(t)
+		}
+	}
+	return err
 }
 
 // A grain says whether runs that are evenly spaced may be taken together.
@@ -45,7 +79,7 @@ func (t *transfer) spans(most int, g grain, visit func(datatype.Pattern) bool) {
 	switch position := 0; {
 	case !t.element.Dense():
 		// Such a pair may straddle runs, so take each in the run where it begins.
-		t.layout.VisitRuns(t.count, t.done, n, func(offset, length int) bool {
+		t.at.Type.VisitRuns(t.at.Count, t.done, n, func(offset, length int) bool {
 			for i := (size - position%size) % size; i < length; i += size {
 				if !visit(run(t.offset+offset+i, size)) {
 					return false
@@ -54,10 +88,10 @@ func (t *transfer) spans(most int, g grain, visit func(datatype.Pattern) bool) {
 			position += length
 			return true
 		})
-	case t.layout.Dense():
-		visit(run(t.offset+t.layout.TrueLowerBound()+t.done, n))
+	case t.at.Type.Dense():
+		visit(run(t.offset+t.at.Type.TrueLowerBound()+t.done, n))
 	default:
-		t.layout.VisitPatterns(t.count, t.done, n, func(p datatype.Pattern) bool {
+		t.at.Type.VisitPatterns(t.at.Count, t.done, n, func(p datatype.Pattern) bool {
 			p.Offset += t.offset
 			if g == stridedRuns && p.Stride >= p.Size && p.Stride <= longestStride {
 				return visit(p)
@@ -72,7 +106,7 @@ func (t *transfer) spans(most int, g grain, visit func(datatype.Pattern) bool) {
 	}
 }
 
-// walk gives step each remaining span, with its packed operand and the room for its result. It
+// walk gives step each remaining span of an accumulate, with its packed operand and the room for its result. It
 // stops at one that step declines, and reports whether it came to the end.
 func (t *transfer) walk(g grain, step func(p datatype.Pattern, operand, result []byte) bool) bool {
 	var wholeOperand, wholeResult []byte
@@ -85,24 +119,21 @@ func (t *transfer) walk(g grain, step func(p datatype.Pattern, operand, result [
 		bytes, contiguous := t.result.Contiguous()
 		wholeResult, unpacks = bytes, !contiguous
 	}
-	piece := pieceBytes
 	var room *scratch
 	if packs || unpacks {
 		room = t.window.service.scratch.Get().(*scratch)
 		defer t.window.service.scratch.Put(room)
-	} else if !t.atomic() {
-		piece = 1 << 20 // a copy by the kernel cannot be interrupted
 	}
 	for going := true; t.done < t.size; {
 		from, operand, result := t.done, wholeOperand[min(t.done, len(wholeOperand)):], wholeResult[min(t.done, len(wholeResult)):]
 		if packs {
-			operand = room.operand[:min(piece, t.size-from)]
+			operand = room.operand[:min(pieceBytes, t.size-from)]
 			t.origin.Pack(operand, from)
 		}
 		if unpacks {
 			result = room.result[:]
 		}
-		t.spans(piece, g, func(p datatype.Pattern) bool {
+		t.spans(pieceBytes, g, func(p datatype.Pattern) bool {
 			if going = step(p, cut(&operand, p.Bytes()), cut(&result, p.Bytes())); going {
 				t.done += p.Bytes()
 			}
@@ -118,83 +149,23 @@ func (t *transfer) walk(g grain, step func(p datatype.Pattern, operand, result [
 	return true
 }
 
-// applyHere performs a transfer on memory that this process can reach. It needs no lock.
-func (w *Window) applyHere(t *transfer, index int, base unsafe.Pointer) {
-	if t.size == 0 {
+// copy performs a put or a get, given its place as a buffer.
+func (t *transfer) copy(place datatype.Buffer) {
+	if t.gives() {
+		datatype.Copy(place, t.origin)
+	} else {
+		datatype.Copy(t.result, place)
+	}
+}
+
+// applyHere performs a transfer on a target that this process can load and store. It needs no lock.
+func (w *Window) applyHere(t *transfer, to *target) {
+	if first := t.at.Type.TrueLowerBound(); !t.atomic() {
+		t.copy(datatype.At(pointerAt(to.base, t.offset+first), t.at.Count, t.at.Type).Shift(-first))
 		return
 	}
-	first := t.layout.TrueLowerBound()
-	target := datatype.At(locate(base, t.offset+first), t.count, t.layout).Shift(-first)
-	switch {
-	case t.atomic():
-		t.walk(stridedRuns, func(p datatype.Pattern, operand, result []byte) bool {
-			w.apply(&t.action, index, base, p, operand, result)
-			return true
-		})
-	case t.gives():
-		datatype.Copy(target, t.origin)
-	default:
-		datatype.Copy(t.result, target)
-	}
-}
-
-// applyAcross has the kernel copy from and to a near rank, and reports whether that was all of
-// the transfer. The lock is held.
-func (w *Window) applyAcross(t *transfer, index int, c *connection) bool {
-	control := &w.controls[index]
-	if t.atomic() && (!c.idle() || !t.element.Dense()) || !t.hasLongRuns() || w.flavor == Dynamic && !control.lists(t) {
-		return false
-	}
-	link := c.stream.Link()
-	if !t.atomic() {
-		return t.walk(singleRuns, func(p datatype.Pattern, operand, result []byte) bool {
-			if t.gives() {
-				return link.Put(control.base+uint64(p.Offset), operand)
-			}
-			return link.Get(result, control.base+uint64(p.Offset))
-		})
-	}
-	room := w.service.scratch.Get().(*scratch)
-	defer w.service.scratch.Put(room)
-	return t.walk(singleRuns, func(p datatype.Pattern, operand, result []byte) bool {
-		shut(&control.gate)
-		ok := t.updateAcross(link, control.base+uint64(p.Offset), p.Size, operand, room)
-		if cpu.Release32(&control.gate, 0); ok { // the result may lie on the operand, which a second try would need
-			copy(result, room.old[:p.Size])
-		}
-		return ok
+	t.walk(stridedRuns, func(p datatype.Pattern, operand, result []byte) bool {
+		w.apply(&t.action, to, p, operand, result)
+		return true
 	})
-}
-
-// updateAcross acts on one run of a near rank, and leaves what that held in room.old. It declines,
-// with no effect, if the changes are so scattered that the target had better make them.
-func (a *action) updateAcross(link transport.Link, address uint64, length int, operand []byte, room *scratch) bool {
-	old, updated := room.old[:length], room.updated[:length]
-	if !a.gives() {
-		return link.Get(old, address)
-	}
-	if !link.Get(updated, address) {
-		return false
-	}
-	if a.overwrites(operand) {
-		if !a.fetches() {
-			old = nil
-		}
-		a.combine(updated, operand, old)
-		return link.Put(address, updated)
-	}
-	a.combine(updated, operand, old)
-	from, to, solid := changedRange(a.element.Size(), old, updated)
-	return solid && (from == to || link.Put(address+uint64(from), updated[from:to]))
-}
-
-// hasLongRuns reports whether a system call for each run beats packing them for the target.
-func (t *transfer) hasLongRuns() bool {
-	const fewRuns, longRun = 2, 4 << 10
-	runs, bytes := 0, 0
-	t.spans(pieceBytes, singleRuns, func(p datatype.Pattern) bool {
-		runs, bytes = runs+1, bytes+p.Size
-		return runs <= fewRuns+bytes/longRun
-	})
-	return runs <= fewRuns+bytes/longRun
 }

@@ -1,8 +1,7 @@
 package rma
 
 import (
-	"slices"
-	"sync/atomic"
+	"sort"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
@@ -30,28 +29,32 @@ type Shape struct{ Size, Unit int }
 // A Window is one rank's view of a window. What it keeps for each rank is a Shape, and only if
 // they differ; the rest follows near ranks, and those that it has a lock on.
 type Window struct {
-	gateOrder cpu.Order
+	plainOrder cpu.Order // of the accumulate locks
 
-	state   mappedState
-	service *Service
-	engine  *p2p.Engine
-	comm    *comm.Comm // its own
-	group   *group.Group
-	id      uint64
-	rank    int
-	flavor  Flavor
-	credit  uint64
-	base    unsafe.Pointer
-	shapes  []Shape // one if they are all alike
-	freed   bool
+	service    *Service
+	engine     *p2p.Engine
+	comm       *comm.Comm // its own
+	group      *group.Group
+	id         uint64
+	rank, size int
+	flavor     Flavor
+	credit     uint64
+	shapes     []Shape // one if they are all alike
+	freed      bool
 
-	// The near ranks, in order.
-	near     []int
-	me       int // this rank's index among them
-	targets  []Target
-	mapped   bool // their memory is in the segment
-	fewWords int  // the most that are quicker to update one by one than to shut the gate on
+	targets    []target // the near ranks, in order
+	row        []target // the same if their ranks are consecutive, from firstNear on, and else none
+	firstNear  int
+	own        *target
+	mapped     bool // their memory is in the segment
+	allMapped  bool // and they are all the ranks
+	fewWords   int  // the most that are quicker to update by atomic instructions than under the accumulate lock
+	spinWeight int  // how many calls a flush counts as
 	segment
+
+	// Operations read these without the engine's lock, so they are atomic.
+	epoch uint32 // the kind of access epoch
+	used  uint32 // 1 once an operation has been issued since the last fence
 
 	access, exposure   []int
 	exposed            bool
@@ -64,6 +67,17 @@ type Window struct {
 	regions      regions
 	emptyRegions tally
 	failure      error // from a target, for the next call that completes operations
+
+	calls int // since one made progress; every call writes it, so it lies far from what they read
+}
+
+// A target is a near rank.
+type target struct {
+	*control
+	base        unsafe.Pointer // of its part, or nil unless this process can load and store that
+	open        uint32         // 1 while a lock or a start admits operations; atomic
+	rank, index int            // in the window, and among the near ranks
+	waiting     []uint64       // a bit for each near rank that waits for its lock
 }
 
 // A tally counts each key.
@@ -84,7 +98,7 @@ func (w *Window) Comm() *comm.Comm { return w.comm }
 func (w *Window) Flavor() Flavor { return w.flavor }
 
 // Own returns this rank's part.
-func (w *Window) Own() (unsafe.Pointer, Shape) { return w.base, w.shapeOf(w.rank) }
+func (w *Window) Own() (unsafe.Pointer, Shape) { return w.own.base, w.shapeOf(w.rank) }
 
 // Query returns a rank's part if this process can load and store it, and else nil and no bytes.
 // ProcNull stands for the first rank that has any bytes, wherever they are.
@@ -101,8 +115,8 @@ func (w *Window) Query(rank int) (unsafe.Pointer, Shape, error) {
 	if err := w.checkRank(rank); err != nil {
 		return nil, Shape{}, err
 	}
-	if index, near := w.nearIndex(rank); near && w.targets[index].Base != nil {
-		return w.targets[index].Base, w.shapeOf(rank), nil
+	if t := w.near(rank); t != nil && t.base != nil {
+		return t.base, w.shapeOf(rank), nil
 	}
 	return nil, Shape{Unit: w.shapeOf(rank).Unit}, nil
 }
@@ -139,8 +153,8 @@ func (w *Window) Freed() bool { return w.freed }
 func (w *Window) discard() error {
 	w.engine.Lock()
 	delete(w.service.windows, w.id)
-	w.freed, w.base, w.regions = true, nil, nil
-	atomic.StoreUint32(&w.state.Epoch, EpochNone)
+	w.freed, w.own, w.regions = true, new(target), nil
+	w.setEpoch(epochNone)
 	failure := w.takeFailure()
 	w.engine.Unlock()
 	w.unmap()
@@ -157,12 +171,19 @@ func (w *Window) takeFailure() (err error) {
 
 func (w *Window) shapeOf(rank int) Shape { return w.shapes[min(rank, len(w.shapes)-1)] }
 
-func (w *Window) nearIndex(rank int) (index int, near bool) {
-	if w.state.Count > 0 {
-		index = rank - int(w.state.First)
-		return index, uint(index) < uint(w.state.Count)
+// near returns a rank's target if it is near, and else nil.
+func (w *Window) near(rank int) *target {
+	if i := uint(rank - w.firstNear); i < uint(len(w.row)) {
+		return &w.row[i]
 	}
-	return slices.BinarySearch(w.near, rank)
+	return w.searchNear(rank)
+}
+
+func (w *Window) searchNear(rank int) *target {
+	if i, found := sort.Find(len(w.targets), func(i int) int { return rank - w.targets[i].rank }); found {
+		return &w.targets[i]
+	}
+	return nil
 }
 
 func (w *Window) connectionTo(rank int) *connection {
@@ -177,8 +198,16 @@ func (w *Window) checkUsable() error {
 }
 
 func (w *Window) checkRank(rank int) error {
-	if uint(rank) >= uint(w.group.Size()) {
-		return mpierr.New(mpierr.Rank, "target %d is not a rank of the window, which has ranks 0 to %d", rank, w.group.Size()-1)
+	if uint(rank) >= uint(w.size) {
+		return mpierr.New(mpierr.Rank, "target %d is not a rank of the window, which has ranks 0 to %d", rank, w.size-1)
 	}
 	return nil
+}
+
+// checkTarget is checkRank, but allows ProcNull.
+func (w *Window) checkTarget(rank int) error {
+	if rank == comm.ProcNull {
+		return nil
+	}
+	return w.checkRank(rank)
 }

@@ -1,0 +1,131 @@
+package rma
+
+import (
+	"unsafe"
+
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/reduce"
+)
+
+// An Accumulation is the arguments of any atomic operation: an accumulate, a get-accumulate, a
+// fetch-and-op or a compare-and-swap.
+type Accumulation struct {
+	Target  Place
+	Op      *reduce.Op      // Replace, for a compare-and-swap
+	Origin  datatype.Buffer // not read under NoOp
+	Result  datatype.Buffer // zero if nothing is fetched
+	Compare datatype.Buffer // zero but in a compare-and-swap
+}
+
+// Accumulate issues an atomic operation.
+func (w *Window) Accumulate(u *Accumulation) error { return w.accumulate(u, nil) }
+
+// Raccumulate is Accumulate, with a request.
+func (w *Window) Raccumulate(u *Accumulation) (r comm.Request, err error) {
+	return w.started(&r, w.accumulate(u, &r))
+}
+
+// AccumulateAndWait is Accumulate, and returns when its buffers are free.
+func (w *Window) AccumulateAndWait(u *Accumulation) error {
+	var r comm.Request
+	err := w.accumulate(u, &r)
+	if err == nil && !r.IsNull() {
+		_, err = r.Wait()
+	}
+	return err
+}
+
+func (w *Window) accumulate(u *Accumulation, request *comm.Request) error {
+	a, size := action{flags: flagAtomic, op: u.Op, element: u.Target.Type.Uniform()}, u.Target.size()
+	if u.Compare.Type != nil {
+		a.flags |= flagCompares
+	}
+	if u.Result.Type != nil {
+		a.flags |= flagFetches
+	} else if a.gives() {
+		size = u.Origin.Size()
+	}
+	mapped, offset, err := w.locate(u.Target, size)
+	if err == nil {
+		err = a.check(u)
+	}
+	if err != nil {
+		return err
+	}
+	if a.compares() && u.Target.Rank != comm.ProcNull {
+		u.Compare.Pack(a.compare[:size], 0) // it may be where the result goes
+	}
+	if mapped != nil && size > 0 && size <= pieceBytes && u.Target.Type.Dense() && a.element.Dense() {
+		// With no gaps anywhere, the operation is a single run, and there is nothing to walk.
+		operand, result := bytesOf(u.Origin, a.gives()), bytesOf(u.Result, a.fetches())
+		if (len(operand) == size || !a.gives()) && (len(result) >= size || !a.fetches()) && unsafe.SliceData(operand) != unsafe.SliceData(result) {
+			w.accumulateRun(&a, mapped, unsafe.Add(mapped.base, offset+u.Target.Type.TrueLowerBound()), size, operand, result[:min(size, len(result))])
+			w.poll()
+			return nil
+		}
+	}
+	t := transfer{action: a, origin: u.Origin, result: u.Result, at: u.Target, offset: offset, size: size}
+	if a.gives() && u.Origin.Size() < size { // past the origin's data, it only reads
+		front := t
+		front.size = u.Origin.Size()
+		if err := w.route(&front, mapped, nil); err != nil {
+			return err
+		}
+		t.op, t.done = reduce.NoOp, front.size
+	}
+	return w.route(&t, mapped, request)
+}
+
+// bytesOf returns the memory of a buffer that is in use, if it is contiguous.
+func bytesOf(b datatype.Buffer, used bool) (bytes []byte) {
+	if used {
+		bytes, _ = b.Contiguous()
+	}
+	return bytes
+}
+
+// check checks an accumulation's operation and buffers against its target.
+func (a *action) check(u *Accumulation) error {
+	layout, size := u.Target.Type, u.Target.size()
+	switch {
+	case a.op == nil:
+		return mpierr.New(mpierr.Op, "the accumulate has no operation")
+	case a.op.User():
+		return mpierr.New(mpierr.Op, "only a predefined operation can accumulate, since the target does not have the program's")
+	case !a.gives() && !a.fetches():
+		return mpierr.New(mpierr.Op, "MPI_NO_OP serves only the accumulates that fetch")
+	case size == 0:
+	case a.element == nil:
+		return mpierr.New(mpierr.Type, "an accumulate needs one basic type, but the target's %v mixes several", layout)
+	case a.gives() && u.Origin.Type != layout && !suits(u.Origin, a.element):
+		return mpierr.New(mpierr.Type, "the origin's %v and the target's %v differ in their basic type", u.Origin.Type, layout)
+	case a.fetches() && u.Result.Type != layout && !suits(u.Result, a.element):
+		return mpierr.New(mpierr.Type, "the result's %v and the target's %v differ in their basic type", u.Result.Type, layout)
+	case a.compares() && (size != a.element.Size() || reduce.LogicalAnd.Check(a.element) != nil):
+		return mpierr.New(mpierr.Type, "compare-and-swap takes one integer, logical or byte, but not %v", layout)
+	default:
+		if err := a.op.Check(a.element); err != nil {
+			return err
+		}
+	}
+	switch {
+	case u.Target.Rank == comm.ProcNull:
+	case a.fetches() && u.Result.Size() < size:
+		return errShortResult(size, u.Result.Size())
+	case a.gives() && u.Origin.Size() > size:
+		return errLongOrigin(u.Origin.Size(), size)
+	}
+	return nil
+}
+
+// suits lets integers of one width pass for each other, as they do in other libraries.
+func suits(b datatype.Buffer, element *datatype.Type) bool {
+	own := b.Type.Uniform()
+	if own == element || b.Size() == 0 {
+		return true
+	}
+	return own != nil && (alike(own, element) ||
+		own.Size() == element.Size() && reduce.BitAnd.Check(own) == nil && reduce.BitAnd.Check(element) == nil)
+}

@@ -1,0 +1,84 @@
+package rma
+
+import (
+	"encoding/binary"
+	"math"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/reduce"
+)
+
+// This file updates single words by atomic instructions.
+
+func isWord(t *datatype.Type, memory unsafe.Pointer) bool {
+	size := t.Size()
+	return (size == 8 || size == 4) && t.Dense() && uintptr(memory)&uintptr(size-1) == 0
+}
+
+// wordIn returns the 4 or 8 bytes at an offset in b, or 0 if it is empty.
+func wordIn(b []byte, at, size int) uint64 {
+	switch {
+	case len(b) == 0:
+		return 0
+	case size == 8:
+		return binary.NativeEndian.Uint64(b[at:])
+	}
+	return uint64(binary.NativeEndian.Uint32(b[at:]))
+}
+
+// putWord is the reverse of wordIn.
+func putWord(b []byte, at, size int, word uint64) {
+	switch {
+	case len(b) == 0:
+	case size == 8:
+		binary.NativeEndian.PutUint64(b[at:], word)
+	default:
+		binary.NativeEndian.PutUint32(b[at:], uint32(word))
+	}
+}
+
+// updateWord acts on one aligned word, and returns what it held.
+func (s *Service) updateWord(a *action, word unsafe.Pointer, operand uint64) (old uint64) {
+	if a.op == reduce.Sum {
+		switch a.element.Basic() {
+		case datatype.BasicInt64, datatype.BasicUint64:
+			return atomic.AddUint64((*uint64)(word), operand) - operand
+		case datatype.BasicInt32, datatype.BasicUint32:
+			return uint64(atomic.AddUint32((*uint32)(word), uint32(operand)) - uint32(operand))
+		}
+	}
+	size := a.element.Size()
+	for {
+		if size == 8 {
+			old = atomic.LoadUint64((*uint64)(word))
+		} else {
+			old = uint64(atomic.LoadUint32((*uint32)(word)))
+		}
+		if !a.gives() || a.compares() && old != wordIn(a.compare[:], 0, size) {
+			return old
+		}
+		updated := s.combineWords(a, old, operand)
+		if size == 8 && atomic.CompareAndSwapUint64((*uint64)(word), old, updated) ||
+			size == 4 && atomic.CompareAndSwapUint32((*uint32)(word), uint32(old), uint32(updated)) {
+			return old
+		}
+	}
+}
+
+func (s *Service) combineWords(a *action, old, operand uint64) uint64 {
+	if a.op == reduce.Replace {
+		return operand
+	}
+	if a.op == reduce.Sum && a.element.Basic() == datatype.BasicFloat64 {
+		return math.Float64bits(math.Float64frombits(operand) + math.Float64frombits(old))
+	}
+	room, size := s.scratch.Get().(*scratch), a.element.Size()
+	defer s.scratch.Put(room)
+	putWord(room.updated[:], 0, size, old)
+	putWord(room.operand[:], 0, size, operand)
+	target := datatype.At(unsafe.Pointer(&room.updated), 1, a.element)
+	a.op.Apply(target, datatype.At(unsafe.Pointer(&room.operand), 1, a.element), target)
+	return wordIn(room.updated[:], 0, size)
+}
