@@ -89,18 +89,21 @@ func (r *results) own() []string {
 
 func (r *results) median(row, column string) float64 { return median(r.turns[cell{row, column}]) }
 
-// ratio is the median of a contender's figure over a peer's in the same turn, for the peer that
-// makes it highest.
+// over is the median of one contender's figure over another's in the same turn.
+func (r *results) over(row, column, other string) float64 {
+	own, theirs := r.turns[cell{row, column}], r.turns[cell{row, other}] // fewer, if one failed
+	ratios := make([]float64, min(len(own), len(theirs)))
+	for turn := range ratios {
+		ratios[turn] = own[turn] / theirs[turn]
+	}
+	return median(ratios)
+}
+
+// ratio is a contender's figure over that of the peer that makes it highest.
 func (r *results) ratio(row, column string) float64 {
 	highest := math.NaN()
-	own := r.turns[cell{row, column}]
 	for _, peer := range r.peers() {
-		theirs := r.turns[cell{row, peer}] // fewer, if it failed
-		ratios := make([]float64, min(len(own), len(theirs)))
-		for turn := range ratios {
-			ratios[turn] = own[turn] / theirs[turn]
-		}
-		if ratio := median(ratios); cmp.Less(highest, ratio) { // NaN is the least
+		if ratio := r.over(row, column, peer); cmp.Less(highest, ratio) { // NaN is the least
 			highest = ratio
 		}
 	}

@@ -42,11 +42,11 @@ func sample() *results {
 
 func TestComparisonIsTurnByTurnWithTheHardestPeer(t *testing.T) {
 	want := `
-| us  | Highball C | Highball Go |      P |    Q | C ratio | Go ratio |
-| --- | ---------: | ----------: | -----: | ---: | ------: | -------: |
-| a/1 |       5.00 |        10.0 |   20.0 | 10.0 |    0.25 |     1.00 |
-| b/1 |       1040 |        2000 |   1000 |    - |    1.04 | **2.00** |
-| c/1 |     0.0200 |      0.0400 | 0.0100 |    - |    2.00 | **4.00** |
+| us  | Highball C | Highball Go |      P |    Q | C ratio | Go ratio |   Go / C |
+| --- | ---------: | ----------: | -----: | ---: | ------: | -------: | -------: |
+| a/1 |       5.00 |        10.0 |   20.0 | 10.0 |    0.25 |     1.00 | **2.00** |
+| b/1 |       1040 |        2000 |   1000 |    - |    1.04 | **2.00** | **1.92** |
+| c/1 |     0.0200 |      0.0400 | 0.0100 |    - |    2.00 | **4.00** | **2.00** |
 `
 	if got := "\n" + markdown(sample().comparison("us")); got != want {
 		t.Errorf("got%swant%s", got, want)
@@ -80,8 +80,8 @@ func alone() *results {
 	return &r
 }
 
-func TestNoRatiosWithoutPeers(t *testing.T) {
-	if got, want := alone().comparison("us"), []string{"a/1", "0.0500", "300"}; len(got) != 2 || !slices.Equal(got[1], want) {
+func TestWithoutPeersOnlyGoAndCAreCompared(t *testing.T) {
+	if got, want := alone().comparison("us"), []string{"a/1", "0.0500", "300", "**6000.00**"}; len(got) != 2 || !slices.Equal(got[1], want) {
 		t.Errorf("got %q, want a heading and %q", got, want)
 	}
 }

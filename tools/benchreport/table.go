@@ -22,21 +22,36 @@ func (r *results) medians(unit string) [][]string {
 	return table
 }
 
-// comparison is medians, with Highball's ratios if any peer ran. Lost rows have theirs in bold.
+// goAllowance is how much slower than C the Go API may be.
+const goAllowance = 1.10
+
+// comparison is medians, with Highball's ratios if any peer ran, and Go's time over C's if both did.
+// Lost rows, and those where Go is past its allowance, have their ratios in bold.
 func (r *results) comparison(unit string) [][]string {
 	table := r.medians(unit)
-	if len(r.peers()) == 0 {
-		return table
-	}
-	for _, column := range r.own() {
-		table[0] = append(table[0], strings.TrimPrefix(column, "Highball ")+" ratio")
+	addColumn := func(heading string, of func(row string) (ratio float64, bold bool)) {
+		table[0] = append(table[0], heading)
 		for i, row := range r.rows {
-			text := formatRatio(r.ratio(row, column))
-			if r.lost(row, column) {
+			ratio, bold := of(row)
+			text := formatRatio(ratio)
+			if bold {
 				text = "**" + text + "**"
 			}
 			table[i+1] = append(table[i+1], text)
 		}
+	}
+	if len(r.peers()) > 0 {
+		for _, column := range r.own() {
+			addColumn(strings.TrimPrefix(column, "Highball ")+" ratio", func(row string) (float64, bool) {
+				return r.ratio(row, column), r.lost(row, column)
+			})
+		}
+	}
+	if len(r.own()) == 2 {
+		addColumn("Go / C", func(row string) (float64, bool) {
+			ratio := r.over(row, fromGo, fromC)
+			return ratio, ratio > goAllowance
+		})
 	}
 	return table
 }
