@@ -113,28 +113,3 @@ func (e *Engine) Detach() bool {
 	e.lock.Release()
 	return true
 }
-
-// progress does all that can be done without waiting, and reports whether there was anything.
-func (e *Engine) progress() bool {
-	progressed := e.exchange()
-	if len(e.tasks.ready) > 0 || len(e.tasks.postponed) > 0 {
-		progressed = e.runTasks() || progressed
-	}
-	if progressed {
-		e.turns++
-		if e.idlePolls > 0 {
-			e.endPolling()
-		}
-	}
-	return progressed
-}
-
-// exchange takes frames in, then writes what is owed. In that order, room that Poll reported
-// is used before anybody sleeps.
-func (e *Engine) exchange() bool {
-	progressed := e.transport.Poll((*inbox)(e))
-	if len(e.busy) > 0 {
-		progressed = e.progressPeers() || progressed
-	}
-	return progressed
-}

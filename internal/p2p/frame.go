@@ -21,8 +21,9 @@ const (
 	frameRevoke               // Word: a context
 )
 
-func envelopeHeader(kind uint32, env Envelope, id uint32) transport.Header {
-	return transport.Header{Kind: kind, Word: env.Context, Source: env.Source, Tag: env.Tag, ID: id}
+// setEnvelope writes field by field: a header built on the stack is slow to copy.
+func setEnvelope(h *transport.Header, kind uint32, env Envelope, id uint32) {
+	h.Word, h.Source, h.Tag, h.ID, h.Kind = env.Context, env.Source, env.Tag, id, kind
 }
 
 func envelopeOf(h *transport.Header) Envelope {
@@ -122,9 +123,9 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 		from = e.heard
 	}
 	e.heard = from
-	// What lies behind the awaited message is best left on the link: its receive may be
-	// posted by the next turn, which saves a copy.
-	return e.goal == nil || e.goal.stage != done
+	// What lies behind the awaited message is best left on the link, unless receives are queued:
+	// its own may be posted before the next progress, which saves a copy.
+	return e.goal == nil || e.goal.stage != done || !e.posted.queue.empty()
 }
 
 func (in *inbox) Stalled(from int) {

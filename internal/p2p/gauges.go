@@ -28,8 +28,8 @@ func (e *Engine) Gauges() Gauges {
 	for range e.unexpected.exact.all {
 		g.Unexpected++
 	}
-	for _, count := range e.posted.count {
-		g.Posted += uint64(count)
+	for range e.posted.all {
+		g.Posted++
 	}
 	for _, p := range e.peers.all {
 		v := &g.Network

@@ -114,7 +114,7 @@ const mostListed = 32
 
 // openRequests yields the posted receives, and the sends and transfers in progress.
 func (e *Engine) openRequests(yield func(*Request) bool) {
-	for r := range e.posted.table.all {
+	for r := range e.posted.all {
 		if !yield(r) {
 			return
 		}

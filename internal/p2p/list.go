@@ -42,6 +42,13 @@ func (l *list[T]) remove(n *node[T]) {
 	n.prev, n.next = nil, nil
 }
 
+// pop removes and returns the oldest member. There must be one.
+func (l *list[T]) pop() *T {
+	n := l.head
+	l.remove(n)
+	return n.owner
+}
+
 // all yields the members, oldest first. The list must not change meanwhile.
 func (l *list[T]) all(yield func(*T) bool) {
 	for n := l.head; n != nil && yield(n.owner); {

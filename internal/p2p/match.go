@@ -39,29 +39,57 @@ func (env Envelope) widened(p pattern) Envelope {
 	return env
 }
 
-// postedReceives holds the receives that wait for a message.
+// accepts reports whether a receive for env matches a message.
+func (env Envelope) accepts(message Envelope) bool {
+	return env.Context == message.Context && (env.Source == message.Source || env.Source == AnySource) && (env.Tag == message.Tag || env.Tag == AnyTag)
+}
+
+// postedReceives holds the receives that wait for a message. Most messages match the oldest, so
+// a receive waits in a plain queue, and is hashed only when a message has to pass it.
 type postedReceives struct {
-	table  table[Request]
-	count  [patterns]int
-	serial uint64
+	queue  list[Request]
+	passed table[Request] // all older than those in the queue
+	count  [patterns]int  // of the passed
+	serial uint64         // the order of the last one passed
 }
 
 func (q *postedReceives) add(r *Request) {
-	q.serial++
-	r.order = q.serial
-	q.count[r.env.pattern()]++
-	q.table.push(r.env, &r.place, r)
+	r.order = 0
+	q.queue.push(&r.place, r)
 }
 
 func (q *postedReceives) remove(r *Request) {
+	if r.order == 0 {
+		q.queue.remove(&r.place)
+		return
+	}
 	q.count[r.env.pattern()]--
-	q.table.remove(r.env, &r.place)
+	q.passed.remove(r.env, &r.place)
 }
 
-// take removes and returns the oldest receive that accepts a message, or nil.
-func (q *postedReceives) take(env Envelope) *Request {
+// match removes and returns the oldest receive that accepts a message, or nil.
+func (q *postedReceives) match(env Envelope) *Request {
+	if q.passed.used > 0 {
+		if r := q.matchPassed(env); r != nil {
+			return r
+		}
+	}
+	for !q.queue.empty() {
+		r := q.queue.pop()
+		if r.env.accepts(env) {
+			return r
+		}
+		q.serial++
+		r.order = q.serial
+		q.count[r.env.pattern()]++
+		q.passed.push(r.env, &r.place, r)
+	}
+	return nil
+}
+
+func (q *postedReceives) matchPassed(env Envelope) *Request {
 	if q.count[wildSource]|q.count[wildTag]|q.count[wildSource|wildTag] == 0 {
-		r := q.table.pop(env)
+		r := q.passed.pop(env)
 		if r != nil {
 			q.count[exact]--
 		}
@@ -72,7 +100,7 @@ func (q *postedReceives) take(env Envelope) *Request {
 		if q.count[p] == 0 {
 			continue
 		}
-		if r := q.table.first(env.widened(p)); r != nil && (oldest == nil || r.order < oldest.order) {
+		if r := q.passed.first(env.widened(p)); r != nil && (oldest == nil || r.order < oldest.order) {
 			oldest = r
 		}
 	}
@@ -80,6 +108,16 @@ func (q *postedReceives) take(env Envelope) *Request {
 		q.remove(oldest)
 	}
 	return oldest
+}
+
+// all yields every receive. They must not change meanwhile.
+func (q *postedReceives) all(yield func(*Request) bool) {
+	for r := range q.passed.all {
+		if !yield(r) {
+			return
+		}
+	}
+	q.queue.all(yield)
 }
 
 // unexpectedMessages holds the messages that wait for a receive. Each is filed under its own

@@ -92,7 +92,7 @@ func (e *Engine) consume(m *Message, r *Request) {
 }
 
 func (e *Engine) onEager(p *peer, env Envelope, signature Signature, data []byte) {
-	if r := e.posted.take(env); r != nil {
+	if r := e.posted.match(env); r != nil {
 		e.forgetPosted(r)
 		r.buf.Unpack(data[:e.accept(r, p, env, signature, len(data))], 0)
 		e.Complete(r)
@@ -110,7 +110,7 @@ func (e *Engine) onRTS(p *peer, env Envelope, sendID uint32, o rts) {
 	if o.reason == noCredit {
 		e.growShare(p, o.size)
 	}
-	if r := e.posted.take(env); r != nil {
+	if r := e.posted.match(env); r != nil {
 		e.forgetPosted(r)
 		r.peer = p
 		e.startReceiving(r, sendID, e.accept(r, p, env, o.signature, o.size), o.address)

@@ -41,7 +41,7 @@ func (e *Engine) Forget(first, count int, hangUp func(transport.Sink)) {
 	} else {
 		e.ended = append(e.ended, ended)
 	}
-	for _, r := range slices.Collect(e.posted.table.all) {
+	for _, r := range slices.Collect(e.posted.all) {
 		if ended.holds(int(r.from)) {
 			e.posted.remove(r)
 			e.forgetPosted(r)

@@ -98,7 +98,7 @@ func (e *Engine) payDebt(r *Request) bool {
 	case owesFIN:
 		header = transport.Header{Kind: frameFIN, ID: r.peerID}
 	case owesCancel:
-		header = envelopeHeader(frameCancel, r.env, r.id)
+		setEnvelope(&header, frameCancel, r.env, r.id)
 	case owesCancelled:
 		header = transport.Header{Kind: frameCancelled, ID: r.peerID}
 	case owesRevocation:

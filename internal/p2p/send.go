@@ -92,7 +92,7 @@ func (p *peer) sendEager(env Envelope, signature Signature, buf *datatype.Buffer
 	if h == nil {
 		return false
 	}
-	*h = envelopeHeader(frameEager, env, uint32(signature))
+	setEnvelope(h, frameEager, env, uint32(signature))
 	buf.Pack(payload, 0)
 	p.commit()
 	p.credit.spent += charge(size)
@@ -125,7 +125,7 @@ func (e *Engine) announce(r *Request) bool {
 	e.openRendezvous(r, rtsSent)
 	e.starve(r)
 	o.address = r.buf.Address()
-	*h = envelopeHeader(frameRTS, r.env, r.id)
+	setEnvelope(h, frameRTS, r.env, r.id)
 	o.encode(payload)
 	p.commit()
 	return true
@@ -161,7 +161,7 @@ func (e *Engine) completeSend(r *Request) {
 }
 
 func (e *Engine) sendToSelf(r *Request) {
-	if receive := e.posted.take(r.env); receive != nil {
+	if receive := e.posted.match(r.env); receive != nil {
 		e.forgetPosted(receive)
 		e.handOver(r, receive)
 		return

@@ -41,7 +41,7 @@ func TestMatchingAgreesWithLinearSearch(t *testing.T) {
 		}
 		env := draw(false)
 		i := slices.IndexFunc(receives, func(r *Request) bool { return accepts(r.env, env) })
-		switch got := posted.take(env); {
+		switch got := posted.match(env); {
 		case i < 0 && got == nil:
 			messages = append(messages, &Message{env: env})
 			unexpected.add(messages[len(messages)-1])

@@ -43,52 +43,6 @@ type idleSpell struct {
 // wants yet.
 const bufferAfter = 5 * time.Microsecond
 
-// Progress makes one turn, for a caller that polls.
-func (e *Engine) Progress() {
-	e.visit()
-	if e.progress() {
-		return
-	}
-	const pollsPerPause = 64
-	e.idlePolls++
-	if e.timePolling(); e.idlePolls%pollsPerPause == 0 && !e.bufferUnmatched() {
-		e.transport.Yield()
-		e.yieldToIOTasks()
-	}
-}
-
-// visit counts a caller's turn, and now and then looks for peers to nudge. A caller whom some
-// peers keep busy may still depend on another that is silent.
-func (e *Engine) visit() {
-	const turnsPerChase = 64
-	if e.visits++; e.visits%turnsPerChase == 0 && len(e.awaited) > 0 {
-		e.wakeSilent(e.transport.Now())
-	}
-}
-
-// Wait blocks until r is done.
-func (e *Engine) Wait(r *Request) {
-	if r.stage == compound && r.Task != nil && r.Task.TakeOver != nil {
-		r.Task.TakeOver()
-	}
-	if r.stage != done {
-		e.blockOn(r, func(s *Stall) { s.Requests = append(s.Requests, r) })
-	} else if len(e.tasks.postponed) > 0 { // see RunPostponed
-		e.Progress()
-	}
-}
-
-// WaitAmong is Wait for a call that will go on to wait for other requests. Should it take long,
-// others adds them to the stall's Also.
-func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
-	if r.stage != done {
-		e.blockOn(r, func(s *Stall) {
-			s.Requests = append(s.Requests, r)
-			others(s)
-		})
-	}
-}
-
 func (e *Engine) blockOn(r *Request, describe func(*Stall)) {
 	if e.block(r, AnySource, r.settled, describe); r.stage == deserted {
 		e.failDeserted(r)

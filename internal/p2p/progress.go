@@ -1,0 +1,106 @@
+package p2p
+
+import "github.com/highball-mpi/highball/internal/transport"
+
+// progress does all that can be done without waiting, and reports whether there was anything.
+func (e *Engine) progress() bool {
+	progressed := e.exchange()
+	if len(e.tasks.ready)|len(e.tasks.postponed) != 0 {
+		progressed = e.runTasks() || progressed
+	}
+	if progressed {
+		e.turns++
+		if e.idlePolls > 0 {
+			e.endPolling()
+		}
+	}
+	return progressed
+}
+
+// exchange takes frames in, then writes what is owed. In that order, room that Poll reported
+// is used before anybody sleeps.
+func (e *Engine) exchange() bool {
+	progressed := e.transport.Poll((*inbox)(e))
+	if len(e.busy) > 0 {
+		progressed = e.progressPeers() || progressed
+	}
+	return progressed
+}
+
+// Progress makes progress once, for a caller that polls.
+func (e *Engine) Progress() {
+	e.visit()
+	if e.progress() {
+		return
+	}
+	const pollsPerPause = 64
+	e.idlePolls++
+	if e.timePolling(); e.idlePolls%pollsPerPause == 0 && !e.bufferUnmatched() {
+		e.transport.Yield()
+		e.yieldToIOTasks()
+	}
+}
+
+// visit counts a caller's progress, and now and then looks for peers to wake. A caller whom some
+// peers keep busy may still depend on another that is silent.
+func (e *Engine) visit() {
+	const visitsPerWake = 64
+	if e.visits++; e.visits%visitsPerWake == 0 && len(e.awaited) > 0 {
+		e.wakeSilent(e.transport.Now())
+	}
+}
+
+// LockToPoll is Lock for a call that may return without making progress, and that a program may loop
+// on until a peer acts. That peer may be waiting for a postponed task.
+func (e *Engine) LockToPoll() {
+	if e.Lock(); len(e.tasks.postponed) > 0 {
+		e.Progress()
+	}
+}
+
+// Wait blocks until r is done.
+func (e *Engine) Wait(r *Request) {
+	if r.stage == compound && r.Task != nil && r.Task.TakeOver != nil {
+		r.Task.TakeOver()
+	}
+	if r.stage != done && !e.spinOn(r) {
+		e.blockOn(r, func(s *Stall) { s.Requests = append(s.Requests, r) })
+	} else if len(e.tasks.postponed) > 0 { // see LockToPoll
+		e.Progress()
+	}
+}
+
+// WaitAmong is Wait for a call that will go on to wait for other requests. Should it take long,
+// others adds them to the stall's Also.
+func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
+	if r.stage != done && !e.spinOn(r) {
+		e.blockOn(r, func(s *Stall) {
+			s.Requests = append(s.Requests, r)
+			others(s)
+		})
+	}
+}
+
+// spinOn is the start of every wait for a request, and all of most. It makes progress for a few
+// microseconds at most, and reports whether r is done.
+func (e *Engine) spinOn(r *Request) bool {
+	const rounds = 4
+	if e.driven {
+		return false
+	}
+	e.goal = r
+	for round, paused := 0, false; round < rounds; round++ {
+		e.visit()
+		if progressed := e.progress(); r.stage == done {
+			break
+		} else if !progressed {
+			if paused || e.ioTasks.running() {
+				break
+			}
+			e.transport.Pause(0, transport.Watch{})
+			paused = true
+		}
+	}
+	e.goal = nil
+	return r.stage == done
+}
