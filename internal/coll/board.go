@@ -133,7 +133,7 @@ func (b *boards) await(rank int, round uint64) *post {
 	for spins := b.spins; atomic.LoadUint64(&p.Round) < round; spins-- {
 		if spins == 0 {
 			b.engine.Lock()
-			b.engine.Await(transport.Watch{Word: &p.Round, Least: round}, m.process, b.about())
+			_ = b.engine.Await(transport.Watch{Word: &p.Round, Least: round}, m.process, b.about()) // the word tells
 			if b.engine.Unlock(); atomic.LoadUint64(&p.Round) < round {
 				b.unwind()
 			}

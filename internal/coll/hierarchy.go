@@ -48,7 +48,7 @@ func (t *Team) survey() {
 	rank, size := int(t.rank), int(t.size)
 	// Jobs know nothing of each other's places, and share no boards.
 	for other := 0; other < size && !r.spansHosts; other++ {
-		r.spansHosts = t.runner.engine.IsRemote(r.process(other))
+		r.spansHosts = r.process(other) >= t.runner.engine.Size()
 	}
 	if m.HostOf == nil || r.spansHosts {
 		return

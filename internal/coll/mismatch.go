@@ -52,7 +52,7 @@ func (r *Runner) recall(context uint64, tag int32) side {
 
 // review looks for strays while the journal can still explain them.
 func (r *Runner) review() {
-	if cost := r.engine.UnreceivedCost(); cost == 0 || cost > maxReview || r.journal.finding != nil {
+	if cost := r.engine.View().UnreceivedCost(); cost == 0 || cost > maxReview || r.journal.finding != nil {
 		return
 	}
 	// Messages that are merely early are many when a root runs ahead. This spares them the search.
@@ -61,7 +61,7 @@ func (r *Runner) review() {
 		tag := r.journal.entries[i].tag
 		tags[tag%journalLength] = tag
 	}
-	for env, signature := range r.engine.Unreceived {
+	for env, signature := range r.engine.View().Unreceived {
 		if tags[env.Tag%journalLength] != env.Tag {
 			continue
 		}
@@ -121,7 +121,7 @@ func (t *Team) shareFinding(isTeam func(context uint64) bool) error {
 func (r *Runner) audit(isTeam func(context uint64) bool) error {
 	var first *p2p.Envelope
 	var signature Signature
-	for env, l := range r.engine.Unreceived {
+	for env, l := range r.engine.View().Unreceived {
 		if isTeam(env.Context) && (first == nil ||
 			cmp.Or(cmp.Compare(env.Context, first.Context), cmp.Compare(env.Tag, first.Tag), cmp.Compare(env.Source, first.Source)) < 0) {
 			first, signature = &env, Signature(l)

@@ -20,7 +20,7 @@ func conclude(team *Team) error {
 	const fenceContext, finalContext = 1000, 1001
 	e := team.runner.engine
 	e.Flush()
-	e.Fence(fenceContext)
+	e.FlushSigned(fenceContext)
 	_, err := new(team.Dup(finalContext)).Conclude(func(context uint64) bool { return context != fenceContext }, false)
 	e.Flush()
 	return err

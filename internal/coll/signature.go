@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/p2p/stall"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
 
@@ -174,8 +174,8 @@ func (l Signature) against(other Signature) string {
 
 // Identify returns the call that something pending in a team's context belongs to. Calls that
 // belong together have the same number: from 1 up, with a high bit for non-blocking or persistent ones.
-func Identify(p p2p.Pending) (number int, l Signature) {
-	if p.Kind == p2p.PendingPost {
+func Identify(p stall.Need) (number int, l Signature) {
+	if p.Kind == stall.Word {
 		return int(p.Tag), Signature(p.Source)
 	}
 	return int(p.Tag), Signature(p.Signature)

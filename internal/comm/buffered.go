@@ -193,7 +193,7 @@ func (b *SendBuffer) findRoom(cost int) error {
 	fits := func() bool { return cost <= b.room() }
 	if !fits() && cost <= b.attachment.Size {
 		// The program may know that messages have been received before this rank's engine does.
-		b.process.engine.Settle(maps.Keys(b.held), finalContext, fits)
+		b.process.engine.FinishMatched(maps.Keys(b.held), finalContext, fits)
 	}
 	if !fits() {
 		return mpierr.New(mpierr.Buffer, "a buffered send of %d bytes needs %d, but only %d of the attached %d are free",

@@ -100,7 +100,7 @@ func sharedContext() uint64 { return 1<<63 | rand.Uint64()<<offsetBits }
 // Reach connects to a process, and waits until it has answered or its job has ended.
 func (p *Process) Reach(process int) {
 	p.engine.Lock()
-	p.engine.Reach(finalContext, []int{process})
+	p.engine.RoundTrip(finalContext, []int{process})
 	p.engine.Unlock()
 }
 

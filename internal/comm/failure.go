@@ -15,7 +15,7 @@ func (c *Comm) Failed() *group.Group {
 	e := c.process.engine
 	e.Lock()
 	defer e.Unlock()
-	return c.group.Union(c.peers).Filter(e.HasEnded)
+	return c.group.Union(c.peers).Filter(func(process int) bool { return e.Failure(process) != nil })
 }
 
 // AckFailed acknowledges the first of the failed members, up to most, and returns how many are acknowledged.

@@ -35,7 +35,7 @@ func (p *Process) FinalizeWorld(stay bool) (stays bool, err error) {
 		p.deliver(nil)
 	} else {
 		p.engine.Flush()
-		p.engine.Fence(finalContext)
+		p.engine.FlushSigned(finalContext)
 		p.handOver()
 	}
 	p.finalizing = !stay

@@ -127,7 +127,7 @@ func (r rendezvous) introduce(g *gathering, leader int) (news introduction, memb
 	if local.Has(leader) {
 		return news, nil, mpierr.New(mpierr.Rank, "the remote leader is rank %d of the local group, but the groups must be disjoint", local.Rank(leader))
 	}
-	both := []introduction{{Context: r.NewContext(), Size: int32(local.Size()), SeveralJobs: r.HasOutsiders(local) || r.engine.IsRemote(leader)}, {}}
+	both := []introduction{{Context: r.NewContext(), Size: int32(local.Size()), SeveralJobs: r.HasOutsiders(local) || r.IsRemote(leader)}, {}}
 	if err := r.swap(leader, datatype.BytesOf(both[:1]), datatype.BytesOf(both[1:])); err != nil {
 		return news, nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/group"
+	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -71,9 +72,12 @@ func (p *Process) jobNamed(name string, size int) Job {
 	return job
 }
 
+// IsRemote reports whether a process belongs to another job.
+func (p *Process) IsRemote(process int) bool { return process >= p.engine.Size() }
+
 func (p *Process) jobOf(process int) Job {
 	js := &p.jobs
-	if !p.engine.IsRemote(process) {
+	if !p.IsRemote(process) {
 		return Job{js.own, 0, p.world.group.Size()}
 	}
 	js.mu.Lock()
@@ -108,7 +112,7 @@ func (p *Process) JobsBehind(process int, c *Comm) (names []string) {
 	defer p.jobs.mu.Unlock()
 	for _, job := range p.jobs.others {
 		behind := job.holds(process) || process == p2p.AnySource && (c == nil || c.Senders().FirstWhere(job.holds) != Undefined)
-		if behind && !p.engine.HasEnded(job.First) {
+		if behind && p.engine.Failure(job.First) == nil {
 			names = append(names, job.Name)
 		}
 	}
@@ -117,7 +121,7 @@ func (p *Process) JobsBehind(process int, c *Comm) (names []string) {
 
 // HasOutsiders reports whether a group has a member of another job.
 func (p *Process) HasOutsiders(g *group.Group) bool {
-	return p.jobs.met.Load() && g.FirstWhere(p.engine.IsRemote) != Undefined
+	return p.jobs.met.Load() && g.FirstWhere(p.IsRemote) != Undefined
 }
 
 // everyone returns all members, of both groups if there are two, in an order that they agree on.
@@ -149,9 +153,9 @@ func (c *Comm) RemoteJob() Job { return c.process.jobOf(c.peers.Process(0)) }
 // Freed reports whether the communicator has been freed or disconnected.
 func (c *Comm) Freed() bool { return c.freed }
 
-// Forget is the engine's, for a job that has ended. The lock is held.
+// Forget fails whatever needs a job that has ended. hangUp closes its links. The lock is held.
 func (p *Process) Forget(job Job, hangUp func(transport.Sink)) {
-	p.engine.Forget(job.First, job.Size, hangUp)
+	p.engine.Fail(job.First, job.Size, mpierr.New(mpierr.ProcAborted, "the other process belongs to a job that has ended"), hangUp)
 }
 
 // Disconnect waits for all that is pending on c, and for its other members, and then frees it.
@@ -163,7 +167,7 @@ func (c *Comm) Disconnect() error {
 	}
 	c.buffer.Detach()
 	p.engine.Lock()
-	p.engine.Drain(func(context uint64) bool { return context&^(1<<offsetBits-1) == c.context })
+	p.engine.Drain(func(r *p2p.Request) bool { return r.Context()&^(1<<offsetBits-1) == c.context })
 	p.engine.Unlock()
 	c.disconnecting.Store(true)
 	_ = c.gathering(disconnecting).barrier() // fails only if a job has ended, which parts from it too

@@ -141,7 +141,7 @@ func (g *gathering) meet(purpose Purpose, handler *ErrorHandler) (*Comm, error) 
 		if g.group.Has(process) {
 			return nil, errOverlap(rank)
 		}
-		if remote = append(remote, process); g.engine.IsRemote(process) {
+		if remote = append(remote, process); g.IsRemote(process) {
 			g.jobs.outside.Learn(job, process, card)
 			byJob[job] = append(byJob[job], process)
 		}

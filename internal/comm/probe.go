@@ -21,7 +21,7 @@ func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 	if !found {
 		e.Progress()
 		if status, found = e.Probe(env); !found {
-			c.process.notePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
+			c.process.engine.NotePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
 		}
 	}
 	e.Unlock()
@@ -79,7 +79,7 @@ func (c *Comm) Improbe(source, tag int) (*Message, error) {
 	if m == nil {
 		e.Progress()
 		if m = c.claim(env); m == nil {
-			c.process.notePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
+			c.process.engine.NotePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
 		}
 	}
 	e.Unlock()

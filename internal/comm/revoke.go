@@ -22,7 +22,7 @@ func (c *Comm) Revoke() error {
 	p.engine.Lock()
 	p.engine.Revoke(c.context, others...)
 	// This wakes them: a member may be computing.
-	p.engine.Reach(finalContext, others)
+	p.engine.RoundTrip(finalContext, others)
 	p.engine.Unlock()
 	return nil
 }

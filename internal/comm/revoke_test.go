@@ -56,12 +56,12 @@ func recovers(t *testing.T, world, c *comm.Comm) {
 	check(world.Barrier())
 	e.Lock()
 	defer e.Unlock()
-	for env := range e.Unreceived {
+	for env := range e.View().Unreceived {
 		if e.Revoked(env.Context) {
 			t.Errorf("a message is left with the envelope %v", env)
 		}
 	}
-	equal(t, "the posted receives", e.Gauges().Posted, 0)
+	equal(t, "the posted receives", e.View().Gauges().Posted, 0)
 }
 
 func TestRevokingEndsEveryKindOfCall(t *testing.T) {

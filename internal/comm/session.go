@@ -5,6 +5,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/p2p"
 )
 
 // A Session is one user of MPI in a process. It owns the groups that it hands out, and so every
@@ -68,8 +69,11 @@ func (s *Session) Close() {
 
 // deliver waits for the sends of one session, or with nil of the world model. The lock is held.
 func (p *Process) deliver(s *Session) {
-	p.engine.FlushSome(func(context uint64) bool {
-		traffic := p.TrafficOf(context)
+	p.engine.Drain(func(r *p2p.Request) bool {
+		if !r.IsSend() {
+			return false
+		}
+		traffic := p.TrafficOf(r.Context())
 		if traffic.Comm == nil {
 			return p.freedSessions.sessions[traffic.ID] == s
 		}
@@ -99,12 +103,12 @@ func (c *Comm) rememberSession() {
 	p.freedSessions.sessions[c.context] = c.Session()
 }
 
-// pruneFreedSessions looks at every open send, so it leaves room for as many entries, which share the cost.
+// pruneFreedSessions looks at every open request, so it leaves room for as many entries, which share the cost.
 func (p *Process) pruneFreedSessions() {
 	kept := freedSessions{sessions: map[uint64]*Session{}, room: 64}
-	for context := range p.engine.SendContexts {
-		id := p.TrafficOf(context).ID
-		if s := p.freedSessions.sessions[id]; s != nil {
+	for r := range p.engine.View().Requests {
+		id := p.TrafficOf(r.Context()).ID
+		if s := p.freedSessions.sessions[id]; s != nil && r.IsSend() {
 			kept.sessions[id] = s
 		}
 		kept.room++

@@ -35,14 +35,7 @@ func (p *Process) describeLater(s *p2p.Stall, requests []Request) {
 }
 
 func (c *Comm) describeProbe(s *p2p.Stall, source, tag int) {
-	s.Probes = append(s.Probes, p2p.Probe{From: c.sender(source), Envelope: c.envelope(source, tag)})
-}
-
-// notePoll is for a poll that has come up empty. The lock is held.
-func (p *Process) notePoll(describe func(*p2p.Stall)) {
-	if p.engine.PollingInVain() {
-		p.engine.NotePoll(describe)
-	}
+	s.Probes = append(s.Probes, c.envelope(source, tag).Need(c.sender(source)))
 }
 
 // AwaitsReadiness reports whether a receive is no more than a partitioned send's wait for MPI_Pready.

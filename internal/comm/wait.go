@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
@@ -58,7 +59,7 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 	p.engine.Lock()
 	if r.pending() {
 		if p.engine.Progress(); r.pending() {
-			p.notePoll(func(s *p2p.Stall) { describeAny(s, []Request{*r}) })
+			p.engine.NotePoll(func(s *p2p.Stall) { describeAny(s, []Request{*r}) })
 			p.engine.Unlock()
 			return emptyStatus(), false, nil
 		}
@@ -102,11 +103,11 @@ func processOf(requests []Request) (*Process, error) {
 func AwaitAll(ctx context.Context, requests []Request) error {
 	next := 0
 	return awaitRequests(ctx, requests, func() bool {
-		for next < len(requests) && !requests[next].pending() {
+		for next < len(requests) && (!requests[next].pending() || requests[next].op.Orphaned()) {
 			next++
 		}
 		return next == len(requests)
-	}, func(s *p2p.Stall) { describeAll(s, requests) })
+	}, func(s *p2p.Stall) { describeAll(s, requests[next:]) })
 }
 
 // AwaitAny blocks until WaitAny would not, or ctx ends. It leaves the requests as they are.
@@ -121,20 +122,21 @@ func awaitRequests(ctx context.Context, requests []Request, done func() bool, de
 		return err
 	}
 	p.engine.Lock()
-	err = p.await(ctx, done, describe)
+	if err = p.await(ctx, done, describe); ctx.Err() == nil {
+		err = nil // if peers have failed, the wait that follows says so
+	}
 	p.engine.Unlock()
 	return err
 }
 
-// await blocks until done or the end of ctx; done wins a tie. The lock is held.
+// await blocks until done, the end of ctx or the failure of the peers that it needs; done wins a tie. The lock is held.
 func (p *Process) await(ctx context.Context, done func() bool, describe func(*p2p.Stall)) error {
 	e := p.engine
 	if done() {
 		return nil
 	}
 	if ctx.Done() == nil {
-		e.WaitFor(done, describe)
-		return nil
+		return e.WaitFor(done, describe)
 	}
 	ended := false
 	stop := context.AfterFunc(ctx, func() {
@@ -144,7 +146,7 @@ func (p *Process) await(ctx context.Context, done func() bool, describe func(*p2
 		e.Unlock()
 	})
 	e.Progress() // even under a context that has ended, so that polling with one gets somewhere
-	e.WaitFor(func() bool { return done() || ended }, func(s *p2p.Stall) {
+	err := e.WaitFor(func() bool { return done() || ended }, func(s *p2p.Stall) {
 		describe(s)
 		s.Open = true
 	})
@@ -154,5 +156,5 @@ func (p *Process) await(ctx context.Context, done func() bool, describe func(*p2
 	if done() {
 		return nil
 	}
-	return context.Cause(ctx)
+	return cmp.Or(err, context.Cause(ctx))
 }

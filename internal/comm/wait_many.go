@@ -2,6 +2,7 @@ package comm
 
 import (
 	"math"
+	"slices"
 
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -104,7 +105,7 @@ func testAll(requests []Request, statuses []Status, retire bool) (bool, error) {
 	p.engine.ProgressAmong(len(requests))
 	for i := range requests {
 		if requests[i].pending() {
-			p.notePoll(func(s *p2p.Stall) { describeAll(s, requests) })
+			p.engine.NotePoll(func(s *p2p.Stall) { describeAll(s, requests) })
 			p.engine.Unlock()
 			return false, nil
 		}
@@ -192,15 +193,13 @@ func (p *Process) seekComplete(requests []Request, block bool) int {
 	index := findComplete(requests)
 	describe := func(s *p2p.Stall) { describeAny(s, requests) }
 	if index == allPending && !block {
-		p.notePoll(describe)
+		p.engine.NotePoll(describe)
 	}
 	for index == allPending && block {
-		if r := hopeless(requests); r != nil {
-			e.Wait(r) // which fails it
-		} else {
-			p.awaitChange(requests, describe)
-			e.Dwell(len(requests))
+		if p.awaitChange(requests, describe) != nil { // all that are left need peers that have failed
+			e.Wait(&requests[slices.IndexFunc(requests, func(r Request) bool { return r.pending() })].op.Request)
 		}
+		e.ProgressWhileBusy(len(requests))
 		index = findComplete(requests)
 	}
 	return index
@@ -208,26 +207,14 @@ func (p *Process) seekComplete(requests []Request, block bool) int {
 
 // awaitChange blocks until a request is complete, or none can become so. It looks at them only
 // when the engine has completed something.
-func (p *Process) awaitChange(requests []Request, describe func(*p2p.Stall)) {
+func (p *Process) awaitChange(requests []Request, describe func(*p2p.Stall)) error {
 	seen, changed := p.engine.Completions(), false
-	p.engine.WaitFor(func() bool {
+	return p.engine.WaitFor(func() bool {
 		if now := p.engine.Completions(); now != seen {
-			seen, changed = now, findComplete(requests) != allPending || hopeless(requests) != nil
+			seen, changed = now, findComplete(requests) != allPending
 		}
 		return changed
 	}, describe)
-}
-
-// hopeless returns one of the pending requests if they are all deserted, and else nil.
-func hopeless(requests []Request) (first *p2p.Request) {
-	for i := range requests {
-		if r := &requests[i]; r.pending() && !r.op.Deserted() {
-			return nil
-		} else if r.pending() && first == nil {
-			first = &r.op.Request
-		}
-	}
-	return first
 }
 
 const allPending = -1

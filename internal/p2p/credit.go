@@ -38,15 +38,14 @@ func newBudget(limit, processes int) budget {
 }
 
 // hold charges the budget for a message. Credit can't be taken back, so if peers spend what Relieve
-// has counted as free, the budget grows, and the witness hears of it.
+// has counted as free, the budget grows, and the diagnosis hears of it.
 func (e *Engine) hold(size int) {
 	b := &e.budget
 	b.held += int(charge(size))
 	if b.peak = max(b.peak, b.held); b.held > b.limit && b.pledged > 0 {
 		b.grow()
-		if b.overdrawn = true; e.witness != nil {
-			e.schedule(&Task{Advance: func() { e.witness.Stalled(false) }})
-		}
+		b.overdrawn = true
+		e.tasks.schedule(&Task{Advance: e.stalls.Report})
 	}
 }
 
@@ -58,9 +57,6 @@ func (b *budget) grow() int {
 	more, b.pledged = more-b.pledged, 0
 	return more
 }
-
-// PeakUnexpected returns the most of its budget that the engine has ever used, in bytes.
-func (e *Engine) PeakUnexpected() int { return e.budget.peak }
 
 // credit counts the unexpected data that a pair of processes may hold for each other. All four
 // counts run from the start of the job and only grow, so an update that is late or repeated
@@ -161,6 +157,15 @@ func (e *Engine) buffer(m *Message) {
 	e.startReceiving(r, m.sendID, m.size, m.address)
 }
 
+// unbuffer turns a message whose data will never come, as its sender has failed, back into an RTS.
+func (e *Engine) unbuffer(m *Message) {
+	e.budget.held -= int(charge(m.size))
+	e.budget.reserveUsed -= int(charge(m.size))
+	if m.form = withSender; m.partner != nil {
+		e.failReceive(m.partner)
+	}
+}
+
 // Relieve makes room for offers that lack only credit, because the program can't go on until
 // they are taken in. It first counts the credit that idle peers are not using as free. After
 // that it doubles the budget, up to most.
@@ -189,7 +194,7 @@ func (e *Engine) Relieve(most int) {
 			e.oweCredit(p)
 		}
 	}
-	e.news = true
+	e.changed = true
 	e.bufferUnmatched()
 }
 

@@ -5,12 +5,12 @@ import (
 
 	"github.com/highball-mpi/highball/internal/scratch"
 	"github.com/highball-mpi/highball/internal/spinlock"
-	"github.com/highball-mpi/highball/internal/trace"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
-// Config describes an engine's place in its job.
+// Config describes an engine's place among its peers.
 type Config struct {
+	// Size is the number of processes that start together, with ids from 0. Peers with higher ids may join later.
 	Self, Size int
 
 	// UnexpectedLimit is the budget, in bytes, for data that arrives before its receive.
@@ -19,8 +19,8 @@ type Config struct {
 	// EagerLimit caps the bytes of a message that is sent without asking. 0 leaves it to the link.
 	EagerLimit int
 
-	// Recorder, if not nil, is told of every message and wait.
-	Recorder *trace.Recorder
+	// Observer may be nil.
+	Observer Observer
 }
 
 // An Engine is one process's end of all its point-to-point traffic.
@@ -28,10 +28,8 @@ type Engine struct {
 	lock      spinlock.Lock
 	transport transport.Transport
 	self      int
-	size      int // of the job
+	size      int
 	peers     peerTable
-	ended     []span        // the outsiders whose jobs have ended
-	deserted  list[Request] // that named them
 
 	posted     postedReceives
 	unexpected unexpectedMessages
@@ -45,15 +43,17 @@ type Engine struct {
 	starving    int // sends that a larger budget at their receiver would complete
 
 	busy    []*peer // those that are owed something
-	awaited []*peer // those that may need a nudge
+	awaited awaitedPeers
 	tasks   taskQueue
-	ioTasks ioTasks
+	workers workers
 
-	onArrival map[uint64]*Task // by context
-	waiting
-	stalls
-	serving
-	recording
+	onArrival  map[uint64]*Task // by context
+	extension  Extension
+	observer   Observer
+	lastSender int // of a frame that could end a wait, for the observer
+	async      asyncState
+	failures   failures
+	blocking
 	revocations
 	scratch scratch.Pool
 }
@@ -62,13 +62,16 @@ type Engine struct {
 func New(t transport.Transport, config Config) *Engine {
 	e := &Engine{transport: t, self: config.Self, size: config.Size, budget: newBudget(config.UnexpectedLimit, config.Size)}
 	e.eagerLimit = min(cmp.Or(config.EagerLimit, maxBuffered), maxBuffered)
-	e.recorder = config.Recorder
+	e.observer = config.Observer
 	e.patience = t.Patience()
 	return e
 }
 
 // Self returns this process's id. It needs no lock.
 func (e *Engine) Self() int { return e.self }
+
+// Size returns the number that Config gave. It needs no lock.
+func (e *Engine) Size() int { return e.size }
 
 // Scratch returns the process's pool of temporary buffers. It needs no lock.
 func (e *Engine) Scratch() *scratch.Pool { return &e.scratch }
@@ -82,7 +85,7 @@ func (e *Engine) Locked() bool { return e.lock.Held() }
 // Unlock releases the lock, after telling blocked threads of whatever its holder changed.
 func (e *Engine) Unlock() {
 	if e.blocked > 0 {
-		e.spreadNews()
+		e.notify()
 	}
 	e.lock.Release()
 }
@@ -91,12 +94,6 @@ func (e *Engine) Unlock() {
 func (e *Engine) share() {
 	e.lock.Release()
 	e.lock.AcquireLast()
-}
-
-// Flush waits until every send is complete, also one whose request was dropped, no peer
-// is owed a frame, and no errand is left.
-func (e *Engine) Flush() {
-	e.WaitFor(func() bool { return e.openSends == 0 && len(e.busy) == 0 && e.ioTasks.open == 0 }, func(s *Stall) { s.allSends = true })
 }
 
 // Detach parts the engine from its transport, which may then be closed, unless a thread is
@@ -109,7 +106,7 @@ func (e *Engine) Detach() bool {
 	}
 	e.scratch.Empty()
 	e.transport = transport.Closed{}
-	e.peers, e.busy, e.awaited = peerTable{}, nil, nil
+	e.peers, e.busy, e.awaited = peerTable{}, nil, awaitedPeers{}
 	e.lock.Release()
 	return true
 }

@@ -107,7 +107,7 @@ func TestFloodStopsAtTheBudget(t *testing.T) {
 				t.Fatalf("message %d is out of order", i)
 			}
 		}
-		if peak := e.PeakUnexpected(); e.Self() == 1 && (peak > limit || peak < limit/2) {
+		if peak := e.View().Budget().Peak; e.Self() == 1 && (peak > limit || peak < limit/2) {
 			t.Errorf("the receiver held %d bytes of a budget of %d", peak, limit)
 		}
 	})

@@ -2,61 +2,51 @@ package p2p
 
 import (
 	"iter"
+	"maps"
 	"slices"
+
+	"github.com/highball-mpi/highball/internal/datatype"
 )
 
-// sendsIn returns the open sends in the contexts that chosen picks out.
-func (e *Engine) sendsIn(chosen func(context uint64) bool) (sends []*Request) {
-	if e.openSends == 0 {
-		return nil
-	}
-	for r := range e.openRequests {
-		if r.isOpenSend() && chosen(r.env.Context) {
-			sends = append(sends, r)
-		}
-	}
-	return sends
+// These are the waits for traffic to come to an end. None can fail: a peer that does takes its requests with it.
+
+// Flush waits until every send is complete, also one whose request was dropped, no peer
+// is owed a frame, and no worker is left.
+func (e *Engine) Flush() {
+	_ = e.WaitFor(func() bool { return e.openSends == 0 && len(e.busy) == 0 && e.workers.alive == 0 }, func(s *Stall) { s.AllSends = true })
 }
 
-func (r *Request) isOpenSend() bool {
-	return r.stage == queued || r.stage == rtsSent || r.stage == sending
-}
-
-// SendContexts yields the context of each open send.
-func (e *Engine) SendContexts(yield func(context uint64) bool) {
-	for _, r := range e.sendsIn(func(uint64) bool { return true }) {
-		if !yield(r.env.Context) {
+// Drain waits until no send or receive that pick chooses is open.
+func (e *Engine) Drain(pick func(*Request) bool) {
+	const mostDescribed = 32
+	// A request that completes may be used again, for something else.
+	over := func(r *Request) bool { return !r.isOpen() || !pick(r) }
+	for {
+		open := slices.DeleteFunc(slices.Collect(e.View().Requests), over)
+		if len(open) == 0 {
 			return
 		}
-	}
-}
-
-// FlushSome is Flush for the sends in the contexts that chosen picks out.
-func (e *Engine) FlushSome(chosen func(context uint64) bool) {
-	// A request that completes may be used again, for a send of somebody else's.
-	open := func(r *Request) bool { return r.isOpenSend() && chosen(r.env.Context) }
-	for sends := e.sendsIn(chosen); sends != nil; sends = e.sendsIn(chosen) {
-		e.WaitFor(func() bool {
-			for len(sends) > 0 && !open(sends[0]) {
-				sends = sends[1:]
+		_ = e.WaitFor(func() bool {
+			for len(open) > 0 && over(open[0]) {
+				open = open[1:]
 			}
-			return len(sends) == 0
+			return len(open) == 0
 		}, func(s *Stall) {
-			s.Requests = append(s.Requests, sends[0])
-			s.Also = slices.DeleteFunc(slices.Clone(sends[1:min(len(sends), mostListed)]), func(r *Request) bool { return !open(r) })
+			s.Requests = append(s.Requests, open[0])
+			s.Also = slices.DeleteFunc(slices.Clone(open[1:min(len(open), mostDescribed)]), over)
 		})
 	}
 }
 
-// Settle waits until enough reports true, or else until every one of the sends whose receive is
-// complete is complete here too. News of a receive can come by other ways sooner than its last frame
-// does. The wait needs nothing of any peer's program. Nobody may receive in the context.
-func (e *Engine) Settle(sends iter.Seq[*Request], context uint64, enough func() bool) {
-	finishMatched := func() (unmatched []int) {
+// FinishMatched waits until enough reports true, or else until each of the sends whose receive is
+// complete is complete here too: a program may learn of the receive by another way before the last
+// frame is here. It needs nothing of any peer's program. Nobody may receive in the context.
+func (e *Engine) FinishMatched(sends iter.Seq[*Request], context uint64, enough func() bool) {
+	finish := func() (unmatched []int) {
 		e.Progress()
 		for _, r := range slices.Collect(sends) {
 			if r.stage == sending {
-				e.waitOnLink(r.peer, func() bool { return r.stage != sending || enough() })
+				_ = e.WaitOnLink(r.peer.id, func() bool { return r.stage != sending || enough() })
 			} else if r.stage == rtsSent && r.peer != nil {
 				unmatched = append(unmatched, r.peer.id)
 			}
@@ -64,8 +54,32 @@ func (e *Engine) Settle(sends iter.Seq[*Request], context uint64, enough func() 
 		slices.Sort(unmatched)
 		return slices.Compact(unmatched)
 	}
-	if peers := finishMatched(); !enough() {
-		e.Reach(context, peers) // word of a match may be on its way
-		finishMatched()
+	if peers := finish(); !enough() {
+		e.RoundTrip(context, peers) // a CTS may be on its way
+		finish()
 	}
+}
+
+// RoundTrip waits until the engines of the peers, which it connects if need be, have taken in all that
+// was sent to them. It sends each an RTS, in a context where nobody receives, and cancels that: a link
+// keeps its order, so the answer comes after all the rest.
+func (e *Engine) RoundTrip(context uint64, peers []int) {
+	requests := make([]Request, len(peers))
+	for i, id := range peers {
+		e.Send(&requests[i], id, Envelope{Context: context, Source: int32(e.self)}, datatype.Bytes(nil), Synchronous)
+	}
+	for i, id := range peers {
+		_ = e.WaitOnLink(id, func() bool { return requests[i].stage != queued })
+		e.Cancel(&requests[i])
+	}
+	for i := range requests {
+		e.Wait(&requests[i])
+	}
+}
+
+// FlushSigned is RoundTrip to the peers below Size that have been sent a message with a signature.
+func (e *Engine) FlushSigned(context uint64) {
+	e.RoundTrip(context, slices.DeleteFunc(slices.Sorted(maps.Keys(e.peers.all)), func(id int) bool {
+		return e.peers.all[id].signatures == 0 || id >= e.size
+	}))
 }

@@ -17,7 +17,7 @@ const (
 	frameFIN                  // ID of the send: the receiver has done with its buffer
 	frameCancel               // envelope, ID of the send: withdraw this offer if it is unmatched
 	frameCancelled            // ID of the send: withdrawn
-	frameStream               // payload: the next bytes of the Stream
+	frameExtension            // payload: the Extension's
 	frameRevoke               // Word: a context
 )
 
@@ -91,7 +91,10 @@ type inbox Engine
 func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 	e := (*Engine)(in)
 	p := e.peer(from)
-	p.stirred = true
+	if p.failed {
+		return true
+	}
+	p.active = true
 	if h.Kind != frameData {
 		p.received++
 	}
@@ -114,15 +117,16 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 		e.onCancel(p, envelopeOf(h), h.ID)
 	case frameCancelled:
 		e.onCancelled(e.rendezvous.requests[h.ID])
-	case frameStream:
-		e.onStream(p, payload)
+	case frameExtension:
+		e.async.stay, e.changed = true, true
+		e.Handler(from).Deliver(payload)
 	case frameRevoke:
 		e.Revoke(h.Word)
 	case frameCredit:
 		p.credit.limit = max(p.credit.limit, h.Word)
-		from = e.heard
+		from = e.lastSender
 	}
-	e.heard = from
+	e.lastSender = from
 	// What lies behind the awaited message is best left on the link, unless receives are queued:
 	// its own may be posted before the next progress, which saves a copy.
 	return e.goal == nil || e.goal.stage != done || !e.posted.queue.empty()
@@ -144,6 +148,6 @@ func (in *inbox) Landing(h *transport.Header, length int) []byte {
 
 func (in *inbox) Landed(from int, h *transport.Header, length int) {
 	e := (*Engine)(in)
-	e.peer(from).stirred, e.heard = true, from
+	e.peer(from).active, e.lastSender = true, from
 	e.arrived(e.rendezvous.requests[h.ID], length)
 }

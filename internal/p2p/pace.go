@@ -40,12 +40,11 @@ func (e *Engine) FreeCopy(r *Request) { e.free(r, freed|copied) }
 
 func (e *Engine) free(r *Request, how flag) {
 	r.flags &^= cancellable
+	e.failIfOrphaned(r)
 	switch p := r.peer; {
-	case r.stage == deserted:
-		e.failDeserted(r)
 	case r.stage == compound && r.Task != nil && r.Task.OnFree != nil:
 		r.Task.OnFree()
-	case r.isOpenSend() && p != nil:
+	case r.IsSend() && p != nil:
 		r.flags |= how
 		before := p.freed
 		p.freedSends++

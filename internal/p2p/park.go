@@ -5,80 +5,74 @@ import (
 	"time"
 )
 
-// park blocks until there is news for r, or the time is up.
-func (e *Engine) park(r *Request, timeout time.Duration) {
-	var bed *bed
-	if last := len(e.spareBed) - 1; last >= 0 {
-		bed, e.spareBed = e.spareBed[last], e.spareBed[:last]
+// parkedThreads are the blocked calls that leave progress to the driver.
+type parkedThreads struct{ waiting, spare []*parkedThread }
+
+type parkedThread struct {
+	request *Request // nil if any change may end its wait
+	resumed bool
+	resume  chan struct{}
+	timer   *time.Timer
+}
+
+func (ts *parkedThreads) add(r *Request) (t *parkedThread) {
+	if last := len(ts.spare) - 1; last >= 0 {
+		t, ts.spare = ts.spare[last], ts.spare[:last]
 	} else {
-		bed = newBed()
+		t = &parkedThread{resume: make(chan struct{}, 1), timer: time.NewTimer(time.Hour)}
+		t.timer.Stop()
 	}
-	e.spreadNews()
-	e.parked = append(e.parked, parked{r, bed})
-	e.blocked++
-	e.lock.Release()
-	roused := bed.rest(timeout)
-	e.Lock()
-	if !roused {
-		if i := slices.Index(e.parked, parked{r, bed}); i >= 0 {
-			e.parked = slices.Delete(e.parked, i, i+1)
-			e.blocked--
-		} else {
-			<-bed.bell // it rang just too late
-		}
-	}
-	e.spareBed = append(e.spareBed, bed)
+	t.request, ts.waiting = r, append(ts.waiting, t)
+	return t
 }
 
-// spreadNews wakes the blocked threads that may now have something to do.
-func (e *Engine) spreadNews() {
-	if !e.news {
-		return
+// wait is called without the lock. A negative timeout means none.
+func (t *parkedThread) wait(timeout time.Duration) {
+	if timeout >= 0 {
+		t.timer.Reset(timeout)
+		defer t.timer.Stop()
 	}
-	e.news = false
-	if e.sleepers > 0 {
-		e.transport.EndSleep()
-	}
-	e.parked = slices.DeleteFunc(e.parked, func(p parked) bool {
-		if p.request != nil && !p.request.settled() {
-			return false
-		}
-		e.rouse(p)
-		return true
-	})
-}
-
-func (e *Engine) passOnDriving() {
-	if last := len(e.parked) - 1; last >= 0 && !e.driven {
-		e.rouse(e.parked[last])
-		e.parked = slices.Delete(e.parked, last, last+1)
-	}
-}
-
-func (e *Engine) rouse(p parked) {
-	e.blocked--
-	p.bed.bell <- struct{}{}
-}
-
-// A bed is where a parked thread waits.
-type bed struct {
-	bell  chan struct{}
-	alarm *time.Timer
-}
-
-func newBed() *bed { return &bed{make(chan struct{}, 1), time.NewTimer(time.Hour)} }
-
-func (b *bed) rest(timeout time.Duration) (roused bool) {
-	if timeout < 0 {
-		<-b.bell
-		return true
-	}
-	b.alarm.Reset(timeout)
-	defer b.alarm.Stop()
 	select {
-	case <-b.bell:
-		return true
-	case <-b.alarm.C:
-		return false
+	case <-t.resume:
+	case <-t.timer.C:
 	}
+}
+
+// remove follows wait, and reports whether nobody had resumed the thread.
+func (ts *parkedThreads) remove(t *parkedThread) (timedOut bool) {
+	if timedOut = !t.resumed; timedOut {
+		ts.waiting = slices.DeleteFunc(ts.waiting, func(other *parkedThread) bool { return other == t })
+	} else if len(t.resume) > 0 { // just as its time was up
+		<-t.resume
+	}
+	t.request, t.resumed, ts.spare = nil, false, append(ts.spare, t)
+	return timedOut
+}
+
+// resumeReady resumes the threads whose waits may be over, or all, and returns their number.
+func (ts *parkedThreads) resumeReady(all bool) int {
+	before := len(ts.waiting)
+	ts.waiting = slices.DeleteFunc(ts.waiting, func(t *parkedThread) bool {
+		ready := all || t.request == nil || t.request.waitIsOver()
+		if ready {
+			t.signal()
+		}
+		return ready
+	})
+	return before - len(ts.waiting)
+}
+
+// resumeOne reports whether there was one.
+func (ts *parkedThreads) resumeOne() bool {
+	last := len(ts.waiting) - 1
+	if last >= 0 {
+		ts.waiting[last].signal()
+		ts.waiting = ts.waiting[:last]
+	}
+	return last >= 0
+}
+
+func (t *parkedThread) signal() {
+	t.resumed = true
+	t.resume <- struct{}{}
 }

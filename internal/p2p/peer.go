@@ -1,8 +1,6 @@
 package p2p
 
 import (
-	"time"
-
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -17,7 +15,7 @@ type peer struct {
 	credit     credit
 	share      int // the share of our budget that the peer may fill
 
-	ended bool // an outsider whose job has ended
+	failed bool // see Fail
 
 	rendezvousSent, rendezvousReceived uint64 // bytes of offered messages
 	arrived                            uint64 // of those filled, as each piece comes
@@ -32,17 +30,10 @@ type peer struct {
 	queued     int           // the length of backlog
 	backlog    list[Request] // sends, in the order that MPI must keep
 	moving     list[Request] // data to supply or to fetch
-	stream     *Stream       // nil until the service has used it
+	port       *Port         // nil until the Extension has used it
 	busy       bool          // listed in Engine.busy
 
-	// Whether the peer needs a nudge.
-	needs   int // our requests that can't complete unless it makes progress
-	steps   int // those of them that are receives of an unattended task
-	wokenAt time.Duration
-	stalled bool // it had more to send than the link would take
-	stirred bool // something happened since the last round of nudges
-	woken   bool // and nothing has happened since
-	awaited bool // listed in Engine.awaited
+	wakeState
 }
 
 // A peerTable holds the active peers only. A small cache in front serves the usual few.
@@ -76,14 +67,14 @@ func (e *Engine) findPeer(id int) *peer {
 }
 
 func (e *Engine) meet(id int) *peer {
-	if e.HasEnded(id) {
-		return endedPeer(id)
+	if e.Failure(id) != nil {
+		return failedPeer(id)
 	}
 	link := e.transport.Link(id)
 	p := &peer{id: id, link: link, share: e.budget.firstShare}
-	if e.IsRemote(id) {
+	if id >= e.size { // it can't work out its first credit, so it is granted some for a few small messages
 		p.share = 0
-		defer e.welcome(p)
+		defer e.growShare(p, 4<<10)
 	}
 	p.zeroCopy, _ = link.(transport.ZeroCopySender)
 	_, p.shared = link.(transport.Neighbour)
@@ -99,8 +90,8 @@ func (e *Engine) meet(id int) *peer {
 
 // markBusy has every turn serve p until it is owed nothing.
 func (e *Engine) markBusy(p *peer) {
-	e.news = true
-	if !p.busy && !p.ended {
+	e.changed = true
+	if !p.busy && !p.failed {
 		p.busy = true
 		e.busy = append(e.busy, p)
 		e.await(p)
@@ -111,12 +102,12 @@ func (e *Engine) progressPeers() (progressed bool) {
 	kept := e.busy[:0]
 	for _, p := range e.busy { // serving a peer makes no other busy
 		if e.progressPeer(p) {
-			progressed, p.stirred = true, true
+			progressed, p.active = true, true
 		}
-		if p.busy = p.owesCredit || !p.owing.empty() || !p.backlog.empty() || !p.moving.empty() || p.owesStream(); p.busy {
+		if p.busy = p.owesCredit || !p.owing.empty() || !p.backlog.empty() || !p.moving.empty() || p.port.owes(); p.busy {
 			kept = append(kept, p)
 		} else {
-			progressed, e.news = true, true
+			progressed, e.changed = true, true
 		}
 	}
 	e.busy = kept
@@ -129,7 +120,7 @@ func (e *Engine) progressPeer(p *peer) (progressed bool) {
 	for r := p.backlog.first(); r != nil && e.announce(r); r = p.backlog.first() {
 		progressed = true
 	}
-	if p.owesStream() && p.stream.write() {
+	if p.port.write() {
 		progressed = true
 	}
 	if r := p.moving.first(); r != nil && e.move(r) {

@@ -6,13 +6,11 @@ import "github.com/highball-mpi/highball/internal/transport"
 func (e *Engine) progress() bool {
 	progressed := e.exchange()
 	if len(e.tasks.ready)|len(e.tasks.postponed) != 0 {
-		progressed = e.runTasks() || progressed
+		progressed = e.tasks.run(e.async.running) || progressed
 	}
 	if progressed {
-		e.turns++
-		if e.idlePolls > 0 {
-			e.endPolling()
-		}
+		e.progressCount++
+		e.stalls.EndPolling()
 	}
 	return progressed
 }
@@ -34,10 +32,9 @@ func (e *Engine) Progress() {
 		return
 	}
 	const pollsPerPause = 64
-	e.idlePolls++
-	if e.timePolling(); e.idlePolls%pollsPerPause == 0 && !e.bufferUnmatched() {
+	if e.stalls.PolledInVain()%pollsPerPause == 0 && !e.bufferUnmatched() {
 		e.transport.Yield()
-		e.yieldToIOTasks()
+		e.yieldToWorkers()
 	}
 }
 
@@ -45,8 +42,8 @@ func (e *Engine) Progress() {
 // peers keep busy may still depend on another that is silent.
 func (e *Engine) visit() {
 	const visitsPerWake = 64
-	if e.visits++; e.visits%visitsPerWake == 0 && len(e.awaited) > 0 {
-		e.wakeSilent(e.transport.Now())
+	if e.callerPasses++; e.callerPasses%visitsPerWake == 0 && len(e.awaited.peers) > 0 {
+		e.awaited.wakeSilent(e.transport.Now())
 	}
 }
 
@@ -63,21 +60,28 @@ func (e *Engine) Wait(r *Request) {
 	if r.stage == compound && r.Task != nil && r.Task.TakeOver != nil {
 		r.Task.TakeOver()
 	}
-	if r.stage != done && !e.spinOn(r) {
-		e.blockOn(r, func(s *Stall) { s.Requests = append(s.Requests, r) })
+	if r.stage != done {
+		e.WaitAmong(r, nil)
 	} else if len(e.tasks.postponed) > 0 { // see LockToPoll
 		e.Progress()
 	}
 }
 
 // WaitAmong is Wait for a call that will go on to wait for other requests. Should it take long,
-// others adds them to the stall's Also.
+// others, if not nil, adds them to the stall's Also.
 func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
-	if r.stage != done && !e.spinOn(r) {
-		e.blockOn(r, func(s *Stall) {
-			s.Requests = append(s.Requests, r)
-			others(s)
-		})
+	if r.stage == done {
+		return
+	}
+	var endWait func()
+	if e.observer != nil {
+		endWait = e.observeWait(e.peerOf(r))
+	}
+	if !e.spinOn(r) {
+		e.blockOn(r, others)
+	}
+	if endWait != nil {
+		endWait()
 	}
 }
 
@@ -94,7 +98,7 @@ func (e *Engine) spinOn(r *Request) bool {
 		if progressed := e.progress(); r.stage == done {
 			break
 		} else if !progressed {
-			if paused || e.ioTasks.running() {
+			if paused || e.workers.running > 0 {
 				break
 			}
 			e.transport.Pause(0, transport.Watch{})

@@ -19,10 +19,10 @@ func (e *Engine) Receive(r *Request, from int, env Envelope, buf datatype.Buffer
 		return
 	}
 	r.buf, r.env, r.stage, r.peer = buf, env, posted, nil
-	if e.IsRemote(from) && e.HasEnded(from) {
+	if cause := e.Failure(from); cause != nil {
 		task := r.Task
 		r.Task = nil // it hears only of what completes later
-		e.desertReceive(r)
+		e.orphan(r, cause)
 		r.Task = task
 		return
 	}
@@ -66,7 +66,7 @@ func (e *Engine) ReceiveMatched(r *Request, m *Message, buf datatype.Buffer) {
 	case from == nil:
 		e.handOver(m.partner, r)
 		e.spare.put(m)
-	case from.ended:
+	case from.failed:
 		e.failReceive(r)
 	default:
 		e.startReceiving(r, m.sendID, e.accept(r, from, m.env, m.signature, m.size), m.address)
@@ -131,12 +131,12 @@ func (e *Engine) holdRTS(m *Message, mayBuffer bool) {
 
 func (e *Engine) file(m *Message) {
 	e.unexpected.add(m)
-	e.news = true
+	e.changed = true
 	if e.Revoked(m.env.Context) {
 		e.discard(m)
 	} else if len(e.onArrival) > 0 {
 		if t := e.onArrival[m.env.Context]; t != nil {
-			e.schedule(t)
+			e.tasks.schedule(t)
 		}
 	}
 }

@@ -56,15 +56,15 @@ const (
 	receiving       // a receive whose data is on its way
 	compound        // something else, which a task or the service will Complete
 	external        // the program's own work, which it will Complete
-	deserted        // unmatched for good, as the peer's job has ended; see desert
+	orphaned        // unmatched for good, as its peer has failed; see failures
 	done
 )
 
 // Done reports whether the request is complete.
 func (r *Request) Done() bool { return r.stage == done }
 
-// settled reports whether a wait for r is over.
-func (r *Request) settled() bool { return r.stage >= deserted }
+// waitIsOver reports whether a wait for r is over.
+func (r *Request) waitIsOver() bool { return r.stage >= orphaned }
 
 // A flag is a fact about a request that only rare paths look at.
 type flag uint8
@@ -105,18 +105,18 @@ func (e *Engine) Completions() uint64 { return e.completions }
 func (e *Engine) Complete(r *Request) {
 	r.stage = done
 	r.buf = datatype.At(nil, r.buf.Count, datatype.Byte) // a pooled request must not keep its last buffer or datatype alive
-	e.news = true
+	e.changed = true
 	e.completions++
 	if r.Task != nil {
-		e.schedule(r.Task)
+		e.tasks.schedule(r.Task)
 	}
 }
 
 // accept fills in the status of a receive that has matched a message of this size, and
 // returns how much of the message fits.
 func (e *Engine) accept(r *Request, from *peer, env Envelope, signature Signature, size int) int {
-	if e.recorder != nil {
-		e.recorder.Received(e.messageOf(from, env, signature, size))
+	if e.observer != nil {
+		e.observer.Matched(e.traced(from, env, signature, size))
 	}
 	if r.Signature != 0 && signature != r.Signature {
 		r.Status = Status{Source: env.Source, Tag: env.Tag, Err: SignatureMismatch{signature}}

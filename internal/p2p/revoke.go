@@ -7,9 +7,9 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
-// Nothing matches in a context that has been revoked. Its receives fail, its offers are recalled by
-// their senders and then fail, and its messages are dropped, also those that come later. A transfer
-// that has matched runs to its end, since the peer may be copying to or from its buffer.
+// Nothing matches in a context that has been revoked. Its unmatched requests are cancelled, and fail;
+// its messages are dropped, also those that come later. A rendezvous that has matched runs to its end,
+// since the peer may be copying to or from its buffer.
 
 // RevokedTogether is how many neighbouring contexts, from a multiple of it, share their fate.
 const RevokedTogether = 8
@@ -30,10 +30,10 @@ func (e *Engine) Revoked(context uint64) bool {
 	return e.revoked != nil && e.revoked[context/RevokedTogether]
 }
 
-// Revoke revokes a context here, and owes each of the peers the news. It neither sends nor waits.
+// Revoke revokes a context here, and owes each of the peers a frame that says so. It neither sends nor waits.
 func (e *Engine) Revoke(context uint64, peers ...int) {
 	for _, id := range peers {
-		if id != e.self && !e.HasEnded(id) {
+		if id != e.self && e.Failure(id) == nil {
 			e.owe(&Request{stage: compound, peer: e.peer(id), env: Envelope{Context: context}}, owesRevocation)
 		}
 	}
@@ -43,10 +43,10 @@ func (e *Engine) Revoke(context uint64, peers ...int) {
 	if e.revoked == nil {
 		e.revoked = map[uint64]bool{}
 	}
-	e.revoked[context/RevokedTogether], e.news = true, true
-	for _, r := range slices.AppendSeq(slices.Collect(e.openRequests), e.deserted.all) {
+	e.revoked[context/RevokedTogether], e.changed = true, true
+	for _, r := range slices.AppendSeq(slices.Collect(e.View().Requests), e.failures.orphans.all) {
 		if e.Revoked(r.env.Context) {
-			e.revokeRequest(r)
+			e.cancel(r)
 		}
 	}
 	for _, m := range slices.Collect(e.unexpected.exact.all) {
@@ -59,27 +59,9 @@ func (e *Engine) Revoke(context uint64, peers ...int) {
 	}
 }
 
-func (e *Engine) revokeRequest(r *Request) {
-	switch {
-	case r.stage == posted:
-		e.posted.remove(r)
-		e.forgetPosted(r)
-		r.Status = revokedStatus()
-		e.Complete(r)
-	case r.stage == deserted:
-		e.deserted.remove(&r.place)
-		r.Status = revokedStatus()
-		e.Complete(r)
-	case r.stage != rtsSent || r.peer == nil:
-		e.Cancel(r)
-	case r.debt == noDebt: // Cancel would write the recall at once
-		e.owe(r, owesCancel)
-	}
-}
-
 func revokedStatus() Status { return Status{Source: AnySource, Tag: AnyTag, Err: ErrRevoked()} }
 
-// discard drops an unexpected message. An offer stays for its sender to recall, but is not drawn in.
+// discard drops an unexpected message. An RTS stays for its sender to cancel, but its data is not fetched.
 func (e *Engine) discard(m *Message) {
 	if m.form == withSender {
 		if m.bufferPlace.next != nil {

@@ -2,6 +2,7 @@ package p2p
 
 import (
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // A Mode says when a send may complete.
@@ -26,10 +27,18 @@ func (e *Engine) TrySendSigned(to int, env Envelope, signature Signature, buf da
 	}
 	p, size := e.peer(to), buf.Size()
 	p.signatures |= signature
-	if e.recorder != nil {
-		return e.trySendRecorded(p, env, signature, &buf)
+	if !p.takesEager(size) {
+		return false
 	}
-	return p.takesEager(size) && p.sendEager(env, signature, &buf, size)
+	h, payload := p.link.Reserve(size, size)
+	if h == nil {
+		return false
+	}
+	if e.observer != nil {
+		e.observeSend(p, env, signature, size)
+	}
+	p.writeEager(h, payload, env, signature, &buf)
+	return true
 }
 
 func (p *peer) takesEager(size int) bool {
@@ -47,24 +56,28 @@ func (e *Engine) Send(r *Request, to int, env Envelope, buf datatype.Buffer, mod
 		r.stage = done
 		return
 	}
-	if e.recorder != nil {
-		e.recordSend(e.recorder.Now(), to, env, r.Signature, buf.Size())
-	}
 	task := r.Task
 	r.Task = nil // it hears only of what completes later
 	r.buf, r.env, r.mode, r.stage, r.peer = buf, env, mode, queued, nil
 	e.openSends++
-	if to == e.self {
+	if to != e.self {
+		r.peer = e.peer(to)
+	}
+	if e.observer != nil {
+		e.observeSend(r.peer, env, r.Signature, buf.Size())
+	}
+	if r.peer == nil {
 		e.sendToSelf(r)
 	} else {
-		e.sendToPeer(r, e.peer(to))
+		e.sendToPeer(r, r.peer)
 	}
 	r.Task = task
 }
 
 func (e *Engine) sendToPeer(r *Request, p *peer) {
-	if r.peer = p; p.ended {
-		e.desertSend(r)
+	if p.failed {
+		e.closeSend(r)
+		e.orphan(r, e.Failure(p.id))
 		return
 	}
 	if size := r.buf.Size(); !p.backlog.empty() || size <= p.eagerLimit && !p.hasCredit(size) {
@@ -87,16 +100,12 @@ func (p *peer) leaveBacklog(r *Request) {
 	p.queued--
 }
 
-func (p *peer) sendEager(env Envelope, signature Signature, buf *datatype.Buffer, size int) bool {
-	h, payload := p.link.Reserve(size, size)
-	if h == nil {
-		return false
-	}
+// writeEager fills in and sends a frame that has been reserved.
+func (p *peer) writeEager(h *transport.Header, payload []byte, env Envelope, signature Signature, buf *datatype.Buffer) {
 	setEnvelope(h, frameEager, env, uint32(signature))
 	buf.Pack(payload, 0)
 	p.commit()
-	p.credit.spent += charge(size)
-	return true
+	p.credit.spent += charge(len(payload))
 }
 
 // announce writes the first frame of the send at the head of its backlog, if there is room.
@@ -110,9 +119,11 @@ func (e *Engine) announce(r *Request) bool {
 	case !p.hasCredit(o.size):
 		o.reason = noCredit
 	default:
-		if !p.sendEager(r.env, r.Signature, &r.buf, o.size) {
+		h, payload := p.link.Reserve(o.size, o.size)
+		if h == nil {
 			return false
 		}
+		p.writeEager(h, payload, r.env, r.Signature, &r.buf)
 		p.leaveBacklog(r)
 		e.completeSend(r)
 		return true

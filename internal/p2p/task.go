@@ -1,14 +1,12 @@
 package p2p
 
-import (
-	"sync/atomic"
-)
+import "sync/atomic"
 
 // A Task is work that goes on as its requests complete, such as a collective's schedule.
 type Task struct {
 	// Advance is called after a request of the task completes, unless it did so within the
-	// call that started it. It runs under the lock, never within itself, and perhaps in the
-	// background. It may start requests, and on a caller's thread it may unlock the engine
+	// call that started it. It runs under the lock, never within itself, and perhaps in asynchronous
+	// progress. It may start requests, and on a caller's thread it may unlock the engine
 	// around user code.
 	Advance func()
 
@@ -32,70 +30,32 @@ type taskQueue struct {
 	ready     []*Task
 	running   int
 	next      int     // the first of ready that has not run
-	postponed []*Task // until a caller's thread makes a turn
+	postponed []*Task // until a caller's thread makes progress
 
 	anyPostponed atomic.Bool // for those who do not hold the lock
 }
 
-func (e *Engine) schedule(t *Task) {
+func (q *taskQueue) schedule(t *Task) {
 	switch {
 	case t.running:
 		t.again = true
 	case !t.queued:
 		t.queued = true
-		e.tasks.ready = append(e.tasks.ready, t)
+		q.ready = append(q.ready, t)
 	}
 }
 
-// InAsyncProgress reports whether this is the background goroutine, which runs no user code.
-func (e *Engine) InAsyncProgress() bool { return e.async }
-
-// Postpone has t advanced again at the next turn on a caller's thread.
-func (e *Engine) Postpone(t *Task) {
-	if t.postponed {
-		return
-	}
-	t.postponed = true
-	e.tasks.postponed = append(e.tasks.postponed, t)
-	e.news = true
-	e.publishPostponed()
-}
-
-// NeedsCaller reports whether a task waits for a turn on a caller's thread. It needs no lock, so
-// that a call which otherwise makes no turn can ask.
-func (e *Engine) NeedsCaller() bool { return e.tasks.anyPostponed.Load() }
-
-// RunPostponed is for a call that need not make a turn, and that a program may loop on until a peer
-// acts: the peer may be waiting for a postponed task. It takes the lock itself, and only when one waits.
-func (e *Engine) RunPostponed() {
-	if e.NeedsCaller() {
-		e.progressLocking()
-	}
-}
-
-// progressLocking stands apart so that RunPostponed is inlined.
-func (e *Engine) progressLocking() {
-	e.Lock()
-	e.Progress()
-	e.Unlock()
-}
-
-func (e *Engine) publishPostponed() {
-	e.tasks.anyPostponed.Store(len(e.tasks.postponed) > 0)
-}
-
-// runTasks keeps its place in the engine, since another thread may come in while a task has
+// run keeps its place in the queue itself, since another thread may come in while a task has
 // the lock released.
-func (e *Engine) runTasks() (ran bool) {
-	q := &e.tasks
-	if !e.async && len(q.postponed) > 0 {
+func (q *taskQueue) run(async bool) (ran bool) {
+	if !async && len(q.postponed) > 0 {
 		for _, t := range q.postponed {
 			t.postponed = false
-			e.schedule(t)
+			q.schedule(t)
 		}
 		clear(q.postponed)
 		q.postponed = q.postponed[:0]
-		e.publishPostponed()
+		q.anyPostponed.Store(false)
 	}
 	for q.next < len(q.ready) {
 		t := q.ready[q.next]
@@ -108,9 +68,48 @@ func (e *Engine) runTasks() (ran bool) {
 		t.running, ran = false, true
 		if t.again {
 			t.again = false
-			e.schedule(t)
+			q.schedule(t)
 		}
 	}
 	q.ready, q.next = q.ready[:0], 0
 	return ran
+}
+
+// Postpone has t advanced again when a caller's thread next makes progress.
+func (e *Engine) Postpone(t *Task) {
+	if q := &e.tasks; !t.postponed {
+		t.postponed, q.postponed, e.changed = true, append(q.postponed, t), true
+		q.anyPostponed.Store(true)
+	}
+}
+
+// NeedsCaller reports whether a task is postponed. It needs no lock, so that a call which otherwise
+// makes no progress can ask.
+func (e *Engine) NeedsCaller() bool { return e.tasks.anyPostponed.Load() }
+
+// RunPostponed is for a call that need not make progress, and that a program may loop on until a peer
+// acts: the peer may be waiting for a postponed task. It takes the lock itself, and only if there is one.
+func (e *Engine) RunPostponed() {
+	if e.NeedsCaller() {
+		lockAndProgress(e)
+	}
+}
+
+// lockAndProgress stands apart so that RunPostponed is inlined.
+func lockAndProgress(e *Engine) {
+	e.Lock()
+	e.Progress()
+	e.Unlock()
+}
+
+// OnArrival has t advanced whenever a message in this context finds no receive; nil ends that.
+func (e *Engine) OnArrival(context uint64, t *Task) {
+	if t == nil {
+		delete(e.onArrival, context)
+		return
+	}
+	if e.onArrival == nil {
+		e.onArrival = map[uint64]*Task{}
+	}
+	e.onArrival[context] = t
 }

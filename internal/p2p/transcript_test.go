@@ -116,7 +116,7 @@ func (s *transcript) run(c command) {
 		r.owner.call(func() { r.owner.engine.Cancel(&r.Request) })
 	case "wait":
 		r := s.request(c)
-		if !r.Done() && !r.Deserted() {
+		if !r.Done() && !r.Orphaned() {
 			c.Fatalf(c.t, "the wait for %s would block", r.name)
 		}
 		r.owner.call(func() { r.owner.engine.Wait(&r.Request) })
@@ -156,9 +156,9 @@ func (r *scriptedRank) run(c command) {
 	case "idle":
 		r.idle(time.Duration(c.number("ms", 0)) * time.Millisecond)
 	case "state":
-		g := e.Gauges()
-		r.logf("posted=%d unexpected=%d held=%d budget=%d", g.Posted, g.Unexpected, g.UnexpectedBytes, g.Budget)
-		for _, p := range e.Inspect().Peers {
+		g := e.View().Gauges()
+		r.logf("posted=%d unexpected=%d held=%d budget=%d", g.Posted, g.Unexpected, g.Budget.Held, g.Budget.Limit)
+		for _, p := range slices.SortedFunc(e.View().Peers, func(a, b PeerState) int { return a.ID - b.ID }) {
 			r.logf("peer %d: credit=%d window=%d", p.ID, p.Credit, p.Share)
 		}
 	case "relieve":
@@ -167,7 +167,7 @@ func (r *scriptedRank) run(c command) {
 		e.Revoke(uint64(c.number("context", 0)), r.process(c.number("tell", 0)))
 	case "job-ended":
 		gone := r.ranks[c.number("of", 0)]
-		e.Forget(r.process(gone.rank), 1, func(sink transport.Sink) {
+		e.Fail(r.process(gone.rank), 1, mpierr.New(mpierr.ProcAborted, "its job has ended"), func(sink transport.Sink) {
 			w := gone.wires[r.rank]
 			w.arrived = len(w.frames)
 			r.Poll(sink)

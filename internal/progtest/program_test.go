@@ -45,12 +45,12 @@ func simulate(t *testing.T, setup p2ptest.Setup, program *Program) sim.Counts {
 			t.Error(err)
 		}
 		e.Lock()
-		g := e.Gauges()
+		g := e.View().Gauges()
 		e.Unlock()
-		if g.UnexpectedPeak > uint64(setup.UnexpectedLimit) {
-			t.Errorf("rank %d held %d bytes of a budget of %d", e.Self(), g.UnexpectedPeak, setup.UnexpectedLimit)
+		if g.Budget.Peak > setup.UnexpectedLimit {
+			t.Errorf("rank %d held %d bytes of a budget of %d", e.Self(), g.Budget.Peak, setup.UnexpectedLimit)
 		}
-		if g.Unexpected+g.UnexpectedBytes+g.Posted+g.OpenSends+g.StarvedSends > 0 {
+		if g.Unexpected+uint64(g.Budget.Held)+g.Posted+g.OpenSends+g.StarvedSends > 0 {
 			t.Errorf("rank %d is left with %+v", e.Self(), g)
 		}
 	})

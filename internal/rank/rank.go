@@ -176,7 +176,11 @@ func (r *Rank) assemble(size int, machine coll.Machine, host shm.Config, network
 	for _, network := range networks {
 		r.transport.Add(network, secret)
 	}
-	r.engine = p2p.New(r.transport, p2p.Config{Self: host.Self, Size: size, UnexpectedLimit: r.Params.UnexpectedLimit, EagerLimit: max(1, r.Params.EagerLimit), Recorder: r.recorder})
+	config := p2p.Config{Self: host.Self, Size: size, UnexpectedLimit: r.Params.UnexpectedLimit, EagerLimit: max(1, r.Params.EagerLimit)}
+	if r.recorder != nil {
+		config.Observer = r.recorder
+	}
+	r.engine = p2p.New(r.transport, config)
 	rma.NewService(r.engine, hostKey(host), host.Namespace)
 	r.Process = comm.NewProcess(r.engine, size, machine)
 	r.served = make(chan struct{})
@@ -199,7 +203,7 @@ func (r *Rank) Finalize() error {
 func (r *Rank) Gauges() p2p.Gauges {
 	r.engine.Lock()
 	defer r.engine.Unlock()
-	return r.engine.Gauges()
+	return r.engine.View().Gauges()
 }
 
 // Leave leaves the job, once the process is finalized.

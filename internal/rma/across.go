@@ -42,7 +42,7 @@ func (w *Window) applyAcross(t *transfer, to *target, c *connection) bool {
 	if t.atomic() && (!c.idle() || !t.element.Dense()) || !t.hasLongRuns() || w.flavor == Dynamic && !to.lists(t) {
 		return false
 	}
-	link := c.stream.Link()
+	link := c.port.Link()
 	if !t.atomic() {
 		peer := &w.service.peer
 		t.copy(peer.open(link).At(to.address+t.offset, t.at.Count, t.at.Type))

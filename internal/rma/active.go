@@ -9,6 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/p2p/stall"
 )
 
 // This file has the epochs in which the target takes part.
@@ -59,13 +60,13 @@ func (w *Window) Start(targets *group.Group, assert Assertion) error {
 		}
 		w.setEpoch(epochStart)
 		if assert&NoCheck == 0 {
-			w.collect(ranks, w.posts, p2p.PendingExposure)
+			err = w.collect(ranks, w.posts, stall.Exposure)
 		}
 		w.access = ranks
 		for _, rank := range ranks {
 			w.setOpen(rank, 1)
 		}
-		return nil
+		return err
 	})
 }
 
@@ -106,9 +107,9 @@ func (w *Window) Wait() error {
 		if !w.exposed {
 			return errNotExposed()
 		}
-		w.collect(w.exposure, w.completions, p2p.PendingCompletion)
+		err := w.collect(w.exposure, w.completions, stall.Completion)
 		w.exposed = false
-		return nil
+		return err
 	})
 	w.poll()
 	return err
@@ -122,10 +123,10 @@ func (w *Window) Test() (ended bool, err error) {
 		}
 		w.engine.Progress()
 		if ended = !slices.ContainsFunc(w.exposure, func(rank int) bool { return w.completions[rank] == 0 }); ended {
-			w.collect(w.exposure, w.completions, p2p.PendingCompletion)
+			_ = w.collect(w.exposure, w.completions, stall.Completion) // which need not wait
 			w.exposed = false
-		} else if w.engine.PollingInVain() {
-			w.engine.NotePoll(w.describeMissing(w.exposure, w.completions, p2p.PendingCompletion))
+		} else {
+			w.engine.NotePoll(w.describeMissing(w.exposure, w.completions, stall.Completion))
 		}
 		return nil
 	})
@@ -158,7 +159,7 @@ func (w *Window) notify(ranks []int, kind recordKind, own tally) {
 		}
 		c := w.connectionTo(rank)
 		c.add(header{kind: kind, window: w.id}, 0)
-		c.stream.Push()
+		c.push()
 	}
 	for _, rank := range ranks {
 		if rank != w.rank {
@@ -168,22 +169,25 @@ func (w *Window) notify(ranks []int, kind recordKind, own tally) {
 }
 
 // collect waits for a notice from each rank, and uses them up.
-func (w *Window) collect(ranks []int, notices tally, kind p2p.PendingKind) {
+func (w *Window) collect(ranks []int, notices tally, kind stall.Kind) error {
 	next := 0
-	w.engine.WaitFor(func() bool {
+	err := w.engine.WaitFor(func() bool {
 		for next < len(ranks) && notices[ranks[next]] > 0 {
 			next++
 		}
 		return next == len(ranks)
 	}, w.describeMissing(ranks, notices, kind))
 	for _, rank := range ranks {
-		notices.remove(rank)
+		if notices[rank] > 0 { // as all are, unless a rank has failed
+			notices.remove(rank)
+		}
 	}
+	return err
 }
 
-func (w *Window) describeMissing(ranks []int, notices tally, kind p2p.PendingKind) func(*p2p.Stall) {
+func (w *Window) describeMissing(ranks []int, notices tally, kind stall.Kind) func(*p2p.Stall) {
 	return func(s *p2p.Stall) {
-		s.Needs = func() (missing []p2p.Pending) {
+		s.Needs = func() (missing []stall.Need) {
 			for _, rank := range ranks {
 				if notices[rank] == 0 {
 					missing = append(missing, w.pending(kind, rank))
@@ -194,6 +198,6 @@ func (w *Window) describeMissing(ranks []int, notices tally, kind p2p.PendingKin
 	}
 }
 
-func (w *Window) pending(kind p2p.PendingKind, rank int) p2p.Pending {
-	return p2p.Pending{Kind: kind, Peer: w.group.Process(rank), Envelope: p2p.Envelope{Context: w.id}}
+func (w *Window) pending(kind stall.Kind, rank int) stall.Need {
+	return stall.Need{Kind: kind, Peer: w.group.Process(rank), Context: w.id}
 }

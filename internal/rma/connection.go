@@ -12,7 +12,7 @@ import (
 // is both an origin and a target.
 type connection struct {
 	service *Service
-	stream  *p2p.Stream
+	port    *p2p.Port
 	listed  bool // in Service.active
 
 	out     []byte // records, of which the first written bytes have gone
@@ -62,10 +62,12 @@ func (c *connection) issue(t *transfer) {
 	}
 	lone := c.idle()
 	c.queue.push(*t)
-	if c.encode(); lone || c.unsent() >= batchBytes {
-		c.stream.Push()
+	if err := c.service.engine.Failure(c.port.Peer()); err != nil {
+		c.Fail(err)
+	} else if c.encode(); lone || c.unsent() >= batchBytes {
+		c.push()
 	} else {
-		c.stream.Owe()
+		c.port.Owe()
 	}
 }
 
@@ -115,7 +117,7 @@ func (c *connection) encodePiece(t *transfer) {
 
 func (c *connection) charge(h header) {
 	if c.issued == c.acknowledged && h.charge() > 0 {
-		c.stream.Expect()
+		c.port.Expect()
 	}
 	c.issued += h.charge()
 }
@@ -138,27 +140,7 @@ func (c *connection) add(h header, body int) []byte {
 // sendControl has a record with no body written by the next round of progress. It may overtake queued transfers.
 func (c *connection) sendControl(kind recordKind, w *Window, value uint64) {
 	c.add(header{kind: kind, window: w.id, value: value}, 0)
-	c.stream.Owe()
-}
-
-// Output is for the engine.
-func (c *connection) Output() []byte {
-	if c.reported != c.applied {
-		c.reported = c.applied
-		c.add(header{kind: recordAcknowledge, value: c.applied}, 0)
-	}
-	c.encode()
-	return c.out[c.written:]
-}
-
-// Written is for the engine.
-func (c *connection) Written(n int) {
-	c.written += n
-	c.gone += uint64(n)
-	if c.written >= c.unsent() {
-		c.out, c.written = c.out[:copy(c.out, c.out[c.written:])], 0
-	}
-	c.service.engine.Interrupt()
+	c.port.Owe()
 }
 
 // shrink gives up long buffers that hold nothing, or memory would follow the number of peers.
@@ -173,39 +155,13 @@ func (c *connection) shrink() {
 	c.fetches.shrink()
 }
 
-// Take is for the engine.
-func (c *connection) Take(data []byte) {
-	c.service.touch(c)
-	for len(data) > 0 {
-		if len(c.partial) == 0 && len(data) >= headerSize && lengthOf(data) <= len(data) {
-			length := lengthOf(data)
-			c.takeRecord(data[:length])
-			data = data[length:]
-			continue
-		}
-		wanted := headerSize
-		if len(c.partial) >= headerSize {
-			wanted = lengthOf(c.partial)
-		}
-		n := min(wanted-len(c.partial), len(data))
-		c.partial, data = append(c.partial, data[:n]...), data[n:]
-		if len(c.partial) >= headerSize && len(c.partial) == lengthOf(c.partial) {
-			c.takeRecord(c.partial)
-			c.partial = c.partial[:0]
-		}
-	}
-	if c.reported != c.applied || c.queue.len() > 0 {
-		c.stream.Owe()
-	}
-}
-
 func (c *connection) takeRecord(record []byte) {
 	h, body := headerOf(record), record[headerSize:]
 	c.applied += h.charge()
 	switch h.kind {
 	case recordAcknowledge:
 		if c.acknowledged = h.value; c.acknowledged == c.issued {
-			c.stream.Receive()
+			c.port.Answered()
 		}
 	case recordData:
 		f := c.fetches.first()
@@ -240,7 +196,7 @@ func (c *connection) takeRefusal(h header, offset int) {
 	if w == nil {
 		return
 	}
-	err := errUnattached(w.group.Rank(c.stream.Peer()), offset, int(h.value))
+	err := errUnattached(w.group.Rank(c.port.Peer()), offset, int(h.value))
 	fetches := h.flags&flagFetches != 0
 	if w.failure == nil && (!fetches || c.fetches.first().request == nil) {
 		w.failure = err
@@ -271,18 +227,4 @@ func (c *connection) flush(reach completion) {
 func (c *connection) awaitEncoded() {
 	goal := c.encoded + uint64(c.queue.len())
 	c.await(func() bool { return c.encoded >= goal })
-}
-
-// awaitWritten sees the output onto the link, so that it arrives whatever the program does next.
-func (c *connection) awaitWritten() {
-	goal := c.gone + uint64(c.unsent())
-	c.await(func() bool { return c.gone >= goal })
-}
-
-// await is for what needs nothing of the peer's program, and so is never part of a deadlock.
-func (c *connection) await(finished func() bool) {
-	if !finished() {
-		c.stream.Push()
-		c.stream.Wait(finished)
-	}
 }

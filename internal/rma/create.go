@@ -69,7 +69,7 @@ func New(parent *comm.Comm, plan Plan) (*Window, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := c.Engine().Service().(*Service)
+	s := c.Engine().Extension().(*Service)
 	w := &Window{
 		service: s, engine: s.engine, comm: c, group: c.Group(), id: c.ID(), rank: c.Rank(), size: c.Size(), flavor: plan.Flavor,
 		credit: creditFor(c.Size()), mapped: plan.Flavor == Allocated || plan.Flavor == Shared,

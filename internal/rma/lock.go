@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/p2p/stall"
 )
 
 // A ticketLock is one rank's lock for MPI_Win_lock: a ticket lock for readers and writers, after
@@ -47,7 +48,7 @@ func bit(set bool) uint64 {
 
 // A ticket is this rank's request for one target's lock.
 type ticket struct {
-	p2p.Ticket
+	stall.Ticket
 	state ticketState
 }
 
@@ -70,8 +71,8 @@ type waiter struct {
 	exclusive bool
 }
 
-func (w *Window) describeTicket(rank int) p2p.Pending {
-	p := w.pending(p2p.PendingLock, rank)
+func (w *Window) describeTicket(rank int) stall.Need {
+	p := w.pending(stall.Lock, rank)
 	p.Ticket = w.tickets[rank].Ticket
 	return p
 }
@@ -86,7 +87,7 @@ func (w *Window) acquire(rank int, exclusive bool) {
 	case state != undrawn:
 	case t != nil:
 		k := t.draw(exclusive)
-		c := ticket{p2p.Ticket{Exclusive: exclusive, Placed: true, Turn: k.turn()}, awaited}
+		c := ticket{stall.Ticket{Exclusive: exclusive, Placed: true, Turn: k.turn()}, awaited}
 		if !t.grants(k, exclusive) {
 			w.tickets[rank] = c
 			w.awaitTicket(rank, func() bool { return w.grantsOrWatch(t, k, exclusive) })
@@ -95,25 +96,28 @@ func (w *Window) acquire(rank int, exclusive bool) {
 		c.state = held
 		w.tickets[rank] = c
 	default:
-		w.tickets[rank] = ticket{p2p.Ticket{Exclusive: exclusive}, awaited}
+		w.tickets[rank] = ticket{stall.Ticket{Exclusive: exclusive}, awaited}
 		c := w.connectionTo(rank)
 		c.sendControl(recordLock, w, bit(exclusive))
-		c.stream.Push()
-		c.stream.Expect()
+		c.push()
+		c.port.Expect()
 		w.awaitTicket(rank, settled)
-		c.stream.Receive()
+		c.port.Answered()
 	}
 }
 
 func (w *Window) awaitTicket(rank int, granted func() bool) {
-	w.engine.WaitFor(granted, func(s *p2p.Stall) {
-		s.Needs = func() []p2p.Pending {
+	err := w.engine.WaitFor(granted, func(s *p2p.Stall) {
+		s.Needs = func() []stall.Need {
 			if w.tickets[rank].state != awaited {
 				return nil
 			}
-			return []p2p.Pending{w.describeTicket(rank)}
+			return []stall.Need{w.describeTicket(rank)}
 		}
 	})
+	if err != nil { // the target has failed, so there is nothing to unlock; the unlock gives the error
+		w.tickets[rank], w.failure = ticket{state: assumed}, err
+	}
 }
 
 // grantsOrWatch reports whether a ticket's turn has come. If not, the next release will say so.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/comm"
-	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/p2p/stall"
 )
 
 // This file has the epochs in which the target takes no part.
@@ -30,7 +30,7 @@ func (w *Window) Lock(rank int, exclusive bool, assert Assertion) error {
 			return errSync("this process has locked rank %d already", rank)
 		}
 		if assert&NoCheck != 0 {
-			w.tickets[rank] = ticket{p2p.Ticket{Exclusive: exclusive}, assumed}
+			w.tickets[rank] = ticket{stall.Ticket{Exclusive: exclusive}, assumed}
 		} else {
 			w.acquire(rank, exclusive)
 		}
@@ -80,7 +80,7 @@ func (w *Window) giveUp(rank int) {
 		}
 		woken := w.release(t, c.Exclusive)
 		for _, waiter := range woken {
-			waiter.stream.Push()
+			waiter.push()
 		}
 		for _, waiter := range woken {
 			waiter.awaitWritten()
@@ -90,7 +90,7 @@ func (w *Window) giveUp(rank int) {
 		connection := w.connectionTo(rank)
 		connection.awaitEncoded()
 		connection.sendControl(recordUnlock, w, bit(c.Exclusive))
-		connection.stream.Push()
+		connection.push()
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/p2p/stall"
 )
 
 // A Service is one process's side of all its windows.
@@ -31,17 +32,17 @@ func NewService(e *p2p.Engine, host uint64, sockets ownsocket.Namespace) *Servic
 	s := &Service{engine: e, host: host, sockets: sockets, windows: map[uint64]*Window{}, strictOvercommit: sync.OnceValue(overcommitIsStrict)}
 	s.oversubscribed = e.Host() != nil && e.Host().Oversubscribed()
 	s.scratch.New = func() any { return new(scratch) }
-	e.SetService(s)
+	e.SetExtension(s)
 	return s
 }
 
-// Meet is for the engine.
-func (s *Service) Meet(stream *p2p.Stream) p2p.Correspondent {
-	return &connection{service: s, stream: stream}
+// Open is for the engine.
+func (s *Service) Open(port *p2p.Port) p2p.Handler {
+	return &connection{service: s, port: port}
 }
 
 func (s *Service) connectionTo(process int) *connection {
-	return s.engine.Correspondent(process).(*connection)
+	return s.engine.Handler(process).(*connection)
 }
 
 // flushAll waits for every connection, those of other windows too: no operation waits for an epoch,
@@ -59,27 +60,21 @@ func (s *Service) flushAll(reach completion) {
 	})
 }
 
-// Inspect is for the engine.
-func (s *Service) Inspect(in *p2p.Inspection) {
+// HeldLocks returns the locks that an engine's process holds, and whether it has any window. It needs the engine's lock.
+func HeldLocks(e *p2p.Engine) (locks []stall.Need, hasWindows bool) {
+	s, ok := e.Extension().(*Service)
+	if !ok {
+		return nil, false
+	}
 	for _, id := range slices.Sorted(maps.Keys(s.windows)) {
 		w := s.windows[id]
 		for _, rank := range slices.Sorted(maps.Keys(w.tickets)) {
 			if w.tickets[rank].state == held {
-				in.Locks = append(in.Locks, w.describeTicket(rank))
+				locks = append(locks, w.describeTicket(rank))
 			}
 		}
 	}
-	// A loop may be watching a window's memory as well as what it polls, and nothing shows that.
-	for i := range in.Waits {
-		if wait := &in.Waits[i]; wait.Polling && len(s.windows) > 0 && !testsExposure(wait) {
-			wait.Open = true
-		}
-	}
-}
-
-// testsExposure reports whether a loop polls for nothing but the end of an exposure epoch.
-func testsExposure(wait *p2p.InspectedWait) bool {
-	return len(wait.Alternatives) == 1 && len(wait.Alternatives[0]) > 0 && wait.Alternatives[0][0].Kind == p2p.PendingCompletion
+	return locks, len(s.windows) > 0
 }
 
 // touch notes that a connection is in use. Only the last few keep their long buffers.

@@ -69,7 +69,7 @@ func (w *Window) exposes(offset, length int) bool {
 }
 
 func (w *Window) takeControl(c *connection, h header) {
-	rank := w.group.Rank(c.stream.Peer())
+	rank := w.group.Rank(c.port.Peer())
 	switch h.kind {
 	case recordLock:
 		w.takeLockRequest(c, h.value != 0)

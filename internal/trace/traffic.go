@@ -2,7 +2,6 @@ package trace
 
 import (
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -39,28 +38,21 @@ func (r *Recorder) Rail(name string) *uint64 {
 	return &r.rails[r.railCount-1].sent
 }
 
-// Now is the package's Now, but quicker.
-func (r *Recorder) Now() time.Duration {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.now()
-}
-
 // Shared counts bytes that go through shared memory.
 func (r *Recorder) Shared(bytes int) { atomic.AddUint64(r.shared, uint64(bytes)) }
 
-// Sent notes a message whose send began at the given time.
-func (r *Recorder) Sent(at time.Duration, m Message, throughMemory bool) {
-	if throughMemory {
+// Sent notes a message that is about to be sent.
+func (r *Recorder) Sent(m Message, sharedMemory bool) {
+	if sharedMemory {
 		r.Shared(m.Bytes)
 	}
-	r.note(Send, at, m)
+	r.note(Send, m)
 }
 
-// Received notes that a message has met its receive.
-func (r *Recorder) Received(m Message) {
+// Matched notes that a message has met its receive.
+func (r *Recorder) Matched(m Message) {
 	r.endPolling(m.Peer)
-	r.note(Receive, r.Now(), m)
+	r.note(Receive, m)
 }
 
 // Cancelled strikes out the latest send of such a message, which would else get the next one's arrow.
@@ -75,13 +67,14 @@ func (r *Recorder) Cancelled(m Message) {
 	}
 }
 
-func (r *Recorder) note(kind Kind, at time.Duration, m Message) {
+func (r *Recorder) note(kind Kind, m Message) {
 	if len(r.events) == 0 {
 		return
 	}
 	thread := unix.Gettid()
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	at := r.now()
 	e := Event{Kind: kind, Start: at, End: at + 1, Track: Background, Peer: int32(m.Peer), Tag: m.Tag, Context: m.Context, Bytes: int64(m.Bytes), Collective: m.Collective}
 	if call, ok := r.open[thread]; ok {
 		e.Track = call.track

@@ -9,7 +9,6 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/diagnose"
-	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/transport/sim"
 )
 
@@ -81,15 +80,6 @@ func TestTheProgramsOwnRequestIsNeverLost(t *testing.T) {
 	j.expect(t, false)
 }
 
-// mute is a service that never answers.
-type mute struct{ stream *p2p.Stream }
-
-func (mute) Meet(s *p2p.Stream) p2p.Correspondent { return mute{s} }
-func (mute) Inspect(*p2p.Inspection)              {}
-func (mute) Take([]byte)                          {}
-func (mute) Output() []byte                       { return nil }
-func (mute) Written(int)                          {}
-
 func TestAnAnswerThatNeverComesIsReported(t *testing.T) {
 	j := newJob(1, 2)
 	j.run(func(r *rank) {
@@ -98,8 +88,7 @@ func TestAnAnswerThatNeverComesIsReported(t *testing.T) {
 			return
 		}
 		r.engine.Lock()
-		r.engine.SetService(mute{})
-		r.engine.Correspondent(1).(mute).stream.Wait(func() bool { return false })
+		_ = r.engine.WaitOnLink(1, func() bool { return false })
 	})
 	j.expect(t, false, diagnose.NoProgress)
 	j.blamesUs(t, "lost track of what rank 0 waits for")

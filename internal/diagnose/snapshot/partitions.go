@@ -8,9 +8,9 @@ import (
 )
 
 // addUnready lists the partitioned sends that lack calls of MPI_Pready.
-func (w *Taker) addUnready(s *diagnose.Snapshot) {
+func (t *Taker) addUnready(s *diagnose.Snapshot) {
 	const mostPartitions, mostSends = 6, 256
-	for send := range w.process.Unready {
+	for send := range t.process.Unready {
 		u := diagnose.Unready{Peer: send.Peer, Comm: send.ID, Tag: send.Tag, Of: len(send.Ready)}
 		for partition, ready := range send.Ready {
 			if !ready {
@@ -19,9 +19,7 @@ func (w *Taker) addUnready(s *diagnose.Snapshot) {
 				}
 			}
 		}
-		if _, known := s.Comms[send.ID]; !known {
-			s.Comms[send.ID] = w.describeComm(send.Comm)
-		}
+		t.addComm(s, send.ID, send.Comm)
 		s.Unready = append(s.Unready, u)
 	}
 	slices.SortFunc(s.Unready, func(a, b diagnose.Unready) int {

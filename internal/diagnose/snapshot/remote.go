@@ -8,67 +8,71 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/diagnose"
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/p2p/stall"
 )
 
-// The monitor knows only its own job. A need that a process of another may meet can always be met,
+// The monitor knows only its own job. A need that a remote process may meet counts as one that will be,
 // so it is left out of the graph, and given to the report in words.
 
 // jobsBehind returns the other jobs that may bring p about.
-func (w *Taker) jobsBehind(p p2p.Pending) []string {
-	if !w.process.HasMetOthers() {
+func (t *Taker) jobsBehind(p stall.Need) []string {
+	if !t.process.HasMetOthers() {
 		return nil
 	}
-	return w.process.JobsBehind(p.Peer, w.process.TrafficOf(p.Context).Comm)
+	return t.process.JobsBehind(p.Peer, t.process.TrafficOf(p.Context).Comm)
 }
 
-func (w *Taker) fromOutside(p p2p.Pending) bool { return w.jobsBehind(p) != nil }
+func (t *Taker) isRemote(p stall.Need) bool { return t.jobsBehind(p) != nil }
 
-// deserted reports, of a need that no other job may meet, whether one that has ended was its only hope.
-func (w *Taker) deserted(p p2p.Pending, c *comm.Comm) bool {
+// needsEndedJob reports, of a need that no live remote job may meet, whether only one that has ended could have.
+func (t *Taker) needsEndedJob(p stall.Need, c *comm.Comm) bool {
 	if p.Peer != p2p.AnySource {
-		return w.engine.IsRemote(p.Peer)
+		return t.process.IsRemote(p.Peer)
 	}
-	return c != nil && w.process.HasOutsiders(c.Senders()) && w.ranksOf(c.Senders()) == nil
+	return c != nil && t.process.HasOutsiders(c.Senders()) && t.ranksOf(c.Senders()) == nil
 }
 
-// abroad returns nil for a rank that has met no other job.
-func (w *Taker) remoteJobs(in *p2p.Inspection) *diagnose.RemoteJobs {
-	if !w.process.HasMetOthers() {
+// remoteJobs returns nil for a rank that has met no other job.
+func (t *Taker) remoteJobs(s *survey) *diagnose.RemoteJobs {
+	if !t.process.HasMetOthers() {
 		return nil
 	}
-	a := &diagnose.RemoteJobs{BlockedByBudget: w.engine.BlockedByBudget()}
-	pending := slices.Concat(in.Steps, in.Others)
-	for _, wait := range in.Waits {
-		pending = append(pending, slices.Concat(wait.Alternatives...)...)
+	a := &diagnose.RemoteJobs{}
+	for sender := range t.engine.View().BlockedByBudget {
+		a.BlockedByBudget = a.BlockedByBudget || t.process.IsRemote(sender)
+	}
+	pending := slices.Concat(s.steps, s.others)
+	for _, wait := range s.waits {
+		pending = append(pending, slices.Concat(wait.alternatives...)...)
 	}
 	for _, p := range pending {
-		for _, job := range w.jobsBehind(p) {
+		for _, job := range t.jobsBehind(p) {
 			a.Awaits, a.Starved = append(a.Awaits, bootstrap.BaseName(job)), a.Starved || p.Starved
 		}
 	}
 	slices.Sort(a.Awaits)
 	a.Awaits = slices.Compact(a.Awaits)
-	for _, p := range in.Peers {
-		if w.engine.IsRemote(p.ID) {
+	for _, p := range s.peers {
+		if t.process.IsRemote(p.ID) {
 			a.Traffic += p.Sent + p.Received + p.Arrived
 		}
 	}
 	return a
 }
 
-// describeOutside says which outsider a wait is for, if any.
-func (w *Taker) describeOutside(wait p2p.InspectedWait) string {
-	all := slices.Concat(wait.Alternatives...)
-	i := slices.IndexFunc(all, w.fromOutside)
+// describeRemote says which remote process a wait is for, if any.
+func (t *Taker) describeRemote(wait wait) string {
+	all := slices.Concat(wait.alternatives...)
+	i := slices.IndexFunc(all, t.isRemote)
 	if i < 0 {
 		return ""
 	}
-	p, traffic := all[i], w.process.TrafficOf(all[i].Context)
+	p, traffic := all[i], t.process.TrafficOf(all[i].Context)
 	text := "another job"
 	if p.Peer != p2p.AnySource {
-		text = w.process.DescribeOutsider(p.Peer)
+		text = t.process.DescribeOutsider(p.Peer)
 	}
-	if !traffic.Collective && p.Tag >= 0 && p.Kind <= p2p.PendingMatch {
+	if !traffic.Collective && p.Tag >= 0 && p.Kind <= stall.Match {
 		text += fmt.Sprintf(", tag %d", p.Tag)
 	}
 	if p.Starved {

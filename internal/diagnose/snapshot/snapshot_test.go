@@ -300,7 +300,7 @@ func TestNoRankHoldsMoreThanItsBudgetUnannounced(t *testing.T) {
 			for range share(from) {
 				_, _ = world.Recv(buf, from, 0)
 			}
-			peak = r.engine.PeakUnexpected()
+			peak = r.engine.View().Budget().Peak
 		}
 		r.compute(time.Second)
 	})

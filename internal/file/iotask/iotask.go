@@ -88,13 +88,13 @@ func (t *Task) wait(r *p2p.Request) {
 		return
 	}
 	if t.takenOver && !r.Done() {
-		e.RestIOTask() // the thread's own wait tells whether it is stuck
+		e.NoteWorker(p2p.WorkerBlocks) // the thread's own wait tells whether it is stuck
 		e.WaitFor(r.Done, t.describe)
-		e.ResumeIOTask()
+		e.NoteWorker(p2p.WorkerResumes)
 	}
 	for !r.Done() {
 		t.asleep = true
-		e.RestIOTask()
+		e.NoteWorker(p2p.WorkerBlocks)
 		e.Unlock()
 		<-t.wakeUp
 		e.Lock()
@@ -106,7 +106,7 @@ func (t *Task) describe(s *p2p.Stall) { s.Requests = append(s.Requests, t.reques
 func (t *Task) wake() {
 	if t.asleep {
 		t.asleep = false
-		t.engine.ResumeIOTask()
+		t.engine.NoteWorker(p2p.WorkerResumes)
 		t.wakeUp <- struct{}{}
 	}
 }

@@ -97,7 +97,7 @@ func TestARankIsBusyWhileAnyThreadRunsATask(t *testing.T) {
 		request := queue.Start(func(*iotask.Task) comm.Status {
 			engine.Lock()
 			defer engine.Unlock()
-			busy = engine.Inspect().Restless
+			busy = engine.View().Working()
 			return comm.Status{}
 		})
 		if _, err := request.Wait(); err != nil || !busy {

@@ -29,7 +29,7 @@ func (q *Queue) Start(work func(*Task) comm.Status) comm.Request {
 		// For a report: whatever holds up that task holds up this one.
 		q.tasks[last].request.Task.For = request
 	} else {
-		q.engine.BeginIOTask()
+		q.engine.NoteWorker(p2p.WorkerStarts)
 		go q.run(t)
 	}
 	q.tasks = append(q.tasks, t)
@@ -71,7 +71,7 @@ func (q *Queue) runFirst() {
 	q.engine.Complete(t.request)
 	q.tasks[0] = nil
 	if q.tasks = q.tasks[1:]; len(q.tasks) == 0 {
-		q.engine.EndIOTask()
+		q.engine.NoteWorker(p2p.WorkerEnds)
 	}
 }
 
@@ -88,7 +88,7 @@ func (q *Queue) Drain() {
 	for len(q.tasks) > 0 {
 		first := q.tasks[0]
 		q.takeOver(first)
-		q.engine.WaitFor(func() bool { return len(q.tasks) == 0 || q.tasks[0] != first }, first.describe)
+		_ = q.engine.WaitFor(func() bool { return len(q.tasks) == 0 || q.tasks[0] != first }, first.describe) // it names no peer
 	}
 	q.engine.Unlock()
 }

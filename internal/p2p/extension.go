@@ -1,0 +1,97 @@
+package p2p
+
+import "github.com/highball-mpi/highball/internal/transport"
+
+// An Extension is another package's protocol on the engine's links, which answers peers with no call
+// by the program, as the target of one-sided operations must. Its frames keep their order, and need no
+// credit: it bounds what it has in flight itself.
+type Extension interface {
+	// Open returns the handler for a peer, when either side first has something for the other.
+	Open(port *Port) Handler
+}
+
+// A Handler is an extension's state for one peer. Its methods are called under the lock, perhaps in
+// asynchronous progress, and never wait.
+type Handler interface {
+	// Deliver takes a frame's payload, which it may not keep. It must not Send.
+	Deliver(payload []byte)
+
+	// Write sends what there is room for. After Owe, each pass of progress calls it until no more is left.
+	Write() (wrote, more bool)
+
+	// Fail says that the peer has failed. Nothing more comes from it, and Send has no room.
+	Fail(cause error)
+}
+
+// A Port is what a Handler may do with its peer.
+type Port struct {
+	engine   *Engine
+	peer     *peer
+	handler  Handler
+	owed     bool
+	expected int
+}
+
+// SetExtension must be called before the first progress, if at all.
+func (e *Engine) SetExtension(x Extension) { e.extension = x }
+
+// Extension returns what was set. It needs no lock.
+func (e *Engine) Extension() Extension { return e.extension }
+
+// Handler returns the extension's handler for a peer.
+func (e *Engine) Handler(peer int) Handler {
+	p := e.peer(peer)
+	if p.port == nil {
+		p.port = &Port{engine: e, peer: p}
+		p.port.handler = e.extension.Open(p.port)
+	}
+	return p.port.handler
+}
+
+// Peer returns the process at the other end.
+func (p *Port) Peer() int { return p.peer.id }
+
+// Link returns the path to it, for direct copies.
+func (p *Port) Link() transport.Link { return p.peer.link }
+
+// Send writes one frame with as much of data as fits, and returns how much that is: 0 if there is no room.
+func (p *Port) Send(data []byte) int {
+	n := min(len(data), p.peer.link.MaxWhole())
+	h, payload := p.peer.link.Reserve(n, n)
+	if h == nil {
+		return 0
+	}
+	*h = transport.Header{Kind: frameExtension}
+	copy(payload, data)
+	p.peer.commit()
+	p.peer.active = true
+	return n
+}
+
+// Owe says that the handler has output for the peer.
+func (p *Port) Owe() {
+	p.owed = true
+	p.engine.markBusy(p.peer)
+}
+
+// Expect says that an answer is due, until Answered. The peer is woken if it stays silent.
+func (p *Port) Expect() {
+	p.expected++
+	p.engine.need(p.peer)
+}
+
+// Answered ends one Expect.
+func (p *Port) Answered() {
+	p.expected--
+	p.peer.needs--
+}
+
+// owes and write take a nil port.
+func (p *Port) owes() bool { return p != nil && p.owed }
+
+func (p *Port) write() (wrote bool) {
+	if p.owes() {
+		wrote, p.owed = p.handler.Write()
+	}
+	return wrote
+}

@@ -1,0 +1,94 @@
+package p2p
+
+import (
+	"slices"
+
+	"github.com/highball-mpi/highball/internal/p2p/stall"
+	"github.com/highball-mpi/highball/internal/transport"
+)
+
+// Host returns the memory that this process can share with its neighbours, or nil.
+func (e *Engine) Host() transport.Host {
+	host, _ := e.transport.(transport.Host)
+	return host
+}
+
+// Neighbour returns the link to a peer that shares memory with this process, or nil.
+func (e *Engine) Neighbour(peer int) transport.Neighbour {
+	if peer >= e.size { // one that has joined later may unmap its memory at any time
+		return nil
+	}
+	neighbour, _ := e.peer(peer).link.(transport.Neighbour)
+	return neighbour
+}
+
+// CopiesDirectly reports whether Get is worth trying for so many bytes. It takes the lock itself.
+func (e *Engine) CopiesDirectly(peer, size int) bool {
+	e.Lock()
+	defer e.Unlock()
+	_, direct := e.peer(peer).link.Split(size)
+	return direct
+}
+
+// Get copies from a neighbour's own memory, unless the kernel refuses. It takes the lock itself.
+func (e *Engine) Get(peer int, dst []byte, address uint64) bool {
+	for piece := range slices.Chunk(dst, movePerProgress) {
+		e.Lock()
+		ok := e.peer(peer).link.Get(piece, address)
+		if e.Unlock(); !ok {
+			return false
+		}
+		address += uint64(len(piece))
+	}
+	return true
+}
+
+// Yield lets other processes run, if they are short of CPUs.
+func (e *Engine) Yield() { e.transport.Yield() }
+
+// Await blocks until a word in shared memory has grown far enough, making progress meanwhile. The
+// process that writes the word, from, must ring this one's doorbell afterwards. about says, for a
+// report, which collective the wait belongs to. It fails if that context is revoked, or from fails.
+func (e *Engine) Await(w transport.Watch, from int, about Envelope) error {
+	if w.Met() {
+		return nil
+	}
+	if e.observer != nil {
+		defer e.observeWait(from)()
+	}
+	if !e.driven && len(e.busy) == 0 { // most waits end within one pause
+		if e.transport.Pause(0, w); w.Met() {
+			return nil
+		}
+	}
+	e.words = append(e.words, w)
+	e.changed = true // a driver that sleeps may have missed the doorbell
+	err := e.block(&waiter{}, func() bool { return w.Met() || e.Revoked(about.Context) }, func(s *Stall) {
+		need := about.Need(from)
+		need.Kind = stall.Word
+		s.Needs = func() []stall.Need {
+			if w.Met() {
+				return nil
+			}
+			return []stall.Need{need}
+		}
+	})
+	i := slices.Index(e.words, w)
+	if e.words = slices.Delete(e.words, i, i+1); err == nil && !w.Met() {
+		return ErrRevoked()
+	}
+	return err
+}
+
+// watchedWords are those that threads Await.
+type watchedWords []transport.Watch
+
+func (ws watchedWords) anyMet() bool { return slices.ContainsFunc(ws, transport.Watch.Met) }
+
+// first is the one that a pause looks at, beside the links.
+func (ws watchedWords) first() transport.Watch {
+	if len(ws) == 0 {
+		return transport.Watch{}
+	}
+	return ws[0]
+}

@@ -1,0 +1,82 @@
+package stall
+
+import "time"
+
+// lapseAfter is how far a polling loop may fall behind its pace before it counts as over.
+const lapseAfter = 500 * time.Millisecond
+
+// A pollingLoop is a run of polls that have found nothing.
+type pollingLoop[R comparable] struct {
+	idlePolls int
+	toNote    int           // polls that have yet to say what they ask for
+	since     time.Duration // 0 until the run has been timed
+	loop      *Stall[R]     // nil until it has lasted
+
+	// While loop is set.
+	lastPoll, longestGap time.Duration
+
+	allPolls uint64 // of all runs
+}
+
+// PolledInVain counts a poll that found nothing, and returns how many there have been in a row.
+func (t *Tracker[R]) PolledInVain() int {
+	t.allPolls++
+	t.idlePolls++
+	// The clock is read at ever longer steps, which serves loops that spin and loops that sleep.
+	if n := t.idlePolls; t.loop != nil || n >= 4 && (n&(n-1) == 0 || n%1024 == 0) {
+		t.timeLoop()
+	}
+	return t.idlePolls
+}
+
+func (t *Tracker[R]) timeLoop() {
+	if t.reporter == nil {
+		return
+	}
+	switch now := t.now(); {
+	case t.loop != nil:
+		t.lastPoll, t.longestGap = now, max(t.longestGap, now-t.lastPoll)
+	case t.since == 0:
+		t.since = now
+	case now-t.since >= reportAfter:
+		t.loop, t.toNote = t.newStall(t.since), min(t.idlePolls/2, 64)
+		t.loop.Polling = true
+		t.lastPoll, t.longestGap = now, (now-t.since)/time.Duration(t.idlePolls)
+	}
+}
+
+// EndPolling is for a poll that found something, and for a call that blocks.
+func (l *pollingLoop[R]) EndPolling() {
+	if l.idlePolls > 0 {
+		l.idlePolls, l.toNote, l.since, l.loop = 0, 0, 0, nil
+	}
+}
+
+// Polls returns the number of polls that have ever found nothing.
+func (l *pollingLoop[R]) Polls() uint64 { return l.allPolls }
+
+// WantsNotes reports whether a poll that has found nothing should call NotePoll.
+func (l *pollingLoop[R]) WantsNotes() bool { return l.toNote > 0 }
+
+// NotePoll adds to what the loop is waiting for. Several polls are noted before it is reported, since
+// a loop may ask for several things in turn.
+func (t *Tracker[R]) NotePoll(describe func(*Stall[R])) {
+	var poll Stall[R]
+	describe(&poll)
+	t.loop.merge(&poll)
+	if t.toNote--; t.toNote == 0 {
+		t.Report()
+	}
+}
+
+// currentLoop returns the loop if it is fully described. It goes by the clock as well, because a
+// program that gives up a loop tells nobody.
+func (t *Tracker[R]) currentLoop() *Stall[R] {
+	if t.loop != nil && t.now()-t.lastPoll > 2*t.longestGap+lapseAfter {
+		t.EndPolling()
+	}
+	if t.WantsNotes() {
+		return nil
+	}
+	return t.loop
+}
