@@ -11,6 +11,7 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/rank"
+	"github.com/highball-mpi/highball/internal/threads"
 	"github.com/highball-mpi/highball/internal/trace"
 	"github.com/highball-mpi/highball/internal/ulimit"
 )
@@ -62,6 +63,7 @@ func Init() (*Comm, error) {
 	if err := ulimit.Check(ulimit.RankThreads, 0); err != nil {
 		return nil, locate(err)
 	}
+	threads.CalmSysmon()
 	var recording rank.Recording
 	recording.Recorder, recording.Err = trace.Open(os.Environ(), trace.ByOverlap)
 	recorder = recording.Recorder
