@@ -21,7 +21,7 @@ var scalars = [reflect.UnsafePointer + 1]*datatype.Type{
 	reflect.Complex64: datatype.Complex64, reflect.Complex128: datatype.Complex128,
 }
 
-// maxElementSize lets an element's size fit in a request's label.
+// maxElementSize lets an element's size fit in a request.
 const maxElementSize = 1<<32 - 1
 
 // A composite is an array or struct type that has been used as an element.

@@ -13,13 +13,13 @@ import (
 // at once. A copy made earlier is harmless: it never stands for some later operation, and
 // using it is at worst an [ErrRequest]. A persistent request stays valid, and can be started again.
 type Request struct {
-	core comm.Request // its Label is the element size of a receive
+	core comm.Request // its ElementSize is 0, but for a receive
 }
 
 func started(r comm.Request, err error) (Request, error) { return Request{r}, located(err) }
 
 func receiving(r comm.Request, err error, elementSize int) (Request, error) {
-	r.Label = uint32(elementSize)
+	r.ElementSize = uint32(elementSize)
 	return Request{r}, located(err)
 }
 
@@ -28,10 +28,10 @@ func cores(requests []Request) []comm.Request {
 }
 
 func (r *Request) outcome(s comm.Receipt, err error) (Status, error) {
-	if r.core.Label == 0 {
+	if r.core.ElementSize == 0 {
 		return Status{Source: AnySource, Tag: AnyTag, Cancelled: s.Cancelled}, located(err)
 	}
-	return received(s, err, int(r.core.Label))
+	return received(s, err, int(r.core.ElementSize))
 }
 
 // Wait blocks until the operation is complete.

@@ -32,7 +32,7 @@ func newBatch(handles []handle) *batch {
 func requestAt(handles []handle, i int) comm.Request {
 	r, ok := findRequest(handles[i])
 	if !ok {
-		requests.refuse(element("array_of_requests", i), handles[i])
+		refuseRequest(element("array_of_requests", i), handles[i])
 	}
 	return r
 }
@@ -41,8 +41,8 @@ func (b *batch) release() { batches.Put(b) }
 
 func resize[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }
 
-// settle ends the handle of request i, if that has become null.
-func (b *batch) settle(i int) { settle(&b.handles[i], b.requests[i]) }
+// update is updateHandle for request i.
+func (b *batch) update(i int) { updateHandle(&b.handles[i], b.requests[i]) }
 
 // roomFor returns where comm puts the statuses that will go to out: nil if they are ignored.
 func (b *batch) roomFor(out []status) []comm.Status {
@@ -90,7 +90,7 @@ func completeAll(handles []handle, out []status, complete func([]comm.Request, [
 		out[i].setEmpty()
 	}
 	for i := range handles {
-		b.settle(i)
+		b.update(i)
 	}
 	return true, err
 }
@@ -116,7 +116,7 @@ func completeAny(handles []handle, s *status, complete func([]comm.Request) (int
 	defer b.release()
 	index, from, done, err := complete(b.requests)
 	if index != comm.Undefined {
-		b.settle(index)
+		b.update(index)
 		return first + index, done, s.set(from, err)
 	}
 	if done {
@@ -152,7 +152,7 @@ func completeSome(handles []handle, indices []int32, out []status, complete func
 	b.report(out, count, err)
 	for i, index := range b.indices[:count] {
 		indices[i] = int32(index)
-		b.settle(index)
+		b.update(index)
 	}
 	return count, err
 }

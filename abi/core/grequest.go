@@ -26,8 +26,4 @@ func mpiGrequestStart(query, free, cancel callback, state address) (comm.Request
 	return process().StartGeneralized(&grequest{query, free, cancel, state}), nil
 }
 
-func mpiGrequestComplete(r comm.Request) error {
-	h, err := handle(r.Label), r.Complete()
-	settle(&h, r) // MPI_Request_free has left the handle for this call to end
-	return err
-}
+func mpiGrequestComplete(r comm.Request) error { return r.Complete() }

@@ -76,6 +76,7 @@ func joinJob(forSession bool) error {
 		return err
 	}
 	setAttributes(r.Job.AppNum, r.Job.Universe, len(r.Job.LocalRanks()) == r.Job.Size)
+	r.UseHandles(&requests)
 	attachMeter(r)
 	started.Store(r)
 	joined.Store(true)

@@ -1,48 +1,57 @@
 package main
 
-import "github.com/highball-mpi/highball/internal/comm"
+import (
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/mpierr"
+)
 
-var requests = table[comm.Request]{kind: requestKind, indexBits: requestBits}
+// requests are numbered by package comm, and a handle adds their kind.
+var requests comm.Handles
 
-// findRequest returns the request that h names, which may be the null one.
-func findRequest(h handle) (comm.Request, bool) {
-	if s := requests.find(h); s != nil {
-		return s.value, true
+const firstRequest = requestKind << kindShift
+
+// findRequest returns the request that h names, and whether it names one or is MPI_REQUEST_NULL.
+func findRequest(h handle) (r comm.Request, ok bool) {
+	if number := h - firstRequest; number < comm.HandleLimit {
+		r = requests.Find(uint32(number))
 	}
-	return comm.Request{}, h == MPI_REQUEST_NULL
+	return r, !r.IsNull() || h == MPI_REQUEST_NULL
 }
+
+func refuseRequest(name string, h handle) { (&table[struct{}]{kind: requestKind}).refuse(name, h) }
 
 func asRequest(name string, h handle) comm.Request {
 	r, ok := findRequest(h)
 	if !ok {
-		requests.refuse(name, h)
+		refuseRequest(name, h)
 	}
-	r.Label = uint32(h)
 	return r
 }
 
 func asLiveRequest(h handle) comm.Request {
 	r := asRequest("request", h)
 	if r.IsNull() {
-		requests.refuse("request", h)
+		refuseRequest("request", h)
 	}
 	return r
 }
 
 func putRequest(to *handle, r comm.Request) {
-	if r.IsNull() {
-		*to = MPI_REQUEST_NULL
-	} else {
-		*to = requests.add(r)
+	if *to = firstRequest + handle(r.Handle()); r.Handle() == 0 {
+		putNoRequest(to, r)
 	}
 }
 
-// settle ends the handle of a request that has become null.
-func settle(h *handle, r comm.Request) {
+func putNoRequest(to *handle, r comm.Request) {
+	if *to = MPI_REQUEST_NULL; !r.IsNull() {
+		_ = r.Free() // the program has no way to end it
+		refuse(mpierr.NoMem, "cannot make a request: %d are in use, and an integer can name no more; complete or free some", comm.HandleLimit-1)
+	}
+}
+
+// updateHandle makes the program's handle null if its request has become so.
+func updateHandle(h *handle, r comm.Request) {
 	if r.IsNull() {
-		if s := requests.find(*h); s != nil { // nil if it was in an array twice
-			requests.remove(s)
-		}
 		*h = MPI_REQUEST_NULL
 	}
 }
@@ -60,8 +69,8 @@ func mpiCancel(h *handle) error {
 func mpiRequestFree(h *handle) error {
 	r := asLiveRequest(*h)
 	err := r.Free()
-	if settle(h, r); err == nil {
-		*h = MPI_REQUEST_NULL // a pending generalized request keeps its slot, for MPI_Grequest_complete
+	if err == nil || r.IsNull() { // a pending generalized request lives on, for MPI_Grequest_complete
+		*h = MPI_REQUEST_NULL
 	}
 	return err
 }
@@ -72,8 +81,8 @@ func mpiWait(h *handle, s *status) error {
 		s.setEmpty()
 		return nil
 	}
-	err := s.set(r.Wait())
-	settle(h, r)
+	err := s.setReceipt(r.WaitReceipt())
+	updateHandle(h, r)
 	return err
 }
 
@@ -84,7 +93,7 @@ func mpiTest(h *handle, s *status) (bool, error) {
 		return true, nil
 	}
 	done, err := s.setIf(r.Test())
-	settle(h, r)
+	updateHandle(h, r)
 	return done, err
 }
 

@@ -23,6 +23,10 @@ func asStatuses(a address, length int) []status {
 
 // set fills in all but MPI_ERROR, which only MPI_ERR_IN_STATUS may touch, and passes err on.
 func (s *status) set(from comm.Status, err error) error {
+	return s.setReceipt(comm.ReceiptOf(&from), err)
+}
+
+func (s *status) setReceipt(from comm.Receipt, err error) error {
 	if s != nil {
 		s.source, s.tag = from.Source, from.Tag
 		s.setSize(from.Size)

@@ -51,7 +51,7 @@ func mpiRsendInit(buf data, dest, tag int, c *comm.Comm) (comm.Request, error) {
 }
 
 func mpiRecv(buf data, source, tag int, c *comm.Comm, s *status) error {
-	return s.set(c.Recv(buf, source, tag))
+	return s.setReceipt(c.RecvReceipt(buf, source, tag))
 }
 
 func mpiIrecv(buf data, source, tag int, c *comm.Comm) (comm.Request, error) {

@@ -8,6 +8,8 @@ import (
 // persistent returns an inactive request, whose every Start calls restart under the lock.
 func (c *Comm) persistent(restart func(*operation) error) Request {
 	op := &operation{process: c.process, comm: c, restart: restart}
+	c.process.engine.Lock()
+	defer c.process.engine.Unlock()
 	return op.handle()
 }
 

@@ -15,8 +15,7 @@ func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 		return procNullStatus(), err == nil, err
 	}
 	e, env := c.process.engine, c.envelope(source, tag)
-	e.RunPostponed()
-	e.Lock()
+	e.LockToPoll()
 	status, found := e.Probe(env)
 	if !found {
 		e.Progress()
@@ -73,8 +72,7 @@ func (c *Comm) Improbe(source, tag int) (*Message, error) {
 		return c.claimAside(source, tag)
 	}
 	e, env := c.process.engine, c.envelope(source, tag)
-	e.RunPostponed()
-	e.Lock()
+	e.LockToPoll()
 	m := c.claim(env)
 	if m == nil {
 		e.Progress()

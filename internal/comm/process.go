@@ -16,6 +16,8 @@ type Process struct {
 	finalized atomic.Bool
 	spare     []*operation // finished operations, at most maxSpare
 	sent      *operation   // always complete: stands for every send that ended as it began
+	handles   *Handles     // nil unless a binding names requests by numbers
+	lastID    uint32       // of a request, without handles
 	scans     uint32       // see scanStart
 	cursor    cursor
 
@@ -38,7 +40,7 @@ type Process struct {
 func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 	p := &Process{engine: e, machine: machine}
 	p.buffer.process = p
-	p.sent = &operation{process: p, active: true}
+	p.sent = &operation{process: p, active: true, shared: true}
 
 	e.Lock()
 	p.id = e.Self()

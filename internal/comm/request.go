@@ -8,24 +8,25 @@ import (
 // A Request is a small handle on an operation; the zero Request is the null one. The call
 // that completes or frees a request makes it null, unless it is persistent, and its
 // operation's storage is then used again. A copy of the handle that outlives this is
-// recognised by its generation, and cannot touch the later operation.
+// recognised by its id, and cannot touch the later operation.
 type Request struct {
-	op         *operation
-	generation uint32
-	// Label is the face's to use. It survives completion.
-	Label uint32
+	op *operation
+	id uint32
+	// ElementSize is the Go API's to use. It survives completion.
+	ElementSize uint32
 }
 
 // An operation is the storage behind a Request. Programs hold hundreds of thousands, so
 // whatever only some kinds need is kept behind restart or the engine's Task.
 type operation struct {
 	p2p.Request
-	process    *Process // never changes, so it may be read to find the lock
-	comm       *Comm
-	restart    func(*operation) error // set if persistent
-	generation uint32
-	active     bool   // started, and not yet completed by a wait or a test
-	passes     uint16 // how often a wait for any has chosen another while this was complete
+	process *Process // never changes, so it may be read to find the lock
+	comm    *Comm
+	restart func(*operation) error // set if persistent
+	id      uint32                 // of the Request that stands for it, or 0
+	shared  bool                   // it is the process's sent, and stands for many
+	active  bool                   // started, and not yet completed by a wait or a test
+	passes  uint16                 // how often a wait for any has chosen another while this was complete
 }
 
 // maxSpare bounds the free list, so that a burst of requests does not stay in memory.
@@ -46,15 +47,31 @@ func (p *Process) newOperation(c *Comm) *operation {
 
 // recycle takes back an operation that the engine is done with. The lock is held.
 func (p *Process) recycle(op *operation) {
-	op.generation++
-	op.passes = 0
+	op.id, op.passes = 0, 0
 	op.SetCancellable(false)
 	if len(p.spare) < maxSpare {
 		p.spare = append(p.spare, op)
 	}
 }
 
-func (op *operation) handle() Request { return Request{op: op, generation: op.generation} }
+// handle returns the one Request for op. The lock is held.
+func (op *operation) handle() Request {
+	if p := op.process; p.handles != nil {
+		op.id = p.handles.add(op)
+	} else {
+		p.lastID = max(p.lastID+1, 1)
+		op.id = p.lastID
+	}
+	return Request{op: op, id: op.id}
+}
+
+// Sent returns a request that is complete already, and has nothing to tell.
+func (p *Process) Sent() Request {
+	p.engine.Lock()
+	r := p.sent.handle()
+	p.engine.Unlock()
+	return r
+}
 
 // finishNow completes an operation that needs nothing from the engine.
 func (op *operation) finishNow(status Status) {
@@ -74,7 +91,7 @@ func (r Request) IsNull() bool { return r.op == nil }
 // IsIdle reports whether r is null or inactive. Only the thread that may complete r may ask.
 func (r Request) IsIdle() bool { return r.idle() }
 
-func (r *Request) stale() bool { return r.generation != r.op.generation }
+func (r *Request) stale() bool { return !r.op.shared && r.id != r.op.id }
 
 // idle reports whether there is nothing to complete: r is null or inactive.
 func (r *Request) idle() bool { return r.op == nil || !r.op.active && !r.stale() }
@@ -106,14 +123,23 @@ func (r *Request) outcome() Status {
 func (r *Request) retire() {
 	switch op := r.op; {
 	case op == nil:
-	case r.stale() || op == op.process.sent:
+	case r.stale():
 		r.op = nil
 	case op.restart != nil:
 		op.active = false
 	default:
-		op.process.recycle(op)
-		r.op = nil
+		if r.forget(); !op.shared {
+			op.process.recycle(op)
+		}
 	}
+}
+
+// forget makes r null, and ends its number.
+func (r *Request) forget() {
+	if h := r.op.process.handles; h != nil {
+		h.remove(r.id)
+	}
+	r.op = nil
 }
 
 // Free makes r null. An operation in flight carries on, and Finalize waits for it if it is a send.
@@ -133,9 +159,9 @@ func (r *Request) Free() error {
 	case g != nil:
 		return g.free(r)
 	case r.pending() || op.restart != nil:
-		op.generation++ // the collector takes it, once the engine has let go
+		op.id = 0 // the collector takes it, once the engine has let go
 		op.process.channels.forget(op)
-		r.op = nil
+		r.forget()
 		e.Free(&op.Request)
 	default:
 		r.retire()
@@ -170,6 +196,3 @@ func (r Request) Cancel() error {
 }
 
 func errNullRequest() error { return mpierr.New(mpierr.Request, "the request is null") }
-
-// Sent returns the request that stands for every send that ended as it began.
-func (p *Process) Sent() Request { return Request{op: p.sent} }

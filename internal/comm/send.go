@@ -62,17 +62,16 @@ func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode Mode) (Request, er
 		} else if err != nil {
 			return Request{}, err
 		}
-		return Request{op: p.sent}, nil
+		return p.Sent(), nil
 	}
 	e, peer, env := p.engine, c.peers.Process(dest), c.envelope(c.rank, tag)
 	e.Lock()
-	if mode == Standard && e.TrySend(peer, env, buf) {
-		e.Unlock()
-		return Request{op: p.sent}, nil
+	op := p.sent
+	if mode != Standard || !e.TrySend(peer, env, buf) {
+		op = p.newOperation(c)
+		op.SetCancellable(true)
+		e.Send(&op.Request, peer, env, buf, mode.engineMode())
 	}
-	op := p.newOperation(c)
-	op.SetCancellable(true)
-	e.Send(&op.Request, peer, env, buf, mode.engineMode())
 	r := op.handle()
 	e.Unlock()
 	return r, nil

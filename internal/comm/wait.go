@@ -15,16 +15,14 @@ func (r *Request) Wait() (Status, error) { return withError(r.WaitReceipt()) }
 func (r *Request) WaitReceipt() (receipt Receipt, err error) {
 	receipt = Receipt{Source: AnySource, Tag: AnyTag}
 	op := r.op
-	if op == nil || op == op.process.sent {
-		r.op = nil
+	if op == nil {
 		return receipt, nil
 	}
 	p := op.process
 	if p.finalized.Load() {
 		return receipt, errFinalized()
 	}
-	p.engine.RunPostponed()
-	p.engine.Lock()
+	p.engine.LockToPoll()
 	if r.pending() {
 		p.engine.Wait(&op.Request)
 	}
@@ -55,8 +53,7 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 	if p.finalized.Load() {
 		return emptyStatus(), false, errFinalized()
 	}
-	p.engine.RunPostponed()
-	p.engine.Lock()
+	p.engine.LockToPoll()
 	if r.pending() {
 		if p.engine.Progress(); r.pending() {
 			p.engine.NotePoll(func(s *p2p.Stall) { describeAny(s, []Request{*r}) })

@@ -13,9 +13,6 @@ import (
 
 // WaitAll blocks until every request is complete.
 func WaitAll(requests []Request, statuses []Status) error {
-	if statuses == nil && len(requests) > 0 && requests[0].op != nil && requests[0].op.process.waitPlainly(requests) {
-		return nil
-	}
 	p, err := processOf(requests)
 	if err != nil {
 		return err
@@ -23,41 +20,10 @@ func WaitAll(requests []Request, statuses []Status) error {
 	if p == nil {
 		return collectAll(requests, statuses, true)
 	}
-	p.engine.RunPostponed()
-	p.engine.Lock()
+	p.engine.LockToPoll()
 	err = collectAll(requests, statuses, true)
 	p.engine.Unlock()
 	return err
-}
-
-// waitPlainly is the usual WaitAll: it retires requests of p that are neither persistent nor
-// failed, and reports whether that was all of them.
-func (p *Process) waitPlainly(requests []Request) (all bool) {
-	if p.finalized.Load() {
-		return false
-	}
-	p.engine.RunPostponed()
-	p.engine.Lock()
-	for i := range requests {
-		r := &requests[i]
-		if op := r.op; op != nil && op != p.sent {
-			if op.process != p || r.stale() || op.restart != nil {
-				p.engine.Unlock()
-				return false
-			}
-			if !op.Done() {
-				p.engine.WaitAmong(&op.Request, func(s *p2p.Stall) { p.describeLater(s, requests[i+1:]) })
-			}
-			if op.Status.Err != nil || r.stale() {
-				p.engine.Unlock()
-				return false
-			}
-			p.recycle(op)
-		}
-		r.op = nil
-	}
-	p.engine.Unlock()
-	return true
 }
 
 // collectAll waits for each request in turn; waiting for one makes progress on all.
