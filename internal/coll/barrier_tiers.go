@@ -7,7 +7,7 @@ import "github.com/highball-mpi/highball/internal/datatype"
 // Cost: ⌈log k⌉ α at the top and twice that in each tier below, for a tier of k parts.
 func barrierByTiers(whole *view, c *Call, _ int) bool {
 	r, nothing := newRoute(whole, c, 0), datatype.Bytes(nil)
-	for level := r.onBoards(&Call{Kind: Barrier}); level < min(r.top(), r.height); level++ {
+	for level := r.onShm(&Call{Kind: Barrier}); level < min(r.top(), r.height); level++ {
 		v, _ := r.enter(level)
 		gatherBinomial(&v, &Call{Kind: Gather, Send: nothing, Receive: nothing}, 0)
 	}

@@ -20,7 +20,7 @@ func bcastStreamByTiers(whole *view, c *Call, pass int) bool {
 	between := r.streamBetweenHosts(c, whole.chunk(), r.planner())
 	whole.grain = between.grain
 	defer func() { whole.grain = 0 }()
-	for level := r.height - 1; level >= r.aboveBoards(); level-- {
+	for level := r.height - 1; level >= r.aboveShm(); level-- {
 		v, leader := r.enter(level)
 		fanout := 2
 		if chunks := total / v.chunk(); level == r.top() && between.fanout > 0 {
@@ -30,10 +30,10 @@ func bcastStreamByTiers(whole *view, c *Call, pass int) bool {
 		}
 		bcastPipeline(&v, &Call{Kind: Bcast, Root: leader, Receive: c.Receive}, pass, fanout)
 	}
-	if r.boards != nil && pass > 0 {
+	if r.shm != nil && pass > 0 {
 		chunk := whole.bcastChunk(c.Receive, pass-1)
-		r.bcastBelow(r.crewTiers, datatype.Bytes(chunk))
-		if _, contiguous := c.Receive.Contiguous(); !contiguous && r.height <= r.crewTiers {
+		r.bcastBelow(r.nodeTiers, datatype.Bytes(chunk))
+		if _, contiguous := c.Receive.Contiguous(); !contiguous && r.height <= r.nodeTiers {
 			whole.unpack(c.Receive, chunk, (pass-1)*whole.chunk())
 		}
 	}

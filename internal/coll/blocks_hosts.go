@@ -46,7 +46,7 @@ func scatterByHosts(whole *view, c *Call, _ int) bool {
 	}
 	inHost := Call{Kind: Scatter, Root: r.leaderOf(&r.host), InPlace: c.InPlace, Send: local, Receive: c.Receive}
 	switch v := r.enterHost(); {
-	case r.onHostBoards(&inHost):
+	case r.onHostShm(&inHost):
 	case suitsTree(block, v.size, v.chunk()):
 		scatterBinomial(&v, &inHost, 0)
 	default:
@@ -122,7 +122,7 @@ func (r *route) eachRun(staged, own datatype.Buffer, visit func(staged, own data
 func (r *route) gatherInHost(local, mine datatype.Buffer) {
 	c := Call{Kind: Gather, Root: r.leaderOf(&r.host), Send: mine, Receive: local}
 	switch v := r.enterHost(); {
-	case r.onHostBoards(&c):
+	case r.onHostShm(&c):
 	case suitsTree(c.gatheredSize(v.rank), v.size, v.chunk()):
 		gatherBinomial(&v, &c, 0)
 	default:
@@ -136,4 +136,4 @@ func (r *route) enterHost() view {
 	return r.whole.among(listOf(r.host.ranks), own)
 }
 
-func (r *route) onHostBoards(c *Call) (done bool) { return r.crew == &r.host && r.onBoards(c) > 0 }
+func (r *route) onHostShm(c *Call) (done bool) { return r.node == &r.host && r.onShm(c) > 0 }

@@ -67,6 +67,16 @@ const (
 	FileWriteOrdered
 )
 
+// Rooted reports whether a collective has a root.
+func (k Kind) Rooted() bool {
+	return k.in(1<<Bcast | 1<<Gather | 1<<Gatherv | 1<<Scatter | 1<<Scatterv | 1<<Reduce)
+}
+
+// Reduces reports whether a collective has an operation.
+func (k Kind) Reduces() bool { return k >= Reduce && k <= Exscan }
+
+func (k Kind) in(set uint64) bool { return set>>(k%64)&1 != 0 }
+
 // A Call is one rank's arguments to a collective.
 //
 // Where a buffer holds a block for each rank, its Count is that of one block, as in MPI.

@@ -3,12 +3,17 @@
 // A process has one [Runner] and each communicator one [Team]. A [Call] describes a collective,
 // which [Team.Run], [Team.Start] or [Team.Prepare] performs in its blocking, non-blocking or
 // persistent form. All of them need the engine's lock, and trust their arguments.
-// [Team.Perform] is the blocking form that takes the lock itself, and uses boards if there are any.
+// [Team.Perform] is the blocking form that takes the lock itself, and uses shared memory where it can.
 //
 // # Algorithms
 //
-// An algorithm is straight-line code that sends, receives, waits, copies and combines through a
-// view of the team. In a blocking call each step happens at once. In the other forms the steps are
+// Each has a file named for its collective. The allreduce is in allreduce_doubling.go, _halving.go,
+// _ring.go and _tiers.go by messages, and in allreduce_shm.go on shared memory. choose.go and
+// shm_choose.go pick among them.
+//
+// An algorithm by messages is straight-line code that sends, receives, waits, copies and combines
+// through a view of the team.
+// In a blocking call each step happens at once. In the other forms the steps are
 // recorded, and played as messages arrive; so an algorithm never looks at the data, nor touches it
 // except by a step. A long message is handled in passes of about a chunk each, and only one pass
 // is on record at a time.
@@ -28,7 +33,7 @@
 // combining a byte γ.
 //
 // A team with a [Neighbourhood] also makes neighbour collectives. They are counted and checked like
-// the others, but use neither boards nor the hierarchy, and involve no rank but the neighbours.
+// the others, but use neither shared memory nor the hierarchy, and involve no rank but the neighbours.
 //
 // # Mismatches
 //
@@ -36,8 +41,8 @@
 // from the rest. Every message carries its call's number as its tag, and the call's [Signature].
 // A receive that meets another signature abandons its collective with an error.
 // A message that no receive wants stays in the engine, where [Team.Conclude] finds it in the
-// end. On the boards each post has a stamp, which sums up all of its writer's calls. So a mismatch
-// between ranks that only posted shows when one next reads the other, or else when they leave.
+// end. On shared memory each slot has a stamp, which sums up all of its writer's calls. So a mismatch
+// between ranks that only published shows when one next reads the other, or else when they leave.
 //
 // # Hierarchy
 //
@@ -52,27 +57,24 @@
 // it. An algorithm between the groups takes its phases within one by whichever algorithm the group
 // would use alone, hierarchy included, and they cross through rank 0 of each unless blocks go direct.
 //
-// # Boards
+// # Shared memory
 //
-// A team of up to 32 ranks on one host does its regular blocking collectives without messages, once
-// it has made a few. Each member takes a board from its own commons; if any cannot, none does.
-// Members then go through numbered rounds, and in each every member writes one post on its board: a
-// cache line with the round's number, the call's kind, root and size, and a short payload. A longer
-// payload lies in one of a few trays, and one longer than a tray takes several rounds. A post also
-// says that its writer has finished reading earlier rounds. That frees slots and trays, and bounds
-// how far a root runs ahead, with no acknowledgements. Every word has one writer, so the engine's
-// lock is taken only to wait for longer than a spin. A freed team's board is taken again once every
-// member has marked it as left.
+// A team of up to 32 ranks on one host becomes a node group once it has made a few blocking
+// collectives, and then does the regular ones without messages. In a larger team, or one that spans
+// hosts, each largest group of up to 32 ranks on a host is a node group, and a blocking call does the
+// tiers within it in one phase.
 //
-// The sizes in the first round's posts decide what follows, so ranks whose counts differ get an
-// error and stay in step. A short reduction is folded whole by each rank that wants it. In a long
-// one each folds a share, and posts that in a second round. Operands are always combined in the
-// order of the cubes that the message algorithms use, so the bits of a result do not depend on
-// whether there was room for boards. Where ranks outnumber CPUs, a round costs each a switch of
-// context: there they never spin, and fill whole trays. Otherwise pieces are shorter, so that
-// writing one overlaps with reading the last. A long alltoall posts only addresses, and its blocks
-// are copied by the kernel.
+// Each member takes a segment from its own arena; if any cannot, none does. Members then go through
+// numbered rounds, and in each every member publishes one slot of its segment: the round's number,
+// the call's kind and size, and a short payload. A longer payload lies in one of a few buffers, and
+// one longer than a buffer takes several rounds. Every word has one writer, so the engine's lock is
+// taken only to wait for longer than a spin. A freed team's segment is used again once every member
+// has marked it as left.
 //
-// In a larger team, or one that spans hosts, each crew has boards instead: a crew is a largest group
-// of up to 32 ranks on one host. A blocking call then does the tiers within the crew in one phase.
+// The sizes in the first round's slots decide what follows, so ranks whose counts differ get an
+// error and stay in step. Operands are always combined in the order of the cubes that the message
+// algorithms use, so the bits of a result do not depend on whether there was room for segments.
+// Where ranks are oversubscribed, a round costs each a switch of context: there they never spin,
+// and fill whole buffers. Otherwise chunks are shorter, so that writing one overlaps with reading
+// the last.
 package coll

@@ -28,9 +28,9 @@ type hierarchy struct {
 	ordered     []tier
 	inRankOrder bool
 
-	// crew is the largest of this rank's groups that could have boards, and covers so many tiers.
-	crew      *group
-	crewTiers int
+	// node is the largest of this rank's groups that could be a node group, and covers so many tiers.
+	node      *group
+	nodeTiers int
 }
 
 // A tier is where the parts of one group meet, each through its leader.
@@ -46,7 +46,7 @@ func (t *Team) survey() {
 	r, m := t.roster, t.runner.machine
 	r.surveyed = true
 	rank, size := int(t.rank), int(t.size)
-	// Jobs know nothing of each other's places, and share no boards.
+	// Jobs know nothing of each other's places, and share no memory.
 	for other := 0; other < size && !r.spansHosts; other++ {
 		r.spansHosts = r.process(other) >= t.runner.engine.Size()
 	}
@@ -84,9 +84,9 @@ func (r *roster) process(rank int) int {
 func newHierarchy(rank int, host group, hosts *hostTable) *hierarchy {
 	h := &hierarchy{host: host, hosts: hosts, inRankOrder: host.inRankOrder()}
 	h.tiers = tiersOf(&h.host, rank)
-	h.crew, h.crewTiers = &h.host, len(h.tiers)
-	for len(h.crew.ranks) > maxBoardRanks {
-		h.crew, h.crewTiers = &h.crew.parts[h.crew.partOf(rank)], h.crewTiers-1
+	h.node, h.nodeTiers = &h.host, len(h.tiers)
+	for len(h.node.ranks) > maxNodeGroup {
+		h.node, h.nodeTiers = &h.node.parts[h.node.partOf(rank)], h.nodeTiers-1
 	}
 	if hosts == nil {
 		return h

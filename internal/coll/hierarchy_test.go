@@ -184,7 +184,7 @@ func TestRandomSites(t *testing.T) {
 	for seed := range uint64(120) {
 		processes := 3 + int(seed%18)
 		if seed%40 == 0 {
-			processes = 2*maxBoardRanks + 5
+			processes = 2*maxNodeGroup + 5
 		}
 		drawSite(seed, processes, seed%4 > 0).simulate(t, seed, func(e *p2p.Engine, team *Team) {
 			rng := rand.New(rand.NewPCG(seed, 0))
@@ -269,7 +269,7 @@ func TestOnlyLeadersCrossALevel(t *testing.T) {
 func (s site) onSite(t *testing.T, body func(team *Team)) {
 	onHost(t, len(s.hosts), testPool, func(h hosted) {
 		if team := s.team(h.Runner, 7); team != nil {
-			for range callsBeforeBoards {
+			for range callsBeforeShm {
 				report(t, team.Barrier())
 			}
 			body(team)
@@ -279,11 +279,11 @@ func (s site) onSite(t *testing.T, body func(team *Team)) {
 	})
 }
 
-func TestBoardsInGroups(t *testing.T) {
+func TestNodeGroupsInAHierarchy(t *testing.T) {
 	for seed := range uint64(16) {
 		s := drawSite(seed, 9, true)
 		if seed == 0 {
-			s = site{hosts: make([]int, maxBoardRanks+3), places: slices.Repeat([]topology.Place{topology.Nowhere()}, maxBoardRanks+3)}
+			s = site{hosts: make([]int, maxNodeGroup+3), places: slices.Repeat([]topology.Place{topology.Nowhere()}, maxNodeGroup+3)}
 			for id := range s.hosts {
 				s.members = append(s.members, id)
 			}
@@ -291,25 +291,25 @@ func TestBoardsInGroups(t *testing.T) {
 		s.onSite(t, func(team *Team) {
 			self := team.runner.engine.Self()
 			local := slices.DeleteFunc(slices.Clone(s.members), func(id int) bool { return s.hosts[id] != s.hosts[self] })
-			whole := len(local) == len(s.members) && len(local) <= maxBoardRanks
-			if (team.boards != nil) != whole || (team.crew != nil) != (!whole && len(local) > 1) {
-				t.Errorf("seed %d, process %d: boards %t, crew %t", seed, self, team.boards != nil, team.crew != nil)
+			whole := len(local) == len(s.members) && len(local) <= maxNodeGroup
+			if (team.shm != nil) != whole || (team.node != nil) != (!whole && len(local) > 1) {
+				t.Errorf("seed %d, process %d: shared memory %t, node group %t", seed, self, team.shm != nil, team.node != nil)
 			}
-			for i := 0; team.crew != nil && i < team.crew.size; i++ {
-				if id := team.crew.members[i].process; !slices.Contains(local, id) {
-					t.Errorf("seed %d: process %d shares boards with %d, of another host", seed, self, id)
+			for i := 0; team.node != nil && i < team.node.size; i++ {
+				if id := team.node.members[i].process; !slices.Contains(local, id) {
+					t.Errorf("seed %d: process %d shares memory with %d, of another host", seed, self, id)
 				}
 			}
 			runTrials(t, team, seed, []int{0, 1, 7, 100})
 			team.runner.chunk = testChunk
 			runTrials(t, team, seed, []int{4, 14})
-			if team.runner.chunk = 12 * smallTray; seed%4 == 1 {
-				// A chunk is too long for small trays, and the last part of a message is not.
-				if report(t, team.Barrier()); team.crew != nil {
-					team.crew.traySize = smallTray
+			if team.runner.chunk = 12 * smallBuffer; seed%4 == 1 {
+				// A chunk is too long for small buffers, and the last part of a message is not.
+				if report(t, team.Barrier()); team.node != nil {
+					team.node.bufferSize = smallBuffer
 				}
 				for _, kind := range []Kind{Bcast, Reduce, Allreduce} {
-					p := subject{}.draw(rand.New(rand.NewPCG(seed, uint64(kind))), kind, int(team.size), 13*smallTray/itemSize)
+					p := subject{}.draw(rand.New(rand.NewPCG(seed, uint64(kind))), kind, int(team.size), 13*smallBuffer/itemSize)
 					tr := newTrial(p, int(team.rank))
 					tr.load(0)
 					report(t, tr.check(team.Perform(&tr.call)))
@@ -319,7 +319,7 @@ func TestBoardsInGroups(t *testing.T) {
 	}
 }
 
-// Sums are the same on every rank, with boards and without, at any root.
+// Sums are the same on every rank, on shared memory and by messages, at any root.
 func TestBitsFollowFromTheLayout(t *testing.T) {
 	for seed := range uint64(10) {
 		var first sync.Map
@@ -357,14 +357,11 @@ func TestDeepestFoldFits(t *testing.T) {
 	places := must(topology.ParsePlaces("0.0.0*9,0.0.-1*8,0.-1.-1*8,-1.-1.-1*7"))
 	s := site{hosts: make([]int, len(places)), places: places}
 	team := idleTeam(s.machine(0), 0, len(places))
-	depth, deepest := 0, 0
-	for _, step := range foldOrder(&team.hierarchy().host) {
-		if depth++; step == combineTop {
-			depth -= 2
-		}
-		deepest = max(deepest, depth)
+	order, deepest := foldOrder(&team.hierarchy().host), 0
+	for _, step := range order {
+		deepest = max(deepest, int(step.depth)+2)
 	}
-	if depth != 1 || deepest != maxFoldDepth {
-		t.Errorf("the fold holds up to %d operands, and leaves %d", deepest, depth)
+	if len(order) != len(places)-1 || deepest != maxFoldDepth {
+		t.Errorf("the fold holds up to %d operands, in %d steps", deepest, len(order))
 	}
 }

@@ -16,7 +16,7 @@ const (
 )
 
 // NewInterTeam returns the team of an intercommunicator, in which this process has the given rank
-// in the local group. Both groups use one context. It has no boards, no scans and no work in place.
+// in the local group. Both groups use one context. It has no node groups, no scans and no work in place.
 func (r *Runner) NewInterTeam(context uint64, rank, size int, local Members, remoteSize int, remote Members) Team {
 	t := r.NewTeam(context, rank, size, bothGroups{size, local, remote})
 	t.roster.remoteSize = int32(remoteSize)

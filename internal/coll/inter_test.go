@@ -48,14 +48,14 @@ func (x crossing) part(side, rank int) (c Call, regions []*region) {
 	c.Kind = x.kind
 	ours, theirs, peers := x.sentBy(side), x.sentBy(1-side), x.sizes[1-side]
 	rng, types := rand.New(rand.NewPCG(x.seed, uint64(side<<16|rank))), itemTypes()
-	if x.kind.in(rootedKinds) {
+	if x.kind.Rooted() {
 		if c.Root = x.root; side == 0 && rank != x.root {
 			return Call{Kind: x.kind, Root: Bystander}, nil
 		} else if side == 0 {
 			c.Root = IsRoot
 		}
 	}
-	if x.kind.in(reducingKinds) {
+	if x.kind.Reduces() {
 		c.Op, types = x.op, types[rng.IntN(len(types)-1):][:1]
 		if x.kind == Allreduce && x.op == reduce.Sum && side == 1 {
 			types = []*datatype.Type{datatype.Uint32} // the same signature in twice the elements
@@ -93,7 +93,7 @@ func (x crossing) part(side, rank int) (c Call, regions []*region) {
 		if c.Root != IsRoot {
 			c.Send = one(fill, ours.data(0, rank, 0))
 		}
-		if c.Root == IsRoot || !x.kind.in(rootedKinds) {
+		if c.Root == IsRoot || !x.kind.Rooted() {
 			c.Receive, c.ReceiveLayout = place(how, peers, expect, func(from int) []item { return theirs.data(0, from, 0) })
 		}
 	case Scatter, Scatterv:

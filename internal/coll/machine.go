@@ -35,8 +35,8 @@ func newGroup(ranks []int, placeOf func(rank int) topology.Place) group {
 		return g
 	}
 	parts := splitByObject(ranks, placeOf)
-	if len(parts) == len(ranks) && len(ranks) > maxBoardRanks {
-		parts = splitForBoards(ranks)
+	if len(parts) == len(ranks) && len(ranks) > maxNodeGroup {
+		parts = splitIntoNodeGroups(ranks)
 	}
 	g.parts = make([]group, len(parts))
 	for i, part := range parts {
@@ -83,9 +83,9 @@ func splitByObject(ranks []int, placeOf func(rank int) topology.Place) (parts []
 	return parts
 }
 
-// splitForBoards cuts ranks that nothing tells apart into the fewest even runs that can have boards.
-func splitForBoards(ranks []int) [][]int {
-	runs := (len(ranks) + maxBoardRanks - 1) / maxBoardRanks
+// splitIntoNodeGroups cuts ranks that nothing tells apart into the fewest even runs that are small enough.
+func splitIntoNodeGroups(ranks []int) [][]int {
+	runs := (len(ranks) + maxNodeGroup - 1) / maxNodeGroup
 	return slices.Collect(slices.Chunk(ranks, (len(ranks)+runs-1)/runs))
 }
 

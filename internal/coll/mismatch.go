@@ -82,7 +82,7 @@ func (t *Team) Conclude(isTeam func(context uint64) bool, stay bool) (stays bool
 	votes := []byte{1}
 	if !stay {
 		votes[0] = 0
-		for _, b := range t.runner.boards {
+		for _, b := range t.runner.nodeGroups {
 			b.leave()
 		}
 	}
@@ -127,7 +127,7 @@ func (r *Runner) audit(isTeam func(context uint64) bool) error {
 			first, signature = &env, Signature(l)
 		}
 	}
-	all := append(r.commons.leaving[:len(r.commons.leaving):len(r.commons.leaving)], r.boards...)
+	all := append(r.arena.leaving[:len(r.arena.leaving):len(r.arena.leaving)], r.nodeGroups...)
 	if first != nil && r.journal.finding == nil {
 		ours := r.recall(first.Context, first.Tag)
 		for _, b := range all {
@@ -181,4 +181,23 @@ func ordinal(n int) string {
 		suffix = [...]string{"st", "nd", "rd"}[last-1]
 	}
 	return fmt.Sprint(n, suffix)
+}
+
+func checkFit(size, room int) error {
+	if size > room {
+		return errTruncated(size, room)
+	}
+	return nil
+}
+
+func errTruncated(size, room int) error {
+	return mpierr.New(mpierr.Truncate, "message truncated: a block of %d bytes does not fit the %d bytes given for it", size, room)
+}
+
+func errShort(rank, size, due int) error {
+	return mpierr.New(mpierr.Truncate, "the ranks' counts differ: rank %d sent %d bytes where %d were due", rank, size, due)
+}
+
+func errUnequal(rank, theirs, ours int) error {
+	return mpierr.New(mpierr.Truncate, "the ranks' counts differ: rank %d gave %d bytes, and this rank %d", rank, theirs, ours)
 }

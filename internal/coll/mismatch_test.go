@@ -65,7 +65,7 @@ func TestPlantedMismatches(t *testing.T) {
 				case !planted || rank != culprit || i != when:
 				case how == 0:
 					f, otherForm = (f+1)%3, true
-				case how < 3 && kind.in(rootedKinds):
+				case how < 3 && kind.Rooted():
 					p.root = (p.root + 1) % size
 				default:
 					p = other
@@ -150,13 +150,13 @@ func TestStrayIsNamedLongAfter(t *testing.T) {
 	})
 }
 
-// Each host's crew would be content by itself: its leader stands for any root outside it.
-func TestCrewsCompareTheWholeCall(t *testing.T) {
+// Each host's node group would be content by itself: its leader stands for any root outside it.
+func TestNodeGroupsCompareTheWholeCall(t *testing.T) {
 	onHost(t, 2, testPool, func(h hosted) {
 		team := h.warmTeam(t, 1)
-		crew := team.boards
-		crew.Enter(uint32((&Call{Kind: Bcast, Root: 40 + h.rank}).signature(blocking)))
-		_, err := crew.perform(&Call{Kind: Bcast, Receive: datatype.Bytes([]byte{1})})
+		g := team.shm
+		g.enter((&Call{Kind: Bcast, Root: 40 + h.rank}).signature(blocking))
+		err := g.perform(&Call{Kind: Bcast, Receive: datatype.Bytes([]byte{1})})
 		if h.rank == 1 && (err == nil || !strings.Contains(err.Error(), "(root 41) where rank 0 called MPI_Bcast (root 40)")) {
 			t.Errorf("got %v", err)
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/highball-mpi/highball/internal/transport/shm"
 )
 
-func TestRevokingEndsCallsOnTheBoardsOfTeamsAndCrews(t *testing.T) {
+func TestRevokingEndsCallsOnSharedMemory(t *testing.T) {
 	const context = 64
 	for seed := range uint64(12) {
 		s, length := drawSite(seed, 7, true), []int{1, 100_000}[seed%2]
@@ -26,7 +26,7 @@ func TestRevokingEndsCallsOnTheBoardsOfTeamsAndCrews(t *testing.T) {
 				return
 			}
 			for made := range int64(100) {
-				if team.rank == 0 && made == callsBeforeBoards+2 {
+				if team.rank == 0 && made == callsBeforeShm+2 {
 					h.engine.Lock()
 					h.engine.Revoke(context, s.members...)
 					h.engine.Unlock()
@@ -35,7 +35,7 @@ func TestRevokingEndsCallsOnTheBoardsOfTeamsAndCrews(t *testing.T) {
 				values := slices.Repeat([]int64{made}, length)
 				data := datatype.At(unsafe.Pointer(&values[0]), length, datatype.Int64)
 				if err := team.Perform(&Call{Kind: Allreduce, Op: reduce.Sum, InPlace: true, Receive: data}); err != nil {
-					if !errors.Is(err, mpierr.Revoked) || made <= callsBeforeBoards {
+					if !errors.Is(err, mpierr.Revoked) || made <= callsBeforeShm {
 						t.Errorf("seed %d, call %d: %v", seed, made, err)
 					}
 					return
@@ -49,29 +49,30 @@ func TestRevokingEndsCallsOnTheBoardsOfTeamsAndCrews(t *testing.T) {
 	}
 }
 
-// Rank 1 is held up between posting its address and fetching. Meanwhile rank 0's call is revoked,
+// Rank 1 is held up between publishing its address and getting its block. Meanwhile rank 0's call is revoked,
 // and its program reuses the send buffer.
 func TestNobodySucceedsWithBlocksFromARevokedSender(t *testing.T) {
 	const context, length = 64, transport.DirectFrom
 	slowEngine := make(chan *p2p.Engine, 1)
 	onHostWith(t, 2, shm.Config{PoolSize: testPool, SingleCopy: true}, func(h hosted) {
 		team := h.warmTeam(t, context)
+		team.shm.directFrom = length
 		report(t, team.Barrier())
-		b, out, in := team.boards, slices.Repeat([]byte{1}, 2*length), make([]byte, 2*length)
-		awaitPost := func(rank int, round uint64) {
-			for atomic.LoadUint64(&b.members[rank].head.posts[round%boardSlots].Round) < round {
+		b, out, in := team.shm, slices.Repeat([]byte{1}, 2*length), make([]byte, 2*length)
+		awaitSlot := func(rank int, round uint64) {
+			for atomic.LoadUint64(&b.members[rank].segment.slots[round%slotsPerSegment].round) < round {
 				runtime.Gosched()
 			}
 		}
-		if first := b.Round + 1; h.rank == 1 {
+		if first := b.round + 1; h.rank == 1 {
 			slowEngine <- h.engine
 		} else {
 			slow := <-slowEngine
-			awaitPost(1, first)
+			awaitSlot(1, first)
 			slow.Lock()
 			defer slow.Unlock()
 			go func() {
-				awaitPost(0, first+1)
+				awaitSlot(0, first+1)
 				h.engine.Lock()
 				h.engine.Revoke(context, b.members[1].process)
 				h.engine.Unlock()

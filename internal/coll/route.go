@@ -19,16 +19,16 @@ type route struct {
 	whole  *view
 	path   []tier
 	root   int
-	height int     // how many tiers of the path this rank takes part in
-	boards *boards // the crew's, if this call may use them
+	height int        // how many tiers of the path this rank takes part in
+	shm    *nodeGroup // if this call may use it
 }
 
 // newRoute takes 0 for the root of a call that has none.
 func newRoute(v *view, c *Call, root int) route {
 	h := v.schedule.team.roster.hierarchy
-	r := route{hierarchy: h, whole: v, path: h.tiers, root: root, height: 1, boards: v.schedule.crew}
+	r := route{hierarchy: h, whole: v, path: h.tiers, root: root, height: 1, shm: v.schedule.node}
 	if h.permutes(c) {
-		r.path, r.boards = h.ordered, nil
+		r.path, r.shm = h.ordered, nil
 	}
 	for r.height < len(r.path) && r.path[r.height-1].own == max(r.path[r.height-1].partOf(root), 0) {
 		r.height++
@@ -62,39 +62,40 @@ func (r *route) leaderOf(g *group) int {
 	return 0
 }
 
-// onBoards performs c in the crew, and returns how many tiers that has dealt with: none if all
-// of the crew must use messages.
-func (r *route) onBoards(c *Call) (tiers int) {
+// onShm performs c in the node group, and returns how many tiers that has dealt with: none if all
+// of the node group must use messages.
+func (r *route) onShm(c *Call) (tiers int) {
 	s := r.whole.schedule
-	if r.boards == nil || s.abandoned {
+	if r.shm == nil || s.abandoned {
 		return 0
 	}
-	c.Root = r.leaderOf(r.crew)
+	c.Root = r.leaderOf(r.node)
 	s.engine.Unlock()
-	done, err := r.boards.perform(c)
+	err := r.shm.perform(c)
 	s.engine.Lock()
-	if errors.Is(err, mpierr.NotSame) || errors.Is(err, mpierr.Revoked) {
+	switch {
+	case errors.Is(err, errUseMessages):
+		return 0
+	case errors.Is(err, mpierr.NotSame), errors.Is(err, mpierr.Revoked):
 		s.abandon(err)
 	}
-	if s.fail(err); !done {
-		return 0
-	}
-	return r.crewTiers
+	s.fail(err)
+	return r.nodeTiers
 }
 
-// aboveBoards returns the lowest tier that is sure to use messages.
-func (r *route) aboveBoards() int {
-	if r.boards == nil {
+// aboveShm returns the lowest tier that is sure to use messages.
+func (r *route) aboveShm() int {
+	if r.shm == nil {
 		return 0
 	}
-	return r.crewTiers
+	return r.nodeTiers
 }
 
 // reduceBelow reduces through the tiers below limit. A rank that leads them all gets the result,
 // which is in partial unless it is still mine. It uses areas 0 and 1.
 func (r *route) reduceBelow(limit int, op *reduce.Op, partial, mine datatype.Buffer) datatype.Buffer {
 	c := Call{Kind: Reduce, Op: op, Send: mine, Receive: partial}
-	level := r.onBoards(&c)
+	level := r.onShm(&c)
 	for ; level < min(limit, r.height); level++ {
 		if level > 0 {
 			c.Send = partial
@@ -117,7 +118,7 @@ func (r *route) reduceInTier(level int, v *view, c *Call) {
 	case p != nil && level == r.top():
 		a = p.best(problemOf(c, v.rank, v.size, v.chunk())).algorithm
 	case r.hosts == nil && c.Kind == Allreduce && suitsRing(c, v.size):
-		a = allreduceHalving // within a host, the bits must be those of boards
+		a = allreduceHalving // within a host, the bits must be those of shared memory
 	default:
 		a = choose(c, v.rank, v.size, v.chunk())
 	}
@@ -137,8 +138,8 @@ func (r *route) bcastBelow(limit int, data datatype.Buffer) {
 			bcastBinomial(&v, &c, 0)
 		}
 	}
-	down(limit, r.aboveBoards())
-	if r.onBoards(&c) == 0 {
-		down(r.aboveBoards(), 0)
+	down(limit, r.aboveShm())
+	if r.onShm(&c) == 0 {
+		down(r.aboveShm(), 0)
 	}
 }

@@ -15,16 +15,16 @@ const (
 // A Runner holds what all the teams of a process share, so that a team is small and a call
 // allocates nothing. The engine's lock guards it.
 type Runner struct {
-	engine    *p2p.Engine
-	chunk     int // in bytes; the same on every rank
-	openLimit int // from 2 to maxOpen
-	idle      []*schedule
-	inUse     int // schedules
-	commons   commonsMap
-	machine   Machine
-	planner   planner
-	boards    []*boards // of the teams that have not been freed
-	journal   journal
+	engine     *p2p.Engine
+	chunk      int // in bytes; the same on every rank
+	openLimit  int // from 2 to maxOpen
+	idle       []*schedule
+	inUse      int // schedules
+	arena      arenaMap
+	machine    Machine
+	planner    planner
+	nodeGroups []*nodeGroup // of the teams that have not been freed
+	journal    journal
 
 	// Describe, if set, names the communicator of a team's context in an error.
 	Describe func(context uint64) string
@@ -54,7 +54,7 @@ func (r *Runner) release(s *schedule) {
 	if len(r.idle) == maxIdle {
 		return
 	}
-	s.team, s.crew, s.err, s.abandoned = nil, nil, nil, false
+	s.team, s.node, s.err, s.abandoned = nil, nil, nil, false
 	s.call = Call{}
 	r.idle = append(r.idle, s)
 }

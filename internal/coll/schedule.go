@@ -20,9 +20,9 @@ type schedule struct {
 	phase     Call // within the local group, while a call between two groups takes its steps
 	algorithm algorithm
 	view      view
-	crew      *boards // for the phases inside a group, in a blocking call
-	err       error   // the first
-	abandoned bool    // another rank is in another call, so no more steps are taken
+	node      *nodeGroup // for the phases inside a group, in a blocking call
+	err       error      // the first
+	abandoned bool       // another rank is in another call, so no more steps are taken
 
 	tunedGrain int      // the chunk of a pipelined broadcast, from its first pass on
 	tier       struct { // the arguments of a reduction in one tier, while it takes its steps
@@ -95,7 +95,7 @@ func (s *schedule) postReceive(from int, b datatype.Buffer) {
 		return
 	}
 	due := 0
-	if s.signature.reduces() {
+	if s.signature.kind().Reduces() {
 		due = b.Size()
 	}
 	envelope := p2p.Envelope{Context: s.team.context, Source: s.team.source(int32(from)), Tag: s.tag}

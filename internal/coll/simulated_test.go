@@ -20,22 +20,22 @@ func TestCollectivesOnSimulatedHosts(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s, setup := drawHosts(seed)
-			anyBoards := false
+			anyShm := false
 			counts, err := setup.RunCounting(func(e *p2p.Engine, p *sim.Process) {
 				if team := s.team(NewRunner(e, Machine{}), 7); team != nil {
 					playCollectives(t, team, seed, p)
-					anyBoards = anyBoards || team.boards != nil || team.crew != nil
+					anyShm = anyShm || team.shm != nil || team.node != nil
 				}
 			})
 			report(t, err)
-			if want := s.hasNeighbours(); !t.Failed() && (anyBoards != want || counts.Posts > 0 != want) {
-				t.Errorf("boards %t with %d posts, want %t, on %+v", anyBoards, counts.Posts, want, s)
+			if want := s.hasNeighbours(); !t.Failed() && (anyShm != want || counts.Posts > 0 != want) {
+				t.Errorf("shared memory %t with %d posts, want %t, on %+v", anyShm, counts.Posts, want, s)
 			}
 		})
 	}
 }
 
-// drawHosts returns a site, and a machine that has its hosts and room for small or large trays.
+// drawHosts returns a site, and a machine that has its hosts and room for small or large buffers.
 func drawHosts(seed uint64) (site, p2ptest.Setup) {
 	rng := rand.New(rand.NewPCG(seed, 5))
 	s := drawSite(seed, 2+rng.IntN(2+rng.IntN(8)), true)
@@ -75,8 +75,11 @@ func playCollectives(t *testing.T, team *Team, seed uint64, p *sim.Process) {
 			t.Fatal(err)
 		}
 	}
-	for range callsBeforeBoards {
+	for range callsBeforeShm {
 		perform(draw(Barrier, 0))
+	}
+	if team.shm != nil && seed%3 > 0 {
+		team.shm.directFrom = transport.DirectFrom
 	}
 	kinds := allKinds()
 	for _, i := range common.Perm(len(kinds)) {
@@ -89,7 +92,7 @@ func playCollectives(t *testing.T, team *Team, seed uint64, p *sim.Process) {
 		perform(draw(kinds[i], 1+common.IntN(maxInline/itemSize)))
 		count := common.IntN(16 << common.IntN(8))
 		if common.IntN(6) == 0 {
-			count = transport.DirectFrom/itemSize + common.IntN(largeTray/itemSize)/int(team.size-team.size/2)
+			count = transport.DirectFrom/itemSize + common.IntN(largeBuffer/itemSize)/int(team.size-team.size/2)
 		}
 		perform(draw(kinds[i], count))
 
@@ -98,9 +101,9 @@ func playCollectives(t *testing.T, team *Team, seed uint64, p *sim.Process) {
 		e.Unlock()
 		report(t, behind.check(r.Status.Err))
 	}
-	// With one root throughout, some ranks run ahead as far as slots and trays let them.
+	// With one root throughout, some ranks run ahead as far as slots and buffers let them.
 	run := subject{}.draw(common, []Kind{Bcast, Gather, Scatter, Reduce}[common.IntN(4)], int(team.size), []int{1, 40}[common.IntN(2)])
-	for range 2 * boardSlots {
+	for range 2 * slotsPerSegment {
 		run.seed++
 		tr := newTrial(run, rank)
 		tr.load(0)

@@ -2,6 +2,7 @@ package coll
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -19,15 +20,15 @@ type Team struct {
 	roster     *roster
 	context    uint64
 	rank, size int32
-	// Ranks make their calls in one order, so these agree everywhere and serve as tags. While the
-	// team has boards, they count its calls instead. Non-blocking calls are counted apart: programs
-	// start one before a barrier on some ranks and after it on others, as other MPIs let them.
+	// Ranks make their calls in one order, so these agree everywhere and serve as tags. Once there is
+	// a node group, it counts the calls instead. Non-blocking calls are counted apart: programs start
+	// one before a barrier on some ranks and after it on others, as other MPIs let them.
 	calls, started, prepared uint32
 
-	performed uint8   // calls of Perform, as far as callsBeforeBoards
-	oneHost   bool    // known once it has asked for boards
-	boards    *boards // nil while the team uses messages alone
-	crew      *boards // those of this rank's group, in a team that is too large or spread for its own
+	performed uint8      // calls of Perform, as far as callsBeforeShm
+	oneHost   bool       // known once it has asked for shared memory
+	shm       *nodeGroup // if the whole team is one node group
+	node      *nodeGroup // else this rank's, for the phases within it
 }
 
 // A persistent collective keeps its tag for as long as it lives, so it draws from a range that
@@ -52,41 +53,39 @@ func (t *Team) Dup(context uint64) Team {
 // Perform is [Team.Run] for a caller that does not hold the engine's lock. It works in shared
 // memory where it can. If a user's operation panics, the lock is left free.
 func (t *Team) Perform(c *Call) error {
-	l := t.signature(c, blocking)
-	if b := t.boards; b != nil {
-		b.Enter(uint32(l))
-		if done, err := b.perform(c); done {
+	if g := t.shm; g != nil {
+		g.enter(c.signature(blocking))
+		if err := g.perform(c); err == nil || !errors.Is(err, errUseMessages) {
 			return err
 		}
 	}
-	return t.performByMessages(c, l)
+	return t.performByMessages(c)
 }
 
-// Barrier is Perform for a barrier, which needs no Call on the boards.
-func (t *Team) Barrier() (err error) {
-	if b := t.boards; b != nil {
-		defer b.catch(new(bool), &err)
-		b.Enter(uint32(barrierSignature))
-		return b.barrier()
+// Barrier is Perform for a barrier, which needs no Call on shared memory.
+func (t *Team) Barrier() error {
+	if g := t.shm; g != nil {
+		g.enter(barrierSignature)
+		return g.barrierShm()
 	}
-	return t.performByMessages(&Call{Kind: Barrier}, barrierSignature)
+	return t.performByMessages(&Call{Kind: Barrier})
 }
 
-func (t *Team) performByMessages(c *Call, l Signature) error {
-	e := t.runner.engine
+func (t *Team) performByMessages(c *Call) error {
+	e, signature := t.runner.engine, t.signature(c, blocking)
 	ring := c.Kind == Allreduce && suitsRing(c, int(t.size))
 	e.Lock()
 	var id callID
-	if b := t.boards; b != nil { // they have counted the call, and passed it on
-		id = t.note(b.Calls, l)
+	if g := t.shm; g != nil { // it has counted the call, and passed it on
+		id = t.note(g.calls, signature)
 	} else {
-		id = t.enter(l)
+		id = t.enter(signature)
 	}
-	// Agreeing on boards takes every rank, which a neighbour collective should not wait for.
-	if t.performed < callsBeforeBoards && t.size > 1 && !t.isInter() && !c.Kind.AmongNeighbours() {
-		if t.performed++; t.performed == callsBeforeBoards || ring {
-			t.performed = callsBeforeBoards
-			if err := t.setUpBoards(id); err != nil {
+	// Agreeing on shared memory takes every rank, which a neighbour collective should not wait for.
+	if t.performed < callsBeforeShm && t.size > 1 && !t.isInter() && !c.Kind.AmongNeighbours() {
+		if t.performed++; t.performed == callsBeforeShm || ring {
+			t.performed = callsBeforeShm
+			if err := t.setUpShm(id); err != nil {
 				e.Unlock()
 				return err
 			}
@@ -94,12 +93,12 @@ func (t *Team) performByMessages(c *Call, l Signature) error {
 	}
 	a := t.choose(c)
 	if ring && t.oneHost && t.roster.hierarchy == nil {
-		// Whether such a team has boards depends on what else is in the commons, and its bits must
+		// Whether such a team has shared memory depends on what else is in the arena, and its bits must
 		// not. The ring alone combines in another order than they do.
 		a = allreduceHalving
 	}
 	s := t.schedule(c, a, id)
-	s.crew = t.crew
+	s.node = t.node
 	err := s.run()
 	e.Unlock()
 	return err
@@ -191,17 +190,17 @@ func (t *Team) hierarchy() *hierarchy {
 }
 
 // enter counts a call that goes by messages.
-func (t *Team) enter(l Signature) callID {
-	if b := cmp.Or(t.boards, t.crew); b != nil {
-		b.Enter(uint32(l))
-		return t.note(b.Calls, l)
+func (t *Team) enter(signature Signature) callID {
+	if g := cmp.Or(t.shm, t.node); g != nil {
+		g.enter(signature)
+		return t.note(g.calls, signature)
 	}
 	t.calls++
-	return t.note(uint64(t.calls), l)
+	return t.note(uint64(t.calls), signature)
 }
 
-func (t *Team) note(calls uint64, l Signature) callID {
-	id := callID{int32(calls & sequenceMask), l}
+func (t *Team) note(calls uint64, signature Signature) callID {
+	id := callID{int32(calls & sequenceMask), signature}
 	t.runner.note(t.context, t.source(t.rank), id)
 	return id
 }

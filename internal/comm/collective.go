@@ -66,34 +66,25 @@ func (c *Comm) CollectiveInit(call *coll.Call) (Request, error) {
 	}), nil
 }
 
-func (c *Comm) checkCall(call *coll.Call) error {
-	if err := c.checkArguments(call); err != nil || call.InPlace || call.Send.Start() != call.Receive.Start() {
+func (c *Comm) checkCall(call *coll.Call) (err error) {
+	switch rooted := call.Kind.Rooted(); {
+	case !c.usable():
+		return c.whyUnusable()
+	case call.Kind.AmongNeighbours():
+		err = c.checkNeighbourCall(call)
+	case c.IsInter():
+		err = c.checkCallAcross(call)
+	case rooted && uint(call.Root) >= uint(c.reach):
+		return c.noSuchRank(mpierr.Root, "root", call.Root)
+	case rooted && call.InPlace && call.Root != c.rank:
+		return errInPlace(call.Root)
+	default:
+		err = c.checkBuffers(call, call.Root == c.rank)
+	}
+	if err != nil || call.InPlace || call.Send.Start() != call.Receive.Start() {
 		return err
 	}
 	return c.checkAliases(call)
-}
-
-func (c *Comm) checkArguments(call *coll.Call) error {
-	if !c.usable() {
-		return c.whyUnusable()
-	}
-	if call.Kind.AmongNeighbours() {
-		return c.checkNeighbourCall(call)
-	}
-	if c.IsInter() {
-		return c.checkCallAcross(call)
-	}
-	atRoot := call.Root == c.rank
-	switch call.Kind {
-	case coll.Bcast, coll.Gather, coll.Gatherv, coll.Scatter, coll.Scatterv, coll.Reduce:
-		if uint(call.Root) >= uint(c.reach) {
-			return c.noSuchRank(mpierr.Root, "root", call.Root)
-		}
-		if call.InPlace && !atRoot {
-			return errInPlace(call.Root)
-		}
-	}
-	return c.checkBuffers(call, atRoot)
 }
 
 // checkBuffers checks the layouts and the operation of a call, as far as they count on this rank.
@@ -120,16 +111,18 @@ func (c *Comm) checkBuffers(call *coll.Call, atRoot bool) error {
 		if err := c.checkLayout(call.ReceiveLayout, "receive", false); err != nil {
 			return err
 		}
-		return checkOp(call.Op, call.Receive.Type)
-	case coll.Reduce:
-		if !atRoot {
-			return checkOp(call.Op, call.Send.Type)
-		}
-		return checkOp(call.Op, call.Receive.Type)
-	case coll.Allreduce, coll.ReduceScatterBlock, coll.Scan, coll.Exscan:
-		return checkOp(call.Op, call.Receive.Type)
 	}
-	return nil
+	if !call.Kind.Reduces() {
+		return nil
+	}
+	t := call.Receive.Type
+	if call.Kind == coll.Reduce && !atRoot {
+		t = call.Send.Type
+	}
+	if call.Op != nil && call.Op.Suits(t) {
+		return nil
+	}
+	return checkOp(call.Op, t)
 }
 
 func errInPlace(root int) error {
@@ -159,10 +152,10 @@ func (c *Comm) checkLayout(layout *coll.Layout, side string, displaced bool) err
 }
 
 func checkOp(op *reduce.Op, t *datatype.Type) error {
-	switch op {
-	case nil:
+	switch {
+	case op == nil:
 		return mpierr.New(mpierr.Op, "the reduction has no operation")
-	case reduce.Replace, reduce.NoOp:
+	case op.OneSided():
 		return mpierr.New(mpierr.Op, "MPI_REPLACE and MPI_NO_OP serve one-sided communication only")
 	}
 	return op.Check(t)

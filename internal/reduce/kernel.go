@@ -52,10 +52,11 @@ type vectorKernel func(dst, left, right unsafe.Pointer, bytes int)
 
 const vectorSize = 32
 
-// run applies an operation to n consecutive elements of the predefined type t.
-func run(code code, t *datatype.Type, dst, left, right unsafe.Pointer, n int) {
+// Combine is Apply for n consecutive elements of a predefined type, and an operation that is neither
+// a user's nor one-sided.
+func (op *Op) Combine(t *datatype.Type, dst, left, right unsafe.Pointer, n int) {
 	if bytes := n * t.Size(); bytes >= 2*vectorSize {
-		if vector := vectorKernelFor(code, t.Basic()); vector != nil {
+		if vector := vectorKernelFor(op.code, t.Basic()); vector != nil {
 			whole := bytes &^ (vectorSize - 1)
 			vector(dst, left, right, whole)
 			if whole == bytes {
@@ -65,7 +66,7 @@ func run(code code, t *datatype.Type, dst, left, right unsafe.Pointer, n int) {
 			n = (bytes - whole) / t.Size()
 		}
 	}
-	portable[t.Basic()][code](dst, left, right, n)
+	portable[t.Basic()][op.code](dst, left, right, n)
 }
 
 // operands views a kernel's arguments as slices.

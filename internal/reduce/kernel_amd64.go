@@ -10,7 +10,7 @@ import (
 
 //go:generate go run -C ../../tools ./avx2gen -pkg reduce -out ../internal/reduce/avx2_amd64.s -table ../internal/reduce/avx2_amd64.go
 
-func vectorKernelFor(code code, basic datatype.Basic) vectorKernel {
+func vectorKernelFor(code Code, basic datatype.Basic) vectorKernel {
 	if !cpu.X86.HasAVX2 {
 		return nil
 	}

@@ -19,16 +19,16 @@ import (
 
 // An Op is a reduction operation. It is immutable, so threads may share it.
 type Op struct {
-	code        code
+	code        Code
 	commutative bool
-	name        string
 	user        func(in, inout datatype.Buffer)
 }
 
-type code uint8
+// A Code stands for an operation in every process, in four bits. Users' operations all have the same.
+type Code uint8
 
 const (
-	opSum code = iota
+	opSum Code = iota
 	opProd
 	opMin
 	opMax
@@ -48,25 +48,25 @@ const (
 // The predefined operations. Replace gives its left operand and NoOp its right: as in a
 // user's function, the left is what comes in, and the right is what it is combined into.
 var (
-	Sum        = &Op{code: opSum, name: "MPI_SUM", commutative: true}
-	Prod       = &Op{code: opProd, name: "MPI_PROD", commutative: true}
-	Min        = &Op{code: opMin, name: "MPI_MIN", commutative: true}
-	Max        = &Op{code: opMax, name: "MPI_MAX", commutative: true}
-	LogicalAnd = &Op{code: opLogicalAnd, name: "MPI_LAND", commutative: true}
-	LogicalOr  = &Op{code: opLogicalOr, name: "MPI_LOR", commutative: true}
-	LogicalXor = &Op{code: opLogicalXor, name: "MPI_LXOR", commutative: true}
-	BitAnd     = &Op{code: opBitAnd, name: "MPI_BAND", commutative: true}
-	BitOr      = &Op{code: opBitOr, name: "MPI_BOR", commutative: true}
-	BitXor     = &Op{code: opBitXor, name: "MPI_BXOR", commutative: true}
-	MinLoc     = &Op{code: opMinLoc, name: "MPI_MINLOC", commutative: true}
-	MaxLoc     = &Op{code: opMaxLoc, name: "MPI_MAXLOC", commutative: true}
-	Replace    = &Op{code: opReplace, name: "MPI_REPLACE"}
-	NoOp       = &Op{code: opNoOp, name: "MPI_NO_OP"}
+	Sum        = &Op{code: opSum, commutative: true}
+	Prod       = &Op{code: opProd, commutative: true}
+	Min        = &Op{code: opMin, commutative: true}
+	Max        = &Op{code: opMax, commutative: true}
+	LogicalAnd = &Op{code: opLogicalAnd, commutative: true}
+	LogicalOr  = &Op{code: opLogicalOr, commutative: true}
+	LogicalXor = &Op{code: opLogicalXor, commutative: true}
+	BitAnd     = &Op{code: opBitAnd, commutative: true}
+	BitOr      = &Op{code: opBitOr, commutative: true}
+	BitXor     = &Op{code: opBitXor, commutative: true}
+	MinLoc     = &Op{code: opMinLoc, commutative: true}
+	MaxLoc     = &Op{code: opMaxLoc, commutative: true}
+	Replace    = &Op{code: opReplace}
+	NoOp       = &Op{code: opNoOp}
 )
 
 // NewOp returns a user's operation. fn must set inout to in op inout, and leave in as it is.
 func NewOp(fn func(in, inout datatype.Buffer), commutative bool) *Op {
-	return &Op{code: opUser, name: "a user's operation", commutative: commutative, user: fn}
+	return &Op{code: opUser, commutative: commutative, user: fn}
 }
 
 // Commutative reports whether the operands may change places.
@@ -79,44 +79,55 @@ func (op *Op) User() bool { return op.code == opUser }
 func (op *Op) OneSided() bool { return op.code == opReplace || op.code == opNoOp }
 
 // String returns the name of a predefined operation in C, such as MPI_SUM.
-func (op *Op) String() string { return op.name }
+func (op *Op) String() string { return op.code.String() }
+
+// Code returns op's code.
+func (op *Op) Code() Code { return op.code }
+
+func (c Code) String() string {
+	return [...]string{
+		"MPI_SUM", "MPI_PROD", "MPI_MIN", "MPI_MAX", "MPI_LAND", "MPI_LOR", "MPI_LXOR", "MPI_BAND", "MPI_BOR", "MPI_BXOR",
+		"MPI_MINLOC", "MPI_MAXLOC", "MPI_REPLACE", "MPI_NO_OP", "a user's operation", "an unknown operation",
+	}[c%16]
+}
 
 // Check returns an error of class MPI_ERR_OP unless op is defined on t.
 // A derived type has the operations of the one predefined type that it is built from.
 func (op *Op) Check(t *datatype.Type) error {
-	element := t.Uniform()
-	switch {
-	case op.code >= opReplace, element == nil && t.Size() == 0:
+	switch element := t.Uniform(); {
+	case op.Suits(t), op.code >= opReplace, element == nil && t.Size() == 0:
 		return nil
 	case element == nil:
 		return mpierr.New(mpierr.Op, "%v is not defined on a %v that mixes basic types; it needs a user's operation", op, t)
-	case defined(element.Category())&(1<<op.code) == 0:
-		return mpierr.New(mpierr.Op, "%v is not defined on %v", op, t)
 	}
-	return nil
+	return mpierr.New(mpierr.Op, "%v is not defined on %v", op, t)
 }
 
-// defined returns the operations of a category, a bit for each code.
-func defined(category datatype.Category) uint {
-	const (
-		arithmetic = 1<<opSum | 1<<opProd
-		ordering   = 1<<opMin | 1<<opMax
-		logical    = 1<<opLogicalAnd | 1<<opLogicalOr | 1<<opLogicalXor
-		bitwise    = 1<<opBitAnd | 1<<opBitOr | 1<<opBitXor
-	)
-	switch category {
-	case datatype.CategoryCInteger, datatype.CategoryMultiLanguage, datatype.CategoryFortranInteger, datatype.CategoryByte:
-		return arithmetic | ordering | bitwise | logical // more than the standard gives, as programs get from other MPIs
-	case datatype.CategoryFloat:
-		return arithmetic | ordering
-	case datatype.CategoryComplex:
-		return arithmetic
-	case datatype.CategoryLogical:
-		return logical
-	case datatype.CategoryPair:
-		return 1<<opMinLoc | 1<<opMaxLoc
-	}
-	return 0
+// Suits reports whether op is predefined, fit for a collective, and defined on t. It is the quick
+// question: an operation that fails it may still pass Check.
+func (op *Op) Suits(t *datatype.Type) bool {
+	element := t.Uniform()
+	return element != nil && defined[element.Category()]>>(op.code%16)&1 != 0
+}
+
+const (
+	arithmetic = 1<<opSum | 1<<opProd
+	ordering   = 1<<opMin | 1<<opMax
+	logical    = 1<<opLogicalAnd | 1<<opLogicalOr | 1<<opLogicalXor
+	bitwise    = 1<<opBitAnd | 1<<opBitOr | 1<<opBitXor
+	onIntegers = arithmetic | ordering | bitwise | logical // more than the standard gives, as programs get from other MPIs
+)
+
+// defined holds the operations of each category, a bit for each code. It is never written.
+var defined = [...]uint32{
+	datatype.CategoryCInteger:       onIntegers,
+	datatype.CategoryFortranInteger: onIntegers,
+	datatype.CategoryMultiLanguage:  onIntegers,
+	datatype.CategoryByte:           onIntegers,
+	datatype.CategoryFloat:          arithmetic | ordering,
+	datatype.CategoryComplex:        arithmetic,
+	datatype.CategoryLogical:        logical,
+	datatype.CategoryPair:           1<<opMinLoc | 1<<opMaxLoc,
 }
 
 // Apply sets dst to left op right, element by element. The three have one type, which has passed
@@ -126,9 +137,9 @@ func (op *Op) Apply(dst, left, right datatype.Buffer) {
 	switch {
 	case dst.Size() == 0:
 	case op.code < opReplace && t.Predefined():
-		run(op.code, t, dst.Pointer(0), left.Pointer(0), right.Pointer(0), dst.Count)
+		op.Combine(t, dst.Pointer(0), left.Pointer(0), right.Pointer(0), dst.Count)
 	case op.code < opReplace:
-		applyDerived(op.code, dst, left, right)
+		op.applyDerived(dst, left, right)
 	case op.code == opReplace:
 		assign(dst, left)
 	case op.code == opNoOp:
@@ -138,17 +149,17 @@ func (op *Op) Apply(dst, left, right datatype.Buffer) {
 	}
 }
 
-func applyDerived(code code, dst, left, right datatype.Buffer) {
+func (op *Op) applyDerived(dst, left, right datatype.Buffer) {
 	element := dst.Type.Uniform()
 	size, position := element.Size(), 0
 	dst.Type.VisitRuns(dst.Count, 0, dst.Size(), func(offset, length int) bool {
 		if element.Dense() {
-			run(code, element, dst.Pointer(offset), left.Pointer(offset), right.Pointer(offset), length/size)
+			op.Combine(element, dst.Pointer(offset), left.Pointer(offset), right.Pointer(offset), length/size)
 			return true
 		}
 		// A pair with padding may straddle runs, so take each in the run where it begins.
 		for i := (size - position%size) % size; i < length; i += size {
-			run(code, element, dst.Pointer(offset+i), left.Pointer(offset+i), right.Pointer(offset+i), 1)
+			op.Combine(element, dst.Pointer(offset+i), left.Pointer(offset+i), right.Pointer(offset+i), 1)
 		}
 		position += length
 		return true

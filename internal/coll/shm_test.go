@@ -31,10 +31,10 @@ func (h hosted) team(context uint64) *Team {
 	return new(h.NewTeam(context, h.rank, h.size, reversed(h.size)))
 }
 
-// warmTeam returns a team that has asked for boards.
+// warmTeam returns a team that has asked for shared memory.
 func (h hosted) warmTeam(t *testing.T, context uint64) *Team {
 	team := h.team(context)
-	for range callsBeforeBoards {
+	for range callsBeforeShm {
 		report(t, team.Perform(&Call{Kind: Barrier}))
 	}
 	return team
@@ -98,22 +98,22 @@ func runTrials(t *testing.T, team *Team, seed uint64, counts []int) {
 	}
 }
 
-func TestBoards(t *testing.T) {
-	for _, size := range []int{2, 3, 4, 7, maxBoardRanks} {
+func TestSharedMemory(t *testing.T) {
+	for _, size := range []int{2, 3, 4, 7, maxNodeGroup} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			onHost(t, size, testPool, func(h hosted) {
 				team := h.warmTeam(t, 1)
-				if team.boards == nil {
-					t.Error("the team has no boards")
+				if team.shm == nil {
+					t.Error("the team has no shared memory")
 					return
 				}
 				runTrials(t, team, uint64(size), []int{0, 1, 2, 3, 6, 7, 33, 100})
 				if size < 5 {
-					runTrials(t, team, uint64(size), []int{largeTray/itemSize + 1})
+					runTrials(t, team, uint64(size), []int{largeBuffer/itemSize + 1})
 				}
-				// With small trays, short calls take several rounds, or go by message.
+				// With small buffers, short calls take several rounds, or go by message.
 				report(t, team.Perform(&Call{Kind: Barrier}))
-				team.boards.traySize = smallTray
+				team.shm.bufferSize = smallBuffer
 				runTrials(t, team, uint64(size), []int{3000 / size, 9000 / size, 20000 / size}[:3-size/16])
 			})
 		})
@@ -128,7 +128,7 @@ func TestShortPlainCalls(t *testing.T) {
 			for range 30 {
 				runTrials(t, team, rng.Uint64(), []int{1, 2, 3, 6})
 			}
-			runTrials(t, team, rng.Uint64(), []int{2*pipelinePiece/itemSize + 1})
+			runTrials(t, team, rng.Uint64(), []int{2*pipelineChunk/itemSize + 1})
 			for count := 1; count <= maxInline/4+1; count++ {
 				in, out := slices.Repeat([]int32{int32(count << h.rank)}, count), make([]int32, count)
 				buffer := func(x []int32) datatype.Buffer {
@@ -146,12 +146,13 @@ func TestShortPlainCalls(t *testing.T) {
 	}
 }
 
-// A rank whose buffer has gaps can neither offer its blocks nor fetch the others'.
+// A rank whose buffer has gaps can neither offer its blocks nor get the others'.
 func TestLongAlltoallsAreCopiedDirectlyIfAllCan(t *testing.T) {
-	const size, count, directRounds = 3, transport.DirectFrom / 4, 2
+	const size, count, directRounds = 3, transport.DirectFrom / 2, 2
 	spaced := must(datatype.Resized(datatype.Int32, 0, 8))
 	onHostWith(t, size, shm.Config{PoolSize: testPool, SingleCopy: true}, func(h hosted) {
 		team := h.warmTeam(t, 1)
+		team.shm.directFrom = transport.DirectFrom
 		report(t, team.Barrier())
 		for _, gapsIn := range []string{"neither", "send", "receive"} {
 			buffer := func(name string) (b datatype.Buffer, words []int32, stride int) {
@@ -167,10 +168,10 @@ func TestLongAlltoallsAreCopiedDirectlyIfAllCan(t *testing.T) {
 			for i := range size * count {
 				out[i*outStride] = int32(i*size + h.rank)
 			}
-			before := team.boards.Round
+			before := team.shm.round
 			report(t, team.Perform(&Call{Kind: Alltoall, Send: send, Receive: receive}))
-			if direct := team.boards.Round-before == directRounds; direct != (gapsIn == "neither") {
-				t.Errorf("gaps in %s: it took %d rounds", gapsIn, team.boards.Round-before)
+			if direct := team.shm.round-before == directRounds; direct != (gapsIn == "neither") {
+				t.Errorf("gaps in %s: it took %d rounds", gapsIn, team.shm.round-before)
 			}
 			for i := range size * count {
 				if want := int32((h.rank*count+i%count)*size + i/count); in[i*inStride] != want {
@@ -186,6 +187,7 @@ func TestALongAlltoallInPlaceOnOneRankOnly(t *testing.T) {
 	const size, length = 3, transport.DirectFrom
 	onHostWith(t, size, shm.Config{PoolSize: testPool, SingleCopy: true}, func(h hosted) {
 		team := h.warmTeam(t, 1)
+		team.shm.directFrom = length
 		out := slices.Repeat([]byte{byte(h.rank + 1)}, size*length)
 		in := slices.Clone(out)
 		report(t, team.Perform(&Call{Kind: Alltoall, InPlace: h.rank == 1, Send: datatype.Bytes(out[:length]), Receive: datatype.Bytes(in[:length])}))
@@ -200,11 +202,11 @@ func TestALongAlltoallInPlaceOnOneRankOnly(t *testing.T) {
 }
 
 func TestTeamsThatKeepToMessages(t *testing.T) {
-	for _, job := range []struct{ size, pool int }{{3, 0}, {maxBoardRanks + 1, testPool}} {
+	for _, job := range []struct{ size, pool int }{{3, 0}, {maxNodeGroup + 1, testPool}} {
 		onHost(t, job.size, job.pool, func(h hosted) {
 			team := h.warmTeam(t, 1)
-			if team.boards != nil {
-				t.Errorf("%+v has boards", job)
+			if team.shm != nil {
+				t.Errorf("%+v has shared memory", job)
 			}
 			runTrials(t, team, 1, []int{5})
 		})
@@ -213,23 +215,23 @@ func TestTeamsThatKeepToMessages(t *testing.T) {
 
 func TestOneMemberWithoutRoom(t *testing.T) {
 	onHost(t, 3, testPool, func(h hosted) {
-		for h.rank == 1 && h.commons.take(h.engine.Host().Arena()).count > 0 {
+		for h.rank == 1 && h.arena.take(h.engine.Host().Arena()).count > 0 {
 			continue
 		}
 		team := h.warmTeam(t, 1)
-		if team.boards != nil || h.rank != 1 && len(h.commons.taken) > 0 {
-			t.Errorf("rank %d kept a board", h.rank)
+		if team.shm != nil || h.rank != 1 && len(h.arena.taken) > 0 {
+			t.Errorf("rank %d kept a segment", h.rank)
 		}
 		runTrials(t, team, 1, []int{5})
 	})
 }
 
-func TestFreedBoardsAreReused(t *testing.T) {
+func TestFreedSegmentsAreReused(t *testing.T) {
 	onHost(t, 3, testPool, func(h hosted) {
 		for i := range uint64(100) {
 			team := h.warmTeam(t, i)
-			if team.boards == nil || len(h.commons.taken) > 1 {
-				t.Errorf("team %d: boards %t, %d plots taken", i, team.boards != nil, len(h.commons.taken))
+			if team.shm == nil || len(h.arena.taken) > 1 {
+				t.Errorf("team %d: shared memory %t, %d places taken", i, team.shm != nil, len(h.arena.taken))
 			}
 			runTrials(t, team, i, []int{9})
 			team.Free()
@@ -237,7 +239,7 @@ func TestFreedBoardsAreReused(t *testing.T) {
 	})
 }
 
-func TestBoardOutlastsItsSlowestReader(t *testing.T) {
+func TestSegmentOutlastsItsSlowestReader(t *testing.T) {
 	freed := make(chan struct{})
 	onHost(t, 2, testPool, func(h hosted) {
 		first, second, word := h.warmTeam(t, 1), h.team(2), []byte("sent")
@@ -249,7 +251,7 @@ func TestBoardOutlastsItsSlowestReader(t *testing.T) {
 		} else {
 			<-freed
 		}
-		for range 2 * callsBeforeBoards {
+		for range 2 * callsBeforeShm {
 			report(t, second.Perform(&Call{Kind: Barrier}))
 		}
 		if h.rank == 1 {
@@ -268,7 +270,7 @@ func TestRunAheadIsBounded(t *testing.T) {
 			finished.Store(0)
 			team, data := h.warmTeam(t, 1), make([]byte, length)
 			for i := range 500 {
-				if data[length-1] = byte(i + h.rank); h.rank > 0 && int(finished.Load()) > i+boardSlots {
+				if data[length-1] = byte(i + h.rank); h.rank > 0 && int(finished.Load()) > i+slotsPerSegment {
 					t.Errorf("the root has finished %d calls, and rank %d only %d", finished.Load(), h.rank, i)
 				}
 				report(t, team.Perform(&Call{Kind: Bcast, Receive: datatype.Bytes(data)}))
@@ -283,7 +285,7 @@ func TestRunAheadIsBounded(t *testing.T) {
 	}
 }
 
-func TestThreadsOnDifferentBoards(t *testing.T) {
+func TestThreadsOnDifferentTeams(t *testing.T) {
 	onHost(t, 3, testPool, func(h hosted) {
 		var threads sync.WaitGroup
 		for i := range uint64(4) {
@@ -297,7 +299,7 @@ func TestThreadsOnDifferentBoards(t *testing.T) {
 	})
 }
 
-func TestBoardsGiveTheBitsOfMessages(t *testing.T) {
+func TestSharedMemoryGivesTheBitsOfMessages(t *testing.T) {
 	for _, size := range []int{2, 3, 6, 7, 8} {
 		onHost(t, size, testPool, func(h hosted) {
 			team, rng := h.warmTeam(t, 1), rand.New(rand.NewPCG(uint64(h.rank), 0))
@@ -313,7 +315,7 @@ func TestBoardsGiveTheBitsOfMessages(t *testing.T) {
 					return x
 				}
 				fresh, without := h.team(uint64(10+i)), h.team(uint64(20+i))
-				without.performed, without.oneHost = callsBeforeBoards, true
+				without.performed, without.oneHost = callsBeforeShm, true
 				for _, kind := range []Kind{Allreduce, Reduce} {
 					if got := sum(team, kind); !slices.Equal(got, sum(fresh, kind)) || !slices.Equal(got, sum(without, kind)) {
 						t.Errorf("%d ranks, kind %d, %d elements: the sums differ", size, kind, count)
@@ -326,10 +328,10 @@ func TestBoardsGiveTheBitsOfMessages(t *testing.T) {
 }
 
 // Rank 1 gives half the count of the others. Nobody hangs, and the team goes on.
-func TestTruncationOnBoards(t *testing.T) {
+func TestTruncationOnSharedMemory(t *testing.T) {
 	onHost(t, 3, testPool, func(h hosted) {
 		team := h.warmTeam(t, 1)
-		for _, n := range []int{8, 4000, largeTray + 2} {
+		for _, n := range []int{8, 4000, largeBuffer + 2} {
 			if h.rank == 1 {
 				n /= 2
 			}

@@ -1,0 +1,93 @@
+package coll
+
+import (
+	"errors"
+
+	"github.com/highball-mpi/highball/internal/transport"
+)
+
+// Where the ways of using shared memory give way. Sizes are in bytes, and like the choice of an
+// algorithm, each choice here depends only on what all ranks agree on.
+const (
+	// A block this short goes in one round in any node group.
+	alwaysFits = smallBuffer / maxNodeGroup
+	// With a CPU each, readers start on one chunk while the next is written.
+	pipelineChunk = 64 << 10
+	// Small buffers take too many rounds for a block longer than this many of them.
+	maxSmallBuffers = 8
+	// Sharing a fold out costs a round, and saves each rank from reading all operands.
+	maxRepeatedFold               = 8 << 10
+	maxRepeatedOversubscribedFold = 32 << 10
+)
+
+// errUseMessages is the result, on every member, of a call that is better left to messages.
+var errUseMessages = errors.New("the collective does not suit shared memory")
+
+// perform runs a collective, or a phase of one, on shared memory.
+func (g *nodeGroup) perform(c *Call) error {
+	switch c.Kind {
+	case Barrier:
+		return g.barrierShm()
+	case Bcast, Scatter:
+		if g.rank != c.Root {
+			return g.receiveBcastShm(c)
+		}
+		return g.bcastShm(c)
+	case Reduce, Allreduce:
+		return g.allreduceShm(c)
+	case Alltoall:
+		if size := c.input().Size(); size >= g.directFrom {
+			return g.alltoallDirect(c, size)
+		}
+		fallthrough
+	case Gather, Allgather:
+		return g.allgatherShm(c)
+	}
+	return errUseMessages
+}
+
+// chunk returns how many bytes of a block go in one round. A payload has a block for each peer, or
+// one for all. Zero means that the blocks go by message, after a round that only compares sizes.
+func (g *nodeGroup) chunk(size int, forEach bool) int {
+	if size <= alwaysFits {
+		return alwaysFits
+	}
+	return g.longChunk(size, forEach)
+}
+
+func (g *nodeGroup) longChunk(size int, forEach bool) int {
+	chunk := g.bufferSize
+	if forEach {
+		chunk = chunk / len(g.peers) &^ (alignment - 1)
+	}
+	switch {
+	case g.bufferSize < largeBuffer && size > maxSmallBuffers*chunk:
+		return 0
+	case g.oversubscribed: // every round costs each rank a switch of context
+		return chunk
+	}
+	return min(chunk, pipelineChunk)
+}
+
+// reductionChunk is chunk for a reduction, which gains by reading operands where they lie.
+func (g *nodeGroup) reductionChunk(size int) int {
+	chunk := g.chunk(size, false)
+	if chunk > 0 && g.size > 2 {
+		return g.bufferSize
+	}
+	return chunk
+}
+
+// leastDirect returns the size from which an alltoall's blocks are better copied once, by the kernel,
+// than twice through shared memory.
+func (g *nodeGroup) leastDirect() int {
+	return max(transport.DirectFrom, 4*g.bufferSize/len(g.peers))
+}
+
+// sharesFolding reports whether each rank should fold a share of the elements for all.
+func (g *nodeGroup) sharesFolding(size int) bool {
+	if g.oversubscribed {
+		return size*(g.size-2) > maxRepeatedOversubscribedFold
+	}
+	return size*(g.size-2) > maxRepeatedFold
+}
