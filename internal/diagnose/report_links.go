@@ -44,7 +44,7 @@ func (r *report) stalledLinks() (lines []string) {
 }
 
 func describePeer(p Peer) string {
-	text := fmt.Sprintf("to rank %d: sent %d, received %d, credit %s, window %s", p.Rank, p.Sent, p.Received, byteSize(p.Credit), byteSize(p.Window))
+	text := fmt.Sprintf("to rank %d: sent %d, received %d, credit %s, window %s", p.Rank, p.Sent, p.Received, byteSize(p.Credit), byteSize(p.Share))
 	if p.Queued > 0 {
 		text += fmt.Sprintf(", %d queued", p.Queued)
 	}

@@ -116,7 +116,7 @@ func floodScene(kind Kind) scene {
 func stoppedScene() scene {
 	return newScene(Overview, 6).meets("MPI_Allreduce", -1, onWorld, 0, 1).waits(2, "MPI_Recv", 88, messageFrom(3, 7, onWorld)).
 		holds(2, Need{Peer: 0, Tag: 9, Size: 16, Count: 3}).with(func(c scene) {
-		c.rank(4).Peers = []Peer{{Rank: 2, Sent: 5, Received: 4, Credit: 4096, Window: 8192, Link: "tcp, eth0 up"}}
+		c.rank(4).Peers = []Peer{{Rank: 2, Sent: 5, Received: 4, Credit: 4096, Share: 8192, Link: "tcp, eth0 up"}}
 		c.Absent = map[int]Absence{3: {Host: "node2", PID: 77, State: "stopped"}}
 	})
 }
@@ -161,7 +161,7 @@ func TestReports(t *testing.T) {
 		{"Go and C", deadlock(2).waits(0, "mpi.Recv", 88, messageFrom(1, 7, onWorld)).waits(1, "MPI_Recv", 88, messageFrom(0, 7, onWorld))},
 		{"undelivered", newScene(Undelivered, 2).each(func(c scene, rank int) {
 			c.waits(rank, "MPI_Recv", 88, messageFrom(1-rank, 7, onWorld))
-			c.rank(rank).Peers = []Peer{{Rank: 1 - rank, Sent: uint64(5 + rank), Received: 5, Credit: 4096, Window: 8192, Link: "tcp, eth0 down"}}
+			c.rank(rank).Peers = []Peer{{Rank: 1 - rank, Sent: uint64(5 + rank), Received: 5, Credit: 4096, Share: 8192, Link: "tcp, eth0 down"}}
 		})},
 		{"buffering", floodScene(Buffering)},
 		{"at the cap", floodScene(OutOfBudget).each(func(c scene, rank int) { c.rank(rank).Budget = 2 << 30 })},

@@ -174,11 +174,11 @@ type Peer struct {
 	Sent     uint64 `json:"sent"`
 	Received uint64 `json:"received"`
 	Busy     bool   `json:"busy,omitempty"`
-	Arrived  uint64 `json:"arrived,omitempty"` // bytes of long messages from it, which Received leaves out
+	Arrived  uint64 `json:"arrived,omitempty"` // bytes of rendezvous data from it, which Received leaves out
 
 	Queued int    `json:"queued,omitempty"` // sends that wait for room on the link
 	Open   int    `json:"open,omitempty"`   // transfers
-	Credit int    `json:"credit"`           // bytes that this rank may still send unasked
-	Window int    `json:"window"`           // bytes that the peer may
+	Credit int    `json:"credit"`           // bytes that this rank may still send eagerly
+	Share  int    `json:"window"`           // of its budget, which the peer may fill
 	Link   string `json:"link,omitempty"`   // with Detail: the transport, and its rails
 }

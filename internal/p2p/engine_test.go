@@ -113,7 +113,7 @@ func TestFloodStopsAtTheBudget(t *testing.T) {
 	})
 }
 
-// Credit that is returned keeps a steady stream from ever falling back on offers, whose
+// Credit that is returned keeps a steady stream from ever falling back on the rendezvous, whose
 // senders would wait for the receiver.
 func TestCreditComesBack(t *testing.T) {
 	onPairs(t, func(s *p2ptest.Setup) { s.UnexpectedLimit, s.Room = 4<<10, 4096 }, func(e *p2p.Engine, _ *sim.Process) {

@@ -159,7 +159,7 @@ func (r *scriptedRank) run(c command) {
 		g := e.View().Gauges()
 		r.logf("posted=%d unexpected=%d held=%d budget=%d", g.Posted, g.Unexpected, g.Budget.Held, g.Budget.Limit)
 		for _, p := range slices.SortedFunc(e.View().Peers, func(a, b PeerState) int { return a.ID - b.ID }) {
-			r.logf("peer %d: credit=%d window=%d", p.ID, p.Credit, p.Share)
+			r.logf("peer %d: credit=%d share=%d", p.ID, p.Credit, p.Share)
 		}
 	case "relieve":
 		e.Relieve(c.number("most", 0))
@@ -190,7 +190,7 @@ func (r *scriptedRank) idle(d time.Duration) {
 	}
 }
 
-// deliver lets frames arrive, and gives their receiver one turn.
+// deliver lets frames arrive, and gives their receiver one pass of progress.
 func (s *transcript) deliver(w *wire, frames int) {
 	w.arrived += min(frames, len(w.frames)-w.arrived)
 	if w.to.computing {

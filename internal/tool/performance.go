@@ -29,23 +29,23 @@ type Variable struct {
 func Variables() []Variable {
 	type g = *p2p.Gauges
 	return []Variable{
-		{"unexpected_messages", Matching, Level, "Messages that wait for a receive, with their data or as offers.", func(g g) uint64 { return g.Unexpected }},
+		{"unexpected_messages", Matching, Level, "Messages that wait for a receive, with their data or as an RTS.", func(g g) uint64 { return g.Unexpected }},
 		{"unexpected_total", Matching, Counter, "Messages that have had to wait for a receive.", func(g g) uint64 { return g.UnexpectedTotal }},
 		{"posted_receives", Matching, Level, "Receives that wait for a message.", func(g g) uint64 { return g.Posted }},
 		{"open_sends", Matching, Level, "Sends that are not complete.", func(g g) uint64 { return g.OpenSends }},
 		{"unexpected_bytes", Budget, Level, "Bytes of the budget that hold unexpected data.", func(g g) uint64 { return uint64(g.Budget.Held) }},
 		{"unexpected_bytes_peak", Budget, Generic, "The most of them since MPI started.", func(g g) uint64 { return uint64(g.Budget.Peak) }},
 		{"budget_bytes", Budget, Size, "The budget: unexpected_limit, unless it has had to grow.", func(g g) uint64 { return uint64(g.Budget.Limit) }},
-		{"budget_granted_bytes", Budget, Level, "Bytes of the budget that are given out as credit, or lent to offers.", func(g g) uint64 { return uint64(g.Budget.Granted) }},
+		{"budget_granted_bytes", Budget, Level, "Bytes of the budget that are given out as credit, or used to buffer rendezvous messages.", func(g g) uint64 { return uint64(g.Budget.Granted) }},
 		{"starved_sends", Budget, Level, "Sends of up to 64 KiB that wait only for room at their receiver.", func(g g) uint64 { return g.StarvedSends }},
 		{"peers", Transport, Level, "Processes that this one has a link to.", func(g g) uint64 { return g.Peers }},
-		{"open_transfers", Transport, Level, "Offered messages that are being sent or received.", func(g g) uint64 { return g.Rendezvous }},
-		{"sm_eager_bytes_sent", Transport, Aggregate, "Bytes sent unasked through shared memory, with 192 for each message.", func(g g) uint64 { return g.Shared.Eager }},
-		{"sm_offered_bytes_sent", Transport, Aggregate, "Bytes of offered messages sent within the host.", func(g g) uint64 { return g.Shared.RendezvousSent }},
-		{"sm_offered_bytes_received", Transport, Aggregate, "Bytes of offered messages asked for within the host.", func(g g) uint64 { return g.Shared.RendezvousReceived }},
-		{"net_eager_bytes_sent", Transport, Aggregate, "Bytes sent unasked over the network, with 192 for each message.", func(g g) uint64 { return g.Network.Eager }},
-		{"net_offered_bytes_sent", Transport, Aggregate, "Bytes of offered messages sent over the network.", func(g g) uint64 { return g.Network.RendezvousSent }},
-		{"net_offered_bytes_received", Transport, Aggregate, "Bytes of offered messages asked for over the network.", func(g g) uint64 { return g.Network.RendezvousReceived }},
+		{"open_transfers", Transport, Level, "Rendezvous messages that are being sent or received.", func(g g) uint64 { return g.Rendezvous }},
+		{"sm_eager_bytes_sent", Transport, Aggregate, "Bytes sent eagerly through shared memory, with 192 for each message.", func(g g) uint64 { return g.Shared.Eager }},
+		{"sm_offered_bytes_sent", Transport, Aggregate, "Bytes of rendezvous messages sent within the host.", func(g g) uint64 { return g.Shared.RendezvousSent }},
+		{"sm_offered_bytes_received", Transport, Aggregate, "Bytes of rendezvous messages asked for within the host.", func(g g) uint64 { return g.Shared.RendezvousReceived }},
+		{"net_eager_bytes_sent", Transport, Aggregate, "Bytes sent eagerly over the network, with 192 for each message.", func(g g) uint64 { return g.Network.Eager }},
+		{"net_offered_bytes_sent", Transport, Aggregate, "Bytes of rendezvous messages sent over the network.", func(g g) uint64 { return g.Network.RendezvousSent }},
+		{"net_offered_bytes_received", Transport, Aggregate, "Bytes of rendezvous messages asked for over the network.", func(g g) uint64 { return g.Network.RendezvousReceived }},
 	}
 }
 

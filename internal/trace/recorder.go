@@ -15,10 +15,10 @@ import (
 	"github.com/highball-mpi/highball/internal/bootstrap"
 )
 
-// A Recorder writes a rank's book. Any goroutine may call it.
+// A Recorder writes a rank's buffer. Any goroutine may call it.
 type Recorder struct {
 	mu sync.Mutex
-	book
+	buffer
 	origin     time.Time // when Now was atOrigin; Go reads its own clock with no system call
 	atOrigin   time.Duration
 	latest     time.Duration
@@ -61,7 +61,7 @@ const (
 	pollGap = 20 * time.Microsecond
 )
 
-// Open returns the recorder for the book that environ names, or nil if it names none.
+// Open returns the recorder for the buffer that environ names, or nil if it names none.
 func Open(environ []string, tracks Tracks) (*Recorder, error) {
 	i := slices.IndexFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, Variable+"=") })
 	if i < 0 {
@@ -72,22 +72,22 @@ func Open(environ []string, tracks Tracks) (*Recorder, error) {
 	if _, err := fmt.Sscanf(environ[i], Variable+"=%d,%d", &fd, &offset); err != nil {
 		return nil, fmt.Errorf("%s: %w", environ[i], err)
 	}
-	head, ok := readCover(fd, offset)
+	head, ok := readHeader(fd, offset)
 	if !ok {
 		if fd, ok = bootstrap.RecoverTraceFD(environ); ok {
 			defer func() { _ = unix.Close(fd) }()
-			head, ok = readCover(fd, offset)
+			head, ok = readHeader(fd, offset)
 		}
 	}
 	if !ok {
 		return nil, errors.New("its descriptor for recording was closed, or is from another version of mpirun")
 	}
-	memory, err := unix.Mmap(fd, offset, int(bookSize(head[1], head[2])), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	memory, err := unix.Mmap(fd, offset, int(bufferSize(head[1], head[2])), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
 		return nil, fmt.Errorf("mapping the memory to record in: %w", err)
 	}
 	unix.CloseOnExec(fd) // the rank's children are not ranks
-	r := &Recorder{book: bookIn(memory, head[1], head[2]), tracks: tracks, open: map[int]openCall{}, siteNumber: map[siteKey]uint16{}}
+	r := &Recorder{buffer: bufferIn(memory, head[1], head[2]), tracks: tracks, open: map[int]openCall{}, siteNumber: map[siteKey]uint16{}}
 	for range 3 { // the tightest pair of readings, should the thread lose its CPU between two
 		at := Now()
 		if now := time.Now(); r.origin.IsZero() || at > r.atOrigin+now.Sub(r.origin) {
@@ -100,8 +100,8 @@ func Open(environ []string, tracks Tracks) (*Recorder, error) {
 	return r, nil
 }
 
-// readCover returns the first fields of a book's cover, if there is one at offset.
-func readCover(fd int, offset int64) (head [3]int64, ok bool) {
+// readHeader returns the first fields of a buffer's header, if there is one at offset.
+func readHeader(fd int, offset int64) (head [3]int64, ok bool) {
 	_, err := unix.Pread(fd, unsafe.Slice((*byte)(unsafe.Pointer(&head)), unsafe.Sizeof(head)), offset)
 	return head, err == nil && head[0] == magic
 }
@@ -163,7 +163,7 @@ func (r *Recorder) takeTrack(thread int) int32 {
 	return int32(track)
 }
 
-// lastPoll returns the latest event if the call only repeats it. A loop of tests would fill any book.
+// lastPoll returns the latest event if the call only repeats it. A loop of tests would fill any buffer.
 func (r *Recorder) lastPoll(call openCall) *Event {
 	if r.roles[call.site] != polls || r.used == 0 || r.dropped > 0 {
 		return nil

@@ -68,7 +68,7 @@ func TestScenes(t *testing.T) {
 			expect(t, l.MustSucceed(t), `^Summary of ranks 0-1`)
 			l.checkRing(t, 2, "MPI_Send", marked(t, scenes, "send"))
 			if len(l.named("MPI_Iprobe")) > 0 {
-				t.Error("a rank's child wrote in its book")
+				t.Error("a rank's child wrote in its trace buffer")
 			}
 		}
 	})

@@ -41,7 +41,7 @@ func (t *Taker) take(q diagnose.Question) {
 	}
 	for _, p := range survey.peers {
 		peer := diagnose.Peer{Rank: p.ID, Sent: p.Sent, Received: p.Received, Arrived: p.Arrived, Busy: p.Owed || survey.moving[p.ID],
-			Queued: p.Queued, Open: p.Open, Credit: p.Credit, Window: p.Share}
+			Queued: p.Queued, Open: p.Open, Credit: p.Credit, Share: p.Share}
 		if q.Detail && p.Link != nil {
 			peer.Link = p.Link.Describe()
 		}

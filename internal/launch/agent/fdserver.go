@@ -43,7 +43,7 @@ func (l fdServer) serve(conn net.Conn, running map[int]int, recording *recording
 		if rank, ok := running[pid]; ok {
 			fds := []int{pmi.PassedPMI: l.sockets[rank]}
 			if recording != nil {
-				fds = append(fds, recording.shelf.FD)
+				fds = append(fds, recording.buffers.FD)
 			}
 			// A new connection has room, so this does not wait. If it fails, the caller says so.
 			_, _, _ = conn.(*net.UnixConn).WriteMsgUnix([]byte(pmi.Owner(rank, l.size)), unix.UnixRights(fds...), nil)

@@ -22,7 +22,7 @@ import (
 const (
 	pmiFD       = pmi.MpirunFD
 	deathPipeFD = 11
-	shelfFD     = 12
+	traceFD     = 12
 )
 
 // starter holds what is the same for all of an agent's ranks.
@@ -82,11 +82,11 @@ func (s *starter) start(rank control.Rank) (err error) {
 	files := slices.Repeat([]uintptr{noFile}, deathPipeFD+1)
 	environ := slices.Concat(program.environ, rankEnviron(rank), s.agentEnviron)
 	if s.recording != nil {
-		shelf, setting, err := s.recording.assign(rank.Rank)
+		buffers, setting, err := s.recording.assign(rank.Rank)
 		if err != nil {
 			return err
 		}
-		files, environ = append(files, shelf), append(environ, setting)
+		files, environ = append(files, buffers), append(environ, setting)
 	}
 	defer closeAll(files)
 	ours, err := s.connect(rank, files)

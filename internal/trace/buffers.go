@@ -10,43 +10,45 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Variable tells a rank where its book is.
+// Variable tells a rank where its buffer is.
 const Variable = "HIGHBALL_BOOK"
 
-// A Shelf holds the books of an agent's ranks, in one sparse file that has no name.
-type Shelf struct {
+// Buffers holds those of an agent's ranks, in one sparse file that has no name.
+type Buffers struct {
 	FD              int // for the ranks to inherit
 	memory          []byte
 	ranks, capacity int64
 }
 
-// NewShelf makes books for some ranks of a job, each with room for so many events.
-func NewShelf(books, ranks, capacity int) (_ *Shelf, err error) {
-	s := &Shelf{ranks: int64(ranks), capacity: int64(capacity)}
+// NewBuffers makes buffers for some ranks of a job, each with room for so many events.
+func NewBuffers(buffers, ranks, capacity int) (_ *Buffers, err error) {
+	s := &Buffers{ranks: int64(ranks), capacity: int64(capacity)}
 	if s.FD, err = unix.MemfdCreate("highball-trace", unix.MFD_CLOEXEC); err != nil {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
-	size := s.offset(books)
+	size := s.offset(buffers)
 	if err = unix.Ftruncate(s.FD, size); err == nil {
 		s.memory, err = unix.Mmap(s.FD, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("reserving %d MiB to record in: %w", size>>20, err), unix.Close(s.FD))
 	}
-	for i := range books {
-		b := s.book(i)
+	for i := range buffers {
+		b := s.buffer(i)
 		b.magic, b.ranks, b.capacity = magic, s.ranks, s.capacity
 	}
 	return s, nil
 }
 
-func (s *Shelf) offset(i int) int64 { return int64(i) * bookSize(s.ranks, s.capacity) }
-func (s *Shelf) book(i int) book    { return bookIn(s.memory[s.offset(i):], s.ranks, s.capacity) }
+func (s *Buffers) offset(i int) int64  { return int64(i) * bufferSize(s.ranks, s.capacity) }
+func (s *Buffers) buffer(i int) buffer { return bufferIn(s.memory[s.offset(i):], s.ranks, s.capacity) }
 
-// Setting returns the entry of the environment that gives book i to a rank with the shelf at fd.
-func (s *Shelf) Setting(fd, i int) string { return fmt.Sprintf("%s=%d,%d", Variable, fd, s.offset(i)) }
+// Setting returns the entry of the environment that gives buffer i to a rank with the file at fd.
+func (s *Buffers) Setting(fd, i int) string {
+	return fmt.Sprintf("%s=%d,%d", Variable, fd, s.offset(i))
+}
 
-// A Log is what a book held in the end.
+// A Log is what a buffer held in the end.
 type Log struct {
 	Start, End time.Duration // of the first call, and of the last or of a rank that never finalized; 0 with no call
 	Inside     time.Duration // for which some thread was in a call
@@ -64,10 +66,10 @@ type Site struct {
 	Totals
 }
 
-// Read returns the log of book i, whose rank ended at the given time. describe turns an offset in a
-// file of code into words. A faulty program may have written over its book, so no count is trusted.
-func (s *Shelf) Read(i int, ended time.Duration, describe func(path string, offset uint64) string) Log {
-	b := s.book(i)
+// Read returns the log of buffer i, whose rank ended at the given time. describe turns an offset in a
+// file of code into words. A faulty program may have written over its buffer, so no count is trusted.
+func (s *Buffers) Read(i int, ended time.Duration, describe func(path string, offset uint64) string) Log {
+	b := s.buffer(i)
 	l := Log{Start: b.first, End: b.last, Inside: b.inside, Limit: s.capacity, Dropped: b.dropped, Waits: map[int]time.Duration{}, Sent: map[string]uint64{}}
 	for _, entry := range filled(b.sites[:], b.siteCount) {
 		site := Site{text(entry.name[:]), text(entry.where[:]), entry.Totals}

@@ -1,7 +1,7 @@
 // Package trace records what a rank does, for mpirun's --trace and --summary.
 //
-// A rank writes into a book: shared memory that its agent made, and reads once the rank is gone.
-// So nothing is sent while the job runs, and a rank that is killed loses nothing. A book has totals,
+// A rank writes into a trace buffer: shared memory that its agent made, and reads once the rank is gone.
+// So nothing is sent while the job runs, and a rank that is killed loses nothing. A buffer has totals,
 // which cover the whole run, and a fixed number of events. Package report presents them.
 package trace
 
@@ -55,8 +55,8 @@ const (
 	maxRails = 64
 )
 
-// A cover is the fixed part of a book. Each count grows only once its entry is written.
-type cover struct {
+// A header is the fixed part of a buffer. Each count grows only once its entry is written.
+type header struct {
 	magic           uint64
 	ranks, capacity int64 // the lengths of waits and events
 
@@ -83,22 +83,22 @@ type siteEntry struct {
 	where  [416]byte
 }
 
-type book struct {
-	*cover
+type buffer struct {
+	*header
 	waits  []time.Duration // by the rank that was waited for
 	events []Event
 }
 
-func bookSize(ranks, capacity int64) int64 {
+func bufferSize(ranks, capacity int64) int64 {
 	const alignment = 64 << 10 // a whole number of pages anywhere
-	size := int64(unsafe.Sizeof(cover{})) + ranks*8 + capacity*int64(unsafe.Sizeof(Event{}))
+	size := int64(unsafe.Sizeof(header{})) + ranks*8 + capacity*int64(unsafe.Sizeof(Event{}))
 	return (size + alignment - 1) &^ (alignment - 1)
 }
 
-func bookIn(memory []byte, ranks, capacity int64) book {
+func bufferIn(memory []byte, ranks, capacity int64) buffer {
 	start := unsafe.Pointer(unsafe.SliceData(memory))
-	b := book{cover: (*cover)(start)}
-	waits := unsafe.Add(start, unsafe.Sizeof(cover{}))
+	b := buffer{header: (*header)(start)}
+	waits := unsafe.Add(start, unsafe.Sizeof(header{}))
 	if b.waits = unsafe.Slice((*time.Duration)(waits), ranks); capacity > 0 {
 		b.events = unsafe.Slice((*Event)(unsafe.Add(waits, ranks*8)), capacity)
 	}
