@@ -30,7 +30,7 @@ func mpiIntercommCreateFromGroups(local *group.Group, leader int, remote handle,
 }
 
 func mpiCommCreateFromGroup(g *group.Group, stringTag string, _ *info.Info, handler *comm.ErrorHandler) (*comm.Comm, error) {
-	if job := started.Load().Job; g.Size() == job.Size && !worldOpen.Load() && !process().HasOutsiders(g) {
+	if job := started.Load().Job; g.Size() == job.Size && !worldOpen.Load() && !process().HasRemote(g) {
 		job.RequireAll()
 	}
 	return process().CreateFromGroup(g, stringTag, handler)

@@ -65,6 +65,14 @@ const (
 	FileWriteAll
 	FileReadOrdered
 	FileWriteOrdered
+	CommCreateGroup
+	CommCreateFromGroup
+	IntercommCreateFromGroups
+	CommSpawn
+	CommAccept
+	CommConnect
+	CommJoin
+	CommDisconnect
 )
 
 // Rooted reports whether a collective has a root.

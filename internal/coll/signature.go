@@ -80,6 +80,8 @@ func (s Signature) Name() string {
 		"Win_create", "Win_fence", "Win_free",
 		"File_open", "File_close", "File_set_size", "File_preallocate", "File_set_view", "File_seek_shared", "File_set_atomicity",
 		"File_sync", "File_read_all", "File_write_all", "File_read_ordered", "File_write_ordered",
+		"Comm_create_group", "Comm_create_from_group", "Intercomm_create_from_groups",
+		"Comm_spawn", "Comm_accept", "Comm_connect", "Comm_join", "Comm_disconnect",
 	}
 	switch kind := s.kind(); {
 	case int(kind) >= len(names):

@@ -9,6 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/vtopo"
 )
 
@@ -148,4 +149,23 @@ func (c *Comm) Free() error {
 	c.process.registry.remove(c)
 	c.reach, c.freed = 0, true
 	return nil
+}
+
+// Freed reports whether the communicator has been freed or disconnected.
+func (c *Comm) Freed() bool { return c.freed }
+
+// Disconnect waits for all that is pending on c, and for its other members, and then frees it.
+// Jobs that share no other communicator can then end without harm to each other.
+func (c *Comm) Disconnect() error {
+	p := c.process
+	if !c.usable() || c == p.world || c == p.self {
+		return c.Free() // which refuses
+	}
+	c.buffer.Detach()
+	p.engine.Lock()
+	p.engine.Drain(func(r *p2p.Request) bool { return r.Context()&^offsetMask == c.context })
+	p.engine.Unlock()
+	c.disconnecting.Store(true)
+	_ = c.allMembers(coll.CommDisconnect, createOffset).barrier() // fails only if a job has ended, and that disconnects it too
+	return c.Free()
 }

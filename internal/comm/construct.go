@@ -10,6 +10,7 @@ import (
 	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/reduce"
 )
 
 func (c *Comm) child(g *group.Group, rank int, context uint64) *Comm {
@@ -152,7 +153,7 @@ func (c *Comm) SplitFor(kind coll.Kind, color, key int) (*Comm, error) {
 // part of its own group, and all get nil if either is empty.
 func (c *Comm) Create(g *group.Group) (*Comm, error) {
 	if !c.IsInter() {
-		return c.create(g, createOffset, int(creating))
+		return c.create(coll.CommCreate, g, createOffset, int(coll.CommCreate))
 	}
 	if err := c.checkSubgroup(g); err != nil {
 		return nil, err
@@ -169,7 +170,7 @@ func (c *Comm) CreateGroup(g *group.Group, tag int) (*Comm, error) {
 	if err := c.CheckIntra("MPI_Comm_create_group"); err != nil {
 		return nil, err
 	}
-	return c.create(g, createGroupOffset, tag)
+	return c.create(coll.CommCreateGroup, g, createGroupOffset, tag)
 }
 
 func (c *Comm) checkSubgroup(g *group.Group) error {
@@ -181,7 +182,7 @@ func (c *Comm) checkSubgroup(g *group.Group) error {
 	return nil
 }
 
-func (c *Comm) create(g *group.Group, offset uint64, tag int) (*Comm, error) {
+func (c *Comm) create(kind coll.Kind, g *group.Group, offset uint64, tag int) (*Comm, error) {
 	if err := cmp.Or(c.checkLive(), checkTag(tag), c.checkSubgroup(g)); err != nil {
 		return nil, err
 	}
@@ -189,9 +190,41 @@ func (c *Comm) create(g *group.Group, offset uint64, tag int) (*Comm, error) {
 	if rank == Undefined {
 		return nil, nil
 	}
-	context, err := rendezvous{c.process, c.context | offset, tag, c.group, nil}.spreadContext(g)
-	if err != nil {
+	id, members := c.process.proposeContext(rank == 0), c.process.participants(kind, c.context|offset, tag, c.group, g)
+	if err := members.run(coll.Call{Kind: coll.Bcast, Receive: datatype.Bytes(id)}); err != nil {
 		return nil, err
 	}
-	return c.child(g, rank, context), nil
+	return c.child(g, rank, binary.LittleEndian.Uint64(id)), nil
+}
+
+// CreateFromGroup is [Comm.CreateGroup] with no parent. The members of g give the same name,
+// which tells apart calls that threads make at the same time. A non-member gets nil.
+func (p *Process) CreateFromGroup(g *group.Group, name string, handler *ErrorHandler) (*Comm, error) {
+	if err := p.checkStringTag(name); err != nil || !g.Has(p.id) {
+		return nil, err
+	}
+	members, done := p.participantsByName(coll.CommCreateFromGroup, fromGroupOffset, name, g)
+	defer done()
+	// A broadcast would let the first go on, and then wait at its exit for ranks that never start MPI.
+	id := p.proposeContext(members.IsRoot())
+	if err := members.run(coll.Call{Kind: coll.Allreduce, Op: reduce.BitOr, InPlace: true, Receive: datatype.Bytes(id)}); err != nil {
+		return nil, err
+	}
+	c := p.newComm(g, members.rank, handler)
+	c.open(binary.LittleEndian.Uint64(id))
+	p.addFinalizePeers(c)
+	return c, nil
+}
+
+// MaxStringTag is the most bytes in a string tag, MPI_MAX_STRINGTAG_LEN.
+const MaxStringTag = 1024
+
+func (p *Process) checkStringTag(name string) error {
+	switch {
+	case p.finalized.Load():
+		return errFinalized()
+	case len(name) > MaxStringTag:
+		return mpierr.New(mpierr.Arg, "the string tag has %d bytes, and may have at most %d", len(name), MaxStringTag)
+	}
+	return nil
 }

@@ -3,8 +3,10 @@ package comm
 import (
 	"encoding/binary"
 	"fmt"
+	"hash/fnv"
 	"math/rand/v2"
 
+	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -41,23 +43,6 @@ const (
 // No counter gets that far.
 const finalContext = (1<<counterBits - 1) << offsetBits
 
-// Constructor names the call that a context's messages serve, if they are not a team's.
-func Constructor(context uint64, tag int) string {
-	switch context & offsetMask {
-	case createOffset, connectOffset:
-		return Purpose(tag).String()
-	case createGroupOffset:
-		return "MPI_Comm_create_group"
-	case leadersOffset:
-		return "MPI_Intercomm_create"
-	case fromGroupOffset:
-		return "MPI_Comm_create_from_group"
-	case fromGroupsOffset:
-		return "MPI_Intercomm_create_from_groups"
-	}
-	return ""
-}
-
 func isTeamContext(context uint64) bool {
 	offset := context & offsetMask
 	return offset == collectiveOffset || offset == agreementOffset
@@ -68,7 +53,7 @@ func (p *Process) describeContext(context uint64) string {
 	switch c := p.TrafficOf(context).Comm; {
 	case c == nil:
 		return "a communicator that has been freed"
-	case c.IsInter() && (p.HasOutsiders(c.group) || p.HasOutsiders(c.peers)):
+	case c.IsInter() && (p.HasRemote(c.group) || p.HasRemote(c.peers)):
 		return "an intercommunicator of several jobs (the callers are counted through both groups)"
 	case c.IsInter() && c.Name() == "":
 		return "an unnamed intercommunicator (the callers' ranks are those of the job)"
@@ -89,13 +74,29 @@ func contextID(leader int, counter uint64) uint64 {
 
 // NewContext returns an id that no communicator has had.
 func (p *Process) NewContext() uint64 {
-	if p.jobs.met.Load() {
-		return sharedContext()
+	if p.metRemoteJob() {
+		return 1<<63 | rand.Uint64()<<offsetBits
 	}
 	return contextID(p.id, p.contexts.Add(1)-1)
 }
 
-func sharedContext() uint64 { return 1<<63 | rand.Uint64()<<offsetBits }
+// hashContext returns the context and tag of processes that have only a string tag and their group in
+// common. Together they are 67 bits of a hash of those.
+func (p *Process) hashContext(name string, members *group.Group) (context uint64, tag int) {
+	text, severalJobs := binary.AppendUvarint(nil, uint64(members.Size())), p.HasRemote(members)
+	for process := range members.Members() {
+		job, rank := "", process
+		if severalJobs {
+			job, rank = p.remote.Locate(process)
+		}
+		text = append(binary.AppendUvarint(text, uint64(rank)), job...)
+	}
+	hash := fnv.New128a()
+	hash.Write(append(text, name...))
+	sum := hash.Sum(nil)
+	high, low := binary.BigEndian.Uint64(sum), binary.BigEndian.Uint64(sum[8:])
+	return contextID(noLeader, (high^low>>31)&(1<<counterBits-1)), int(low & MaxTag)
+}
 
 // Reach connects to a process, and waits until it has answered or its job has ended.
 func (p *Process) Reach(process int) {

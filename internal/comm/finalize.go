@@ -77,13 +77,6 @@ func (p *Process) FinalizeAtExit() (err error) {
 	return err
 }
 
-// handOver comes before the last barrier, so that to other jobs the end of any rank stands for the end of all.
-func (p *Process) handOver() {
-	if p.jobs.met.Load() {
-		p.jobs.outside.HandOver()
-	}
-}
-
 // addFinalizePeers is for a communicator that has been made without a parent.
 func (p *Process) addFinalizePeers(c *Comm) {
 	members := slices.AppendSeq(slices.Collect(c.group.Members()), c.peers.Members())
@@ -92,13 +85,12 @@ func (p *Process) addFinalizePeers(c *Comm) {
 	if peers.Size() == 1 && p.world.Size() > 1 {
 		return
 	}
-	meeting, leave := p.meetByName("the end of the process", peers, 0)
-	leave()
+	context, _ := p.hashContext("the end of the process", peers)
 	p.engine.Lock()
 	defer p.engine.Unlock()
 	if p.finalizePeers.groups == nil {
 		p.finalizePeers.groups = map[uint64]*group.Group{}
 	}
-	p.finalizePeers.groups[meeting.context] = peers
+	p.finalizePeers.groups[context] = peers
 	p.finalizePeers.everybody = p.finalizePeers.everybody || peers.Size() == p.world.Size()
 }

@@ -17,7 +17,7 @@ func (p *Process) NewIntercomm(local, remote *group.Group, context uint64, handl
 	c := p.newComm(local, local.Rank(p.id), handler)
 	c.peers, c.context, c.reach = remote, context, remote.Size()
 	c.team = p.collectives.NewInterTeam(context|collectiveOffset, c.rank, local.Size(), local, remote.Size(), remote)
-	if p.HasOutsiders(local) || p.HasOutsiders(remote) {
+	if p.HasRemote(local) || p.HasRemote(remote) {
 		c.team.NameByPlace(c.goesFirst())
 	}
 	p.registry.add(c)
@@ -105,4 +105,15 @@ func (c *Comm) checkCallAcross(call *coll.Call) error {
 		return mpierr.New(mpierr.Buffer, "a collective on an intercommunicator cannot work in place")
 	}
 	return c.checkBuffers(call, call.Root == Root)
+}
+
+// everyone returns all members, of both groups if there are two, in an order that they agree on.
+func (c *Comm) everyone() *group.Group {
+	switch {
+	case !c.IsInter():
+		return c.group
+	case c.goesFirst():
+		return c.group.Union(c.peers)
+	}
+	return c.peers.Union(c.group)
 }

@@ -2,42 +2,34 @@ package comm
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/highball-mpi/highball/internal/coll"
-	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
-
-// MaxStringTag is the most bytes in a string tag, MPI_MAX_STRINGTAG_LEN.
-const MaxStringTag = 1024
 
 // CreateIntercomm joins c's group to another, which makes the same call. The groups' leaders find
 // each other in peer, where they leave the program's messages alone. Only the leader's peer,
 // remoteLeader and tag count; if they are wrong, its whole group fails.
 func (c *Comm) CreateIntercomm(localLeader int, peer *Comm, remoteLeader, tag int) (*Comm, error) {
-	if err := cmp.Or(c.checkLive(), c.CheckIntra("MPI_Intercomm_create")); err != nil {
+	if err := cmp.Or(c.checkLive(), c.CheckIntra("MPI_Intercomm_create"), c.checkRank(mpierr.Rank, "local leader", localLeader)); err != nil {
 		return nil, err
 	}
-	if uint(localLeader) >= uint(c.reach) {
-		return nil, c.noSuchRank(mpierr.Rank, "local leader", localLeader)
-	}
-	g := c.gathering(introducing)
-	g.leader = localLeader
-	meet := func() (news introduction, members []int32, err error) {
+	// For its group it is one of c's own collectives, so a rank that makes another is found out.
+	all := &Participants{c.process, coll.IntercommCreate, c.group, c.rank, localLeader, c.ErrorHandler(), c.serve}
+	return all.createIntercomm(func() (*Participants, error) {
 		if peer == nil {
-			return news, nil, mpierr.New(mpierr.Comm, "the leader has no peer communicator")
+			return nil, mpierr.New(mpierr.Comm, "the leader has no peer communicator")
 		}
-		if err := cmp.Or(peer.checkUsable(), checkTag(tag)); err != nil {
-			return news, nil, err
+		if err := cmp.Or(peer.checkUsable(), checkTag(tag), peer.checkRank(mpierr.Rank, "remote leader", remoteLeader)); err != nil {
+			return nil, err
 		}
-		if uint(remoteLeader) >= uint(peer.reach) {
-			return news, nil, peer.noSuchRank(mpierr.Rank, "remote leader", remoteLeader)
+		pair, err := all.leadersWith(peer.peers.Process(remoteLeader))
+		if err != nil {
+			return nil, err
 		}
-		return rendezvous{c.process, peer.context | leadersOffset, tag, peer.group, peer.peers}.introduce(g, peer.peers.Process(remoteLeader))
-	}
-	return g.join(c.ErrorHandler(), meet, func(data datatype.Buffer) error {
-		return c.serve(&coll.Call{Kind: coll.Bcast, For: coll.IntercommCreate, Root: localLeader, Receive: data})
+		return c.process.participants(all.kind, peer.context|leadersOffset, tag, peer.everyone(), pair), nil
 	})
 }
 
@@ -53,135 +45,93 @@ func (p *Process) CreateIntercommFromGroups(local *group.Group, localLeader int,
 	if err := local.CheckRank(localLeader); err != nil {
 		return nil, err
 	}
-	r, leave := p.meetByName(name, local, fromGroupsOffset)
-	defer leave()
-	g := &gathering{rendezvous: r, group: local, leader: localLeader}
-	meet := func() (news introduction, members []int32, err error) {
+	all, done := p.participantsByName(coll.IntercommCreateFromGroups, fromGroupsOffset, name, local)
+	defer done()
+	all.root, all.handler = localLeader, handler
+	leadersDone := func() {}
+	c, err := all.createIntercomm(func() (leaders *Participants, _ error) {
 		if remote == nil {
-			return news, nil, mpierr.New(mpierr.Group, "the leader has no remote group")
+			return nil, mpierr.New(mpierr.Group, "the leader has no remote group")
 		}
 		if err := remote.CheckRank(remoteLeader); err != nil {
-			return news, nil, err
+			return nil, err
 		}
-		other := remote.Process(remoteLeader)
-		leaders := group.Of(p.id).Union(group.Of(other))
-		if p.precedes(other, p.id) {
-			leaders = group.Of(other, p.id)
+		pair, err := all.leadersWith(remote.Process(remoteLeader))
+		if err == nil {
+			leaders, leadersDone = p.participantsByName(all.kind, fromGroupsOffset, name, pair)
 		}
-		r, leave := p.meetByName(name, leaders, fromGroupsOffset)
-		defer leave()
-		return r.introduce(g, other)
-	}
-	c, err := g.join(handler, meet, func(data datatype.Buffer) error { return r.spread(local, localLeader, data) })
+		return leaders, err
+	})
+	leadersDone()
 	if err == nil {
 		p.addFinalizePeers(c)
 	}
 	return c, err
 }
 
-// CreateFromGroup is [Comm.CreateGroup] with no parent. The members of group give the same name,
-// which tells apart calls that threads make at the same time. A non-member gets nil.
-func (p *Process) CreateFromGroup(group *group.Group, name string, handler *ErrorHandler) (*Comm, error) {
-	if err := p.checkStringTag(name); err != nil || !group.Has(p.id) {
-		return nil, err
+// An introduction is what a leader tells the other leader of its own group, and then its group of the other.
+type introduction struct {
+	Context uint64
+	Members []int // unless several jobs are involved, which agree on no process ids
+
+	SeveralJobs bool
+	Failure     mpierr.Class // of the leader's error
+}
+
+// leadersWith returns this process and the leader of another group, in an order that both agree on.
+func (all *Participants) leadersWith(other int) (*group.Group, error) {
+	p := all.process
+	if rank := all.group.Rank(other); rank != Undefined {
+		return nil, mpierr.New(mpierr.Rank, "the remote leader is rank %d of the local group, but the groups must be disjoint", rank)
 	}
-	r, leave := p.meetByName(name, group, fromGroupOffset)
-	defer leave()
-	if err := r.muster(group); err != nil { // or the first would keep company with ranks that never come
-		return nil, err
+	if p.precedes(other, p.id) {
+		return group.Of(other, p.id), nil
 	}
-	context, err := r.spreadContext(group)
+	return group.Of(p.id, other), nil
+}
+
+// introduce has the leader of all trade groups with the other of the leaders.
+func (all *Participants) introduce(leaders *Participants) (theirs introduction, err error) {
+	p := all.process
+	ours := introduction{Context: p.NewContext(), SeveralJobs: p.HasRemote(all.group) || p.HasRemote(leaders.group)}
+	if !ours.SeveralJobs {
+		ours.Members = slices.Collect(all.group.Members())
+	}
+	err = leaders.swap(ours, &theirs)
+	theirs.Context, theirs.SeveralJobs = min(ours.Context, theirs.Context), ours.SeveralJobs || theirs.SeveralJobs
+	return theirs, err
+}
+
+// createIntercomm joins the participants to another group. Only their root, the leader, calls findLeaders.
+func (all *Participants) createIntercomm(findLeaders func() (*Participants, error)) (*Comm, error) {
+	var leaders *Participants
+	var theirs introduction
+	var failure error
+	if all.IsRoot() {
+		if leaders, failure = findLeaders(); failure == nil {
+			theirs, failure = all.introduce(leaders)
+		}
+		theirs.Failure = mpierr.ClassOf(failure)
+	}
+	switch err := cmp.Or(failure, all.Bcast(&theirs)); {
+	case err != nil:
+		return nil, err
+	case theirs.Failure != mpierr.Success:
+		return nil, mpierr.New(theirs.Failure, "the local leader, rank %d, failed to meet the remote one: see its error", all.root)
+	case theirs.SeveralJobs:
+		return all.process.remote.Negotiate(all, func() (Swap, error) { return leaders.swap, nil })
+	}
+	remote, err := all.RemoteGroup(theirs.Members)
 	if err != nil {
 		return nil, err
 	}
-	c := p.newComm(group, group.Rank(p.id), handler)
-	c.open(context)
-	p.addFinalizePeers(c)
-	return c, nil
+	return all.process.NewIntercomm(all.group, remote, theirs.Context, all.handler), nil
 }
 
-func (p *Process) checkStringTag(name string) error {
-	switch {
-	case p.finalized.Load():
-		return errFinalized()
-	case len(name) > MaxStringTag:
-		return mpierr.New(mpierr.Arg, "the string tag has %d bytes, and may have at most %d", len(name), MaxStringTag)
+// RemoteGroup returns the other group of the participants' intercommunicator, unless the two overlap.
+func (all *Participants) RemoteGroup(processes []int) (*group.Group, error) {
+	if rank := slices.IndexFunc(processes, all.group.Has); rank >= 0 {
+		return nil, mpierr.New(mpierr.Group, "rank %d of the remote group is in the local one too, but the groups must be disjoint", rank)
 	}
-	return nil
-}
-
-// An introduction is what a leader tells the other leader of its group, and then its group of the
-// other. The members' process ids follow, unless several jobs are involved: the groups then meet as
-// strangers do.
-type introduction struct {
-	Context uint64
-	Size    int32
-	Failure int32 // the class of the leader's error
-
-	SeveralJobs bool
-}
-
-// introduce has this process, the leader of g, trade groups with another leader.
-func (r rendezvous) introduce(g *gathering, leader int) (news introduction, members []int32, err error) {
-	local := g.group
-	if local.Has(leader) {
-		return news, nil, mpierr.New(mpierr.Rank, "the remote leader is rank %d of the local group, but the groups must be disjoint", local.Rank(leader))
-	}
-	both := []introduction{{Context: r.NewContext(), Size: int32(local.Size()), SeveralJobs: r.HasOutsiders(local) || r.IsRemote(leader)}, {}}
-	if err := r.swap(leader, datatype.BytesOf(both[:1]), datatype.BytesOf(both[1:])); err != nil {
-		return news, nil, err
-	}
-	if both[0].SeveralJobs || both[1].SeveralJobs {
-		g.talk = r.talkTo(leader)
-		return introduction{SeveralJobs: true}, nil, nil
-	}
-	ours := make([]int32, 0, local.Size())
-	for process := range local.Members() {
-		ours = append(ours, int32(process))
-	}
-	news, members = both[1], make([]int32, both[1].Size)
-	news.Context = min(both[0].Context, both[1].Context)
-	return news, members, r.swap(leader, datatype.BytesOf(ours), datatype.BytesOf(members))
-}
-
-func errOverlap(rank int) error {
-	return mpierr.New(mpierr.Group, "rank %d of the remote group is in the local one too, but the groups must be disjoint", rank)
-}
-
-// join makes an intercommunicator from what the leader learns in meet, and passes on by announce.
-func (g *gathering) join(handler *ErrorHandler,
-	meet func() (introduction, []int32, error), announce func(datatype.Buffer) error,
-) (*Comm, error) {
-	p, local, leader := g.Process, g.group, g.leader
-	news, leads := make([]introduction, 1), local.Process(leader) == p.id
-	var members []int32
-	var failure error
-	if leads {
-		if news[0], members, failure = meet(); failure != nil {
-			news[0].Failure = int32(mpierr.ClassOf(failure))
-		}
-	}
-	if err := cmp.Or(failure, announce(datatype.BytesOf(news))); err != nil {
-		return nil, err
-	}
-	if class := mpierr.Class(news[0].Failure); class != 0 {
-		return nil, mpierr.New(class, "the local leader, rank %d, failed to meet the remote one: see its error", leader)
-	}
-	if news[0].SeveralJobs {
-		return g.meet(introducing, handler)
-	}
-	if !leads {
-		members = make([]int32, news[0].Size)
-	}
-	if err := announce(datatype.BytesOf(members)); err != nil {
-		return nil, err
-	}
-	var remote []int
-	for rank, process := range members {
-		if local.Has(int(process)) {
-			return nil, errOverlap(rank)
-		}
-		remote = append(remote, int(process))
-	}
-	return p.NewIntercomm(local, group.Of(remote...).OwnedBy(local.Owner()), news[0].Context, handler), nil
+	return group.Of(processes...).OwnedBy(all.group.Owner()), nil
 }

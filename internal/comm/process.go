@@ -28,7 +28,7 @@ type Process struct {
 	contexts      atomic.Uint64 // how many context ids this process has issued
 	buffer        SendBuffer
 	registry      registry
-	jobs          jobs
+	remote        RemoteJobs // nil in a job inside one process
 	finalizing    bool
 	last          coll.Team // of all ranks, for finalizing
 	finalizePeers finalizePeers

@@ -48,7 +48,8 @@ type Traffic struct {
 	Comm       *Comm  // nil if it has been freed
 	ID         uint64 // of the communicator, the same on all its members
 	Collective bool   // the library's own messages, not the program's
-
+	// Constructor says that those are a constructor's: their tag is not the number of a collective.
+	Constructor bool
 	Partitioned bool
 }
 
@@ -58,8 +59,9 @@ func (p *Process) TrafficOf(context uint64) Traffic {
 	p.registry.Lock()
 	defer p.registry.Unlock()
 	traffic := Traffic{Comm: p.registry.comms[id], ID: id, Collective: context != id}
+	traffic.Constructor = traffic.Collective && !isTeamContext(context)
 	if context == id|partitionOffset {
-		traffic.Collective, traffic.Partitioned = false, true
+		traffic.Collective, traffic.Constructor, traffic.Partitioned = false, false, true
 		if ch := p.channels.byContext[id]; ch != nil {
 			traffic.Comm, traffic.ID = ch.comm, ch.comm.context
 		}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/diagnose/direct"
 	"github.com/highball-mpi/highball/internal/dynamic/port"
@@ -97,12 +98,12 @@ type PortArguments func() (name string, info Info, err error)
 
 // Accept joins c's group to the next one that connects to a port of the root's.
 func (m *Manager) Accept(c *comm.Comm, root int, arguments PortArguments) (*comm.Comm, error) {
-	return m.meetAtPort(c, comm.Accepting, root, arguments, m.accept)
+	return m.negotiateAtPort(c, coll.CommAccept, root, arguments, m.accept)
 }
 
 // Connect joins c's group to the one that accepts at a port.
 func (m *Manager) Connect(c *comm.Comm, root int, arguments PortArguments) (*comm.Comm, error) {
-	return m.meetAtPort(c, comm.Connecting, root, arguments, dial)
+	return m.negotiateAtPort(c, coll.CommConnect, root, arguments, dial)
 }
 
 func (m *Manager) accept(ctx context.Context, name string) (net.Conn, error) {
@@ -115,17 +116,21 @@ func (m *Manager) accept(ctx context.Context, name string) (net.Conn, error) {
 
 func dial(ctx context.Context, name string) (net.Conn, error) { return port.Dial(ctx, stack(), name) }
 
-func (m *Manager) meetAtPort(c *comm.Comm, purpose comm.Purpose, root int, arguments PortArguments,
+func (m *Manager) negotiateAtPort(c *comm.Comm, kind coll.Kind, root int, arguments PortArguments,
 	reach func(ctx context.Context, name string) (net.Conn, error),
 ) (*comm.Comm, error) {
+	all, err := c.Participants(kind, root)
+	if err != nil {
+		return nil, err
+	}
 	var conn net.Conn
-	inter, err := c.Meet(purpose, root, func() (comm.Talk, error) {
+	inter, err := m.Negotiate(all, func() (comm.Swap, error) {
 		name, info, err := arguments()
 		if err != nil {
 			return nil, err
 		}
 		var usual time.Duration
-		if purpose == comm.Connecting { // the standard has it give up in the end
+		if kind == coll.CommConnect { // the standard has it give up in the end
 			usual = m.Params.ConnectTimeout
 		}
 		ctx, cancel, err := info.deadline(usual)
@@ -134,7 +139,7 @@ func (m *Manager) meetAtPort(c *comm.Comm, purpose comm.Purpose, root int, argum
 		}
 		defer cancel()
 		m.await(func() { conn, err = reach(ctx, name) })
-		return m.talkOn(conn, mpierr.Port), err
+		return m.swapOver(conn, mpierr.Port), err
 	})
 	if conn != nil {
 		_ = conn.Close()
@@ -159,13 +164,13 @@ func (info Info) deadline(limit time.Duration) (context.Context, context.CancelF
 	return ctx, cancel, nil
 }
 
-func (m *Manager) talkOn(stream io.ReadWriter, class mpierr.Class) comm.Talk {
-	return func(ours []byte) (theirs []byte, err error) {
-		m.await(func() { theirs, err = port.Swap(stream, ours) })
+func (m *Manager) swapOver(stream io.ReadWriter, class mpierr.Class) comm.Swap {
+	return func(ours, theirs any) (err error) {
+		m.await(func() { err = port.Swap(stream, ours, theirs) })
 		if err != nil {
-			return nil, mpierr.New(class, "lost the other side while connecting: %w", err)
+			return mpierr.New(class, "lost the other side while connecting: %w", err)
 		}
-		return theirs, nil
+		return nil
 	}
 }
 
@@ -175,7 +180,11 @@ func (m *Manager) Join(fd int) (*comm.Comm, error) {
 	if kind, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); err != nil || kind != unix.SOCK_STREAM {
 		return nil, mpierr.New(mpierr.Arg, "descriptor %d is not a stream socket", fd)
 	}
-	return m.Process.Self().Meet(comm.Joining, 0, func() (comm.Talk, error) { return m.talkOn(programSocket(fd), mpierr.Other), nil })
+	self, err := m.Process.Self().Participants(coll.CommJoin, 0)
+	if err != nil {
+		return nil, err
+	}
+	return m.Negotiate(self, func() (comm.Swap, error) { return m.swapOver(programSocket(fd), mpierr.Other), nil })
 }
 
 // A programSocket is the program's own, which may block or not.

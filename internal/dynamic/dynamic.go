@@ -1,7 +1,7 @@
 // Package dynamic lets a job meet others: it spawns them, connects to them, and notices their end.
 //
-// Two roots find each other at a port (package port) or on the program's own socket. Package comm
-// then has their groups exchange cards. From then on a process of another job is a peer like any
+// Two roots find each other at a port (package port) or on the program's own socket. Their groups
+// then exchange cards (negotiate.go). From then on a remote process is a peer like any
 // other: it is reached through shared memory if it has the same site, and else over TCP rails.
 //
 // Links last until one of the jobs ends, whatever becomes of communicators. So nothing is ever
@@ -44,17 +44,17 @@ type Config struct {
 	Flush func()
 }
 
-// A Manager is one process's dealings with other jobs.
+// A Manager connects one process to other jobs.
 type Manager struct {
 	Config
-	directory
+	*directory
 	names names.Registry
 
 	// The engine's lock guards these.
-	card     comm.Card      // zero until the first meeting
-	network  *tcp.Transport // nil until a meeting needs it
+	card     card           // zero until the first negotiation
+	network  *tcp.Transport // nil until a negotiation needs it
 	lifeline *lifeline
-	watches  map[comm.Job]*watch
+	watches  map[job]*watch
 	leaving  bool
 
 	watching sync.WaitGroup // the goroutines that may take that lock
@@ -66,8 +66,8 @@ type Manager struct {
 
 // New returns a process's manager.
 func New(config Config) *Manager {
-	m := &Manager{Config: config, names: names.Registry{Family: config.Job.Name}}
-	m.Process.SetOutside(config.Job.Name, (*outside)(m))
+	m := &Manager{Config: config, directory: newDirectory(job{config.Job.Name, 0, config.Job.Size}), names: names.Registry{Family: config.Job.Name}}
+	m.Process.SetRemoteJobs(m)
 	return m
 }
 
@@ -98,43 +98,42 @@ func (m *Manager) await(work func()) {
 	m.Engine.Unlock()
 }
 
-// outside is the manager as package comm sees it.
-type outside Manager
-
-func (o *outside) Card(network bool) (card comm.Card, err error) {
-	m := (*Manager)(o)
+// ownCard makes the process reachable from its own site and, with network, from others.
+func (m *Manager) ownCard(network bool) (own message) {
+	var err error
 	m.Engine.Lock()
 	defer m.Engine.Unlock()
-	if m.card.Badge == 0 {
+	if m.card.GlobalID == 0 {
 		err = m.openSharedMemory()
 	}
 	if err == nil && network && m.network == nil {
 		err = m.openNetwork()
 	}
 	if err != nil {
-		err = fmt.Errorf("rank %d on %s can't be reached by another job: %w", m.Job.Rank, hostName(), err)
+		own.fail(fmt.Errorf("rank %d on %s can't be reached by another job: %w", m.Job.Rank, hostName(), err))
 	}
-	return m.card, err
+	own.Cards = []card{m.card}
+	return own
 }
 
 func (m *Manager) openSharedMemory() (err error) {
-	card := comm.Card{
-		Job: m.Job.Name, Size: m.Job.Size, Rank: m.Job.Rank, Badge: random.Uint64() | 1,
+	own := card{
+		Job: m.Job.Name, Size: m.Job.Size, Rank: m.Job.Rank, GlobalID: random.Uint64() | 1,
 		Title: programName() + " on " + hostName(), Site: stack() + "/" + strconv.Itoa(os.Geteuid()),
 	}
 	if !m.Params.AllowSM {
-		card.Site = bootstrap.NewName()
+		own.Site = bootstrap.NewName()
 	}
-	m.badge, m.site = card.Badge, card.Site
-	if m.lifeline, err = newLifeline(card.Badge); err != nil {
+	m.globalID, m.site = own.GlobalID, own.Site
+	if m.lifeline, err = newLifeline(own.GlobalID); err != nil {
 		return err
 	}
-	if err := m.Transport.AcceptRemote(card.Badge, &m.directory); err != nil {
+	if err := m.Transport.AcceptRemote(own.GlobalID, m.directory); err != nil {
 		m.lifeline.close()
 		m.lifeline = nil
 		return err
 	}
-	m.card, m.watches = card, map[comm.Job]*watch{}
+	m.card, m.watches = own, map[job]*watch{}
 	return nil
 }
 
@@ -145,7 +144,7 @@ func (m *Manager) openNetwork() (err error) {
 	m.network, err = tcp.New(tcp.Config{
 		Config: netmod.Config{Self: m.Job.Rank, PathTimeout: m.Params.PathTimeout, Card: m.networkOf, Notice: m.Job.Notice, Fail: m.Fail},
 		Host:   hostName(), Allows: m.Params.AllowsInterface, FirstPort: m.Params.FirstPort, LastPort: m.Params.LastPort,
-		Remote: guestList{&m.directory, m},
+		Remote: remoteProcesses{m},
 	})
 	if err != nil {
 		return err
@@ -155,21 +154,12 @@ func (m *Manager) openNetwork() (err error) {
 	return nil
 }
 
-func (o *outside) Learn(job comm.Job, process int, card comm.Card) { o.add(process, entry{card, job}) }
-
-func (o *outside) Describe(job comm.Job, process int) string {
-	text := fmt.Sprintf("rank %d of another job", process-job.First)
-	if entry, ok := o.find(process); ok {
-		text += " (" + entry.Title + ")"
+// HandOver waits until remote processes have all that was sent to them. The engine's lock is held.
+func (m *Manager) HandOver() {
+	if m.network != nil {
+		m.network.Leave()
 	}
-	return text
-}
-
-func (o *outside) HandOver() {
-	if o.network != nil {
-		o.network.Leave()
-	}
-	o.Engine.WaitUntil(func() bool { return o.Transport.RemoteRingsMapped() && (o.network == nil || o.network.Left()) })
+	m.Engine.WaitUntil(func() bool { return m.Transport.RemoteRingsMapped() && (m.network == nil || m.network.Left()) })
 }
 
 // Leave tells other jobs that this one has finalized.
@@ -184,8 +174,8 @@ func (m *Manager) Withdraw() {
 	m.Engine.Lock()
 	m.leaving = true
 	m.Engine.Unlock()
-	for _, t := range m.watches {
-		t.stop()
+	for _, w := range m.watches {
+		w.stop()
 	}
 	m.watching.Wait()
 	if m.lifeline != nil {

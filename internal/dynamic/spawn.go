@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/descriptor"
-	"github.com/highball-mpi/highball/internal/diagnose/wire"
 	"github.com/highball-mpi/highball/internal/dynamic/service"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/ulimit"
@@ -47,7 +47,7 @@ type ProcessCount struct{ Asked, Started int }
 func (m *Manager) Spawn(c *comm.Comm, root int, arguments func() (Launch, error)) (*comm.Comm, []ProcessCount, error) {
 	var counts []ProcessCount
 	var launched *child
-	inter, err := m.meetAtPort(c, comm.Spawning, root, func() (name string, _ Info, _ error) {
+	inter, err := m.negotiateAtPort(c, coll.CommSpawn, root, func() (name string, _ Info, _ error) {
 		launch, err := arguments()
 		if err != nil {
 			return "", nil, err
@@ -78,11 +78,11 @@ func (m *Manager) Spawn(c *comm.Comm, root int, arguments func() (Launch, error)
 			counts[i].Started = 0
 		}
 	} else if launched != nil {
-		m.addChild(launched, inter.RemoteJob())
+		m.addChild(launched, m.jobOf(inter.Senders().Process(0)))
 	}
-	data, lost := c.Announce(comm.Spawning, root, wire.Encode(counts))
+	all, lost := c.Participants(coll.CommSpawn, root)
 	if lost == nil {
-		lost = json.Unmarshal(data, &counts)
+		lost = all.Bcast(&counts)
 	}
 	return inter, counts, cmp.Or(err, lost)
 }
@@ -112,7 +112,7 @@ func (m *Manager) MeetParents() (*comm.Comm, error) {
 		return nil, nil
 	}
 	var name string
-	parent, err := m.meetAtPort(m.Process.World(), comm.Spawning, 0, func() (_ string, _ Info, err error) {
+	parent, err := m.negotiateAtPort(m.Process.World(), coll.CommSpawn, 0, func() (_ string, _ Info, err error) {
 		var where Info
 		if m.Job.ParentSite == stack() {
 			where = Info{"scope": "host"}
@@ -137,7 +137,7 @@ func (m *Manager) MeetParents() (*comm.Comm, error) {
 
 // A child is an mpirun that this process has started.
 type child struct {
-	job    comm.Job
+	job    job
 	exited chan struct{}
 }
 
@@ -179,10 +179,10 @@ func (m *Manager) startMpirun(launch Launch, spawn service.Spawn) (_ *child, rep
 	return c, reply
 }
 
-func (m *Manager) addChild(c *child, job comm.Job) {
+func (m *Manager) addChild(c *child, j job) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	c.job = job
+	c.job = j
 	m.children = append(slices.DeleteFunc(m.children, func(c *child) bool {
 		select {
 		case <-c.exited:
@@ -197,7 +197,7 @@ func (m *Manager) addChild(c *child, job comm.Job) {
 // to, as mpirun would. It must have left them, or they might be waiting for it.
 func (m *Manager) AwaitChildren() {
 	for _, c := range m.children {
-		if m.Process.ConnectedTo(c.job) {
+		if m.Process.ConnectedTo(c.job.holds) {
 			<-c.exited
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/descriptor"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/ownsocket"
@@ -17,8 +16,8 @@ import (
 )
 
 // A job does not outlive any of its ranks, and none finalizes before all have handed over what they
-// sent. So to learn of a job's end, it is enough to watch one of its processes. That is a watch: the
-// link to the process if it is on the network, and else its lifeline.
+// sent. So to learn of a job's end, it is enough to watch one of its processes. A watch
+// does that through the link to the process if it is on the network, and else through its lifeline.
 type watch struct {
 	process  int
 	lifeline *os.File
@@ -33,18 +32,18 @@ func (w *watch) stop() {
 // A lifeline is a pipe whose reading end a process hands to all that watch it, which costs it no
 // descriptor for each. It writes a byte when it finalizes, and nobody ever reads that.
 type lifeline struct {
-	ends    [2]int
-	handout *shm.FDServer
+	ends   [2]int
+	server *shm.FDServer
 }
 
-func lifelineName(badge uint64) string { return fmt.Sprintf("lifeline/%x", badge) }
+func lifelineName(globalID uint64) string { return fmt.Sprintf("lifeline/%x", globalID) }
 
-func newLifeline(badge uint64) (p *lifeline, err error) {
+func newLifeline(globalID uint64) (p *lifeline, err error) {
 	p = new(lifeline)
 	if p.ends, err = descriptor.Pipe(); err != nil {
 		return nil, os.NewSyscallError("pipe", err)
 	}
-	if p.handout, err = shm.ServeFD(ownsocket.Namespace{}, lifelineName(badge), p.ends[0]); err != nil {
+	if p.server, err = shm.ServeFD(ownsocket.Namespace{}, lifelineName(globalID), p.ends[0]); err != nil {
 		return nil, errors.Join(err, unix.Close(p.ends[0]), unix.Close(p.ends[1]))
 	}
 	return p, nil
@@ -53,36 +52,36 @@ func newLifeline(badge uint64) (p *lifeline, err error) {
 func (p *lifeline) markFinalized() { _, _ = unix.Write(p.ends[1], []byte{0}) } // an empty pipe has room
 
 func (p *lifeline) close() {
-	p.handout.Close()
+	p.server.Close()
 	_, _ = unix.Close(p.ends[0]), unix.Close(p.ends[1])
 }
 
-func (o *outside) Tie(job comm.Job, process int) {
-	m := (*Manager)(o)
-	badge, near := m.GlobalIDOf(process)
+// startWatch has the end of a job noticed from now on, by way of one of its processes.
+func (m *Manager) startWatch(j job, process int) {
+	globalID, near := m.GlobalIDOf(process)
 	w := &watch{process: process}
 	m.Engine.Lock()
-	watched := m.watches[job] != nil
+	watched := m.watches[j] != nil
 	if !watched {
-		m.watches[job] = w
+		m.watches[j] = w
 	}
 	m.Engine.Unlock()
 	switch {
 	case watched:
 	case near:
-		fd, err := shm.ReceiveFD(ownsocket.Namespace{}, lifelineName(badge))
+		fd, err := shm.ReceiveFD(ownsocket.Namespace{}, lifelineName(globalID))
 		if err != nil {
-			m.jobEnded(job, fmt.Errorf("it can't be reached: %w", err))
+			m.jobEnded(j, fmt.Errorf("it can't be reached: %w", err))
 			return
 		}
 		w.lifeline = os.NewFile(uintptr(fd), "lifeline")
-		m.watching.Go(func() { m.awaitLifeline(job, w.lifeline) })
+		m.watching.Go(func() { m.awaitLifeline(j, w.lifeline) })
 	default:
 		m.Process.Reach(process)
 	}
 }
 
-func (m *Manager) awaitLifeline(job comm.Job, lifeline *os.File) {
+func (m *Manager) awaitLifeline(j job, lifeline *os.File) {
 	raw, err := lifeline.SyscallConn()
 	if err != nil {
 		return
@@ -99,55 +98,51 @@ func (m *Manager) awaitLifeline(job comm.Job, lifeline *os.File) {
 	switch {
 	case stopped != nil:
 	case state[0].Revents&unix.POLLIN != 0:
-		m.jobEnded(job, nil)
+		m.jobEnded(j, nil)
 	default:
-		m.jobEnded(job, tcp.ErrExited)
+		m.jobEnded(j, tcp.ErrExited)
 	}
 }
 
-// guestList is the manager as its network sees it.
-type guestList struct {
-	*directory
-	manager *Manager
-}
+// remoteProcesses is the manager as its network sees it.
+type remoteProcesses struct{ *Manager }
 
-func (g guestList) Gone(process int, cause error) {
-	m := g.manager
-	entry, known := g.find(process)
-	if !known || m.leaving {
+func (m remoteProcesses) Gone(process int, cause error) {
+	if _, known := m.cardOf(process); !known || m.leaving {
 		return
 	}
+	j := m.jobOf(process)
 	unreachable := cause != nil && cause != tcp.ErrExited
-	if w := m.watches[entry.job]; unreachable || w != nil && w.process == process {
-		m.watching.Go(func() { m.jobEnded(entry.job, cause) })
+	if w := m.watches[j]; unreachable || w != nil && w.process == process {
+		m.watching.Go(func() { m.jobEnded(j, cause) })
 	}
 }
 
 // jobEnded deals with the end of a job. The cause is nil if it has finalized.
-func (m *Manager) jobEnded(job comm.Job, cause error) {
+func (m *Manager) jobEnded(j job, cause error) {
 	m.Engine.Lock()
 	defer m.Engine.Unlock()
-	w := m.watches[job]
+	w := m.watches[j]
 	if w == nil || m.leaving {
 		return
 	}
-	if cause != nil && !m.Process.Finalizing() && m.Process.ConnectedTo(job) {
+	if cause != nil && !m.Process.Finalizing() && m.Process.ConnectedTo(j.holds) {
 		m.abortWith(w, cause)
 	}
 	w.stop()
-	delete(m.watches, job)
-	m.remove(job)
-	m.Process.Forget(job, func(sink transport.Sink) {
-		if m.Transport.ForgetRemote(job.First, job.Size, sink); m.network != nil {
-			m.network.Forget(job.First, job.Size)
+	delete(m.watches, j)
+	m.removeCards(j)
+	m.Engine.Fail(j.first, j.size, mpierr.New(mpierr.ProcAborted, "the other process belongs to a job that has ended"), func(sink transport.Sink) {
+		if m.Transport.ForgetRemote(j.first, j.size, sink); m.network != nil {
+			m.network.Forget(j.first, j.size)
 		}
 	})
 }
 
-// abortWith ends the job. A collective that spans both could otherwise fail on some ranks, and leave the
+// abortWith ends this job along with the watched one. A collective that spans both could otherwise fail on some ranks, and leave the
 // rest waiting.
 func (m *Manager) abortWith(w *watch, cause error) {
-	entry, _ := m.find(w.process)
+	c, _ := m.cardOf(w.process)
 	what := "has ended without MPI_Finalize"
 	if cause != tcp.ErrExited {
 		what = "is lost: " + cause.Error()
@@ -155,6 +150,6 @@ func (m *Manager) abortWith(w *watch, cause error) {
 	if m.Flush != nil {
 		m.Flush()
 	}
-	m.Job.Notice(fmt.Sprintf("highball: this job ends, because one that it is connected to (%s) %s", entry.Title, what))
+	m.Job.Notice(fmt.Sprintf("highball: this job ends, because one that it is connected to (%s) %s", c.Title, what))
 	m.Job.Abort(int(mpierr.ProcAborted), "")
 }

@@ -44,7 +44,7 @@ func (r *Rank) startDiagnosis(options Options, secret []byte) {
 	r.client = &monitor.Client{Flush: options.Flush}
 	r.snapshots = snapshot.New(r.engine, r.Process, snapshot.Config{
 		Host: host, PID: os.Getpid(), BudgetCap: r.Params.UnexpectedCap, Caller: options.Caller,
-		Callers: options.Callers, CPU: usedCPU, Tell: r.client.Tell,
+		Callers: options.Callers, CPU: usedCPU, Tell: r.client.Tell, Remote: r.Dynamic,
 	})
 	r.client.Answer = r.snapshots.Answer
 	// An order may be answered before the route has been stored.

@@ -127,9 +127,9 @@ func Start(environ []string, options Options) (*Rank, error) {
 	if err := r.assemble(job.Size, machine, host, networks, secret); err != nil {
 		return nil, err
 	}
-	r.startDiagnosis(options, secret)
 	r.Dynamic = dynamic.New(dynamic.Config{Job: job, Params: params, Process: r.Process, Engine: r.engine, Transport: r.transport,
 		Fail: r.failAs(job.Rank), Flush: options.Flush})
+	r.startDiagnosis(options, secret)
 	if r.Parent, err = r.Dynamic.MeetParents(); err != nil {
 		return nil, err
 	}

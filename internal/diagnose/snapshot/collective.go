@@ -8,11 +8,10 @@ import (
 )
 
 // collectiveOf identifies the call that one of the library's own messages belongs to.
-func collectiveOf(p stall.Need) *diagnose.Collective {
-	if name := comm.Constructor(p.Context, int(p.Tag)); name != "" {
-		// These are not counted among the communicator's collectives, so their numbers lie below.
-		return &diagnose.Collective{Sequence: -1 - int(p.Tag), Name: name, Root: -1}
-	}
+func collectiveOf(p stall.Need, traffic comm.Traffic) *diagnose.Collective {
 	sequence, signature := coll.Identify(p)
+	if traffic.Constructor {
+		sequence = -1 - sequence // these are not counted among the communicator's collectives
+	}
 	return &diagnose.Collective{Sequence: sequence, Name: signature.Name(), Root: signature.Root()}
 }

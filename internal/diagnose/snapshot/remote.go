@@ -14,12 +14,19 @@ import (
 // The monitor knows only its own job. A need that a remote process may meet counts as one that will be,
 // so it is left out of the graph, and given to the report in words.
 
+// RemoteJobs is what a snapshot needs of package dynamic.
+type RemoteJobs interface {
+	Met() bool
+	JobsBehind(process int, c *comm.Comm) (names []string)
+	Describe(process int) string
+}
+
 // jobsBehind returns the other jobs that may bring p about.
 func (t *Taker) jobsBehind(p stall.Need) []string {
-	if !t.process.HasMetOthers() {
+	if t.config.Remote == nil || !t.config.Remote.Met() {
 		return nil
 	}
-	return t.process.JobsBehind(p.Peer, t.process.TrafficOf(p.Context).Comm)
+	return t.config.Remote.JobsBehind(p.Peer, t.process.TrafficOf(p.Context).Comm)
 }
 
 func (t *Taker) isRemote(p stall.Need) bool { return t.jobsBehind(p) != nil }
@@ -29,12 +36,12 @@ func (t *Taker) needsEndedJob(p stall.Need, c *comm.Comm) bool {
 	if p.Peer != p2p.AnySource {
 		return t.process.IsRemote(p.Peer)
 	}
-	return c != nil && t.process.HasOutsiders(c.Senders()) && t.ranksOf(c.Senders()) == nil
+	return c != nil && t.process.HasRemote(c.Senders()) && t.ranksOf(c.Senders()) == nil
 }
 
 // remoteJobs returns nil for a rank that has met no other job.
 func (t *Taker) remoteJobs(s *survey) *diagnose.RemoteJobs {
-	if !t.process.HasMetOthers() {
+	if t.config.Remote == nil || !t.config.Remote.Met() {
 		return nil
 	}
 	a := &diagnose.RemoteJobs{}
@@ -70,7 +77,7 @@ func (t *Taker) describeRemote(wait wait) string {
 	p, traffic := all[i], t.process.TrafficOf(all[i].Context)
 	text := "another job"
 	if p.Peer != p2p.AnySource {
-		text = t.process.DescribeOutsider(p.Peer)
+		text = t.config.Remote.Describe(p.Peer)
 	}
 	if !traffic.Collective && p.Tag >= 0 && p.Kind <= stall.Match {
 		text += fmt.Sprintf(", tag %d", p.Tag)

@@ -113,7 +113,7 @@ func (t *Taker) needs(s *diagnose.Snapshot, all ...stall.Need) (needs []diagnose
 		if need.JobEnded = t.needsEndedJob(n, traffic.Comm); need.JobEnded {
 			need.Peer = t.engine.Self()
 		} else if traffic.Collective {
-			need.Collective = collectiveOf(n)
+			need.Collective = collectiveOf(n, traffic)
 		}
 		t.addComm(s, traffic.ID, traffic.Comm)
 		needs = append(needs, need)
@@ -126,7 +126,7 @@ func (t *Taker) addComm(s *diagnose.Snapshot, id uint64, c *comm.Comm) {
 	if _, known := s.Comms[id]; known || c == nil {
 		return
 	}
-	described := diagnose.Comm{Name: c.Name(), Noun: c.Noun(), Members: t.ranksOf(c.Group()), Partial: t.process.HasOutsiders(c.Senders())}
+	described := diagnose.Comm{Name: c.Name(), Noun: c.Noun(), Members: t.ranksOf(c.Group()), Partial: t.process.HasRemote(c.Senders())}
 	if c.Senders() != c.Group() {
 		described.Senders = t.ranksOf(c.Senders())
 	}

@@ -28,6 +28,8 @@ const (
 
 // Config describes the rank, and its way to the monitor.
 type Config struct {
+	Remote RemoteJobs // nil if the process can meet no other job
+
 	Host      string
 	PID       int
 	BudgetCap int

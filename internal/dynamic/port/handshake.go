@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"io"
 	"net"
@@ -72,19 +73,20 @@ func awaitAck(conn net.Conn) error {
 }
 
 const (
-	magic      = "highbal1"
+	magic      = "highbal2"
 	maxMessage = 1 << 28
 )
 
-// Swap writes a message while it reads the other end's, and reads nothing beyond that.
-func Swap(stream io.ReadWriter, ours []byte) (theirs []byte, err error) {
+// Swap writes a value, as JSON, while it reads the other end's into theirs. It reads nothing beyond that.
+func Swap(stream io.ReadWriter, ours, theirs any) error {
+	data, _ := json.Marshal(ours) // plain data always can be
 	written := make(chan error, 1)
 	go func() {
-		_, err := stream.Write(slices.Concat(binary.LittleEndian.AppendUint32([]byte(magic), uint32(len(ours))), ours))
+		_, err := stream.Write(slices.Concat(binary.LittleEndian.AppendUint32([]byte(magic), uint32(len(data))), data))
 		written <- err
 	}()
-	theirs, err = readMessage(stream)
-	return theirs, cmp.Or(err, <-written)
+	answer, err := readMessage(stream)
+	return cmp.Or(err, <-written, json.Unmarshal(answer, theirs))
 }
 
 func readMessage(r io.Reader) ([]byte, error) {
