@@ -2,7 +2,7 @@ package reduce
 
 import "github.com/highball-mpi/highball/internal/datatype"
 
-func vectorKernelFor(code, datatype.Basic) vectorKernel { return nil }
+func vectorKernelFor(Code, datatype.Basic) vectorKernel { return nil }
 
 func storeChangedKernel(int) vectorKernel { return nil }
 
