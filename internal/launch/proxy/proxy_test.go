@@ -91,7 +91,7 @@ func (c *controller) chain(script string) (proxies []int, line string) {
 		}
 		proxies = append(proxies, ready.PID)
 	}
-	c.Send(control.Envelope{Host: 1, Agent: 2, Message: control.Launch{Size: 1, Ranks: []control.Rank{{}},
+	c.Send(control.Envelope{Host: 1, Agent: 2, Message: control.Launch{Size: 1, Ranks: []control.Rank{{ReadsInput: true}},
 		Programs: []control.Program{{Argv: []string{"sh", "-c", script}}}}})
 	for !strings.HasSuffix(line, "\n") {
 		e, data := await[control.Data](c)
@@ -115,9 +115,11 @@ func (c *controller) chainEndless() (proxies []int, rank, agent int) {
 
 func TestARankTwoLoginsAwayRunsAsMpirunWould(t *testing.T) {
 	c := start(t, `echo "Welcome to $HOST"; printf 'no newline'`)
-	if _, line := c.chain(`echo $HOST $FROM_MPIRUN $(pwd); exit 5`); line != "node1 yes "+c.dir+"\n" {
+	if _, line := c.chain(`echo $HOST $FROM_MPIRUN $(pwd); read status; exit $status`); line != "node1 yes "+c.dir+"\n" {
 		t.Errorf("the rank says %q", line)
 	}
+	// Only now may it exit: the news of an exit can overtake a rank's output.
+	c.Send(control.Envelope{Host: 1, Agent: 2, Message: control.Data{Port: control.Port{Stream: control.Stdin}, Bytes: []byte("5\n")}})
 	if _, exited := await[control.Exited](c); exited.Status.ExitStatus() != 5 {
 		t.Errorf("got %+v", exited)
 	}
