@@ -16,8 +16,8 @@ import (
 	"github.com/highball-mpi/highball/mpi/mpigob"
 )
 
-// A station is a host, with the interfaces that TCP may use.
-type station struct {
+// A hostNICs is a host, with the interfaces that TCP may use.
+type hostNICs struct {
 	Host string
 	NICs []nic
 }
@@ -46,10 +46,10 @@ func checkRails(world *mpi.Comm, host string) ([]finding, error) {
 	return append(findDeadRails(here, next, reached), speed), world.Barrier() // until which no rank closes a rail
 }
 
-func survey(host string) (station, error) {
+func survey(host string) (hostNICs, error) {
 	values, err := param.FromEnviron(os.Environ())
 	interfaces, unlisted := net.Interfaces()
-	s := station{Host: host}
+	s := hostNICs{Host: host}
 	for _, i := range interfaces {
 		n := nic{Name: i.Name}
 		addresses, _ := i.Addrs() // an interface that has gone has none
@@ -63,7 +63,7 @@ func survey(host string) (station, error) {
 	return s, errors.Join(err, unlisted)
 }
 
-func (s station) addresses() (all []netip.Addr) {
+func (s hostNICs) addresses() (all []netip.Addr) {
 	for _, n := range s.NICs {
 		for _, p := range n.Addresses {
 			all = append(all, p.Addr())
@@ -74,7 +74,7 @@ func (s station) addresses() (all []netip.Addr) {
 
 // findDeadRails names the interfaces that share a subnet with the next host, but did not reach it there.
 // A job just goes without them. It goes by connections, since a slow rail may rightly carry nothing.
-func findDeadRails(here, next station, reached []netip.Addr) (findings []finding) {
+func findDeadRails(here, next hostNICs, reached []netip.Addr) (findings []finding) {
 	own := here.addresses()
 	for _, n := range here.NICs {
 		targets := slices.DeleteFunc(next.addresses(), func(a netip.Addr) bool {

@@ -35,23 +35,23 @@ func measureSpeed(world *mpi.Comm, next string) (f finding, err error) {
 	return f, err
 }
 
-// stream sends to the next rank for so long, and returns the bytes. Several lanes keep the rails full.
+// stream sends to the next rank for so long, and returns the bytes. Several streams keep the rails full.
 func stream(world *mpi.Comm, duration time.Duration) (total int, err error) {
-	const lanes, length = 4, 2 << 20
+	const streams, length = 4, 2 << 20
 	var sent atomic.Int64
 	var all sync.WaitGroup
-	var errs [2 * lanes]error
+	var errs [2 * streams]error
 	end := time.Now().Add(duration)
-	for lane := range lanes { // a message's first byte says that it is the last
+	for i := range streams { // a message's first byte says that it is the last
 		all.Go(func() {
-			for out := make([]bool, length); !out[0] && errs[lane] == nil; sent.Add(length) {
+			for out := make([]bool, length); !out[0] && errs[i] == nil; sent.Add(length) {
 				out[0] = time.Now().After(end)
-				errs[lane] = mpi.Ssend(world, out, (world.Rank()+1)%world.Size(), 1+lane)
+				errs[i] = mpi.Ssend(world, out, (world.Rank()+1)%world.Size(), 1+i)
 			}
 		})
 		all.Go(func() {
-			for in := make([]bool, length); !in[0] && errs[lanes+lane] == nil; {
-				_, errs[lanes+lane] = mpi.Recv(world, in, mpi.AnySource, 1+lane)
+			for in := make([]bool, length); !in[0] && errs[streams+i] == nil; {
+				_, errs[streams+i] = mpi.Recv(world, in, mpi.AnySource, 1+i)
 			}
 		})
 	}

@@ -65,7 +65,8 @@ func (p *path) sendKeepalive() {
 	}
 }
 
-// takeAnswer leaves a path alone while it has writes open, which may be all that is slow.
+// takeAnswer resends what the peer still lacks after it has answered a keepalive, unless the path has
+// writes open: those may be all that is slow.
 func (p *path) takeAnswer() {
 	if l := p.link; p.unanswered > 0 && l.advances == l.checked && p.writes == 0 {
 		l.resend(p)

@@ -170,7 +170,7 @@ func (l *link) takeAcknowledgement(number uint32) {
 	}
 }
 
-// Wake sends a few bytes: any traffic gets the attention of a peer that computes.
+// Wake sends a few bytes: any traffic starts the asynchronous progress of a peer that computes.
 func (l *link) Wake() {
 	l.want()
 	l.mustAcknowledge = true

@@ -91,7 +91,7 @@ func TestLeavingOutlastsAPeerThatClosedInSilence(t *testing.T) {
 	pollUntil(t, "the end", all[0].Left, all[0])
 }
 
-func TestAFarewellGoesRoundASilentRail(t *testing.T) {
+func TestAFinalAckGoesRoundASilentRail(t *testing.T) {
 	t.Parallel()
 	for port := range 2 {
 		f := soundFabric(t)
@@ -134,7 +134,7 @@ func TestAcknowledgementsNeedNoMoreLockedMemory(t *testing.T) {
 	const stopped = 10
 	f := soundFabric(t)
 	all := processes(f, stopped+2, time.Minute)
-	hub, guest := all[0], all[stopped+1]
+	hub, late := all[0], all[stopped+1]
 	for _, p := range all[1:] {
 		p.send(0)
 	}
@@ -149,9 +149,9 @@ func TestAcknowledgementsNeedNoMoreLockedMemory(t *testing.T) {
 	if hub.send(1) {
 		t.Fatal("the hub still has memory")
 	}
-	guest.Leave()
-	if pollUntil(t, "quiet", turns(1000), hub, guest); !guest.Left() {
-		t.Error("the hub has sent no farewell")
+	late.Leave()
+	if pollUntil(t, "quiet", turns(1000), hub, late); !late.Left() {
+		t.Error("the hub has sent no final ack")
 	}
 }
 
@@ -162,7 +162,7 @@ func TestNoReceiveCompletesUnderAnOpenWrite(t *testing.T) {
 	data, room := make([]byte, 100<<10), make([]byte, 100<<10)
 	receiver.Link(0).(transport.ZeroCopyReceiver).ReceiveZeroCopy(7, room)
 	receiver.send(0)
-	pollUntil(t, "the window", func() bool { return sender.frames == 1 }, all...)
+	pollUntil(t, "the advert", func() bool { return sender.frames == 1 }, all...)
 
 	f.delays = func(x transfer) bool { return x.at != nil }
 	sender.Link(1).(transport.ZeroCopySender).SendZeroCopy(transport.Header{ID: 7}, data)

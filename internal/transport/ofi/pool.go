@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// An pool holds packets, in memory that every rail may use. It grows by blocks and never shrinks,
+// A pool holds packets, in memory that every rail may use. It grows by blocks and never shrinks,
 // so a registration lasts as long as its memory.
 type pool struct {
 	rails  []*rail
@@ -73,8 +73,8 @@ func (a *pool) grow(class int) error {
 }
 
 // take returns an empty packet with room for size bytes. If no more memory can be registered,
-// it returns nil until another has come back. One that is kept comes back only when it is
-// acknowledged, so it is never the last of the shortest: acknowledgements need that.
+// it returns nil until another has come back. A kept packet stays in a link's log until it is
+// acknowledged, so it never takes the last of the shortest: an acknowledgement needs that one.
 func (a *pool) take(size int, kept bool) *packet {
 	class := 0
 	for packetSizes[class] < size {

@@ -91,7 +91,7 @@ func (l *link) takeRecords(rest []byte, sink transport.LandingSink) {
 	}
 }
 
-// owe has a run of packets acknowledged long before the peer's log is full.
+// owe counts a packet that needs acknowledging. An ack is forced long before the peer's log is full.
 func (l *link) owe(bytes int) {
 	l.owedPackets++
 	l.owedBytes += bytes
@@ -104,10 +104,10 @@ func (l *link) owe(bytes int) {
 	}
 }
 
-// settle notes that a packet has said what we await.
+// settle notes that an outgoing packet has carried our acknowledgement.
 func (l *link) settle() { l.owedPackets, l.owedBytes, l.owedSlots, l.mustAcknowledge = 0, 0, 0, false }
 
-// acknowledge reports whether it has to be tried again.
+// acknowledge sends the ack that is due, and reports whether that has to be tried again.
 func (l *link) acknowledge() (again bool) {
 	if !l.mustAcknowledge && !l.owesFinalAck || l.main == nil {
 		return false

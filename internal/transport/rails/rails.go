@@ -133,7 +133,7 @@ func (b *Bundle) EndZeroCopySend(id uint32) {
 	}
 }
 
-// Ping has the next Flush write something, which gets the attention of a peer outside MPI.
+// Ping has the next Flush write something, which wakes the asynchronous progress of a peer outside MPI.
 func (b *Bundle) Ping() { b.got.ackOwed = true }
 
 // Leave tells the peer, after all frames so far, that this process wants nothing more of it.

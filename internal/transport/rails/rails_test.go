@@ -193,7 +193,7 @@ func TestStripesFollowSpeed(t *testing.T) {
 	}
 }
 
-func TestLoanIsNotReadAfterReclaim(t *testing.T) {
+func TestAZeroCopySendIsNotReadAfterItsEnd(t *testing.T) {
 	a, b := pair(all, 1000)
 	data := sendZeroCopy(a, b, 50_000)
 	want := slices.Clone(data)
@@ -209,7 +209,7 @@ func TestLoanIsNotReadAfterReclaim(t *testing.T) {
 	copy(data, secret)
 	for a.post(7); len(a.wire(1).out) > 0; a.Flush(0) {
 		if bytes.Contains(a.wire(1).out, secret[:8]) {
-			t.Fatal("the buffer was read after its loan")
+			t.Fatal("the buffer was read after its send had ended")
 		}
 		carry(a, b, 1, all)
 	}

@@ -304,7 +304,7 @@ func TestNoDescriptorIsKeptForAPeer(t *testing.T) {
 			receive(e, peer, 0, nil)
 		}
 	})
-	// A memfd and a socket each, Go's poller, and whatever greetings are being taken in.
+	// A memfd and a socket each, Go's poller, and whatever hellos are being taken in.
 	if kept := open() - before; kept > 4*ranks+2 {
 		t.Errorf("%d ranks hold %d descriptors", ranks, kept)
 	}

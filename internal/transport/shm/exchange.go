@@ -167,10 +167,10 @@ func (x *socketExchange) trySend(index int) bool {
 	err := sendHello(x.config.Namespace, address(x.config.Job, id), hello{index: x.index, layout: x.own.layout}, x.own.fd)
 	switch x.peers[index].refusal = err; {
 	case err == nil:
-	case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.ETOOMANYREFS), errors.Is(err, unix.EINTR):
+	case isTransient(err):
 		x.tooManyInFlight = errors.Is(err, unix.ETOOMANYREFS)
 		return false
-	case errors.Is(err, unix.ECONNREFUSED), errors.Is(err, unix.EPIPE), errors.Is(err, unix.ECONNRESET):
+	case isRefused(err):
 		return hasListened
 	default:
 		x.fail(id, err)

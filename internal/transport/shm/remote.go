@@ -53,6 +53,7 @@ type remoteJobs struct {
 	freeExtents []int
 }
 
+// remoteAddress is the same in every release: a Go program keeps that of the one it was built with.
 func remoteAddress(globalID uint64) *unix.SockaddrUnix {
 	return &unix.SockaddrUnix{Name: fmt.Sprintf("@highball/guest/%x", globalID)}
 }
@@ -141,9 +142,9 @@ func (r *remoteJobs) sendSegment(p *remoteProcess) {
 		}
 		err := sendHello(ownsocket.Namespace{}, remoteAddress(globalID), hello{index: p.extent, layout: r.t.own.layout, globalID: r.globalID}, r.t.own.fd)
 		switch {
-		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.ETOOMANYREFS), errors.Is(err, unix.EINTR):
+		case isTransient(err):
 			time.Sleep(delay)
-		case err == nil, errors.Is(err, unix.ECONNREFUSED), errors.Is(err, unix.EPIPE), errors.Is(err, unix.ECONNRESET):
+		case err == nil, isRefused(err):
 			return
 		default:
 			r.t.config.Fail(fmt.Errorf("can't share memory with a process of another job: %w", err))

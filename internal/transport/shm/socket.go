@@ -67,6 +67,16 @@ func sendHello(in ownsocket.Namespace, to *unix.SockaddrUnix, h hello, memfd int
 	return unix.Sendmsg(socket, h.encode(), unix.UnixRights(memfd), nil, unix.MSG_NOSIGNAL)
 }
 
+// isTransient reports whether sendHello may succeed if it is tried again.
+func isTransient(err error) bool {
+	return errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.ETOOMANYREFS) || errors.Is(err, unix.EINTR)
+}
+
+// isRefused reports whether sendHello found nobody listening.
+func isRefused(err error) bool {
+	return errors.Is(err, unix.ECONNREFUSED) || errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET)
+}
+
 // A listener takes hellos in. It waits in Go's poller, so it holds no thread.
 type listener struct {
 	in     ownsocket.Namespace

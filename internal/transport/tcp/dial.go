@@ -144,7 +144,7 @@ func (a *attempt) start(now time.Duration) {
 	}
 }
 
-// connected notes that some kernel has taken the call. Its process may be stopped in a debugger.
+// connected notes that the peer's kernel has accepted the connection. Its process may be stopped in a debugger.
 func (a *attempt) connected(c *conn) { c.deadline = a.link.t.now() + a.timeout }
 
 func (a *attempt) failed(cause error) {

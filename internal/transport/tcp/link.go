@@ -66,7 +66,7 @@ func (l *link) SendZeroCopy(h transport.Header, data []byte) {
 	l.t.markDirty(l)
 }
 
-// Wake sends a few bytes: any traffic gets the attention of a peer that computes.
+// Wake sends a few bytes: any traffic starts the asynchronous progress of a peer that computes.
 func (l *link) Wake() {
 	l.want(0)
 	l.Ping()

@@ -73,9 +73,9 @@ func (t *Transport) listenOn(address netip.Addr, nic int) (port int, err error) 
 }
 
 func (l *listener) open(at netip.AddrPort) error {
-	const backlog, patienceSeconds = 1 << 16, 10
+	const backlog, deferSeconds = 1 << 16, 10
 	l.tune(unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
-	l.tune(unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, patienceSeconds) // the silent cost us nothing
+	l.tune(unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, deferSeconds) // a connection that sends nothing is never seen
 	l.tune(unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0)
 	if l.nic != routed {
 		if err := unix.BindToDevice(int(l.socket), l.t.network.nics[l.nic].name); err != nil {
