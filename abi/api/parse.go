@@ -25,7 +25,7 @@ func Functions() ([]*Function, error) {
 		if err != nil {
 			return nil, err
 		}
-		functions, err := parseChapter(strings.TrimSuffix(file.Name(), ".txt"), string(table))
+		functions, err := ParseChapter(strings.TrimSuffix(file.Name(), ".txt"), string(table))
 		if err != nil {
 			return nil, err
 		}
@@ -34,7 +34,8 @@ func Functions() ([]*Function, error) {
 	return all, nil
 }
 
-func parseChapter(chapter, table string) ([]*Function, error) {
+// ParseChapter returns the functions of one table.
+func ParseChapter(chapter, table string) ([]*Function, error) {
 	var all []*Function
 	for _, e := range entries(table) {
 		family, err := parseLine(e)
@@ -42,7 +43,9 @@ func parseChapter(chapter, table string) ([]*Function, error) {
 			return nil, fmt.Errorf("%s.txt:%d: %w", chapter, e.line, err)
 		}
 		for _, f := range family {
-			f.Chapter = chapter
+			if f.Chapter = chapter; slices.ContainsFunc(all, func(other *Function) bool { return other.Name == f.Name }) {
+				return nil, fmt.Errorf("%s.txt:%d: an earlier line already stands for %s", chapter, e.line, f.Symbol())
+			}
 		}
 		all = append(all, family...)
 	}
@@ -82,7 +85,9 @@ func parseLine(e entry) ([]*Function, error) {
 	for _, flag := range words[1:] {
 		switch flag {
 		case "collective":
-			f.Form = Blocking
+			if f.Form = Blocking; len(f.Params) == 0 || f.Params[len(f.Params)-1].Name != "comm" {
+				return nil, errors.New("a collective's last parameter must be comm")
+			}
 		case "x":
 			largeSuffixes = append(largeSuffixes, "_x")
 		case "front":
@@ -131,6 +136,9 @@ func (f *Function) forms() []*Function {
 var paramSyntax = regexp.MustCompile(
 	`^(?:(out|inout) )?(?:(\w+):)?(\w+)(?:\(([\w ]+)\))?(?:\[([\w:]+)\])?(?: @(root|involved|leader))?(?: (inplace|inplace@root|ornull))?$`)
 
+// partCounts has the kinds that cannot be read without other parameters.
+var partCounts = map[string]int{"bytes": 1, "data": 2, "blocks": 2, "vblocks": 3, "wblocks": 3, "reduction": 1, "strlen": 1, "chars": 1}
+
 func (f *Function) parseParams(list string) error {
 	if strings.TrimSpace(list) == "" {
 		return nil
@@ -149,6 +157,12 @@ func (f *Function) parseParams(list string) error {
 		}
 		if p.Kind == nil {
 			return fmt.Errorf("unknown kind %q", m[3])
+		}
+		if want := partCounts[p.Kind.Name]; len(p.Parts) < want {
+			return fmt.Errorf("%s needs %d parameters in parentheses, as kinds.go describes for %s", p.Name, want, p.Kind.Name)
+		}
+		if p.Kind.Name == "string" && p.Direction == Out && p.Length == "" {
+			return fmt.Errorf("%s needs its room in brackets, as in [MPI_MAX_OBJECT_NAME]", p.Name)
 		}
 		if f.Param(p.Name) != nil {
 			return fmt.Errorf("two parameters are named %s", p.Name)

@@ -8,7 +8,7 @@ import (
 )
 
 func TestOneLineStandsForAllItsForms(t *testing.T) {
-	functions, err := parseChapter("calls", "Bcast collective: inout buffer:data(count datatype), count,\n    datatype, root, comm")
+	functions, err := ParseChapter("calls", "Bcast collective: inout buffer:data(count datatype), count,\n    datatype, root, comm")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,10 +36,14 @@ func TestMistakesInTheTableAreNamed(t *testing.T) {
 		"Send: buf:data(count datatype)": "buf needs a parameter named count",
 		"Group_incl: ranks:rank[n]":      "ranks needs a parameter named n",
 		"Gather: buffer @root, comm":     "buffer needs a parameter named root",
+		"Barrier collective: comm, tag":  "a collective's last parameter must be comm",
+		"Send: buf:data(count), count":   "buf needs 2 parameters in parentheses",
+		"Get_name: out name:string":      "name needs its room in brackets",
+		"Isync_c: comm":                  "an earlier line already stands for MPI_Isync_c",
 		"Barrier: in comm":               `cannot read the parameter "in comm"`,
 	} {
-		_, err := parseChapter("calls", "# a comment\n"+line)
-		if err == nil || !strings.Contains(err.Error(), "calls.txt:2: "+want) {
+		_, err := ParseChapter("calls", "# a comment\nSync collective: count, comm\n"+line)
+		if err == nil || !strings.Contains(err.Error(), "calls.txt:3: "+want) {
 			t.Errorf("%s: got %v, want %s", line, err, want)
 		}
 	}
@@ -55,7 +59,7 @@ func TestErrorsGoToTheObjectThatACallNames(t *testing.T) {
 		"Errhandler_free: inout errhandler":     "",
 		"Comm_get_parent: out parent:comm":      "",
 	} {
-		functions, err := parseChapter("calls", line)
+		functions, err := ParseChapter("calls", line)
 		if err != nil {
 			t.Fatal(err)
 		}
