@@ -72,8 +72,7 @@ func (w *Window[T]) describe(u *rma.Accumulation, data, old []T, op Op, rank, at
 	}
 	u.Op, u.Target = op.core, rma.Place{Rank: rank, Displacement: at, Count: max(len(data), len(old)) * each, Type: t}
 	u.Origin, u.Result = bufferAs(data, t), bufferAs(old, t)
-	u.Origin.Count *= each
-	u.Result.Count *= each
+	u.Origin.Count, u.Result.Count = len(data)*each, len(old)*each
 	return err
 }
 

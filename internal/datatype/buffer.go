@@ -66,15 +66,22 @@ func (b Buffer) Size() int { return b.Count * b.Type.size }
 
 // Contiguous returns the buffer's own memory, if that is the host's, and the packed stream as it stands.
 func (b Buffer) Contiguous() ([]byte, bool) {
-	t := b.Type
-	size := b.Count * t.size
+	size := b.Size()
 	if size == 0 {
 		return nil, true
 	}
-	if b.place&notHost == 0 && (t.dense || t.oneRun && b.Count == 1) { // spelled out, so that it is inlined
-		return unsafe.Slice((*byte)(unsafe.Add(b.base, b.place>>1+t.trueLB)), size), true
+	if b.isRun() {
+		return b.run(size), true
 	}
 	return nil, false
+}
+
+func (b Buffer) isRun() bool {
+	return b.place&notHost == 0 && (b.Type.dense || b.Type.oneRun && b.Count == 1)
+}
+
+func (b Buffer) run(size int) []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(b.base, b.place>>1+b.Type.trueLB)), size)
 }
 
 // Address returns where a contiguous buffer lies, for another process, or 0. It stays good while
@@ -130,13 +137,21 @@ func (b Buffer) Unpack(src []byte, from int) {
 
 // Copy copies the packed stream of src into dst, as far as both reach. They may overlap if both are contiguous.
 func Copy(dst, src Buffer) {
-	to, toRun := dst.Contiguous()
-	switch from, fromRun := src.Contiguous(); {
-	case toRun && fromRun:
-		memcopy.Move(to, from)
-	case fromRun:
+	if !dst.isRun() || !src.isRun() {
+		copyWithGaps(dst, src)
+	} else if size := min(dst.Size(), src.Size()); size > 0 {
+		memcopy.Move(dst.run(size), src.run(size))
+	}
+}
+
+// copyWithGaps is apart from Copy, so that a short contiguous copy spills no registers.
+func copyWithGaps(dst, src Buffer) {
+	if from, ok := src.Contiguous(); ok {
 		dst.move(from, 0, true)
-	case toRun:
+		return
+	}
+	switch to, ok := dst.Contiguous(); {
+	case ok:
 		src.move(to, 0, false)
 	case dst.onHost() && src.onHost() || src.Size() <= shortPiece:
 		copyInPieces[[shortPiece]byte](dst, src)

@@ -40,6 +40,7 @@ func (w *Window) beginPlain(t *target, words bool) {
 func (w *Window) endPlain(t *target) {
 	w.plainOrder.Pass()
 	t.accumulating.unlock()
+	w.noteStores()
 }
 
 // beginAtomics makes way for atomic instructions on a target, and returns the word to clear after

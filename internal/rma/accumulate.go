@@ -48,25 +48,42 @@ func (w *Window) accumulate(u *Accumulation, request *comm.Request) error {
 		size = u.Origin.Size()
 	}
 	mapped, offset, err := w.locate(u.Target, size)
-	if err == nil {
-		err = a.check(u)
-	}
 	if err != nil {
 		return err
+	}
+	if err := a.checkOp(u.Target); err != nil {
+		return err
+	}
+	like := (!a.gives() || u.Target.isLike(u.Origin)) && (!a.fetches() || u.Target.isLike(u.Result))
+	if !like {
+		if err := a.checkBuffers(u); err != nil {
+			return err
+		}
 	}
 	if a.compares() && u.Target.Rank != comm.ProcNull {
 		u.Compare.Pack(a.compare[:size], 0) // it may be where the result goes
 	}
-	if mapped != nil && size > 0 && size <= pieceBytes && u.Target.Type.Dense() && a.element.Dense() {
-		// With no gaps anywhere, the operation is a single run, and there is nothing to walk.
-		operand, result := bytesOf(u.Origin, a.gives()), bytesOf(u.Result, a.fetches())
-		if (len(operand) == size || !a.gives()) && (len(result) >= size || !a.fetches()) && unsafe.SliceData(operand) != unsafe.SliceData(result) {
-			w.accumulateRun(&a, mapped, unsafe.Add(mapped.base, offset+u.Target.Type.TrueLowerBound()), size, operand, result[:min(size, len(result))])
+	// With no gaps anywhere, a short operation is a single run, and there is nothing to walk.
+	if mapped != nil && like && uint(size-1) < pieceBytes && u.Target.Type.Dense() && a.element.Dense() {
+		var operand, result unsafe.Pointer
+		first := u.Target.Type.TrueLowerBound()
+		if a.gives() {
+			operand = u.Origin.Pointer(first)
+		}
+		if a.fetches() {
+			result = u.Result.Pointer(first)
+		}
+		if operand != result {
+			w.accumulateRun(&a, mapped, unsafe.Add(mapped.base, offset+first), size, operand, result)
 			w.poll()
 			return nil
 		}
 	}
-	t := transfer{action: a, origin: u.Origin, result: u.Result, at: u.Target, offset: offset, size: size}
+	return w.routeAccumulate(&a, u, mapped, offset, size, request)
+}
+
+func (w *Window) routeAccumulate(a *action, u *Accumulation, mapped *target, offset, size int, request *comm.Request) error {
+	t := transfer{action: *a, origin: u.Origin, result: u.Result, at: u.Target, offset: offset, size: size}
 	if a.gives() && u.Origin.Size() < size { // past the origin's data, it only reads
 		front := t
 		front.size = u.Origin.Size()
@@ -78,17 +95,13 @@ func (w *Window) accumulate(u *Accumulation, request *comm.Request) error {
 	return w.route(&t, mapped, request)
 }
 
-// bytesOf returns the memory of a buffer that is in use, if it is contiguous.
-func bytesOf(b datatype.Buffer, used bool) (bytes []byte) {
-	if used {
-		bytes, _ = b.Contiguous()
-	}
-	return bytes
+// isLike reports whether a buffer is in host memory, and has the place's own type and count.
+func (at Place) isLike(b datatype.Buffer) bool {
+	return b.Type == at.Type && b.Count == at.Count && b.Memory() == nil
 }
 
-// check checks an accumulation's operation and buffers against its target.
-func (a *action) check(u *Accumulation) error {
-	layout, size := u.Target.Type, u.Target.size()
+// checkOp checks that an accumulate's operation is defined on its target.
+func (a *action) checkOp(at Place) error {
 	switch {
 	case a.op == nil:
 		return mpierr.New(mpierr.Op, "the accumulate has no operation")
@@ -96,21 +109,23 @@ func (a *action) check(u *Accumulation) error {
 		return mpierr.New(mpierr.Op, "only a predefined operation can accumulate, since the target does not have the program's")
 	case !a.gives() && !a.fetches():
 		return mpierr.New(mpierr.Op, "MPI_NO_OP serves only the accumulates that fetch")
-	case size == 0:
+	case at.size() == 0:
+		return nil
 	case a.element == nil:
-		return mpierr.New(mpierr.Type, "an accumulate needs one basic type, but the target's %v mixes several", layout)
-	case a.gives() && u.Origin.Type != layout && !suits(u.Origin, a.element):
-		return mpierr.New(mpierr.Type, "the origin's %v and the target's %v differ in their basic type", u.Origin.Type, layout)
-	case a.fetches() && u.Result.Type != layout && !suits(u.Result, a.element):
-		return mpierr.New(mpierr.Type, "the result's %v and the target's %v differ in their basic type", u.Result.Type, layout)
-	case a.compares() && (size != a.element.Size() || reduce.LogicalAnd.Check(a.element) != nil):
-		return mpierr.New(mpierr.Type, "compare-and-swap takes one integer, logical or byte, but not %v", layout)
-	default:
-		if err := a.op.Check(a.element); err != nil {
-			return err
-		}
+		return mpierr.New(mpierr.Type, "an accumulate needs one basic type, but the target's %v mixes several", at.Type)
+	case a.compares() && (at.size() != a.element.Size() || reduce.LogicalAnd.Check(a.element) != nil):
+		return mpierr.New(mpierr.Type, "compare-and-swap takes one integer, logical or byte, but not %v", at.Type)
 	}
-	switch {
+	return a.op.Check(a.element)
+}
+
+// checkBuffers checks an accumulate's buffers against its target.
+func (a *action) checkBuffers(u *Accumulation) error {
+	switch layout, size := u.Target.Type, u.Target.size(); {
+	case size > 0 && a.gives() && !suits(u.Origin, a.element):
+		return mpierr.New(mpierr.Type, "the origin's %v and the target's %v differ in their basic type", u.Origin.Type, layout)
+	case size > 0 && a.fetches() && !suits(u.Result, a.element):
+		return mpierr.New(mpierr.Type, "the result's %v and the target's %v differ in their basic type", u.Result.Type, layout)
 	case u.Target.Rank == comm.ProcNull:
 	case a.fetches() && u.Result.Size() < size:
 		return errShortResult(size, u.Result.Size())

@@ -42,7 +42,7 @@ type scratch struct{ operand, result, old, updated [pieceBytes]byte }
 func (w *Window) apply(a *action, t *target, p datatype.Pattern, operand, result []byte) {
 	first := pointerAt(t.base, p.Offset)
 	if p.Count == 1 && a.atomic() {
-		w.accumulateRun(a, t, first, p.Size, operand, result)
+		w.accumulateRun(a, t, first, p.Size, startOf(operand), startOf(result))
 		return
 	}
 	p.Offset = 0
@@ -66,18 +66,37 @@ func (w *Window) apply(a *action, t *target, p datatype.Pattern, operand, result
 //go:nocheckptr
 func pointerAt(base unsafe.Pointer, offset int) unsafe.Pointer { return unsafe.Add(base, offset) }
 
-// accumulateRun is apply for an atomic action on one run.
-func (w *Window) accumulateRun(a *action, t *target, memory unsafe.Pointer, length int, operand, result []byte) {
+// startOf returns the first of some bytes, or nil if there are none. bytesAt is its reverse.
+func startOf(b []byte) unsafe.Pointer {
+	if len(b) == 0 {
+		return nil
+	}
+	return unsafe.Pointer(&b[0])
+}
+
+func bytesAt(start unsafe.Pointer, length int) []byte {
+	if start == nil {
+		return nil
+	}
+	return unsafe.Slice((*byte)(start), length)
+}
+
+// accumulateRun is apply for an atomic action on one run. The operand or the result may be nil.
+func (w *Window) accumulateRun(a *action, t *target, memory unsafe.Pointer, length int, operand, result unsafe.Pointer) {
 	size := a.element.Size()
 	words := w.mapped && isWord(a.element, memory)
-	if words && length <= size*w.fewWords {
-		flag := w.beginAtomics(t)
-		for at := 0; at < length; at += size {
-			putWord(result, at, size, w.service.updateWord(a, unsafe.Add(memory, at), wordIn(operand, at, size)))
-		}
-		cpu.Release32(flag, 0)
+	if !words || length > size*w.fewWords {
+		w.updatePlainly(a, t, words, memory, length, bytesAt(operand, length), bytesAt(result, length))
 		return
 	}
+	flag := w.beginAtomics(t)
+	for at := 0; at < length; at += size {
+		storeWord(result, at, size, w.service.updateWord(a, unsafe.Add(memory, at), loadWord(operand, at, size)))
+	}
+	cpu.Release32(flag, 0)
+}
+
+func (w *Window) updatePlainly(a *action, t *target, words bool, memory unsafe.Pointer, length int, operand, result []byte) {
 	w.beginPlain(t, words)
 	switch {
 	case !a.element.Dense():

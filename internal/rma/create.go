@@ -145,8 +145,10 @@ func (w *Window) survey(entries []entry) (near []entry) {
 			w.targets, near = append(w.targets, target{rank: rank, index: len(near)}), append(near, e)
 		}
 	}
-	if w.firstNear = w.targets[0].rank; w.targets[len(near)-1].rank-w.firstNear == len(near)-1 {
-		w.row = w.targets
+	w.firstNear = w.targets[0].rank
+	w.byRank = make([]*target, w.targets[len(near)-1].rank-w.firstNear+1)
+	for i := range w.targets {
+		w.byRank[w.targets[i].rank-w.firstNear] = &w.targets[i]
 	}
 	w.own, w.allMapped, w.fewWords = w.near(w.rank), w.mapped && len(near) == w.size, 2+2*len(near)
 	return near

@@ -62,7 +62,8 @@ func (w *Window) put(origin datatype.Buffer, at Place, request *comm.Request) er
 		return w.route(&transfer{action: put, origin: origin, at: at, offset: offset, size: size}, nil, request)
 	}
 	datatype.Copy(datatype.At(mapped.base, at.Count, at.Type).Shift(offset), origin)
-	w.poll()
+	w.noteStores()
+	w.engine.RunPostponed()
 	return nil
 }
 
@@ -79,7 +80,7 @@ func (w *Window) get(result datatype.Buffer, at Place, request *comm.Request) er
 		return w.route(&transfer{action: get, result: result, at: at, offset: offset, size: size}, nil, request)
 	}
 	datatype.Copy(result, datatype.At(mapped.base, at.Count, at.Type).Shift(offset))
-	w.poll()
+	w.engine.RunPostponed()
 	return nil
 }
 

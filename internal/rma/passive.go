@@ -3,10 +3,12 @@ package rma
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/p2p/stall"
 )
 
@@ -144,12 +146,30 @@ func (w *Window) UnlockAll() error {
 
 // Flush completes the operations on one rank: there too, unless local.
 func (w *Window) Flush(rank int, local bool) (err error) {
-	// Operations on mapped memory are complete already, so the fence is all that they need.
+	// Operations on mapped memory are complete already, so they need a fence at most.
 	if t := w.near(rank); t == nil || !w.mapped || !w.isLocked(t) {
 		err = w.flushConnection(rank, completionFor(local))
 	}
-	w.fenceAndPoll(rank == w.rank)
+	if w.takeStores() || rank == w.rank {
+		cpu.Fence()
+	}
+	w.spinPoll(rank == w.rank)
 	return err
+}
+
+// noteStores follows an operation's plain stores.
+//
+//go:norace
+func (w *Window) noteStores() { w.unfenced = true }
+
+// takeStores reports whether a flush needs a fence. On amd64, loads and atomic instructions need none.
+// Threads may race on the flag there: stores leave a CPU in order, so a thread that finds its own
+// mark cleared has had its data seen too.
+//
+//go:norace
+func (w *Window) takeStores() (unfenced bool) {
+	unfenced, w.unfenced = w.unfenced, false
+	return unfenced || runtime.GOARCH != "amd64"
 }
 
 func (w *Window) isLocked(t *target) bool {

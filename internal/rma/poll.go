@@ -4,7 +4,7 @@ import "github.com/highball-mpi/highball/internal/cpu"
 
 // Most window calls complete without the engine, and a program may loop on any of them until
 // a peer acts. That peer may in turn wait for this rank's part of a collective. So each such call
-// makes progress if a task needs the caller's thread, and now and then in any case.
+// makes progress if a task needs the caller's thread, and all but put and get do now and then in any case.
 
 const (
 	callsPerProgress       = 1024
@@ -18,11 +18,16 @@ func (w *Window) poll() {
 	}
 }
 
-// fenceAndPoll is a full memory barrier, and poll for the calls that programs spin on. Where ranks
-// outnumber CPUs, it lets the awaited one run sooner. It makes progress every time if the program may
-// be watching its own memory, and some peers can reach that only by messages.
+// fenceAndPoll is a full memory barrier, and spinPoll.
 func (w *Window) fenceAndPoll(watching bool) {
 	cpu.Fence()
+	w.spinPoll(watching)
+}
+
+// spinPoll is poll for the calls that programs spin on. Where ranks outnumber CPUs, it lets the awaited
+// one run sooner. It makes progress every time if the program may be watching its own memory, and some
+// peers can reach that only by messages.
+func (w *Window) spinPoll(watching bool) {
 	if due := w.countCalls(w.spinWeight); due || watching && !w.allMapped || w.engine.NeedsCaller() {
 		w.progress(due)
 	}

@@ -1,7 +1,6 @@
 package rma
 
 import (
-	"sort"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
@@ -42,8 +41,8 @@ type Window struct {
 	shapes     []Shape // one if they are all alike
 	freed      bool
 
-	targets    []target // the near ranks, in order
-	row        []target // the same if their ranks are consecutive, from firstNear on, and else none
+	targets    []target  // the near ranks, in order
+	byRank     []*target // for each rank from firstNear to the last near one; nil if it is far
 	firstNear  int
 	own        *target
 	mapped     bool // their memory is in the segment
@@ -68,7 +67,9 @@ type Window struct {
 	emptyRegions tally
 	failure      error // from a target, for the next call that completes operations
 
-	calls int // since one made progress; every call writes it, so it lies far from what they read
+	// Calls write these with no lock, so they lie far from what calls read.
+	calls    int  // since one made progress
+	unfenced bool // an operation has used plain stores since the last flush
 }
 
 // A target is a near rank.
@@ -173,15 +174,8 @@ func (w *Window) shapeOf(rank int) Shape { return w.shapes[min(rank, len(w.shape
 
 // near returns a rank's target if it is near, and else nil.
 func (w *Window) near(rank int) *target {
-	if i := uint(rank - w.firstNear); i < uint(len(w.row)) {
-		return &w.row[i]
-	}
-	return w.searchNear(rank)
-}
-
-func (w *Window) searchNear(rank int) *target {
-	if i, found := sort.Find(len(w.targets), func(i int) int { return rank - w.targets[i].rank }); found {
-		return &w.targets[i]
+	if i := uint(rank - w.firstNear); i < uint(len(w.byRank)) {
+		return w.byRank[i]
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package rma
 
 import (
-	"encoding/binary"
 	"math"
 	"sync/atomic"
 	"unsafe"
@@ -17,25 +16,25 @@ func isWord(t *datatype.Type, memory unsafe.Pointer) bool {
 	return (size == 8 || size == 4) && t.Dense() && uintptr(memory)&uintptr(size-1) == 0
 }
 
-// wordIn returns the 4 or 8 bytes at an offset in b, or 0 if it is empty.
-func wordIn(b []byte, at, size int) uint64 {
+// loadWord returns the 4 or 8 bytes at an offset from start, or 0 if that is nil.
+func loadWord(start unsafe.Pointer, at, size int) uint64 {
 	switch {
-	case len(b) == 0:
+	case start == nil:
 		return 0
 	case size == 8:
-		return binary.NativeEndian.Uint64(b[at:])
+		return *(*uint64)(unsafe.Add(start, at))
 	}
-	return uint64(binary.NativeEndian.Uint32(b[at:]))
+	return uint64(*(*uint32)(unsafe.Add(start, at)))
 }
 
-// putWord is the reverse of wordIn.
-func putWord(b []byte, at, size int, word uint64) {
+// storeWord is the reverse of loadWord.
+func storeWord(start unsafe.Pointer, at, size int, word uint64) {
 	switch {
-	case len(b) == 0:
+	case start == nil:
 	case size == 8:
-		binary.NativeEndian.PutUint64(b[at:], word)
+		*(*uint64)(unsafe.Add(start, at)) = word
 	default:
-		binary.NativeEndian.PutUint32(b[at:], uint32(word))
+		*(*uint32)(unsafe.Add(start, at)) = uint32(word)
 	}
 }
 
@@ -56,7 +55,7 @@ func (s *Service) updateWord(a *action, word unsafe.Pointer, operand uint64) (ol
 		} else {
 			old = uint64(atomic.LoadUint32((*uint32)(word)))
 		}
-		if !a.gives() || a.compares() && old != wordIn(a.compare[:], 0, size) {
+		if !a.gives() || a.compares() && old != loadWord(unsafe.Pointer(&a.compare), 0, size) {
 			return old
 		}
 		updated := s.combineWords(a, old, operand)
@@ -76,9 +75,9 @@ func (s *Service) combineWords(a *action, old, operand uint64) uint64 {
 	}
 	room, size := s.scratch.Get().(*scratch), a.element.Size()
 	defer s.scratch.Put(room)
-	putWord(room.updated[:], 0, size, old)
-	putWord(room.operand[:], 0, size, operand)
+	storeWord(unsafe.Pointer(&room.updated), 0, size, old)
+	storeWord(unsafe.Pointer(&room.operand), 0, size, operand)
 	target := datatype.At(unsafe.Pointer(&room.updated), 1, a.element)
 	a.op.Apply(target, datatype.At(unsafe.Pointer(&room.operand), 1, a.element), target)
-	return wordIn(room.updated[:], 0, size)
+	return loadWord(unsafe.Pointer(&room.updated), 0, size)
 }
