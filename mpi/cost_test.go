@@ -17,6 +17,8 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 	peer, out, in, points := 1-c.Rank(), []float64{1}, []float64{0}, make([]point, 2)
 	column := mpi.Strided(make([]float64, 16), 4, 1, 4)
 	persistent := []mpi.Request{must(mpi.RecvInit(c, in, peer, 0)), must(mpi.SendInit(c, out, peer, 0))}
+	window, words := must(mpi.AllocateWindow[int64](c, 2)), []int64{1, 2}
+	check(window.LockAll())
 	var batch mpi.Batch
 	return map[string]func(){
 		"ping-pong": func() {
@@ -43,6 +45,13 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 			check(mpi.StartAll(persistent...))
 			check(mpi.WaitAll(persistent...))
 		},
+		"window": func() {
+			check(window.Put(words[:1], peer, 0))
+			check(window.Get(words[:1], peer, 0))
+			check(window.Accumulate(words[1:], mpi.Sum, peer, 1))
+			must(window.CompareAndSwap(must(window.FetchAndOp(1, mpi.Sum, peer, 1)), 0, peer, 1))
+			check(window.Flush(peer))
+		},
 		"iprobe":    func() { _, _, err := c.Iprobe(peer, 1); check(err) },
 		"barrier":   func() { check(c.Barrier()) },
 		"bcast":     func() { check(mpi.Bcast(c, in, 0)); check(mpi.Bcast(c, in, 1)) },
@@ -50,7 +59,7 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 	}
 }
 
-var smallStepNames = []string{"ping-pong", "structs", "requests", "batch", "persistent", "iprobe", "barrier", "bcast", "allreduce"}
+var smallStepNames = []string{"ping-pong", "structs", "requests", "batch", "persistent", "window", "iprobe", "barrier", "bcast", "allreduce"}
 
 func TestSmallMessagesAllocateNothing(t *testing.T) {
 	const warmUp, runs = 200, 200

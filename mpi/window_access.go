@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 
+	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
@@ -22,24 +23,26 @@ func (w *Window[T]) place(data []T, rank, at int) rma.Place {
 
 // Put copies data into a rank's slice, from index at on.
 func (w *Window[T]) Put(data []T, rank, at int) error {
-	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Put(bufferAs(data, w.element), w.place(data, rank, at)))
+	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Put(bufferAs(data, w.element), w.place(data, rank, at), nil))
 }
 
 // Get fills data from a rank's slice, from index at on.
 func (w *Window[T]) Get(data []T, rank, at int) error {
-	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Get(bufferAs(data, w.element), w.place(data, rank, at)))
+	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Get(bufferAs(data, w.element), w.place(data, rank, at), nil))
 }
 
 // Iput is Put, with a request that completes when data may be changed.
 func (w *Window[T]) Iput(data []T, rank, at int) (Request, error) {
 	defer recordWith(rank, none, len(data)*sizeOf[T]()).end()
-	return started(w.core.Rput(bufferAs(data, w.element), w.place(data, rank, at)))
+	var r comm.Request
+	return started(w.core.Started(&r, w.core.Put(bufferAs(data, w.element), w.place(data, rank, at), &r)))
 }
 
 // Iget is Get, with a request that completes when data is filled.
 func (w *Window[T]) Iget(data []T, rank, at int) (Request, error) {
 	defer recordWith(rank, none, len(data)*sizeOf[T]()).end()
-	return started(w.core.Rget(bufferAs(data, w.element), w.place(data, rank, at)))
+	var r comm.Request
+	return started(w.core.Started(&r, w.core.Get(bufferAs(data, w.element), w.place(data, rank, at), &r)))
 }
 
 // PutView is Put for scattered elements. They land as those of the view shape lie in its slice,
@@ -53,7 +56,7 @@ func (w *Window[T]) GetView(data View, rank, at int, shape View) error {
 	return w.copyView(w.core.Get, data, rank, at, shape)
 }
 
-func (w *Window[T]) copyView(move func(datatype.Buffer, rma.Place) error, data View, rank, at int, shape View) error {
+func (w *Window[T]) copyView(move func(datatype.Buffer, rma.Place, *comm.Request) error, data View, rank, at int, shape View) error {
 	defer recordWith(rank, none, bufferBytes(data.buf)).end()
 	if err := cmp.Or(data.Err(), shape.Err()); err != nil {
 		return locate(err)
@@ -61,7 +64,7 @@ func (w *Window[T]) copyView(move func(datatype.Buffer, rma.Place) error, data V
 	if data.elementSize != sizeOf[T]() || shape.elementSize != sizeOf[T]() {
 		return locate(mpierr.New(mpierr.Type, "the views must be of the window's elements, of type %v", reflect.TypeFor[T]()))
 	}
-	return located(move(data.buf, rma.Place{Rank: rank, Displacement: at, Count: shape.buf.Count, Type: shape.buf.Type}))
+	return located(move(data.buf, rma.Place{Rank: rank, Displacement: at, Count: shape.buf.Count, Type: shape.buf.Type}, nil))
 }
 
 // describe fills in an accumulate of as many elements as the longer slice has.
@@ -84,7 +87,7 @@ func (w *Window[T]) Accumulate(data []T, op Op, rank, at int) error {
 		return locate(err)
 	}
 	u.Result = datatype.Buffer{}
-	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Accumulate(&u))
+	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Accumulate(&u, nil))
 }
 
 // GetAccumulate is Accumulate that also fills old with what was there. With NoOp, data may be nil.
@@ -93,7 +96,7 @@ func (w *Window[T]) GetAccumulate(data, old []T, op Op, rank, at int) error {
 	if err := w.describe(&u, data, old, op, rank, at); err != nil {
 		return locate(err)
 	}
-	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Accumulate(&u))
+	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Accumulate(&u, nil))
 }
 
 // FetchAndOp is GetAccumulate for one element. It waits for the old value, and so needs no flush.
@@ -116,7 +119,10 @@ func (w *Window[T]) exchange(value, expected T, compares bool, op Op, rank, at i
 		if compares {
 			u.Compare = u.Result
 		}
-		err = w.core.AccumulateAndWait(&u)
+		var r comm.Request
+		if err = w.core.Accumulate(&u, &r); err == nil && !r.IsNull() {
+			_, err = r.Wait()
+		}
 	}
 	old = pair[1]
 	w.pairs.Put(pair)

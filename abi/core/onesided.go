@@ -25,27 +25,27 @@ func accumulating(op *opObject) *reduce.Op {
 }
 
 func mpiPut(origin data, rank, at, count int, t *datatype.Type, w *window) error {
-	return w.Put(origin, place(rank, at, count, t))
+	return w.Put(origin, place(rank, at, count, t), nil)
 }
 
-func mpiRput(origin data, rank, at, count int, t *datatype.Type, w *window) (comm.Request, error) {
-	return w.Rput(origin, place(rank, at, count, t))
+func mpiRput(origin data, rank, at, count int, t *datatype.Type, w *window) (r comm.Request, err error) {
+	return w.Started(&r, w.Put(origin, place(rank, at, count, t), &r))
 }
 
 func mpiGet(result data, rank, at, count int, t *datatype.Type, w *window) error {
-	return w.Get(result, place(rank, at, count, t))
+	return w.Get(result, place(rank, at, count, t), nil)
 }
 
-func mpiRget(result data, rank, at, count int, t *datatype.Type, w *window) (comm.Request, error) {
-	return w.Rget(result, place(rank, at, count, t))
+func mpiRget(result data, rank, at, count int, t *datatype.Type, w *window) (r comm.Request, err error) {
+	return w.Started(&r, w.Get(result, place(rank, at, count, t), &r))
 }
 
 func mpiAccumulate(origin data, rank, at, count int, t *datatype.Type, op *opObject, w *window) error {
-	return w.Accumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)})
+	return w.Accumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)}, nil)
 }
 
-func mpiRaccumulate(origin data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (comm.Request, error) {
-	return w.Raccumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)})
+func mpiRaccumulate(origin data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (r comm.Request, err error) {
+	return w.Started(&r, w.Accumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)}, &r))
 }
 
 func getAccumulate(origin address, count int, t handle, result data, target rma.Place, op *opObject) *rma.Accumulation {
@@ -57,11 +57,11 @@ func getAccumulate(origin address, count int, t handle, result data, target rma.
 }
 
 func mpiGetAccumulate(origin address, originCount int, originType handle, result data, rank, at, count int, t *datatype.Type, op *opObject, w *window) error {
-	return w.Accumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op))
+	return w.Accumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op), nil)
 }
 
-func mpiRgetAccumulate(origin address, originCount int, originType handle, result data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (comm.Request, error) {
-	return w.Raccumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op))
+func mpiRgetAccumulate(origin address, originCount int, originType handle, result data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (r comm.Request, err error) {
+	return w.Started(&r, w.Accumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op), &r))
 }
 
 // single returns one element for an operation on a rank. MPI_PROC_NULL needs none.
@@ -77,14 +77,14 @@ func mpiFetchAndOp(origin, result address, t *datatype.Type, rank, at int, op *o
 	if o.Op != reduce.NoOp {
 		o.Origin = single("origin_addr", origin, t, rank)
 	}
-	return w.Accumulate(&o)
+	return w.Accumulate(&o, nil)
 }
 
 func mpiCompareAndSwap(origin, compare, result address, t *datatype.Type, rank, at int, w *window) error {
 	return w.Accumulate(&rma.Accumulation{
 		Op: reduce.Replace, Target: place(rank, at, 1, t),
 		Origin: single("origin_addr", origin, t, rank), Compare: single("compare_addr", compare, t, rank), Result: single("result_addr", result, t, rank),
-	})
+	}, nil)
 }
 
 func mpiWinFence(assert int, w *window) error { return w.Fence(rma.Assertion(assert)) }

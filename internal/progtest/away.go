@@ -71,7 +71,7 @@ func (g *generator) pollElsewhere() {
 		if p.window != nil {
 			get := &rma.Accumulation{Op: reduce.NoOp, Result: wordBuffer(make([]uint64, 1), 1),
 				Target: rma.Place{Rank: p.rank, Count: 1, Type: datatype.Uint64}}
-			polls = append(polls, p.window.Sync, func() error { return p.window.FlushAll(true) }, func() error { return p.window.Accumulate(get) })
+			polls = append(polls, p.window.Sync, func() error { return p.window.FlushAll(true) }, func() error { return p.window.Accumulate(get, nil) })
 		}
 		for poll := pick(p.chance, polls...); !done.Load(); p.compute(100 * time.Microsecond) {
 			p.check(poll())

@@ -50,17 +50,19 @@ func (p *player) accessWindow(kind requestKind, r *region, data, before []uint64
 	at := rma.Place{Rank: r.target, Displacement: r.first, Count: count, Type: datatype.Uint64}
 	sum := rma.Accumulation{Target: at, Op: reduce.Sum, Origin: wordBuffer(data, count)}
 	var request comm.Request
+	var err error
 	switch kind {
 	case rput:
-		request = must(p.window.Rput(sum.Origin, at))
+		err = p.window.Put(sum.Origin, at, &request)
 	case rget:
-		request = must(p.window.Rget(wordBuffer(result, count), at))
+		err = p.window.Get(wordBuffer(result, count), at, &request)
 	case rgetAccumulate:
 		sum.Result = wordBuffer(result, count)
 		fallthrough
 	default:
-		request = must(p.window.Raccumulate(&sum))
+		err = p.window.Accumulate(&sum, &request)
 	}
+	request = must(p.window.Started(&request, err))
 	return &operation{kind: kind, request: request, want: emptyStatus, verify: func() {
 		if clear(data); (kind == rget || kind == rgetAccumulate) && !slices.Equal(result, before) {
 			p.failf("wrong words from %s of %d on rank %d", kind, count, r.target)

@@ -20,24 +20,7 @@ type Accumulation struct {
 }
 
 // Accumulate issues an atomic operation.
-func (w *Window) Accumulate(u *Accumulation) error { return w.accumulate(u, nil) }
-
-// Raccumulate is Accumulate, with a request.
-func (w *Window) Raccumulate(u *Accumulation) (r comm.Request, err error) {
-	return w.started(&r, w.accumulate(u, &r))
-}
-
-// AccumulateAndWait is Accumulate, and returns when its buffers are free.
-func (w *Window) AccumulateAndWait(u *Accumulation) error {
-	var r comm.Request
-	err := w.accumulate(u, &r)
-	if err == nil && !r.IsNull() {
-		_, err = r.Wait()
-	}
-	return err
-}
-
-func (w *Window) accumulate(u *Accumulation, request *comm.Request) error {
+func (w *Window) Accumulate(u *Accumulation, request *comm.Request) error {
 	a, size := action{flags: flagAtomic, op: u.Op, element: u.Target.Type.Uniform()}, u.Target.size()
 	if u.Compare.Type != nil {
 		a.flags |= flagCompares

@@ -35,6 +35,7 @@ type entry struct {
 	host      uint64
 	token     uint64 // names the segment, should this rank make it
 	alignment int    // 1 if its part must follow the one before
+	skew      int    // how far past that alignment its part begins
 	flavor    Flavor
 }
 
@@ -85,9 +86,9 @@ func (w *Window) build(plan *Plan) error {
 	mistake := cmp.Or(plan.Err, plan.check())
 	entries := make([]entry, w.size)
 	own := &entries[w.rank]
-	*own = entry{Shape{Unit: 1}, w.service.host, rand.Uint64(), 1, plan.Flavor}
+	*own = entry{Shape{Unit: 1}, w.service.host, rand.Uint64(), 1, 0, plan.Flavor}
 	if mistake == nil {
-		own.Shape, own.alignment = plan.Shape, plan.alignment(w.rank)
+		own.Shape, own.alignment, own.skew = plan.Shape, plan.alignment(w.rank), plan.skew()
 	}
 	blocks := datatype.At(unsafe.Pointer(&entries[0]), int(unsafe.Sizeof(*own)), datatype.Byte)
 	if err := w.comm.Collective(&coll.Call{Kind: coll.Allgather, For: coll.WinCreate, InPlace: true, Receive: blocks}); err != nil {
@@ -128,6 +129,16 @@ func (p *Plan) alignment(rank int) int {
 		return max(p.Alignment, page) // so that its pages are on its own NUMA node
 	}
 	return max(p.Alignment, 2*cpu.Line)
+}
+
+// skew keeps a long part from starting where long arrays do, at or just past the start of a page. A copy
+// is a third slower if its destination lies a few bytes further into a page than its source, since the
+// processor then takes each load to depend on the store before it.
+func (p *Plan) skew() int {
+	if p.Flavor == Allocated && p.Size >= page && p.Alignment <= page/2 {
+		return page / 2
+	}
+	return 0
 }
 
 // survey notes the shapes and the near ranks, and returns the entries of those.

@@ -11,8 +11,9 @@ import (
 )
 
 // Every operation is checked and located here. One on mapped memory then completes at once, with no
-// lock, and any other becomes a transfer. Its buffers are in use until its epoch ends or is flushed,
-// or until the request of an R form completes.
+// lock, and any other becomes a transfer. Its buffers are in use until its epoch ends or is flushed.
+// For MPI_Rput and its kin, request points to a null request, and is otherwise nil. An operation that
+// is left pending sets it to one that completes when the buffers are free.
 
 // A Place is Count elements of Type in one rank's part of a window.
 type Place struct {
@@ -24,32 +25,16 @@ type Place struct {
 
 func (at Place) size() int { return at.Count * at.Type.Size() }
 
-// Put is MPI_Put.
-func (w *Window) Put(origin datatype.Buffer, at Place) error { return w.put(origin, at, nil) }
-
-// Rput is MPI_Rput.
-func (w *Window) Rput(origin datatype.Buffer, at Place) (r comm.Request, err error) {
-	return w.started(&r, w.put(origin, at, &r))
-}
-
-// Get is MPI_Get.
-func (w *Window) Get(result datatype.Buffer, at Place) error { return w.get(result, at, nil) }
-
-// Rget is MPI_Rget.
-func (w *Window) Rget(result datatype.Buffer, at Place) (r comm.Request, err error) {
-	return w.started(&r, w.get(result, at, &r))
-}
-
-// started returns an operation's request, or a complete one if it needed none.
-func (w *Window) started(r *comm.Request, err error) (comm.Request, error) {
+// Started returns the request of an operation that was given r, or a complete one if it needed none.
+func (w *Window) Started(r *comm.Request, err error) (comm.Request, error) {
 	if err == nil && r.IsNull() {
 		return w.comm.Process().Sent(), nil
 	}
 	return *r, err
 }
 
-// put sets *request, if there is one, only for an operation that is left pending. So do get and accumulate.
-func (w *Window) put(origin datatype.Buffer, at Place, request *comm.Request) error {
+// Put copies origin to a place.
+func (w *Window) Put(origin datatype.Buffer, at Place, request *comm.Request) error {
 	size := origin.Size()
 	mapped, offset, err := w.locate(at, size)
 	switch {
@@ -67,7 +52,8 @@ func (w *Window) put(origin datatype.Buffer, at Place, request *comm.Request) er
 	return nil
 }
 
-func (w *Window) get(result datatype.Buffer, at Place, request *comm.Request) error {
+// Get copies a place to result.
+func (w *Window) Get(result datatype.Buffer, at Place, request *comm.Request) error {
 	size := at.size()
 	mapped, offset, err := w.locate(at, size)
 	switch {

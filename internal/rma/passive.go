@@ -145,16 +145,17 @@ func (w *Window) UnlockAll() error {
 }
 
 // Flush completes the operations on one rank: there too, unless local.
-func (w *Window) Flush(rank int, local bool) (err error) {
-	// Operations on mapped memory are complete already, so they need a fence at most.
-	if t := w.near(rank); t == nil || !w.mapped || !w.isLocked(t) {
-		err = w.flushConnection(rank, completionFor(local))
+func (w *Window) Flush(rank int, local bool) error {
+	t, epoch := w.near(rank), w.currentEpoch()
+	if t == nil || !w.mapped || epoch != epochLockAll && (epoch != epochLock || atomic.LoadUint32(&t.open) == 0) {
+		return w.flushConnection(rank, completionFor(local))
 	}
-	if w.takeStores() || rank == w.rank {
+	// Operations on mapped memory are complete already, but for their stores.
+	if w.takeStores() || t == w.own {
 		cpu.Fence()
 	}
-	w.spinPoll(rank == w.rank)
-	return err
+	w.spinPoll(t == w.own)
+	return nil
 }
 
 // noteStores follows an operation's plain stores.
@@ -172,12 +173,9 @@ func (w *Window) takeStores() (unfenced bool) {
 	return unfenced || runtime.GOARCH != "amd64"
 }
 
-func (w *Window) isLocked(t *target) bool {
-	epoch := w.currentEpoch()
-	return epoch == epochLockAll || epoch == epochLock && atomic.LoadUint32(&t.open) != 0
-}
-
+// flushConnection is Flush where it needs the engine, or is a mistake.
 func (w *Window) flushConnection(rank int, reach completion) error {
+	defer w.fenceAndPoll(rank == w.rank)
 	return w.locked(func() error {
 		if rank == comm.ProcNull {
 			return nil

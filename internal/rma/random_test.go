@@ -12,6 +12,7 @@ import (
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/datatype/datatypetest"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/p2ptest"
@@ -216,30 +217,38 @@ func TestRandomPrograms(t *testing.T) {
 	}
 }
 
+// anywhere is ints, but now and then in memory that the CPU cannot touch.
+func (p *player) anywhere(s []int) datatype.Buffer {
+	if p.chance.IntN(4) == 0 {
+		return datatypetest.OnDevice(ints(s))
+	}
+	return ints(s)
+}
+
 func (p *player) perform(m *move) []int {
 	result := make([]int, m.count)
 	at := p.place(m.rank, m.index, m.count, m.stride)
-	u := &Accumulation{Target: at, Op: m.op, Origin: ints(m.data)}
+	u := &Accumulation{Target: at, Op: m.op, Origin: p.anywhere(m.data)}
 	if m.kind != doAccumulate {
-		u.Result = ints(result)
+		u.Result = p.anywhere(result)
 	}
 	if m.kind == doCompareAndSwap {
-		u.Compare = ints(m.want)
+		u.Compare = p.anywhere(m.want)
 	}
 	var r comm.Request
 	request := map[bool]*comm.Request{true: &r}[m.requested]
 	switch m.kind {
 	case doPut:
-		check(p.put(u.Origin, at, request))
+		check(p.Put(u.Origin, at, request))
 	case doGet:
-		check(p.get(u.Result, at, request))
+		check(p.Get(u.Result, at, request))
 	default:
-		check(p.accumulate(u, request))
+		check(p.Accumulate(u, request))
 	}
 	if !m.requested {
 		return result
 	}
-	r = must(p.started(&r, nil))
+	r = must(p.Started(&r, nil))
 	must(r.Wait())
 	clear(m.data)
 	return slices.Clone(result)
@@ -260,14 +269,14 @@ func TestLocksExcludeAndServeInOrder(t *testing.T) {
 				}
 				holders := map[bool]*int{true: &writers, false: &readers}[exclusive]
 				*holders++
-				check(p.Get(ints(value), p.place(0, 0, 1, 1)))
+				check(p.Get(ints(value), p.place(0, 0, 1, 1), nil))
 				check(p.Flush(0, true))
 				if value[0] != written {
 					t.Fatalf("seed %d: rank %d read %d after %d writes", seed, p.rank, value[0], written)
 				}
 				if p.dawdle(); exclusive {
 					written++
-					check(p.Put(ints([]int{written}), p.place(0, 0, 1, 1)))
+					check(p.Put(ints([]int{written}), p.place(0, 0, 1, 1), nil))
 				}
 				*holders--
 				check(p.Unlock(0))
@@ -311,7 +320,7 @@ func TestATargetThatComputesServesAFloodInBoundedMemory(t *testing.T) {
 			o := &Accumulation{Op: reduce.Sum, Origin: ints(slices.Repeat([]int{1}, length)), Result: ints(make([]int, length)), Target: p.place(0, 0, length, 1)}
 			check(p.Lock(0, false, 0))
 			for range flood {
-				check(p.Accumulate(o))
+				check(p.Accumulate(o, nil))
 			}
 			check(p.Unlock(0))
 			finished++

@@ -61,7 +61,7 @@ func layOut(near []entry, mapped bool) layout {
 	l.head = len(near) * (controlSize + 8*waitingWords(len(near)))
 	l.size = l.head
 	for i := 0; mapped && i < len(near); i++ {
-		l.parts[i] = extent{roundUp(l.size, near[i].alignment), near[i].Size}
+		l.parts[i] = extent{roundUp(l.size, near[i].alignment) + near[i].skew, near[i].Size}
 		l.size, l.alignment = min(l.parts[i].offset+near[i].Size, 2*mostBytes), max(l.alignment, near[i].alignment)
 	}
 	l.size++ // so that even an empty part at the end has an address inside

@@ -19,11 +19,12 @@ func TestCallsThatNeedAFailedTargetGiveItsError(t *testing.T) {
 	died, data, all := errors.New("the rank has died"), ints(make([]int, length)), Place{1, 0, length, ints(nil).Type}
 	for name, call := range map[string]func(w *Window) error{
 		"flush": func(w *Window) error {
-			return errors.Join(w.Lock(1, false, NoCheck), w.Put(data, all), w.Flush(1, false))
+			return errors.Join(w.Lock(1, false, NoCheck), w.Put(data, all, nil), w.Flush(1, false))
 		},
 		"request": func(w *Window) error {
 			check(w.Lock(1, false, NoCheck))
-			r := must(w.Rget(data, all))
+			var pending comm.Request
+			r := must(w.Started(&pending, w.Get(data, all, &pending)))
 			_, err := r.Wait()
 			return err
 		},
