@@ -126,6 +126,29 @@ func (b Buffer) Pack(dst []byte, from int) {
 	b.move(dst, from, false)
 }
 
+// PackShared is Pack into memory that another core has read. There an ordinary store waits until its
+// cache line is taken back, which a long copy need not do. So data with gaps is packed on the stack first.
+func (b Buffer) PackShared(dst []byte, from int) {
+	if memory, ok := b.Contiguous(); ok {
+		memcopy.Copy(dst, memory[min(from, len(memory)):])
+	} else if len(dst) < memcopy.ByStringFrom || !memcopy.ByString() || !b.onHost() {
+		b.move(dst, from, false)
+	} else {
+		b.packThroughStack(dst, from)
+	}
+}
+
+//go:noinline
+func (b Buffer) packThroughStack(dst []byte, from int) {
+	var room [16 << 10]byte
+	for left := min(len(dst), b.Size()-from); left > 0; {
+		piece := room[:min(len(room), left)]
+		b.move(piece, from, false)
+		memcopy.Copy(dst, piece)
+		dst, from, left = dst[len(piece):], from+len(piece), left-len(piece)
+	}
+}
+
 // Unpack stores src as the packed stream from position from on, as far as both reach.
 func (b Buffer) Unpack(src []byte, from int) {
 	if memory, ok := b.Contiguous(); ok {

@@ -126,6 +126,29 @@ func TestAnyRangeIsPackedUnpackedAndVisited(t *testing.T) {
 	})
 }
 
+func TestPackSharedPacksAsPackDoes(t *testing.T) {
+	const count = 5000
+	memory := make([]byte, count*24)
+	for i := range memory {
+		memory[i] = byte(i % 251)
+	}
+	column, err := Vector(count, 9, 24, Byte)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, b := range []Buffer{Bytes(memory), At(unsafe.Pointer(&memory[0]), 1, column)} {
+		for _, from := range []int{0, 7, b.Size() - 3000, b.Size() + 1} {
+			for _, n := range []int{100, 2048, 16<<10 + 1, 50_000} {
+				got, want := make([]byte, n), make([]byte, n)
+				b.Pack(want, from)
+				if b.PackShared(got, from); !bytes.Equal(got, want) {
+					t.Errorf("packed %d bytes from %d of %d wrongly", n, from, b.Size())
+				}
+			}
+		}
+	}
+}
+
 func TestCopyBetweenAnyLayouts(t *testing.T) {
 	eachRandomType(t, func(c chooser, typ *Type, m model) error {
 		src, srcMemory, srcIndexes := c.buffer(typ, m, c.count(typ))

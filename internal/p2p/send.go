@@ -103,7 +103,7 @@ func (p *peer) leaveBacklog(r *Request) {
 // writeEager fills in and sends a frame that has been reserved.
 func (p *peer) writeEager(h *transport.Header, payload []byte, env Envelope, signature Signature, buf *datatype.Buffer) {
 	setEnvelope(h, frameEager, env, uint32(signature))
-	buf.Pack(payload, 0)
+	buf.PackShared(payload, 0)
 	p.commit()
 	p.credit.spent += charge(len(payload))
 }
