@@ -165,7 +165,7 @@ func (l *link) drain(sink transport.Sink) (more bool) {
 		} else {
 			more = sink.Deliver(l.id, header, l.theirs.cell(cell-1, length))
 			in.Read += cpu.Line
-			in.ReleaseAt = in.Read // the writer wants its cell back
+			l.returnCell()
 		}
 		if in.Read >= in.ReleaseAt {
 			l.Release(sink)

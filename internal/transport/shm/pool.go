@@ -90,6 +90,15 @@ func (l *link) freeCells() {
 	}
 }
 
+// returnCell has the next release come at once, now that a cell of the peer's has been read. A release costs
+// several cache misses, so a reader that has more cells waiting returns half a link's worth at a time.
+func (l *link) returnCell() {
+	in := &l.In
+	if next, ready := in.Peek(); !ready || next>>ring.CellShift == 0 || in.Read/cpu.Line%(cellsPerLink/2) == 0 {
+		in.ReleaseAt = in.Read
+	}
+}
+
 func (p *pool) collect() {
 	kept := p.holders[:0]
 	for _, l := range p.holders {
