@@ -11,8 +11,8 @@ const (
 	frameEager     = iota + 1 // envelope, ID: the signature; payload: the data
 	frameCredit               // Word: the new limit
 	frameRTS                  // envelope, ID of the send; payload: an offer
-	frameCTS                  // ID of the send, Word: first byte; payload: an ask
-	frameData                 // ID of the receive, Word: first byte; payload: the data
+	frameCTS                  // ID of the send, Word: first byte, Tag: the flag timed; payload: an ask
+	frameData                 // ID of the receive, Word: first byte, Tag: if timed, the ns of packing; payload: the data
 	framePutDone              // ID of the receive, Word: bytes copied into its buffer
 	frameFIN                  // ID of the send: the receiver has done with its buffer
 	frameCancel               // envelope, ID of the send: withdraw this offer if it is unmatched
@@ -104,11 +104,9 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 	case frameRTS:
 		e.onRTS(p, envelopeOf(h), h.ID, decodeRTS(payload))
 	case frameCTS:
-		e.onCTS(e.rendezvous.requests[h.ID], int(h.Word), decodeCTS(payload))
+		e.onCTS(e.rendezvous.requests[h.ID], h, decodeCTS(payload))
 	case frameData:
-		r := e.rendezvous.requests[h.ID]
-		r.buf.Unpack(payload, int(h.Word))
-		e.arrived(r, len(payload))
+		e.onData(e.rendezvous.requests[h.ID], h, payload)
 	case framePutDone:
 		e.arrived(e.rendezvous.requests[h.ID], int(h.Word))
 	case frameFIN:

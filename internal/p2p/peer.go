@@ -17,8 +17,9 @@ type peer struct {
 
 	failed bool // see Fail
 
-	rendezvousSent, rendezvousReceived uint64 // bytes of offered messages
-	arrived                            uint64 // of those filled, as each piece comes
+	rendezvousSent, rendezvousReceived uint64       // bytes of offered messages
+	arrived                            uint64       // of those filled, as each piece comes
+	copyChoices                        *copyChoices // nil until it has sent a message that could be copied directly
 	pacing
 
 	sent, received uint64    // frames

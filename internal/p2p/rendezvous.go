@@ -1,6 +1,11 @@
 package p2p
 
-import "github.com/highball-mpi/highball/internal/transport"
+import (
+	"math"
+	"time"
+
+	"github.com/highball-mpi/highball/internal/transport"
+)
 
 // A rendezvous is the state of a request in the rendezvous protocol, from its RTS to its completion.
 //
@@ -61,7 +66,7 @@ const packPerProgress = 60 << 10
 const maxUnsplitExchange = 256 << 10
 
 func (e *Engine) openRendezvous(r *Request, stage stage) {
-	r.stage, r.rendezvous = stage, rendezvous{flags: r.flags &^ cancelAsked, Signature: r.Signature}
+	r.stage, r.rendezvous = stage, rendezvous{flags: r.flags &^ (cancelAsked | timed), Signature: r.Signature}
 	e.rendezvous.add(r)
 	e.need(r.peer)
 }
@@ -139,12 +144,7 @@ func (e *Engine) startReceiving(r *Request, sendID uint32, size int, address uin
 	r.peerID, r.ctsEnd = sendID, size
 	r.peer.rendezvousReceived += uint64(size)
 	if address != 0 && size > 0 && r.buf.Address() != 0 {
-		if get, direct := r.peer.link.Split(size); direct {
-			r.end, r.address = get, address
-			if e.openSends > 0 && size <= maxUnsplitExchange {
-				r.end = size
-			}
-		}
+		e.split(r, size, address)
 	}
 	r.inFlight, r.needsFIN = size-r.end, r.peer.zeroCopy != nil && address != 0 && size > 0
 	if link, ok := r.peer.link.(transport.ZeroCopyReceiver); ok && r.needsFIN {
@@ -154,6 +154,36 @@ func (e *Engine) startReceiving(r *Request, sendID uint32, size int, address uin
 	}
 	// Even for an empty range: the sender learns of the match, and wakes us if we go silent.
 	e.owe(r, owesCTS)
+}
+
+// split decides whether a message that is contiguous on both sides is copied directly, and by whom.
+func (e *Engine) split(r *Request, size int, address uint64) {
+	get, possible := r.peer.link.Split(size)
+	if !possible {
+		return
+	}
+	if get < size { // else the link counts on no help from the sender, which a pipeline would need
+		method, trial := r.peer.copyChoice(size).next()
+		if trial {
+			r.flags |= timed
+		}
+		if method == pipelined {
+			return
+		}
+	}
+	if r.end, r.address = get, address; e.inShortExchange(size) {
+		r.end = size
+	}
+}
+
+func (e *Engine) inShortExchange(size int) bool { return e.openSends > 0 && size <= maxUnsplitExchange }
+
+// clock reads the time if r is timed, and is 0 otherwise.
+func (e *Engine) clock(r *Request) time.Duration {
+	if r.flags&timed != 0 {
+		return e.transport.Now()
+	}
+	return 0
 }
 
 func (e *Engine) startMoving(r *Request) {
@@ -171,7 +201,7 @@ func (e *Engine) sendCTS(r *Request) bool {
 	if r.address != 0 {
 		a.address = r.buf.Address()
 	}
-	*h = transport.Header{Kind: frameCTS, ID: r.peerID, Word: uint64(r.end)}
+	*h = transport.Header{Kind: frameCTS, ID: r.peerID, Word: uint64(r.end), Tag: int32(r.flags & timed)}
 	a.encode(payload)
 	r.peer.commit()
 	r.clearDebt()
@@ -185,18 +215,39 @@ func (e *Engine) sendCTS(r *Request) bool {
 
 func (e *Engine) get(r *Request) {
 	bytes, _ := r.buf.Contiguous()
-	stop := min(r.end, r.cursor+movePerProgress)
+	stop, start := min(r.end, r.cursor+movePerProgress), e.clock(r)
 	if !r.peer.link.Get(bytes[r.cursor:stop], r.address+uint64(r.cursor)) {
-		r.address = 0
+		r.address, r.flags = 0, r.flags&^timed
 		r.peer.moving.remove(&r.place)
 		e.continueReceiving(r)
 		return
+	}
+	if r.flags&timed != 0 {
+		r.peer.copyChoice(r.ctsEnd).record(direct, e.clock(r)-start, stop-r.cursor)
 	}
 	r.peer.arrived += uint64(stop - r.cursor)
 	if r.cursor = stop; stop == r.end {
 		r.peer.moving.remove(&r.place)
 		e.owe(r, owesFIN)
 	}
+}
+
+// onData is the receiver's half of the pipeline.
+func (e *Engine) onData(r *Request, h *transport.Header, chunk []byte) {
+	start := e.clock(r)
+	r.buf.Unpack(chunk, int(h.Word))
+	if r.flags&timed != 0 {
+		pack, unpack := time.Duration(h.Tag), e.clock(r)-start
+		if e.openSends == 0 { // with no traffic the other way, the quicker side has to wait for the slower
+			pack, unpack = max(pack, unpack), max(pack, unpack)
+		}
+		r.peer.copyChoice(r.ctsEnd).record(pipelined, pack+unpack, len(chunk))
+	}
+	if p := r.peer; p.woken && h.Word == 0 && p.copyChoices != nil && e.inShortExchange(r.ctsEnd) {
+		// The sender was outside MPI, and a get would not have waited for it.
+		p.copyChoice(r.ctsEnd).record(pipelined, wakePeriod, 0)
+	}
+	e.arrived(r, len(chunk))
 }
 
 // arrived counts bytes of the range in the CTS, which a data frame or a put has brought.
@@ -228,16 +279,17 @@ func (e *Engine) continueReceiving(r *Request) {
 
 // The sender's side.
 
-func (e *Engine) onCTS(r *Request, first int, a cts) {
+func (e *Engine) onCTS(r *Request, h *transport.Header, a cts) {
 	if r.debt == owesCancel {
 		r.clearDebt()
 	}
 	e.feed(r)
+	r.flags |= flag(h.Tag) & timed
 	r.stage, r.peerID, r.needsFIN = sending, a.receiveID, !a.final
-	r.cursor, r.end, r.address = first, a.end, a.address
+	r.cursor, r.end, r.address = int(h.Word), a.end, a.address
 	if link := r.peer.zeroCopy; link != nil && r.needsFIN {
 		bytes, _ := r.buf.Contiguous()
-		link.SendZeroCopy(transport.Header{Kind: frameData, ID: r.peerID, Word: uint64(first)}, bytes[first:r.end])
+		link.SendZeroCopy(transport.Header{Kind: frameData, ID: r.peerID, Word: h.Word}, bytes[r.cursor:r.end])
 		r.cursor = r.end
 	}
 	e.continueSending(r)
@@ -291,8 +343,10 @@ func (e *Engine) sendData(r *Request) (progressed bool) {
 		if h == nil {
 			return progressed
 		}
-		*h = transport.Header{Kind: frameData, ID: r.peerID, Word: uint64(r.cursor)}
-		r.buf.Pack(payload, r.cursor)
+		start := e.clock(r)
+		r.buf.PackShared(payload, r.cursor)
+		h.Kind, h.ID, h.Word, h.Source = frameData, r.peerID, uint64(r.cursor), 0
+		h.Tag = int32(min(e.clock(r)-start, math.MaxInt32))
 		link.Commit()
 		r.cursor += len(payload)
 	}

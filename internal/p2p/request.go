@@ -74,6 +74,7 @@ const (
 	cancelAsked                  // a send that the program has tried to cancel
 	freed                        // a send that nobody will wait for; see pace.go
 	copied                       // a freed send of a copy that the library has made
+	timed                        // a rendezvous whose copies are timed, for its copyChoice
 )
 
 // Cancellable reports whether the program may cancel r.

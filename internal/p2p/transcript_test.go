@@ -47,6 +47,8 @@ type transcript struct {
 	frameBytes, room           int
 	direct, zeroCopy, separate bool
 	refusing                   bool
+
+	tick, getTakes time.Duration // the time that passes at each look at the clock, and in each get
 }
 
 type namedRequest struct {

@@ -68,7 +68,10 @@ func (r *scriptedRank) Poll(sink transport.Sink) (news bool) {
 	return news
 }
 
-func (r *scriptedRank) Now() time.Duration { return r.now }
+func (r *scriptedRank) Now() time.Duration {
+	r.now += r.tick
+	return r.now
+}
 
 func (r *scriptedRank) Sleep(transport.Ticket, time.Duration) { r.block(struct{}{}) }
 
@@ -115,6 +118,7 @@ func (w *wire) Wake() {
 func (w *wire) Split(size int) (int, bool) { return size / 2, w.from.direct }
 
 func (w *wire) Get(dst []byte, address uint64) bool {
+	w.from.now += w.from.getTakes
 	return w.copy("get", "from", dst, bytesAt(address, len(dst)))
 }
 

@@ -1,0 +1,79 @@
+package p2p
+
+import (
+	"math/bits"
+	"time"
+
+	"github.com/highball-mpi/highball/internal/transport"
+)
+
+// A copyMethod is a way to move a long contiguous message within a host.
+type copyMethod uint8
+
+const (
+	pipelined copyMethod = iota // two copies, through shared memory
+	direct                      // one copy, by the kernel
+)
+
+// A copyChoice picks the method for one peer's messages of about one size. Which is quicker depends on
+// the processor, the size of its pages and whether the two cores share a cache, so it is measured.
+//
+// The measure is the time for which the two ranks copy, per byte, and not the time until a message is
+// complete. That would count the wait for whatever else they do, such as the slower method in the other
+// direction. Both methods share the work evenly, so the cheaper is also the quicker.
+//
+// Messages are counted in rounds. A round opens with a trial of both methods, and the rest of it uses the
+// winner. Rounds grow while one method keeps winning, and a round in which it loses is cut short.
+type copyChoice struct {
+	champion copyMethod // won the last round
+	streak   int        // of rounds won, up to longestStreak
+	messages int        // in this round
+	costs    [2]struct{ nanoseconds, bytes float64 }
+}
+
+const (
+	timedPerTrial = 2  // messages of each method. The challenger has one more before, to warm the caches
+	shortestRound = 16 // messages. Each win makes the next round four times as long
+	longestStreak = 3  // so the loser moves 3 messages in 1,024
+)
+
+// next returns the method for a message, and whether to record what it costs.
+func (c *copyChoice) next() (method copyMethod, timed bool) {
+	if method = c.winner(); method != c.champion && c.messages >= shortestRound {
+		*c = copyChoice{champion: method}
+	} else if c.messages == shortestRound<<(2*c.streak) {
+		*c = copyChoice{champion: method, streak: min(c.streak+1, longestStreak)}
+	}
+	switch c.messages++; {
+	case c.messages <= 1+timedPerTrial:
+		return c.champion ^ 1, c.messages > 1
+	case c.messages <= 1+2*timedPerTrial:
+		return c.champion, true
+	}
+	return method, false
+}
+
+// record may come at any time, since many messages may be under way.
+func (c *copyChoice) record(method copyMethod, took time.Duration, bytes int) {
+	c.costs[method].nanoseconds += float64(took)
+	c.costs[method].bytes += float64(bytes)
+}
+
+// winner is the champion until both methods have been timed.
+func (c *copyChoice) winner() copyMethod {
+	held, other := c.costs[c.champion], c.costs[c.champion^1]
+	if held.bytes > 0 && other.nanoseconds*held.bytes < held.nanoseconds*other.bytes {
+		return c.champion ^ 1
+	}
+	return c.champion
+}
+
+// copyChoices has a choice for sizes from 64 KiB, 256 KiB, 1 MiB, 4 MiB and 16 MiB.
+type copyChoices [5]copyChoice
+
+func (p *peer) copyChoice(size int) *copyChoice {
+	if p.copyChoices == nil {
+		p.copyChoices = new(copyChoices)
+	}
+	return &p.copyChoices[min(bits.Len(uint(size/(2*transport.DirectFrom)))/2, len(p.copyChoices)-1)]
+}
