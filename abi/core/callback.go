@@ -11,7 +11,7 @@ struct copied { int code, flag; uintptr_t value; };
 struct measured { intptr_t extent; int code; };
 struct queried { int status[8]; int code; };
 
-static int language(front i) { return i->language(); }
+static uintptr_t current_frame(front i) { return i->current_frame(); }
 
 static void reduce(front i, callback f, uintptr_t in, uintptr_t inout, int count, uintptr_t datatype)
 {
@@ -23,7 +23,7 @@ static void reduce_c(front i, callback f, uintptr_t in, uintptr_t inout, int64_t
 	i->reduce_c(f, in, inout, count, datatype);
 }
 
-static int handle_error(front i, callback f, int owner, uintptr_t handle, int code) { return i->handle_error(f, owner, handle, code); }
+static void defer_handler(front i, struct hb_handler_call call) { i->defer_handler(call); }
 
 static struct copied copy_attr(front i, callback f, int owner, uintptr_t handle, int keyval, uintptr_t state, uintptr_t in)
 {
@@ -67,6 +67,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
@@ -79,14 +80,19 @@ type owner = C.int
 const (
 	ownerComm     owner = C.HB_COMM
 	ownerCommMPI1 owner = C.HB_COMM_MPI1
+	ownerLentComm owner = C.HB_LENT_COMM
 	ownerDatatype owner = C.HB_DATATYPE
 	ownerSession  owner = C.HB_SESSION
 	ownerFile     owner = C.HB_FILE
 	ownerWin      owner = C.HB_WIN
 )
 
-// calledFromFortran is about the current thread's latest call, so ask before any callback runs.
-func calledFromFortran() bool { return C.language(invokers) == C.HB_FORTRAN }
+// currentFrame returns the call that this thread is in. It costs a call into C.
+func currentFrame() *crossing.Frame {
+	return pointerTo[crossing.Frame](address(C.current_frame(invokers)))
+}
+
+func calledFromFortran() bool { return currentFrame().FromFortran() }
 
 // A callback is a function of the program's. No lock is held while it runs, so it may call MPI.
 type callback struct {
@@ -137,13 +143,9 @@ func (c callback) reduce(in, inout datatype.Buffer, object *typeObject, t handle
 
 func cAddress(b datatype.Buffer) C.uintptr_t { return C.uintptr_t(addressOf(b)) }
 
-// handleError lets the handler change what the call returns, as MPICH and Open MPI do.
+// handleError has the front call an error handler once the call has left Go, so that it may throw or longjmp.
 func (c callback) handleError(kind owner, h handle, err error) {
-	given := codeForHandler(err)
-	left := int32(C.handle_error(invokers, c.inC(), kind, C.uintptr_t(h), C.int(given)))
-	if f, ok := err.(*failure); ok && left != given {
-		f.result = left
-	}
+	C.defer_handler(invokers, C.struct_hb_handler_call{function: c.inC(), owner: kind, handle: C.uintptr_t(h), code: C.int(codeForHandler(err))})
 }
 
 func (c callback) copyAttribute(kind owner, h handle, key int, state, in address) (out address, keep bool, code int) {
@@ -184,4 +186,8 @@ func (c callback) fileExtent(t handle, state address) (extent, code int) {
 	return int(m.extent), int(m.code)
 }
 
-func setInvokers(table address) { invokers = pointerTo[C.struct_hb_invokers](table) }
+// serveStart takes the front's struct hb_invokers.
+func serveStart(f *crossing.Frame) error {
+	invokers = pointerTo[C.struct_hb_invokers](f.Args[0])
+	return nil
+}

@@ -1,25 +1,10 @@
 package main
 
-/*
-#include <stdint.h>
-
-struct call { const char *name; uintptr_t caller; };
-
-static struct call current_call(uintptr_t reader)
-{
-	struct call c;
-	((void (*)(const char **, uintptr_t *))reader)(&c.name, &c.caller);
-	return c;
-}
-*/
-import "C"
-
 import (
 	"sync"
-)
 
-// callReader is the front's function that says which call the current thread is in.
-var callReader uintptr
+	"github.com/highball-mpi/highball/abi/crossing"
+)
 
 // A programCall is an MPI function, and the address that it returns to.
 type programCall struct {
@@ -27,10 +12,12 @@ type programCall struct {
 	caller uintptr
 }
 
-func currentCall() programCall {
-	c := C.current_call(C.uintptr_t(callReader))
-	return programCall{C.GoString(c.name), uintptr(c.caller)}
+func callIn(f *crossing.Frame) programCall {
+	return programCall{functions[f.Function].name, f.Caller()}
 }
+
+// currentCall returns the call that this thread is in.
+func currentCall() programCall { return callIn(currentFrame()) }
 
 func (c programCall) Name() string { return c.name }
 

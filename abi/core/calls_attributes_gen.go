@@ -2,238 +2,142 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Comm_create_keyval
-func hb_Comm_create_keyval(c_comm_copy_attr_fn uintptr, c_comm_delete_attr_fn uintptr, c_comm_keyval uintptr, c_extra_state uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_create_keyval", caller: caller}
-	defer call.leave(&code)
+func callCommCreateKeyval(f *crossing.Frame) error {
 	needRunning()
-	comm_copy_attr_fn := asOptionalCallback(c_comm_copy_attr_fn, false)
-	comm_delete_attr_fn := asOptionalCallback(c_comm_delete_attr_fn, false)
-	to_comm_keyval := reference[int32]("comm_keyval", c_comm_keyval)
-	extra_state := c_extra_state
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm_copy_attr_fn := asOptionalCallback(f.Args[0], false)
+	comm_delete_attr_fn := asOptionalCallback(f.Args[1], false)
+	to_comm_keyval := reference[int32]("comm_keyval", f.Args[2])
+	extra_state := f.Args[3]
 	comm_keyval, err := mpiCommCreateKeyval(comm_copy_attr_fn, comm_delete_attr_fn, extra_state)
 	putInt(to_comm_keyval, comm_keyval)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Comm_free_keyval
-func hb_Comm_free_keyval(c_comm_keyval uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_free_keyval", caller: caller}
-	defer call.leave(&code)
+func callCommFreeKeyval(f *crossing.Frame) error {
 	needRunning()
-	to_comm_keyval := reference[int32]("comm_keyval", c_comm_keyval)
+	to_comm_keyval := reference[int32]("comm_keyval", f.Args[0])
 	comm_keyval := int(*to_comm_keyval)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
 	comm_keyval, err := mpiCommFreeKeyval(comm_keyval)
 	putInt(to_comm_keyval, comm_keyval)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Comm_set_attr
-func hb_Comm_set_attr(c_comm uintptr, c_comm_keyval int32, c_attribute_val uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_set_attr", caller: caller}
-	defer call.leave(&code)
+func callCommSetAttr(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	comm_keyval := int(c_comm_keyval)
-	attribute_val := c_attribute_val
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommSetAttr(comm, comm_keyval, attribute_val))
+	comm := asComm("comm", f.Args[0])
+	comm_keyval := int(int32(f.Args[1]))
+	attribute_val := f.Args[2]
+	return failedOnComm(comm, mpiCommSetAttr(comm, comm_keyval, attribute_val))
 }
 
-//export hb_Comm_get_attr
-func hb_Comm_get_attr(c_comm uintptr, c_comm_keyval int32, c_attribute_val uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_get_attr", caller: caller}
-	defer call.leave(&code)
+func callCommGetAttr(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	comm_keyval := int(c_comm_keyval)
-	attribute_val := reference[address]("attribute_val", c_attribute_val)
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	comm_keyval := int(int32(f.Args[1]))
+	attribute_val := reference[address]("attribute_val", f.Args[2])
+	to_flag := reference[int32]("flag", f.Args[3])
 	flag, err := mpiCommGetAttr(comm, comm_keyval, attribute_val)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_delete_attr
-func hb_Comm_delete_attr(c_comm uintptr, c_comm_keyval int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_delete_attr", caller: caller}
-	defer call.leave(&code)
+func callCommDeleteAttr(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	comm_keyval := int(c_comm_keyval)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommDeleteAttr(comm, comm_keyval))
+	comm := asComm("comm", f.Args[0])
+	comm_keyval := int(int32(f.Args[1]))
+	return failedOnComm(comm, mpiCommDeleteAttr(comm, comm_keyval))
 }
 
-//export hb_Type_create_keyval
-func hb_Type_create_keyval(c_type_copy_attr_fn uintptr, c_type_delete_attr_fn uintptr, c_type_keyval uintptr, c_extra_state uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_keyval", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateKeyval(f *crossing.Frame) error {
 	needRunning()
-	type_copy_attr_fn := asOptionalCallback(c_type_copy_attr_fn, false)
-	type_delete_attr_fn := asOptionalCallback(c_type_delete_attr_fn, false)
-	to_type_keyval := reference[int32]("type_keyval", c_type_keyval)
-	extra_state := c_extra_state
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	type_copy_attr_fn := asOptionalCallback(f.Args[0], false)
+	type_delete_attr_fn := asOptionalCallback(f.Args[1], false)
+	to_type_keyval := reference[int32]("type_keyval", f.Args[2])
+	extra_state := f.Args[3]
 	type_keyval, err := mpiTypeCreateKeyval(type_copy_attr_fn, type_delete_attr_fn, extra_state)
 	putInt(to_type_keyval, type_keyval)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_free_keyval
-func hb_Type_free_keyval(c_type_keyval uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_free_keyval", caller: caller}
-	defer call.leave(&code)
+func callTypeFreeKeyval(f *crossing.Frame) error {
 	needRunning()
-	to_type_keyval := reference[int32]("type_keyval", c_type_keyval)
+	to_type_keyval := reference[int32]("type_keyval", f.Args[0])
 	type_keyval := int(*to_type_keyval)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
 	type_keyval, err := mpiTypeFreeKeyval(type_keyval)
 	putInt(to_type_keyval, type_keyval)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_set_attr
-func hb_Type_set_attr(c_datatype uintptr, c_type_keyval int32, c_attribute_val uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_set_attr", caller: caller}
-	defer call.leave(&code)
+func callTypeSetAttr(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	type_keyval := int(c_type_keyval)
-	attribute_val := c_attribute_val
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiTypeSetAttr(datatype, type_keyval, attribute_val))
+	datatype := asDatatype("datatype", f.Args[0])
+	type_keyval := int(int32(f.Args[1]))
+	attribute_val := f.Args[2]
+	return mpiTypeSetAttr(datatype, type_keyval, attribute_val)
 }
 
-//export hb_Type_get_attr
-func hb_Type_get_attr(c_datatype uintptr, c_type_keyval int32, c_attribute_val uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_attr", caller: caller}
-	defer call.leave(&code)
+func callTypeGetAttr(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	type_keyval := int(c_type_keyval)
-	attribute_val := reference[address]("attribute_val", c_attribute_val)
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	type_keyval := int(int32(f.Args[1]))
+	attribute_val := reference[address]("attribute_val", f.Args[2])
+	to_flag := reference[int32]("flag", f.Args[3])
 	flag, err := mpiTypeGetAttr(datatype, type_keyval, attribute_val)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_delete_attr
-func hb_Type_delete_attr(c_datatype uintptr, c_type_keyval int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_delete_attr", caller: caller}
-	defer call.leave(&code)
+func callTypeDeleteAttr(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	type_keyval := int(c_type_keyval)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiTypeDeleteAttr(datatype, type_keyval))
+	datatype := asDatatype("datatype", f.Args[0])
+	type_keyval := int(int32(f.Args[1]))
+	return mpiTypeDeleteAttr(datatype, type_keyval)
 }
 
-//export hb_Keyval_create
-func hb_Keyval_create(c_copy_fn uintptr, c_delete_fn uintptr, c_keyval uintptr, c_extra_state uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Keyval_create", caller: caller}
-	defer call.leave(&code)
+func callKeyvalCreate(f *crossing.Frame) error {
 	needRunning()
-	copy_fn := asOptionalCallback(c_copy_fn, false)
-	delete_fn := asOptionalCallback(c_delete_fn, false)
-	to_keyval := reference[int32]("keyval", c_keyval)
-	extra_state := c_extra_state
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	copy_fn := asOptionalCallback(f.Args[0], false)
+	delete_fn := asOptionalCallback(f.Args[1], false)
+	to_keyval := reference[int32]("keyval", f.Args[2])
+	extra_state := f.Args[3]
 	keyval, err := mpiKeyvalCreate(copy_fn, delete_fn, extra_state)
 	putInt(to_keyval, keyval)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Keyval_free
-func hb_Keyval_free(c_keyval uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Keyval_free", caller: caller}
-	defer call.leave(&code)
+func callKeyvalFree(f *crossing.Frame) error {
 	needRunning()
-	to_keyval := reference[int32]("keyval", c_keyval)
+	to_keyval := reference[int32]("keyval", f.Args[0])
 	keyval := int(*to_keyval)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
 	keyval, err := mpiKeyvalFree(keyval)
 	putInt(to_keyval, keyval)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Attr_put
-func hb_Attr_put(c_comm uintptr, c_keyval int32, c_attribute_val uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Attr_put", caller: caller}
-	defer call.leave(&code)
+func callAttrPut(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	keyval := int(c_keyval)
-	attribute_val := c_attribute_val
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiAttrPut(comm, keyval, attribute_val))
+	comm := asComm("comm", f.Args[0])
+	keyval := int(int32(f.Args[1]))
+	attribute_val := f.Args[2]
+	return failedOnComm(comm, mpiAttrPut(comm, keyval, attribute_val))
 }
 
-//export hb_Attr_get
-func hb_Attr_get(c_comm uintptr, c_keyval int32, c_attribute_val uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Attr_get", caller: caller}
-	defer call.leave(&code)
+func callAttrGet(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	keyval := int(c_keyval)
-	attribute_val := reference[address]("attribute_val", c_attribute_val)
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	keyval := int(int32(f.Args[1]))
+	attribute_val := reference[address]("attribute_val", f.Args[2])
+	to_flag := reference[int32]("flag", f.Args[3])
 	flag, err := mpiAttrGet(comm, keyval, attribute_val)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Attr_delete
-func hb_Attr_delete(c_comm uintptr, c_keyval int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Attr_delete", caller: caller}
-	defer call.leave(&code)
+func callAttrDelete(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	keyval := int(c_keyval)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiAttrDelete(comm, keyval))
+	comm := asComm("comm", f.Args[0])
+	keyval := int(int32(f.Args[1]))
+	return failedOnComm(comm, mpiAttrDelete(comm, keyval))
 }

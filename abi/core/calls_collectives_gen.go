@@ -2,2443 +2,2386 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Barrier
-func hb_Barrier(c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Barrier", caller: caller}
-	defer call.leave(&code)
+func callBarrier(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
 	described := collective{comm: comm}
 	mpiBarrier(&described)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ibarrier
-func hb_Ibarrier(c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ibarrier", caller: caller}
-	defer call.leave(&code)
+func callIbarrier(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_request := reference[handle]("request", f.Args[1])
 	described := collective{comm: comm}
 	mpiBarrier(&described)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Barrier_init
-func hb_Barrier_init(c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Barrier_init", caller: caller}
-	defer call.leave(&code)
+func callBarrierInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	to_request := reference[handle]("request", f.Args[2])
 	described := collective{comm: comm}
 	mpiBarrier(&described)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Bcast
-func hb_Bcast(c_buffer uintptr, c_count int32, c_datatype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Bcast", caller: caller}
-	defer call.leave(&code)
+func callBcast(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[4])
 	var buffer data
-	if isInvolved(comm, c_root) {
-		buffer = asData("buffer count datatype", c_buffer, int(c_count), c_datatype)
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(buffer))
-	}
+	root := int(int32(f.Args[3]))
 	described := collective{comm: comm}
 	mpiBcast(&described, buffer, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Bcast_c
-func hb_Bcast_c(c_buffer uintptr, c_count int64, c_datatype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Bcast_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsBcast(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[4])
 	var buffer data
-	if isInvolved(comm, c_root) {
-		buffer = asData("buffer count datatype", c_buffer, int(c_count), c_datatype)
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(buffer))
+	return int(int32(f.Args[3])), -1, bytesIn(buffer)
+}
+
+func callBcastC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[4])
+	var buffer data
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	root := int(int32(f.Args[3]))
 	described := collective{comm: comm}
 	mpiBcast(&described, buffer, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ibcast
-func hb_Ibcast(c_buffer uintptr, c_count int32, c_datatype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ibcast", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsBcastC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[4])
 	var buffer data
-	if isInvolved(comm, c_root) {
-		buffer = asData("buffer count datatype", c_buffer, int(c_count), c_datatype)
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(buffer))
+	return int(int32(f.Args[3])), -1, bytesIn(buffer)
+}
+
+func callIbcast(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[4])
+	var buffer data
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
+	root := int(int32(f.Args[3]))
+	to_request := reference[handle]("request", f.Args[5])
 	described := collective{comm: comm}
 	mpiBcast(&described, buffer, root)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ibcast_c
-func hb_Ibcast_c(c_buffer uintptr, c_count int64, c_datatype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ibcast_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIbcast(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[4])
 	var buffer data
-	if isInvolved(comm, c_root) {
-		buffer = asData("buffer count datatype", c_buffer, int(c_count), c_datatype)
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(buffer))
+	return int(int32(f.Args[3])), -1, bytesIn(buffer)
+}
+
+func callIbcastC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[4])
+	var buffer data
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	root := int(int32(f.Args[3]))
+	to_request := reference[handle]("request", f.Args[5])
 	described := collective{comm: comm}
 	mpiBcast(&described, buffer, root)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Bcast_init
-func hb_Bcast_init(c_buffer uintptr, c_count int32, c_datatype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Bcast_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIbcastC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[4])
 	var buffer data
-	if isInvolved(comm, c_root) {
-		buffer = asData("buffer count datatype", c_buffer, int(c_count), c_datatype)
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(buffer))
+	return int(int32(f.Args[3])), -1, bytesIn(buffer)
+}
+
+func callBcastInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[4])
+	var buffer data
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
+	root := int(int32(f.Args[3]))
+	info := asInfo("info", f.Args[5])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiBcast(&described, buffer, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Bcast_init_c
-func hb_Bcast_init_c(c_buffer uintptr, c_count int64, c_datatype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Bcast_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsBcastInit(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[4])
 	var buffer data
-	if isInvolved(comm, c_root) {
-		buffer = asData("buffer count datatype", c_buffer, int(c_count), c_datatype)
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(buffer))
+	return int(int32(f.Args[3])), -1, bytesIn(buffer)
+}
+
+func callBcastInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[4])
+	var buffer data
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	root := int(int32(f.Args[3]))
+	info := asInfo("info", f.Args[5])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiBcast(&described, buffer, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Gather
-func hb_Gather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Gather", caller: caller}
-	defer call.leave(&code)
+func detailsBcastInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[4])
+	var buffer data
+	if isInvolved(comm, int32(f.Args[3])) {
+		buffer = asData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	return int(int32(f.Args[3])), -1, bytesIn(buffer)
+}
+
+func callGather(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[7])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf blocks
-	if isRoot(comm, c_root) {
-		recvbuf = asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
+	root := int(int32(f.Args[6]))
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Gather_c
-func hb_Gather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Gather_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsGather(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf blocks
-	if isRoot(comm, c_root) {
-		recvbuf = asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callGatherC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	var recvbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
+	root := int(int32(f.Args[6]))
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Igather
-func hb_Igather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Igather", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsGatherC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	var recvbuf blocks
-	if isRoot(comm, c_root) {
-		recvbuf = asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
-	described := collective{comm: comm}
-	mpiGather(&described, sendbuf, recvbuf, root)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
 }
 
-//export hb_Igather_c
-func hb_Igather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Igather_c", caller: caller}
-	defer call.leave(&code)
+func callIgather(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[7])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf blocks
-	if isRoot(comm, c_root) {
-		recvbuf = asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
+	root := int(int32(f.Args[6]))
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Gather_init
-func hb_Gather_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Gather_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIgather(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf blocks
-	if isRoot(comm, c_root) {
-		recvbuf = asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callIgatherC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	var recvbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
+	root := int(int32(f.Args[6]))
+	to_request := reference[handle]("request", f.Args[8])
+	described := collective{comm: comm}
+	mpiGather(&described, sendbuf, recvbuf, root)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIgatherC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	var recvbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callGatherInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	var recvbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
+	root := int(int32(f.Args[6]))
+	info := asInfo("info", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Gather_init_c
-func hb_Gather_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Gather_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsGatherInit(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf blocks
-	if isRoot(comm, c_root) {
-		recvbuf = asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callGatherInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	var recvbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
+	root := int(int32(f.Args[6]))
+	info := asInfo("info", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiGather(&described, sendbuf, recvbuf, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Gatherv
-func hb_Gatherv(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Gatherv", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsGatherInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	var recvbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		recvbuf = asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callGatherv(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[8])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf vblocks
-	if isRoot(comm, c_root) {
-		recvbuf = asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
+	if isRoot(comm, int32(f.Args[7])) {
+		recvbuf = asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
-	}
+	root := int(int32(f.Args[7]))
 	described := collective{comm: comm}
 	mpiGatherv(&described, sendbuf, recvbuf, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Gatherv_c
-func hb_Gatherv_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Gatherv_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsGatherv(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	return int(int32(f.Args[7])), -1, bytesIn(sendbuf)
+}
+
+func callGathervC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[8])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	var recvbuf vblocks
-	if isRoot(comm, c_root) {
-		recvbuf = asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
+	if isRoot(comm, int32(f.Args[7])) {
+		recvbuf = asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
-	}
+	root := int(int32(f.Args[7]))
 	described := collective{comm: comm}
 	mpiGatherv(&described, sendbuf, recvbuf, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Igatherv
-func hb_Igatherv(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Igatherv", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsGathervC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
-	var recvbuf vblocks
-	if isRoot(comm, c_root) {
-		recvbuf = asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
-	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
-	}
-	described := collective{comm: comm}
-	mpiGatherv(&described, sendbuf, recvbuf, root)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	return int(int32(f.Args[7])), -1, bytesIn(sendbuf)
 }
 
-//export hb_Igatherv_c
-func hb_Igatherv_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Igatherv_c", caller: caller}
-	defer call.leave(&code)
+func callIgatherv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf vblocks
-	if isRoot(comm, c_root) {
-		recvbuf = asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
+	if isRoot(comm, int32(f.Args[7])) {
+		recvbuf = asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
-	}
+	root := int(int32(f.Args[7]))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiGatherv(&described, sendbuf, recvbuf, root)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Gatherv_init
-func hb_Gatherv_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Gatherv_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIgatherv(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	return int(int32(f.Args[7])), -1, bytesIn(sendbuf)
+}
+
+func callIgathervC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[8])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	var recvbuf vblocks
-	if isRoot(comm, c_root) {
-		recvbuf = asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
+	if isRoot(comm, int32(f.Args[7])) {
+		recvbuf = asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
+	root := int(int32(f.Args[7]))
+	to_request := reference[handle]("request", f.Args[9])
+	described := collective{comm: comm}
+	mpiGatherv(&described, sendbuf, recvbuf, root)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIgathervC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	return int(int32(f.Args[7])), -1, bytesIn(sendbuf)
+}
+
+func callGathervInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[8])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	var recvbuf vblocks
+	if isRoot(comm, int32(f.Args[7])) {
+		recvbuf = asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
+	}
+	root := int(int32(f.Args[7]))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiGatherv(&described, sendbuf, recvbuf, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Gatherv_init_c
-func hb_Gatherv_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Gatherv_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsGathervInit(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	return int(int32(f.Args[7])), -1, bytesIn(sendbuf)
+}
+
+func callGathervInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[8])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	var recvbuf vblocks
-	if isRoot(comm, c_root) {
-		recvbuf = asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
+	if isRoot(comm, int32(f.Args[7])) {
+		recvbuf = asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf))
-	}
+	root := int(int32(f.Args[7]))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiGatherv(&described, sendbuf, recvbuf, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Scatter
-func hb_Scatter(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scatter", caller: caller}
-	defer call.leave(&code)
+func detailsGathervInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	return int(int32(f.Args[7])), -1, bytesIn(sendbuf)
+}
+
+func callScatter(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[7])
 	var sendbuf blocks
-	if isRoot(comm, c_root) {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
+	root := int(int32(f.Args[6]))
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Scatter_c
-func hb_Scatter_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scatter_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsScatter(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
 	var sendbuf blocks
-	if isRoot(comm, c_root) {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callScatterC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
+	root := int(int32(f.Args[6]))
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Iscatter
-func hb_Iscatter(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iscatter", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsScatterC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
 	var sendbuf blocks
-	if isRoot(comm, c_root) {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
-	described := collective{comm: comm}
-	mpiScatter(&described, sendbuf, recvbuf, root)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
 }
 
-//export hb_Iscatter_c
-func hb_Iscatter_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iscatter_c", caller: caller}
-	defer call.leave(&code)
+func callIscatter(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[7])
 	var sendbuf blocks
-	if isRoot(comm, c_root) {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
+	root := int(int32(f.Args[6]))
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Scatter_init
-func hb_Scatter_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scatter_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIscatter(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
 	var sendbuf blocks
-	if isRoot(comm, c_root) {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callIscatterC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
+	root := int(int32(f.Args[6]))
+	to_request := reference[handle]("request", f.Args[8])
+	described := collective{comm: comm}
+	mpiScatter(&described, sendbuf, recvbuf, root)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIscatterC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
+	var sendbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callScatterInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
+	root := int(int32(f.Args[6]))
+	info := asInfo("info", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Scatter_init_c
-func hb_Scatter_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scatter_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsScatterInit(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
 	var sendbuf blocks
-	if isRoot(comm, c_root) {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callScatterInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
+	root := int(int32(f.Args[6]))
+	info := asInfo("info", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiScatter(&described, sendbuf, recvbuf, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Scatterv
-func hb_Scatterv(c_sendbuf uintptr, c_sendcounts uintptr, c_displs uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scatterv", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	var sendbuf vblocks
-	if isRoot(comm, c_root) {
-		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts displs sendtype", c_sendbuf, c_sendcounts, c_displs, c_sendtype, lengthByComm(comm))
+func detailsScatterInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[7])
+	var sendbuf blocks
+	if isRoot(comm, int32(f.Args[6])) {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
+	return int(int32(f.Args[6])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callScatterv(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[8])
+	var sendbuf vblocks
+	if isRoot(comm, int32(f.Args[7])) {
+		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	}
+	root := int(int32(f.Args[7]))
 	described := collective{comm: comm}
 	mpiScatterv(&described, sendbuf, recvbuf, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Scatterv_c
-func hb_Scatterv_c(c_sendbuf uintptr, c_sendcounts uintptr, c_displs uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scatterv_c", caller: caller}
-	defer call.leave(&code)
+func detailsScatterv(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	}
+	return int(int32(f.Args[7])), -1, bytesIn(recvbuf)
+}
+
+func callScattervC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if isRoot(comm, c_root) {
-		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts displs sendtype", c_sendbuf, c_sendcounts, c_displs, c_sendtype, lengthByComm(comm))
+	if isRoot(comm, int32(f.Args[7])) {
+		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
-	}
+	root := int(int32(f.Args[7]))
 	described := collective{comm: comm}
 	mpiScatterv(&described, sendbuf, recvbuf, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Iscatterv
-func hb_Iscatterv(c_sendbuf uintptr, c_sendcounts uintptr, c_displs uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iscatterv", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	var sendbuf vblocks
-	if isRoot(comm, c_root) {
-		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts displs sendtype", c_sendbuf, c_sendcounts, c_displs, c_sendtype, lengthByComm(comm))
-	}
+func detailsScattervC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
-	}
-	described := collective{comm: comm}
-	mpiScatterv(&described, sendbuf, recvbuf, root)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	return int(int32(f.Args[7])), -1, bytesIn(recvbuf)
 }
 
-//export hb_Iscatterv_c
-func hb_Iscatterv_c(c_sendbuf uintptr, c_sendcounts uintptr, c_displs uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iscatterv_c", caller: caller}
-	defer call.leave(&code)
+func callIscatterv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if isRoot(comm, c_root) {
-		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts displs sendtype", c_sendbuf, c_sendcounts, c_displs, c_sendtype, lengthByComm(comm))
+	if isRoot(comm, int32(f.Args[7])) {
+		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
-	}
+	root := int(int32(f.Args[7]))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiScatterv(&described, sendbuf, recvbuf, root)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Scatterv_init
-func hb_Scatterv_init(c_sendbuf uintptr, c_sendcounts uintptr, c_displs uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scatterv_init", caller: caller}
-	defer call.leave(&code)
+func detailsIscatterv(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	}
+	return int(int32(f.Args[7])), -1, bytesIn(recvbuf)
+}
+
+func callIscattervC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if isRoot(comm, c_root) {
-		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts displs sendtype", c_sendbuf, c_sendcounts, c_displs, c_sendtype, lengthByComm(comm))
+	if isRoot(comm, int32(f.Args[7])) {
+		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
+	root := int(int32(f.Args[7]))
+	to_request := reference[handle]("request", f.Args[9])
+	described := collective{comm: comm}
+	mpiScatterv(&described, sendbuf, recvbuf, root)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIscattervC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
 	}
+	return int(int32(f.Args[7])), -1, bytesIn(recvbuf)
+}
+
+func callScattervInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[8])
+	var sendbuf vblocks
+	if isRoot(comm, int32(f.Args[7])) {
+		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
+	}
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	}
+	root := int(int32(f.Args[7]))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiScatterv(&described, sendbuf, recvbuf, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Scatterv_init_c
-func hb_Scatterv_init_c(c_sendbuf uintptr, c_sendcounts uintptr, c_displs uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scatterv_init_c", caller: caller}
-	defer call.leave(&code)
+func detailsScattervInit(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	}
+	return int(int32(f.Args[7])), -1, bytesIn(recvbuf)
+}
+
+func callScattervInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if isRoot(comm, c_root) {
-		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts displs sendtype", c_sendbuf, c_sendcounts, c_displs, c_sendtype, lengthByComm(comm))
+	if isRoot(comm, int32(f.Args[7])) {
+		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
 	var recvbuf data
-	if hasOwnBlock(comm, c_root, c_recvbuf) {
-		recvbuf = asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(recvbuf))
-	}
+	root := int(int32(f.Args[7]))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiScatterv(&described, sendbuf, recvbuf, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Allgather
-func hb_Allgather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allgather", caller: caller}
-	defer call.leave(&code)
+func detailsScattervInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[8])
+	var recvbuf data
+	if hasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
+		recvbuf = asData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+	}
+	return int(int32(f.Args[7])), -1, bytesIn(recvbuf)
+}
+
+func callAllgather(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[6])
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Allgather_c
-func hb_Allgather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allgather_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllgather(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAllgatherC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Iallgather
-func hb_Iallgather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iallgather", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllgatherC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
-	described := collective{comm: comm}
-	mpiAllgather(&described, sendbuf, recvbuf)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
 }
 
-//export hb_Iallgather_c
-func hb_Iallgather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iallgather_c", caller: caller}
-	defer call.leave(&code)
+func callIallgather(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[6])
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Allgather_init
-func hb_Allgather_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allgather_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIallgather(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callIallgatherC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	to_request := reference[handle]("request", f.Args[7])
+	described := collective{comm: comm}
+	mpiAllgather(&described, sendbuf, recvbuf)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIallgatherC(f *crossing.Frame) (peer, tag, bytes int) {
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAllgatherInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Allgather_init_c
-func hb_Allgather_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allgather_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllgatherInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAllgatherInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiAllgather(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Allgatherv
-func hb_Allgatherv(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allgatherv", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllgatherInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAllgatherv(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
 	described := collective{comm: comm}
 	mpiAllgatherv(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Allgatherv_c
-func hb_Allgatherv_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allgatherv_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllgatherv(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+	return -1, -1, bytesIn(sendbuf)
+}
+
+func callAllgathervC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
 	described := collective{comm: comm}
 	mpiAllgatherv(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Iallgatherv
-func hb_Iallgatherv(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iallgatherv", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllgathervC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
-	}
-	described := collective{comm: comm}
-	mpiAllgatherv(&described, sendbuf, recvbuf)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	return -1, -1, bytesIn(sendbuf)
 }
 
-//export hb_Iallgatherv_c
-func hb_Iallgatherv_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iallgatherv_c", caller: caller}
-	defer call.leave(&code)
+func callIallgatherv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[7])
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
-	}
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiAllgatherv(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Allgatherv_init
-func hb_Allgatherv_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allgatherv_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIallgatherv(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+	return -1, -1, bytesIn(sendbuf)
+}
+
+func callIallgathervC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
+	to_request := reference[handle]("request", f.Args[8])
+	described := collective{comm: comm}
+	mpiAllgatherv(&described, sendbuf, recvbuf)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIallgathervC(f *crossing.Frame) (peer, tag, bytes int) {
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	return -1, -1, bytesIn(sendbuf)
+}
+
+func callAllgathervInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
+	info := asInfo("info", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiAllgatherv(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Allgatherv_init_c
-func hb_Allgatherv_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allgatherv_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllgathervInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByComm(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf))
+	return -1, -1, bytesIn(sendbuf)
+}
+
+func callAllgathervInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByComm(comm))
+	info := asInfo("info", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiAllgatherv(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Alltoall
-func hb_Alltoall(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoall", caller: caller}
-	defer call.leave(&code)
+func detailsAllgathervInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	return -1, -1, bytesIn(sendbuf)
+}
+
+func callAlltoall(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[6])
 	var sendbuf blocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Alltoall_c
-func hb_Alltoall_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoall_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAlltoall(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf blocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAlltoallC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf blocks
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ialltoall
-func hb_Ialltoall(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ialltoall", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAlltoallC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf blocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
-	described := collective{comm: comm}
-	mpiAlltoall(&described, sendbuf, recvbuf)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
 }
 
-//export hb_Ialltoall_c
-func hb_Ialltoall_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ialltoall_c", caller: caller}
-	defer call.leave(&code)
+func callIalltoall(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[6])
 	var sendbuf blocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Alltoall_init
-func hb_Alltoall_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoall_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIalltoall(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf blocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callIalltoallC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf blocks
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	to_request := reference[handle]("request", f.Args[7])
+	described := collective{comm: comm}
+	mpiAlltoall(&described, sendbuf, recvbuf)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIalltoallC(f *crossing.Frame) (peer, tag, bytes int) {
+	var sendbuf blocks
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAlltoallInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf blocks
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Alltoall_init_c
-func hb_Alltoall_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoall_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAlltoallInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf blocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asBlocks("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
-	recvbuf := asBlocks("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAlltoallInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf blocks
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiAlltoall(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Alltoallv
-func hb_Alltoallv(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoallv", caller: caller}
-	defer call.leave(&code)
+func detailsAlltoallInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	var sendbuf blocks
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	recvbuf := asBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAlltoallv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByComm(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
 	described := collective{comm: comm}
 	mpiAlltoallv(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Alltoallv_c
-func hb_Alltoallv_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoallv_c", caller: caller}
-	defer call.leave(&code)
+func callAlltoallvC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByComm(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
 	described := collective{comm: comm}
 	mpiAlltoallv(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ialltoallv
-func hb_Ialltoallv(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ialltoallv", caller: caller}
-	defer call.leave(&code)
+func callIalltoallv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByComm(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiAlltoallv(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ialltoallv_c
-func hb_Ialltoallv_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ialltoallv_c", caller: caller}
-	defer call.leave(&code)
+func callIalltoallvC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByComm(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiAlltoallv(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Alltoallv_init
-func hb_Alltoallv_init(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoallv_init", caller: caller}
-	defer call.leave(&code)
+func callAlltoallvInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByComm(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiAlltoallv(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Alltoallv_init_c
-func hb_Alltoallv_init_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoallv_init_c", caller: caller}
-	defer call.leave(&code)
+func callAlltoallvInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf vblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByComm(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiAlltoallv(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Alltoallw
-func hb_Alltoallw(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoallw", caller: caller}
-	defer call.leave(&code)
+func callAlltoallw(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf wblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asWblocks[int32, int32]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asWblocks[int32, int32]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asWblocks[int32, int32]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByComm(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asWblocks[int32, int32]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
 	described := collective{comm: comm}
 	mpiAlltoallw(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Alltoallw_c
-func hb_Alltoallw_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoallw_c", caller: caller}
-	defer call.leave(&code)
+func callAlltoallwC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf wblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByComm(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
 	described := collective{comm: comm}
 	mpiAlltoallw(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ialltoallw
-func hb_Ialltoallw(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ialltoallw", caller: caller}
-	defer call.leave(&code)
+func callIalltoallw(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf wblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asWblocks[int32, int32]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asWblocks[int32, int32]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asWblocks[int32, int32]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByComm(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asWblocks[int32, int32]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiAlltoallw(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ialltoallw_c
-func hb_Ialltoallw_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ialltoallw_c", caller: caller}
-	defer call.leave(&code)
+func callIalltoallwC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf wblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByComm(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiAlltoallw(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Alltoallw_init
-func hb_Alltoallw_init(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoallw_init", caller: caller}
-	defer call.leave(&code)
+func callAlltoallwInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf wblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asWblocks[int32, int32]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asWblocks[int32, int32]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asWblocks[int32, int32]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByComm(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asWblocks[int32, int32]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiAlltoallw(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Alltoallw_init_c
-func hb_Alltoallw_init_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alltoallw_init_c", caller: caller}
-	defer call.leave(&code)
+func callAlltoallwInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[8])
 	var sendbuf wblocks
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByComm(comm))
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByComm(comm))
 	}
-	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByComm(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByComm(comm))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiAlltoallw(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Reduce
-func hb_Reduce(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce", caller: caller}
-	defer call.leave(&code)
+func callReduce(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[6])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
 	var recvbuf data
-	if isRoot(comm, c_root) {
-		recvbuf = asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	}
 	var op reduction
-	if isInvolved(comm, c_root) {
-		op = asReduction("op datatype", c_op, c_datatype)
+	if isInvolved(comm, int32(f.Args[5])) {
+		op = asReduction("op datatype", f.Args[4], f.Args[3])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
+	root := int(int32(f.Args[5]))
 	described := collective{comm: comm}
 	mpiReduce(&described, sendbuf, recvbuf, op, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Reduce_c
-func hb_Reduce_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_root int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsReduce(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[6])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
 	var recvbuf data
-	if isRoot(comm, c_root) {
-		recvbuf = asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	return int(int32(f.Args[5])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callReduceC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	}
+	var recvbuf data
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	}
 	var op reduction
-	if isInvolved(comm, c_root) {
-		op = asReduction("op datatype", c_op, c_datatype)
+	if isInvolved(comm, int32(f.Args[5])) {
+		op = asReduction("op datatype", f.Args[4], f.Args[3])
 	}
-	root := int(c_root)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
+	root := int(int32(f.Args[5]))
 	described := collective{comm: comm}
 	mpiReduce(&described, sendbuf, recvbuf, op, root)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ireduce
-func hb_Ireduce(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ireduce", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsReduceC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[6])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
 	var recvbuf data
-	if isRoot(comm, c_root) {
-		recvbuf = asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	}
-	var op reduction
-	if isInvolved(comm, c_root) {
-		op = asReduction("op datatype", c_op, c_datatype)
-	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
-	described := collective{comm: comm}
-	mpiReduce(&described, sendbuf, recvbuf, op, root)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	return int(int32(f.Args[5])), -1, bytesIn(sendbuf, recvbuf)
 }
 
-//export hb_Ireduce_c
-func hb_Ireduce_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_root int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ireduce_c", caller: caller}
-	defer call.leave(&code)
+func callIreduce(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[6])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
 	var recvbuf data
-	if isRoot(comm, c_root) {
-		recvbuf = asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	}
 	var op reduction
-	if isInvolved(comm, c_root) {
-		op = asReduction("op datatype", c_op, c_datatype)
+	if isInvolved(comm, int32(f.Args[5])) {
+		op = asReduction("op datatype", f.Args[4], f.Args[3])
 	}
-	root := int(c_root)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
+	root := int(int32(f.Args[5]))
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiReduce(&described, sendbuf, recvbuf, op, root)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Reduce_init
-func hb_Reduce_init(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIreduce(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[6])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
 	var recvbuf data
-	if isRoot(comm, c_root) {
-		recvbuf = asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	return int(int32(f.Args[5])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callIreduceC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	}
+	var recvbuf data
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	}
 	var op reduction
-	if isInvolved(comm, c_root) {
-		op = asReduction("op datatype", c_op, c_datatype)
+	if isInvolved(comm, int32(f.Args[5])) {
+		op = asReduction("op datatype", f.Args[4], f.Args[3])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
+	root := int(int32(f.Args[5]))
+	to_request := reference[handle]("request", f.Args[7])
+	described := collective{comm: comm}
+	mpiReduce(&described, sendbuf, recvbuf, op, root)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIreduceC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[6])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
+	var recvbuf data
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
+	return int(int32(f.Args[5])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callReduceInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	}
+	var recvbuf data
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	var op reduction
+	if isInvolved(comm, int32(f.Args[5])) {
+		op = asReduction("op datatype", f.Args[4], f.Args[3])
+	}
+	root := int(int32(f.Args[5]))
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiReduce(&described, sendbuf, recvbuf, op, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Reduce_init_c
-func hb_Reduce_init_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_root int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsReduceInit(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[6])
 	var sendbuf data
-	if hasOwnBlock(comm, c_root, c_sendbuf) {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
 	var recvbuf data
-	if isRoot(comm, c_root) {
-		recvbuf = asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	return int(int32(f.Args[5])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callReduceInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[6])
+	var sendbuf data
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	}
+	var recvbuf data
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	}
 	var op reduction
-	if isInvolved(comm, c_root) {
-		op = asReduction("op datatype", c_op, c_datatype)
+	if isInvolved(comm, int32(f.Args[5])) {
+		op = asReduction("op datatype", f.Args[4], f.Args[3])
 	}
-	root := int(c_root)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(root, -1, bytesIn(sendbuf, recvbuf))
-	}
+	root := int(int32(f.Args[5]))
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiReduce(&described, sendbuf, recvbuf, op, root)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Allreduce
-func hb_Allreduce(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allreduce", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsReduceInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	comm := asComm("comm", f.Args[6])
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if hasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	var recvbuf data
+	if isRoot(comm, int32(f.Args[5])) {
+		recvbuf = asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	}
+	return int(int32(f.Args[5])), -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAllreduce(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiAllreduce(&described, sendbuf, recvbuf, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Allreduce_c
-func hb_Allreduce_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allreduce_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllreduce(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAllreduceC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiAllreduce(&described, sendbuf, recvbuf, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Iallreduce
-func hb_Iallreduce(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iallreduce", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllreduceC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
-	described := collective{comm: comm}
-	mpiAllreduce(&described, sendbuf, recvbuf, op)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
 }
 
-//export hb_Iallreduce_c
-func hb_Iallreduce_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iallreduce_c", caller: caller}
-	defer call.leave(&code)
+func callIallreduce(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[5])
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiAllreduce(&described, sendbuf, recvbuf, op)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Allreduce_init
-func hb_Allreduce_init(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allreduce_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIallreduce(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callIallreduceC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
+	described := collective{comm: comm}
+	mpiAllreduce(&described, sendbuf, recvbuf, op)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIallreduceC(f *crossing.Frame) (peer, tag, bytes int) {
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAllreduceInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiAllreduce(&described, sendbuf, recvbuf, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Allreduce_init_c
-func hb_Allreduce_init_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Allreduce_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllreduceInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callAllreduceInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiAllreduce(&described, sendbuf, recvbuf, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Scan
-func hb_Scan(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scan", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsAllreduceInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callScan(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiScan(&described, sendbuf, recvbuf, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Scan_c
-func hb_Scan_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scan_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsScan(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callScanC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiScan(&described, sendbuf, recvbuf, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Iscan
-func hb_Iscan(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iscan", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsScanC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
-	described := collective{comm: comm}
-	mpiScan(&described, sendbuf, recvbuf, op)
-	request, err := described.nonblocking()
-	putRequest(to_request, request)
-	return call.finish(err)
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
 }
 
-//export hb_Iscan_c
-func hb_Iscan_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iscan_c", caller: caller}
-	defer call.leave(&code)
+func callIscan(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+	comm := asComm("comm", f.Args[5])
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
-	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiScan(&described, sendbuf, recvbuf, op)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Scan_init
-func hb_Scan_init(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scan_init", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsIscan(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callIscanC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
+	described := collective{comm: comm}
+	mpiScan(&described, sendbuf, recvbuf, op)
+	request, err := described.nonblocking()
+	putRequest(to_request, request)
+	return failedOnComm(comm, err)
+}
+
+func detailsIscanC(f *crossing.Frame) (peer, tag, bytes int) {
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callScanInit(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiScan(&described, sendbuf, recvbuf, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Scan_init_c
-func hb_Scan_init_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Scan_init_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
+func detailsScanInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf data
-	if c_sendbuf != MPI_IN_PLACE {
-		sendbuf = asData("sendbuf count datatype", c_sendbuf, int(c_count), c_datatype)
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
-	recvbuf := asData("recvbuf count datatype", c_recvbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(sendbuf, recvbuf))
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callScanInitC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiScan(&described, sendbuf, recvbuf, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Exscan
-func hb_Exscan(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Exscan", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	count := asCount("count", int(c_count))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
+func detailsScanInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	var sendbuf data
+	if f.Args[0] != MPI_IN_PLACE {
+		sendbuf = asData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	}
+	recvbuf := asData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(sendbuf, recvbuf)
+}
+
+func callExscan(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	count := asCount("count", int(int32(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiExscan(&described, sendbuf, recvbuf, count, datatype, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Exscan_c
-func hb_Exscan_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Exscan_c", caller: caller}
-	defer call.leave(&code)
+func callExscanC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	count := asCount("count", int(c_count))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	count := asCount("count", int(int64(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiExscan(&described, sendbuf, recvbuf, count, datatype, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Iexscan
-func hb_Iexscan(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iexscan", caller: caller}
-	defer call.leave(&code)
+func callIexscan(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	count := asCount("count", int(c_count))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	count := asCount("count", int(int32(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiExscan(&described, sendbuf, recvbuf, count, datatype, op)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Iexscan_c
-func hb_Iexscan_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iexscan_c", caller: caller}
-	defer call.leave(&code)
+func callIexscanC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	count := asCount("count", int(c_count))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	count := asCount("count", int(int64(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiExscan(&described, sendbuf, recvbuf, count, datatype, op)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Exscan_init
-func hb_Exscan_init(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Exscan_init", caller: caller}
-	defer call.leave(&code)
+func callExscanInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	count := asCount("count", int(c_count))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	count := asCount("count", int(int32(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiExscan(&described, sendbuf, recvbuf, count, datatype, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Exscan_init_c
-func hb_Exscan_init_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Exscan_init_c", caller: caller}
-	defer call.leave(&code)
+func callExscanInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	count := asCount("count", int(c_count))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	count := asCount("count", int(int64(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiExscan(&described, sendbuf, recvbuf, count, datatype, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Reduce_scatter_block
-func hb_Reduce_scatter_block(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcount int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_scatter_block", caller: caller}
-	defer call.leave(&code)
+func callReduceScatterBlock(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcount := asCount("recvcount", int(int32(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiReduceScatterBlock(&described, sendbuf, recvbuf, recvcount, datatype, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Reduce_scatter_block_c
-func hb_Reduce_scatter_block_c(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcount int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_scatter_block_c", caller: caller}
-	defer call.leave(&code)
+func callReduceScatterBlockC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcount := asCount("recvcount", int(int64(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiReduceScatterBlock(&described, sendbuf, recvbuf, recvcount, datatype, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ireduce_scatter_block
-func hb_Ireduce_scatter_block(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcount int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ireduce_scatter_block", caller: caller}
-	defer call.leave(&code)
+func callIreduceScatterBlock(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcount := asCount("recvcount", int(int32(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiReduceScatterBlock(&described, sendbuf, recvbuf, recvcount, datatype, op)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ireduce_scatter_block_c
-func hb_Ireduce_scatter_block_c(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcount int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ireduce_scatter_block_c", caller: caller}
-	defer call.leave(&code)
+func callIreduceScatterBlockC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcount := asCount("recvcount", int(int64(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiReduceScatterBlock(&described, sendbuf, recvbuf, recvcount, datatype, op)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Reduce_scatter_block_init
-func hb_Reduce_scatter_block_init(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcount int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_scatter_block_init", caller: caller}
-	defer call.leave(&code)
+func callReduceScatterBlockInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcount := asCount("recvcount", int(int32(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiReduceScatterBlock(&described, sendbuf, recvbuf, recvcount, datatype, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Reduce_scatter_block_init_c
-func hb_Reduce_scatter_block_init_c(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcount int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_scatter_block_init_c", caller: caller}
-	defer call.leave(&code)
+func callReduceScatterBlockInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcount := asCount("recvcount", int(int64(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiReduceScatterBlock(&described, sendbuf, recvbuf, recvcount, datatype, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Reduce_scatter
-func hb_Reduce_scatter(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_scatter", caller: caller}
-	defer call.leave(&code)
+func callReduceScatter(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcounts := asCounts[int32]("recvcounts", c_recvcounts, lengthByMembers(comm))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcounts := asCounts[int32]("recvcounts", f.Args[2], lengthByMembers(comm))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiReduceScatter(&described, sendbuf, recvbuf, recvcounts, datatype, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Reduce_scatter_c
-func hb_Reduce_scatter_c(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_scatter_c", caller: caller}
-	defer call.leave(&code)
+func callReduceScatterC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcounts := asCounts[int64]("recvcounts", c_recvcounts, lengthByMembers(comm))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcounts := asCounts[int64]("recvcounts", f.Args[2], lengthByMembers(comm))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
 	described := collective{comm: comm}
 	mpiReduceScatter(&described, sendbuf, recvbuf, recvcounts, datatype, op)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ireduce_scatter
-func hb_Ireduce_scatter(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ireduce_scatter", caller: caller}
-	defer call.leave(&code)
+func callIreduceScatter(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcounts := asCounts[int32]("recvcounts", c_recvcounts, lengthByMembers(comm))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcounts := asCounts[int32]("recvcounts", f.Args[2], lengthByMembers(comm))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiReduceScatter(&described, sendbuf, recvbuf, recvcounts, datatype, op)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ireduce_scatter_c
-func hb_Ireduce_scatter_c(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ireduce_scatter_c", caller: caller}
-	defer call.leave(&code)
+func callIreduceScatterC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcounts := asCounts[int64]("recvcounts", c_recvcounts, lengthByMembers(comm))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcounts := asCounts[int64]("recvcounts", f.Args[2], lengthByMembers(comm))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	to_request := reference[handle]("request", f.Args[6])
 	described := collective{comm: comm}
 	mpiReduceScatter(&described, sendbuf, recvbuf, recvcounts, datatype, op)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Reduce_scatter_init
-func hb_Reduce_scatter_init(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_scatter_init", caller: caller}
-	defer call.leave(&code)
+func callReduceScatterInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcounts := asCounts[int32]("recvcounts", c_recvcounts, lengthByMembers(comm))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcounts := asCounts[int32]("recvcounts", f.Args[2], lengthByMembers(comm))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiReduceScatter(&described, sendbuf, recvbuf, recvcounts, datatype, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Reduce_scatter_init_c
-func hb_Reduce_scatter_init_c(c_sendbuf uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_datatype uintptr, c_op uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_scatter_init_c", caller: caller}
-	defer call.leave(&code)
+func callReduceScatterInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	recvbuf := c_recvbuf
-	recvcounts := asCounts[int64]("recvcounts", c_recvcounts, lengthByMembers(comm))
-	datatype := asCommitted("datatype", c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	sendbuf := f.Args[0]
+	recvbuf := f.Args[1]
+	recvcounts := asCounts[int64]("recvcounts", f.Args[2], lengthByMembers(comm))
+	datatype := asCommitted("datatype", f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	info := asInfo("info", f.Args[6])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiReduceScatter(&described, sendbuf, recvbuf, recvcounts, datatype, op)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Op_create
-func hb_Op_create(c_user_fn uintptr, c_commute int32, c_op uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Op_create", caller: caller}
-	defer call.leave(&code)
+func callOpCreate(f *crossing.Frame) error {
 	needRunning()
-	user_fn := asCallback("user_fn", c_user_fn, false)
-	commute := asBool("commute", int(c_commute))
-	to_op := reference[handle]("op", c_op)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	user_fn := asCallback("user_fn", f.Args[0], false)
+	commute := asBool("commute", int(int32(f.Args[1])))
+	to_op := reference[handle]("op", f.Args[2])
 	op, err := mpiOpCreate(user_fn, commute)
 	putOp(to_op, op)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Op_create_c
-func hb_Op_create_c(c_user_fn uintptr, c_commute int32, c_op uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Op_create_c", caller: caller}
-	defer call.leave(&code)
+func callOpCreateC(f *crossing.Frame) error {
 	needRunning()
-	user_fn := asCallback("user_fn", c_user_fn, true)
-	commute := asBool("commute", int(c_commute))
-	to_op := reference[handle]("op", c_op)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	user_fn := asCallback("user_fn", f.Args[0], true)
+	commute := asBool("commute", int(int32(f.Args[1])))
+	to_op := reference[handle]("op", f.Args[2])
 	op, err := mpiOpCreate(user_fn, commute)
 	putOp(to_op, op)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Op_free
-func hb_Op_free(c_op uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Op_free", caller: caller}
-	defer call.leave(&code)
+func callOpFree(f *crossing.Frame) error {
 	needRunning()
-	op := reference[handle]("op", c_op)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiOpFree(op))
+	op := reference[handle]("op", f.Args[0])
+	return mpiOpFree(op)
 }
 
-//export hb_Op_commutative
-func hb_Op_commutative(c_op uintptr, c_commute uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Op_commutative", caller: caller}
-	defer call.leave(&code)
+func callOpCommutative(f *crossing.Frame) error {
 	needRunning()
-	op := asOp("op", c_op)
-	to_commute := reference[int32]("commute", c_commute)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	op := asOp("op", f.Args[0])
+	to_commute := reference[int32]("commute", f.Args[1])
 	commute, err := mpiOpCommutative(op)
 	putBool(to_commute, commute)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Reduce_local
-func hb_Reduce_local(c_inbuf uintptr, c_inoutbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_local", caller: caller}
-	defer call.leave(&code)
+func callReduceLocal(f *crossing.Frame) error {
 	needRunning()
-	inbuf := asData("inbuf count datatype", c_inbuf, int(c_count), c_datatype)
-	inoutbuf := asData("inoutbuf count datatype", c_inoutbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(inbuf, inoutbuf))
-	}
-	return call.finish(mpiReduceLocal(inbuf, inoutbuf, op))
+	inbuf := asData("inbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	inoutbuf := asData("inoutbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	return mpiReduceLocal(inbuf, inoutbuf, op)
 }
 
-//export hb_Reduce_local_c
-func hb_Reduce_local_c(c_inbuf uintptr, c_inoutbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Reduce_local_c", caller: caller}
-	defer call.leave(&code)
+func detailsReduceLocal(f *crossing.Frame) (peer, tag, bytes int) {
+	inbuf := asData("inbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	inoutbuf := asData("inoutbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(inbuf, inoutbuf)
+}
+
+func callReduceLocalC(f *crossing.Frame) error {
 	needRunning()
-	inbuf := asData("inbuf count datatype", c_inbuf, int(c_count), c_datatype)
-	inoutbuf := asData("inoutbuf count datatype", c_inoutbuf, int(c_count), c_datatype)
-	op := asReduction("op datatype", c_op, c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(inbuf, inoutbuf))
-	}
-	return call.finish(mpiReduceLocal(inbuf, inoutbuf, op))
+	inbuf := asData("inbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	inoutbuf := asData("inoutbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	op := asReduction("op datatype", f.Args[4], f.Args[3])
+	return mpiReduceLocal(inbuf, inoutbuf, op)
+}
+
+func detailsReduceLocalC(f *crossing.Frame) (peer, tag, bytes int) {
+	inbuf := asData("inbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	inoutbuf := asData("inoutbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(inbuf, inoutbuf)
 }

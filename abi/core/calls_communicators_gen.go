@@ -2,450 +2,277 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Group_size
-func hb_Group_size(c_group uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_size", caller: caller}
-	defer call.leave(&code)
+func callGroupSize(f *crossing.Frame) error {
 	needRunning()
-	group := asGroup("group", c_group)
-	to_size := reference[int32]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group := asGroup("group", f.Args[0])
+	to_size := reference[int32]("size", f.Args[1])
 	size, err := mpiGroupSize(group)
 	putInt(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_rank
-func hb_Group_rank(c_group uintptr, c_rank uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_rank", caller: caller}
-	defer call.leave(&code)
+func callGroupRank(f *crossing.Frame) error {
 	needRunning()
-	group := asGroup("group", c_group)
-	to_rank := reference[int32]("rank", c_rank)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group := asGroup("group", f.Args[0])
+	to_rank := reference[int32]("rank", f.Args[1])
 	rank, err := mpiGroupRank(group)
 	putInt(to_rank, rank)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_translate_ranks
-func hb_Group_translate_ranks(c_group1 uintptr, c_n int32, c_ranks1 uintptr, c_group2 uintptr, c_ranks2 uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_translate_ranks", caller: caller}
-	defer call.leave(&code)
+func callGroupTranslateRanks(f *crossing.Frame) error {
 	needRunning()
-	group1 := asGroup("group1", c_group1)
-	n := asLength("n", int(c_n))
-	ranks1 := asInts[int32]("ranks1", c_ranks1, n)
-	group2 := asGroup("group2", c_group2)
-	ranks2 := view[int32]("ranks2", c_ranks2, n)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiGroupTranslateRanks(group1, ranks1, group2, ranks2))
+	group1 := asGroup("group1", f.Args[0])
+	n := asLength("n", int(int32(f.Args[1])))
+	ranks1 := asInts[int32]("ranks1", f.Args[2], n)
+	group2 := asGroup("group2", f.Args[3])
+	ranks2 := view[int32]("ranks2", f.Args[4], n)
+	return mpiGroupTranslateRanks(group1, ranks1, group2, ranks2)
 }
 
-//export hb_Group_compare
-func hb_Group_compare(c_group1 uintptr, c_group2 uintptr, c_result uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_compare", caller: caller}
-	defer call.leave(&code)
+func callGroupCompare(f *crossing.Frame) error {
 	needRunning()
-	group1 := asGroup("group1", c_group1)
-	group2 := asGroup("group2", c_group2)
-	to_result := reference[int32]("result", c_result)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group1 := asGroup("group1", f.Args[0])
+	group2 := asGroup("group2", f.Args[1])
+	to_result := reference[int32]("result", f.Args[2])
 	result, err := mpiGroupCompare(group1, group2)
 	putInt(to_result, result)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_union
-func hb_Group_union(c_group1 uintptr, c_group2 uintptr, c_newgroup uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_union", caller: caller}
-	defer call.leave(&code)
+func callGroupUnion(f *crossing.Frame) error {
 	needRunning()
-	group1 := asGroup("group1", c_group1)
-	group2 := asGroup("group2", c_group2)
-	to_newgroup := reference[handle]("newgroup", c_newgroup)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group1 := asGroup("group1", f.Args[0])
+	group2 := asGroup("group2", f.Args[1])
+	to_newgroup := reference[handle]("newgroup", f.Args[2])
 	newgroup, err := mpiGroupUnion(group1, group2)
 	putGroup(to_newgroup, newgroup)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_intersection
-func hb_Group_intersection(c_group1 uintptr, c_group2 uintptr, c_newgroup uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_intersection", caller: caller}
-	defer call.leave(&code)
+func callGroupIntersection(f *crossing.Frame) error {
 	needRunning()
-	group1 := asGroup("group1", c_group1)
-	group2 := asGroup("group2", c_group2)
-	to_newgroup := reference[handle]("newgroup", c_newgroup)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group1 := asGroup("group1", f.Args[0])
+	group2 := asGroup("group2", f.Args[1])
+	to_newgroup := reference[handle]("newgroup", f.Args[2])
 	newgroup, err := mpiGroupIntersection(group1, group2)
 	putGroup(to_newgroup, newgroup)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_difference
-func hb_Group_difference(c_group1 uintptr, c_group2 uintptr, c_newgroup uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_difference", caller: caller}
-	defer call.leave(&code)
+func callGroupDifference(f *crossing.Frame) error {
 	needRunning()
-	group1 := asGroup("group1", c_group1)
-	group2 := asGroup("group2", c_group2)
-	to_newgroup := reference[handle]("newgroup", c_newgroup)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group1 := asGroup("group1", f.Args[0])
+	group2 := asGroup("group2", f.Args[1])
+	to_newgroup := reference[handle]("newgroup", f.Args[2])
 	newgroup, err := mpiGroupDifference(group1, group2)
 	putGroup(to_newgroup, newgroup)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_incl
-func hb_Group_incl(c_group uintptr, c_n int32, c_ranks uintptr, c_newgroup uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_incl", caller: caller}
-	defer call.leave(&code)
+func callGroupIncl(f *crossing.Frame) error {
 	needRunning()
-	group := asGroup("group", c_group)
-	n := asLength("n", int(c_n))
-	ranks := asInts[int32]("ranks", c_ranks, n)
-	to_newgroup := reference[handle]("newgroup", c_newgroup)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group := asGroup("group", f.Args[0])
+	n := asLength("n", int(int32(f.Args[1])))
+	ranks := asInts[int32]("ranks", f.Args[2], n)
+	to_newgroup := reference[handle]("newgroup", f.Args[3])
 	newgroup, err := mpiGroupIncl(group, ranks)
 	putGroup(to_newgroup, newgroup)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_excl
-func hb_Group_excl(c_group uintptr, c_n int32, c_ranks uintptr, c_newgroup uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_excl", caller: caller}
-	defer call.leave(&code)
+func callGroupExcl(f *crossing.Frame) error {
 	needRunning()
-	group := asGroup("group", c_group)
-	n := asLength("n", int(c_n))
-	ranks := asInts[int32]("ranks", c_ranks, n)
-	to_newgroup := reference[handle]("newgroup", c_newgroup)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group := asGroup("group", f.Args[0])
+	n := asLength("n", int(int32(f.Args[1])))
+	ranks := asInts[int32]("ranks", f.Args[2], n)
+	to_newgroup := reference[handle]("newgroup", f.Args[3])
 	newgroup, err := mpiGroupExcl(group, ranks)
 	putGroup(to_newgroup, newgroup)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_range_incl
-func hb_Group_range_incl(c_group uintptr, c_n int32, c_ranges uintptr, c_newgroup uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_range_incl", caller: caller}
-	defer call.leave(&code)
+func callGroupRangeIncl(f *crossing.Frame) error {
 	needRunning()
-	group := asGroup("group", c_group)
-	n := asLength("n", int(c_n))
-	ranges := asRanges[int32]("ranges", c_ranges, n)
-	to_newgroup := reference[handle]("newgroup", c_newgroup)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group := asGroup("group", f.Args[0])
+	n := asLength("n", int(int32(f.Args[1])))
+	ranges := asRanges[int32]("ranges", f.Args[2], n)
+	to_newgroup := reference[handle]("newgroup", f.Args[3])
 	newgroup, err := mpiGroupRangeIncl(group, ranges)
 	putGroup(to_newgroup, newgroup)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_range_excl
-func hb_Group_range_excl(c_group uintptr, c_n int32, c_ranges uintptr, c_newgroup uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_range_excl", caller: caller}
-	defer call.leave(&code)
+func callGroupRangeExcl(f *crossing.Frame) error {
 	needRunning()
-	group := asGroup("group", c_group)
-	n := asLength("n", int(c_n))
-	ranges := asRanges[int32]("ranges", c_ranges, n)
-	to_newgroup := reference[handle]("newgroup", c_newgroup)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group := asGroup("group", f.Args[0])
+	n := asLength("n", int(int32(f.Args[1])))
+	ranges := asRanges[int32]("ranges", f.Args[2], n)
+	to_newgroup := reference[handle]("newgroup", f.Args[3])
 	newgroup, err := mpiGroupRangeExcl(group, ranges)
 	putGroup(to_newgroup, newgroup)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_free
-func hb_Group_free(c_group uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_free", caller: caller}
-	defer call.leave(&code)
+func callGroupFree(f *crossing.Frame) error {
 	needRunning()
-	group := reference[handle]("group", c_group)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiGroupFree(group))
+	group := reference[handle]("group", f.Args[0])
+	return mpiGroupFree(group)
 }
 
-//export hb_Comm_rank
-func hb_Comm_rank(c_comm uintptr, c_rank uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_rank", caller: caller}
-	defer call.leave(&code)
+func callCommRank(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_rank := reference[int32]("rank", c_rank)
+	comm := asComm("comm", f.Args[0])
+	to_rank := reference[int32]("rank", f.Args[1])
 	rank, err := mpiCommRank(comm)
 	putInt(to_rank, rank)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_size
-func hb_Comm_size(c_comm uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_size", caller: caller}
-	defer call.leave(&code)
+func callCommSize(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_size := reference[int32]("size", c_size)
+	comm := asComm("comm", f.Args[0])
+	to_size := reference[int32]("size", f.Args[1])
 	size, err := mpiCommSize(comm)
 	putInt(to_size, size)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_group
-func hb_Comm_group(c_comm uintptr, c_group uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_group", caller: caller}
-	defer call.leave(&code)
+func callCommGroup(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_group := reference[handle]("group", c_group)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_group := reference[handle]("group", f.Args[1])
 	group, err := mpiCommGroup(comm)
 	putGroup(to_group, group)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_compare
-func hb_Comm_compare(c_comm1 uintptr, c_comm2 uintptr, c_result uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_compare", caller: caller}
-	defer call.leave(&code)
+func callCommCompare(f *crossing.Frame) error {
 	needRunning()
-	comm1 := asComm("comm1", c_comm1)
-	call.comm = comm1
-	comm2 := asComm("comm2", c_comm2)
-	to_result := reference[int32]("result", c_result)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm1 := asComm("comm1", f.Args[0])
+	comm2 := asComm("comm2", f.Args[1])
+	to_result := reference[int32]("result", f.Args[2])
 	result, err := mpiCommCompare(comm1, comm2)
 	putInt(to_result, result)
-	return call.finish(err)
+	return failedOnComm(comm1, err)
 }
 
-//export hb_Comm_dup
-func hb_Comm_dup(c_comm uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_dup", caller: caller}
-	defer call.leave(&code)
+func callCommDup(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_newcomm := reference[handle]("newcomm", f.Args[1])
 	newcomm, err := mpiCommDup(comm)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_dup_with_info
-func hb_Comm_dup_with_info(c_comm uintptr, c_info uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_dup_with_info", caller: caller}
-	defer call.leave(&code)
+func callCommDupWithInfo(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	info := asInfo("info", c_info)
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	to_newcomm := reference[handle]("newcomm", f.Args[2])
 	newcomm, err := mpiCommDupWithInfo(comm, info)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_idup
-func hb_Comm_idup(c_comm uintptr, c_newcomm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_idup", caller: caller}
-	defer call.leave(&code)
+func callCommIdup(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_newcomm := reference[handle]("newcomm", f.Args[1])
+	to_request := reference[handle]("request", f.Args[2])
 	newcomm, request, err := mpiCommIdup(comm)
 	putComm(to_newcomm, newcomm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_idup_with_info
-func hb_Comm_idup_with_info(c_comm uintptr, c_info uintptr, c_newcomm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_idup_with_info", caller: caller}
-	defer call.leave(&code)
+func callCommIdupWithInfo(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	info := asInfo("info", c_info)
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	to_newcomm := reference[handle]("newcomm", f.Args[2])
+	to_request := reference[handle]("request", f.Args[3])
 	newcomm, request, err := mpiCommIdupWithInfo(comm, info)
 	putComm(to_newcomm, newcomm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_split
-func hb_Comm_split(c_comm uintptr, c_color int32, c_key int32, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_split", caller: caller}
-	defer call.leave(&code)
+func callCommSplit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	color := int(c_color)
-	key := int(c_key)
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	color := int(int32(f.Args[1]))
+	key := int(int32(f.Args[2]))
+	to_newcomm := reference[handle]("newcomm", f.Args[3])
 	newcomm, err := mpiCommSplit(comm, color, key)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_create
-func hb_Comm_create(c_comm uintptr, c_group uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_create", caller: caller}
-	defer call.leave(&code)
+func callCommCreate(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	group := asGroup("group", c_group)
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	group := asGroup("group", f.Args[1])
+	to_newcomm := reference[handle]("newcomm", f.Args[2])
 	newcomm, err := mpiCommCreate(comm, group)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_create_group
-func hb_Comm_create_group(c_comm uintptr, c_group uintptr, c_tag int32, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_create_group", caller: caller}
-	defer call.leave(&code)
+func callCommCreateGroup(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	group := asGroup("group", c_group)
-	tag := int(c_tag)
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(-1, tag, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	group := asGroup("group", f.Args[1])
+	tag := int(int32(f.Args[2]))
+	to_newcomm := reference[handle]("newcomm", f.Args[3])
 	newcomm, err := mpiCommCreateGroup(comm, group, tag)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_free
-func hb_Comm_free(c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_free", caller: caller}
-	defer call.leave(&code)
-	call.target = onComm(*optional[handle](c_comm))
-	needRunning()
-	comm := reference[handle]("comm", c_comm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommFree(comm))
+func detailsCommCreateGroup(f *crossing.Frame) (peer, tag, bytes int) {
+	return -1, int(int32(f.Args[2])), bytesIn()
 }
 
-//export hb_Comm_set_name
-func hb_Comm_set_name(c_comm uintptr, c_comm_name uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_set_name", caller: caller}
-	defer call.leave(&code)
+func callCommFree(f *crossing.Frame) error {
+	target := subject{onComm, 0, true}.target(f)
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	comm_name := asString("comm_name", c_comm_name)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommSetName(comm, comm_name))
+	comm := reference[handle]("comm", f.Args[0])
+	return failedOn(target, mpiCommFree(comm))
 }
 
-//export hb_Comm_get_name
-func hb_Comm_get_name(c_comm uintptr, c_comm_name uintptr, c_resultlen uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_get_name", caller: caller}
-	defer call.leave(&code)
+func callCommSetName(f *crossing.Frame) error {
 	needRunning()
-	comm := orNull(asComm, "comm", c_comm, MPI_COMM_NULL)
-	call.comm = comm
-	to_comm_name := reference[byte]("comm_name", c_comm_name)
-	to_resultlen := reference[int32]("resultlen", c_resultlen)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	comm_name := asString("comm_name", f.Args[1])
+	return failedOnComm(comm, mpiCommSetName(comm, comm_name))
+}
+
+func callCommGetName(f *crossing.Frame) error {
+	needRunning()
+	comm := orNull(asComm, "comm", f.Args[0], MPI_COMM_NULL)
+	to_comm_name := reference[byte]("comm_name", f.Args[1])
+	to_resultlen := reference[int32]("resultlen", f.Args[2])
 	comm_name, err := mpiCommGetName(comm)
 	putInt(to_resultlen, putString(to_comm_name, MPI_MAX_OBJECT_NAME, comm_name))
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_set_info
-func hb_Comm_set_info(c_comm uintptr, c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_set_info", caller: caller}
-	defer call.leave(&code)
+func callCommSetInfo(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	info := asInfo("info", c_info)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommSetInfo(comm, info))
+	comm := asComm("comm", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	return failedOnComm(comm, mpiCommSetInfo(comm, info))
 }
 
-//export hb_Comm_get_info
-func hb_Comm_get_info(c_comm uintptr, c_info_used uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_get_info", caller: caller}
-	defer call.leave(&code)
+func callCommGetInfo(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_info_used := reference[handle]("info_used", c_info_used)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_info_used := reference[handle]("info_used", f.Args[1])
 	info_used, err := mpiCommGetInfo(comm)
 	putInfo(to_info_used, info_used)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }

@@ -2,1013 +2,702 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Type_contiguous
-func hb_Type_contiguous(c_count int32, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_contiguous", caller: caller}
-	defer call.leave(&code)
+func callTypeContiguous(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int32(f.Args[0])))
+	oldtype := asDatatype("oldtype", f.Args[1])
+	to_newtype := reference[handle]("newtype", f.Args[2])
 	newtype, err := mpiTypeContiguous(count, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_contiguous_c
-func hb_Type_contiguous_c(c_count int64, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_contiguous_c", caller: caller}
-	defer call.leave(&code)
+func callTypeContiguousC(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int64(f.Args[0])))
+	oldtype := asDatatype("oldtype", f.Args[1])
+	to_newtype := reference[handle]("newtype", f.Args[2])
 	newtype, err := mpiTypeContiguous(count, oldtype)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_vector
-func hb_Type_vector(c_count int32, c_blocklength int32, c_stride int32, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_vector", caller: caller}
-	defer call.leave(&code)
+func callTypeVector(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	blocklength := asCount("blocklength", int(c_blocklength))
-	stride := int(c_stride)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int32(f.Args[0])))
+	blocklength := asCount("blocklength", int(int32(f.Args[1])))
+	stride := int(int32(f.Args[2]))
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeVector(count, blocklength, stride, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_vector_c
-func hb_Type_vector_c(c_count int64, c_blocklength int64, c_stride int64, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_vector_c", caller: caller}
-	defer call.leave(&code)
+func callTypeVectorC(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	blocklength := asCount("blocklength", int(c_blocklength))
-	stride := int(c_stride)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int64(f.Args[0])))
+	blocklength := asCount("blocklength", int(int64(f.Args[1])))
+	stride := int(int64(f.Args[2]))
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeVector(count, blocklength, stride, oldtype)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_hvector
-func hb_Type_create_hvector(c_count int32, c_blocklength int32, c_stride int64, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_hvector", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateHvector(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	blocklength := asCount("blocklength", int(c_blocklength))
-	stride := int(c_stride)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int32(f.Args[0])))
+	blocklength := asCount("blocklength", int(int32(f.Args[1])))
+	stride := int(int64(f.Args[2]))
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateHvector(count, blocklength, stride, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_hvector_c
-func hb_Type_create_hvector_c(c_count int64, c_blocklength int64, c_stride int64, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_hvector_c", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateHvectorC(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	blocklength := asCount("blocklength", int(c_blocklength))
-	stride := int(c_stride)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int64(f.Args[0])))
+	blocklength := asCount("blocklength", int(int64(f.Args[1])))
+	stride := int(int64(f.Args[2]))
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateHvector(count, blocklength, stride, oldtype)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_indexed
-func hb_Type_indexed(c_count int32, c_array_of_blocklengths uintptr, c_array_of_displacements uintptr, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_indexed", caller: caller}
-	defer call.leave(&code)
+func callTypeIndexed(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	array_of_blocklengths := viewCounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := view[int32]("array_of_displacements", c_array_of_displacements, count)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int32(f.Args[0])))
+	array_of_blocklengths := viewCounts[int32]("array_of_blocklengths", f.Args[1], count)
+	array_of_displacements := view[int32]("array_of_displacements", f.Args[2], count)
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeIndexed(array_of_blocklengths, array_of_displacements, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_indexed_c
-func hb_Type_indexed_c(c_count int64, c_array_of_blocklengths uintptr, c_array_of_displacements uintptr, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_indexed_c", caller: caller}
-	defer call.leave(&code)
+func callTypeIndexedC(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	array_of_blocklengths := viewCounts[int64]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int64(f.Args[0])))
+	array_of_blocklengths := viewCounts[int64]("array_of_blocklengths", f.Args[1], count)
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeIndexed(array_of_blocklengths, array_of_displacements, oldtype)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_hindexed
-func hb_Type_create_hindexed(c_count int32, c_array_of_blocklengths uintptr, c_array_of_displacements uintptr, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_hindexed", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateHindexed(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	array_of_blocklengths := viewCounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int32(f.Args[0])))
+	array_of_blocklengths := viewCounts[int32]("array_of_blocklengths", f.Args[1], count)
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateHindexed(array_of_blocklengths, array_of_displacements, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_hindexed_c
-func hb_Type_create_hindexed_c(c_count int64, c_array_of_blocklengths uintptr, c_array_of_displacements uintptr, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_hindexed_c", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateHindexedC(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	array_of_blocklengths := viewCounts[int64]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int64(f.Args[0])))
+	array_of_blocklengths := viewCounts[int64]("array_of_blocklengths", f.Args[1], count)
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateHindexed(array_of_blocklengths, array_of_displacements, oldtype)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_indexed_block
-func hb_Type_create_indexed_block(c_count int32, c_blocklength int32, c_array_of_displacements uintptr, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_indexed_block", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateIndexedBlock(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	blocklength := asCount("blocklength", int(c_blocklength))
-	array_of_displacements := view[int32]("array_of_displacements", c_array_of_displacements, count)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int32(f.Args[0])))
+	blocklength := asCount("blocklength", int(int32(f.Args[1])))
+	array_of_displacements := view[int32]("array_of_displacements", f.Args[2], count)
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateIndexedBlock(blocklength, array_of_displacements, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_indexed_block_c
-func hb_Type_create_indexed_block_c(c_count int64, c_blocklength int64, c_array_of_displacements uintptr, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_indexed_block_c", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateIndexedBlockC(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	blocklength := asCount("blocklength", int(c_blocklength))
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int64(f.Args[0])))
+	blocklength := asCount("blocklength", int(int64(f.Args[1])))
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateIndexedBlock(blocklength, array_of_displacements, oldtype)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_hindexed_block
-func hb_Type_create_hindexed_block(c_count int32, c_blocklength int32, c_array_of_displacements uintptr, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_hindexed_block", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateHindexedBlock(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	blocklength := asCount("blocklength", int(c_blocklength))
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int32(f.Args[0])))
+	blocklength := asCount("blocklength", int(int32(f.Args[1])))
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateHindexedBlock(blocklength, array_of_displacements, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_hindexed_block_c
-func hb_Type_create_hindexed_block_c(c_count int64, c_blocklength int64, c_array_of_displacements uintptr, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_hindexed_block_c", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateHindexedBlockC(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	blocklength := asCount("blocklength", int(c_blocklength))
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int64(f.Args[0])))
+	blocklength := asCount("blocklength", int(int64(f.Args[1])))
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateHindexedBlock(blocklength, array_of_displacements, oldtype)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_struct
-func hb_Type_create_struct(c_count int32, c_array_of_blocklengths uintptr, c_array_of_displacements uintptr, c_array_of_types uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_struct", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateStruct(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	array_of_blocklengths := viewCounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	array_of_types := view[handle]("array_of_types", c_array_of_types, count)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int32(f.Args[0])))
+	array_of_blocklengths := viewCounts[int32]("array_of_blocklengths", f.Args[1], count)
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	array_of_types := view[handle]("array_of_types", f.Args[3], count)
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateStruct(array_of_blocklengths, array_of_displacements, array_of_types)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_struct_c
-func hb_Type_create_struct_c(c_count int64, c_array_of_blocklengths uintptr, c_array_of_displacements uintptr, c_array_of_types uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_struct_c", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateStructC(f *crossing.Frame) error {
 	needRunning()
-	count := asCount("count", int(c_count))
-	array_of_blocklengths := viewCounts[int64]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	array_of_types := view[handle]("array_of_types", c_array_of_types, count)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asCount("count", int(int64(f.Args[0])))
+	array_of_blocklengths := viewCounts[int64]("array_of_blocklengths", f.Args[1], count)
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	array_of_types := view[handle]("array_of_types", f.Args[3], count)
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeCreateStruct(array_of_blocklengths, array_of_displacements, array_of_types)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_subarray
-func hb_Type_create_subarray(c_ndims int32, c_array_of_sizes uintptr, c_array_of_subsizes uintptr, c_array_of_starts uintptr, c_order int32, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_subarray", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateSubarray(f *crossing.Frame) error {
 	needRunning()
-	ndims := asLength("ndims", int(c_ndims))
-	array_of_sizes := asInts[int32]("array_of_sizes", c_array_of_sizes, ndims)
-	array_of_subsizes := asInts[int32]("array_of_subsizes", c_array_of_subsizes, ndims)
-	array_of_starts := asInts[int32]("array_of_starts", c_array_of_starts, ndims)
-	order := int(c_order)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	ndims := asLength("ndims", int(int32(f.Args[0])))
+	array_of_sizes := asInts[int32]("array_of_sizes", f.Args[1], ndims)
+	array_of_subsizes := asInts[int32]("array_of_subsizes", f.Args[2], ndims)
+	array_of_starts := asInts[int32]("array_of_starts", f.Args[3], ndims)
+	order := int(int32(f.Args[4]))
+	oldtype := asDatatype("oldtype", f.Args[5])
+	to_newtype := reference[handle]("newtype", f.Args[6])
 	newtype, err := mpiTypeCreateSubarray(array_of_sizes, array_of_subsizes, array_of_starts, order, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_subarray_c
-func hb_Type_create_subarray_c(c_ndims int32, c_array_of_sizes uintptr, c_array_of_subsizes uintptr, c_array_of_starts uintptr, c_order int32, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_subarray_c", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateSubarrayC(f *crossing.Frame) error {
 	needRunning()
-	ndims := asLength("ndims", int(c_ndims))
-	array_of_sizes := asInts[int64]("array_of_sizes", c_array_of_sizes, ndims)
-	array_of_subsizes := asInts[int64]("array_of_subsizes", c_array_of_subsizes, ndims)
-	array_of_starts := asInts[int64]("array_of_starts", c_array_of_starts, ndims)
-	order := int(c_order)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	ndims := asLength("ndims", int(int32(f.Args[0])))
+	array_of_sizes := asInts[int64]("array_of_sizes", f.Args[1], ndims)
+	array_of_subsizes := asInts[int64]("array_of_subsizes", f.Args[2], ndims)
+	array_of_starts := asInts[int64]("array_of_starts", f.Args[3], ndims)
+	order := int(int32(f.Args[4]))
+	oldtype := asDatatype("oldtype", f.Args[5])
+	to_newtype := reference[handle]("newtype", f.Args[6])
 	newtype, err := mpiTypeCreateSubarray(array_of_sizes, array_of_subsizes, array_of_starts, order, oldtype)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_darray
-func hb_Type_create_darray(c_size int32, c_rank int32, c_ndims int32, c_array_of_gsizes uintptr, c_array_of_distribs uintptr, c_array_of_dargs uintptr, c_array_of_psizes uintptr, c_order int32, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_darray", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateDarray(f *crossing.Frame) error {
 	needRunning()
-	size := int(c_size)
-	rank := int(c_rank)
-	ndims := asLength("ndims", int(c_ndims))
-	array_of_gsizes := asInts[int32]("array_of_gsizes", c_array_of_gsizes, ndims)
-	array_of_distribs := asInts[int32]("array_of_distribs", c_array_of_distribs, ndims)
-	array_of_dargs := asInts[int32]("array_of_dargs", c_array_of_dargs, ndims)
-	array_of_psizes := asInts[int32]("array_of_psizes", c_array_of_psizes, ndims)
-	order := int(c_order)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	size := int(int32(f.Args[0]))
+	rank := int(int32(f.Args[1]))
+	ndims := asLength("ndims", int(int32(f.Args[2])))
+	array_of_gsizes := asInts[int32]("array_of_gsizes", f.Args[3], ndims)
+	array_of_distribs := asInts[int32]("array_of_distribs", f.Args[4], ndims)
+	array_of_dargs := asInts[int32]("array_of_dargs", f.Args[5], ndims)
+	array_of_psizes := asInts[int32]("array_of_psizes", f.Args[6], ndims)
+	order := int(int32(f.Args[7]))
+	oldtype := asDatatype("oldtype", f.Args[8])
+	to_newtype := reference[handle]("newtype", f.Args[9])
 	newtype, err := mpiTypeCreateDarray(size, rank, array_of_gsizes, array_of_distribs, array_of_dargs, array_of_psizes, order, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_darray_c
-func hb_Type_create_darray_c(c_size int32, c_rank int32, c_ndims int32, c_array_of_gsizes uintptr, c_array_of_distribs uintptr, c_array_of_dargs uintptr, c_array_of_psizes uintptr, c_order int32, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_darray_c", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateDarrayC(f *crossing.Frame) error {
 	needRunning()
-	size := int(c_size)
-	rank := int(c_rank)
-	ndims := asLength("ndims", int(c_ndims))
-	array_of_gsizes := asInts[int64]("array_of_gsizes", c_array_of_gsizes, ndims)
-	array_of_distribs := asInts[int32]("array_of_distribs", c_array_of_distribs, ndims)
-	array_of_dargs := asInts[int32]("array_of_dargs", c_array_of_dargs, ndims)
-	array_of_psizes := asInts[int32]("array_of_psizes", c_array_of_psizes, ndims)
-	order := int(c_order)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	size := int(int32(f.Args[0]))
+	rank := int(int32(f.Args[1]))
+	ndims := asLength("ndims", int(int32(f.Args[2])))
+	array_of_gsizes := asInts[int64]("array_of_gsizes", f.Args[3], ndims)
+	array_of_distribs := asInts[int32]("array_of_distribs", f.Args[4], ndims)
+	array_of_dargs := asInts[int32]("array_of_dargs", f.Args[5], ndims)
+	array_of_psizes := asInts[int32]("array_of_psizes", f.Args[6], ndims)
+	order := int(int32(f.Args[7]))
+	oldtype := asDatatype("oldtype", f.Args[8])
+	to_newtype := reference[handle]("newtype", f.Args[9])
 	newtype, err := mpiTypeCreateDarray(size, rank, array_of_gsizes, array_of_distribs, array_of_dargs, array_of_psizes, order, oldtype)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_resized
-func hb_Type_create_resized(c_oldtype uintptr, c_lb int64, c_extent int64, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_resized", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateResized(f *crossing.Frame) error {
 	needRunning()
-	oldtype := asDatatype("oldtype", c_oldtype)
-	lb := int(c_lb)
-	extent := int(c_extent)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	oldtype := asDatatype("oldtype", f.Args[0])
+	lb := int(int64(f.Args[1]))
+	extent := int(int64(f.Args[2]))
+	to_newtype := reference[handle]("newtype", f.Args[3])
 	newtype, err := mpiTypeCreateResized(oldtype, lb, extent)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_resized_c
-func hb_Type_create_resized_c(c_oldtype uintptr, c_lb int64, c_extent int64, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_resized_c", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateResizedC(f *crossing.Frame) error {
 	needRunning()
-	oldtype := asDatatype("oldtype", c_oldtype)
-	lb := int(c_lb)
-	extent := int(c_extent)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	oldtype := asDatatype("oldtype", f.Args[0])
+	lb := int(int64(f.Args[1]))
+	extent := int(int64(f.Args[2]))
+	to_newtype := reference[handle]("newtype", f.Args[3])
 	newtype, err := mpiTypeCreateResized(oldtype, lb, extent)
 	putDatatype(to_newtype, madeLarge(newtype))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_dup
-func hb_Type_dup(c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_dup", caller: caller}
-	defer call.leave(&code)
+func callTypeDup(f *crossing.Frame) error {
 	needRunning()
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	oldtype := asDatatype("oldtype", f.Args[0])
+	to_newtype := reference[handle]("newtype", f.Args[1])
 	newtype, err := mpiTypeDup(oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_commit
-func hb_Type_commit(c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_commit", caller: caller}
-	defer call.leave(&code)
+func callTypeCommit(f *crossing.Frame) error {
 	needRunning()
-	datatype := reference[handle]("datatype", c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiTypeCommit(datatype))
+	datatype := reference[handle]("datatype", f.Args[0])
+	return mpiTypeCommit(datatype)
 }
 
-//export hb_Type_free
-func hb_Type_free(c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_free", caller: caller}
-	defer call.leave(&code)
+func callTypeFree(f *crossing.Frame) error {
 	needRunning()
-	datatype := reference[handle]("datatype", c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiTypeFree(datatype))
+	datatype := reference[handle]("datatype", f.Args[0])
+	return mpiTypeFree(datatype)
 }
 
-//export hb_Type_size
-func hb_Type_size(c_datatype uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_size", caller: caller}
-	defer call.leave(&code)
+func callTypeSize(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_size := reference[int32]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_size := reference[int32]("size", f.Args[1])
 	size, err := mpiTypeSize(datatype)
 	putCount(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_size_c
-func hb_Type_size_c(c_datatype uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_size_c", caller: caller}
-	defer call.leave(&code)
+func callTypeSizeC(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_size := reference[int64]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_size := reference[int64]("size", f.Args[1])
 	size, err := mpiTypeSize(datatype)
 	putCount(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_size_x
-func hb_Type_size_x(c_datatype uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_size_x", caller: caller}
-	defer call.leave(&code)
+func callTypeSizeX(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_size := reference[int64]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_size := reference[int64]("size", f.Args[1])
 	size, err := mpiTypeSize(datatype)
 	putCount(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_extent
-func hb_Type_get_extent(c_datatype uintptr, c_lb uintptr, c_extent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_extent", caller: caller}
-	defer call.leave(&code)
+func callTypeGetExtent(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_lb := reference[int64]("lb", c_lb)
-	to_extent := reference[int64]("extent", c_extent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_lb := reference[int64]("lb", f.Args[1])
+	to_extent := reference[int64]("extent", f.Args[2])
 	lb, extent, err := mpiTypeGetExtent(datatype)
 	putInt(to_lb, lb)
 	putInt(to_extent, extent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_extent_c
-func hb_Type_get_extent_c(c_datatype uintptr, c_lb uintptr, c_extent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_extent_c", caller: caller}
-	defer call.leave(&code)
+func callTypeGetExtentC(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_lb := reference[int64]("lb", c_lb)
-	to_extent := reference[int64]("extent", c_extent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_lb := reference[int64]("lb", f.Args[1])
+	to_extent := reference[int64]("extent", f.Args[2])
 	lb, extent, err := mpiTypeGetExtent(datatype)
 	putInt(to_lb, lb)
 	putInt(to_extent, extent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_extent_x
-func hb_Type_get_extent_x(c_datatype uintptr, c_lb uintptr, c_extent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_extent_x", caller: caller}
-	defer call.leave(&code)
+func callTypeGetExtentX(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_lb := reference[int64]("lb", c_lb)
-	to_extent := reference[int64]("extent", c_extent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_lb := reference[int64]("lb", f.Args[1])
+	to_extent := reference[int64]("extent", f.Args[2])
 	lb, extent, err := mpiTypeGetExtent(datatype)
 	putInt(to_lb, lb)
 	putInt(to_extent, extent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_true_extent
-func hb_Type_get_true_extent(c_datatype uintptr, c_true_lb uintptr, c_true_extent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_true_extent", caller: caller}
-	defer call.leave(&code)
+func callTypeGetTrueExtent(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_true_lb := reference[int64]("true_lb", c_true_lb)
-	to_true_extent := reference[int64]("true_extent", c_true_extent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_true_lb := reference[int64]("true_lb", f.Args[1])
+	to_true_extent := reference[int64]("true_extent", f.Args[2])
 	true_lb, true_extent, err := mpiTypeGetTrueExtent(datatype)
 	putInt(to_true_lb, true_lb)
 	putInt(to_true_extent, true_extent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_true_extent_c
-func hb_Type_get_true_extent_c(c_datatype uintptr, c_true_lb uintptr, c_true_extent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_true_extent_c", caller: caller}
-	defer call.leave(&code)
+func callTypeGetTrueExtentC(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_true_lb := reference[int64]("true_lb", c_true_lb)
-	to_true_extent := reference[int64]("true_extent", c_true_extent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_true_lb := reference[int64]("true_lb", f.Args[1])
+	to_true_extent := reference[int64]("true_extent", f.Args[2])
 	true_lb, true_extent, err := mpiTypeGetTrueExtent(datatype)
 	putInt(to_true_lb, true_lb)
 	putInt(to_true_extent, true_extent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_true_extent_x
-func hb_Type_get_true_extent_x(c_datatype uintptr, c_true_lb uintptr, c_true_extent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_true_extent_x", caller: caller}
-	defer call.leave(&code)
+func callTypeGetTrueExtentX(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_true_lb := reference[int64]("true_lb", c_true_lb)
-	to_true_extent := reference[int64]("true_extent", c_true_extent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_true_lb := reference[int64]("true_lb", f.Args[1])
+	to_true_extent := reference[int64]("true_extent", f.Args[2])
 	true_lb, true_extent, err := mpiTypeGetTrueExtent(datatype)
 	putInt(to_true_lb, true_lb)
 	putInt(to_true_extent, true_extent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_match_size
-func hb_Type_match_size(c_typeclass int32, c_size int32, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_match_size", caller: caller}
-	defer call.leave(&code)
+func callTypeMatchSize(f *crossing.Frame) error {
 	needRunning()
-	typeclass := int(c_typeclass)
-	size := int(c_size)
-	to_datatype := reference[handle]("datatype", c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	typeclass := int(int32(f.Args[0]))
+	size := int(int32(f.Args[1]))
+	to_datatype := reference[handle]("datatype", f.Args[2])
 	datatype, err := mpiTypeMatchSize(typeclass, size)
 	putDatatype(to_datatype, datatype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_value_index
-func hb_Type_get_value_index(c_value_type uintptr, c_index_type uintptr, c_pair_type uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_value_index", caller: caller}
-	defer call.leave(&code)
+func callTypeGetValueIndex(f *crossing.Frame) error {
 	needRunning()
-	value_type := asDatatype("value_type", c_value_type)
-	index_type := asDatatype("index_type", c_index_type)
-	to_pair_type := reference[handle]("pair_type", c_pair_type)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	value_type := asDatatype("value_type", f.Args[0])
+	index_type := asDatatype("index_type", f.Args[1])
+	to_pair_type := reference[handle]("pair_type", f.Args[2])
 	pair_type, err := mpiTypeGetValueIndex(value_type, index_type)
 	putDatatype(to_pair_type, pair_type)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_set_name
-func hb_Type_set_name(c_datatype uintptr, c_type_name uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_set_name", caller: caller}
-	defer call.leave(&code)
+func callTypeSetName(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	type_name := asString("type_name", c_type_name)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiTypeSetName(datatype, type_name))
+	datatype := asDatatype("datatype", f.Args[0])
+	type_name := asString("type_name", f.Args[1])
+	return mpiTypeSetName(datatype, type_name)
 }
 
-//export hb_Type_get_name
-func hb_Type_get_name(c_datatype uintptr, c_type_name uintptr, c_resultlen uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_name", caller: caller}
-	defer call.leave(&code)
+func callTypeGetName(f *crossing.Frame) error {
 	needRunning()
-	datatype := orNull(asDatatype, "datatype", c_datatype, MPI_DATATYPE_NULL)
-	to_type_name := reference[byte]("type_name", c_type_name)
-	to_resultlen := reference[int32]("resultlen", c_resultlen)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := orNull(asDatatype, "datatype", f.Args[0], MPI_DATATYPE_NULL)
+	to_type_name := reference[byte]("type_name", f.Args[1])
+	to_resultlen := reference[int32]("resultlen", f.Args[2])
 	type_name, err := mpiTypeGetName(datatype)
 	putInt(to_resultlen, putString(to_type_name, MPI_MAX_OBJECT_NAME, type_name))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Get_address
-func hb_Get_address(c_location uintptr, c_address uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_address", caller: caller}
-	defer call.leave(&code)
-	location := c_location
-	to_address := reference[int64]("address", c_address)
+func callGetAddress(f *crossing.Frame) error {
+	location := f.Args[0]
+	to_address := reference[int64]("address", f.Args[1])
 	theAddress, err := mpiGetAddress(location)
 	putInt(to_address, theAddress)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Pack
-func hb_Pack(c_inbuf uintptr, c_incount int32, c_datatype uintptr, c_outbuf uintptr, c_outsize int32, c_position uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pack", caller: caller}
-	defer call.leave(&code)
+func callPack(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	inbuf := asData("inbuf incount datatype", c_inbuf, int(c_incount), c_datatype)
-	outbuf := asBytes("outbuf outsize", c_outbuf, int(c_outsize))
-	to_position := reference[int32]("position", c_position)
+	comm := asComm("comm", f.Args[6])
+	inbuf := asData("inbuf incount datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	outbuf := asBytes("outbuf outsize", f.Args[3], int(int32(f.Args[4])))
+	to_position := reference[int32]("position", f.Args[5])
 	position := asCount("position", int(*to_position))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(inbuf))
-	}
 	position, err := mpiPack(inbuf, outbuf, position, comm)
 	putCount(to_position, position)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Pack_c
-func hb_Pack_c(c_inbuf uintptr, c_incount int64, c_datatype uintptr, c_outbuf uintptr, c_outsize int64, c_position uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pack_c", caller: caller}
-	defer call.leave(&code)
+func detailsPack(f *crossing.Frame) (peer, tag, bytes int) {
+	inbuf := asData("inbuf incount datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return -1, -1, bytesIn(inbuf)
+}
+
+func callPackC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	inbuf := asData("inbuf incount datatype", c_inbuf, int(c_incount), c_datatype)
-	outbuf := asBytes("outbuf outsize", c_outbuf, int(c_outsize))
-	to_position := reference[int64]("position", c_position)
+	comm := asComm("comm", f.Args[6])
+	inbuf := asData("inbuf incount datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	outbuf := asBytes("outbuf outsize", f.Args[3], int(int64(f.Args[4])))
+	to_position := reference[int64]("position", f.Args[5])
 	position := asCount("position", int(*to_position))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(inbuf))
-	}
 	position, err := mpiPack(inbuf, outbuf, position, comm)
 	putCount(to_position, position)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Unpack
-func hb_Unpack(c_inbuf uintptr, c_insize int32, c_position uintptr, c_outbuf uintptr, c_outcount int32, c_datatype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Unpack", caller: caller}
-	defer call.leave(&code)
+func detailsPackC(f *crossing.Frame) (peer, tag, bytes int) {
+	inbuf := asData("inbuf incount datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return -1, -1, bytesIn(inbuf)
+}
+
+func callUnpack(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	inbuf := asBytes("inbuf insize", c_inbuf, int(c_insize))
-	to_position := reference[int32]("position", c_position)
+	comm := asComm("comm", f.Args[6])
+	inbuf := asBytes("inbuf insize", f.Args[0], int(int32(f.Args[1])))
+	to_position := reference[int32]("position", f.Args[2])
 	position := asCount("position", int(*to_position))
-	outbuf := asData("outbuf outcount datatype", c_outbuf, int(c_outcount), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(outbuf))
-	}
+	outbuf := asData("outbuf outcount datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	position, err := mpiUnpack(inbuf, position, outbuf, comm)
 	putCount(to_position, position)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Unpack_c
-func hb_Unpack_c(c_inbuf uintptr, c_insize int64, c_position uintptr, c_outbuf uintptr, c_outcount int64, c_datatype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Unpack_c", caller: caller}
-	defer call.leave(&code)
+func detailsUnpack(f *crossing.Frame) (peer, tag, bytes int) {
+	outbuf := asData("outbuf outcount datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(outbuf)
+}
+
+func callUnpackC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	inbuf := asBytes("inbuf insize", c_inbuf, int(c_insize))
-	to_position := reference[int64]("position", c_position)
+	comm := asComm("comm", f.Args[6])
+	inbuf := asBytes("inbuf insize", f.Args[0], int(int64(f.Args[1])))
+	to_position := reference[int64]("position", f.Args[2])
 	position := asCount("position", int(*to_position))
-	outbuf := asData("outbuf outcount datatype", c_outbuf, int(c_outcount), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(outbuf))
-	}
+	outbuf := asData("outbuf outcount datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	position, err := mpiUnpack(inbuf, position, outbuf, comm)
 	putCount(to_position, position)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Pack_size
-func hb_Pack_size(c_incount int32, c_datatype uintptr, c_comm uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pack_size", caller: caller}
-	defer call.leave(&code)
+func detailsUnpackC(f *crossing.Frame) (peer, tag, bytes int) {
+	outbuf := asData("outbuf outcount datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	return -1, -1, bytesIn(outbuf)
+}
+
+func callPackSize(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	incount := asCount("incount", int(c_incount))
-	datatype := asDatatype("datatype", c_datatype)
-	to_size := reference[int32]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[2])
+	incount := asCount("incount", int(int32(f.Args[0])))
+	datatype := asDatatype("datatype", f.Args[1])
+	to_size := reference[int32]("size", f.Args[3])
 	size, err := mpiPackSize(incount, datatype, comm)
 	putCount(to_size, size)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Pack_size_c
-func hb_Pack_size_c(c_incount int64, c_datatype uintptr, c_comm uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pack_size_c", caller: caller}
-	defer call.leave(&code)
+func callPackSizeC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	incount := asCount("incount", int(c_incount))
-	datatype := asDatatype("datatype", c_datatype)
-	to_size := reference[int64]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[2])
+	incount := asCount("incount", int(int64(f.Args[0])))
+	datatype := asDatatype("datatype", f.Args[1])
+	to_size := reference[int64]("size", f.Args[3])
 	size, err := mpiPackSize(incount, datatype, comm)
 	putCount(to_size, size)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Pack_external
-func hb_Pack_external(c_datarep uintptr, c_inbuf uintptr, c_incount int32, c_datatype uintptr, c_outbuf uintptr, c_outsize int64, c_position uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pack_external", caller: caller}
-	defer call.leave(&code)
+func callPackExternal(f *crossing.Frame) error {
 	needRunning()
-	datarep := asString("datarep", c_datarep)
-	inbuf := asData("inbuf incount datatype", c_inbuf, int(c_incount), c_datatype)
-	outbuf := asBytes("outbuf outsize", c_outbuf, int(c_outsize))
-	to_position := reference[int64]("position", c_position)
+	datarep := asString("datarep", f.Args[0])
+	inbuf := asData("inbuf incount datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	outbuf := asBytes("outbuf outsize", f.Args[4], int(int64(f.Args[5])))
+	to_position := reference[int64]("position", f.Args[6])
 	position := int(*to_position)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(inbuf))
-	}
 	position, err := mpiPackExternal(datarep, inbuf, outbuf, position)
 	putInt(to_position, position)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Pack_external_c
-func hb_Pack_external_c(c_datarep uintptr, c_inbuf uintptr, c_incount int64, c_datatype uintptr, c_outbuf uintptr, c_outsize int64, c_position uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pack_external_c", caller: caller}
-	defer call.leave(&code)
+func detailsPackExternal(f *crossing.Frame) (peer, tag, bytes int) {
+	inbuf := asData("inbuf incount datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(inbuf)
+}
+
+func callPackExternalC(f *crossing.Frame) error {
 	needRunning()
-	datarep := asString("datarep", c_datarep)
-	inbuf := asData("inbuf incount datatype", c_inbuf, int(c_incount), c_datatype)
-	outbuf := asBytes("outbuf outsize", c_outbuf, int(c_outsize))
-	to_position := reference[int64]("position", c_position)
+	datarep := asString("datarep", f.Args[0])
+	inbuf := asData("inbuf incount datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	outbuf := asBytes("outbuf outsize", f.Args[4], int(int64(f.Args[5])))
+	to_position := reference[int64]("position", f.Args[6])
 	position := int(*to_position)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(inbuf))
-	}
 	position, err := mpiPackExternal(datarep, inbuf, outbuf, position)
 	putInt(to_position, position)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Unpack_external
-func hb_Unpack_external(c_datarep uintptr, c_inbuf uintptr, c_insize int64, c_position uintptr, c_outbuf uintptr, c_outcount int32, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Unpack_external", caller: caller}
-	defer call.leave(&code)
+func detailsPackExternalC(f *crossing.Frame) (peer, tag, bytes int) {
+	inbuf := asData("inbuf incount datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(inbuf)
+}
+
+func callUnpackExternal(f *crossing.Frame) error {
 	needRunning()
-	datarep := asString("datarep", c_datarep)
-	inbuf := asBytes("inbuf insize", c_inbuf, int(c_insize))
-	to_position := reference[int64]("position", c_position)
+	datarep := asString("datarep", f.Args[0])
+	inbuf := asBytes("inbuf insize", f.Args[1], int(int64(f.Args[2])))
+	to_position := reference[int64]("position", f.Args[3])
 	position := int(*to_position)
-	outbuf := asData("outbuf outcount datatype", c_outbuf, int(c_outcount), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(outbuf))
-	}
+	outbuf := asData("outbuf outcount datatype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
 	position, err := mpiUnpackExternal(datarep, inbuf, position, outbuf)
 	putInt(to_position, position)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Unpack_external_c
-func hb_Unpack_external_c(c_datarep uintptr, c_inbuf uintptr, c_insize int64, c_position uintptr, c_outbuf uintptr, c_outcount int64, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Unpack_external_c", caller: caller}
-	defer call.leave(&code)
+func detailsUnpackExternal(f *crossing.Frame) (peer, tag, bytes int) {
+	outbuf := asData("outbuf outcount datatype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	return -1, -1, bytesIn(outbuf)
+}
+
+func callUnpackExternalC(f *crossing.Frame) error {
 	needRunning()
-	datarep := asString("datarep", c_datarep)
-	inbuf := asBytes("inbuf insize", c_inbuf, int(c_insize))
-	to_position := reference[int64]("position", c_position)
+	datarep := asString("datarep", f.Args[0])
+	inbuf := asBytes("inbuf insize", f.Args[1], int(int64(f.Args[2])))
+	to_position := reference[int64]("position", f.Args[3])
 	position := int(*to_position)
-	outbuf := asData("outbuf outcount datatype", c_outbuf, int(c_outcount), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(outbuf))
-	}
+	outbuf := asData("outbuf outcount datatype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
 	position, err := mpiUnpackExternal(datarep, inbuf, position, outbuf)
 	putInt(to_position, position)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Pack_external_size
-func hb_Pack_external_size(c_datarep uintptr, c_incount int32, c_datatype uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pack_external_size", caller: caller}
-	defer call.leave(&code)
+func detailsUnpackExternalC(f *crossing.Frame) (peer, tag, bytes int) {
+	outbuf := asData("outbuf outcount datatype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+	return -1, -1, bytesIn(outbuf)
+}
+
+func callPackExternalSize(f *crossing.Frame) error {
 	needRunning()
-	datarep := asString("datarep", c_datarep)
-	incount := asCount("incount", int(c_incount))
-	datatype := asDatatype("datatype", c_datatype)
-	to_size := reference[int64]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datarep := asString("datarep", f.Args[0])
+	incount := asCount("incount", int(int32(f.Args[1])))
+	datatype := asDatatype("datatype", f.Args[2])
+	to_size := reference[int64]("size", f.Args[3])
 	size, err := mpiPackExternalSize(datarep, incount, datatype)
 	putInt(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Pack_external_size_c
-func hb_Pack_external_size_c(c_datarep uintptr, c_incount int64, c_datatype uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pack_external_size_c", caller: caller}
-	defer call.leave(&code)
+func callPackExternalSizeC(f *crossing.Frame) error {
 	needRunning()
-	datarep := asString("datarep", c_datarep)
-	incount := asCount("incount", int(c_incount))
-	datatype := asDatatype("datatype", c_datatype)
-	to_size := reference[int64]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datarep := asString("datarep", f.Args[0])
+	incount := asCount("incount", int(int64(f.Args[1])))
+	datatype := asDatatype("datatype", f.Args[2])
+	to_size := reference[int64]("size", f.Args[3])
 	size, err := mpiPackExternalSize(datarep, incount, datatype)
 	putInt(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_f90_integer
-func hb_Type_create_f90_integer(c_r int32, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_f90_integer", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateF90Integer(f *crossing.Frame) error {
 	needRunning()
-	r := int(c_r)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	r := int(int32(f.Args[0]))
+	to_newtype := reference[handle]("newtype", f.Args[1])
 	newtype, err := mpiTypeCreateF90Integer(r)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_f90_real
-func hb_Type_create_f90_real(c_p int32, c_r int32, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_f90_real", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateF90Real(f *crossing.Frame) error {
 	needRunning()
-	p := int(c_p)
-	r := int(c_r)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	p := int(int32(f.Args[0]))
+	r := int(int32(f.Args[1]))
+	to_newtype := reference[handle]("newtype", f.Args[2])
 	newtype, err := mpiTypeCreateF90Real(p, r)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_create_f90_complex
-func hb_Type_create_f90_complex(c_p int32, c_r int32, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_create_f90_complex", caller: caller}
-	defer call.leave(&code)
+func callTypeCreateF90Complex(f *crossing.Frame) error {
 	needRunning()
-	p := int(c_p)
-	r := int(c_r)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	p := int(int32(f.Args[0]))
+	r := int(int32(f.Args[1]))
+	to_newtype := reference[handle]("newtype", f.Args[2])
 	newtype, err := mpiTypeCreateF90Complex(p, r)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_envelope
-func hb_Type_get_envelope(c_datatype uintptr, c_num_integers uintptr, c_num_addresses uintptr, c_num_datatypes uintptr, c_combiner uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_envelope", caller: caller}
-	defer call.leave(&code)
+func callTypeGetEnvelope(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_num_integers := reference[int32]("num_integers", c_num_integers)
-	to_num_addresses := reference[int32]("num_addresses", c_num_addresses)
-	to_num_datatypes := reference[int32]("num_datatypes", c_num_datatypes)
-	to_combiner := reference[int32]("combiner", c_combiner)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_num_integers := reference[int32]("num_integers", f.Args[1])
+	to_num_addresses := reference[int32]("num_addresses", f.Args[2])
+	to_num_datatypes := reference[int32]("num_datatypes", f.Args[3])
+	to_combiner := reference[int32]("combiner", f.Args[4])
 	num_integers, num_addresses, num_datatypes, combiner, err := mpiTypeGetEnvelope(datatype)
 	putInt(to_num_integers, num_integers)
 	putInt(to_num_addresses, num_addresses)
 	putInt(to_num_datatypes, num_datatypes)
 	putInt(to_combiner, combiner)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_envelope_c
-func hb_Type_get_envelope_c(c_datatype uintptr, c_num_integers uintptr, c_num_addresses uintptr, c_num_large_counts uintptr, c_num_datatypes uintptr, c_combiner uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_envelope_c", caller: caller}
-	defer call.leave(&code)
+func callTypeGetEnvelopeC(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_num_integers := reference[int64]("num_integers", c_num_integers)
-	to_num_addresses := reference[int64]("num_addresses", c_num_addresses)
-	to_num_large_counts := reference[int64]("num_large_counts", c_num_large_counts)
-	to_num_datatypes := reference[int64]("num_datatypes", c_num_datatypes)
-	to_combiner := reference[int32]("combiner", c_combiner)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_num_integers := reference[int64]("num_integers", f.Args[1])
+	to_num_addresses := reference[int64]("num_addresses", f.Args[2])
+	to_num_large_counts := reference[int64]("num_large_counts", f.Args[3])
+	to_num_datatypes := reference[int64]("num_datatypes", f.Args[4])
+	to_combiner := reference[int32]("combiner", f.Args[5])
 	num_integers, num_addresses, num_large_counts, num_datatypes, combiner, err := mpiTypeGetEnvelopeC(datatype)
 	putInt(to_num_integers, num_integers)
 	putInt(to_num_addresses, num_addresses)
 	putInt(to_num_large_counts, num_large_counts)
 	putInt(to_num_datatypes, num_datatypes)
 	putInt(to_combiner, combiner)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_get_contents
-func hb_Type_get_contents(c_datatype uintptr, c_max_integers int32, c_max_addresses int32, c_max_datatypes int32, c_array_of_integers uintptr, c_array_of_addresses uintptr, c_array_of_datatypes uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_contents", caller: caller}
-	defer call.leave(&code)
+func callTypeGetContents(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	max_integers := asLength("max_integers", int(c_max_integers))
-	max_addresses := asLength("max_addresses", int(c_max_addresses))
-	max_datatypes := asLength("max_datatypes", int(c_max_datatypes))
-	array_of_integers := view[int32]("array_of_integers", c_array_of_integers, max_integers)
-	array_of_addresses := view[int64]("array_of_addresses", c_array_of_addresses, max_addresses)
-	array_of_datatypes := view[handle]("array_of_datatypes", c_array_of_datatypes, max_datatypes)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiTypeGetContents(datatype, array_of_integers, array_of_addresses, array_of_datatypes))
+	datatype := asDatatype("datatype", f.Args[0])
+	max_integers := asLength("max_integers", int(int32(f.Args[1])))
+	max_addresses := asLength("max_addresses", int(int32(f.Args[2])))
+	max_datatypes := asLength("max_datatypes", int(int32(f.Args[3])))
+	array_of_integers := view[int32]("array_of_integers", f.Args[4], max_integers)
+	array_of_addresses := view[int64]("array_of_addresses", f.Args[5], max_addresses)
+	array_of_datatypes := view[handle]("array_of_datatypes", f.Args[6], max_datatypes)
+	return mpiTypeGetContents(datatype, array_of_integers, array_of_addresses, array_of_datatypes)
 }
 
-//export hb_Type_get_contents_c
-func hb_Type_get_contents_c(c_datatype uintptr, c_max_integers int64, c_max_addresses int64, c_max_large_counts int64, c_max_datatypes int64, c_array_of_integers uintptr, c_array_of_addresses uintptr, c_array_of_large_counts uintptr, c_array_of_datatypes uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_get_contents_c", caller: caller}
-	defer call.leave(&code)
+func callTypeGetContentsC(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	max_integers := asBigcount("max_integers", int(c_max_integers))
-	max_addresses := asBigcount("max_addresses", int(c_max_addresses))
-	max_large_counts := asBigcount("max_large_counts", int(c_max_large_counts))
-	max_datatypes := asBigcount("max_datatypes", int(c_max_datatypes))
-	array_of_integers := view[int32]("array_of_integers", c_array_of_integers, max_integers)
-	array_of_addresses := view[int64]("array_of_addresses", c_array_of_addresses, max_addresses)
-	array_of_large_counts := view[int64]("array_of_large_counts", c_array_of_large_counts, max_large_counts)
-	array_of_datatypes := view[handle]("array_of_datatypes", c_array_of_datatypes, max_datatypes)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiTypeGetContentsC(datatype, array_of_integers, array_of_addresses, array_of_large_counts, array_of_datatypes))
+	datatype := asDatatype("datatype", f.Args[0])
+	max_integers := asBigcount("max_integers", int(int64(f.Args[1])))
+	max_addresses := asBigcount("max_addresses", int(int64(f.Args[2])))
+	max_large_counts := asBigcount("max_large_counts", int(int64(f.Args[3])))
+	max_datatypes := asBigcount("max_datatypes", int(int64(f.Args[4])))
+	array_of_integers := view[int32]("array_of_integers", f.Args[5], max_integers)
+	array_of_addresses := view[int64]("array_of_addresses", f.Args[6], max_addresses)
+	array_of_large_counts := view[int64]("array_of_large_counts", f.Args[7], max_large_counts)
+	array_of_datatypes := view[handle]("array_of_datatypes", f.Args[8], max_datatypes)
+	return mpiTypeGetContentsC(datatype, array_of_integers, array_of_addresses, array_of_large_counts, array_of_datatypes)
 }

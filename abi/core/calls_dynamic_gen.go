@@ -2,200 +2,140 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Comm_spawn
-func hb_Comm_spawn(c_command uintptr, c_argv uintptr, c_maxprocs int32, c_info uintptr, c_root int32, c_comm uintptr, c_intercomm uintptr, c_array_of_errcodes uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_spawn", caller: caller}
-	defer call.leave(&code)
+func callCommSpawn(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	command := c_command
-	argv := c_argv
-	maxprocs := int(c_maxprocs)
-	info := c_info
-	root := int(c_root)
-	to_intercomm := reference[handle]("intercomm", c_intercomm)
-	array_of_errcodes := c_array_of_errcodes
-	if recorder != nil {
-		call.record(root, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[5])
+	command := f.Args[0]
+	argv := f.Args[1]
+	maxprocs := int(int32(f.Args[2]))
+	info := f.Args[3]
+	root := int(int32(f.Args[4]))
+	to_intercomm := reference[handle]("intercomm", f.Args[6])
+	array_of_errcodes := f.Args[7]
 	intercomm, err := mpiCommSpawn(command, argv, maxprocs, info, root, comm, array_of_errcodes)
 	putComm(to_intercomm, intercomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_spawn_multiple
-func hb_Comm_spawn_multiple(c_count int32, c_array_of_commands uintptr, c_array_of_argv uintptr, c_array_of_maxprocs uintptr, c_array_of_info uintptr, c_root int32, c_comm uintptr, c_intercomm uintptr, c_array_of_errcodes uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_spawn_multiple", caller: caller}
-	defer call.leave(&code)
+func detailsCommSpawn(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[4])), -1, bytesIn()
+}
+
+func callCommSpawnMultiple(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	count := int(c_count)
-	array_of_commands := c_array_of_commands
-	array_of_argv := c_array_of_argv
-	array_of_maxprocs := c_array_of_maxprocs
-	array_of_info := c_array_of_info
-	root := int(c_root)
-	to_intercomm := reference[handle]("intercomm", c_intercomm)
-	array_of_errcodes := c_array_of_errcodes
-	if recorder != nil {
-		call.record(root, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	count := int(int32(f.Args[0]))
+	array_of_commands := f.Args[1]
+	array_of_argv := f.Args[2]
+	array_of_maxprocs := f.Args[3]
+	array_of_info := f.Args[4]
+	root := int(int32(f.Args[5]))
+	to_intercomm := reference[handle]("intercomm", f.Args[7])
+	array_of_errcodes := f.Args[8]
 	intercomm, err := mpiCommSpawnMultiple(count, array_of_commands, array_of_argv, array_of_maxprocs, array_of_info, root, comm, array_of_errcodes)
 	putComm(to_intercomm, intercomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_get_parent
-func hb_Comm_get_parent(c_parent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_get_parent", caller: caller}
-	defer call.leave(&code)
+func detailsCommSpawnMultiple(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[5])), -1, bytesIn()
+}
+
+func callCommGetParent(f *crossing.Frame) error {
 	needRunning()
-	to_parent := reference[handle]("parent", c_parent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	to_parent := reference[handle]("parent", f.Args[0])
 	parent, err := mpiCommGetParent()
 	putComm(to_parent, parent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Open_port
-func hb_Open_port(c_info uintptr, c_port_name uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Open_port", caller: caller}
-	defer call.leave(&code)
+func callOpenPort(f *crossing.Frame) error {
 	needRunning()
-	info := asInfo("info", c_info)
-	to_port_name := reference[byte]("port_name", c_port_name)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	info := asInfo("info", f.Args[0])
+	to_port_name := reference[byte]("port_name", f.Args[1])
 	port_name, err := mpiOpenPort(info)
 	putString(to_port_name, MPI_MAX_PORT_NAME, port_name)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Close_port
-func hb_Close_port(c_port_name uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Close_port", caller: caller}
-	defer call.leave(&code)
+func callClosePort(f *crossing.Frame) error {
 	needRunning()
-	port_name := asString("port_name", c_port_name)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiClosePort(port_name))
+	port_name := asString("port_name", f.Args[0])
+	return mpiClosePort(port_name)
 }
 
-//export hb_Comm_accept
-func hb_Comm_accept(c_port_name uintptr, c_info uintptr, c_root int32, c_comm uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_accept", caller: caller}
-	defer call.leave(&code)
+func callCommAccept(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	port_name := c_port_name
-	info := c_info
-	root := int(c_root)
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(root, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[3])
+	port_name := f.Args[0]
+	info := f.Args[1]
+	root := int(int32(f.Args[2]))
+	to_newcomm := reference[handle]("newcomm", f.Args[4])
 	newcomm, err := mpiCommAccept(port_name, info, root, comm)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_connect
-func hb_Comm_connect(c_port_name uintptr, c_info uintptr, c_root int32, c_comm uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_connect", caller: caller}
-	defer call.leave(&code)
+func detailsCommAccept(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[2])), -1, bytesIn()
+}
+
+func callCommConnect(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	port_name := c_port_name
-	info := c_info
-	root := int(c_root)
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(root, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[3])
+	port_name := f.Args[0]
+	info := f.Args[1]
+	root := int(int32(f.Args[2]))
+	to_newcomm := reference[handle]("newcomm", f.Args[4])
 	newcomm, err := mpiCommConnect(port_name, info, root, comm)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_disconnect
-func hb_Comm_disconnect(c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_disconnect", caller: caller}
-	defer call.leave(&code)
-	call.target = onComm(*optional[handle](c_comm))
-	needRunning()
-	comm := reference[handle]("comm", c_comm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommDisconnect(comm))
+func detailsCommConnect(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[2])), -1, bytesIn()
 }
 
-//export hb_Comm_join
-func hb_Comm_join(c_fd int32, c_intercomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_join", caller: caller}
-	defer call.leave(&code)
+func callCommDisconnect(f *crossing.Frame) error {
+	target := subject{onComm, 0, true}.target(f)
 	needRunning()
-	fd := int(c_fd)
-	to_intercomm := reference[handle]("intercomm", c_intercomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := reference[handle]("comm", f.Args[0])
+	return failedOn(target, mpiCommDisconnect(comm))
+}
+
+func callCommJoin(f *crossing.Frame) error {
+	needRunning()
+	fd := int(int32(f.Args[0]))
+	to_intercomm := reference[handle]("intercomm", f.Args[1])
 	intercomm, err := mpiCommJoin(fd)
 	putComm(to_intercomm, intercomm)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Publish_name
-func hb_Publish_name(c_service_name uintptr, c_info uintptr, c_port_name uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Publish_name", caller: caller}
-	defer call.leave(&code)
+func callPublishName(f *crossing.Frame) error {
 	needRunning()
-	service_name := asString("service_name", c_service_name)
-	info := asInfo("info", c_info)
-	port_name := asString("port_name", c_port_name)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiPublishName(service_name, info, port_name))
+	service_name := asString("service_name", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	port_name := asString("port_name", f.Args[2])
+	return mpiPublishName(service_name, info, port_name)
 }
 
-//export hb_Unpublish_name
-func hb_Unpublish_name(c_service_name uintptr, c_info uintptr, c_port_name uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Unpublish_name", caller: caller}
-	defer call.leave(&code)
+func callUnpublishName(f *crossing.Frame) error {
 	needRunning()
-	service_name := asString("service_name", c_service_name)
-	info := asInfo("info", c_info)
-	port_name := asString("port_name", c_port_name)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiUnpublishName(service_name, info, port_name))
+	service_name := asString("service_name", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	port_name := asString("port_name", f.Args[2])
+	return mpiUnpublishName(service_name, info, port_name)
 }
 
-//export hb_Lookup_name
-func hb_Lookup_name(c_service_name uintptr, c_info uintptr, c_port_name uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Lookup_name", caller: caller}
-	defer call.leave(&code)
+func callLookupName(f *crossing.Frame) error {
 	needRunning()
-	service_name := asString("service_name", c_service_name)
-	info := asInfo("info", c_info)
-	to_port_name := reference[byte]("port_name", c_port_name)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	service_name := asString("service_name", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	to_port_name := reference[byte]("port_name", f.Args[2])
 	port_name, err := mpiLookupName(service_name, info)
 	putString(to_port_name, MPI_MAX_PORT_NAME, port_name)
-	return call.finish(err)
+	return err
 }

@@ -2,144 +2,122 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Init
-func hb_Init(caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Init", caller: caller}
-	defer call.leave(&code)
-	return call.finish(mpiInit())
+func callInit(f *crossing.Frame) error {
+	return mpiInit()
 }
 
-//export hb_Init_thread
-func hb_Init_thread(c_required int32, c_provided uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Init_thread", caller: caller}
-	defer call.leave(&code)
-	required := int(c_required)
-	to_provided := reference[int32]("provided", c_provided)
+func callInitThread(f *crossing.Frame) error {
+	required := int(int32(f.Args[0]))
+	to_provided := reference[int32]("provided", f.Args[1])
 	provided, err := mpiInitThread(required)
 	putInt(to_provided, provided)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Finalize
-func hb_Finalize(caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Finalize", caller: caller}
-	defer call.leave(&code)
+func callFinalize(f *crossing.Frame) error {
 	needRunning()
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFinalize())
+	return mpiFinalize()
 }
 
-//export hb_Abi_get_version
-func hb_Abi_get_version(c_abi_major uintptr, c_abi_minor uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Abi_get_version", caller: caller}
-	defer call.leave(&code)
-	to_abi_major := reference[int32]("abi_major", c_abi_major)
-	to_abi_minor := reference[int32]("abi_minor", c_abi_minor)
+func callInitialized(f *crossing.Frame) error {
+	reference[int32]("flag", f.Args[0])
+	return nil
+}
+
+func callFinalized(f *crossing.Frame) error {
+	reference[int32]("flag", f.Args[0])
+	return nil
+}
+
+func callQueryThread(f *crossing.Frame) error {
+	reference[int32]("provided", f.Args[0])
+	return nil
+}
+
+func callIsThreadMain(f *crossing.Frame) error {
+	reference[int32]("flag", f.Args[0])
+	return nil
+}
+
+func callGetVersion(f *crossing.Frame) error {
+	reference[int32]("version", f.Args[0])
+	reference[int32]("subversion", f.Args[1])
+	return nil
+}
+
+func callAbiGetVersion(f *crossing.Frame) error {
+	to_abi_major := reference[int32]("abi_major", f.Args[0])
+	to_abi_minor := reference[int32]("abi_minor", f.Args[1])
 	abi_major, abi_minor, err := mpiAbiGetVersion()
 	putInt(to_abi_major, abi_major)
 	putInt(to_abi_minor, abi_minor)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Abi_get_info
-func hb_Abi_get_info(c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Abi_get_info", caller: caller}
-	defer call.leave(&code)
-	to_info := reference[handle]("info", c_info)
+func callAbiGetInfo(f *crossing.Frame) error {
+	to_info := reference[handle]("info", f.Args[0])
 	info, err := mpiAbiGetInfo()
 	putInfo(to_info, info)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Abi_get_fortran_info
-func hb_Abi_get_fortran_info(c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Abi_get_fortran_info", caller: caller}
-	defer call.leave(&code)
-	to_info := reference[handle]("info", c_info)
+func callAbiGetFortranInfo(f *crossing.Frame) error {
+	to_info := reference[handle]("info", f.Args[0])
 	info, err := mpiAbiGetFortranInfo()
 	putInfo(to_info, info)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Abi_set_fortran_info
-func hb_Abi_set_fortran_info(c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Abi_set_fortran_info", caller: caller}
-	defer call.leave(&code)
-	info := asInfo("info", c_info)
-	return call.finish(mpiAbiSetFortranInfo(info))
+func callAbiSetFortranInfo(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	return mpiAbiSetFortranInfo(info)
 }
 
-//export hb_Abi_get_fortran_booleans
-func hb_Abi_get_fortran_booleans(c_logical_size int32, c_logical_true uintptr, c_logical_false uintptr, c_is_set uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Abi_get_fortran_booleans", caller: caller}
-	defer call.leave(&code)
-	logical_size := int(c_logical_size)
-	logical_true := c_logical_true
-	logical_false := c_logical_false
-	to_is_set := reference[int32]("is_set", c_is_set)
+func callAbiGetFortranBooleans(f *crossing.Frame) error {
+	logical_size := int(int32(f.Args[0]))
+	logical_true := f.Args[1]
+	logical_false := f.Args[2]
+	to_is_set := reference[int32]("is_set", f.Args[3])
 	is_set, err := mpiAbiGetFortranBooleans(logical_size, logical_true, logical_false)
 	putBool(to_is_set, is_set)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Abi_set_fortran_booleans
-func hb_Abi_set_fortran_booleans(c_logical_size int32, c_logical_true uintptr, c_logical_false uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Abi_set_fortran_booleans", caller: caller}
-	defer call.leave(&code)
-	logical_size := int(c_logical_size)
-	logical_true := c_logical_true
-	logical_false := c_logical_false
-	return call.finish(mpiAbiSetFortranBooleans(logical_size, logical_true, logical_false))
+func callAbiSetFortranBooleans(f *crossing.Frame) error {
+	logical_size := int(int32(f.Args[0]))
+	logical_true := f.Args[1]
+	logical_false := f.Args[2]
+	return mpiAbiSetFortranBooleans(logical_size, logical_true, logical_false)
 }
 
-//export hb_Get_library_version
-func hb_Get_library_version(c_version uintptr, c_resultlen uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_library_version", caller: caller}
-	defer call.leave(&code)
-	to_version := reference[byte]("version", c_version)
-	to_resultlen := reference[int32]("resultlen", c_resultlen)
+func callGetLibraryVersion(f *crossing.Frame) error {
+	to_version := reference[byte]("version", f.Args[0])
+	to_resultlen := reference[int32]("resultlen", f.Args[1])
 	version, err := mpiGetLibraryVersion()
 	putInt(to_resultlen, putString(to_version, MPI_MAX_LIBRARY_VERSION_STRING, version))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Get_processor_name
-func hb_Get_processor_name(c_name uintptr, c_resultlen uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_processor_name", caller: caller}
-	defer call.leave(&code)
-	to_name := reference[byte]("name", c_name)
-	to_resultlen := reference[int32]("resultlen", c_resultlen)
+func callGetProcessorName(f *crossing.Frame) error {
+	to_name := reference[byte]("name", f.Args[0])
+	to_resultlen := reference[int32]("resultlen", f.Args[1])
 	name, err := mpiGetProcessorName()
 	putInt(to_resultlen, putString(to_name, MPI_MAX_PROCESSOR_NAME, name))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Alloc_mem
-func hb_Alloc_mem(c_size int64, c_info uintptr, c_baseptr uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Alloc_mem", caller: caller}
-	defer call.leave(&code)
+func callAllocMem(f *crossing.Frame) error {
 	needRunning()
-	size := int(c_size)
-	info := asInfo("info", c_info)
-	baseptr := reference[address]("baseptr", c_baseptr)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiAllocMem(size, info, baseptr))
+	size := int(int64(f.Args[0]))
+	info := asInfo("info", f.Args[1])
+	baseptr := reference[address]("baseptr", f.Args[2])
+	return mpiAllocMem(size, info, baseptr)
 }
 
-//export hb_Free_mem
-func hb_Free_mem(c_base uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Free_mem", caller: caller}
-	defer call.leave(&code)
+func callFreeMem(f *crossing.Frame) error {
 	needRunning()
-	base := c_base
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFreeMem(base))
+	base := f.Args[0]
+	return mpiFreeMem(base)
 }

@@ -2,148 +2,94 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Comm_create_errhandler
-func hb_Comm_create_errhandler(c_comm_errhandler_fn uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_create_errhandler", caller: caller}
-	defer call.leave(&code)
+func callCommCreateErrhandler(f *crossing.Frame) error {
 	needRunning()
-	comm_errhandler_fn := asCallback("comm_errhandler_fn", c_comm_errhandler_fn, false)
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm_errhandler_fn := asCallback("comm_errhandler_fn", f.Args[0], false)
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiCommCreateErrhandler(comm_errhandler_fn)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Comm_set_errhandler
-func hb_Comm_set_errhandler(c_comm uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_set_errhandler", caller: caller}
-	defer call.leave(&code)
+func callCommSetErrhandler(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	errhandler := asErrhandler("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommSetErrhandler(comm, errhandler))
+	comm := asComm("comm", f.Args[0])
+	errhandler := asErrhandler("errhandler", f.Args[1])
+	return failedOnComm(comm, mpiCommSetErrhandler(comm, errhandler))
 }
 
-//export hb_Comm_get_errhandler
-func hb_Comm_get_errhandler(c_comm uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_get_errhandler", caller: caller}
-	defer call.leave(&code)
+func callCommGetErrhandler(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiCommGetErrhandler(comm)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_call_errhandler
-func hb_Comm_call_errhandler(c_comm uintptr, c_errorcode int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_call_errhandler", caller: caller}
-	defer call.leave(&code)
+func callCommCallErrhandler(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	errorcode := int(c_errorcode)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommCallErrhandler(comm, errorcode))
+	comm := asComm("comm", f.Args[0])
+	errorcode := int(int32(f.Args[1]))
+	return failedOnComm(comm, mpiCommCallErrhandler(comm, errorcode))
 }
 
-//export hb_Errhandler_free
-func hb_Errhandler_free(c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Errhandler_free", caller: caller}
-	defer call.leave(&code)
-	errhandler := reference[handle]("errhandler", c_errhandler)
-	return call.finish(mpiErrhandlerFree(errhandler))
+func callErrhandlerFree(f *crossing.Frame) error {
+	errhandler := reference[handle]("errhandler", f.Args[0])
+	return mpiErrhandlerFree(errhandler)
 }
 
-//export hb_Error_class
-func hb_Error_class(c_errorcode int32, c_errorclass uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Error_class", caller: caller}
-	defer call.leave(&code)
-	errorcode := int(c_errorcode)
-	to_errorclass := reference[int32]("errorclass", c_errorclass)
+func callErrorClass(f *crossing.Frame) error {
+	errorcode := int(int32(f.Args[0]))
+	to_errorclass := reference[int32]("errorclass", f.Args[1])
 	errorclass, err := mpiErrorClass(errorcode)
 	putInt(to_errorclass, errorclass)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Error_string
-func hb_Error_string(c_errorcode int32, c_string uintptr, c_resultlen uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Error_string", caller: caller}
-	defer call.leave(&code)
-	errorcode := int(c_errorcode)
-	to_string := reference[byte]("string", c_string)
-	to_resultlen := reference[int32]("resultlen", c_resultlen)
+func callErrorString(f *crossing.Frame) error {
+	errorcode := int(int32(f.Args[0]))
+	to_string := reference[byte]("string", f.Args[1])
+	to_resultlen := reference[int32]("resultlen", f.Args[2])
 	theString, err := mpiErrorString(errorcode)
 	putInt(to_resultlen, putString(to_string, MPI_MAX_ERROR_STRING, theString))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Add_error_class
-func hb_Add_error_class(c_errorclass uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Add_error_class", caller: caller}
-	defer call.leave(&code)
-	to_errorclass := reference[int32]("errorclass", c_errorclass)
+func callAddErrorClass(f *crossing.Frame) error {
+	to_errorclass := reference[int32]("errorclass", f.Args[0])
 	errorclass, err := mpiAddErrorClass()
 	putInt(to_errorclass, errorclass)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Add_error_code
-func hb_Add_error_code(c_errorclass int32, c_errorcode uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Add_error_code", caller: caller}
-	defer call.leave(&code)
-	errorclass := int(c_errorclass)
-	to_errorcode := reference[int32]("errorcode", c_errorcode)
+func callAddErrorCode(f *crossing.Frame) error {
+	errorclass := int(int32(f.Args[0]))
+	to_errorcode := reference[int32]("errorcode", f.Args[1])
 	errorcode, err := mpiAddErrorCode(errorclass)
 	putInt(to_errorcode, errorcode)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Add_error_string
-func hb_Add_error_string(c_errorcode int32, c_string uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Add_error_string", caller: caller}
-	defer call.leave(&code)
-	errorcode := int(c_errorcode)
-	theString := asString("string", c_string)
-	return call.finish(mpiAddErrorString(errorcode, theString))
+func callAddErrorString(f *crossing.Frame) error {
+	errorcode := int(int32(f.Args[0]))
+	theString := asString("string", f.Args[1])
+	return mpiAddErrorString(errorcode, theString)
 }
 
-//export hb_Remove_error_class
-func hb_Remove_error_class(c_errorclass int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Remove_error_class", caller: caller}
-	defer call.leave(&code)
-	errorclass := int(c_errorclass)
-	return call.finish(mpiRemoveErrorClass(errorclass))
+func callRemoveErrorClass(f *crossing.Frame) error {
+	errorclass := int(int32(f.Args[0]))
+	return mpiRemoveErrorClass(errorclass)
 }
 
-//export hb_Remove_error_code
-func hb_Remove_error_code(c_errorcode int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Remove_error_code", caller: caller}
-	defer call.leave(&code)
-	errorcode := int(c_errorcode)
-	return call.finish(mpiRemoveErrorCode(errorcode))
+func callRemoveErrorCode(f *crossing.Frame) error {
+	errorcode := int(int32(f.Args[0]))
+	return mpiRemoveErrorCode(errorcode)
 }
 
-//export hb_Remove_error_string
-func hb_Remove_error_string(c_errorcode int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Remove_error_string", caller: caller}
-	defer call.leave(&code)
-	errorcode := int(c_errorcode)
-	return call.finish(mpiRemoveErrorString(errorcode))
+func callRemoveErrorString(f *crossing.Frame) error {
+	errorcode := int(int32(f.Args[0]))
+	return mpiRemoveErrorString(errorcode)
 }

@@ -2,388 +2,287 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_X_GPU_query_support
-func hb_X_GPU_query_support(c_gpu_type int32, c_is_supported uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPIX_GPU_query_support", caller: caller}
-	defer call.leave(&code)
-	gpu_type := int(c_gpu_type)
-	to_is_supported := reference[int32]("is_supported", c_is_supported)
+func callXGPUQuerySupport(f *crossing.Frame) error {
+	gpu_type := int(int32(f.Args[0]))
+	to_is_supported := reference[int32]("is_supported", f.Args[1])
 	is_supported, err := mpiXGPUQuerySupport(gpu_type)
 	putBool(to_is_supported, is_supported)
-	return call.finish(err)
+	return err
 }
 
-//export hb_X_Comm_revoke
-func hb_X_Comm_revoke(c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPIX_Comm_revoke", caller: caller}
-	defer call.leave(&code)
+func callXCommRevoke(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiXCommRevoke(comm))
+	comm := asComm("comm", f.Args[0])
+	return failedOnComm(comm, mpiXCommRevoke(comm))
 }
 
-//export hb_X_Comm_is_revoked
-func hb_X_Comm_is_revoked(c_comm uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPIX_Comm_is_revoked", caller: caller}
-	defer call.leave(&code)
+func callXCommIsRevoked(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_flag := reference[int32]("flag", f.Args[1])
 	flag, err := mpiXCommIsRevoked(comm)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_X_Comm_shrink
-func hb_X_Comm_shrink(c_comm uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPIX_Comm_shrink", caller: caller}
-	defer call.leave(&code)
+func callXCommShrink(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_newcomm := reference[handle]("newcomm", f.Args[1])
 	newcomm, err := mpiXCommShrink(comm)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_X_Comm_agree
-func hb_X_Comm_agree(c_comm uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPIX_Comm_agree", caller: caller}
-	defer call.leave(&code)
+func callXCommAgree(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	flag := c_flag
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiXCommAgree(comm, flag))
+	comm := asComm("comm", f.Args[0])
+	flag := f.Args[1]
+	return failedOnComm(comm, mpiXCommAgree(comm, flag))
 }
 
-//export hb_X_Comm_iagree
-func hb_X_Comm_iagree(c_comm uintptr, c_flag uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPIX_Comm_iagree", caller: caller}
-	defer call.leave(&code)
+func callXCommIagree(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	flag := c_flag
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	flag := f.Args[1]
+	to_request := reference[handle]("request", f.Args[2])
 	request, err := mpiXCommIagree(comm, flag)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_X_Comm_get_failed
-func hb_X_Comm_get_failed(c_comm uintptr, c_failedgroup uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPIX_Comm_get_failed", caller: caller}
-	defer call.leave(&code)
+func callXCommGetFailed(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_failedgroup := reference[handle]("failedgroup", c_failedgroup)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_failedgroup := reference[handle]("failedgroup", f.Args[1])
 	failedgroup, err := mpiXCommGetFailed(comm)
 	putGroup(to_failedgroup, failedgroup)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_X_Comm_ack_failed
-func hb_X_Comm_ack_failed(c_comm uintptr, c_num_to_ack int32, c_num_acked uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPIX_Comm_ack_failed", caller: caller}
-	defer call.leave(&code)
+func callXCommAckFailed(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	num_to_ack := int(c_num_to_ack)
-	to_num_acked := reference[int32]("num_acked", c_num_acked)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	num_to_ack := int(int32(f.Args[1]))
+	to_num_acked := reference[int32]("num_acked", f.Args[2])
 	num_acked, err := mpiXCommAckFailed(comm, num_to_ack)
 	putInt(to_num_acked, num_acked)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_X_Comm_failure_ack
-func hb_X_Comm_failure_ack(c_comm uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Comm_failure_ack", caller, onComm(c_comm))
+func callXCommFailureAck(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Comm_failure_get_acked
-func hb_X_Comm_failure_get_acked(c_comm uintptr, c_failedgroup uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_failedgroup) = MPI_GROUP_NULL
-	return unsupported("MPIX_Comm_failure_get_acked", caller, onComm(c_comm))
+func callXCommFailureGetAcked(f *crossing.Frame) error {
+	*optional[handle](f.Args[1]) = MPI_GROUP_NULL
+	return unsupported()
 }
 
-//export hb_X_Send_enqueue
-func hb_X_Send_enqueue(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Send_enqueue", caller, onComm(c_comm))
+func callXSendEnqueue(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Send_enqueue_c
-func hb_X_Send_enqueue_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Send_enqueue_c", caller, onComm(c_comm))
+func callXSendEnqueueC(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Recv_enqueue
-func hb_X_Recv_enqueue(c_buf uintptr, c_count int32, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Recv_enqueue", caller, onComm(c_comm))
+func callXRecvEnqueue(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Recv_enqueue_c
-func hb_X_Recv_enqueue_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Recv_enqueue_c", caller, onComm(c_comm))
+func callXRecvEnqueueC(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Isend_enqueue
-func hb_X_Isend_enqueue(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Isend_enqueue", caller, onComm(c_comm))
+func callXIsendEnqueue(f *crossing.Frame) error {
+	*optional[handle](f.Args[6]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Isend_enqueue_c
-func hb_X_Isend_enqueue_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Isend_enqueue_c", caller, onComm(c_comm))
+func callXIsendEnqueueC(f *crossing.Frame) error {
+	*optional[handle](f.Args[6]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Irecv_enqueue
-func hb_X_Irecv_enqueue(c_buf uintptr, c_count int32, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Irecv_enqueue", caller, onComm(c_comm))
+func callXIrecvEnqueue(f *crossing.Frame) error {
+	*optional[handle](f.Args[6]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Irecv_enqueue_c
-func hb_X_Irecv_enqueue_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Irecv_enqueue_c", caller, onComm(c_comm))
+func callXIrecvEnqueueC(f *crossing.Frame) error {
+	*optional[handle](f.Args[6]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Wait_enqueue
-func hb_X_Wait_enqueue(c_request uintptr, c_status uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Wait_enqueue", caller, nil)
+func callXWaitEnqueue(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Waitall_enqueue
-func hb_X_Waitall_enqueue(c_count int32, c_array_of_requests uintptr, c_array_of_statuses uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Waitall_enqueue", caller, nil)
+func callXWaitallEnqueue(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Allreduce_enqueue
-func hb_X_Allreduce_enqueue(c_sendbuf uintptr, c_recvbuf uintptr, c_count int32, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Allreduce_enqueue", caller, onComm(c_comm))
+func callXAllreduceEnqueue(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Allreduce_enqueue_c
-func hb_X_Allreduce_enqueue_c(c_sendbuf uintptr, c_recvbuf uintptr, c_count int64, c_datatype uintptr, c_op uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Allreduce_enqueue_c", caller, onComm(c_comm))
+func callXAllreduceEnqueueC(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Grequest_start
-func hb_X_Grequest_start(c_query_fn uintptr, c_free_fn uintptr, c_cancel_fn uintptr, c_poll_fn uintptr, c_wait_fn uintptr, c_extra_state uintptr, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Grequest_start", caller, nil)
+func callXGrequestStart(f *crossing.Frame) error {
+	*optional[handle](f.Args[6]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Grequest_class_create
-func hb_X_Grequest_class_create(c_query_fn uintptr, c_free_fn uintptr, c_cancel_fn uintptr, c_poll_fn uintptr, c_wait_fn uintptr, c_greq_class uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Grequest_class_create", caller, nil)
+func callXGrequestClassCreate(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Grequest_class_allocate
-func hb_X_Grequest_class_allocate(c_greq_class int32, c_extra_state uintptr, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Grequest_class_allocate", caller, nil)
+func callXGrequestClassAllocate(f *crossing.Frame) error {
+	*optional[handle](f.Args[2]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Type_iov_len
-func hb_X_Type_iov_len(c_datatype uintptr, c_max_iov_bytes int64, c_iov_len uintptr, c_actual_iov_bytes uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Type_iov_len", caller, nil)
+func callXTypeIovLen(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Type_iov
-func hb_X_Type_iov(c_datatype uintptr, c_iov_offset int64, c_iov uintptr, c_max_iov_len int64, c_actual_iov_len uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Type_iov", caller, nil)
+func callXTypeIov(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Stream_create
-func hb_X_Stream_create(c_info uintptr, c_stream uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Stream_create", caller, nil)
+func callXStreamCreate(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Stream_free
-func hb_X_Stream_free(c_stream uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Stream_free", caller, nil)
+func callXStreamFree(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Stream_comm_create
-func hb_X_Stream_comm_create(c_comm uintptr, c_stream int32, c_newcomm uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_newcomm) = MPI_COMM_NULL
-	return unsupported("MPIX_Stream_comm_create", caller, onComm(c_comm))
+func callXStreamCommCreate(f *crossing.Frame) error {
+	*optional[handle](f.Args[2]) = MPI_COMM_NULL
+	return unsupported()
 }
 
-//export hb_X_Stream_comm_create_multiplex
-func hb_X_Stream_comm_create_multiplex(c_comm uintptr, c_count int32, c_array_of_streams uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_newcomm) = MPI_COMM_NULL
-	return unsupported("MPIX_Stream_comm_create_multiplex", caller, onComm(c_comm))
+func callXStreamCommCreateMultiplex(f *crossing.Frame) error {
+	*optional[handle](f.Args[3]) = MPI_COMM_NULL
+	return unsupported()
 }
 
-//export hb_X_Comm_get_stream
-func hb_X_Comm_get_stream(c_comm uintptr, c_idx int32, c_stream uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Comm_get_stream", caller, onComm(c_comm))
+func callXCommGetStream(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Stream_send
-func hb_X_Stream_send(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_source_stream int32, c_dest_stream int32, caller uintptr) (code int32) {
-	return unsupported("MPIX_Stream_send", caller, onComm(c_comm))
+func callXStreamSend(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Stream_send_c
-func hb_X_Stream_send_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_source_stream int32, c_dest_stream int32, caller uintptr) (code int32) {
-	return unsupported("MPIX_Stream_send_c", caller, onComm(c_comm))
+func callXStreamSendC(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Stream_isend
-func hb_X_Stream_isend(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_source_stream int32, c_dest_stream int32, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Stream_isend", caller, onComm(c_comm))
+func callXStreamIsend(f *crossing.Frame) error {
+	*optional[handle](f.Args[8]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Stream_isend_c
-func hb_X_Stream_isend_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_source_stream int32, c_dest_stream int32, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Stream_isend_c", caller, onComm(c_comm))
+func callXStreamIsendC(f *crossing.Frame) error {
+	*optional[handle](f.Args[8]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Stream_recv
-func hb_X_Stream_recv(c_buf uintptr, c_count int32, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_source_stream int32, c_dest_stream int32, c_status uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Stream_recv", caller, onComm(c_comm))
+func callXStreamRecv(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Stream_recv_c
-func hb_X_Stream_recv_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_source_stream int32, c_dest_stream int32, c_status uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Stream_recv_c", caller, onComm(c_comm))
+func callXStreamRecvC(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Stream_irecv
-func hb_X_Stream_irecv(c_buf uintptr, c_count int32, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_source_stream int32, c_dest_stream int32, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Stream_irecv", caller, onComm(c_comm))
+func callXStreamIrecv(f *crossing.Frame) error {
+	*optional[handle](f.Args[8]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Stream_irecv_c
-func hb_X_Stream_irecv_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_source_stream int32, c_dest_stream int32, c_request uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_request) = MPI_REQUEST_NULL
-	return unsupported("MPIX_Stream_irecv_c", caller, onComm(c_comm))
+func callXStreamIrecvC(f *crossing.Frame) error {
+	*optional[handle](f.Args[8]) = MPI_REQUEST_NULL
+	return unsupported()
 }
 
-//export hb_X_Stream_progress
-func hb_X_Stream_progress(c_stream int32, caller uintptr) (code int32) {
-	return unsupported("MPIX_Stream_progress", caller, nil)
+func callXStreamProgress(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Start_progress_thread
-func hb_X_Start_progress_thread(c_stream int32, caller uintptr) (code int32) {
-	return unsupported("MPIX_Start_progress_thread", caller, nil)
+func callXStartProgressThread(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Stop_progress_thread
-func hb_X_Stop_progress_thread(c_stream int32, caller uintptr) (code int32) {
-	return unsupported("MPIX_Stop_progress_thread", caller, nil)
+func callXStopProgressThread(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Info_set_hex
-func hb_X_Info_set_hex(c_info uintptr, c_key uintptr, c_value uintptr, c_value_size int32, caller uintptr) (code int32) {
-	return unsupported("MPIX_Info_set_hex", caller, nil)
+func callXInfoSetHex(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Threadcomm_init
-func hb_X_Threadcomm_init(c_comm uintptr, c_num_threads int32, c_newcomm uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_newcomm) = MPI_COMM_NULL
-	return unsupported("MPIX_Threadcomm_init", caller, onComm(c_comm))
+func callXThreadcommInit(f *crossing.Frame) error {
+	*optional[handle](f.Args[2]) = MPI_COMM_NULL
+	return unsupported()
 }
 
-//export hb_X_Threadcomm_free
-func hb_X_Threadcomm_free(c_comm uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Threadcomm_free", caller, onComm(*optional[handle](c_comm)))
+func callXThreadcommFree(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Threadcomm_start
-func hb_X_Threadcomm_start(c_comm uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Threadcomm_start", caller, onComm(c_comm))
+func callXThreadcommStart(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Threadcomm_finish
-func hb_X_Threadcomm_finish(c_comm uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Threadcomm_finish", caller, onComm(c_comm))
+func callXThreadcommFinish(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Comm_test_threadcomm
-func hb_X_Comm_test_threadcomm(c_comm uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Comm_test_threadcomm", caller, onComm(c_comm))
+func callXCommTestThreadcomm(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Async_start
-func hb_X_Async_start(c_poll_fn uintptr, c_extra_state uintptr, c_stream int32, caller uintptr) (code int32) {
-	return unsupported("MPIX_Async_start", caller, nil)
+func callXAsyncStart(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Async_spawn
-func hb_X_Async_spawn(c_task uintptr, c_poll_fn uintptr, c_extra_state uintptr, c_stream int32, caller uintptr) (code int32) {
-	return unsupported("MPIX_Async_spawn", caller, nil)
+func callXAsyncSpawn(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Async_get_state
-func hb_X_Async_get_state(c_task uintptr, caller uintptr) (code int32) {
-	return unsupported("MPIX_Async_get_state", caller, nil)
+func callXAsyncGetState(f *crossing.Frame) error {
+	return unsupported()
 }
 
-//export hb_X_Op_create_x
-func hb_X_Op_create_x(c_user_fn uintptr, c_destructor_fn uintptr, c_commute int32, c_extra_state uintptr, c_op uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_op) = MPI_OP_NULL
-	return unsupported("MPIX_Op_create_x", caller, nil)
+func callXOpCreateX(f *crossing.Frame) error {
+	*optional[handle](f.Args[4]) = MPI_OP_NULL
+	return unsupported()
 }
 
-//export hb_X_Comm_create_errhandler_x
-func hb_X_Comm_create_errhandler_x(c_handler_fn uintptr, c_destructor_fn uintptr, c_extra_state uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_errhandler) = MPI_ERRHANDLER_NULL
-	return unsupported("MPIX_Comm_create_errhandler_x", caller, nil)
+func callXCommCreateErrhandlerX(f *crossing.Frame) error {
+	*optional[handle](f.Args[3]) = MPI_ERRHANDLER_NULL
+	return unsupported()
 }
 
-//export hb_X_File_create_errhandler_x
-func hb_X_File_create_errhandler_x(c_handler_fn uintptr, c_destructor_fn uintptr, c_extra_state uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_errhandler) = MPI_ERRHANDLER_NULL
-	return unsupported("MPIX_File_create_errhandler_x", caller, nil)
+func callXFileCreateErrhandlerX(f *crossing.Frame) error {
+	*optional[handle](f.Args[3]) = MPI_ERRHANDLER_NULL
+	return unsupported()
 }
 
-//export hb_X_Session_create_errhandler_x
-func hb_X_Session_create_errhandler_x(c_handler_fn uintptr, c_destructor_fn uintptr, c_extra_state uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_errhandler) = MPI_ERRHANDLER_NULL
-	return unsupported("MPIX_Session_create_errhandler_x", caller, nil)
+func callXSessionCreateErrhandlerX(f *crossing.Frame) error {
+	*optional[handle](f.Args[3]) = MPI_ERRHANDLER_NULL
+	return unsupported()
 }
 
-//export hb_X_Win_create_errhandler_x
-func hb_X_Win_create_errhandler_x(c_handler_fn uintptr, c_destructor_fn uintptr, c_extra_state uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	*optional[handle](c_errhandler) = MPI_ERRHANDLER_NULL
-	return unsupported("MPIX_Win_create_errhandler_x", caller, nil)
+func callXWinCreateErrhandlerX(f *crossing.Frame) error {
+	*optional[handle](f.Args[3]) = MPI_ERRHANDLER_NULL
+	return unsupported()
 }

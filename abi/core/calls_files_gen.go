@@ -2,1423 +2,1075 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_File_open
-func hb_File_open(c_comm uintptr, c_filename uintptr, c_amode int32, c_info uintptr, c_fh uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_open", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(MPI_FILE_NULL)
+func callFileOpen(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	filename := asString("filename", c_filename)
-	amode := int(c_amode)
-	info := asInfo("info", c_info)
-	to_fh := reference[handle]("fh", c_fh)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	filename := asString("filename", f.Args[1])
+	amode := int(int32(f.Args[2]))
+	info := asInfo("info", f.Args[3])
+	to_fh := reference[handle]("fh", f.Args[4])
 	fh, err := mpiFileOpen(comm, filename, amode, info)
 	putFile(to_fh, fh)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_close
-func hb_File_close(c_fh uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_close", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(*optional[handle](c_fh))
+func callFileClose(f *crossing.Frame) error {
+	target := subject{onFile, 0, true}.target(f)
 	needRunning()
-	fh := reference[handle]("fh", c_fh)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileClose(fh))
+	fh := reference[handle]("fh", f.Args[0])
+	return failedOn(target, mpiFileClose(fh))
 }
 
-//export hb_File_delete
-func hb_File_delete(c_filename uintptr, c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_delete", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(MPI_FILE_NULL)
+func callFileDelete(f *crossing.Frame) error {
 	needRunning()
-	filename := asString("filename", c_filename)
-	info := asInfo("info", c_info)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileDelete(filename, info))
+	filename := asString("filename", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	return mpiFileDelete(filename, info)
 }
 
-//export hb_File_set_size
-func hb_File_set_size(c_fh uintptr, c_size int64, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_set_size", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileSetSize(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	size := int(c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileSetSize(fh, size))
+	fh := asFile("fh", f.Args[0])
+	size := int(int64(f.Args[1]))
+	return mpiFileSetSize(fh, size)
 }
 
-//export hb_File_preallocate
-func hb_File_preallocate(c_fh uintptr, c_size int64, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_preallocate", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFilePreallocate(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	size := int(c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFilePreallocate(fh, size))
+	fh := asFile("fh", f.Args[0])
+	size := int(int64(f.Args[1]))
+	return mpiFilePreallocate(fh, size)
 }
 
-//export hb_File_get_size
-func hb_File_get_size(c_fh uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_size", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetSize(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	to_size := reference[int64]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	to_size := reference[int64]("size", f.Args[1])
 	size, err := mpiFileGetSize(fh)
 	putInt(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_get_group
-func hb_File_get_group(c_fh uintptr, c_group uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_group", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetGroup(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	to_group := reference[handle]("group", c_group)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	to_group := reference[handle]("group", f.Args[1])
 	group, err := mpiFileGetGroup(fh)
 	putGroup(to_group, group)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_get_amode
-func hb_File_get_amode(c_fh uintptr, c_amode uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_amode", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetAmode(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	to_amode := reference[int32]("amode", c_amode)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	to_amode := reference[int32]("amode", f.Args[1])
 	amode, err := mpiFileGetAmode(fh)
 	putInt(to_amode, amode)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_set_info
-func hb_File_set_info(c_fh uintptr, c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_set_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileSetInfo(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	info := asInfo("info", c_info)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileSetInfo(fh, info))
+	fh := asFile("fh", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	return mpiFileSetInfo(fh, info)
 }
 
-//export hb_File_get_info
-func hb_File_get_info(c_fh uintptr, c_info_used uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetInfo(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	to_info_used := reference[handle]("info_used", c_info_used)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	to_info_used := reference[handle]("info_used", f.Args[1])
 	info_used, err := mpiFileGetInfo(fh)
 	putInfo(to_info_used, info_used)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_set_view
-func hb_File_set_view(c_fh uintptr, c_disp int64, c_etype uintptr, c_filetype uintptr, c_datarep uintptr, c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_set_view", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileSetView(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	disp := int(c_disp)
-	etype := asDatatype("etype", c_etype)
-	filetype := asDatatype("filetype", c_filetype)
-	datarep := asString("datarep", c_datarep)
-	info := asInfo("info", c_info)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileSetView(fh, disp, etype, filetype, datarep, info))
+	fh := asFile("fh", f.Args[0])
+	disp := int(int64(f.Args[1]))
+	etype := asDatatype("etype", f.Args[2])
+	filetype := asDatatype("filetype", f.Args[3])
+	datarep := asString("datarep", f.Args[4])
+	info := asInfo("info", f.Args[5])
+	return mpiFileSetView(fh, disp, etype, filetype, datarep, info)
 }
 
-//export hb_File_get_view
-func hb_File_get_view(c_fh uintptr, c_disp uintptr, c_etype uintptr, c_filetype uintptr, c_datarep uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_view", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetView(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	to_disp := reference[int64]("disp", c_disp)
-	to_etype := reference[handle]("etype", c_etype)
-	to_filetype := reference[handle]("filetype", c_filetype)
-	to_datarep := reference[byte]("datarep", c_datarep)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	to_disp := reference[int64]("disp", f.Args[1])
+	to_etype := reference[handle]("etype", f.Args[2])
+	to_filetype := reference[handle]("filetype", f.Args[3])
+	to_datarep := reference[byte]("datarep", f.Args[4])
 	disp, etype, filetype, datarep, err := mpiFileGetView(fh)
 	putInt(to_disp, disp)
 	putDatatype(to_etype, etype)
 	putDatatype(to_filetype, filetype)
 	putString(to_datarep, MPI_MAX_DATAREP_STRING, datarep)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_seek
-func hb_File_seek(c_fh uintptr, c_offset int64, c_whence int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_seek", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileSeek(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	whence := int(c_whence)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileSeek(fh, offset, whence))
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	whence := int(int32(f.Args[2]))
+	return mpiFileSeek(fh, offset, whence)
 }
 
-//export hb_File_seek_shared
-func hb_File_seek_shared(c_fh uintptr, c_offset int64, c_whence int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_seek_shared", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileSeekShared(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	whence := int(c_whence)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileSeekShared(fh, offset, whence))
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	whence := int(int32(f.Args[2]))
+	return mpiFileSeekShared(fh, offset, whence)
 }
 
-//export hb_File_get_position
-func hb_File_get_position(c_fh uintptr, c_offset uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_position", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetPosition(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	to_offset := reference[int64]("offset", c_offset)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	to_offset := reference[int64]("offset", f.Args[1])
 	offset, err := mpiFileGetPosition(fh)
 	putInt(to_offset, offset)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_get_position_shared
-func hb_File_get_position_shared(c_fh uintptr, c_offset uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_position_shared", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetPositionShared(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	to_offset := reference[int64]("offset", c_offset)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	to_offset := reference[int64]("offset", f.Args[1])
 	offset, err := mpiFileGetPositionShared(fh)
 	putInt(to_offset, offset)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_get_byte_offset
-func hb_File_get_byte_offset(c_fh uintptr, c_offset int64, c_disp uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_byte_offset", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetByteOffset(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	to_disp := reference[int64]("disp", c_disp)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	to_disp := reference[int64]("disp", f.Args[2])
 	disp, err := mpiFileGetByteOffset(fh, offset)
 	putInt(to_disp, disp)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_get_type_extent
-func hb_File_get_type_extent(c_fh uintptr, c_datatype uintptr, c_extent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_type_extent", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetTypeExtent(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	datatype := asDatatype("datatype", c_datatype)
-	to_extent := reference[int64]("extent", c_extent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	to_extent := reference[int64]("extent", f.Args[2])
 	extent, err := mpiFileGetTypeExtent(fh, datatype)
 	putInt(to_extent, extent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_get_type_extent_c
-func hb_File_get_type_extent_c(c_fh uintptr, c_datatype uintptr, c_extent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_type_extent_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetTypeExtentC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	datatype := asDatatype("datatype", c_datatype)
-	to_extent := reference[int64]("extent", c_extent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	to_extent := reference[int64]("extent", f.Args[2])
 	extent, err := mpiFileGetTypeExtent(fh, datatype)
 	putInt(to_extent, extent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_set_atomicity
-func hb_File_set_atomicity(c_fh uintptr, c_flag int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_set_atomicity", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileSetAtomicity(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	flag := asBool("flag", int(c_flag))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileSetAtomicity(fh, flag))
+	fh := asFile("fh", f.Args[0])
+	flag := asBool("flag", int(int32(f.Args[1])))
+	return mpiFileSetAtomicity(fh, flag)
 }
 
-//export hb_File_get_atomicity
-func hb_File_get_atomicity(c_fh uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_atomicity", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileGetAtomicity(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	fh := asFile("fh", f.Args[0])
+	to_flag := reference[int32]("flag", f.Args[1])
 	flag, err := mpiFileGetAtomicity(fh)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_sync
-func hb_File_sync(c_fh uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_sync", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileSync(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileSync(fh))
+	fh := asFile("fh", f.Args[0])
+	return mpiFileSync(fh)
 }
 
-//export hb_Register_datarep
-func hb_Register_datarep(c_datarep uintptr, c_read_conversion_fn uintptr, c_write_conversion_fn uintptr, c_dtype_file_extent_fn uintptr, c_extra_state uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Register_datarep", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(MPI_FILE_NULL)
+func callRegisterDatarep(f *crossing.Frame) error {
 	needRunning()
-	datarep := asString("datarep", c_datarep)
-	read_conversion_fn := asOptionalCallback(c_read_conversion_fn, false)
-	write_conversion_fn := asOptionalCallback(c_write_conversion_fn, false)
-	dtype_file_extent_fn := asCallback("dtype_file_extent_fn", c_dtype_file_extent_fn, false)
-	extra_state := c_extra_state
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiRegisterDatarep(datarep, read_conversion_fn, write_conversion_fn, dtype_file_extent_fn, extra_state))
+	datarep := asString("datarep", f.Args[0])
+	read_conversion_fn := asOptionalCallback(f.Args[1], false)
+	write_conversion_fn := asOptionalCallback(f.Args[2], false)
+	dtype_file_extent_fn := asCallback("dtype_file_extent_fn", f.Args[3], false)
+	extra_state := f.Args[4]
+	return mpiRegisterDatarep(datarep, read_conversion_fn, write_conversion_fn, dtype_file_extent_fn, extra_state)
 }
 
-//export hb_Register_datarep_c
-func hb_Register_datarep_c(c_datarep uintptr, c_read_conversion_fn uintptr, c_write_conversion_fn uintptr, c_dtype_file_extent_fn uintptr, c_extra_state uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Register_datarep_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(MPI_FILE_NULL)
+func callRegisterDatarepC(f *crossing.Frame) error {
 	needRunning()
-	datarep := asString("datarep", c_datarep)
-	read_conversion_fn := asOptionalCallback(c_read_conversion_fn, true)
-	write_conversion_fn := asOptionalCallback(c_write_conversion_fn, true)
-	dtype_file_extent_fn := asCallback("dtype_file_extent_fn", c_dtype_file_extent_fn, true)
-	extra_state := c_extra_state
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiRegisterDatarep(datarep, read_conversion_fn, write_conversion_fn, dtype_file_extent_fn, extra_state))
+	datarep := asString("datarep", f.Args[0])
+	read_conversion_fn := asOptionalCallback(f.Args[1], true)
+	write_conversion_fn := asOptionalCallback(f.Args[2], true)
+	dtype_file_extent_fn := asCallback("dtype_file_extent_fn", f.Args[3], true)
+	extra_state := f.Args[4]
+	return mpiRegisterDatarep(datarep, read_conversion_fn, write_conversion_fn, dtype_file_extent_fn, extra_state)
 }
 
-//export hb_File_create_errhandler
-func hb_File_create_errhandler(c_file_errhandler_fn uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_create_errhandler", caller: caller}
-	defer call.leave(&code)
+func callFileCreateErrhandler(f *crossing.Frame) error {
 	needRunning()
-	file_errhandler_fn := asCallback("file_errhandler_fn", c_file_errhandler_fn, false)
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	file_errhandler_fn := asCallback("file_errhandler_fn", f.Args[0], false)
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiFileCreateErrhandler(file_errhandler_fn)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_set_errhandler
-func hb_File_set_errhandler(c_file uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_set_errhandler", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_file)
+func callFileSetErrhandler(f *crossing.Frame) error {
 	needRunning()
-	file := orNull(asFile, "file", c_file, MPI_FILE_NULL)
-	errhandler := asErrhandler("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileSetErrhandler(file, errhandler))
+	file := orNull(asFile, "file", f.Args[0], MPI_FILE_NULL)
+	errhandler := asErrhandler("errhandler", f.Args[1])
+	return mpiFileSetErrhandler(file, errhandler)
 }
 
-//export hb_File_get_errhandler
-func hb_File_get_errhandler(c_file uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_get_errhandler", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_file)
+func callFileGetErrhandler(f *crossing.Frame) error {
 	needRunning()
-	file := orNull(asFile, "file", c_file, MPI_FILE_NULL)
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	file := orNull(asFile, "file", f.Args[0], MPI_FILE_NULL)
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiFileGetErrhandler(file)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_call_errhandler
-func hb_File_call_errhandler(c_file uintptr, c_errorcode int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_call_errhandler", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_file)
+func callFileCallErrhandler(f *crossing.Frame) error {
 	needRunning()
-	file := orNull(asFile, "file", c_file, MPI_FILE_NULL)
-	errorcode := int(c_errorcode)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileCallErrhandler(file, errorcode))
+	file := orNull(asFile, "file", f.Args[0], MPI_FILE_NULL)
+	errorcode := int(int32(f.Args[1]))
+	return mpiFileCallErrhandler(file, errorcode)
 }
 
-//export hb_File_read
-func hb_File_read(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileRead(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileRead(fh, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileRead(fh, buf, theStatus)
 }
 
-//export hb_File_read_c
-func hb_File_read_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileRead(fh, buf, theStatus))
+func detailsFileRead(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
 }
 
-//export hb_File_iread
-func hb_File_iread(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileRead(fh, buf, theStatus)
+}
+
+func detailsFileReadC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIread(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIread(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iread_c
-func hb_File_iread_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIread(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIreadC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIread(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_read_all
-func hb_File_read_all(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadAll(fh, buf, theStatus))
+func detailsFileIreadC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
 }
 
-//export hb_File_read_all_c
-func hb_File_read_all_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_all_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadAll(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadAll(fh, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileReadAll(fh, buf, theStatus)
 }
 
-//export hb_File_iread_all
-func hb_File_iread_all(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileReadAll(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileReadAllC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileReadAll(fh, buf, theStatus)
+}
+
+func detailsFileReadAllC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileIreadAll(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIreadAll(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iread_all_c
-func hb_File_iread_all_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread_all_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIreadAll(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileIreadAllC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIreadAll(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_read_all_begin
-func hb_File_read_all_begin(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_all_begin", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadAllBegin(fh, buf))
+func detailsFileIreadAllC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_read_all_begin_c
-func hb_File_read_all_begin_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_all_begin_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadAllBegin(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadAllBegin(fh, buf))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return mpiFileReadAllBegin(fh, buf)
 }
 
-//export hb_File_read_all_end
-func hb_File_read_all_end(c_fh uintptr, c_buf uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_all_end", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := c_buf
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileReadAllEnd(fh, buf, theStatus))
+func detailsFileReadAllBegin(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_read_at
-func hb_File_read_at(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_at", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadAllBeginC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileReadAt(fh, offset, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return mpiFileReadAllBegin(fh, buf)
 }
 
-//export hb_File_read_at_c
-func hb_File_read_at_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_at_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileReadAt(fh, offset, buf, theStatus))
+func detailsFileReadAllBeginC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_iread_at
-func hb_File_iread_at(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread_at", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadAllEnd(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := f.Args[1]
+	theStatus := pointerTo[status](f.Args[2])
+	return mpiFileReadAllEnd(fh, buf, theStatus)
+}
+
+func callFileReadAt(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	theStatus := pointerTo[status](f.Args[5])
+	return mpiFileReadAt(fh, offset, buf, theStatus)
+}
+
+func detailsFileReadAt(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileReadAtC(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	theStatus := pointerTo[status](f.Args[5])
+	return mpiFileReadAt(fh, offset, buf, theStatus)
+}
+
+func detailsFileReadAtC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIreadAt(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	to_request := reference[handle]("request", f.Args[5])
 	request, err := mpiFileIreadAt(fh, offset, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iread_at_c
-func hb_File_iread_at_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread_at_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIreadAt(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIreadAtC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	to_request := reference[handle]("request", f.Args[5])
 	request, err := mpiFileIreadAt(fh, offset, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_read_at_all
-func hb_File_read_at_all(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_at_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadAtAll(fh, offset, buf, theStatus))
+func detailsFileIreadAtC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf)
 }
 
-//export hb_File_read_at_all_c
-func hb_File_read_at_all_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_at_all_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadAtAll(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadAtAll(fh, offset, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	theStatus := pointerTo[status](f.Args[5])
+	return mpiFileReadAtAll(fh, offset, buf, theStatus)
 }
 
-//export hb_File_iread_at_all
-func hb_File_iread_at_all(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread_at_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileReadAtAll(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileReadAtAllC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	theStatus := pointerTo[status](f.Args[5])
+	return mpiFileReadAtAll(fh, offset, buf, theStatus)
+}
+
+func detailsFileReadAtAllC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileIreadAtAll(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	to_request := reference[handle]("request", f.Args[5])
 	request, err := mpiFileIreadAtAll(fh, offset, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iread_at_all_c
-func hb_File_iread_at_all_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread_at_all_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIreadAtAll(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileIreadAtAllC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	to_request := reference[handle]("request", f.Args[5])
 	request, err := mpiFileIreadAtAll(fh, offset, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_read_at_all_begin
-func hb_File_read_at_all_begin(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_at_all_begin", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadAtAllBegin(fh, offset, buf))
+func detailsFileIreadAtAllC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_read_at_all_begin_c
-func hb_File_read_at_all_begin_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_at_all_begin_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadAtAllBegin(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadAtAllBegin(fh, offset, buf))
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return mpiFileReadAtAllBegin(fh, offset, buf)
 }
 
-//export hb_File_read_at_all_end
-func hb_File_read_at_all_end(c_fh uintptr, c_buf uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_at_all_end", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := c_buf
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileReadAtAllEnd(fh, buf, theStatus))
+func detailsFileReadAtAllBegin(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_read_shared
-func hb_File_read_shared(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_shared", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadAtAllBeginC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileReadShared(fh, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return mpiFileReadAtAllBegin(fh, offset, buf)
 }
 
-//export hb_File_read_shared_c
-func hb_File_read_shared_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_shared_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileReadShared(fh, buf, theStatus))
+func detailsFileReadAtAllBeginC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_iread_shared
-func hb_File_iread_shared(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread_shared", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadAtAllEnd(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := f.Args[1]
+	theStatus := pointerTo[status](f.Args[2])
+	return mpiFileReadAtAllEnd(fh, buf, theStatus)
+}
+
+func callFileReadShared(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileReadShared(fh, buf, theStatus)
+}
+
+func detailsFileReadShared(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileReadSharedC(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileReadShared(fh, buf, theStatus)
+}
+
+func detailsFileReadSharedC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIreadShared(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIreadShared(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iread_shared_c
-func hb_File_iread_shared_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iread_shared_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIreadShared(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIreadSharedC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIreadShared(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_read_ordered
-func hb_File_read_ordered(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_ordered", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadOrdered(fh, buf, theStatus))
+func detailsFileIreadSharedC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
 }
 
-//export hb_File_read_ordered_c
-func hb_File_read_ordered_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_ordered_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadOrdered(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadOrdered(fh, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileReadOrdered(fh, buf, theStatus)
 }
 
-//export hb_File_read_ordered_begin
-func hb_File_read_ordered_begin(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_ordered_begin", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadOrderedBegin(fh, buf))
+func detailsFileReadOrdered(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_read_ordered_begin_c
-func hb_File_read_ordered_begin_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_ordered_begin_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadOrderedC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileReadOrderedBegin(fh, buf))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileReadOrdered(fh, buf, theStatus)
 }
 
-//export hb_File_read_ordered_end
-func hb_File_read_ordered_end(c_fh uintptr, c_buf uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_read_ordered_end", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := c_buf
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileReadOrderedEnd(fh, buf, theStatus))
+func detailsFileReadOrderedC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_write
-func hb_File_write(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadOrderedBegin(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileWrite(fh, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return mpiFileReadOrderedBegin(fh, buf)
 }
 
-//export hb_File_write_c
-func hb_File_write_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileWrite(fh, buf, theStatus))
+func detailsFileReadOrderedBegin(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_iwrite
-func hb_File_iwrite(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileReadOrderedBeginC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return mpiFileReadOrderedBegin(fh, buf)
+}
+
+func detailsFileReadOrderedBeginC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileReadOrderedEnd(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := f.Args[1]
+	theStatus := pointerTo[status](f.Args[2])
+	return mpiFileReadOrderedEnd(fh, buf, theStatus)
+}
+
+func callFileWrite(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileWrite(fh, buf, theStatus)
+}
+
+func detailsFileWrite(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileWriteC(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileWrite(fh, buf, theStatus)
+}
+
+func detailsFileWriteC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIwrite(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIwrite(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iwrite_c
-func hb_File_iwrite_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIwrite(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIwriteC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIwrite(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_write_all
-func hb_File_write_all(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteAll(fh, buf, theStatus))
+func detailsFileIwriteC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
 }
 
-//export hb_File_write_all_c
-func hb_File_write_all_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_all_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteAll(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteAll(fh, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileWriteAll(fh, buf, theStatus)
 }
 
-//export hb_File_iwrite_all
-func hb_File_iwrite_all(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileWriteAll(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileWriteAllC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileWriteAll(fh, buf, theStatus)
+}
+
+func detailsFileWriteAllC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileIwriteAll(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIwriteAll(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iwrite_all_c
-func hb_File_iwrite_all_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite_all_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIwriteAll(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileIwriteAllC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIwriteAll(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_write_all_begin
-func hb_File_write_all_begin(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_all_begin", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteAllBegin(fh, buf))
+func detailsFileIwriteAllC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_write_all_begin_c
-func hb_File_write_all_begin_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_all_begin_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteAllBegin(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteAllBegin(fh, buf))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return mpiFileWriteAllBegin(fh, buf)
 }
 
-//export hb_File_write_all_end
-func hb_File_write_all_end(c_fh uintptr, c_buf uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_all_end", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := c_buf
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileWriteAllEnd(fh, buf, theStatus))
+func detailsFileWriteAllBegin(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_write_at
-func hb_File_write_at(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_at", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteAllBeginC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileWriteAt(fh, offset, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return mpiFileWriteAllBegin(fh, buf)
 }
 
-//export hb_File_write_at_c
-func hb_File_write_at_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_at_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileWriteAt(fh, offset, buf, theStatus))
+func detailsFileWriteAllBeginC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_iwrite_at
-func hb_File_iwrite_at(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite_at", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteAllEnd(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := f.Args[1]
+	theStatus := pointerTo[status](f.Args[2])
+	return mpiFileWriteAllEnd(fh, buf, theStatus)
+}
+
+func callFileWriteAt(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	theStatus := pointerTo[status](f.Args[5])
+	return mpiFileWriteAt(fh, offset, buf, theStatus)
+}
+
+func detailsFileWriteAt(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileWriteAtC(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	theStatus := pointerTo[status](f.Args[5])
+	return mpiFileWriteAt(fh, offset, buf, theStatus)
+}
+
+func detailsFileWriteAtC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIwriteAt(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	to_request := reference[handle]("request", f.Args[5])
 	request, err := mpiFileIwriteAt(fh, offset, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iwrite_at_c
-func hb_File_iwrite_at_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite_at_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIwriteAt(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIwriteAtC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	to_request := reference[handle]("request", f.Args[5])
 	request, err := mpiFileIwriteAt(fh, offset, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_write_at_all
-func hb_File_write_at_all(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_at_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteAtAll(fh, offset, buf, theStatus))
+func detailsFileIwriteAtC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf)
 }
 
-//export hb_File_write_at_all_c
-func hb_File_write_at_all_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_at_all_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteAtAll(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteAtAll(fh, offset, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	theStatus := pointerTo[status](f.Args[5])
+	return mpiFileWriteAtAll(fh, offset, buf, theStatus)
 }
 
-//export hb_File_iwrite_at_all
-func hb_File_iwrite_at_all(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite_at_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileWriteAtAll(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileWriteAtAllC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	theStatus := pointerTo[status](f.Args[5])
+	return mpiFileWriteAtAll(fh, offset, buf, theStatus)
+}
+
+func detailsFileWriteAtAllC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileIwriteAtAll(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	to_request := reference[handle]("request", f.Args[5])
 	request, err := mpiFileIwriteAtAll(fh, offset, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iwrite_at_all_c
-func hb_File_iwrite_at_all_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite_at_all_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIwriteAtAll(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileIwriteAtAllC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	to_request := reference[handle]("request", f.Args[5])
 	request, err := mpiFileIwriteAtAll(fh, offset, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_write_at_all_begin
-func hb_File_write_at_all_begin(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int32, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_at_all_begin", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteAtAllBegin(fh, offset, buf))
+func detailsFileIwriteAtAllC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_write_at_all_begin_c
-func hb_File_write_at_all_begin_c(c_fh uintptr, c_offset int64, c_buf uintptr, c_count int64, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_at_all_begin_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteAtAllBegin(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	offset := int(c_offset)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteAtAllBegin(fh, offset, buf))
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return mpiFileWriteAtAllBegin(fh, offset, buf)
 }
 
-//export hb_File_write_at_all_end
-func hb_File_write_at_all_end(c_fh uintptr, c_buf uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_at_all_end", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := c_buf
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileWriteAtAllEnd(fh, buf, theStatus))
+func detailsFileWriteAtAllBegin(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_write_shared
-func hb_File_write_shared(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_shared", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteAtAllBeginC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileWriteShared(fh, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	offset := int(int64(f.Args[1]))
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return mpiFileWriteAtAllBegin(fh, offset, buf)
 }
 
-//export hb_File_write_shared_c
-func hb_File_write_shared_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_shared_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiFileWriteShared(fh, buf, theStatus))
+func detailsFileWriteAtAllBeginC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_iwrite_shared
-func hb_File_iwrite_shared(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite_shared", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteAtAllEnd(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := f.Args[1]
+	theStatus := pointerTo[status](f.Args[2])
+	return mpiFileWriteAtAllEnd(fh, buf, theStatus)
+}
+
+func callFileWriteShared(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileWriteShared(fh, buf, theStatus)
+}
+
+func detailsFileWriteShared(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileWriteSharedC(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileWriteShared(fh, buf, theStatus)
+}
+
+func detailsFileWriteSharedC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIwriteShared(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIwriteShared(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_iwrite_shared_c
-func hb_File_iwrite_shared_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_iwrite_shared_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileIwriteShared(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
+}
+
+func callFileIwriteSharedC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	fh := asFile("fh", f.Args[0])
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiFileIwriteShared(fh, buf)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_File_write_ordered
-func hb_File_write_ordered(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_ordered", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteOrdered(fh, buf, theStatus))
+func detailsFileIwriteSharedC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf)
 }
 
-//export hb_File_write_ordered_c
-func hb_File_write_ordered_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_ordered_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteOrdered(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteOrdered(fh, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileWriteOrdered(fh, buf, theStatus)
 }
 
-//export hb_File_write_ordered_begin
-func hb_File_write_ordered_begin(c_fh uintptr, c_buf uintptr, c_count int32, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_ordered_begin", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
-	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteOrderedBegin(fh, buf))
+func detailsFileWriteOrdered(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
 }
 
-//export hb_File_write_ordered_begin_c
-func hb_File_write_ordered_begin_c(c_fh uintptr, c_buf uintptr, c_count int64, c_datatype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_ordered_begin_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func callFileWriteOrderedC(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := asFileData("buf count datatype", c_buf, int(c_count), c_datatype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf.data))
-	}
-	return call.finish(mpiFileWriteOrderedBegin(fh, buf))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiFileWriteOrdered(fh, buf, theStatus)
 }
 
-//export hb_File_write_ordered_end
-func hb_File_write_ordered_end(c_fh uintptr, c_buf uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_File_write_ordered_end", caller: caller}
-	defer call.leave(&code)
-	call.target = onFile(c_fh)
+func detailsFileWriteOrderedC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileWriteOrderedBegin(f *crossing.Frame) error {
 	needRunning()
-	fh := asFile("fh", c_fh)
-	buf := c_buf
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiFileWriteOrderedEnd(fh, buf, theStatus))
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return mpiFileWriteOrderedBegin(fh, buf)
+}
+
+func detailsFileWriteOrderedBegin(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileWriteOrderedBeginC(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return mpiFileWriteOrderedBegin(fh, buf)
+}
+
+func detailsFileWriteOrderedBeginC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bytesIn(buf.data)
+}
+
+func callFileWriteOrderedEnd(f *crossing.Frame) error {
+	needRunning()
+	fh := asFile("fh", f.Args[0])
+	buf := f.Args[1]
+	theStatus := pointerTo[status](f.Args[2])
+	return mpiFileWriteOrderedEnd(fh, buf, theStatus)
 }

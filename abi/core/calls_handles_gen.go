@@ -2,58 +2,40 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Status_c2f
-func hb_Status_c2f(c_c_status uintptr, c_f_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_c2f", caller: caller}
-	defer call.leave(&code)
-	c_status := reference[status]("c_status", c_c_status)
-	f_status := pointerTo[status](c_f_status)
-	return call.finish(mpiStatusC2f(c_status, f_status))
+func callStatusC2f(f *crossing.Frame) error {
+	c_status := reference[status]("c_status", f.Args[0])
+	f_status := pointerTo[status](f.Args[1])
+	return mpiStatusC2f(c_status, f_status)
 }
 
-//export hb_Status_f2c
-func hb_Status_f2c(c_f_status uintptr, c_c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_f2c", caller: caller}
-	defer call.leave(&code)
-	f_status := reference[status]("f_status", c_f_status)
-	c_status := pointerTo[status](c_c_status)
-	return call.finish(mpiStatusF2c(f_status, c_status))
+func callStatusF2c(f *crossing.Frame) error {
+	f_status := reference[status]("f_status", f.Args[0])
+	c_status := pointerTo[status](f.Args[1])
+	return mpiStatusF2c(f_status, c_status)
 }
 
-//export hb_Status_c2f08
-func hb_Status_c2f08(c_c_status uintptr, c_f08_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_c2f08", caller: caller}
-	defer call.leave(&code)
-	c_status := reference[status]("c_status", c_c_status)
-	f08_status := pointerTo[status](c_f08_status)
-	return call.finish(mpiStatusC2f08(c_status, f08_status))
+func callStatusC2f08(f *crossing.Frame) error {
+	c_status := reference[status]("c_status", f.Args[0])
+	f08_status := pointerTo[status](f.Args[1])
+	return mpiStatusC2f08(c_status, f08_status)
 }
 
-//export hb_Status_f082c
-func hb_Status_f082c(c_f08_status uintptr, c_c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_f082c", caller: caller}
-	defer call.leave(&code)
-	f08_status := reference[status]("f08_status", c_f08_status)
-	c_status := pointerTo[status](c_c_status)
-	return call.finish(mpiStatusF082c(f08_status, c_status))
+func callStatusF082c(f *crossing.Frame) error {
+	f08_status := reference[status]("f08_status", f.Args[0])
+	c_status := pointerTo[status](f.Args[1])
+	return mpiStatusF082c(f08_status, c_status)
 }
 
-//export hb_Status_f2f08
-func hb_Status_f2f08(c_f_status uintptr, c_f08_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_f2f08", caller: caller}
-	defer call.leave(&code)
-	f_status := reference[status]("f_status", c_f_status)
-	f08_status := pointerTo[status](c_f08_status)
-	return call.finish(mpiStatusF2f08(f_status, f08_status))
+func callStatusF2f08(f *crossing.Frame) error {
+	f_status := reference[status]("f_status", f.Args[0])
+	f08_status := pointerTo[status](f.Args[1])
+	return mpiStatusF2f08(f_status, f08_status)
 }
 
-//export hb_Status_f082f
-func hb_Status_f082f(c_f08_status uintptr, c_f_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_f082f", caller: caller}
-	defer call.leave(&code)
-	f08_status := reference[status]("f08_status", c_f08_status)
-	f_status := pointerTo[status](c_f_status)
-	return call.finish(mpiStatusF082f(f08_status, f_status))
+func callStatusF082f(f *crossing.Frame) error {
+	f08_status := reference[status]("f08_status", f.Args[0])
+	f_status := pointerTo[status](f.Args[1])
+	return mpiStatusF082f(f08_status, f_status)
 }

@@ -2,130 +2,97 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Info_create
-func hb_Info_create(c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_create", caller: caller}
-	defer call.leave(&code)
-	to_info := reference[handle]("info", c_info)
+func callInfoCreate(f *crossing.Frame) error {
+	to_info := reference[handle]("info", f.Args[0])
 	info, err := mpiInfoCreate()
 	putInfo(to_info, info)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Info_create_env
-func hb_Info_create_env(c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_create_env", caller: caller}
-	defer call.leave(&code)
-	to_info := reference[handle]("info", c_info)
+func callInfoCreateEnv(f *crossing.Frame) error {
+	to_info := reference[handle]("info", f.Args[0])
 	info, err := mpiInfoCreateEnv()
 	putInfo(to_info, info)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Info_dup
-func hb_Info_dup(c_info uintptr, c_newinfo uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_dup", caller: caller}
-	defer call.leave(&code)
-	info := asInfo("info", c_info)
-	to_newinfo := reference[handle]("newinfo", c_newinfo)
+func callInfoDup(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	to_newinfo := reference[handle]("newinfo", f.Args[1])
 	newinfo, err := mpiInfoDup(info)
 	putInfo(to_newinfo, newinfo)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Info_free
-func hb_Info_free(c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_free", caller: caller}
-	defer call.leave(&code)
-	info := reference[handle]("info", c_info)
-	return call.finish(mpiInfoFree(info))
+func callInfoFree(f *crossing.Frame) error {
+	info := reference[handle]("info", f.Args[0])
+	return mpiInfoFree(info)
 }
 
-//export hb_Info_set
-func hb_Info_set(c_info uintptr, c_key uintptr, c_value uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_set", caller: caller}
-	defer call.leave(&code)
-	info := asInfo("info", c_info)
-	key := asInfokey("key", c_key)
-	value := asString("value", c_value)
-	return call.finish(mpiInfoSet(info, key, value))
+func callInfoSet(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	key := asInfokey("key", f.Args[1])
+	value := asString("value", f.Args[2])
+	return mpiInfoSet(info, key, value)
 }
 
-//export hb_Info_delete
-func hb_Info_delete(c_info uintptr, c_key uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_delete", caller: caller}
-	defer call.leave(&code)
-	info := asInfo("info", c_info)
-	key := asInfokey("key", c_key)
-	return call.finish(mpiInfoDelete(info, key))
+func callInfoDelete(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	key := asInfokey("key", f.Args[1])
+	return mpiInfoDelete(info, key)
 }
 
-//export hb_Info_get_string
-func hb_Info_get_string(c_info uintptr, c_key uintptr, c_buflen uintptr, c_value uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_get_string", caller: caller}
-	defer call.leave(&code)
-	info := asInfo("info", c_info)
-	key := asInfokey("key", c_key)
-	to_buflen := reference[int32]("buflen", c_buflen)
+func callInfoGetString(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	key := asInfokey("key", f.Args[1])
+	to_buflen := reference[int32]("buflen", f.Args[2])
 	buflen := asBufsize("buflen", int(*to_buflen))
-	value := c_value
-	to_flag := reference[int32]("flag", c_flag)
+	value := f.Args[3]
+	to_flag := reference[int32]("flag", f.Args[4])
 	buflen, flag, err := mpiInfoGetString(info, key, buflen, value)
 	putInt(to_buflen, buflen)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Info_get
-func hb_Info_get(c_info uintptr, c_key uintptr, c_valuelen int32, c_value uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_get", caller: caller}
-	defer call.leave(&code)
-	info := asInfo("info", c_info)
-	key := asInfokey("key", c_key)
-	valuelen := asLength("valuelen", int(c_valuelen))
-	value := c_value
-	to_flag := reference[int32]("flag", c_flag)
+func callInfoGet(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	key := asInfokey("key", f.Args[1])
+	valuelen := asLength("valuelen", int(int32(f.Args[2])))
+	value := f.Args[3]
+	to_flag := reference[int32]("flag", f.Args[4])
 	flag, err := mpiInfoGet(info, key, valuelen, value)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Info_get_valuelen
-func hb_Info_get_valuelen(c_info uintptr, c_key uintptr, c_valuelen uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_get_valuelen", caller: caller}
-	defer call.leave(&code)
-	info := asInfo("info", c_info)
-	key := asInfokey("key", c_key)
-	to_valuelen := reference[int32]("valuelen", c_valuelen)
+func callInfoGetValuelen(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	key := asInfokey("key", f.Args[1])
+	to_valuelen := reference[int32]("valuelen", f.Args[2])
 	valuelen := int(*to_valuelen)
-	to_flag := reference[int32]("flag", c_flag)
+	to_flag := reference[int32]("flag", f.Args[3])
 	valuelen, flag, err := mpiInfoGetValuelen(info, key, valuelen)
 	putInt(to_valuelen, valuelen)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Info_get_nkeys
-func hb_Info_get_nkeys(c_info uintptr, c_nkeys uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_get_nkeys", caller: caller}
-	defer call.leave(&code)
-	info := asInfo("info", c_info)
-	to_nkeys := reference[int32]("nkeys", c_nkeys)
+func callInfoGetNkeys(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	to_nkeys := reference[int32]("nkeys", f.Args[1])
 	nkeys, err := mpiInfoGetNkeys(info)
 	putInt(to_nkeys, nkeys)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Info_get_nthkey
-func hb_Info_get_nthkey(c_info uintptr, c_n int32, c_key uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Info_get_nthkey", caller: caller}
-	defer call.leave(&code)
-	info := asInfo("info", c_info)
-	n := int(c_n)
-	to_key := reference[byte]("key", c_key)
+func callInfoGetNthkey(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	n := int(int32(f.Args[1]))
+	to_key := reference[byte]("key", f.Args[2])
 	key, err := mpiInfoGetNthkey(info, n)
 	putString(to_key, MPI_MAX_INFO_KEY, key)
-	return call.finish(err)
+	return err
 }

@@ -2,130 +2,85 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Comm_test_inter
-func hb_Comm_test_inter(c_comm uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_test_inter", caller: caller}
-	defer call.leave(&code)
+func callCommTestInter(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_flag := reference[int32]("flag", f.Args[1])
 	flag, err := mpiCommTestInter(comm)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_remote_size
-func hb_Comm_remote_size(c_comm uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_remote_size", caller: caller}
-	defer call.leave(&code)
+func callCommRemoteSize(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_size := reference[int32]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_size := reference[int32]("size", f.Args[1])
 	size, err := mpiCommRemoteSize(comm)
 	putInt(to_size, size)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_remote_group
-func hb_Comm_remote_group(c_comm uintptr, c_group uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_remote_group", caller: caller}
-	defer call.leave(&code)
+func callCommRemoteGroup(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_group := reference[handle]("group", c_group)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_group := reference[handle]("group", f.Args[1])
 	group, err := mpiCommRemoteGroup(comm)
 	putGroup(to_group, group)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Intercomm_create
-func hb_Intercomm_create(c_local_comm uintptr, c_local_leader int32, c_peer_comm uintptr, c_remote_leader int32, c_tag int32, c_newintercomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Intercomm_create", caller: caller}
-	defer call.leave(&code)
+func callIntercommCreate(f *crossing.Frame) error {
 	needRunning()
-	local_comm := asComm("local_comm", c_local_comm)
-	call.comm = local_comm
-	local_leader := int(c_local_leader)
-	peer_comm := c_peer_comm
-	remote_leader := int(c_remote_leader)
-	tag := int(c_tag)
-	to_newintercomm := reference[handle]("newintercomm", c_newintercomm)
-	if recorder != nil {
-		call.record(-1, tag, bytesIn())
-	}
+	local_comm := asComm("local_comm", f.Args[0])
+	local_leader := int(int32(f.Args[1]))
+	peer_comm := f.Args[2]
+	remote_leader := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_newintercomm := reference[handle]("newintercomm", f.Args[5])
 	newintercomm, err := mpiIntercommCreate(local_comm, local_leader, peer_comm, remote_leader, tag)
 	putComm(to_newintercomm, newintercomm)
-	return call.finish(err)
+	return failedOnComm(local_comm, err)
 }
 
-//export hb_Intercomm_merge
-func hb_Intercomm_merge(c_intercomm uintptr, c_high int32, c_newintracomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Intercomm_merge", caller: caller}
-	defer call.leave(&code)
+func detailsIntercommCreate(f *crossing.Frame) (peer, tag, bytes int) {
+	return -1, int(int32(f.Args[4])), bytesIn()
+}
+
+func callIntercommMerge(f *crossing.Frame) error {
 	needRunning()
-	intercomm := asComm("intercomm", c_intercomm)
-	call.comm = intercomm
-	high := asBool("high", int(c_high))
-	to_newintracomm := reference[handle]("newintracomm", c_newintracomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	intercomm := asComm("intercomm", f.Args[0])
+	high := asBool("high", int(int32(f.Args[1])))
+	to_newintracomm := reference[handle]("newintracomm", f.Args[2])
 	newintracomm, err := mpiIntercommMerge(intercomm, high)
 	putComm(to_newintracomm, newintracomm)
-	return call.finish(err)
+	return failedOnComm(intercomm, err)
 }
 
-//export hb_Comm_create_from_group
-func hb_Comm_create_from_group(c_group uintptr, c_stringtag uintptr, c_info uintptr, c_errhandler uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_create_from_group", caller: caller}
-	defer call.leave(&code)
-	call.target = onErrhandler(c_errhandler)
+func callCommCreateFromGroup(f *crossing.Frame) error {
 	needRunning()
-	group := asGroup("group", c_group)
-	stringtag := asString("stringtag", c_stringtag)
-	info := asInfo("info", c_info)
-	errhandler := asErrhandler("errhandler", c_errhandler)
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	group := asGroup("group", f.Args[0])
+	stringtag := asString("stringtag", f.Args[1])
+	info := asInfo("info", f.Args[2])
+	errhandler := asErrhandler("errhandler", f.Args[3])
+	to_newcomm := reference[handle]("newcomm", f.Args[4])
 	newcomm, err := mpiCommCreateFromGroup(group, stringtag, info, errhandler)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Intercomm_create_from_groups
-func hb_Intercomm_create_from_groups(c_local_group uintptr, c_local_leader int32, c_remote_group uintptr, c_remote_leader int32, c_stringtag uintptr, c_info uintptr, c_errhandler uintptr, c_newintercomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Intercomm_create_from_groups", caller: caller}
-	defer call.leave(&code)
-	call.target = onErrhandler(c_errhandler)
+func callIntercommCreateFromGroups(f *crossing.Frame) error {
 	needRunning()
-	local_group := asGroup("local_group", c_local_group)
-	local_leader := int(c_local_leader)
-	remote_group := c_remote_group
-	remote_leader := int(c_remote_leader)
-	stringtag := asString("stringtag", c_stringtag)
-	info := asInfo("info", c_info)
-	errhandler := asErrhandler("errhandler", c_errhandler)
-	to_newintercomm := reference[handle]("newintercomm", c_newintercomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	local_group := asGroup("local_group", f.Args[0])
+	local_leader := int(int32(f.Args[1]))
+	remote_group := f.Args[2]
+	remote_leader := int(int32(f.Args[3]))
+	stringtag := asString("stringtag", f.Args[4])
+	info := asInfo("info", f.Args[5])
+	errhandler := asErrhandler("errhandler", f.Args[6])
+	to_newintercomm := reference[handle]("newintercomm", f.Args[7])
 	newintercomm, err := mpiIntercommCreateFromGroups(local_group, local_leader, remote_group, remote_leader, stringtag, info, errhandler)
 	putComm(to_newintercomm, newintercomm)
-	return call.finish(err)
+	return err
 }

@@ -2,1018 +2,721 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Win_create
-func hb_Win_create(c_base uintptr, c_size int64, c_disp_unit int32, c_info uintptr, c_comm uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_create", caller: caller}
-	defer call.leave(&code)
+func callWinCreate(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	base := c_base
-	size := int(c_size)
-	disp_unit := int(c_disp_unit)
-	info := asInfo("info", c_info)
-	to_win := reference[handle]("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[4])
+	base := f.Args[0]
+	size := int(int64(f.Args[1]))
+	disp_unit := int(int32(f.Args[2]))
+	info := asInfo("info", f.Args[3])
+	to_win := reference[handle]("win", f.Args[5])
 	win, err := mpiWinCreate(base, size, disp_unit, info, comm)
 	putWin(to_win, win)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Win_create_c
-func hb_Win_create_c(c_base uintptr, c_size int64, c_disp_unit int64, c_info uintptr, c_comm uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_create_c", caller: caller}
-	defer call.leave(&code)
+func callWinCreateC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	base := c_base
-	size := int(c_size)
-	disp_unit := int(c_disp_unit)
-	info := asInfo("info", c_info)
-	to_win := reference[handle]("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[4])
+	base := f.Args[0]
+	size := int(int64(f.Args[1]))
+	disp_unit := int(int64(f.Args[2]))
+	info := asInfo("info", f.Args[3])
+	to_win := reference[handle]("win", f.Args[5])
 	win, err := mpiWinCreate(base, size, disp_unit, info, comm)
 	putWin(to_win, win)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Win_allocate
-func hb_Win_allocate(c_size int64, c_disp_unit int32, c_info uintptr, c_comm uintptr, c_baseptr uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_allocate", caller: caller}
-	defer call.leave(&code)
+func callWinAllocate(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	size := int(c_size)
-	disp_unit := int(c_disp_unit)
-	info := asInfo("info", c_info)
-	baseptr := reference[address]("baseptr", c_baseptr)
-	to_win := reference[handle]("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[3])
+	size := int(int64(f.Args[0]))
+	disp_unit := int(int32(f.Args[1]))
+	info := asInfo("info", f.Args[2])
+	baseptr := reference[address]("baseptr", f.Args[4])
+	to_win := reference[handle]("win", f.Args[5])
 	win, err := mpiWinAllocate(size, disp_unit, info, comm, baseptr)
 	putWin(to_win, win)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Win_allocate_c
-func hb_Win_allocate_c(c_size int64, c_disp_unit int64, c_info uintptr, c_comm uintptr, c_baseptr uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_allocate_c", caller: caller}
-	defer call.leave(&code)
+func callWinAllocateC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	size := int(c_size)
-	disp_unit := int(c_disp_unit)
-	info := asInfo("info", c_info)
-	baseptr := reference[address]("baseptr", c_baseptr)
-	to_win := reference[handle]("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[3])
+	size := int(int64(f.Args[0]))
+	disp_unit := int(int64(f.Args[1]))
+	info := asInfo("info", f.Args[2])
+	baseptr := reference[address]("baseptr", f.Args[4])
+	to_win := reference[handle]("win", f.Args[5])
 	win, err := mpiWinAllocate(size, disp_unit, info, comm, baseptr)
 	putWin(to_win, win)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Win_allocate_shared
-func hb_Win_allocate_shared(c_size int64, c_disp_unit int32, c_info uintptr, c_comm uintptr, c_baseptr uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_allocate_shared", caller: caller}
-	defer call.leave(&code)
+func callWinAllocateShared(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	size := int(c_size)
-	disp_unit := int(c_disp_unit)
-	info := asInfo("info", c_info)
-	baseptr := reference[address]("baseptr", c_baseptr)
-	to_win := reference[handle]("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[3])
+	size := int(int64(f.Args[0]))
+	disp_unit := int(int32(f.Args[1]))
+	info := asInfo("info", f.Args[2])
+	baseptr := reference[address]("baseptr", f.Args[4])
+	to_win := reference[handle]("win", f.Args[5])
 	win, err := mpiWinAllocateShared(size, disp_unit, info, comm, baseptr)
 	putWin(to_win, win)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Win_allocate_shared_c
-func hb_Win_allocate_shared_c(c_size int64, c_disp_unit int64, c_info uintptr, c_comm uintptr, c_baseptr uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_allocate_shared_c", caller: caller}
-	defer call.leave(&code)
+func callWinAllocateSharedC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	size := int(c_size)
-	disp_unit := int(c_disp_unit)
-	info := asInfo("info", c_info)
-	baseptr := reference[address]("baseptr", c_baseptr)
-	to_win := reference[handle]("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[3])
+	size := int(int64(f.Args[0]))
+	disp_unit := int(int64(f.Args[1]))
+	info := asInfo("info", f.Args[2])
+	baseptr := reference[address]("baseptr", f.Args[4])
+	to_win := reference[handle]("win", f.Args[5])
 	win, err := mpiWinAllocateShared(size, disp_unit, info, comm, baseptr)
 	putWin(to_win, win)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Win_shared_query
-func hb_Win_shared_query(c_win uintptr, c_rank int32, c_size uintptr, c_disp_unit uintptr, c_baseptr uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_shared_query", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinSharedQuery(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	rank := int(c_rank)
-	to_size := reference[int64]("size", c_size)
-	to_disp_unit := reference[int32]("disp_unit", c_disp_unit)
-	baseptr := reference[address]("baseptr", c_baseptr)
-	if recorder != nil {
-		call.record(rank, -1, bytesIn())
-	}
+	win := asWin("win", f.Args[0])
+	rank := int(int32(f.Args[1]))
+	to_size := reference[int64]("size", f.Args[2])
+	to_disp_unit := reference[int32]("disp_unit", f.Args[3])
+	baseptr := reference[address]("baseptr", f.Args[4])
 	size, disp_unit, err := mpiWinSharedQuery(win, rank, baseptr)
 	putInt(to_size, size)
 	putInt(to_disp_unit, disp_unit)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_shared_query_c
-func hb_Win_shared_query_c(c_win uintptr, c_rank int32, c_size uintptr, c_disp_unit uintptr, c_baseptr uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_shared_query_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func detailsWinSharedQuery(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[1])), -1, bytesIn()
+}
+
+func callWinSharedQueryC(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	rank := int(c_rank)
-	to_size := reference[int64]("size", c_size)
-	to_disp_unit := reference[int64]("disp_unit", c_disp_unit)
-	baseptr := reference[address]("baseptr", c_baseptr)
-	if recorder != nil {
-		call.record(rank, -1, bytesIn())
-	}
+	win := asWin("win", f.Args[0])
+	rank := int(int32(f.Args[1]))
+	to_size := reference[int64]("size", f.Args[2])
+	to_disp_unit := reference[int64]("disp_unit", f.Args[3])
+	baseptr := reference[address]("baseptr", f.Args[4])
 	size, disp_unit, err := mpiWinSharedQuery(win, rank, baseptr)
 	putInt(to_size, size)
 	putInt(to_disp_unit, disp_unit)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_create_dynamic
-func hb_Win_create_dynamic(c_info uintptr, c_comm uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_create_dynamic", caller: caller}
-	defer call.leave(&code)
+func detailsWinSharedQueryC(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[1])), -1, bytesIn()
+}
+
+func callWinCreateDynamic(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	info := asInfo("info", c_info)
-	to_win := reference[handle]("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[1])
+	info := asInfo("info", f.Args[0])
+	to_win := reference[handle]("win", f.Args[2])
 	win, err := mpiWinCreateDynamic(info, comm)
 	putWin(to_win, win)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Win_attach
-func hb_Win_attach(c_win uintptr, c_base uintptr, c_size int64, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_attach", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinAttach(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	base := c_base
-	size := int(c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinAttach(win, base, size))
+	win := asWin("win", f.Args[0])
+	base := f.Args[1]
+	size := int(int64(f.Args[2]))
+	return mpiWinAttach(win, base, size)
 }
 
-//export hb_Win_detach
-func hb_Win_detach(c_win uintptr, c_base uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_detach", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinDetach(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	base := c_base
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinDetach(win, base))
+	win := asWin("win", f.Args[0])
+	base := f.Args[1]
+	return mpiWinDetach(win, base)
 }
 
-//export hb_Win_free
-func hb_Win_free(c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_free", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(*optional[handle](c_win))
+func callWinFree(f *crossing.Frame) error {
+	target := subject{onWin, 0, true}.target(f)
 	needRunning()
-	win := reference[handle]("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinFree(win))
+	win := reference[handle]("win", f.Args[0])
+	return failedOn(target, mpiWinFree(win))
 }
 
-//export hb_Win_get_group
-func hb_Win_get_group(c_win uintptr, c_group uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_get_group", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinGetGroup(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	to_group := reference[handle]("group", c_group)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	win := asWin("win", f.Args[0])
+	to_group := reference[handle]("group", f.Args[1])
 	group, err := mpiWinGetGroup(win)
 	putGroup(to_group, group)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_set_info
-func hb_Win_set_info(c_win uintptr, c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_set_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinSetInfo(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	info := asInfo("info", c_info)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinSetInfo(win, info))
+	win := asWin("win", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	return mpiWinSetInfo(win, info)
 }
 
-//export hb_Win_get_info
-func hb_Win_get_info(c_win uintptr, c_info_used uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinGetInfo(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	to_info_used := reference[handle]("info_used", c_info_used)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	win := asWin("win", f.Args[0])
+	to_info_used := reference[handle]("info_used", f.Args[1])
 	info_used, err := mpiWinGetInfo(win)
 	putInfo(to_info_used, info_used)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_set_name
-func hb_Win_set_name(c_win uintptr, c_win_name uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_set_name", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinSetName(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	win_name := asString("win_name", c_win_name)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinSetName(win, win_name))
+	win := asWin("win", f.Args[0])
+	win_name := asString("win_name", f.Args[1])
+	return mpiWinSetName(win, win_name)
 }
 
-//export hb_Win_get_name
-func hb_Win_get_name(c_win uintptr, c_win_name uintptr, c_resultlen uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_get_name", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinGetName(f *crossing.Frame) error {
 	needRunning()
-	win := orNull(asWin, "win", c_win, MPI_WIN_NULL)
-	to_win_name := reference[byte]("win_name", c_win_name)
-	to_resultlen := reference[int32]("resultlen", c_resultlen)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	win := orNull(asWin, "win", f.Args[0], MPI_WIN_NULL)
+	to_win_name := reference[byte]("win_name", f.Args[1])
+	to_resultlen := reference[int32]("resultlen", f.Args[2])
 	win_name, err := mpiWinGetName(win)
 	putInt(to_resultlen, putString(to_win_name, MPI_MAX_OBJECT_NAME, win_name))
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_create_keyval
-func hb_Win_create_keyval(c_win_copy_attr_fn uintptr, c_win_delete_attr_fn uintptr, c_win_keyval uintptr, c_extra_state uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_create_keyval", caller: caller}
-	defer call.leave(&code)
+func callWinCreateKeyval(f *crossing.Frame) error {
 	needRunning()
-	win_copy_attr_fn := asOptionalCallback(c_win_copy_attr_fn, false)
-	win_delete_attr_fn := asOptionalCallback(c_win_delete_attr_fn, false)
-	to_win_keyval := reference[int32]("win_keyval", c_win_keyval)
-	extra_state := c_extra_state
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	win_copy_attr_fn := asOptionalCallback(f.Args[0], false)
+	win_delete_attr_fn := asOptionalCallback(f.Args[1], false)
+	to_win_keyval := reference[int32]("win_keyval", f.Args[2])
+	extra_state := f.Args[3]
 	win_keyval, err := mpiWinCreateKeyval(win_copy_attr_fn, win_delete_attr_fn, extra_state)
 	putInt(to_win_keyval, win_keyval)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_free_keyval
-func hb_Win_free_keyval(c_win_keyval uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_free_keyval", caller: caller}
-	defer call.leave(&code)
+func callWinFreeKeyval(f *crossing.Frame) error {
 	needRunning()
-	to_win_keyval := reference[int32]("win_keyval", c_win_keyval)
+	to_win_keyval := reference[int32]("win_keyval", f.Args[0])
 	win_keyval := int(*to_win_keyval)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
 	win_keyval, err := mpiWinFreeKeyval(win_keyval)
 	putInt(to_win_keyval, win_keyval)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_set_attr
-func hb_Win_set_attr(c_win uintptr, c_win_keyval int32, c_attribute_val uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_set_attr", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinSetAttr(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	win_keyval := int(c_win_keyval)
-	attribute_val := c_attribute_val
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinSetAttr(win, win_keyval, attribute_val))
+	win := asWin("win", f.Args[0])
+	win_keyval := int(int32(f.Args[1]))
+	attribute_val := f.Args[2]
+	return mpiWinSetAttr(win, win_keyval, attribute_val)
 }
 
-//export hb_Win_get_attr
-func hb_Win_get_attr(c_win uintptr, c_win_keyval int32, c_attribute_val uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_get_attr", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinGetAttr(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	win_keyval := int(c_win_keyval)
-	attribute_val := reference[address]("attribute_val", c_attribute_val)
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	win := asWin("win", f.Args[0])
+	win_keyval := int(int32(f.Args[1]))
+	attribute_val := reference[address]("attribute_val", f.Args[2])
+	to_flag := reference[int32]("flag", f.Args[3])
 	flag, err := mpiWinGetAttr(win, win_keyval, attribute_val)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_delete_attr
-func hb_Win_delete_attr(c_win uintptr, c_win_keyval int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_delete_attr", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinDeleteAttr(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	win_keyval := int(c_win_keyval)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinDeleteAttr(win, win_keyval))
+	win := asWin("win", f.Args[0])
+	win_keyval := int(int32(f.Args[1]))
+	return mpiWinDeleteAttr(win, win_keyval)
 }
 
-//export hb_Win_create_errhandler
-func hb_Win_create_errhandler(c_win_errhandler_fn uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_create_errhandler", caller: caller}
-	defer call.leave(&code)
+func callWinCreateErrhandler(f *crossing.Frame) error {
 	needRunning()
-	win_errhandler_fn := asCallback("win_errhandler_fn", c_win_errhandler_fn, false)
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	win_errhandler_fn := asCallback("win_errhandler_fn", f.Args[0], false)
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiWinCreateErrhandler(win_errhandler_fn)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_set_errhandler
-func hb_Win_set_errhandler(c_win uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_set_errhandler", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinSetErrhandler(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	errhandler := asErrhandler("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinSetErrhandler(win, errhandler))
+	win := asWin("win", f.Args[0])
+	errhandler := asErrhandler("errhandler", f.Args[1])
+	return mpiWinSetErrhandler(win, errhandler)
 }
 
-//export hb_Win_get_errhandler
-func hb_Win_get_errhandler(c_win uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_get_errhandler", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinGetErrhandler(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	win := asWin("win", f.Args[0])
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiWinGetErrhandler(win)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_call_errhandler
-func hb_Win_call_errhandler(c_win uintptr, c_errorcode int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_call_errhandler", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinCallErrhandler(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	errorcode := int(c_errorcode)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinCallErrhandler(win, errorcode))
+	win := asWin("win", f.Args[0])
+	errorcode := int(int32(f.Args[1]))
+	return mpiWinCallErrhandler(win, errorcode)
 }
 
-//export hb_Put
-func hb_Put(c_origin_addr uintptr, c_origin_count int32, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int32, c_target_datatype uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Put", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callPut(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
-	return call.finish(mpiPut(origin_addr, target_rank, target_disp, target_count, target_datatype, win))
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int32(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	win := asWin("win", f.Args[7])
+	return mpiPut(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 }
 
-//export hb_Put_c
-func hb_Put_c(c_origin_addr uintptr, c_origin_count int64, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int64, c_target_datatype uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Put_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
-	return call.finish(mpiPut(origin_addr, target_rank, target_disp, target_count, target_datatype, win))
+func detailsPut(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
 }
 
-//export hb_Rput
-func hb_Rput(c_origin_addr uintptr, c_origin_count int32, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int32, c_target_datatype uintptr, c_win uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rput", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callPutC(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	win := asWin("win", c_win)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int64(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	win := asWin("win", f.Args[7])
+	return mpiPut(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+}
+
+func detailsPutC(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
+}
+
+func callRput(f *crossing.Frame) error {
+	needRunning()
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int32(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	win := asWin("win", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	request, err := mpiRput(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Rput_c
-func hb_Rput_c(c_origin_addr uintptr, c_origin_count int64, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int64, c_target_datatype uintptr, c_win uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rput_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func detailsRput(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
+}
+
+func callRputC(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	win := asWin("win", c_win)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int64(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	win := asWin("win", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	request, err := mpiRput(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Get
-func hb_Get(c_origin_addr uintptr, c_origin_count int32, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int32, c_target_datatype uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
-	return call.finish(mpiGet(origin_addr, target_rank, target_disp, target_count, target_datatype, win))
+func detailsRputC(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
 }
 
-//export hb_Get_c
-func hb_Get_c(c_origin_addr uintptr, c_origin_count int64, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int64, c_target_datatype uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callGet(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
-	return call.finish(mpiGet(origin_addr, target_rank, target_disp, target_count, target_datatype, win))
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int32(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	win := asWin("win", f.Args[7])
+	return mpiGet(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 }
 
-//export hb_Rget
-func hb_Rget(c_origin_addr uintptr, c_origin_count int32, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int32, c_target_datatype uintptr, c_win uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rget", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func detailsGet(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
+}
+
+func callGetC(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	win := asWin("win", c_win)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int64(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	win := asWin("win", f.Args[7])
+	return mpiGet(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+}
+
+func detailsGetC(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
+}
+
+func callRget(f *crossing.Frame) error {
+	needRunning()
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int32(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	win := asWin("win", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	request, err := mpiRget(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Rget_c
-func hb_Rget_c(c_origin_addr uintptr, c_origin_count int64, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int64, c_target_datatype uintptr, c_win uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rget_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func detailsRget(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
+}
+
+func callRgetC(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	win := asWin("win", c_win)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int64(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	win := asWin("win", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	request, err := mpiRget(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Accumulate
-func hb_Accumulate(c_origin_addr uintptr, c_origin_count int32, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int32, c_target_datatype uintptr, c_op uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Accumulate", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	op := asOp("op", c_op)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
-	return call.finish(mpiAccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win))
+func detailsRgetC(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
 }
 
-//export hb_Accumulate_c
-func hb_Accumulate_c(c_origin_addr uintptr, c_origin_count int64, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int64, c_target_datatype uintptr, c_op uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Accumulate_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callAccumulate(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	op := asOp("op", c_op)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
-	return call.finish(mpiAccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win))
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int32(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	op := asOp("op", f.Args[7])
+	win := asWin("win", f.Args[8])
+	return mpiAccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 }
 
-//export hb_Raccumulate
-func hb_Raccumulate(c_origin_addr uintptr, c_origin_count int32, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int32, c_target_datatype uintptr, c_op uintptr, c_win uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Raccumulate", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func detailsAccumulate(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
+}
+
+func callAccumulateC(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	op := asOp("op", c_op)
-	win := asWin("win", c_win)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int64(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	op := asOp("op", f.Args[7])
+	win := asWin("win", f.Args[8])
+	return mpiAccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+}
+
+func detailsAccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
+}
+
+func callRaccumulate(f *crossing.Frame) error {
+	needRunning()
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int32(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	op := asOp("op", f.Args[7])
+	win := asWin("win", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	request, err := mpiRaccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Raccumulate_c
-func hb_Raccumulate_c(c_origin_addr uintptr, c_origin_count int64, c_origin_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int64, c_target_datatype uintptr, c_op uintptr, c_win uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Raccumulate_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func detailsRaccumulate(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
+}
+
+func callRaccumulateC(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := asData("origin_addr origin_count origin_datatype", c_origin_addr, int(c_origin_count), c_origin_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	op := asOp("op", c_op)
-	win := asWin("win", c_win)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(origin_addr))
-	}
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := asCount("target_count", int(int64(f.Args[5])))
+	target_datatype := asCommitted("target_datatype", f.Args[6])
+	op := asOp("op", f.Args[7])
+	win := asWin("win", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	request, err := mpiRaccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Get_accumulate
-func hb_Get_accumulate(c_origin_addr uintptr, c_origin_count int32, c_origin_datatype uintptr, c_result_addr uintptr, c_result_count int32, c_result_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int32, c_target_datatype uintptr, c_op uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_accumulate", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	origin_addr := c_origin_addr
-	origin_count := asCount("origin_count", int(c_origin_count))
-	origin_datatype := asAnytype("origin_datatype", c_origin_datatype)
-	result_addr := asData("result_addr result_count result_datatype", c_result_addr, int(c_result_count), c_result_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	op := asOp("op", c_op)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(result_addr))
-	}
-	return call.finish(mpiGetAccumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win))
+func detailsRaccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
+	origin_addr := asData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), -1, bytesIn(origin_addr)
 }
 
-//export hb_Get_accumulate_c
-func hb_Get_accumulate_c(c_origin_addr uintptr, c_origin_count int64, c_origin_datatype uintptr, c_result_addr uintptr, c_result_count int64, c_result_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int64, c_target_datatype uintptr, c_op uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_accumulate_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callGetAccumulate(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := c_origin_addr
-	origin_count := asCount("origin_count", int(c_origin_count))
-	origin_datatype := asAnytype("origin_datatype", c_origin_datatype)
-	result_addr := asData("result_addr result_count result_datatype", c_result_addr, int(c_result_count), c_result_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	op := asOp("op", c_op)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(result_addr))
-	}
-	return call.finish(mpiGetAccumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win))
+	origin_addr := f.Args[0]
+	origin_count := asCount("origin_count", int(int32(f.Args[1])))
+	origin_datatype := asAnytype("origin_datatype", f.Args[2])
+	result_addr := asData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	target_rank := int(int32(f.Args[6]))
+	target_disp := int(int64(f.Args[7]))
+	target_count := asCount("target_count", int(int32(f.Args[8])))
+	target_datatype := asCommitted("target_datatype", f.Args[9])
+	op := asOp("op", f.Args[10])
+	win := asWin("win", f.Args[11])
+	return mpiGetAccumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 }
 
-//export hb_Rget_accumulate
-func hb_Rget_accumulate(c_origin_addr uintptr, c_origin_count int32, c_origin_datatype uintptr, c_result_addr uintptr, c_result_count int32, c_result_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int32, c_target_datatype uintptr, c_op uintptr, c_win uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rget_accumulate", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func detailsGetAccumulate(f *crossing.Frame) (peer, tag, bytes int) {
+	result_addr := asData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	return int(int32(f.Args[6])), -1, bytesIn(result_addr)
+}
+
+func callGetAccumulateC(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := c_origin_addr
-	origin_count := asCount("origin_count", int(c_origin_count))
-	origin_datatype := asAnytype("origin_datatype", c_origin_datatype)
-	result_addr := asData("result_addr result_count result_datatype", c_result_addr, int(c_result_count), c_result_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	op := asOp("op", c_op)
-	win := asWin("win", c_win)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(result_addr))
-	}
+	origin_addr := f.Args[0]
+	origin_count := asCount("origin_count", int(int64(f.Args[1])))
+	origin_datatype := asAnytype("origin_datatype", f.Args[2])
+	result_addr := asData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	target_rank := int(int32(f.Args[6]))
+	target_disp := int(int64(f.Args[7]))
+	target_count := asCount("target_count", int(int64(f.Args[8])))
+	target_datatype := asCommitted("target_datatype", f.Args[9])
+	op := asOp("op", f.Args[10])
+	win := asWin("win", f.Args[11])
+	return mpiGetAccumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+}
+
+func detailsGetAccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
+	result_addr := asData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	return int(int32(f.Args[6])), -1, bytesIn(result_addr)
+}
+
+func callRgetAccumulate(f *crossing.Frame) error {
+	needRunning()
+	origin_addr := f.Args[0]
+	origin_count := asCount("origin_count", int(int32(f.Args[1])))
+	origin_datatype := asAnytype("origin_datatype", f.Args[2])
+	result_addr := asData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	target_rank := int(int32(f.Args[6]))
+	target_disp := int(int64(f.Args[7]))
+	target_count := asCount("target_count", int(int32(f.Args[8])))
+	target_datatype := asCommitted("target_datatype", f.Args[9])
+	op := asOp("op", f.Args[10])
+	win := asWin("win", f.Args[11])
+	to_request := reference[handle]("request", f.Args[12])
 	request, err := mpiRgetAccumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Rget_accumulate_c
-func hb_Rget_accumulate_c(c_origin_addr uintptr, c_origin_count int64, c_origin_datatype uintptr, c_result_addr uintptr, c_result_count int64, c_result_datatype uintptr, c_target_rank int32, c_target_disp int64, c_target_count int64, c_target_datatype uintptr, c_op uintptr, c_win uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rget_accumulate_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func detailsRgetAccumulate(f *crossing.Frame) (peer, tag, bytes int) {
+	result_addr := asData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	return int(int32(f.Args[6])), -1, bytesIn(result_addr)
+}
+
+func callRgetAccumulateC(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := c_origin_addr
-	origin_count := asCount("origin_count", int(c_origin_count))
-	origin_datatype := asAnytype("origin_datatype", c_origin_datatype)
-	result_addr := asData("result_addr result_count result_datatype", c_result_addr, int(c_result_count), c_result_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	target_count := asCount("target_count", int(c_target_count))
-	target_datatype := asCommitted("target_datatype", c_target_datatype)
-	op := asOp("op", c_op)
-	win := asWin("win", c_win)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn(result_addr))
-	}
+	origin_addr := f.Args[0]
+	origin_count := asCount("origin_count", int(int64(f.Args[1])))
+	origin_datatype := asAnytype("origin_datatype", f.Args[2])
+	result_addr := asData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	target_rank := int(int32(f.Args[6]))
+	target_disp := int(int64(f.Args[7]))
+	target_count := asCount("target_count", int(int64(f.Args[8])))
+	target_datatype := asCommitted("target_datatype", f.Args[9])
+	op := asOp("op", f.Args[10])
+	win := asWin("win", f.Args[11])
+	to_request := reference[handle]("request", f.Args[12])
 	request, err := mpiRgetAccumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Fetch_and_op
-func hb_Fetch_and_op(c_origin_addr uintptr, c_result_addr uintptr, c_datatype uintptr, c_target_rank int32, c_target_disp int64, c_op uintptr, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Fetch_and_op", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	origin_addr := c_origin_addr
-	result_addr := c_result_addr
-	datatype := asCommitted("datatype", c_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	op := asOp("op", c_op)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn())
-	}
-	return call.finish(mpiFetchAndOp(origin_addr, result_addr, datatype, target_rank, target_disp, op, win))
+func detailsRgetAccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
+	result_addr := asData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	return int(int32(f.Args[6])), -1, bytesIn(result_addr)
 }
 
-//export hb_Compare_and_swap
-func hb_Compare_and_swap(c_origin_addr uintptr, c_compare_addr uintptr, c_result_addr uintptr, c_datatype uintptr, c_target_rank int32, c_target_disp int64, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Compare_and_swap", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callFetchAndOp(f *crossing.Frame) error {
 	needRunning()
-	origin_addr := c_origin_addr
-	compare_addr := c_compare_addr
-	result_addr := c_result_addr
-	datatype := asCommitted("datatype", c_datatype)
-	target_rank := int(c_target_rank)
-	target_disp := int(c_target_disp)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(target_rank, -1, bytesIn())
-	}
-	return call.finish(mpiCompareAndSwap(origin_addr, compare_addr, result_addr, datatype, target_rank, target_disp, win))
+	origin_addr := f.Args[0]
+	result_addr := f.Args[1]
+	datatype := asCommitted("datatype", f.Args[2])
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	op := asOp("op", f.Args[5])
+	win := asWin("win", f.Args[6])
+	return mpiFetchAndOp(origin_addr, result_addr, datatype, target_rank, target_disp, op, win)
 }
 
-//export hb_Win_fence
-func hb_Win_fence(c_assertion int32, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_fence", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	assertion := int(c_assertion)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinFence(assertion, win))
+func detailsFetchAndOp(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[3])), -1, bytesIn()
 }
 
-//export hb_Win_start
-func hb_Win_start(c_group uintptr, c_assertion int32, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_start", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callCompareAndSwap(f *crossing.Frame) error {
 	needRunning()
-	group := asGroup("group", c_group)
-	assertion := int(c_assertion)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinStart(group, assertion, win))
+	origin_addr := f.Args[0]
+	compare_addr := f.Args[1]
+	result_addr := f.Args[2]
+	datatype := asCommitted("datatype", f.Args[3])
+	target_rank := int(int32(f.Args[4]))
+	target_disp := int(int64(f.Args[5]))
+	win := asWin("win", f.Args[6])
+	return mpiCompareAndSwap(origin_addr, compare_addr, result_addr, datatype, target_rank, target_disp, win)
 }
 
-//export hb_Win_complete
-func hb_Win_complete(c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_complete", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinComplete(win))
+func detailsCompareAndSwap(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[4])), -1, bytesIn()
 }
 
-//export hb_Win_post
-func hb_Win_post(c_group uintptr, c_assertion int32, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_post", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinFence(f *crossing.Frame) error {
 	needRunning()
-	group := asGroup("group", c_group)
-	assertion := int(c_assertion)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinPost(group, assertion, win))
+	assertion := int(int32(f.Args[0]))
+	win := asWin("win", f.Args[1])
+	return mpiWinFence(assertion, win)
 }
 
-//export hb_Win_wait
-func hb_Win_wait(c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_wait", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinStart(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinWait(win))
+	group := asGroup("group", f.Args[0])
+	assertion := int(int32(f.Args[1]))
+	win := asWin("win", f.Args[2])
+	return mpiWinStart(group, assertion, win)
 }
 
-//export hb_Win_test
-func hb_Win_test(c_win uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_test", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinComplete(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	win := asWin("win", f.Args[0])
+	return mpiWinComplete(win)
+}
+
+func callWinPost(f *crossing.Frame) error {
+	needRunning()
+	group := asGroup("group", f.Args[0])
+	assertion := int(int32(f.Args[1]))
+	win := asWin("win", f.Args[2])
+	return mpiWinPost(group, assertion, win)
+}
+
+func callWinWait(f *crossing.Frame) error {
+	needRunning()
+	win := asWin("win", f.Args[0])
+	return mpiWinWait(win)
+}
+
+func callWinTest(f *crossing.Frame) error {
+	needRunning()
+	win := asWin("win", f.Args[0])
+	to_flag := reference[int32]("flag", f.Args[1])
 	flag, err := mpiWinTest(win)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Win_lock
-func hb_Win_lock(c_lock_type int32, c_rank int32, c_assertion int32, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_lock", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinLock(f *crossing.Frame) error {
 	needRunning()
-	lock_type := int(c_lock_type)
-	rank := int(c_rank)
-	assertion := int(c_assertion)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(rank, -1, bytesIn())
-	}
-	return call.finish(mpiWinLock(lock_type, rank, assertion, win))
+	lock_type := int(int32(f.Args[0]))
+	rank := int(int32(f.Args[1]))
+	assertion := int(int32(f.Args[2]))
+	win := asWin("win", f.Args[3])
+	return mpiWinLock(lock_type, rank, assertion, win)
 }
 
-//export hb_Win_unlock
-func hb_Win_unlock(c_rank int32, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_unlock", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	rank := int(c_rank)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(rank, -1, bytesIn())
-	}
-	return call.finish(mpiWinUnlock(rank, win))
+func detailsWinLock(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[1])), -1, bytesIn()
 }
 
-//export hb_Win_lock_all
-func hb_Win_lock_all(c_assertion int32, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_lock_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinUnlock(f *crossing.Frame) error {
 	needRunning()
-	assertion := int(c_assertion)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinLockAll(assertion, win))
+	rank := int(int32(f.Args[0]))
+	win := asWin("win", f.Args[1])
+	return mpiWinUnlock(rank, win)
 }
 
-//export hb_Win_unlock_all
-func hb_Win_unlock_all(c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_unlock_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinUnlockAll(win))
+func detailsWinUnlock(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[0])), -1, bytesIn()
 }
 
-//export hb_Win_flush
-func hb_Win_flush(c_rank int32, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_flush", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinLockAll(f *crossing.Frame) error {
 	needRunning()
-	rank := int(c_rank)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(rank, -1, bytesIn())
-	}
-	return call.finish(mpiWinFlush(rank, win))
+	assertion := int(int32(f.Args[0]))
+	win := asWin("win", f.Args[1])
+	return mpiWinLockAll(assertion, win)
 }
 
-//export hb_Win_flush_all
-func hb_Win_flush_all(c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_flush_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinUnlockAll(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinFlushAll(win))
+	win := asWin("win", f.Args[0])
+	return mpiWinUnlockAll(win)
 }
 
-//export hb_Win_flush_local
-func hb_Win_flush_local(c_rank int32, c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_flush_local", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinFlush(f *crossing.Frame) error {
 	needRunning()
-	rank := int(c_rank)
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(rank, -1, bytesIn())
-	}
-	return call.finish(mpiWinFlushLocal(rank, win))
+	rank := int(int32(f.Args[0]))
+	win := asWin("win", f.Args[1])
+	return mpiWinFlush(rank, win)
 }
 
-//export hb_Win_flush_local_all
-func hb_Win_flush_local_all(c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_flush_local_all", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
-	needRunning()
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinFlushLocalAll(win))
+func detailsWinFlush(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[0])), -1, bytesIn()
 }
 
-//export hb_Win_sync
-func hb_Win_sync(c_win uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Win_sync", caller: caller}
-	defer call.leave(&code)
-	call.target = onWin(c_win)
+func callWinFlushAll(f *crossing.Frame) error {
 	needRunning()
-	win := asWin("win", c_win)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWinSync(win))
+	win := asWin("win", f.Args[0])
+	return mpiWinFlushAll(win)
+}
+
+func callWinFlushLocal(f *crossing.Frame) error {
+	needRunning()
+	rank := int(int32(f.Args[0]))
+	win := asWin("win", f.Args[1])
+	return mpiWinFlushLocal(rank, win)
+}
+
+func detailsWinFlushLocal(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[0])), -1, bytesIn()
+}
+
+func callWinFlushLocalAll(f *crossing.Frame) error {
+	needRunning()
+	win := asWin("win", f.Args[0])
+	return mpiWinFlushLocalAll(win)
+}
+
+func callWinSync(f *crossing.Frame) error {
+	needRunning()
+	win := asWin("win", f.Args[0])
+	return mpiWinSync(win)
 }

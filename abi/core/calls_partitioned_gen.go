@@ -2,107 +2,77 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Psend_init
-func hb_Psend_init(c_buf uintptr, c_partitions int32, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Psend_init", caller: caller}
-	defer call.leave(&code)
+func callPsendInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := c_buf
-	partitions := asLength("partitions", int(c_partitions))
-	count := asBigcount("count", int(c_count))
-	datatype := asCommitted("datatype", c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	buf := f.Args[0]
+	partitions := asLength("partitions", int(int32(f.Args[1])))
+	count := asBigcount("count", int(int64(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	dest := int(int32(f.Args[4]))
+	tag := int(int32(f.Args[5]))
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	request, err := mpiPsendInit(buf, partitions, count, datatype, dest, tag, comm, info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Precv_init
-func hb_Precv_init(c_buf uintptr, c_partitions int32, c_count int64, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Precv_init", caller: caller}
-	defer call.leave(&code)
+func detailsPsendInit(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[4])), int(int32(f.Args[5])), bytesIn()
+}
+
+func callPrecvInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := c_buf
-	partitions := asLength("partitions", int(c_partitions))
-	count := asBigcount("count", int(c_count))
-	datatype := asCommitted("datatype", c_datatype)
-	source := int(c_source)
-	tag := int(c_tag)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(source, tag, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	buf := f.Args[0]
+	partitions := asLength("partitions", int(int32(f.Args[1])))
+	count := asBigcount("count", int(int64(f.Args[2])))
+	datatype := asCommitted("datatype", f.Args[3])
+	source := int(int32(f.Args[4]))
+	tag := int(int32(f.Args[5]))
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	request, err := mpiPrecvInit(buf, partitions, count, datatype, source, tag, comm, info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Pready
-func hb_Pready(c_partition int32, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pready", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	partition := int(c_partition)
-	request := asRequest("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiPready(partition, request))
+func detailsPrecvInit(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[4])), int(int32(f.Args[5])), bytesIn()
 }
 
-//export hb_Pready_range
-func hb_Pready_range(c_partition_low int32, c_partition_high int32, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pready_range", caller: caller}
-	defer call.leave(&code)
+func callPready(f *crossing.Frame) error {
 	needRunning()
-	partition_low := int(c_partition_low)
-	partition_high := int(c_partition_high)
-	request := asRequest("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiPreadyRange(partition_low, partition_high, request))
+	partition := int(int32(f.Args[0]))
+	request := asRequest("request", f.Args[1])
+	return mpiPready(partition, request)
 }
 
-//export hb_Pready_list
-func hb_Pready_list(c_length int32, c_array_of_partitions uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Pready_list", caller: caller}
-	defer call.leave(&code)
+func callPreadyRange(f *crossing.Frame) error {
 	needRunning()
-	length := asLength("length", int(c_length))
-	array_of_partitions := asInts[int32]("array_of_partitions", c_array_of_partitions, length)
-	request := asRequest("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiPreadyList(array_of_partitions, request))
+	partition_low := int(int32(f.Args[0]))
+	partition_high := int(int32(f.Args[1]))
+	request := asRequest("request", f.Args[2])
+	return mpiPreadyRange(partition_low, partition_high, request)
 }
 
-//export hb_Parrived
-func hb_Parrived(c_request uintptr, c_partition int32, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Parrived", caller: caller}
-	defer call.leave(&code)
+func callPreadyList(f *crossing.Frame) error {
 	needRunning()
-	request := asRequest("request", c_request)
-	partition := int(c_partition)
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	length := asLength("length", int(int32(f.Args[0])))
+	array_of_partitions := asInts[int32]("array_of_partitions", f.Args[1], length)
+	request := asRequest("request", f.Args[2])
+	return mpiPreadyList(array_of_partitions, request)
+}
+
+func callParrived(f *crossing.Frame) error {
+	needRunning()
+	request := asRequest("request", f.Args[0])
+	partition := int(int32(f.Args[1]))
+	to_flag := reference[int32]("flag", f.Args[2])
 	flag, err := mpiParrived(request, partition)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }

@@ -2,1019 +2,853 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Send
-func hb_Send(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Send", caller: caller}
-	defer call.leave(&code)
+func callSend(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
-	return call.finish(mpiSend(buf, dest, tag, comm))
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return failedOnComm(comm, mpiSend(buf, dest, tag, comm))
 }
 
-//export hb_Send_c
-func hb_Send_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Send_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
-	return call.finish(mpiSend(buf, dest, tag, comm))
+func detailsSend(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
 }
 
-//export hb_Ssend
-func hb_Ssend(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ssend", caller: caller}
-	defer call.leave(&code)
+func callSendC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
-	return call.finish(mpiSsend(buf, dest, tag, comm))
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return failedOnComm(comm, mpiSend(buf, dest, tag, comm))
 }
 
-//export hb_Ssend_c
-func hb_Ssend_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ssend_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
-	return call.finish(mpiSsend(buf, dest, tag, comm))
+func detailsSendC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
 }
 
-//export hb_Bsend
-func hb_Bsend(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Bsend", caller: caller}
-	defer call.leave(&code)
+func callSsend(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
-	return call.finish(mpiBsend(buf, dest, tag, comm))
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return failedOnComm(comm, mpiSsend(buf, dest, tag, comm))
 }
 
-//export hb_Bsend_c
-func hb_Bsend_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Bsend_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
-	return call.finish(mpiBsend(buf, dest, tag, comm))
+func detailsSsend(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
 }
 
-//export hb_Rsend
-func hb_Rsend(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rsend", caller: caller}
-	defer call.leave(&code)
+func callSsendC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
-	return call.finish(mpiRsend(buf, dest, tag, comm))
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return failedOnComm(comm, mpiSsend(buf, dest, tag, comm))
 }
 
-//export hb_Rsend_c
-func hb_Rsend_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rsend_c", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
-	return call.finish(mpiRsend(buf, dest, tag, comm))
+func detailsSsendC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
 }
 
-//export hb_Isend
-func hb_Isend(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Isend", caller: caller}
-	defer call.leave(&code)
+func callBsend(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return failedOnComm(comm, mpiBsend(buf, dest, tag, comm))
+}
+
+func detailsBsend(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callBsendC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return failedOnComm(comm, mpiBsend(buf, dest, tag, comm))
+}
+
+func detailsBsendC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callRsend(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return failedOnComm(comm, mpiRsend(buf, dest, tag, comm))
+}
+
+func detailsRsend(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callRsendC(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return failedOnComm(comm, mpiRsend(buf, dest, tag, comm))
+}
+
+func detailsRsendC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIsend(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIsend(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Isend_c
-func hb_Isend_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Isend_c", caller: caller}
-	defer call.leave(&code)
+func detailsIsend(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIsendC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIsend(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Issend
-func hb_Issend(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Issend", caller: caller}
-	defer call.leave(&code)
+func detailsIsendC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIssend(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIssend(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Issend_c
-func hb_Issend_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Issend_c", caller: caller}
-	defer call.leave(&code)
+func detailsIssend(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIssendC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIssend(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ibsend
-func hb_Ibsend(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ibsend", caller: caller}
-	defer call.leave(&code)
+func detailsIssendC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIbsend(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIbsend(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ibsend_c
-func hb_Ibsend_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ibsend_c", caller: caller}
-	defer call.leave(&code)
+func detailsIbsend(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIbsendC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIbsend(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Irsend
-func hb_Irsend(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Irsend", caller: caller}
-	defer call.leave(&code)
+func detailsIbsendC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIrsend(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIrsend(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Irsend_c
-func hb_Irsend_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Irsend_c", caller: caller}
-	defer call.leave(&code)
+func detailsIrsend(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIrsendC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIrsend(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Send_init
-func hb_Send_init(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Send_init", caller: caller}
-	defer call.leave(&code)
+func detailsIrsendC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callSendInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiSendInit(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Send_init_c
-func hb_Send_init_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Send_init_c", caller: caller}
-	defer call.leave(&code)
+func detailsSendInit(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callSendInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiSendInit(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ssend_init
-func hb_Ssend_init(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ssend_init", caller: caller}
-	defer call.leave(&code)
+func detailsSendInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callSsendInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiSsendInit(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ssend_init_c
-func hb_Ssend_init_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ssend_init_c", caller: caller}
-	defer call.leave(&code)
+func detailsSsendInit(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callSsendInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiSsendInit(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Bsend_init
-func hb_Bsend_init(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Bsend_init", caller: caller}
-	defer call.leave(&code)
+func detailsSsendInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callBsendInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiBsendInit(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Bsend_init_c
-func hb_Bsend_init_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Bsend_init_c", caller: caller}
-	defer call.leave(&code)
+func detailsBsendInit(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callBsendInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiBsendInit(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Rsend_init
-func hb_Rsend_init(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rsend_init", caller: caller}
-	defer call.leave(&code)
+func detailsBsendInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callRsendInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiRsendInit(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Rsend_init_c
-func hb_Rsend_init_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Rsend_init_c", caller: caller}
-	defer call.leave(&code)
+func detailsRsendInit(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callRsendInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiRsendInit(buf, dest, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Recv
-func hb_Recv(c_buf uintptr, c_count int32, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Recv", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	source := int(c_source)
-	tag := int(c_tag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(source, tag, bytesIn(buf))
-	}
-	return call.finish(mpiRecv(buf, source, tag, comm, theStatus))
+func detailsRsendInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
 }
 
-//export hb_Recv_c
-func hb_Recv_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Recv_c", caller: caller}
-	defer call.leave(&code)
+func callRecv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	source := int(c_source)
-	tag := int(c_tag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(source, tag, bytesIn(buf))
-	}
-	return call.finish(mpiRecv(buf, source, tag, comm, theStatus))
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	theStatus := pointerTo[status](f.Args[6])
+	return failedOnComm(comm, mpiRecv(buf, source, tag, comm, theStatus))
 }
 
-//export hb_Irecv
-func hb_Irecv(c_buf uintptr, c_count int32, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Irecv", caller: caller}
-	defer call.leave(&code)
+func detailsRecv(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callRecvC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	source := int(c_source)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(source, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	theStatus := pointerTo[status](f.Args[6])
+	return failedOnComm(comm, mpiRecv(buf, source, tag, comm, theStatus))
+}
+
+func detailsRecvC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIrecv(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIrecv(buf, source, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Irecv_c
-func hb_Irecv_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Irecv_c", caller: caller}
-	defer call.leave(&code)
+func detailsIrecv(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIrecvC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	source := int(c_source)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(source, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiIrecv(buf, source, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Recv_init
-func hb_Recv_init(c_buf uintptr, c_count int32, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Recv_init", caller: caller}
-	defer call.leave(&code)
+func detailsIrecvC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callRecvInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	source := int(c_source)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(source, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiRecvInit(buf, source, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Recv_init_c
-func hb_Recv_init_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_source int32, c_tag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Recv_init_c", caller: caller}
-	defer call.leave(&code)
+func detailsRecvInit(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callRecvInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	source := int(c_source)
-	tag := int(c_tag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(source, tag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[5])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := reference[handle]("request", f.Args[6])
 	request, err := mpiRecvInit(buf, source, tag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Sendrecv
-func hb_Sendrecv(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_dest int32, c_sendtag int32, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_source int32, c_recvtag int32, c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Sendrecv", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
-	dest := int(c_dest)
-	sendtag := int(c_sendtag)
-	recvbuf := asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	source := int(c_source)
-	recvtag := int(c_recvtag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(dest, sendtag, bytesIn(sendbuf, recvbuf))
-	}
-	return call.finish(mpiSendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm, theStatus))
+func detailsRecvInitC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
 }
 
-//export hb_Sendrecv_c
-func hb_Sendrecv_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_dest int32, c_sendtag int32, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_source int32, c_recvtag int32, c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Sendrecv_c", caller: caller}
-	defer call.leave(&code)
+func callSendrecv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
-	dest := int(c_dest)
-	sendtag := int(c_sendtag)
-	recvbuf := asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	source := int(c_source)
-	recvtag := int(c_recvtag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(dest, sendtag, bytesIn(sendbuf, recvbuf))
-	}
-	return call.finish(mpiSendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm, theStatus))
+	comm := asComm("comm", f.Args[10])
+	sendbuf := asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	recvbuf := asData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	source := int(int32(f.Args[8]))
+	recvtag := int(int32(f.Args[9]))
+	theStatus := pointerTo[status](f.Args[11])
+	return failedOnComm(comm, mpiSendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm, theStatus))
 }
 
-//export hb_Isendrecv
-func hb_Isendrecv(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_dest int32, c_sendtag int32, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_source int32, c_recvtag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Isendrecv", caller: caller}
-	defer call.leave(&code)
+func detailsSendrecv(f *crossing.Frame) (peer, tag, bytes int) {
+	sendbuf := asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	recvbuf := asData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(sendbuf, recvbuf)
+}
+
+func callSendrecvC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
-	dest := int(c_dest)
-	sendtag := int(c_sendtag)
-	recvbuf := asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	source := int(c_source)
-	recvtag := int(c_recvtag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, sendtag, bytesIn(sendbuf, recvbuf))
-	}
+	comm := asComm("comm", f.Args[10])
+	sendbuf := asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	recvbuf := asData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	source := int(int32(f.Args[8]))
+	recvtag := int(int32(f.Args[9]))
+	theStatus := pointerTo[status](f.Args[11])
+	return failedOnComm(comm, mpiSendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm, theStatus))
+}
+
+func detailsSendrecvC(f *crossing.Frame) (peer, tag, bytes int) {
+	sendbuf := asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	recvbuf := asData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(sendbuf, recvbuf)
+}
+
+func callIsendrecv(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[10])
+	sendbuf := asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	recvbuf := asData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	source := int(int32(f.Args[8]))
+	recvtag := int(int32(f.Args[9]))
+	to_request := reference[handle]("request", f.Args[11])
 	request, err := mpiIsendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Isendrecv_c
-func hb_Isendrecv_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_dest int32, c_sendtag int32, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_source int32, c_recvtag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Isendrecv_c", caller: caller}
-	defer call.leave(&code)
+func detailsIsendrecv(f *crossing.Frame) (peer, tag, bytes int) {
+	sendbuf := asData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	recvbuf := asData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(sendbuf, recvbuf)
+}
+
+func callIsendrecvC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asData("sendbuf sendcount sendtype", c_sendbuf, int(c_sendcount), c_sendtype)
-	dest := int(c_dest)
-	sendtag := int(c_sendtag)
-	recvbuf := asData("recvbuf recvcount recvtype", c_recvbuf, int(c_recvcount), c_recvtype)
-	source := int(c_source)
-	recvtag := int(c_recvtag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, sendtag, bytesIn(sendbuf, recvbuf))
-	}
+	comm := asComm("comm", f.Args[10])
+	sendbuf := asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	recvbuf := asData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	source := int(int32(f.Args[8]))
+	recvtag := int(int32(f.Args[9]))
+	to_request := reference[handle]("request", f.Args[11])
 	request, err := mpiIsendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Sendrecv_replace
-func hb_Sendrecv_replace(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_sendtag int32, c_source int32, c_recvtag int32, c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Sendrecv_replace", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	sendtag := int(c_sendtag)
-	source := int(c_source)
-	recvtag := int(c_recvtag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(dest, sendtag, bytesIn(buf))
-	}
-	return call.finish(mpiSendrecvReplace(buf, dest, sendtag, source, recvtag, comm, theStatus))
+func detailsIsendrecvC(f *crossing.Frame) (peer, tag, bytes int) {
+	sendbuf := asData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	recvbuf := asData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(sendbuf, recvbuf)
 }
 
-//export hb_Sendrecv_replace_c
-func hb_Sendrecv_replace_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_sendtag int32, c_source int32, c_recvtag int32, c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Sendrecv_replace_c", caller: caller}
-	defer call.leave(&code)
+func callSendrecvReplace(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	sendtag := int(c_sendtag)
-	source := int(c_source)
-	recvtag := int(c_recvtag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(dest, sendtag, bytesIn(buf))
-	}
-	return call.finish(mpiSendrecvReplace(buf, dest, sendtag, source, recvtag, comm, theStatus))
+	comm := asComm("comm", f.Args[7])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	source := int(int32(f.Args[5]))
+	recvtag := int(int32(f.Args[6]))
+	theStatus := pointerTo[status](f.Args[8])
+	return failedOnComm(comm, mpiSendrecvReplace(buf, dest, sendtag, source, recvtag, comm, theStatus))
 }
 
-//export hb_Isendrecv_replace
-func hb_Isendrecv_replace(c_buf uintptr, c_count int32, c_datatype uintptr, c_dest int32, c_sendtag int32, c_source int32, c_recvtag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Isendrecv_replace", caller: caller}
-	defer call.leave(&code)
+func detailsSendrecvReplace(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callSendrecvReplaceC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	sendtag := int(c_sendtag)
-	source := int(c_source)
-	recvtag := int(c_recvtag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, sendtag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[7])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	source := int(int32(f.Args[5]))
+	recvtag := int(int32(f.Args[6]))
+	theStatus := pointerTo[status](f.Args[8])
+	return failedOnComm(comm, mpiSendrecvReplace(buf, dest, sendtag, source, recvtag, comm, theStatus))
+}
+
+func detailsSendrecvReplaceC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIsendrecvReplace(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[7])
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	source := int(int32(f.Args[5]))
+	recvtag := int(int32(f.Args[6]))
+	to_request := reference[handle]("request", f.Args[8])
 	request, err := mpiIsendrecvReplace(buf, dest, sendtag, source, recvtag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Isendrecv_replace_c
-func hb_Isendrecv_replace_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_dest int32, c_sendtag int32, c_source int32, c_recvtag int32, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Isendrecv_replace_c", caller: caller}
-	defer call.leave(&code)
+func detailsIsendrecvReplace(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
+}
+
+func callIsendrecvReplaceC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	dest := int(c_dest)
-	sendtag := int(c_sendtag)
-	source := int(c_source)
-	recvtag := int(c_recvtag)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(dest, sendtag, bytesIn(buf))
-	}
+	comm := asComm("comm", f.Args[7])
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	source := int(int32(f.Args[5]))
+	recvtag := int(int32(f.Args[6]))
+	to_request := reference[handle]("request", f.Args[8])
 	request, err := mpiIsendrecvReplace(buf, dest, sendtag, source, recvtag, comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Probe
-func hb_Probe(c_source int32, c_tag int32, c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Probe", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	source := int(c_source)
-	tag := int(c_tag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(source, tag, bytesIn())
-	}
-	return call.finish(mpiProbe(source, tag, comm, theStatus))
+func detailsIsendrecvReplaceC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return int(int32(f.Args[3])), int(int32(f.Args[4])), bytesIn(buf)
 }
 
-//export hb_Iprobe
-func hb_Iprobe(c_source int32, c_tag int32, c_comm uintptr, c_flag uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Iprobe", caller: caller}
-	defer call.leave(&code)
+func callProbe(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	source := int(c_source)
-	tag := int(c_tag)
-	to_flag := reference[int32]("flag", c_flag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(source, tag, bytesIn())
-	}
+	comm := asComm("comm", f.Args[2])
+	source := int(int32(f.Args[0]))
+	tag := int(int32(f.Args[1]))
+	theStatus := pointerTo[status](f.Args[3])
+	return failedOnComm(comm, mpiProbe(source, tag, comm, theStatus))
+}
+
+func detailsProbe(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[0])), int(int32(f.Args[1])), bytesIn()
+}
+
+func callIprobe(f *crossing.Frame) error {
+	needRunning()
+	comm := asComm("comm", f.Args[2])
+	source := int(int32(f.Args[0]))
+	tag := int(int32(f.Args[1]))
+	to_flag := reference[int32]("flag", f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
 	flag, err := mpiIprobe(source, tag, comm, theStatus)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Mprobe
-func hb_Mprobe(c_source int32, c_tag int32, c_comm uintptr, c_message uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Mprobe", caller: caller}
-	defer call.leave(&code)
+func detailsIprobe(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[0])), int(int32(f.Args[1])), bytesIn()
+}
+
+func callMprobe(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	source := int(c_source)
-	tag := int(c_tag)
-	to_message := reference[handle]("message", c_message)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(source, tag, bytesIn())
-	}
+	comm := asComm("comm", f.Args[2])
+	source := int(int32(f.Args[0]))
+	tag := int(int32(f.Args[1]))
+	to_message := reference[handle]("message", f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
 	message, err := mpiMprobe(source, tag, comm, theStatus)
 	putMessage(to_message, message)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Improbe
-func hb_Improbe(c_source int32, c_tag int32, c_comm uintptr, c_flag uintptr, c_message uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Improbe", caller: caller}
-	defer call.leave(&code)
+func detailsMprobe(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[0])), int(int32(f.Args[1])), bytesIn()
+}
+
+func callImprobe(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	source := int(c_source)
-	tag := int(c_tag)
-	to_flag := reference[int32]("flag", c_flag)
-	to_message := reference[handle]("message", c_message)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(source, tag, bytesIn())
-	}
+	comm := asComm("comm", f.Args[2])
+	source := int(int32(f.Args[0]))
+	tag := int(int32(f.Args[1]))
+	to_flag := reference[int32]("flag", f.Args[3])
+	to_message := reference[handle]("message", f.Args[4])
+	theStatus := pointerTo[status](f.Args[5])
 	flag, message, err := mpiImprobe(source, tag, comm, theStatus)
 	putBool(to_flag, flag)
 	putMessage(to_message, message)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Mrecv
-func hb_Mrecv(c_buf uintptr, c_count int32, c_datatype uintptr, c_message uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Mrecv", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	message := reference[handle]("message", c_message)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiMrecv(buf, message, theStatus))
+func detailsImprobe(f *crossing.Frame) (peer, tag, bytes int) {
+	return int(int32(f.Args[0])), int(int32(f.Args[1])), bytesIn()
 }
 
-//export hb_Mrecv_c
-func hb_Mrecv_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_message uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Mrecv_c", caller: caller}
-	defer call.leave(&code)
+func callMrecv(f *crossing.Frame) error {
 	needRunning()
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	message := reference[handle]("message", c_message)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
-	return call.finish(mpiMrecv(buf, message, theStatus))
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	message := reference[handle]("message", f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiMrecv(buf, message, theStatus)
 }
 
-//export hb_Imrecv
-func hb_Imrecv(c_buf uintptr, c_count int32, c_datatype uintptr, c_message uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Imrecv", caller: caller}
-	defer call.leave(&code)
+func detailsMrecv(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return -1, -1, bytesIn(buf)
+}
+
+func callMrecvC(f *crossing.Frame) error {
 	needRunning()
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	message := reference[handle]("message", c_message)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	message := reference[handle]("message", f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
+	return mpiMrecv(buf, message, theStatus)
+}
+
+func detailsMrecvC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return -1, -1, bytesIn(buf)
+}
+
+func callImrecv(f *crossing.Frame) error {
+	needRunning()
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	message := reference[handle]("message", f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiImrecv(buf, message)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Imrecv_c
-func hb_Imrecv_c(c_buf uintptr, c_count int64, c_datatype uintptr, c_message uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Imrecv_c", caller: caller}
-	defer call.leave(&code)
+func detailsImrecv(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	return -1, -1, bytesIn(buf)
+}
+
+func callImrecvC(f *crossing.Frame) error {
 	needRunning()
-	buf := asData("buf count datatype", c_buf, int(c_count), c_datatype)
-	message := reference[handle]("message", c_message)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn(buf))
-	}
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	message := reference[handle]("message", f.Args[3])
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiImrecv(buf, message)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Buffer_attach
-func hb_Buffer_attach(c_buffer uintptr, c_size int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Buffer_attach", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	buffer := c_buffer
-	size := int(c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiBufferAttach(buffer, size))
+func detailsImrecvC(f *crossing.Frame) (peer, tag, bytes int) {
+	buf := asData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	return -1, -1, bytesIn(buf)
 }
 
-//export hb_Buffer_attach_c
-func hb_Buffer_attach_c(c_buffer uintptr, c_size int64, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Buffer_attach_c", caller: caller}
-	defer call.leave(&code)
+func callBufferAttach(f *crossing.Frame) error {
 	needRunning()
-	buffer := c_buffer
-	size := int(c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiBufferAttach(buffer, size))
+	buffer := f.Args[0]
+	size := int(int32(f.Args[1]))
+	return mpiBufferAttach(buffer, size)
 }
 
-//export hb_Buffer_detach
-func hb_Buffer_detach(c_buffer_addr uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Buffer_detach", caller: caller}
-	defer call.leave(&code)
+func callBufferAttachC(f *crossing.Frame) error {
 	needRunning()
-	buffer_addr := reference[address]("buffer_addr", c_buffer_addr)
-	to_size := reference[int32]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	buffer := f.Args[0]
+	size := int(int64(f.Args[1]))
+	return mpiBufferAttach(buffer, size)
+}
+
+func callBufferDetach(f *crossing.Frame) error {
+	needRunning()
+	buffer_addr := reference[address]("buffer_addr", f.Args[0])
+	to_size := reference[int32]("size", f.Args[1])
 	size, err := mpiBufferDetach(buffer_addr)
 	putCount(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Buffer_detach_c
-func hb_Buffer_detach_c(c_buffer_addr uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Buffer_detach_c", caller: caller}
-	defer call.leave(&code)
+func callBufferDetachC(f *crossing.Frame) error {
 	needRunning()
-	buffer_addr := reference[address]("buffer_addr", c_buffer_addr)
-	to_size := reference[int64]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	buffer_addr := reference[address]("buffer_addr", f.Args[0])
+	to_size := reference[int64]("size", f.Args[1])
 	size, err := mpiBufferDetach(buffer_addr)
 	putCount(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Buffer_flush
-func hb_Buffer_flush(caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Buffer_flush", caller: caller}
-	defer call.leave(&code)
+func callBufferFlush(f *crossing.Frame) error {
 	needRunning()
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiBufferFlush())
+	return mpiBufferFlush()
 }
 
-//export hb_Buffer_iflush
-func hb_Buffer_iflush(c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Buffer_iflush", caller: caller}
-	defer call.leave(&code)
+func callBufferIflush(f *crossing.Frame) error {
 	needRunning()
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	to_request := reference[handle]("request", f.Args[0])
 	request, err := mpiBufferIflush()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Comm_attach_buffer
-func hb_Comm_attach_buffer(c_comm uintptr, c_buffer uintptr, c_size int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_attach_buffer", caller: caller}
-	defer call.leave(&code)
+func callCommAttachBuffer(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buffer := c_buffer
-	size := int(c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommAttachBuffer(comm, buffer, size))
+	comm := asComm("comm", f.Args[0])
+	buffer := f.Args[1]
+	size := int(int32(f.Args[2]))
+	return failedOnComm(comm, mpiCommAttachBuffer(comm, buffer, size))
 }
 
-//export hb_Comm_attach_buffer_c
-func hb_Comm_attach_buffer_c(c_comm uintptr, c_buffer uintptr, c_size int64, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_attach_buffer_c", caller: caller}
-	defer call.leave(&code)
+func callCommAttachBufferC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buffer := c_buffer
-	size := int(c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommAttachBuffer(comm, buffer, size))
+	comm := asComm("comm", f.Args[0])
+	buffer := f.Args[1]
+	size := int(int64(f.Args[2]))
+	return failedOnComm(comm, mpiCommAttachBuffer(comm, buffer, size))
 }
 
-//export hb_Comm_detach_buffer
-func hb_Comm_detach_buffer(c_comm uintptr, c_buffer_addr uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_detach_buffer", caller: caller}
-	defer call.leave(&code)
+func callCommDetachBuffer(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buffer_addr := reference[address]("buffer_addr", c_buffer_addr)
-	to_size := reference[int32]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	buffer_addr := reference[address]("buffer_addr", f.Args[1])
+	to_size := reference[int32]("size", f.Args[2])
 	size, err := mpiCommDetachBuffer(comm, buffer_addr)
 	putCount(to_size, size)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_detach_buffer_c
-func hb_Comm_detach_buffer_c(c_comm uintptr, c_buffer_addr uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_detach_buffer_c", caller: caller}
-	defer call.leave(&code)
+func callCommDetachBufferC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	buffer_addr := reference[address]("buffer_addr", c_buffer_addr)
-	to_size := reference[int64]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	buffer_addr := reference[address]("buffer_addr", f.Args[1])
+	to_size := reference[int64]("size", f.Args[2])
 	size, err := mpiCommDetachBuffer(comm, buffer_addr)
 	putCount(to_size, size)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Comm_flush_buffer
-func hb_Comm_flush_buffer(c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_flush_buffer", caller: caller}
-	defer call.leave(&code)
+func callCommFlushBuffer(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCommFlushBuffer(comm))
+	comm := asComm("comm", f.Args[0])
+	return failedOnComm(comm, mpiCommFlushBuffer(comm))
 }
 
-//export hb_Comm_iflush_buffer
-func hb_Comm_iflush_buffer(c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_iflush_buffer", caller: caller}
-	defer call.leave(&code)
+func callCommIflushBuffer(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_request := reference[handle]("request", f.Args[1])
 	request, err := mpiCommIflushBuffer(comm)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }

@@ -2,159 +2,100 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Address
-func hb_Address(c_location uintptr, c_address uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Address", caller: caller}
-	defer call.leave(&code)
-	location := c_location
-	to_address := reference[int64]("address", c_address)
+func callAddress(f *crossing.Frame) error {
+	location := f.Args[0]
+	to_address := reference[int64]("address", f.Args[1])
 	theAddress, err := mpiAddress(location)
 	putInt(to_address, theAddress)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_hvector
-func hb_Type_hvector(c_count int32, c_blocklength int32, c_stride int64, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_hvector", caller: caller}
-	defer call.leave(&code)
+func callTypeHvector(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	blocklength := asNarrowcount("blocklength", int(c_blocklength))
-	stride := int(c_stride)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	blocklength := asNarrowcount("blocklength", int(int32(f.Args[1])))
+	stride := int(int64(f.Args[2]))
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeHvector(count, blocklength, stride, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_hindexed
-func hb_Type_hindexed(c_count int32, c_array_of_blocklengths uintptr, c_array_of_displacements uintptr, c_oldtype uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_hindexed", caller: caller}
-	defer call.leave(&code)
+func callTypeHindexed(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	array_of_blocklengths := viewNarrowcounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	oldtype := asDatatype("oldtype", c_oldtype)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	array_of_blocklengths := viewNarrowcounts[int32]("array_of_blocklengths", f.Args[1], count)
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	oldtype := asDatatype("oldtype", f.Args[3])
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeHindexed(array_of_blocklengths, array_of_displacements, oldtype)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_struct
-func hb_Type_struct(c_count int32, c_array_of_blocklengths uintptr, c_array_of_displacements uintptr, c_array_of_types uintptr, c_newtype uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_struct", caller: caller}
-	defer call.leave(&code)
+func callTypeStruct(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	array_of_blocklengths := viewNarrowcounts[int32]("array_of_blocklengths", c_array_of_blocklengths, count)
-	array_of_displacements := view[int64]("array_of_displacements", c_array_of_displacements, count)
-	array_of_types := view[handle]("array_of_types", c_array_of_types, count)
-	to_newtype := reference[handle]("newtype", c_newtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	array_of_blocklengths := viewNarrowcounts[int32]("array_of_blocklengths", f.Args[1], count)
+	array_of_displacements := view[int64]("array_of_displacements", f.Args[2], count)
+	array_of_types := view[handle]("array_of_types", f.Args[3], count)
+	to_newtype := reference[handle]("newtype", f.Args[4])
 	newtype, err := mpiTypeStruct(array_of_blocklengths, array_of_displacements, array_of_types)
 	putDatatype(to_newtype, newtype)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_extent
-func hb_Type_extent(c_datatype uintptr, c_extent uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_extent", caller: caller}
-	defer call.leave(&code)
+func callTypeExtent(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_extent := reference[int64]("extent", c_extent)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_extent := reference[int64]("extent", f.Args[1])
 	extent, err := mpiTypeExtent(datatype)
 	putInt(to_extent, extent)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_lb
-func hb_Type_lb(c_datatype uintptr, c_displacement uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_lb", caller: caller}
-	defer call.leave(&code)
+func callTypeLb(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_displacement := reference[int64]("displacement", c_displacement)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_displacement := reference[int64]("displacement", f.Args[1])
 	displacement, err := mpiTypeLb(datatype)
 	putInt(to_displacement, displacement)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Type_ub
-func hb_Type_ub(c_datatype uintptr, c_displacement uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Type_ub", caller: caller}
-	defer call.leave(&code)
+func callTypeUb(f *crossing.Frame) error {
 	needRunning()
-	datatype := asDatatype("datatype", c_datatype)
-	to_displacement := reference[int64]("displacement", c_displacement)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	datatype := asDatatype("datatype", f.Args[0])
+	to_displacement := reference[int64]("displacement", f.Args[1])
 	displacement, err := mpiTypeUb(datatype)
 	putInt(to_displacement, displacement)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Errhandler_create
-func hb_Errhandler_create(c_comm_errhandler_fn uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Errhandler_create", caller: caller}
-	defer call.leave(&code)
+func callErrhandlerCreate(f *crossing.Frame) error {
 	needRunning()
-	comm_errhandler_fn := asCallback("comm_errhandler_fn", c_comm_errhandler_fn, false)
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm_errhandler_fn := asCallback("comm_errhandler_fn", f.Args[0], false)
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiErrhandlerCreate(comm_errhandler_fn)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Errhandler_set
-func hb_Errhandler_set(c_comm uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Errhandler_set", caller: caller}
-	defer call.leave(&code)
+func callErrhandlerSet(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	errhandler := asErrhandler("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiErrhandlerSet(comm, errhandler))
+	comm := asComm("comm", f.Args[0])
+	errhandler := asErrhandler("errhandler", f.Args[1])
+	return failedOnComm(comm, mpiErrhandlerSet(comm, errhandler))
 }
 
-//export hb_Errhandler_get
-func hb_Errhandler_get(c_comm uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Errhandler_get", caller: caller}
-	defer call.leave(&code)
+func callErrhandlerGet(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiErrhandlerGet(comm)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }

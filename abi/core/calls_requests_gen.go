@@ -2,519 +2,319 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Start
-func hb_Start(c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Start", caller: caller}
-	defer call.leave(&code)
+func callStart(f *crossing.Frame) error {
 	needRunning()
-	request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiStart(request))
+	request := reference[handle]("request", f.Args[0])
+	return mpiStart(request)
 }
 
-//export hb_Startall
-func hb_Startall(c_count int32, c_array_of_requests uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Startall", caller: caller}
-	defer call.leave(&code)
+func callStartall(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, count)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiStartall(array_of_requests))
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], count)
+	return mpiStartall(array_of_requests)
 }
 
-//export hb_Cancel
-func hb_Cancel(c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Cancel", caller: caller}
-	defer call.leave(&code)
+func callCancel(f *crossing.Frame) error {
 	needRunning()
-	request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCancel(request))
+	request := reference[handle]("request", f.Args[0])
+	return mpiCancel(request)
 }
 
-//export hb_Request_free
-func hb_Request_free(c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Request_free", caller: caller}
-	defer call.leave(&code)
+func callRequestFree(f *crossing.Frame) error {
 	needRunning()
-	request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiRequestFree(request))
+	request := reference[handle]("request", f.Args[0])
+	return mpiRequestFree(request)
 }
 
-//export hb_Wait
-func hb_Wait(c_request uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Wait", caller: caller}
-	defer call.leave(&code)
+func callWait(f *crossing.Frame) error {
 	needRunning()
-	request := reference[handle]("request", c_request)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWait(request, theStatus))
+	request := reference[handle]("request", f.Args[0])
+	theStatus := pointerTo[status](f.Args[1])
+	return mpiWait(request, theStatus)
 }
 
-//export hb_Test
-func hb_Test(c_request uintptr, c_flag uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Test", caller: caller}
-	defer call.leave(&code)
+func callTest(f *crossing.Frame) error {
 	needRunning()
-	request := reference[handle]("request", c_request)
-	to_flag := reference[int32]("flag", c_flag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	request := reference[handle]("request", f.Args[0])
+	to_flag := reference[int32]("flag", f.Args[1])
+	theStatus := pointerTo[status](f.Args[2])
 	flag, err := mpiTest(request, theStatus)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Request_get_status
-func hb_Request_get_status(c_request uintptr, c_flag uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Request_get_status", caller: caller}
-	defer call.leave(&code)
+func callRequestGetStatus(f *crossing.Frame) error {
 	needRunning()
-	request := asRequest("request", c_request)
-	to_flag := reference[int32]("flag", c_flag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	request := asRequest("request", f.Args[0])
+	to_flag := reference[int32]("flag", f.Args[1])
+	theStatus := pointerTo[status](f.Args[2])
 	flag, err := mpiRequestGetStatus(request, theStatus)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Waitall
-func hb_Waitall(c_count int32, c_array_of_requests uintptr, c_array_of_statuses uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Waitall", caller: caller}
-	defer call.leave(&code)
+func callWaitall(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, count)
-	array_of_statuses := asStatuses(c_array_of_statuses, count)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiWaitall(array_of_requests, array_of_statuses))
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], count)
+	array_of_statuses := asStatuses(f.Args[2], count)
+	return mpiWaitall(array_of_requests, array_of_statuses)
 }
 
-//export hb_Testall
-func hb_Testall(c_count int32, c_array_of_requests uintptr, c_flag uintptr, c_array_of_statuses uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Testall", caller: caller}
-	defer call.leave(&code)
+func callTestall(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, count)
-	to_flag := reference[int32]("flag", c_flag)
-	array_of_statuses := asStatuses(c_array_of_statuses, count)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], count)
+	to_flag := reference[int32]("flag", f.Args[2])
+	array_of_statuses := asStatuses(f.Args[3], count)
 	flag, err := mpiTestall(array_of_requests, array_of_statuses)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Request_get_status_all
-func hb_Request_get_status_all(c_count int32, c_array_of_requests uintptr, c_flag uintptr, c_array_of_statuses uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Request_get_status_all", caller: caller}
-	defer call.leave(&code)
+func callRequestGetStatusAll(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, count)
-	to_flag := reference[int32]("flag", c_flag)
-	array_of_statuses := asStatuses(c_array_of_statuses, count)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], count)
+	to_flag := reference[int32]("flag", f.Args[2])
+	array_of_statuses := asStatuses(f.Args[3], count)
 	flag, err := mpiRequestGetStatusAll(array_of_requests, array_of_statuses)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Waitany
-func hb_Waitany(c_count int32, c_array_of_requests uintptr, c_indx uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Waitany", caller: caller}
-	defer call.leave(&code)
+func callWaitany(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, count)
-	to_indx := reference[int32]("indx", c_indx)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], count)
+	to_indx := reference[int32]("indx", f.Args[2])
+	theStatus := pointerTo[status](f.Args[3])
 	indx, err := mpiWaitany(array_of_requests, theStatus)
 	putInt(to_indx, indx)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Testany
-func hb_Testany(c_count int32, c_array_of_requests uintptr, c_indx uintptr, c_flag uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Testany", caller: caller}
-	defer call.leave(&code)
+func callTestany(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, count)
-	to_indx := reference[int32]("indx", c_indx)
-	to_flag := reference[int32]("flag", c_flag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], count)
+	to_indx := reference[int32]("indx", f.Args[2])
+	to_flag := reference[int32]("flag", f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
 	indx, flag, err := mpiTestany(array_of_requests, theStatus)
 	putInt(to_indx, indx)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Request_get_status_any
-func hb_Request_get_status_any(c_count int32, c_array_of_requests uintptr, c_indx uintptr, c_flag uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Request_get_status_any", caller: caller}
-	defer call.leave(&code)
+func callRequestGetStatusAny(f *crossing.Frame) error {
 	needRunning()
-	count := asNarrowcount("count", int(c_count))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, count)
-	to_indx := reference[int32]("indx", c_indx)
-	to_flag := reference[int32]("flag", c_flag)
-	theStatus := pointerTo[status](c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	count := asNarrowcount("count", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], count)
+	to_indx := reference[int32]("indx", f.Args[2])
+	to_flag := reference[int32]("flag", f.Args[3])
+	theStatus := pointerTo[status](f.Args[4])
 	indx, flag, err := mpiRequestGetStatusAny(array_of_requests, theStatus)
 	putInt(to_indx, indx)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Waitsome
-func hb_Waitsome(c_incount int32, c_array_of_requests uintptr, c_outcount uintptr, c_array_of_indices uintptr, c_array_of_statuses uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Waitsome", caller: caller}
-	defer call.leave(&code)
+func callWaitsome(f *crossing.Frame) error {
 	needRunning()
-	incount := asNarrowcount("incount", int(c_incount))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, incount)
-	to_outcount := reference[int32]("outcount", c_outcount)
-	array_of_indices := view[int32]("array_of_indices", c_array_of_indices, incount)
-	array_of_statuses := asStatuses(c_array_of_statuses, incount)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	incount := asNarrowcount("incount", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], incount)
+	to_outcount := reference[int32]("outcount", f.Args[2])
+	array_of_indices := view[int32]("array_of_indices", f.Args[3], incount)
+	array_of_statuses := asStatuses(f.Args[4], incount)
 	outcount, err := mpiWaitsome(array_of_requests, array_of_indices, array_of_statuses)
 	putInt(to_outcount, outcount)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Testsome
-func hb_Testsome(c_incount int32, c_array_of_requests uintptr, c_outcount uintptr, c_array_of_indices uintptr, c_array_of_statuses uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Testsome", caller: caller}
-	defer call.leave(&code)
+func callTestsome(f *crossing.Frame) error {
 	needRunning()
-	incount := asNarrowcount("incount", int(c_incount))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, incount)
-	to_outcount := reference[int32]("outcount", c_outcount)
-	array_of_indices := view[int32]("array_of_indices", c_array_of_indices, incount)
-	array_of_statuses := asStatuses(c_array_of_statuses, incount)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	incount := asNarrowcount("incount", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], incount)
+	to_outcount := reference[int32]("outcount", f.Args[2])
+	array_of_indices := view[int32]("array_of_indices", f.Args[3], incount)
+	array_of_statuses := asStatuses(f.Args[4], incount)
 	outcount, err := mpiTestsome(array_of_requests, array_of_indices, array_of_statuses)
 	putInt(to_outcount, outcount)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Request_get_status_some
-func hb_Request_get_status_some(c_incount int32, c_array_of_requests uintptr, c_outcount uintptr, c_array_of_indices uintptr, c_array_of_statuses uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Request_get_status_some", caller: caller}
-	defer call.leave(&code)
+func callRequestGetStatusSome(f *crossing.Frame) error {
 	needRunning()
-	incount := asNarrowcount("incount", int(c_incount))
-	array_of_requests := view[handle]("array_of_requests", c_array_of_requests, incount)
-	to_outcount := reference[int32]("outcount", c_outcount)
-	array_of_indices := view[int32]("array_of_indices", c_array_of_indices, incount)
-	array_of_statuses := asStatuses(c_array_of_statuses, incount)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	incount := asNarrowcount("incount", int(int32(f.Args[0])))
+	array_of_requests := view[handle]("array_of_requests", f.Args[1], incount)
+	to_outcount := reference[int32]("outcount", f.Args[2])
+	array_of_indices := view[int32]("array_of_indices", f.Args[3], incount)
+	array_of_statuses := asStatuses(f.Args[4], incount)
 	outcount, err := mpiRequestGetStatusSome(array_of_requests, array_of_indices, array_of_statuses)
 	putInt(to_outcount, outcount)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Grequest_start
-func hb_Grequest_start(c_query_fn uintptr, c_free_fn uintptr, c_cancel_fn uintptr, c_extra_state uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Grequest_start", caller: caller}
-	defer call.leave(&code)
+func callGrequestStart(f *crossing.Frame) error {
 	needRunning()
-	query_fn := asCallback("query_fn", c_query_fn, false)
-	free_fn := asCallback("free_fn", c_free_fn, false)
-	cancel_fn := asCallback("cancel_fn", c_cancel_fn, false)
-	extra_state := c_extra_state
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	query_fn := asCallback("query_fn", f.Args[0], false)
+	free_fn := asCallback("free_fn", f.Args[1], false)
+	cancel_fn := asCallback("cancel_fn", f.Args[2], false)
+	extra_state := f.Args[3]
+	to_request := reference[handle]("request", f.Args[4])
 	request, err := mpiGrequestStart(query_fn, free_fn, cancel_fn, extra_state)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Grequest_complete
-func hb_Grequest_complete(c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Grequest_complete", caller: caller}
-	defer call.leave(&code)
+func callGrequestComplete(f *crossing.Frame) error {
 	needRunning()
-	request := asRequest("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiGrequestComplete(request))
+	request := asRequest("request", f.Args[0])
+	return mpiGrequestComplete(request)
 }
 
-//export hb_Get_count
-func hb_Get_count(c_status uintptr, c_datatype uintptr, c_count uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_count", caller: caller}
-	defer call.leave(&code)
+func callGetCount(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	datatype := asDatatype("datatype", c_datatype)
-	to_count := reference[int32]("count", c_count)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	theStatus := reference[status]("status", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	to_count := reference[int32]("count", f.Args[2])
 	count, err := mpiGetCount(theStatus, datatype)
 	putCount(to_count, count)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Get_count_c
-func hb_Get_count_c(c_status uintptr, c_datatype uintptr, c_count uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_count_c", caller: caller}
-	defer call.leave(&code)
+func callGetCountC(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	datatype := asDatatype("datatype", c_datatype)
-	to_count := reference[int64]("count", c_count)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	theStatus := reference[status]("status", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	to_count := reference[int64]("count", f.Args[2])
 	count, err := mpiGetCount(theStatus, datatype)
 	putCount(to_count, count)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Get_elements
-func hb_Get_elements(c_status uintptr, c_datatype uintptr, c_count uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_elements", caller: caller}
-	defer call.leave(&code)
+func callGetElements(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	datatype := asDatatype("datatype", c_datatype)
-	to_count := reference[int32]("count", c_count)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	theStatus := reference[status]("status", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	to_count := reference[int32]("count", f.Args[2])
 	count, err := mpiGetElements(theStatus, datatype)
 	putCount(to_count, count)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Get_elements_c
-func hb_Get_elements_c(c_status uintptr, c_datatype uintptr, c_count uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_elements_c", caller: caller}
-	defer call.leave(&code)
+func callGetElementsC(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	datatype := asDatatype("datatype", c_datatype)
-	to_count := reference[int64]("count", c_count)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	theStatus := reference[status]("status", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	to_count := reference[int64]("count", f.Args[2])
 	count, err := mpiGetElements(theStatus, datatype)
 	putCount(to_count, count)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Get_elements_x
-func hb_Get_elements_x(c_status uintptr, c_datatype uintptr, c_count uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_elements_x", caller: caller}
-	defer call.leave(&code)
+func callGetElementsX(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	datatype := asDatatype("datatype", c_datatype)
-	to_count := reference[int64]("count", c_count)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	theStatus := reference[status]("status", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	to_count := reference[int64]("count", f.Args[2])
 	count, err := mpiGetElements(theStatus, datatype)
 	putCount(to_count, count)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Test_cancelled
-func hb_Test_cancelled(c_status uintptr, c_flag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Test_cancelled", caller: caller}
-	defer call.leave(&code)
+func callTestCancelled(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	to_flag := reference[int32]("flag", c_flag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	theStatus := reference[status]("status", f.Args[0])
+	to_flag := reference[int32]("flag", f.Args[1])
 	flag, err := mpiTestCancelled(theStatus)
 	putBool(to_flag, flag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Status_get_source
-func hb_Status_get_source(c_status uintptr, c_source uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_get_source", caller: caller}
-	defer call.leave(&code)
+func callStatusGetSource(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	to_source := reference[int32]("source", c_source)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	theStatus := reference[status]("status", f.Args[0])
+	to_source := reference[int32]("source", f.Args[1])
 	source, err := mpiStatusGetSource(theStatus)
 	putInt(to_source, source)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Status_get_tag
-func hb_Status_get_tag(c_status uintptr, c_tag uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_get_tag", caller: caller}
-	defer call.leave(&code)
+func callStatusGetTag(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	to_tag := reference[int32]("tag", c_tag)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	theStatus := reference[status]("status", f.Args[0])
+	to_tag := reference[int32]("tag", f.Args[1])
 	tag, err := mpiStatusGetTag(theStatus)
 	putInt(to_tag, tag)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Status_get_error
-func hb_Status_get_error(c_status uintptr, c_error uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_get_error", caller: caller}
-	defer call.leave(&code)
+func callStatusGetError(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	to_error := reference[int32]("error", c_error)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	theStatus := reference[status]("status", f.Args[0])
+	to_error := reference[int32]("error", f.Args[1])
 	error, err := mpiStatusGetError(theStatus)
 	putInt(to_error, error)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Status_set_source
-func hb_Status_set_source(c_status uintptr, c_source int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_set_source", caller: caller}
-	defer call.leave(&code)
+func callStatusSetSource(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	source := int(c_source)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiStatusSetSource(theStatus, source))
+	theStatus := reference[status]("status", f.Args[0])
+	source := int(int32(f.Args[1]))
+	return mpiStatusSetSource(theStatus, source)
 }
 
-//export hb_Status_set_tag
-func hb_Status_set_tag(c_status uintptr, c_tag int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_set_tag", caller: caller}
-	defer call.leave(&code)
+func callStatusSetTag(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	tag := int(c_tag)
-	if recorder != nil {
-		call.record(-1, tag, bytesIn())
-	}
-	return call.finish(mpiStatusSetTag(theStatus, tag))
+	theStatus := reference[status]("status", f.Args[0])
+	tag := int(int32(f.Args[1]))
+	return mpiStatusSetTag(theStatus, tag)
 }
 
-//export hb_Status_set_error
-func hb_Status_set_error(c_status uintptr, c_error int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_set_error", caller: caller}
-	defer call.leave(&code)
-	needRunning()
-	theStatus := reference[status]("status", c_status)
-	error := int(c_error)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiStatusSetError(theStatus, error))
+func detailsStatusSetTag(f *crossing.Frame) (peer, tag, bytes int) {
+	return -1, int(int32(f.Args[1])), bytesIn()
 }
 
-//export hb_Status_set_elements
-func hb_Status_set_elements(c_status uintptr, c_datatype uintptr, c_count int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_set_elements", caller: caller}
-	defer call.leave(&code)
+func callStatusSetError(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	datatype := asDatatype("datatype", c_datatype)
-	count := asCount("count", int(c_count))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiStatusSetElements(theStatus, datatype, count))
+	theStatus := reference[status]("status", f.Args[0])
+	error := int(int32(f.Args[1]))
+	return mpiStatusSetError(theStatus, error)
 }
 
-//export hb_Status_set_elements_c
-func hb_Status_set_elements_c(c_status uintptr, c_datatype uintptr, c_count int64, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_set_elements_c", caller: caller}
-	defer call.leave(&code)
+func callStatusSetElements(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	datatype := asDatatype("datatype", c_datatype)
-	count := asCount("count", int(c_count))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiStatusSetElements(theStatus, datatype, count))
+	theStatus := reference[status]("status", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	count := asCount("count", int(int32(f.Args[2])))
+	return mpiStatusSetElements(theStatus, datatype, count)
 }
 
-//export hb_Status_set_elements_x
-func hb_Status_set_elements_x(c_status uintptr, c_datatype uintptr, c_count int64, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_set_elements_x", caller: caller}
-	defer call.leave(&code)
+func callStatusSetElementsC(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	datatype := asDatatype("datatype", c_datatype)
-	count := asCount("count", int(c_count))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiStatusSetElements(theStatus, datatype, count))
+	theStatus := reference[status]("status", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	count := asCount("count", int(int64(f.Args[2])))
+	return mpiStatusSetElements(theStatus, datatype, count)
 }
 
-//export hb_Status_set_cancelled
-func hb_Status_set_cancelled(c_status uintptr, c_flag int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Status_set_cancelled", caller: caller}
-	defer call.leave(&code)
+func callStatusSetElementsX(f *crossing.Frame) error {
 	needRunning()
-	theStatus := reference[status]("status", c_status)
-	flag := asBool("flag", int(c_flag))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiStatusSetCancelled(theStatus, flag))
+	theStatus := reference[status]("status", f.Args[0])
+	datatype := asDatatype("datatype", f.Args[1])
+	count := asCount("count", int(int64(f.Args[2])))
+	return mpiStatusSetElements(theStatus, datatype, count)
+}
+
+func callStatusSetCancelled(f *crossing.Frame) error {
+	needRunning()
+	theStatus := reference[status]("status", f.Args[0])
+	flag := asBool("flag", int(int32(f.Args[1])))
+	return mpiStatusSetCancelled(theStatus, flag)
 }

@@ -2,229 +2,145 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Session_init
-func hb_Session_init(c_info uintptr, c_errhandler uintptr, c_session uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_init", caller: caller}
-	defer call.leave(&code)
-	call.target = onErrhandler(c_errhandler)
-	info := asInfo("info", c_info)
-	errhandler := asErrhandler("errhandler", c_errhandler)
-	to_session := reference[handle]("session", c_session)
+func callSessionInit(f *crossing.Frame) error {
+	info := asInfo("info", f.Args[0])
+	errhandler := asErrhandler("errhandler", f.Args[1])
+	to_session := reference[handle]("session", f.Args[2])
 	session, err := mpiSessionInit(info, errhandler)
 	putSession(to_session, session)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_finalize
-func hb_Session_finalize(c_session uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_finalize", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(*optional[handle](c_session))
-	session := reference[handle]("session", c_session)
-	return call.finish(mpiSessionFinalize(session))
+func callSessionFinalize(f *crossing.Frame) error {
+	target := subject{onSession, 0, true}.target(f)
+	session := reference[handle]("session", f.Args[0])
+	return failedOn(target, mpiSessionFinalize(session))
 }
 
-//export hb_Session_get_info
-func hb_Session_get_info(c_session uintptr, c_info_used uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
-	session := asSession("session", c_session)
-	to_info_used := reference[handle]("info_used", c_info_used)
+func callSessionGetInfo(f *crossing.Frame) error {
+	session := asSession("session", f.Args[0])
+	to_info_used := reference[handle]("info_used", f.Args[1])
 	info_used, err := mpiSessionGetInfo(session)
 	putInfo(to_info_used, info_used)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_get_num_psets
-func hb_Session_get_num_psets(c_session uintptr, c_info uintptr, c_npset_names uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_get_num_psets", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
-	session := asSession("session", c_session)
-	info := asInfo("info", c_info)
-	to_npset_names := reference[int32]("npset_names", c_npset_names)
+func callSessionGetNumPsets(f *crossing.Frame) error {
+	session := asSession("session", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	to_npset_names := reference[int32]("npset_names", f.Args[2])
 	npset_names, err := mpiSessionGetNumPsets(session, info)
 	putInt(to_npset_names, npset_names)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_get_nth_pset
-func hb_Session_get_nth_pset(c_session uintptr, c_info uintptr, c_n int32, c_pset_len uintptr, c_pset_name uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_get_nth_pset", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
-	session := asSession("session", c_session)
-	info := asInfo("info", c_info)
-	n := int(c_n)
-	to_pset_len := reference[int32]("pset_len", c_pset_len)
+func callSessionGetNthPset(f *crossing.Frame) error {
+	session := asSession("session", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	n := int(int32(f.Args[2]))
+	to_pset_len := reference[int32]("pset_len", f.Args[3])
 	pset_len := asBufsize("pset_len", int(*to_pset_len))
-	pset_name := c_pset_name
+	pset_name := f.Args[4]
 	pset_len, err := mpiSessionGetNthPset(session, info, n, pset_len, pset_name)
 	putInt(to_pset_len, pset_len)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_get_pset_info
-func hb_Session_get_pset_info(c_session uintptr, c_pset_name uintptr, c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_get_pset_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
-	session := asSession("session", c_session)
-	pset_name := asString("pset_name", c_pset_name)
-	to_info := reference[handle]("info", c_info)
+func callSessionGetPsetInfo(f *crossing.Frame) error {
+	session := asSession("session", f.Args[0])
+	pset_name := asString("pset_name", f.Args[1])
+	to_info := reference[handle]("info", f.Args[2])
 	info, err := mpiSessionGetPsetInfo(session, pset_name)
 	putInfo(to_info, info)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Group_from_session_pset
-func hb_Group_from_session_pset(c_session uintptr, c_pset_name uintptr, c_newgroup uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Group_from_session_pset", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
-	session := asSession("session", c_session)
-	pset_name := asString("pset_name", c_pset_name)
-	to_newgroup := reference[handle]("newgroup", c_newgroup)
+func callGroupFromSessionPset(f *crossing.Frame) error {
+	session := asSession("session", f.Args[0])
+	pset_name := asString("pset_name", f.Args[1])
+	to_newgroup := reference[handle]("newgroup", f.Args[2])
 	newgroup, err := mpiGroupFromSessionPset(session, pset_name)
 	putGroup(to_newgroup, newgroup)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_attach_buffer
-func hb_Session_attach_buffer(c_session uintptr, c_buffer uintptr, c_size int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_attach_buffer", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
+func callSessionAttachBuffer(f *crossing.Frame) error {
 	needRunning()
-	session := asSession("session", c_session)
-	buffer := c_buffer
-	size := int(c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiSessionAttachBuffer(session, buffer, size))
+	session := asSession("session", f.Args[0])
+	buffer := f.Args[1]
+	size := int(int32(f.Args[2]))
+	return mpiSessionAttachBuffer(session, buffer, size)
 }
 
-//export hb_Session_attach_buffer_c
-func hb_Session_attach_buffer_c(c_session uintptr, c_buffer uintptr, c_size int64, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_attach_buffer_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
+func callSessionAttachBufferC(f *crossing.Frame) error {
 	needRunning()
-	session := asSession("session", c_session)
-	buffer := c_buffer
-	size := int(c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiSessionAttachBuffer(session, buffer, size))
+	session := asSession("session", f.Args[0])
+	buffer := f.Args[1]
+	size := int(int64(f.Args[2]))
+	return mpiSessionAttachBuffer(session, buffer, size)
 }
 
-//export hb_Session_detach_buffer
-func hb_Session_detach_buffer(c_session uintptr, c_buffer_addr uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_detach_buffer", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
+func callSessionDetachBuffer(f *crossing.Frame) error {
 	needRunning()
-	session := asSession("session", c_session)
-	buffer_addr := reference[address]("buffer_addr", c_buffer_addr)
-	to_size := reference[int32]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	session := asSession("session", f.Args[0])
+	buffer_addr := reference[address]("buffer_addr", f.Args[1])
+	to_size := reference[int32]("size", f.Args[2])
 	size, err := mpiSessionDetachBuffer(session, buffer_addr)
 	putCount(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_detach_buffer_c
-func hb_Session_detach_buffer_c(c_session uintptr, c_buffer_addr uintptr, c_size uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_detach_buffer_c", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
+func callSessionDetachBufferC(f *crossing.Frame) error {
 	needRunning()
-	session := asSession("session", c_session)
-	buffer_addr := reference[address]("buffer_addr", c_buffer_addr)
-	to_size := reference[int64]("size", c_size)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	session := asSession("session", f.Args[0])
+	buffer_addr := reference[address]("buffer_addr", f.Args[1])
+	to_size := reference[int64]("size", f.Args[2])
 	size, err := mpiSessionDetachBuffer(session, buffer_addr)
 	putCount(to_size, size)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_flush_buffer
-func hb_Session_flush_buffer(c_session uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_flush_buffer", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
+func callSessionFlushBuffer(f *crossing.Frame) error {
 	needRunning()
-	session := asSession("session", c_session)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiSessionFlushBuffer(session))
+	session := asSession("session", f.Args[0])
+	return mpiSessionFlushBuffer(session)
 }
 
-//export hb_Session_iflush_buffer
-func hb_Session_iflush_buffer(c_session uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_iflush_buffer", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
+func callSessionIflushBuffer(f *crossing.Frame) error {
 	needRunning()
-	session := asSession("session", c_session)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	session := asSession("session", f.Args[0])
+	to_request := reference[handle]("request", f.Args[1])
 	request, err := mpiSessionIflushBuffer(session)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_create_errhandler
-func hb_Session_create_errhandler(c_session_errhandler_fn uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_create_errhandler", caller: caller}
-	defer call.leave(&code)
-	session_errhandler_fn := asCallback("session_errhandler_fn", c_session_errhandler_fn, false)
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
+func callSessionCreateErrhandler(f *crossing.Frame) error {
+	session_errhandler_fn := asCallback("session_errhandler_fn", f.Args[0], false)
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiSessionCreateErrhandler(session_errhandler_fn)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_set_errhandler
-func hb_Session_set_errhandler(c_session uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_set_errhandler", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
-	session := asSession("session", c_session)
-	errhandler := asErrhandler("errhandler", c_errhandler)
-	return call.finish(mpiSessionSetErrhandler(session, errhandler))
+func callSessionSetErrhandler(f *crossing.Frame) error {
+	session := asSession("session", f.Args[0])
+	errhandler := asErrhandler("errhandler", f.Args[1])
+	return mpiSessionSetErrhandler(session, errhandler)
 }
 
-//export hb_Session_get_errhandler
-func hb_Session_get_errhandler(c_session uintptr, c_errhandler uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_get_errhandler", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
-	session := asSession("session", c_session)
-	to_errhandler := reference[handle]("errhandler", c_errhandler)
+func callSessionGetErrhandler(f *crossing.Frame) error {
+	session := asSession("session", f.Args[0])
+	to_errhandler := reference[handle]("errhandler", f.Args[1])
 	errhandler, err := mpiSessionGetErrhandler(session)
 	putErrhandler(to_errhandler, errhandler)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Session_call_errhandler
-func hb_Session_call_errhandler(c_session uintptr, c_errorcode int32, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Session_call_errhandler", caller: caller}
-	defer call.leave(&code)
-	call.target = onSession(c_session)
-	session := asSession("session", c_session)
-	errorcode := int(c_errorcode)
-	return call.finish(mpiSessionCallErrhandler(session, errorcode))
+func callSessionCallErrhandler(f *crossing.Frame) error {
+	session := asSession("session", f.Args[0])
+	errorcode := int(int32(f.Args[1]))
+	return mpiSessionCallErrhandler(session, errorcode)
 }

@@ -2,227 +2,171 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_T_init_thread
-func hb_T_init_thread(c_required int32, c_provided uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_init_thread", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
-	required := int(c_required)
-	to_provided := optional[int32](c_provided)
+func callTInitThread(f *crossing.Frame) error {
+	required := int(int32(f.Args[0]))
+	to_provided := optional[int32](f.Args[1])
 	provided, err := mpiTInitThread(required)
 	putInt(to_provided, provided)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_finalize
-func hb_T_finalize(caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_finalize", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTFinalize(f *crossing.Frame) error {
 	needTools()
-	return call.finish(mpiTFinalize())
+	return mpiTFinalize()
 }
 
-//export hb_T_enum_get_info
-func hb_T_enum_get_info(c_enumtype uintptr, c_num uintptr, c_name uintptr, c_name_len uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_enum_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEnumGetInfo(f *crossing.Frame) error {
 	needTools()
-	enumtype := asEnumtype("enumtype", c_enumtype)
-	to_num := optional[int32](c_num)
-	name := c_name
-	to_name_len := optional[int32](c_name_len)
+	enumtype := asEnumtype("enumtype", f.Args[0])
+	to_num := optional[int32](f.Args[1])
+	name := f.Args[2]
+	to_name_len := optional[int32](f.Args[3])
 	name_len := asBufsize("name_len", int(*to_name_len))
 	num, name_len, err := mpiTEnumGetInfo(enumtype, name, name_len)
 	putInt(to_num, num)
 	putInt(to_name_len, name_len)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_enum_get_item
-func hb_T_enum_get_item(c_enumtype uintptr, c_indx int32, c_value uintptr, c_name uintptr, c_name_len uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_enum_get_item", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEnumGetItem(f *crossing.Frame) error {
 	needTools()
-	enumtype := asEnumtype("enumtype", c_enumtype)
-	indx := int(c_indx)
-	to_value := optional[int32](c_value)
-	name := c_name
-	to_name_len := optional[int32](c_name_len)
+	enumtype := asEnumtype("enumtype", f.Args[0])
+	indx := int(int32(f.Args[1]))
+	to_value := optional[int32](f.Args[2])
+	name := f.Args[3]
+	to_name_len := optional[int32](f.Args[4])
 	name_len := asBufsize("name_len", int(*to_name_len))
 	value, name_len, err := mpiTEnumGetItem(enumtype, indx, name, name_len)
 	putInt(to_value, value)
 	putInt(to_name_len, name_len)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_cvar_get_num
-func hb_T_cvar_get_num(c_num_cvar uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_cvar_get_num", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCvarGetNum(f *crossing.Frame) error {
 	needTools()
-	to_num_cvar := optional[int32](c_num_cvar)
+	to_num_cvar := optional[int32](f.Args[0])
 	num_cvar, err := mpiTCvarGetNum()
 	putInt(to_num_cvar, num_cvar)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_cvar_get_index
-func hb_T_cvar_get_index(c_name uintptr, c_cvar_index uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_cvar_get_index", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCvarGetIndex(f *crossing.Frame) error {
 	needTools()
-	name := asString("name", c_name)
-	to_cvar_index := optional[int32](c_cvar_index)
+	name := asString("name", f.Args[0])
+	to_cvar_index := optional[int32](f.Args[1])
 	cvar_index, err := mpiTCvarGetIndex(name)
 	putInt(to_cvar_index, cvar_index)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_cvar_get_info
-func hb_T_cvar_get_info(c_cvar_index int32, c_name uintptr, c_name_len uintptr, c_verbosity uintptr, c_datatype uintptr, c_enumtype uintptr, c_desc uintptr, c_desc_len uintptr, c_bind uintptr, c_scope uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_cvar_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCvarGetInfo(f *crossing.Frame) error {
 	needTools()
-	cvar_index := int(c_cvar_index)
-	name := c_name
-	to_name_len := optional[int32](c_name_len)
+	cvar_index := int(int32(f.Args[0]))
+	name := f.Args[1]
+	to_name_len := optional[int32](f.Args[2])
 	name_len := asBufsize("name_len", int(*to_name_len))
-	to_verbosity := optional[int32](c_verbosity)
-	to_datatype := optional[handle](c_datatype)
-	to_enumtype := optional[handle](c_enumtype)
-	desc := c_desc
-	to_desc_len := optional[int32](c_desc_len)
+	to_verbosity := optional[int32](f.Args[3])
+	to_datatype := optional[handle](f.Args[4])
+	to_enumtype := optional[handle](f.Args[5])
+	desc := f.Args[6]
+	to_desc_len := optional[int32](f.Args[7])
 	desc_len := asBufsize("desc_len", int(*to_desc_len))
-	to_bind := optional[int32](c_bind)
-	to_scope := optional[int32](c_scope)
+	to_bind := optional[int32](f.Args[8])
+	to_scope := optional[int32](f.Args[9])
 	name_len, verbosity, datatype, enumtype, desc_len, bind, scope, err := mpiTCvarGetInfo(cvar_index, name, name_len, desc, desc_len)
 	putInt(to_name_len, name_len)
 	putInt(to_verbosity, verbosity)
-	if c_datatype != 0 {
+	if f.Args[4] != 0 {
 		putDatatype(to_datatype, datatype)
 	}
-	if c_enumtype != 0 {
+	if f.Args[5] != 0 {
 		putEnumtype(to_enumtype, enumtype)
 	}
 	putInt(to_desc_len, desc_len)
 	putInt(to_bind, bind)
 	putInt(to_scope, scope)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_cvar_handle_alloc
-func hb_T_cvar_handle_alloc(c_cvar_index int32, c_obj_handle uintptr, c_handle uintptr, c_count uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_cvar_handle_alloc", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCvarHandleAlloc(f *crossing.Frame) error {
 	needTools()
-	cvar_index := int(c_cvar_index)
-	obj_handle := c_obj_handle
-	to_handle := optional[handle](c_handle)
-	to_count := optional[int32](c_count)
+	cvar_index := int(int32(f.Args[0]))
+	obj_handle := f.Args[1]
+	to_handle := optional[handle](f.Args[2])
+	to_count := optional[int32](f.Args[3])
 	theHandle, count, err := mpiTCvarHandleAlloc(cvar_index, obj_handle)
-	if c_handle != 0 {
+	if f.Args[2] != 0 {
 		putCvar(to_handle, theHandle)
 	}
 	putInt(to_count, count)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_cvar_handle_free
-func hb_T_cvar_handle_free(c_handle uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_cvar_handle_free", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCvarHandleFree(f *crossing.Frame) error {
 	needTools()
-	theHandle := optional[handle](c_handle)
-	return call.finish(mpiTCvarHandleFree(theHandle))
+	theHandle := optional[handle](f.Args[0])
+	return mpiTCvarHandleFree(theHandle)
 }
 
-//export hb_T_cvar_read
-func hb_T_cvar_read(c_handle uintptr, c_buf uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_cvar_read", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCvarRead(f *crossing.Frame) error {
 	needTools()
-	theHandle := asCvar("handle", c_handle)
-	buf := c_buf
-	return call.finish(mpiTCvarRead(theHandle, buf))
+	theHandle := asCvar("handle", f.Args[0])
+	buf := f.Args[1]
+	return mpiTCvarRead(theHandle, buf)
 }
 
-//export hb_T_cvar_write
-func hb_T_cvar_write(c_handle uintptr, c_buf uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_cvar_write", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCvarWrite(f *crossing.Frame) error {
 	needTools()
-	theHandle := asCvar("handle", c_handle)
-	buf := c_buf
-	return call.finish(mpiTCvarWrite(theHandle, buf))
+	theHandle := asCvar("handle", f.Args[0])
+	buf := f.Args[1]
+	return mpiTCvarWrite(theHandle, buf)
 }
 
-//export hb_T_pvar_get_num
-func hb_T_pvar_get_num(c_num_pvar uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_get_num", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarGetNum(f *crossing.Frame) error {
 	needTools()
-	to_num_pvar := optional[int32](c_num_pvar)
+	to_num_pvar := optional[int32](f.Args[0])
 	num_pvar, err := mpiTPvarGetNum()
 	putInt(to_num_pvar, num_pvar)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_pvar_get_index
-func hb_T_pvar_get_index(c_name uintptr, c_var_class int32, c_pvar_index uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_get_index", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarGetIndex(f *crossing.Frame) error {
 	needTools()
-	name := asString("name", c_name)
-	var_class := int(c_var_class)
-	to_pvar_index := optional[int32](c_pvar_index)
+	name := asString("name", f.Args[0])
+	var_class := int(int32(f.Args[1]))
+	to_pvar_index := optional[int32](f.Args[2])
 	pvar_index, err := mpiTPvarGetIndex(name, var_class)
 	putInt(to_pvar_index, pvar_index)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_pvar_get_info
-func hb_T_pvar_get_info(c_pvar_index int32, c_name uintptr, c_name_len uintptr, c_verbosity uintptr, c_var_class uintptr, c_datatype uintptr, c_enumtype uintptr, c_desc uintptr, c_desc_len uintptr, c_bind uintptr, c_readonly uintptr, c_continuous uintptr, c_atomic uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarGetInfo(f *crossing.Frame) error {
 	needTools()
-	pvar_index := int(c_pvar_index)
-	name := c_name
-	to_name_len := optional[int32](c_name_len)
+	pvar_index := int(int32(f.Args[0]))
+	name := f.Args[1]
+	to_name_len := optional[int32](f.Args[2])
 	name_len := asBufsize("name_len", int(*to_name_len))
-	to_verbosity := optional[int32](c_verbosity)
-	to_var_class := optional[int32](c_var_class)
-	to_datatype := optional[handle](c_datatype)
-	to_enumtype := optional[handle](c_enumtype)
-	desc := c_desc
-	to_desc_len := optional[int32](c_desc_len)
+	to_verbosity := optional[int32](f.Args[3])
+	to_var_class := optional[int32](f.Args[4])
+	to_datatype := optional[handle](f.Args[5])
+	to_enumtype := optional[handle](f.Args[6])
+	desc := f.Args[7]
+	to_desc_len := optional[int32](f.Args[8])
 	desc_len := asBufsize("desc_len", int(*to_desc_len))
-	to_bind := optional[int32](c_bind)
-	to_readonly := optional[int32](c_readonly)
-	to_continuous := optional[int32](c_continuous)
-	to_atomic := optional[int32](c_atomic)
+	to_bind := optional[int32](f.Args[9])
+	to_readonly := optional[int32](f.Args[10])
+	to_continuous := optional[int32](f.Args[11])
+	to_atomic := optional[int32](f.Args[12])
 	name_len, verbosity, var_class, datatype, enumtype, desc_len, bind, readonly, continuous, atomic, err := mpiTPvarGetInfo(pvar_index, name, name_len, desc, desc_len)
 	putInt(to_name_len, name_len)
 	putInt(to_verbosity, verbosity)
 	putInt(to_var_class, var_class)
-	if c_datatype != 0 {
+	if f.Args[5] != 0 {
 		putDatatype(to_datatype, datatype)
 	}
-	if c_enumtype != 0 {
+	if f.Args[6] != 0 {
 		putEnumtype(to_enumtype, enumtype)
 	}
 	putInt(to_desc_len, desc_len)
@@ -230,523 +174,375 @@ func hb_T_pvar_get_info(c_pvar_index int32, c_name uintptr, c_name_len uintptr, 
 	putBool(to_readonly, readonly)
 	putBool(to_continuous, continuous)
 	putBool(to_atomic, atomic)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_pvar_session_create
-func hb_T_pvar_session_create(c_session uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_session_create", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarSessionCreate(f *crossing.Frame) error {
 	needTools()
-	to_session := optional[handle](c_session)
+	to_session := optional[handle](f.Args[0])
 	session, err := mpiTPvarSessionCreate()
-	if c_session != 0 {
+	if f.Args[0] != 0 {
 		putPvarSession(to_session, session)
 	}
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_pvar_session_free
-func hb_T_pvar_session_free(c_session uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_session_free", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarSessionFree(f *crossing.Frame) error {
 	needTools()
-	session := optional[handle](c_session)
-	return call.finish(mpiTPvarSessionFree(session))
+	session := optional[handle](f.Args[0])
+	return mpiTPvarSessionFree(session)
 }
 
-//export hb_T_pvar_handle_alloc
-func hb_T_pvar_handle_alloc(c_session uintptr, c_pvar_index int32, c_obj_handle uintptr, c_handle uintptr, c_count uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_handle_alloc", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarHandleAlloc(f *crossing.Frame) error {
 	needTools()
-	session := asPvarSession("session", c_session)
-	pvar_index := int(c_pvar_index)
-	obj_handle := c_obj_handle
-	to_handle := optional[handle](c_handle)
-	to_count := optional[int32](c_count)
+	session := asPvarSession("session", f.Args[0])
+	pvar_index := int(int32(f.Args[1]))
+	obj_handle := f.Args[2]
+	to_handle := optional[handle](f.Args[3])
+	to_count := optional[int32](f.Args[4])
 	theHandle, count, err := mpiTPvarHandleAlloc(session, pvar_index, obj_handle)
-	if c_handle != 0 {
+	if f.Args[3] != 0 {
 		putPvar(to_handle, theHandle)
 	}
 	putInt(to_count, count)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_pvar_handle_free
-func hb_T_pvar_handle_free(c_session uintptr, c_handle uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_handle_free", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarHandleFree(f *crossing.Frame) error {
 	needTools()
-	session := asPvarSession("session", c_session)
-	theHandle := optional[handle](c_handle)
-	return call.finish(mpiTPvarHandleFree(session, theHandle))
+	session := asPvarSession("session", f.Args[0])
+	theHandle := optional[handle](f.Args[1])
+	return mpiTPvarHandleFree(session, theHandle)
 }
 
-//export hb_T_pvar_start
-func hb_T_pvar_start(c_session uintptr, c_handle uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_start", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarStart(f *crossing.Frame) error {
 	needTools()
-	session := asPvarSession("session", c_session)
-	theHandle := asPvar("handle", c_handle)
-	return call.finish(mpiTPvarStart(session, theHandle))
+	session := asPvarSession("session", f.Args[0])
+	theHandle := asPvar("handle", f.Args[1])
+	return mpiTPvarStart(session, theHandle)
 }
 
-//export hb_T_pvar_stop
-func hb_T_pvar_stop(c_session uintptr, c_handle uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_stop", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarStop(f *crossing.Frame) error {
 	needTools()
-	session := asPvarSession("session", c_session)
-	theHandle := asPvar("handle", c_handle)
-	return call.finish(mpiTPvarStop(session, theHandle))
+	session := asPvarSession("session", f.Args[0])
+	theHandle := asPvar("handle", f.Args[1])
+	return mpiTPvarStop(session, theHandle)
 }
 
-//export hb_T_pvar_read
-func hb_T_pvar_read(c_session uintptr, c_handle uintptr, c_buf uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_read", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarRead(f *crossing.Frame) error {
 	needTools()
-	session := asPvarSession("session", c_session)
-	theHandle := asPvar("handle", c_handle)
-	buf := c_buf
-	return call.finish(mpiTPvarRead(session, theHandle, buf))
+	session := asPvarSession("session", f.Args[0])
+	theHandle := asPvar("handle", f.Args[1])
+	buf := f.Args[2]
+	return mpiTPvarRead(session, theHandle, buf)
 }
 
-//export hb_T_pvar_write
-func hb_T_pvar_write(c_session uintptr, c_handle uintptr, c_buf uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_write", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarWrite(f *crossing.Frame) error {
 	needTools()
-	session := asPvarSession("session", c_session)
-	theHandle := asPvar("handle", c_handle)
-	buf := c_buf
-	return call.finish(mpiTPvarWrite(session, theHandle, buf))
+	session := asPvarSession("session", f.Args[0])
+	theHandle := asPvar("handle", f.Args[1])
+	buf := f.Args[2]
+	return mpiTPvarWrite(session, theHandle, buf)
 }
 
-//export hb_T_pvar_reset
-func hb_T_pvar_reset(c_session uintptr, c_handle uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_reset", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarReset(f *crossing.Frame) error {
 	needTools()
-	session := asPvarSession("session", c_session)
-	theHandle := asPvar("handle", c_handle)
-	return call.finish(mpiTPvarReset(session, theHandle))
+	session := asPvarSession("session", f.Args[0])
+	theHandle := asPvar("handle", f.Args[1])
+	return mpiTPvarReset(session, theHandle)
 }
 
-//export hb_T_pvar_readreset
-func hb_T_pvar_readreset(c_session uintptr, c_handle uintptr, c_buf uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_pvar_readreset", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTPvarReadreset(f *crossing.Frame) error {
 	needTools()
-	session := asPvarSession("session", c_session)
-	theHandle := asPvar("handle", c_handle)
-	buf := c_buf
-	return call.finish(mpiTPvarReadreset(session, theHandle, buf))
+	session := asPvarSession("session", f.Args[0])
+	theHandle := asPvar("handle", f.Args[1])
+	buf := f.Args[2]
+	return mpiTPvarReadreset(session, theHandle, buf)
 }
 
-//export hb_T_source_get_num
-func hb_T_source_get_num(c_num_sources uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_source_get_num", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTSourceGetNum(f *crossing.Frame) error {
 	needTools()
-	to_num_sources := optional[int32](c_num_sources)
+	to_num_sources := optional[int32](f.Args[0])
 	num_sources, err := mpiTSourceGetNum()
 	putInt(to_num_sources, num_sources)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_source_get_info
-func hb_T_source_get_info(c_source_index int32, c_name uintptr, c_name_len uintptr, c_desc uintptr, c_desc_len uintptr, c_ordering uintptr, c_ticks_per_second uintptr, c_max_ticks uintptr, c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_source_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTSourceGetInfo(f *crossing.Frame) error {
 	needTools()
-	source_index := int(c_source_index)
-	name := c_name
-	to_name_len := optional[int32](c_name_len)
+	source_index := int(int32(f.Args[0]))
+	name := f.Args[1]
+	to_name_len := optional[int32](f.Args[2])
 	name_len := asBufsize("name_len", int(*to_name_len))
-	desc := c_desc
-	to_desc_len := optional[int32](c_desc_len)
+	desc := f.Args[3]
+	to_desc_len := optional[int32](f.Args[4])
 	desc_len := asBufsize("desc_len", int(*to_desc_len))
-	to_ordering := optional[int32](c_ordering)
-	to_ticks_per_second := optional[int64](c_ticks_per_second)
-	to_max_ticks := optional[int64](c_max_ticks)
-	to_info := optional[handle](c_info)
+	to_ordering := optional[int32](f.Args[5])
+	to_ticks_per_second := optional[int64](f.Args[6])
+	to_max_ticks := optional[int64](f.Args[7])
+	to_info := optional[handle](f.Args[8])
 	name_len, desc_len, ordering, ticks_per_second, max_ticks, info, err := mpiTSourceGetInfo(source_index, name, name_len, desc, desc_len)
 	putInt(to_name_len, name_len)
 	putInt(to_desc_len, desc_len)
 	putInt(to_ordering, ordering)
 	putInt(to_ticks_per_second, ticks_per_second)
 	putInt(to_max_ticks, max_ticks)
-	if c_info != 0 {
+	if f.Args[8] != 0 {
 		putInfo(to_info, info)
 	}
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_source_get_timestamp
-func hb_T_source_get_timestamp(c_source_index int32, c_timestamp uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_source_get_timestamp", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTSourceGetTimestamp(f *crossing.Frame) error {
 	needTools()
-	source_index := int(c_source_index)
-	to_timestamp := optional[int64](c_timestamp)
+	source_index := int(int32(f.Args[0]))
+	to_timestamp := optional[int64](f.Args[1])
 	timestamp, err := mpiTSourceGetTimestamp(source_index)
 	putInt(to_timestamp, timestamp)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_event_get_num
-func hb_T_event_get_num(c_num_events uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_get_num", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventGetNum(f *crossing.Frame) error {
 	needTools()
-	to_num_events := optional[int32](c_num_events)
+	to_num_events := optional[int32](f.Args[0])
 	num_events, err := mpiTEventGetNum()
 	putInt(to_num_events, num_events)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_event_get_index
-func hb_T_event_get_index(c_name uintptr, c_event_index uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_get_index", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventGetIndex(f *crossing.Frame) error {
 	needTools()
-	name := asString("name", c_name)
-	to_event_index := optional[int32](c_event_index)
+	name := asString("name", f.Args[0])
+	to_event_index := optional[int32](f.Args[1])
 	event_index, err := mpiTEventGetIndex(name)
 	putInt(to_event_index, event_index)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_event_get_info
-func hb_T_event_get_info(c_event_index int32, c_name uintptr, c_name_len uintptr, c_verbosity uintptr, c_array_of_datatypes uintptr, c_array_of_displacements uintptr, c_num_elements uintptr, c_enumtype uintptr, c_info uintptr, c_desc uintptr, c_desc_len uintptr, c_bind uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventGetInfo(f *crossing.Frame) error {
 	needTools()
-	event_index := int(c_event_index)
-	name := c_name
-	to_name_len := optional[int32](c_name_len)
+	event_index := int(int32(f.Args[0]))
+	name := f.Args[1]
+	to_name_len := optional[int32](f.Args[2])
 	name_len := asBufsize("name_len", int(*to_name_len))
-	to_verbosity := optional[int32](c_verbosity)
-	to_num_elements := optional[int32](c_num_elements)
+	to_verbosity := optional[int32](f.Args[3])
+	to_num_elements := optional[int32](f.Args[6])
 	num_elements := asLength("num_elements", int(*to_num_elements))
-	array_of_datatypes := viewOrNil[handle]("array_of_datatypes", c_array_of_datatypes, num_elements)
-	array_of_displacements := viewOrNil[int64]("array_of_displacements", c_array_of_displacements, num_elements)
-	to_enumtype := optional[handle](c_enumtype)
-	to_info := optional[handle](c_info)
-	desc := c_desc
-	to_desc_len := optional[int32](c_desc_len)
+	array_of_datatypes := viewOrNil[handle]("array_of_datatypes", f.Args[4], num_elements)
+	array_of_displacements := viewOrNil[int64]("array_of_displacements", f.Args[5], num_elements)
+	to_enumtype := optional[handle](f.Args[7])
+	to_info := optional[handle](f.Args[8])
+	desc := f.Args[9]
+	to_desc_len := optional[int32](f.Args[10])
 	desc_len := asBufsize("desc_len", int(*to_desc_len))
-	to_bind := optional[int32](c_bind)
+	to_bind := optional[int32](f.Args[11])
 	name_len, verbosity, num_elements, enumtype, info, desc_len, bind, err := mpiTEventGetInfo(event_index, name, name_len, array_of_datatypes, array_of_displacements, desc, desc_len)
 	putInt(to_name_len, name_len)
 	putInt(to_verbosity, verbosity)
 	putInt(to_num_elements, num_elements)
-	if c_enumtype != 0 {
+	if f.Args[7] != 0 {
 		putEnumtype(to_enumtype, enumtype)
 	}
-	if c_info != 0 {
+	if f.Args[8] != 0 {
 		putInfo(to_info, info)
 	}
 	putInt(to_desc_len, desc_len)
 	putInt(to_bind, bind)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_event_handle_alloc
-func hb_T_event_handle_alloc(c_event_index int32, c_obj_handle uintptr, c_info uintptr, c_event_registration uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_handle_alloc", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventHandleAlloc(f *crossing.Frame) error {
 	needTools()
-	event_index := int(c_event_index)
-	obj_handle := c_obj_handle
-	info := asInfo("info", c_info)
-	to_event_registration := optional[handle](c_event_registration)
+	event_index := int(int32(f.Args[0]))
+	obj_handle := f.Args[1]
+	info := asInfo("info", f.Args[2])
+	to_event_registration := optional[handle](f.Args[3])
 	event_registration, err := mpiTEventHandleAlloc(event_index, obj_handle, info)
-	if c_event_registration != 0 {
+	if f.Args[3] != 0 {
 		putRegistration(to_event_registration, event_registration)
 	}
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_event_handle_set_info
-func hb_T_event_handle_set_info(c_event_registration uintptr, c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_handle_set_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventHandleSetInfo(f *crossing.Frame) error {
 	needTools()
-	event_registration := asRegistration("event_registration", c_event_registration)
-	info := asInfo("info", c_info)
-	return call.finish(mpiTEventHandleSetInfo(event_registration, info))
+	event_registration := asRegistration("event_registration", f.Args[0])
+	info := asInfo("info", f.Args[1])
+	return mpiTEventHandleSetInfo(event_registration, info)
 }
 
-//export hb_T_event_handle_get_info
-func hb_T_event_handle_get_info(c_event_registration uintptr, c_info_used uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_handle_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventHandleGetInfo(f *crossing.Frame) error {
 	needTools()
-	event_registration := asRegistration("event_registration", c_event_registration)
-	to_info_used := optional[handle](c_info_used)
+	event_registration := asRegistration("event_registration", f.Args[0])
+	to_info_used := optional[handle](f.Args[1])
 	info_used, err := mpiTEventHandleGetInfo(event_registration)
-	if c_info_used != 0 {
+	if f.Args[1] != 0 {
 		putInfo(to_info_used, info_used)
 	}
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_event_handle_free
-func hb_T_event_handle_free(c_event_registration uintptr, c_user_data uintptr, c_free_cb_function uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_handle_free", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventHandleFree(f *crossing.Frame) error {
 	needTools()
-	event_registration := asRegistration("event_registration", c_event_registration)
-	user_data := c_user_data
-	free_cb_function := asOptionalCallback(c_free_cb_function, false)
-	return call.finish(mpiTEventHandleFree(event_registration, user_data, free_cb_function))
+	event_registration := asRegistration("event_registration", f.Args[0])
+	user_data := f.Args[1]
+	free_cb_function := asOptionalCallback(f.Args[2], false)
+	return mpiTEventHandleFree(event_registration, user_data, free_cb_function)
 }
 
-//export hb_T_event_register_callback
-func hb_T_event_register_callback(c_event_registration uintptr, c_cb_safety int32, c_info uintptr, c_user_data uintptr, c_event_cb_function uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_register_callback", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventRegisterCallback(f *crossing.Frame) error {
 	needTools()
-	event_registration := asRegistration("event_registration", c_event_registration)
-	cb_safety := int(c_cb_safety)
-	info := asInfo("info", c_info)
-	user_data := c_user_data
-	event_cb_function := asOptionalCallback(c_event_cb_function, false)
-	return call.finish(mpiTEventRegisterCallback(event_registration, cb_safety, info, user_data, event_cb_function))
+	event_registration := asRegistration("event_registration", f.Args[0])
+	cb_safety := int(int32(f.Args[1]))
+	info := asInfo("info", f.Args[2])
+	user_data := f.Args[3]
+	event_cb_function := asOptionalCallback(f.Args[4], false)
+	return mpiTEventRegisterCallback(event_registration, cb_safety, info, user_data, event_cb_function)
 }
 
-//export hb_T_event_callback_set_info
-func hb_T_event_callback_set_info(c_event_registration uintptr, c_cb_safety int32, c_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_callback_set_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventCallbackSetInfo(f *crossing.Frame) error {
 	needTools()
-	event_registration := asRegistration("event_registration", c_event_registration)
-	cb_safety := int(c_cb_safety)
-	info := asInfo("info", c_info)
-	return call.finish(mpiTEventCallbackSetInfo(event_registration, cb_safety, info))
+	event_registration := asRegistration("event_registration", f.Args[0])
+	cb_safety := int(int32(f.Args[1]))
+	info := asInfo("info", f.Args[2])
+	return mpiTEventCallbackSetInfo(event_registration, cb_safety, info)
 }
 
-//export hb_T_event_callback_get_info
-func hb_T_event_callback_get_info(c_event_registration uintptr, c_cb_safety int32, c_info_used uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_callback_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventCallbackGetInfo(f *crossing.Frame) error {
 	needTools()
-	event_registration := asRegistration("event_registration", c_event_registration)
-	cb_safety := int(c_cb_safety)
-	to_info_used := optional[handle](c_info_used)
+	event_registration := asRegistration("event_registration", f.Args[0])
+	cb_safety := int(int32(f.Args[1]))
+	to_info_used := optional[handle](f.Args[2])
 	info_used, err := mpiTEventCallbackGetInfo(event_registration, cb_safety)
-	if c_info_used != 0 {
+	if f.Args[2] != 0 {
 		putInfo(to_info_used, info_used)
 	}
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_event_set_dropped_handler
-func hb_T_event_set_dropped_handler(c_event_registration uintptr, c_dropped_cb_function uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_set_dropped_handler", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventSetDroppedHandler(f *crossing.Frame) error {
 	needTools()
-	event_registration := asRegistration("event_registration", c_event_registration)
-	dropped_cb_function := asOptionalCallback(c_dropped_cb_function, false)
-	return call.finish(mpiTEventSetDroppedHandler(event_registration, dropped_cb_function))
+	event_registration := asRegistration("event_registration", f.Args[0])
+	dropped_cb_function := asOptionalCallback(f.Args[1], false)
+	return mpiTEventSetDroppedHandler(event_registration, dropped_cb_function)
 }
 
-//export hb_T_event_read
-func hb_T_event_read(c_event_instance uintptr, c_element_index int32, c_buffer uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_read", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventRead(f *crossing.Frame) error {
 	needTools()
-	event_instance := asEvent("event_instance", c_event_instance)
-	element_index := int(c_element_index)
-	buffer := c_buffer
-	return call.finish(mpiTEventRead(event_instance, element_index, buffer))
+	event_instance := asEvent("event_instance", f.Args[0])
+	element_index := int(int32(f.Args[1]))
+	buffer := f.Args[2]
+	return mpiTEventRead(event_instance, element_index, buffer)
 }
 
-//export hb_T_event_copy
-func hb_T_event_copy(c_event_instance uintptr, c_buffer uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_copy", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventCopy(f *crossing.Frame) error {
 	needTools()
-	event_instance := asEvent("event_instance", c_event_instance)
-	buffer := c_buffer
-	return call.finish(mpiTEventCopy(event_instance, buffer))
+	event_instance := asEvent("event_instance", f.Args[0])
+	buffer := f.Args[1]
+	return mpiTEventCopy(event_instance, buffer)
 }
 
-//export hb_T_event_get_timestamp
-func hb_T_event_get_timestamp(c_event_instance uintptr, c_event_timestamp uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_get_timestamp", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventGetTimestamp(f *crossing.Frame) error {
 	needTools()
-	event_instance := asEvent("event_instance", c_event_instance)
-	to_event_timestamp := optional[int64](c_event_timestamp)
+	event_instance := asEvent("event_instance", f.Args[0])
+	to_event_timestamp := optional[int64](f.Args[1])
 	event_timestamp, err := mpiTEventGetTimestamp(event_instance)
 	putInt(to_event_timestamp, event_timestamp)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_event_get_source
-func hb_T_event_get_source(c_event_instance uintptr, c_source_index uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_event_get_source", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTEventGetSource(f *crossing.Frame) error {
 	needTools()
-	event_instance := asEvent("event_instance", c_event_instance)
-	to_source_index := optional[int32](c_source_index)
+	event_instance := asEvent("event_instance", f.Args[0])
+	to_source_index := optional[int32](f.Args[1])
 	source_index, err := mpiTEventGetSource(event_instance)
 	putInt(to_source_index, source_index)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_category_get_num
-func hb_T_category_get_num(c_num_cat uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_category_get_num", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCategoryGetNum(f *crossing.Frame) error {
 	needTools()
-	to_num_cat := optional[int32](c_num_cat)
+	to_num_cat := optional[int32](f.Args[0])
 	num_cat, err := mpiTCategoryGetNum()
 	putInt(to_num_cat, num_cat)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_category_get_index
-func hb_T_category_get_index(c_name uintptr, c_cat_index uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_category_get_index", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCategoryGetIndex(f *crossing.Frame) error {
 	needTools()
-	name := asString("name", c_name)
-	to_cat_index := optional[int32](c_cat_index)
+	name := asString("name", f.Args[0])
+	to_cat_index := optional[int32](f.Args[1])
 	cat_index, err := mpiTCategoryGetIndex(name)
 	putInt(to_cat_index, cat_index)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_category_get_info
-func hb_T_category_get_info(c_cat_index int32, c_name uintptr, c_name_len uintptr, c_desc uintptr, c_desc_len uintptr, c_num_cvars uintptr, c_num_pvars uintptr, c_num_categories uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_category_get_info", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCategoryGetInfo(f *crossing.Frame) error {
 	needTools()
-	cat_index := int(c_cat_index)
-	name := c_name
-	to_name_len := optional[int32](c_name_len)
+	cat_index := int(int32(f.Args[0]))
+	name := f.Args[1]
+	to_name_len := optional[int32](f.Args[2])
 	name_len := asBufsize("name_len", int(*to_name_len))
-	desc := c_desc
-	to_desc_len := optional[int32](c_desc_len)
+	desc := f.Args[3]
+	to_desc_len := optional[int32](f.Args[4])
 	desc_len := asBufsize("desc_len", int(*to_desc_len))
-	to_num_cvars := optional[int32](c_num_cvars)
-	to_num_pvars := optional[int32](c_num_pvars)
-	to_num_categories := optional[int32](c_num_categories)
+	to_num_cvars := optional[int32](f.Args[5])
+	to_num_pvars := optional[int32](f.Args[6])
+	to_num_categories := optional[int32](f.Args[7])
 	name_len, desc_len, num_cvars, num_pvars, num_categories, err := mpiTCategoryGetInfo(cat_index, name, name_len, desc, desc_len)
 	putInt(to_name_len, name_len)
 	putInt(to_desc_len, desc_len)
 	putInt(to_num_cvars, num_cvars)
 	putInt(to_num_pvars, num_pvars)
 	putInt(to_num_categories, num_categories)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_category_get_num_events
-func hb_T_category_get_num_events(c_cat_index int32, c_num_events uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_category_get_num_events", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCategoryGetNumEvents(f *crossing.Frame) error {
 	needTools()
-	cat_index := int(c_cat_index)
-	to_num_events := optional[int32](c_num_events)
+	cat_index := int(int32(f.Args[0]))
+	to_num_events := optional[int32](f.Args[1])
 	num_events, err := mpiTCategoryGetNumEvents(cat_index)
 	putInt(to_num_events, num_events)
-	return call.finish(err)
+	return err
 }
 
-//export hb_T_category_get_cvars
-func hb_T_category_get_cvars(c_cat_index int32, c_room int32, c_indices uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_category_get_cvars", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCategoryGetCvars(f *crossing.Frame) error {
 	needTools()
-	cat_index := int(c_cat_index)
-	room := asLength("room", int(c_room))
-	indices := view[int32]("indices", c_indices, room)
-	return call.finish(mpiTCategoryGetCvars(cat_index, indices))
+	cat_index := int(int32(f.Args[0]))
+	room := asLength("room", int(int32(f.Args[1])))
+	indices := view[int32]("indices", f.Args[2], room)
+	return mpiTCategoryGetCvars(cat_index, indices)
 }
 
-//export hb_T_category_get_pvars
-func hb_T_category_get_pvars(c_cat_index int32, c_room int32, c_indices uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_category_get_pvars", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCategoryGetPvars(f *crossing.Frame) error {
 	needTools()
-	cat_index := int(c_cat_index)
-	room := asLength("room", int(c_room))
-	indices := view[int32]("indices", c_indices, room)
-	return call.finish(mpiTCategoryGetPvars(cat_index, indices))
+	cat_index := int(int32(f.Args[0]))
+	room := asLength("room", int(int32(f.Args[1])))
+	indices := view[int32]("indices", f.Args[2], room)
+	return mpiTCategoryGetPvars(cat_index, indices)
 }
 
-//export hb_T_category_get_events
-func hb_T_category_get_events(c_cat_index int32, c_room int32, c_indices uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_category_get_events", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCategoryGetEvents(f *crossing.Frame) error {
 	needTools()
-	cat_index := int(c_cat_index)
-	room := asLength("room", int(c_room))
-	indices := view[int32]("indices", c_indices, room)
-	return call.finish(mpiTCategoryGetEvents(cat_index, indices))
+	cat_index := int(int32(f.Args[0]))
+	room := asLength("room", int(int32(f.Args[1])))
+	indices := view[int32]("indices", f.Args[2], room)
+	return mpiTCategoryGetEvents(cat_index, indices)
 }
 
-//export hb_T_category_get_categories
-func hb_T_category_get_categories(c_cat_index int32, c_room int32, c_indices uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_category_get_categories", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCategoryGetCategories(f *crossing.Frame) error {
 	needTools()
-	cat_index := int(c_cat_index)
-	room := asLength("room", int(c_room))
-	indices := view[int32]("indices", c_indices, room)
-	return call.finish(mpiTCategoryGetCategories(cat_index, indices))
+	cat_index := int(int32(f.Args[0]))
+	room := asLength("room", int(int32(f.Args[1])))
+	indices := view[int32]("indices", f.Args[2], room)
+	return mpiTCategoryGetCategories(cat_index, indices)
 }
 
-//export hb_T_category_changed
-func hb_T_category_changed(c_update_number uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_T_category_changed", caller: caller}
-	defer call.leave(&code)
-	call.target = onTool{}
+func callTCategoryChanged(f *crossing.Frame) error {
 	needTools()
-	to_update_number := optional[int32](c_update_number)
+	to_update_number := optional[int32](f.Args[0])
 	update_number, err := mpiTCategoryChanged()
 	putInt(to_update_number, update_number)
-	return call.finish(err)
+	return err
 }

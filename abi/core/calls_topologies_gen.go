@@ -2,1042 +2,680 @@
 
 package main
 
-import "C"
+import "github.com/highball-mpi/highball/abi/crossing"
 
-//export hb_Comm_split_type
-func hb_Comm_split_type(c_comm uintptr, c_split_type int32, c_key int32, c_info uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Comm_split_type", caller: caller}
-	defer call.leave(&code)
+func callCommSplitType(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	split_type := int(c_split_type)
-	key := int(c_key)
-	info := asInfo("info", c_info)
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	split_type := int(int32(f.Args[1]))
+	key := int(int32(f.Args[2]))
+	info := asInfo("info", f.Args[3])
+	to_newcomm := reference[handle]("newcomm", f.Args[4])
 	newcomm, err := mpiCommSplitType(comm, split_type, key, info)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Get_hw_resource_info
-func hb_Get_hw_resource_info(c_hw_info uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Get_hw_resource_info", caller: caller}
-	defer call.leave(&code)
+func callGetHwResourceInfo(f *crossing.Frame) error {
 	needRunning()
-	to_hw_info := reference[handle]("hw_info", c_hw_info)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	to_hw_info := reference[handle]("hw_info", f.Args[0])
 	hw_info, err := mpiGetHwResourceInfo()
 	putInfo(to_hw_info, hw_info)
-	return call.finish(err)
+	return err
 }
 
-//export hb_Topo_test
-func hb_Topo_test(c_comm uintptr, c_status uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Topo_test", caller: caller}
-	defer call.leave(&code)
+func callTopoTest(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_status := reference[int32]("status", c_status)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_status := reference[int32]("status", f.Args[1])
 	theStatus, err := mpiTopoTest(comm)
 	putInt(to_status, theStatus)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Dims_create
-func hb_Dims_create(c_nnodes int32, c_ndims int32, c_dims uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Dims_create", caller: caller}
-	defer call.leave(&code)
+func callDimsCreate(f *crossing.Frame) error {
 	needRunning()
-	nnodes := int(c_nnodes)
-	ndims := asLength("ndims", int(c_ndims))
-	dims := view[int32]("dims", c_dims, ndims)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiDimsCreate(nnodes, dims))
+	nnodes := int(int32(f.Args[0]))
+	ndims := asLength("ndims", int(int32(f.Args[1])))
+	dims := view[int32]("dims", f.Args[2], ndims)
+	return mpiDimsCreate(nnodes, dims)
 }
 
-//export hb_Cart_create
-func hb_Cart_create(c_comm_old uintptr, c_ndims int32, c_dims uintptr, c_periods uintptr, c_reorder int32, c_comm_cart uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Cart_create", caller: caller}
-	defer call.leave(&code)
+func callCartCreate(f *crossing.Frame) error {
 	needRunning()
-	comm_old := asComm("comm_old", c_comm_old)
-	call.comm = comm_old
-	ndims := asLength("ndims", int(c_ndims))
-	dims := asInts[int32]("dims", c_dims, ndims)
-	periods := asBools[int32]("periods", c_periods, ndims)
-	reorder := asBool("reorder", int(c_reorder))
-	to_comm_cart := reference[handle]("comm_cart", c_comm_cart)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm_old := asComm("comm_old", f.Args[0])
+	ndims := asLength("ndims", int(int32(f.Args[1])))
+	dims := asInts[int32]("dims", f.Args[2], ndims)
+	periods := asBools[int32]("periods", f.Args[3], ndims)
+	reorder := asBool("reorder", int(int32(f.Args[4])))
+	to_comm_cart := reference[handle]("comm_cart", f.Args[5])
 	comm_cart, err := mpiCartCreate(comm_old, dims, periods, reorder)
 	putComm(to_comm_cart, comm_cart)
-	return call.finish(err)
+	return failedOnComm(comm_old, err)
 }
 
-//export hb_Cart_map
-func hb_Cart_map(c_comm uintptr, c_ndims int32, c_dims uintptr, c_periods uintptr, c_newrank uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Cart_map", caller: caller}
-	defer call.leave(&code)
+func callCartMap(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	ndims := asLength("ndims", int(c_ndims))
-	dims := asInts[int32]("dims", c_dims, ndims)
-	periods := asBools[int32]("periods", c_periods, ndims)
-	to_newrank := reference[int32]("newrank", c_newrank)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	ndims := asLength("ndims", int(int32(f.Args[1])))
+	dims := asInts[int32]("dims", f.Args[2], ndims)
+	periods := asBools[int32]("periods", f.Args[3], ndims)
+	to_newrank := reference[int32]("newrank", f.Args[4])
 	newrank, err := mpiCartMap(comm, dims, periods)
 	putInt(to_newrank, newrank)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Cartdim_get
-func hb_Cartdim_get(c_comm uintptr, c_ndims uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Cartdim_get", caller: caller}
-	defer call.leave(&code)
+func callCartdimGet(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_ndims := reference[int32]("ndims", c_ndims)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_ndims := reference[int32]("ndims", f.Args[1])
 	ndims, err := mpiCartdimGet(comm)
 	putInt(to_ndims, ndims)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Cart_get
-func hb_Cart_get(c_comm uintptr, c_maxdims int32, c_dims uintptr, c_periods uintptr, c_coords uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Cart_get", caller: caller}
-	defer call.leave(&code)
+func callCartGet(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	maxdims := asLength("maxdims", int(c_maxdims))
-	dims := view[int32]("dims", c_dims, maxdims)
-	periods := view[int32]("periods", c_periods, maxdims)
-	coords := view[int32]("coords", c_coords, maxdims)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCartGet(comm, dims, periods, coords))
+	comm := asComm("comm", f.Args[0])
+	maxdims := asLength("maxdims", int(int32(f.Args[1])))
+	dims := view[int32]("dims", f.Args[2], maxdims)
+	periods := view[int32]("periods", f.Args[3], maxdims)
+	coords := view[int32]("coords", f.Args[4], maxdims)
+	return failedOnComm(comm, mpiCartGet(comm, dims, periods, coords))
 }
 
-//export hb_Cart_rank
-func hb_Cart_rank(c_comm uintptr, c_coords uintptr, c_rank uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Cart_rank", caller: caller}
-	defer call.leave(&code)
+func callCartRank(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	coords := asInts[int32]("coords", c_coords, lengthByCartdims(comm))
-	to_rank := reference[int32]("rank", c_rank)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	coords := asInts[int32]("coords", f.Args[1], lengthByCartdims(comm))
+	to_rank := reference[int32]("rank", f.Args[2])
 	rank, err := mpiCartRank(comm, coords)
 	putInt(to_rank, rank)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Cart_coords
-func hb_Cart_coords(c_comm uintptr, c_rank int32, c_maxdims int32, c_coords uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Cart_coords", caller: caller}
-	defer call.leave(&code)
+func callCartCoords(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	rank := int(c_rank)
-	maxdims := asLength("maxdims", int(c_maxdims))
-	coords := view[int32]("coords", c_coords, maxdims)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiCartCoords(comm, rank, coords))
+	comm := asComm("comm", f.Args[0])
+	rank := int(int32(f.Args[1]))
+	maxdims := asLength("maxdims", int(int32(f.Args[2])))
+	coords := view[int32]("coords", f.Args[3], maxdims)
+	return failedOnComm(comm, mpiCartCoords(comm, rank, coords))
 }
 
-//export hb_Cart_shift
-func hb_Cart_shift(c_comm uintptr, c_direction int32, c_disp int32, c_rank_source uintptr, c_rank_dest uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Cart_shift", caller: caller}
-	defer call.leave(&code)
+func callCartShift(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	direction := int(c_direction)
-	disp := int(c_disp)
-	to_rank_source := reference[int32]("rank_source", c_rank_source)
-	to_rank_dest := reference[int32]("rank_dest", c_rank_dest)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	direction := int(int32(f.Args[1]))
+	disp := int(int32(f.Args[2]))
+	to_rank_source := reference[int32]("rank_source", f.Args[3])
+	to_rank_dest := reference[int32]("rank_dest", f.Args[4])
 	rank_source, rank_dest, err := mpiCartShift(comm, direction, disp)
 	putInt(to_rank_source, rank_source)
 	putInt(to_rank_dest, rank_dest)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Cart_sub
-func hb_Cart_sub(c_comm uintptr, c_remain_dims uintptr, c_newcomm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Cart_sub", caller: caller}
-	defer call.leave(&code)
+func callCartSub(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	remain_dims := asBools[int32]("remain_dims", c_remain_dims, lengthByCartdims(comm))
-	to_newcomm := reference[handle]("newcomm", c_newcomm)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	remain_dims := asBools[int32]("remain_dims", f.Args[1], lengthByCartdims(comm))
+	to_newcomm := reference[handle]("newcomm", f.Args[2])
 	newcomm, err := mpiCartSub(comm, remain_dims)
 	putComm(to_newcomm, newcomm)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Graph_create
-func hb_Graph_create(c_comm_old uintptr, c_nnodes int32, c_indx uintptr, c_edges uintptr, c_reorder int32, c_comm_graph uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Graph_create", caller: caller}
-	defer call.leave(&code)
+func callGraphCreate(f *crossing.Frame) error {
 	needRunning()
-	comm_old := asComm("comm_old", c_comm_old)
-	call.comm = comm_old
-	nnodes := asLength("nnodes", int(c_nnodes))
-	indx := asInts[int32]("indx", c_indx, nnodes)
-	edges := asInts[int32]("edges", c_edges, lastOf("indx", indx))
-	reorder := asBool("reorder", int(c_reorder))
-	to_comm_graph := reference[handle]("comm_graph", c_comm_graph)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm_old := asComm("comm_old", f.Args[0])
+	nnodes := asLength("nnodes", int(int32(f.Args[1])))
+	indx := asInts[int32]("indx", f.Args[2], nnodes)
+	edges := asInts[int32]("edges", f.Args[3], lastOf("indx", indx))
+	reorder := asBool("reorder", int(int32(f.Args[4])))
+	to_comm_graph := reference[handle]("comm_graph", f.Args[5])
 	comm_graph, err := mpiGraphCreate(comm_old, indx, edges, reorder)
 	putComm(to_comm_graph, comm_graph)
-	return call.finish(err)
+	return failedOnComm(comm_old, err)
 }
 
-//export hb_Graph_map
-func hb_Graph_map(c_comm uintptr, c_nnodes int32, c_indx uintptr, c_edges uintptr, c_newrank uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Graph_map", caller: caller}
-	defer call.leave(&code)
+func callGraphMap(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	nnodes := asLength("nnodes", int(c_nnodes))
-	indx := asInts[int32]("indx", c_indx, nnodes)
-	edges := asInts[int32]("edges", c_edges, lastOf("indx", indx))
-	to_newrank := reference[int32]("newrank", c_newrank)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	nnodes := asLength("nnodes", int(int32(f.Args[1])))
+	indx := asInts[int32]("indx", f.Args[2], nnodes)
+	edges := asInts[int32]("edges", f.Args[3], lastOf("indx", indx))
+	to_newrank := reference[int32]("newrank", f.Args[4])
 	newrank, err := mpiGraphMap(comm, indx, edges)
 	putInt(to_newrank, newrank)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Graphdims_get
-func hb_Graphdims_get(c_comm uintptr, c_nnodes uintptr, c_nedges uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Graphdims_get", caller: caller}
-	defer call.leave(&code)
+func callGraphdimsGet(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_nnodes := reference[int32]("nnodes", c_nnodes)
-	to_nedges := reference[int32]("nedges", c_nedges)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_nnodes := reference[int32]("nnodes", f.Args[1])
+	to_nedges := reference[int32]("nedges", f.Args[2])
 	nnodes, nedges, err := mpiGraphdimsGet(comm)
 	putInt(to_nnodes, nnodes)
 	putInt(to_nedges, nedges)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Graph_get
-func hb_Graph_get(c_comm uintptr, c_maxindex int32, c_maxedges int32, c_indx uintptr, c_edges uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Graph_get", caller: caller}
-	defer call.leave(&code)
+func callGraphGet(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	maxindex := asLength("maxindex", int(c_maxindex))
-	maxedges := asLength("maxedges", int(c_maxedges))
-	indx := view[int32]("indx", c_indx, maxindex)
-	edges := view[int32]("edges", c_edges, maxedges)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiGraphGet(comm, indx, edges))
+	comm := asComm("comm", f.Args[0])
+	maxindex := asLength("maxindex", int(int32(f.Args[1])))
+	maxedges := asLength("maxedges", int(int32(f.Args[2])))
+	indx := view[int32]("indx", f.Args[3], maxindex)
+	edges := view[int32]("edges", f.Args[4], maxedges)
+	return failedOnComm(comm, mpiGraphGet(comm, indx, edges))
 }
 
-//export hb_Graph_neighbors_count
-func hb_Graph_neighbors_count(c_comm uintptr, c_rank int32, c_nneighbors uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Graph_neighbors_count", caller: caller}
-	defer call.leave(&code)
+func callGraphNeighborsCount(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	rank := int(c_rank)
-	to_nneighbors := reference[int32]("nneighbors", c_nneighbors)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	rank := int(int32(f.Args[1]))
+	to_nneighbors := reference[int32]("nneighbors", f.Args[2])
 	nneighbors, err := mpiGraphNeighborsCount(comm, rank)
 	putInt(to_nneighbors, nneighbors)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Graph_neighbors
-func hb_Graph_neighbors(c_comm uintptr, c_rank int32, c_maxneighbors int32, c_neighbors uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Graph_neighbors", caller: caller}
-	defer call.leave(&code)
+func callGraphNeighbors(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	rank := int(c_rank)
-	maxneighbors := asLength("maxneighbors", int(c_maxneighbors))
-	neighbors := view[int32]("neighbors", c_neighbors, maxneighbors)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiGraphNeighbors(comm, rank, neighbors))
+	comm := asComm("comm", f.Args[0])
+	rank := int(int32(f.Args[1]))
+	maxneighbors := asLength("maxneighbors", int(int32(f.Args[2])))
+	neighbors := view[int32]("neighbors", f.Args[3], maxneighbors)
+	return failedOnComm(comm, mpiGraphNeighbors(comm, rank, neighbors))
 }
 
-//export hb_Dist_graph_create
-func hb_Dist_graph_create(c_comm_old uintptr, c_n int32, c_sources uintptr, c_degrees uintptr, c_destinations uintptr, c_weights uintptr, c_info uintptr, c_reorder int32, c_comm_dist_graph uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Dist_graph_create", caller: caller}
-	defer call.leave(&code)
+func callDistGraphCreate(f *crossing.Frame) error {
 	needRunning()
-	comm_old := asComm("comm_old", c_comm_old)
-	call.comm = comm_old
-	n := asLength("n", int(c_n))
-	sources := asInts[int32]("sources", c_sources, n)
-	degrees := asLengths[int32]("degrees", c_degrees, n)
-	destinations := asInts[int32]("destinations", c_destinations, sumOf("degrees", degrees))
-	weights := asWeightArray("weights", c_weights, sumOf("degrees", degrees))
-	info := asInfo("info", c_info)
-	reorder := asBool("reorder", int(c_reorder))
-	to_comm_dist_graph := reference[handle]("comm_dist_graph", c_comm_dist_graph)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm_old := asComm("comm_old", f.Args[0])
+	n := asLength("n", int(int32(f.Args[1])))
+	sources := asInts[int32]("sources", f.Args[2], n)
+	degrees := asLengths[int32]("degrees", f.Args[3], n)
+	destinations := asInts[int32]("destinations", f.Args[4], sumOf("degrees", degrees))
+	weights := asWeightArray("weights", f.Args[5], sumOf("degrees", degrees))
+	info := asInfo("info", f.Args[6])
+	reorder := asBool("reorder", int(int32(f.Args[7])))
+	to_comm_dist_graph := reference[handle]("comm_dist_graph", f.Args[8])
 	comm_dist_graph, err := mpiDistGraphCreate(comm_old, sources, degrees, destinations, weights, info, reorder)
 	putComm(to_comm_dist_graph, comm_dist_graph)
-	return call.finish(err)
+	return failedOnComm(comm_old, err)
 }
 
-//export hb_Dist_graph_create_adjacent
-func hb_Dist_graph_create_adjacent(c_comm_old uintptr, c_indegree int32, c_sources uintptr, c_sourceweights uintptr, c_outdegree int32, c_destinations uintptr, c_destweights uintptr, c_info uintptr, c_reorder int32, c_comm_dist_graph uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Dist_graph_create_adjacent", caller: caller}
-	defer call.leave(&code)
+func callDistGraphCreateAdjacent(f *crossing.Frame) error {
 	needRunning()
-	comm_old := asComm("comm_old", c_comm_old)
-	call.comm = comm_old
-	indegree := asLength("indegree", int(c_indegree))
-	sources := asInts[int32]("sources", c_sources, indegree)
-	sourceweights := asWeightArray("sourceweights", c_sourceweights, indegree)
-	outdegree := asLength("outdegree", int(c_outdegree))
-	destinations := asInts[int32]("destinations", c_destinations, outdegree)
-	destweights := asWeightArray("destweights", c_destweights, outdegree)
-	info := asInfo("info", c_info)
-	reorder := asBool("reorder", int(c_reorder))
-	to_comm_dist_graph := reference[handle]("comm_dist_graph", c_comm_dist_graph)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm_old := asComm("comm_old", f.Args[0])
+	indegree := asLength("indegree", int(int32(f.Args[1])))
+	sources := asInts[int32]("sources", f.Args[2], indegree)
+	sourceweights := asWeightArray("sourceweights", f.Args[3], indegree)
+	outdegree := asLength("outdegree", int(int32(f.Args[4])))
+	destinations := asInts[int32]("destinations", f.Args[5], outdegree)
+	destweights := asWeightArray("destweights", f.Args[6], outdegree)
+	info := asInfo("info", f.Args[7])
+	reorder := asBool("reorder", int(int32(f.Args[8])))
+	to_comm_dist_graph := reference[handle]("comm_dist_graph", f.Args[9])
 	comm_dist_graph, err := mpiDistGraphCreateAdjacent(comm_old, sources, sourceweights, destinations, destweights, info, reorder)
 	putComm(to_comm_dist_graph, comm_dist_graph)
-	return call.finish(err)
+	return failedOnComm(comm_old, err)
 }
 
-//export hb_Dist_graph_neighbors_count
-func hb_Dist_graph_neighbors_count(c_comm uintptr, c_indegree uintptr, c_outdegree uintptr, c_weighted uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Dist_graph_neighbors_count", caller: caller}
-	defer call.leave(&code)
+func callDistGraphNeighborsCount(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	to_indegree := reference[int32]("indegree", c_indegree)
-	to_outdegree := reference[int32]("outdegree", c_outdegree)
-	to_weighted := reference[int32]("weighted", c_weighted)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[0])
+	to_indegree := reference[int32]("indegree", f.Args[1])
+	to_outdegree := reference[int32]("outdegree", f.Args[2])
+	to_weighted := reference[int32]("weighted", f.Args[3])
 	indegree, outdegree, weighted, err := mpiDistGraphNeighborsCount(comm)
 	putInt(to_indegree, indegree)
 	putInt(to_outdegree, outdegree)
 	putBool(to_weighted, weighted)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Dist_graph_neighbors
-func hb_Dist_graph_neighbors(c_comm uintptr, c_maxindegree int32, c_sources uintptr, c_sourceweights uintptr, c_maxoutdegree int32, c_destinations uintptr, c_destweights uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Dist_graph_neighbors", caller: caller}
-	defer call.leave(&code)
+func callDistGraphNeighbors(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	maxindegree := asLength("maxindegree", int(c_maxindegree))
-	sources := view[int32]("sources", c_sources, maxindegree)
-	sourceweights := roomForWeightArray("sourceweights", c_sourceweights, maxindegree)
-	maxoutdegree := asLength("maxoutdegree", int(c_maxoutdegree))
-	destinations := view[int32]("destinations", c_destinations, maxoutdegree)
-	destweights := roomForWeightArray("destweights", c_destweights, maxoutdegree)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
-	return call.finish(mpiDistGraphNeighbors(comm, sources, sourceweights, destinations, destweights))
+	comm := asComm("comm", f.Args[0])
+	maxindegree := asLength("maxindegree", int(int32(f.Args[1])))
+	sources := view[int32]("sources", f.Args[2], maxindegree)
+	sourceweights := roomForWeightArray("sourceweights", f.Args[3], maxindegree)
+	maxoutdegree := asLength("maxoutdegree", int(int32(f.Args[4])))
+	destinations := view[int32]("destinations", f.Args[5], maxoutdegree)
+	destweights := roomForWeightArray("destweights", f.Args[6], maxoutdegree)
+	return failedOnComm(comm, mpiDistGraphNeighbors(comm, sources, sourceweights, destinations, destweights))
 }
 
-//export hb_Neighbor_allgather
-func hb_Neighbor_allgather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_allgather", caller: caller}
-	defer call.leave(&code)
+func callNeighborAllgather(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int32(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int32(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
 	described := collective{comm: comm}
 	mpiNeighborAllgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Neighbor_allgather_c
-func hb_Neighbor_allgather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_allgather_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAllgatherC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int64(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int64(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
 	described := collective{comm: comm}
 	mpiNeighborAllgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ineighbor_allgather
-func hb_Ineighbor_allgather(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_allgather", caller: caller}
-	defer call.leave(&code)
+func callIneighborAllgather(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int32(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int32(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiNeighborAllgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ineighbor_allgather_c
-func hb_Ineighbor_allgather_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_allgather_c", caller: caller}
-	defer call.leave(&code)
+func callIneighborAllgatherC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int64(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int64(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiNeighborAllgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_allgather_init
-func hb_Neighbor_allgather_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_allgather_init", caller: caller}
-	defer call.leave(&code)
+func callNeighborAllgatherInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int32(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int32(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiNeighborAllgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_allgather_init_c
-func hb_Neighbor_allgather_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_allgather_init_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAllgatherInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int64(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int64(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiNeighborAllgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_allgatherv
-func hb_Neighbor_allgatherv(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_allgatherv", caller: caller}
-	defer call.leave(&code)
+func callNeighborAllgatherv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByInedges(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[7])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int32(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByInedges(comm))
 	described := collective{comm: comm}
 	mpiNeighborAllgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Neighbor_allgatherv_c
-func hb_Neighbor_allgatherv_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_allgatherv_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAllgathervC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByInedges(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[7])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int64(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByInedges(comm))
 	described := collective{comm: comm}
 	mpiNeighborAllgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ineighbor_allgatherv
-func hb_Ineighbor_allgatherv(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_allgatherv", caller: caller}
-	defer call.leave(&code)
+func callIneighborAllgatherv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByInedges(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[7])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int32(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByInedges(comm))
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiNeighborAllgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ineighbor_allgatherv_c
-func hb_Ineighbor_allgatherv_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_allgatherv_c", caller: caller}
-	defer call.leave(&code)
+func callIneighborAllgathervC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByInedges(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[7])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int64(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByInedges(comm))
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiNeighborAllgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_allgatherv_init
-func hb_Neighbor_allgatherv_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_allgatherv_init", caller: caller}
-	defer call.leave(&code)
+func callNeighborAllgathervInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByInedges(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[7])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int32(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByInedges(comm))
+	info := asInfo("info", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiNeighborAllgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_allgatherv_init_c
-func hb_Neighbor_allgatherv_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_displs uintptr, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_allgatherv_init_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAllgathervInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", c_recvbuf, c_recvcounts, c_displs, c_recvtype, lengthByInedges(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[7])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int64(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], lengthByInedges(comm))
+	info := asInfo("info", f.Args[8])
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiNeighborAllgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_alltoall
-func hb_Neighbor_alltoall(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoall", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoall(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int32(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int32(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
 	described := collective{comm: comm}
 	mpiNeighborAlltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Neighbor_alltoall_c
-func hb_Neighbor_alltoall_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoall_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int64(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int64(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
 	described := collective{comm: comm}
 	mpiNeighborAlltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ineighbor_alltoall
-func hb_Ineighbor_alltoall(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_alltoall", caller: caller}
-	defer call.leave(&code)
+func callIneighborAlltoall(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int32(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int32(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiNeighborAlltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ineighbor_alltoall_c
-func hb_Ineighbor_alltoall_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_alltoall_c", caller: caller}
-	defer call.leave(&code)
+func callIneighborAlltoallC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int64(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int64(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
+	to_request := reference[handle]("request", f.Args[7])
 	described := collective{comm: comm}
 	mpiNeighborAlltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_alltoall_init
-func hb_Neighbor_alltoall_init(c_sendbuf uintptr, c_sendcount int32, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int32, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoall_init", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int32(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int32(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiNeighborAlltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_alltoall_init_c
-func hb_Neighbor_alltoall_init_c(c_sendbuf uintptr, c_sendcount int64, c_sendtype uintptr, c_recvbuf uintptr, c_recvcount int64, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoall_init_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := c_sendbuf
-	sendcount := asCount("sendcount", int(c_sendcount))
-	sendtype := asCommitted("sendtype", c_sendtype)
-	recvbuf := c_recvbuf
-	recvcount := asCount("recvcount", int(c_recvcount))
-	recvtype := asCommitted("recvtype", c_recvtype)
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[6])
+	sendbuf := f.Args[0]
+	sendcount := asCount("sendcount", int(int64(f.Args[1])))
+	sendtype := asCommitted("sendtype", f.Args[2])
+	recvbuf := f.Args[3]
+	recvcount := asCount("recvcount", int(int64(f.Args[4])))
+	recvtype := asCommitted("recvtype", f.Args[5])
+	info := asInfo("info", f.Args[7])
+	to_request := reference[handle]("request", f.Args[8])
 	described := collective{comm: comm}
 	mpiNeighborAlltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_alltoallv
-func hb_Neighbor_alltoallv(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoallv", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByOutedges(comm))
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByInedges(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
 	described := collective{comm: comm}
 	mpiNeighborAlltoallv(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Neighbor_alltoallv_c
-func hb_Neighbor_alltoallv_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoallv_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallvC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByOutedges(comm))
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByInedges(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
 	described := collective{comm: comm}
 	mpiNeighborAlltoallv(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ineighbor_alltoallv
-func hb_Ineighbor_alltoallv(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_alltoallv", caller: caller}
-	defer call.leave(&code)
+func callIneighborAlltoallv(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByOutedges(comm))
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByInedges(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiNeighborAlltoallv(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ineighbor_alltoallv_c
-func hb_Ineighbor_alltoallv_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_alltoallv_c", caller: caller}
-	defer call.leave(&code)
+func callIneighborAlltoallvC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByOutedges(comm))
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByInedges(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiNeighborAlltoallv(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_alltoallv_init
-func hb_Neighbor_alltoallv_init(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoallv_init", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallvInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByOutedges(comm))
-	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByInedges(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiNeighborAlltoallv(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_alltoallv_init_c
-func hb_Neighbor_alltoallv_init_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtype uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtype uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoallv_init_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallvInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", c_sendbuf, c_sendcounts, c_sdispls, c_sendtype, lengthByOutedges(comm))
-	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", c_recvbuf, c_recvcounts, c_rdispls, c_recvtype, lengthByInedges(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiNeighborAlltoallv(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_alltoallw
-func hb_Neighbor_alltoallw(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoallw", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallw(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByOutedges(comm))
-	recvbuf := asWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByInedges(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
 	described := collective{comm: comm}
 	mpiNeighborAlltoallw(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Neighbor_alltoallw_c
-func hb_Neighbor_alltoallw_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoallw_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallwC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByOutedges(comm))
-	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByInedges(comm))
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
 	described := collective{comm: comm}
 	mpiNeighborAlltoallw(&described, sendbuf, recvbuf)
-	return call.finish(described.blocking())
+	return failedOnComm(comm, described.blocking())
 }
 
-//export hb_Ineighbor_alltoallw
-func hb_Ineighbor_alltoallw(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_alltoallw", caller: caller}
-	defer call.leave(&code)
+func callIneighborAlltoallw(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByOutedges(comm))
-	recvbuf := asWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByInedges(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiNeighborAlltoallw(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Ineighbor_alltoallw_c
-func hb_Ineighbor_alltoallw_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Ineighbor_alltoallw_c", caller: caller}
-	defer call.leave(&code)
+func callIneighborAlltoallwC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByOutedges(comm))
-	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByInedges(comm))
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
+	to_request := reference[handle]("request", f.Args[9])
 	described := collective{comm: comm}
 	mpiNeighborAlltoallw(&described, sendbuf, recvbuf)
 	request, err := described.nonblocking()
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_alltoallw_init
-func hb_Neighbor_alltoallw_init(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoallw_init", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallwInit(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByOutedges(comm))
-	recvbuf := asWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByInedges(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiNeighborAlltoallw(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }
 
-//export hb_Neighbor_alltoallw_init_c
-func hb_Neighbor_alltoallw_init_c(c_sendbuf uintptr, c_sendcounts uintptr, c_sdispls uintptr, c_sendtypes uintptr, c_recvbuf uintptr, c_recvcounts uintptr, c_rdispls uintptr, c_recvtypes uintptr, c_comm uintptr, c_info uintptr, c_request uintptr, caller uintptr) (code int32) {
-	call := crossing{name: "MPI_Neighbor_alltoallw_init_c", caller: caller}
-	defer call.leave(&code)
+func callNeighborAlltoallwInitC(f *crossing.Frame) error {
 	needRunning()
-	comm := asComm("comm", c_comm)
-	call.comm = comm
-	sendbuf := asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", c_sendbuf, c_sendcounts, c_sdispls, c_sendtypes, lengthByOutedges(comm))
-	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", c_recvbuf, c_recvcounts, c_rdispls, c_recvtypes, lengthByInedges(comm))
-	info := asInfo("info", c_info)
-	to_request := reference[handle]("request", c_request)
-	if recorder != nil {
-		call.record(-1, -1, bytesIn())
-	}
+	comm := asComm("comm", f.Args[8])
+	sendbuf := asWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], lengthByOutedges(comm))
+	recvbuf := asWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], lengthByInedges(comm))
+	info := asInfo("info", f.Args[9])
+	to_request := reference[handle]("request", f.Args[10])
 	described := collective{comm: comm}
 	mpiNeighborAlltoallw(&described, sendbuf, recvbuf)
 	request, err := described.persistent(info)
 	putRequest(to_request, request)
-	return call.finish(err)
+	return failedOnComm(comm, err)
 }

@@ -5,29 +5,47 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/mpierr"
-	"github.com/highball-mpi/highball/internal/trace"
 )
 
-// A crossing is one call from C. It lives on its entry point's stack.
-type crossing struct {
-	name   string
-	caller uintptr     // the call's return address
-	comm   *comm.Comm  // whose handler deals with an error, if the call names one
-	target errorTarget // or some other object
-	err    error
-	state  uint8
-	span   trace.Span
+// core is what the fronts call, and functions describes its entries. They are set by init, because
+// the entries use them.
+var (
+	core      crossing.Core
+	functions []function
+)
+
+func init() {
+	core, functions = crossing.Core{Entries: entryTable[:], Fail: fail}, functionTable[:]
 }
 
-// The bits of a crossing's state. They share a byte so that leave makes one test.
-const (
-	succeeded = 1 << iota // the body has returned, with no error
-	recorded
-)
+// A function has what only a failure or a trace needs to know of an entry.
+type function struct {
+	name    string
+	subject subject
+	details func(*crossing.Frame) (peer, tag, bytes int) // nil if it is not traced
+}
 
-// A refusal is the panic that carries a bad argument to the entry point. Unwinding keeps the
+// A subject is the argument that names the object whose handler deals with a call's errors.
+type subject struct {
+	on          func(handle) errorTarget // nil if there is none
+	argument    uint8
+	byReference bool
+}
+
+func (s subject) target(f *crossing.Frame) errorTarget {
+	switch {
+	case s.on == nil:
+		return nil
+	case s.byReference:
+		return s.on(*optional[handle](f.Args[s.argument]))
+	}
+	return s.on(f.Args[s.argument])
+}
+
+// A refusal is the panic that carries a bad argument out of the entry. Unwinding keeps the
 // converters free of error results, and so small enough to inline.
 type refusal struct{ err error }
 
@@ -43,27 +61,26 @@ func orRefuse[T any](result T, err error) T {
 	return result
 }
 
-// finish takes the body's error.
-func (c *crossing) finish(err error) int32 {
-	if c.err = err; err == nil {
-		c.state |= succeeded
-	}
-	return MPI_SUCCESS
+// A targeted is an error that knows its target, whose handle may have ended during the call.
+type targeted struct {
+	error
+	target errorTarget
 }
 
-// leave is deferred by every entry point. It turns a failure into the call's error code.
-func (c *crossing) leave(code *int32) {
-	if c.state == succeeded {
-		return
+func failedOn(target errorTarget, err error) error {
+	if err == nil {
+		return nil
 	}
-	if c.span.End(); c.state&succeeded == 0 {
-		*code = c.fail(recover())
-	}
+	return targeted{err, target}
 }
 
-func (c *crossing) fail(cause any) int32 {
-	f := &failure{call: c.name, caller: c.caller, err: c.err}
-	switch cause := cause.(type) {
+func failedOnComm(c *comm.Comm, err error) error { return failedOn(commTarget{c}, err) }
+
+// fail raises the error of a call, and returns its code.
+func fail(frame *crossing.Frame, err error, panicked any) int32 {
+	called := &functions[frame.Function]
+	f := &failure{call: called.name, caller: frame.Caller(), err: err}
+	switch cause := panicked.(type) {
 	case nil:
 	case refusal:
 		f.err = cause.err
@@ -76,24 +93,27 @@ func (c *crossing) fail(cause any) int32 {
 		f.err = mpierr.New(mpierr.Intern, "%v", cause)
 		endJob(int(mpierr.Intern), fmt.Sprintf("%v\nPlease report this as a bug in Highball.\n%s", f, debug.Stack()))
 	}
-	if tools, ok := c.target.(onTool); ok {
+	t, known := f.err.(targeted)
+	if known {
+		f.err = t.error
+	} else {
+		t.target = called.subject.target(frame)
+	}
+	if tools, ok := t.target.(onTool); ok {
 		return tools.code(f)
 	}
-	f.result = codeOf(f)
 	f.remember()
-	if c.target != nil {
-		c.target.raise(f)
+	if t.target != nil {
+		t.target.raise(f)
 	} else {
-		raise(c.comm, f)
+		raise(nil, f)
 	}
-	return f.result
+	return codeOf(f)
 }
 
 // unsupported is all of a function that is not built.
-func unsupported(name string, caller uintptr, target errorTarget) int32 {
-	call := crossing{name: name, caller: caller, target: target}
-	call.err = mpierr.New(mpierr.UnsupportedOperation, "Highball does not support this function")
-	return call.fail(nil)
+func unsupported() error {
+	return mpierr.New(mpierr.UnsupportedOperation, "Highball does not support this function")
 }
 
 // A failure is an error, and the call that met it.
@@ -101,7 +121,6 @@ type failure struct {
 	call   string
 	caller uintptr
 	err    error
-	result int32 // the code that the call returns
 }
 
 func (f *failure) Unwrap() error { return f.err }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"unsafe"
+
+	"github.com/highball-mpi/highball/abi/crossing"
 )
 
 // memory stands for the C program's, which never moves.
@@ -17,35 +19,45 @@ var memory struct {
 	statuses                              [2]status
 }
 
-func at[T any](p *T) address { return address(unsafe.Pointer(p)) }
+func at[T any](p *T) int { return int(uintptr(unsafe.Pointer(p))) }
 
-var initOnce = sync.OnceValue(func() int32 { return hb_Init_thread(MPI_THREAD_SINGLE, at(&memory.flag), 0) })
+var frame crossing.Frame
+
+// call panics if the entry fails.
+func call(entry crossing.Entry, args ...int) {
+	for i, arg := range args {
+		frame.Args[i] = uintptr(arg)
+	}
+	orRefuse(0, entry(&frame))
+}
+
+var initOnce = sync.OnceFunc(func() { call(callInitThread, MPI_THREAD_SINGLE, at(&memory.flag)) })
 
 // hotCalls has sequences that a job of one rank can repeat. Errors are fatal.
 var hotCalls = map[string]func(){
 	"Irecv+Send+Wait": func() {
-		hb_Irecv(at(&memory.recv), 1, MPI_INT, 0, 0, MPI_COMM_WORLD, at(&memory.requests[0]), 0)
-		hb_Send(at(&memory.send), 1, MPI_INT, 0, 0, MPI_COMM_WORLD, 0)
-		hb_Wait(at(&memory.requests[0]), at(&memory.statuses[0]), 0)
+		call(callIrecv, at(&memory.recv), 1, MPI_INT, 0, 0, MPI_COMM_WORLD, at(&memory.requests[0]))
+		call(callSend, at(&memory.send), 1, MPI_INT, 0, 0, MPI_COMM_WORLD)
+		call(callWait, at(&memory.requests[0]), at(&memory.statuses[0]))
 	},
 	"Irecv+Isend+Waitall": func() {
-		hb_Irecv(at(&memory.recv), 1, MPI_INT, 0, 0, MPI_COMM_WORLD, at(&memory.requests[0]), 0)
-		hb_Isend(at(&memory.send), 1, MPI_INT, 0, 0, MPI_COMM_WORLD, at(&memory.requests[1]), 0)
-		hb_Waitall(2, at(&memory.requests), at(&memory.statuses), 0)
+		call(callIrecv, at(&memory.recv), 1, MPI_INT, 0, 0, MPI_COMM_WORLD, at(&memory.requests[0]))
+		call(callIsend, at(&memory.send), 1, MPI_INT, 0, 0, MPI_COMM_WORLD, at(&memory.requests[1]))
+		call(callWaitall, 2, at(&memory.requests), at(&memory.statuses))
 	},
-	"Send to nobody": func() { hb_Send(at(&memory.send), 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, 0) },
+	"Send to nobody": func() { call(callSend, at(&memory.send), 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD) },
 	"Recv from nobody": func() {
-		hb_Recv(at(&memory.recv), 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, at(&memory.statuses[0]), 0)
+		call(callRecv, at(&memory.recv), 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, at(&memory.statuses[0]))
 	},
-	"Iprobe":  func() { hb_Iprobe(0, 0, MPI_COMM_WORLD, at(&memory.flag), at(&memory.statuses[0]), 0) },
-	"Barrier": func() { hb_Barrier(MPI_COMM_WORLD, 0) },
+	"Iprobe":  func() { call(callIprobe, 0, 0, MPI_COMM_WORLD, at(&memory.flag), at(&memory.statuses[0])) },
+	"Barrier": func() { call(callBarrier, MPI_COMM_WORLD) },
 	"Allreduce": func() {
-		hb_Allreduce(at(&memory.send), at(&memory.recv), 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, 0)
+		call(callAllreduce, at(&memory.send), at(&memory.recv), 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD)
 	},
 	"Allgatherv": func() {
 		memory.count = 1
-		hb_Allgatherv(at(&memory.send), 1, MPI_INT, at(&memory.recv), at(&memory.count), at(&memory.displacement),
-			MPI_INT, MPI_COMM_WORLD, 0)
+		call(callAllgatherv, at(&memory.send), 1, MPI_INT, at(&memory.recv), at(&memory.count), at(&memory.displacement),
+			MPI_INT, MPI_COMM_WORLD)
 	},
 }
 

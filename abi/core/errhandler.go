@@ -1,13 +1,12 @@
 package main
 
-import "C"
-
 import (
 	"cmp"
 	"fmt"
 	"runtime"
 	"sync"
 
+	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -85,17 +84,21 @@ func mpiErrhandlerFree(h *handle) error {
 
 func mpiCommCreateErrhandler(function callback) (*comm.ErrorHandler, error) {
 	return &comm.ErrorHandler{Action: comm.User, Func: func(c *comm.Comm, err error) {
-		if c == nil {
+		switch {
+		case c == nil:
 			function.handleError(ownerComm, MPI_COMM_NULL, err)
-			return
+		case findComm(c.Handle) == c:
+			function.handleError(ownerComm, c.Handle, err)
+		default:
+			function.handleError(ownerLentComm, lentComms.borrow(c, c.Handle), err)
 		}
-		h := c.Handle
-		if h != MPI_COMM_WORLD && h != MPI_COMM_SELF {
-			h = lentComms.borrow(c, h)
-			defer lentComms.giveBack(c)
-		}
-		function.handleError(ownerComm, h, err)
 	}}, nil
+}
+
+// serveReturnComm ends the loan of a freed communicator to an error handler.
+func serveReturnComm(f *crossing.Frame) error {
+	lentComms.giveBack(comms.find(f.Args[0]).value)
+	return nil
 }
 
 func mpiCommSetErrhandler(c *comm.Comm, handler *comm.ErrorHandler) error {
@@ -120,16 +123,6 @@ func callErrhandler(target errorTarget, handler *comm.ErrorHandler, code int) er
 	}
 	target.raise(err)
 	return nil
-}
-
-// hb_refuse_null raises the error of a call that the front answers by itself.
-//
-//export hb_refuse_null
-func hb_refuse_null(function, parameter *C.char, caller uintptr) (code int32) {
-	call := crossing{name: C.GoString(function), caller: caller}
-	defer call.leave(&code)
-	refuseNull(C.GoString(parameter))
-	return MPI_ERR_ARG
 }
 
 // raise passes err to the handler of c, which may be nil.

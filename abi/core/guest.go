@@ -2,7 +2,7 @@ package main
 
 // The core's runtime is a guest in a C process; docs/guest-runtime.md has the house rules.
 // They ask nothing of the exported wrappers. In particular the front's signal handler reports
-// a fault on a user's buffer, on any goroutine, from what hb_enter recorded.
+// a fault on a user's buffer, on any goroutine, from the call's frame.
 
 /*
 #cgo LDFLAGS: -Wl,--wrap=pthread_create -Wl,--wrap=pthread_attr_getstacksize -Wl,--wrap=mmap -ldl -lm
@@ -17,6 +17,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/callsite"
 	"github.com/highball-mpi/highball/internal/threads"
 )
@@ -43,16 +44,6 @@ func describeCaller(pc uintptr) string {
 	return callsite.Describe(threads.Self(), pc)
 }
 
-// hb_guest_set_call_reader takes the front's function that names the current thread's call.
-//
-//export hb_guest_set_call_reader
-func hb_guest_set_call_reader(reader uintptr) { callReader = reader }
-
-// hb_guest_set_invokers takes the front's struct hb_invokers.
-//
-//export hb_guest_set_invokers
-func hb_guest_set_invokers(table uintptr) { setInvokers(table) }
-
 // startPoller has the runtime make its poller's descriptors while the front guards the standard ones.
 // Its first timer would do that, at any time.
 var startPoller = sync.OnceFunc(func() { time.AfterFunc(time.Hour, func() {}).Stop() })
@@ -74,11 +65,9 @@ var processors struct {
 	count int
 }
 
-// hb_guest_meet_thread is every thread's first crossing. callers counts the live threads
+// serveMeetThread is every thread's first crossing. Its argument counts the live threads
 // that have made one, this one included.
-//
-//export hb_guest_meet_thread
-func hb_guest_meet_thread(callers C.int) {
+func serveMeetThread(f *crossing.Frame) error {
 	growStack(false)
 	hasCallers.Store(true)
 	startPoller()
@@ -88,10 +77,11 @@ func hb_guest_meet_thread(callers C.int) {
 	// calls, and one is left for the others.
 	processors.Lock()
 	defer processors.Unlock()
-	if want := int(callers) + 3; want > processors.count {
+	if want := int(f.Args[0]) + 3; want > processors.count {
 		processors.count = want
 		runtime.GOMAXPROCS(want)
 	}
+	return nil
 }
 
 // growStack has a frame that only a stack of callerStack bytes can hold. The runtime grows the

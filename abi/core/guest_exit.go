@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/threads"
 )
 
@@ -22,10 +23,8 @@ var (
 	watchForExit = sync.OnceFunc(func() { go exitWithProgram() })
 )
 
-// hb_guest_lose_last_thread is the last crossing of a thread that is ending, if no other that has made one is left.
-//
-//export hb_guest_lose_last_thread
-func hb_guest_lose_last_thread() {
+// serveLoseLastThread is the last crossing of a thread that is ending, if no other that has made one is left.
+func serveLoseLastThread(*crossing.Frame) error {
 	C.hb_guest_note_signal_mask()
 	hasCallers.Store(false)
 	watchForExit()
@@ -33,6 +32,7 @@ func hb_guest_lose_last_thread() {
 	case callersEnded <- struct{}{}:
 	default:
 	}
+	return nil
 }
 
 func exitWithProgram() {

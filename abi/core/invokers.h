@@ -7,23 +7,30 @@
 
 enum hb_language { HB_C, HB_FORTRAN };
 
-/* What a handle names. MPI-1's attribute callbacks take default integers in Fortran. */
-enum hb_owner { HB_COMM, HB_COMM_MPI1, HB_DATATYPE, HB_FILE, HB_SESSION, HB_WIN };
+/* What a handle names. MPI-1's attribute callbacks take default integers in Fortran. A lent
+ * communicator is one that the program has freed, and its handle lasts until the front returns it. */
+enum hb_owner { HB_COMM, HB_COMM_MPI1, HB_LENT_COMM, HB_DATATYPE, HB_FILE, HB_SESSION, HB_WIN };
 
 struct hb_callback {
 	uintptr_t function;
 	int language;
 };
 
+struct hb_handler_call {
+	struct hb_callback function;
+	uintptr_t handle;
+	int owner, code;
+};
+
 /* Attribute values and states are pointers to C, and integers to Fortran. */
 struct hb_invokers {
-	/* The language of the call that this thread is in. */
-	int (*language)(void);
+	/* The call that this thread is in. */
+	uintptr_t (*current_frame)(void);
+	/* Has an error handler called when that call has left Go. */
+	void (*defer_handler)(struct hb_handler_call);
 
 	void (*reduce)(struct hb_callback, uintptr_t in, uintptr_t inout, int count, uintptr_t datatype);
 	void (*reduce_c)(struct hb_callback, uintptr_t in, uintptr_t inout, int64_t count, uintptr_t datatype);
-	/* Returns the code as the handler left it. */
-	int (*handle_error)(struct hb_callback, int owner, uintptr_t handle, int code);
 
 	int (*copy_attr)(struct hb_callback, int owner, uintptr_t handle, int keyval, uintptr_t state, uintptr_t in,
 			 uintptr_t *out, int *flag);

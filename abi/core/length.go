@@ -1,8 +1,7 @@
 package main
 
-import "C"
-
 import (
+	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/comm"
 )
 
@@ -27,16 +26,15 @@ func lengthByOutedges(c *comm.Comm) int {
 
 func degrees(c *comm.Comm) (in, out int) { return orRefuse(c, c.CheckNeighbours()).Degrees() }
 
-// hb_array_length tells a front how much of an array to translate. If the call is wrong,
-// its own entry point says so.
-//
-//export hb_array_length
-func hb_array_length(h uintptr, rule int32) (length int32) {
+// serveArrayLength tells a front how much of an array to translate. If the call is wrong,
+// its own entry says so.
+func serveArrayLength(f *crossing.Frame) error {
+	h, rule, length := f.Args[0], f.Args[1], pointerTo[int32](f.Args[2])
 	_ = refusalOf(func() {
 		needRunning()
-		length = int32(commLengths[rule](asComm("comm", h)))
+		*length = int32(commLengths[rule](asComm("comm", h)))
 	})
-	return length
+	return nil
 }
 
 func sumOf(_ string, lengths []int) (sum int) {

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/rank"
@@ -169,12 +170,10 @@ func departIfLast() error {
 	return leaveJob()
 }
 
-// hb_exiting is the front's exit handler. A session that a later handler closes still ends the rank.
-//
-//export hb_exiting
-func hb_exiting() {
+// serveExiting is the front's exit handler. A session that a later handler closes still ends the rank.
+func serveExiting(*crossing.Frame) error {
 	if !life.TryLock() { // another thread is starting or ending MPI, and exit must not wait for that
-		return
+		return nil
 	}
 	defer life.Unlock()
 	life.exiting = true
@@ -182,26 +181,17 @@ func hb_exiting() {
 	if err := departIfLast(); err != nil {
 		endJobFor(fmt.Errorf("rank %d, at its exit: %w", process().ID(), err))
 	}
+	return nil
 }
 
-// hb_joined_rank returns the process's rank in its job, or -1 while it is in none.
-//
-//export hb_joined_rank
-func hb_joined_rank() int32 {
-	if !joined.Load() {
-		return -1
+// serveJob gives the process's rank in its job, and the descriptor through which it has joined mpirun's.
+// Both are left alone while it is in no job.
+func serveJob(f *crossing.Frame) error {
+	if joined.Load() {
+		putInt(pointerTo[int32](f.Args[0]), process().ID())
+		putInt(pointerTo[int32](f.Args[1]), started.Load().Job.MpirunSocket())
 	}
-	return int32(process().ID())
-}
-
-// hb_mpirun_socket returns the descriptor through which the process has joined mpirun's job, or -1.
-//
-//export hb_mpirun_socket
-func hb_mpirun_socket() int32 {
-	if !joined.Load() {
-		return -1
-	}
-	return int32(started.Load().Job.MpirunSocket())
+	return nil
 }
 
 // endJob does not return.

@@ -3,6 +3,7 @@ package main
 import (
 	"sync"
 
+	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/callsite"
 	"github.com/highball-mpi/highball/internal/rank"
 	"github.com/highball-mpi/highball/internal/threads"
@@ -23,16 +24,30 @@ func openRecording(environ []string) (recording rank.Recording, span trace.Span)
 			return recording, span
 		}
 		recorder = opened
+		recordCalls()
 	}
 	recording.Recorder = recorder
 	return recording, recorder.Begin(siteNumber(currentCall()), trace.Plain())
 }
 
-// record begins the call, which leave ends.
-func (c *crossing) record(peer, tag, bytes int) {
-	c.span = recorder.Begin(siteNumber(programCall{c.name, c.caller}), trace.Details{Peer: peer, Tag: tag, Bytes: bytes})
-	c.state |= recorded
+// recordCalls wraps the entries, so that a job without a recorder pays nothing for it.
+func recordCalls() {
+	for i, entry := range core.Entries {
+		called := &functions[i]
+		if called.details == nil {
+			continue
+		}
+		core.Entries[i] = func(f *crossing.Frame) error {
+			var d trace.Details
+			if running.Load() && refusalOf(func() { d.Peer, d.Tag, d.Bytes = called.details(f) }) == nil {
+				defer recorder.Begin(siteNumber(callIn(f)), d).End()
+			}
+			return entry(f)
+		}
+	}
 }
+
+func noDetails(*crossing.Frame) (peer, tag, bytes int) { return trace.None, trace.None, trace.None }
 
 // siteNumber leaves the reading of debug information to the agent, after the job.
 func siteNumber(call programCall) uint16 {

@@ -11,6 +11,9 @@ type onNothing struct{}
 
 func (onNothing) raise(error) {}
 
+func onTools(handle) errorTarget    { return onTool{} }
+func onNullFile(handle) errorTarget { return onFile(MPI_FILE_NULL) }
+
 type commTarget struct{ comm *comm.Comm }
 
 func (t commTarget) raise(err error) { raise(t.comm, err) }

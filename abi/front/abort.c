@@ -109,7 +109,7 @@ void hb_abort(int code)
 	leave(0);
 }
 
-int hb_front_Abort(MPI_Comm comm, int errorcode, const void *caller)
+int hb_front_Abort(MPI_Comm comm, int errorcode, uintptr_t caller)
 {
 	(void)caller;
 	(void)comm; /* a job can't outlive any of its ranks */

@@ -7,24 +7,10 @@
 #define OWN(type, handle) ((abi_##type)hb_handle_out(handle))
 #define FORTRAN(handle) (&(int){hb_to_fortran(hb_handle_out(handle))})
 
-/* A callback may call MPI, but afterwards the thread is in the outer call again. */
-static void resume(const struct hb_thread *outer)
-{
-	hb_thread.call = outer->call;
-	hb_thread.caller = outer->caller;
-	hb_thread.fortran = outer->fortran;
-}
-
-#define NESTED const struct hb_thread outer __attribute__((cleanup(resume))) = hb_thread
-
-static int language(void)
-{
-	return hb_thread.fortran ? HB_FORTRAN : HB_C;
-}
+static uintptr_t current_frame(void) { return (uintptr_t)hb_thread.frame; }
 
 static void reduce_any(struct hb_callback f, uintptr_t in, uintptr_t inout, void *count, uintptr_t datatype)
 {
-	NESTED;
 	abi_Datatype own = OWN(Datatype, datatype);
 
 	AS(void, void *, void *, void *, void *)((void *)in, (void *)inout, count, f.language == HB_C ? (void *)&own : FORTRAN(datatype));
@@ -42,18 +28,36 @@ static void reduce_c(struct hb_callback f, uintptr_t in, uintptr_t inout, int64_
 
 /* Handles other than files have one representation, so a communicator stands for them all below. */
 
-static int handle_error(struct hb_callback f, int owner, uintptr_t handle, int code)
+static void defer_handler(struct hb_handler_call call)
 {
-	NESTED;
-	uintptr_t own = owner == HB_FILE ? hb_file_out(handle) : hb_handle_out(handle);
-	int given = hb_errorcode_out(code), left = given;
+	hb_thread.handler = call;
+	hb_thread.failed = hb_call_name();
+}
 
+static void end_loan(const struct hb_handler_call *call)
+{
+	if (call->owner == HB_LENT_COMM)
+		hb_core_return_comm(call->handle);
+}
+
+int hb_run_handler(int code)
+{
+	struct hb_callback f = hb_thread.handler.function;
+
+	if (!f.function)
+		return hb_errorcode_out(code);
+	const struct hb_handler_call call __attribute__((cleanup(end_loan))) = hb_thread.handler;
+	uintptr_t own = call.owner == HB_FILE ? hb_file_out(call.handle) : hb_handle_out(call.handle);
+	int given = hb_errorcode_out(call.code), left = given;
+
+	hb_thread.handler.function.function = 0;
 	if (f.language == HB_FORTRAN)
 		AS(void, int *, int *)(&(int){hb_to_fortran(own)}, &left);
 	else /* Open MPI's handlers may read the call's name, and then a null */
-		AS(void, void *, int *, ...)(owner == HB_FILE ? (void *)&(abi_File){(abi_File)own} : &(abi_Comm){(abi_Comm)own}, &left,
-		                             hb_call_name(), NULL);
-	return left == given ? code : hb_errorcode_in(left); /* an ABI may have one code for several of ours */
+		AS(void, void *, int *, ...)(call.owner == HB_FILE ? (void *)&(abi_File){(abi_File)own} : &(abi_Comm){(abi_Comm)own}, &left,
+		                             hb_thread.failed, NULL);
+	/* A handler may change what a failed call returns, as in MPICH and Open MPI. */
+	return left == given || code == MPI_SUCCESS ? hb_errorcode_out(code) : left;
 }
 
 /* An attribute's value or a keyval's state, in the width that Fortran has for it. */
@@ -66,7 +70,6 @@ union word {
 
 static int copy_attr(struct hb_callback f, int owner, uintptr_t handle, int keyval, uintptr_t state, uintptr_t in, uintptr_t *out, int *flag)
 {
-	NESTED;
 	union word copy = {0};
 	int code = MPI_SUCCESS;
 
@@ -82,7 +85,6 @@ static int copy_attr(struct hb_callback f, int owner, uintptr_t handle, int keyv
 
 static int delete_attr(struct hb_callback f, int owner, uintptr_t handle, int keyval, uintptr_t value, uintptr_t state)
 {
-	NESTED;
 	int code = MPI_SUCCESS;
 
 	keyval = hb_keyval_out(keyval);
@@ -95,7 +97,6 @@ static int delete_attr(struct hb_callback f, int owner, uintptr_t handle, int ke
 
 static int query_request(struct hb_callback f, uintptr_t state, void *standard)
 {
-	NESTED;
 	int code = MPI_SUCCESS;
 #ifdef HB_ABI_STANDARD
 	abi_Status *status = standard;
@@ -116,7 +117,6 @@ static int query_request(struct hb_callback f, uintptr_t state, void *standard)
 
 static int free_request(struct hb_callback f, uintptr_t state)
 {
-	NESTED;
 	int code = MPI_SUCCESS;
 
 	if (f.language == HB_C)
@@ -128,7 +128,6 @@ static int free_request(struct hb_callback f, uintptr_t state)
 
 static int cancel_request(struct hb_callback f, uintptr_t state, int complete)
 {
-	NESTED;
 	int code = MPI_SUCCESS;
 
 	if (f.language == HB_C)
@@ -141,7 +140,6 @@ static int cancel_request(struct hb_callback f, uintptr_t state, int complete)
 #define DEFINE_CONVERT(name, count_type) \
 	static int name(struct hb_callback f, uintptr_t user, uintptr_t datatype, count_type count, uintptr_t file, int64_t position, uintptr_t state) \
 	{ \
-		NESTED; \
 		int code = MPI_SUCCESS; \
 		if (f.language == HB_C) \
 			code = AS(int, void *, abi_Datatype, count_type, void *, MPI_Offset, void *)( \
@@ -157,7 +155,6 @@ DEFINE_CONVERT(convert_c, int64_t)
 
 static int file_extent(struct hb_callback f, uintptr_t datatype, intptr_t *extent, uintptr_t state)
 {
-	NESTED;
 	int code = MPI_SUCCESS;
 
 	if (f.language == HB_C)
@@ -171,23 +168,20 @@ static int file_extent(struct hb_callback f, uintptr_t datatype, intptr_t *exten
 
 static void event(struct hb_callback f, uintptr_t instance, uintptr_t registration, int safety, uintptr_t state)
 {
-	NESTED;
 	AS(void, void *, void *, int, void *)((void *)instance, (void *)registration, hb_safety_out(safety), (void *)state);
 }
 
 static void event_free(struct hb_callback f, uintptr_t registration, int safety, uintptr_t state)
 {
-	NESTED;
 	AS(void, void *, int, void *)((void *)registration, hb_safety_out(safety), (void *)state);
 }
 
 static void event_dropped(struct hb_callback f, int64_t count, uintptr_t registration, int source, int safety, uintptr_t state)
 {
-	NESTED;
 	AS(void, MPI_Count, void *, int, int, void *)(count, (void *)registration, source, hb_safety_out(safety), (void *)state);
 }
 
 const struct hb_invokers hb_invokers = {
-	language, reduce, reduce_c, handle_error, copy_attr, delete_attr, query_request, free_request, cancel_request,
+	current_frame, defer_handler, reduce, reduce_c, copy_attr, delete_attr, query_request, free_request, cancel_request,
 	convert, convert_c, file_extent, event, event_free, event_dropped,
 };

@@ -85,12 +85,12 @@ static void report(int signo, const void *address)
 	const char *fault = signo == SIGBUS ? "bus error" : "segmentation fault";
 	char caller[512];
 
-	if (!hb_thread.call) {
+	if (!hb_thread.frame) {
 		hb_say("%s at address %p while a message moved in the background; "
 		       "check that the buffers of pending operations are valid, and large enough", fault, address);
 		return;
 	}
-	describe(hb_thread.caller, caller, sizeof caller);
+	describe((const void *)(hb_thread.frame->caller & ~HB_FROM_FORTRAN), caller, sizeof caller);
 	hb_say("%s at %s: %s at address %p; check that the buffers of this call and of pending operations "
 	       "are valid, and large enough", hb_call_name(), caller, fault, address);
 }

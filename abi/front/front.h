@@ -8,68 +8,59 @@
 
 #include "standard.h"
 
-#include "core.h"
+#include "../core/invokers.h"
 #include "fortran_call.h"
 
 #pragma GCC visibility push(hidden)
 
+#define HB_INLINE static inline __attribute__((always_inline))
+#define hb_unlikely(condition) __builtin_expect(!!(condition), 0)
+
+/* One call into the core, on the caller's stack: crossing.Frame. */
+struct hb_frame {
+	uintptr_t function; /* the number of its entry */
+	uintptr_t caller;   /* where the program made the call, perhaps with HB_FROM_FORTRAN */
+	uintptr_t arguments[];
+};
+
+#define HB_FROM_FORTRAN ((uintptr_t)1 << 63)
+
 struct hb_thread {
-	bool ready;         /* may cross: the core is loaded, and has met this thread */
-	bool fortran;       /* its latest crossing is a call from Fortran */
-	const char *call;   /* the thread's latest crossing, for the report of a fault */
-	const void *caller; /* its return address */
+	const struct hb_frame *frame;   /* the innermost call that is in the core, or null */
+	bool ready;                     /* may cross: the core is loaded, and has met this thread */
+	struct hb_handler_call handler; /* that the latest call has left to be made, if its function is not null */
+	const char *failed;             /* the name of that call */
 };
 
 extern __thread struct hb_thread hb_thread __attribute__((tls_model("initial-exec")));
-extern struct hb_core hb_crossings;
-extern int (*hb_refuse_null)(const char *call, const char *parameter, uintptr_t caller);
 
-/* Makes this thread ready, loading the core if need be, or ends the process and says why. */
-__attribute__((cold)) void hb_prepare(void);
+/* Runs a call in the core, which is loaded if need be, and returns its error code. */
+int hb_cross(const struct hb_frame *frame);
+
+#define HB_CROSS(...) hb_cross((const struct hb_frame *)(const uintptr_t[]){__VA_ARGS__})
+
+#include "core.h"
 
 /* Zeroes the vector registers in which ranks tend to differ. */
 void hb_clear_registers(void);
 
-#define HB_INLINE static inline __attribute__((always_inline))
-
-/* Replaces *caller if a Fortran wrapper has left a note for this function. */
-HB_INLINE bool hb_take_note(const void *function, const void **caller)
+HB_INLINE uintptr_t hb_caller_of(const void *function, const void *caller)
 {
-	if (hb_fortran_call.function != function)
-		return false;
+	if (!hb_unlikely(hb_fortran_call.function == function))
+		return (uintptr_t)caller;
 	hb_fortran_call.function = 0;
-	*caller = hb_fortran_call.caller;
-	return true;
+	return (uintptr_t)hb_fortran_call.caller | HB_FROM_FORTRAN;
 }
 
-HB_INLINE const void *hb_caller_of(const void *function, const void *caller)
-{
-	hb_take_note(function, &caller);
-	return caller;
-}
-
-/* Records a call, and makes hb_crossings safe to use. */
-HB_INLINE const void *hb_enter_as(const char *call, const void *caller, bool fortran)
-{
-	hb_thread.call = call;
-	hb_thread.caller = caller;
-	hb_thread.fortran = fortran;
-	if (__builtin_expect(!hb_thread.ready, 0))
-		hb_prepare();
-	return caller;
-}
-
-HB_INLINE const void *hb_enter_function(const void *function, const char *call, const void *caller)
-{
-	bool fortran = hb_take_note(function, &caller);
-
-	return hb_enter_as(call, caller, fortran);
-}
-
-/* These stand in the body of a public function, and return where the program called it.
- * The first also enters it. */
-#define hb_enter(function) hb_enter_function(function, __func__, __builtin_return_address(0))
+/* This stands in the body of a public function, and gives the caller for its frame. */
 #define hb_caller(function) hb_caller_of(function, __builtin_return_address(0))
+
+/* Calls the error handler that the core has left, if any, and returns the call's result in this ABI.
+ * Nothing may be left to do after it, since the handler may throw or longjmp. */
+int hb_run_handler(int code);
+
+/* Ends a public function. */
+HB_INLINE int hb_result(int code) { return hb_unlikely(code != MPI_SUCCESS) ? hb_run_handler(code) : MPI_SUCCESS; }
 
 #pragma GCC visibility pop
 

@@ -4,8 +4,8 @@ ABIS := standard mpich openmpi
 MPICH_LIB   := $(LIB)/highball/mpich
 OPENMPI_LIB := $(LIB)/highball/openmpi
 
-FRONT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -fPIC -fno-plt -pthread -Iabi/front -I$(OBJ)
-FRONT_HEADERS := $(OBJ)/generated $(OBJ)/fronts $(wildcard abi/front/*.h)
+FRONT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -fPIC -fno-plt -fexceptions -fasynchronous-unwind-tables -pthread -Iabi/front -I$(OBJ)
+FRONT_HEADERS := $(OBJ)/generated $(OBJ)/fronts $(wildcard abi/front/*.h) abi/core/invokers.h
 
 # Sources are compiled once for all ABIs, unless they are named here.
 front_each    := callback

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "../core/invokers.h"
 #include "front.h"
 
 #pragma GCC visibility push(hidden)
@@ -37,11 +36,10 @@ _Noreturn void hb_abort(int code);
 
 #define hb_die(...) (hb_say(__VA_ARGS__), hb_abort(MPI_ERR_OTHER))
 
-/* The name that the program used for this thread's latest crossing. */
-static inline const char *hb_call_name(void)
-{
-	return hb_thread.call + (hb_thread.call[0] == 'P');
-}
+/* thread.c */
+
+/* The name of the call that this thread is in. */
+const char *hb_call_name(void);
 
 /* callback.c */
 
@@ -55,13 +53,7 @@ extern struct hb_guest {
 	char directory[PATH_MAX]; /* holds the core */
 	uintptr_t code, code_size;
 	void (*keep_signals_blocked)(void);
-	void (*set_call_reader)(void (*)(const char **name, uintptr_t *caller));
-	void (*set_invokers)(const struct hb_invokers *);
-	void (*meet_thread)(int callers);
-	void (*lose_last_thread)(void);
-	int (*joined_rank)(void);
-	int (*mpirun_socket)(void);
-	void (*exiting)(void);
+	int (*call)(const struct hb_frame *);
 	void (*pmix_abort)(int code); /* plain C, and async-signal-safe */
 } hb_guest;
 

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct hb_core hb_crossings;
 struct hb_guest hb_guest;
 
 /* The core is found from this library's real file, so the prefix can be moved or linked to. */
@@ -30,11 +29,13 @@ static void find_directory(void)
 		hb_die("%s: %s: %s", hb_call_name(), real, strerror(ENAMETOOLONG));
 }
 
+#define MIXED "the prefix mixes two builds, so install it again"
+
 static void *resolve(void *core, const char *name)
 {
 	void *symbol = dlsym(core, name);
 	if (!symbol)
-		hb_die("%s: %s; the prefix mixes two builds, so install it again", hb_call_name(), dlerror());
+		hb_die("%s: %s; " MIXED, hb_call_name(), dlerror());
 	return symbol;
 }
 
@@ -53,15 +54,9 @@ static int find_code(struct dl_phdr_info *object, size_t size, void *inside)
 	return 0;
 }
 
-static void read_call(const char **name, uintptr_t *caller)
-{
-	*name = hb_call_name();
-	*caller = (uintptr_t)hb_thread.caller;
-}
-
 static void fail(const char *reason)
 {
-	if (hb_thread.call)
+	if (hb_thread.frame)
 		hb_die("%s: %s", hb_call_name(), reason);
 	hb_die("%s", reason);
 }
@@ -76,19 +71,16 @@ static void open_core(void)
 		hb_die("%s: can't load the MPI library's core: %s", hb_call_name(), dlerror());
 	void (*set_failure_handler)(void (*)(const char *)) = resolve(core, "hb_guest_set_failure_handler");
 	set_failure_handler(fail);
-#define RESOLVE(name) hb_crossings.name = resolve(core, "hb_" #name);
-	HB_CROSSINGS(RESOLVE)
 	hb_guest.keep_signals_blocked = resolve(core, "hb_guest_keep_signals_blocked");
-	hb_guest.set_call_reader = resolve(core, "hb_guest_set_call_reader");
-	hb_guest.set_invokers = resolve(core, "hb_guest_set_invokers");
-	hb_guest.meet_thread = resolve(core, "hb_guest_meet_thread");
-	hb_guest.lose_last_thread = resolve(core, "hb_guest_lose_last_thread");
-	hb_guest.joined_rank = resolve(core, "hb_joined_rank");
-	hb_guest.mpirun_socket = resolve(core, "hb_mpirun_socket");
-	hb_guest.exiting = resolve(core, "hb_exiting");
+	hb_guest.call = resolve(core, "hb_call");
 	hb_guest.pmix_abort = resolve(core, "hb_pmix_abort");
-	hb_refuse_null = resolve(core, "hb_refuse_null");
-	dl_iterate_phdr(find_code, hb_guest.meet_thread);
+	dl_iterate_phdr(find_code, hb_guest.call);
+
+	/* The runtime starts on a thread of its own, and a crossing waits until it has. */
+	uint32_t (*checksum)(void) = resolve(core, "hb_checksum");
+	hb_guest.keep_signals_blocked();
+	if (checksum() != HB_CHECKSUM)
+		hb_die("%s: %s has other functions than its front; " MIXED, hb_call_name(), path);
 }
 
 void hb_load(void)
@@ -104,11 +96,8 @@ void hb_load(void)
 	hb_hide_go_settings();
 
 	open_core();
-	/* The runtime starts on a thread of its own, and a crossing waits until it has. */
-	hb_guest.keep_signals_blocked();
-	hb_guest.meet_thread(1);
-	hb_guest.set_call_reader(read_call);
-	hb_guest.set_invokers(&hb_invokers);
+	hb_core_start((uintptr_t)&hb_invokers);
+	hb_core_meet_thread(1);
 
 	hb_restore_go_settings();
 	hb_install_handlers();

@@ -17,10 +17,10 @@ int MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE;
 /* Its result is no error code, so it cannot be refused like the other extensions. */
 int PMPIX_Request_is_complete(abi_Request request)
 {
-	uintptr_t caller = (uintptr_t)hb_enter(PMPIX_Request_is_complete);
 	int flag = false;
 
-	hb_crossings.Request_get_status(hb_request_in(request), (uintptr_t)&flag, (uintptr_t)MPI_STATUS_IGNORE, caller);
+	hb_result(hb_core_Request_get_status(hb_request_in(request), (uintptr_t)&flag, (uintptr_t)MPI_STATUS_IGNORE,
+	                                     hb_caller(PMPIX_Request_is_complete)));
 	return flag;
 }
 extern __typeof__(PMPIX_Request_is_complete) MPIX_Request_is_complete __attribute__((weak, alias("PMPIX_Request_is_complete")));

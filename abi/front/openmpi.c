@@ -16,11 +16,11 @@ abi_Status *MPI_F08_STATUS_IGNORE = &mpi_fortran_status_ignore_, *MPI_F08_STATUS
 /* This one is not in the standard. Hints may be ignored, so what is left is to check the session. */
 int PMPI_Session_set_info(abi_Session session, abi_Info hints)
 {
-	uintptr_t caller = (uintptr_t)hb_enter(PMPI_Session_set_info), info;
-	int code = hb_crossings.Session_get_info(hb_handle_in(session), (uintptr_t)&info, caller);
+	uintptr_t caller = hb_caller(PMPI_Session_set_info), info;
+	int code = hb_core_Session_get_info(hb_handle_in(session), (uintptr_t)&info, caller);
 
 	(void)hints;
-	return hb_errorcode_out(code != MPI_SUCCESS ? code : hb_crossings.Info_free((uintptr_t)&info, caller));
+	return hb_result(code != MPI_SUCCESS ? code : hb_core_Info_free((uintptr_t)&info, caller));
 }
 extern __typeof__(PMPI_Session_set_info) MPI_Session_set_info __attribute__((weak, alias("PMPI_Session_set_info")));
 

@@ -6,26 +6,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#define ENTER(name) (hb_enter_as("PMPI_" #name, caller, false), &hb_crossings)
-#define CALLER ((uintptr_t)caller)
-
 struct hb_world hb_world;
 
 static int thread_level;
 static pthread_t main_thread;
-
-int (*hb_refuse_null)(const char *call, const char *parameter, uintptr_t caller);
-
-/* The core raises the error, because it knows whose handler deals with it. */
-static int answer(const char *call, uintptr_t caller, const char *parameter, int *result, int value)
-{
-	if (!result) {
-		hb_enter_as(call, (const void *)caller, false);
-		return hb_refuse_null(call, parameter, caller);
-	}
-	*result = value;
-	return MPI_SUCCESS;
-}
 
 /* Before MPI_Init, every error is fatal. */
 static int too_early(const char *call)
@@ -34,33 +18,33 @@ static int too_early(const char *call)
 	hb_abort(MPI_ERR_OTHER);
 }
 
-#define ANSWER(name, result, value) answer("MPI_" #name, CALLER, #result, result, value)
+/* The core refuses a null pointer, because it knows whose handler deals with that. */
+#define ANSWER(name, result, value) (result ? *result = (value), MPI_SUCCESS : hb_core_##name(0, caller))
 
+static _Atomic uintptr_t ending_caller; /* of the latest MPI_Session_finalize or MPI_Finalize */
 static pid_t owner; /* the process that has an exit handler; its forked children inherit that */
-
-/* A rank that has used sessions stays in its job until now. */
-static void leave_at_exit(void)
-{
-	if (getpid() != owner || !hb_world.joined)
-		return;
-	hb_enter_as("the exit that follows MPI_Session_finalize", hb_thread.caller, false);
-	hb_guest.exiting();
-	hb_world.joined = hb_guest.joined_rank() >= 0;
-}
 
 /* Catches up with the core, after a call that may have begun or ended something. */
 static int follow(int code)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	int rank = -1, socket = -1;
 
 	pthread_mutex_lock(&lock);
-	int rank = hb_guest.joined_rank();
+	hb_core_job((uintptr_t)&rank, (uintptr_t)&socket);
 	if (rank >= 0)
 		hb_world.rank = rank;
 	hb_world.joined = rank >= 0;
-	hb_follow_launcher(hb_guest.mpirun_socket());
+	hb_follow_launcher(socket);
 	pthread_mutex_unlock(&lock);
 	return code;
+}
+
+/* A rank that has used sessions stays in its job until now. */
+static void leave_at_exit(void)
+{
+	if (getpid() == owner && hb_world.joined)
+		follow(hb_core_exiting(ending_caller));
 }
 
 /* Likewise after a call that may leave the process in its job with no MPI_Finalize to come. */
@@ -77,20 +61,21 @@ static int follow_until_exit(int code)
 	return code;
 }
 
-int hb_front_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session, const void *caller)
+int hb_front_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session, uintptr_t caller)
 {
-	return follow_until_exit(ENTER(Session_init)->Session_init((uintptr_t)info, (uintptr_t)errhandler, (uintptr_t)session, CALLER));
+	return follow_until_exit(hb_core_Session_init((uintptr_t)info, (uintptr_t)errhandler, (uintptr_t)session, caller));
 }
 
-int hb_front_Session_finalize(MPI_Session *session, const void *caller)
+int hb_front_Session_finalize(MPI_Session *session, uintptr_t caller)
 {
-	return follow(ENTER(Session_finalize)->Session_finalize((uintptr_t)session, CALLER));
+	ending_caller = caller;
+	return follow(hb_core_Session_finalize((uintptr_t)session, caller));
 }
 
-static int finish_init(const struct hb_core *core, int level, uintptr_t caller)
+static int finish_init(int level, uintptr_t caller)
 {
-	core->Comm_rank((uintptr_t)MPI_COMM_WORLD, (uintptr_t)&hb_world.rank, caller);
-	core->Comm_size((uintptr_t)MPI_COMM_WORLD, (uintptr_t)&hb_world.size, caller);
+	hb_core_Comm_rank((uintptr_t)MPI_COMM_WORLD, (uintptr_t)&hb_world.rank, caller);
+	hb_core_Comm_size((uintptr_t)MPI_COMM_WORLD, (uintptr_t)&hb_world.size, caller);
 	thread_level = level;
 	main_thread = pthread_self();
 	follow(MPI_SUCCESS);
@@ -98,72 +83,73 @@ static int finish_init(const struct hb_core *core, int level, uintptr_t caller)
 	return MPI_SUCCESS;
 }
 
-int hb_front_Init(const void *caller)
+int hb_front_Init(uintptr_t caller)
 {
-	const struct hb_core *core = ENTER(Init);
-	int error = core->Init(CALLER);
+	int error = hb_core_Init(caller);
 
-	return error != MPI_SUCCESS ? error : finish_init(core, MPI_THREAD_SINGLE, CALLER);
+	return error != MPI_SUCCESS ? error : finish_init(MPI_THREAD_SINGLE, caller);
 }
 
-int hb_front_Init_thread(int required, int *provided, const void *caller)
+int hb_front_Init_thread(int required, int *provided, uintptr_t caller)
 {
-	const struct hb_core *core = ENTER(Init_thread);
-	int error = core->Init_thread(required, (uintptr_t)provided, CALLER);
+	int error = hb_core_Init_thread(required, (uintptr_t)provided, caller);
 
-	return error != MPI_SUCCESS ? error : finish_init(core, *provided, CALLER);
+	return error != MPI_SUCCESS ? error : finish_init(*provided, caller);
 }
 
-int hb_front_Finalize(const void *caller)
+int hb_front_Finalize(uintptr_t caller)
 {
-	int error = ENTER(Finalize)->Finalize(CALLER);
+	int error = hb_core_Finalize(caller);
 
+	ending_caller = caller;
 	if (error == MPI_SUCCESS)
 		hb_world.phase = HB_FINALIZED;
 	return follow_until_exit(error);
 }
 
-int hb_front_Initialized(int *flag, const void *caller)
+int hb_front_Initialized(int *flag, uintptr_t caller)
 {
 	return ANSWER(Initialized, flag, hb_world.phase != HB_NEW);
 }
 
-int hb_front_Finalized(int *flag, const void *caller)
+int hb_front_Finalized(int *flag, uintptr_t caller)
 {
 	return ANSWER(Finalized, flag, hb_world.phase == HB_FINALIZED);
 }
 
-int hb_front_Query_thread(int *provided, const void *caller)
+int hb_front_Query_thread(int *provided, uintptr_t caller)
 {
 	return hb_world.phase == HB_NEW ? too_early("MPI_Query_thread") : ANSWER(Query_thread, provided, thread_level);
 }
 
-int hb_front_Is_thread_main(int *flag, const void *caller)
+int hb_front_Is_thread_main(int *flag, uintptr_t caller)
 {
 	return hb_world.phase == HB_NEW ? too_early("MPI_Is_thread_main") : ANSWER(Is_thread_main, flag, pthread_equal(pthread_self(), main_thread) != 0);
 }
 
-int hb_front_Comm_rank(MPI_Comm comm, int *rank, const void *caller)
+int hb_front_Comm_rank(MPI_Comm comm, int *rank, uintptr_t caller)
 {
 	if (comm != MPI_COMM_WORLD || !rank || hb_world.phase != HB_INITIALIZED)
-		return ENTER(Comm_rank)->Comm_rank((uintptr_t)comm, (uintptr_t)rank, CALLER);
+		return hb_core_Comm_rank((uintptr_t)comm, (uintptr_t)rank, caller);
 	*rank = hb_world.rank;
 	return MPI_SUCCESS;
 }
 
-int hb_front_Comm_size(MPI_Comm comm, int *size, const void *caller)
+int hb_front_Comm_size(MPI_Comm comm, int *size, uintptr_t caller)
 {
 	if (comm != MPI_COMM_WORLD || !size || hb_world.phase != HB_INITIALIZED)
-		return ENTER(Comm_size)->Comm_size((uintptr_t)comm, (uintptr_t)size, CALLER);
+		return hb_core_Comm_size((uintptr_t)comm, (uintptr_t)size, caller);
 	*size = hb_world.size;
 	return MPI_SUCCESS;
 }
 
-int hb_front_Get_version(int *version, int *subversion, const void *caller)
+int hb_front_Get_version(int *version, int *subversion, uintptr_t caller)
 {
-	int error = ANSWER(Get_version, version, MPI_VERSION);
-
-	return error != MPI_SUCCESS ? error : ANSWER(Get_version, subversion, MPI_SUBVERSION);
+	if (!version || !subversion)
+		return hb_core_Get_version((uintptr_t)version, (uintptr_t)subversion, caller);
+	*version = MPI_VERSION;
+	*subversion = MPI_SUBVERSION;
+	return MPI_SUCCESS;
 }
 
 static double seconds(struct timespec time)
@@ -171,7 +157,7 @@ static double seconds(struct timespec time)
 	return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-double hb_front_Wtime(const void *caller)
+double hb_front_Wtime(uintptr_t caller)
 {
 	struct timespec now;
 
@@ -180,7 +166,7 @@ double hb_front_Wtime(const void *caller)
 	return seconds(now);
 }
 
-double hb_front_Wtick(const void *caller)
+double hb_front_Wtick(uintptr_t caller)
 {
 	struct timespec resolution;
 
@@ -190,7 +176,7 @@ double hb_front_Wtick(const void *caller)
 }
 
 /* The standard has the library ignore this call: it is there for profilers to intercept. */
-int hb_front_Pcontrol(int level, const void *caller)
+int hb_front_Pcontrol(int level, uintptr_t caller)
 {
 	(void)level, (void)caller;
 	return MPI_SUCCESS;

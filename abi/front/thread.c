@@ -32,7 +32,7 @@ static void depart(void *mapping)
 	if (!forked) {
 		pthread_mutex_lock(&lock);
 		if (--callers == 0)
-			hb_guest.lose_last_thread();
+			hb_core_lose_last_thread();
 		pthread_mutex_unlock(&lock);
 	}
 	sigaltstack(NULL, &stack);
@@ -56,7 +56,8 @@ static void provide_signal_stack(void)
 		sigaltstack(&(stack_t){.ss_sp = mapping + GUARD, .ss_size = SIGNAL_STACK}, NULL);
 }
 
-void hb_prepare(void)
+/* Makes this thread ready, loading the core if need be, or ends the process and says why. */
+__attribute__((cold, noinline)) static void prepare(void)
 {
 	sigset_t all, mask;
 	int saved_errno = errno;
@@ -75,15 +76,36 @@ void hb_prepare(void)
 		hb_die("%s: out of memory or of thread-specific keys", hb_call_name());
 	provide_signal_stack();
 	callers++;
+	hb_thread.ready = true;
 	if (loaded) {
 		hb_guest.keep_signals_blocked();
-		hb_guest.meet_thread(callers);
+		hb_core_meet_thread(callers);
 	} else {
 		hb_load();
 		loaded = true;
 	}
 	pthread_mutex_unlock(&lock);
-	hb_thread.ready = true;
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 	errno = saved_errno;
+}
+
+int hb_cross(const struct hb_frame *frame)
+{
+	const struct hb_frame *outer = hb_thread.frame;
+
+	hb_thread.frame = frame;
+	if (!hb_thread.ready)
+		prepare();
+	int code = hb_guest.call(frame);
+	hb_thread.frame = outer;
+	return code;
+}
+
+const char *hb_call_name(void)
+{
+	const char *name = HB_NAMES;
+
+	for (uintptr_t i = hb_thread.frame ? hb_thread.frame->function : 0; i > 0; i--)
+		name += strlen(name) + 1;
+	return name;
 }

@@ -117,18 +117,26 @@ MPI_Count hb_sum(const int *lengths, int count)
 	return sum;
 }
 
+int hb_array_length(uintptr_t comm, int rule)
+{
+	int length = 0;
+
+	hb_core_array_length(comm, rule, (uintptr_t)&length);
+	return length;
+}
+
 bool hb_is_root(uintptr_t comm, int root)
 {
 	int rank;
 
-	return hb_crossings.array_length(comm, HB_LENGTH_MEMBERS) > 0 &&
-	       hb_crossings.Comm_rank(comm, (uintptr_t)&rank, (uintptr_t)hb_thread.caller) == MPI_SUCCESS && rank == root;
+	return hb_array_length(comm, HB_LENGTH_MEMBERS) > 0 &&
+	       hb_core_Comm_rank(comm, (uintptr_t)&rank, 0) == MPI_SUCCESS && rank == root;
 }
 
 _Atomic int hb_last_used_code;
 
 /* C gets the address of a predefined attribute's value, and may keep it. Fortran gets the value. */
-void hb_mend_attribute(int keyval, void *value)
+void hb_mend_attribute(int keyval, void *value, uintptr_t caller)
 {
 	static const int small[] = {-2, -1, 0, 1, 2, 3, 4}; /* all special ranks, flavors and models */
 	int (*out)(int);
@@ -141,7 +149,7 @@ void hb_mend_attribute(int keyval, void *value)
 	case MPI_WIN_MODEL: out = hb_model_out; break;
 	default: return;
 	}
-	if (hb_thread.fortran) {
+	if (caller & HB_FROM_FORTRAN) {
 		*(MPI_Aint *)value = out((int)*(MPI_Aint *)value);
 		return;
 	}
@@ -160,8 +168,8 @@ void hb_mend_contents(uintptr_t datatype, int *integers)
 	MPI_Count count, other;
 	int combiner;
 
-	hb_crossings.Type_get_envelope_c(datatype, (uintptr_t)&count, (uintptr_t)&other, (uintptr_t)&other, (uintptr_t)&other,
-	                                 (uintptr_t)&combiner, (uintptr_t)hb_thread.caller);
+	hb_core_Type_get_envelope_c(datatype, (uintptr_t)&count, (uintptr_t)&other, (uintptr_t)&other, (uintptr_t)&other,
+	                                 (uintptr_t)&combiner, 0);
 	if (combiner != MPI_COMBINER_SUBARRAY && combiner != MPI_COMBINER_DARRAY)
 		return;
 	int *order = &integers[count - 1];
@@ -184,16 +192,15 @@ void hb_mend_errcodes(int *codes, MPI_Count count)
 /* Takes out of the library's own hints those whose keys a program would have no room for. */
 void hb_mend_info(uintptr_t info)
 {
-	uintptr_t caller = (uintptr_t)hb_thread.caller;
 	char key[MPI_MAX_INFO_KEY];
 	int count = 0;
 
 	if (info != (uintptr_t)MPI_INFO_NULL)
-		hb_crossings.Info_get_nkeys(info, (uintptr_t)&count, caller);
+		hb_core_Info_get_nkeys(info, (uintptr_t)&count, 0);
 	while (count--) {
-		hb_crossings.Info_get_nthkey(info, count, (uintptr_t)key, caller);
+		hb_core_Info_get_nthkey(info, count, (uintptr_t)key, 0);
 		if (strlen(key) >= ABI_MAX_INFO_KEY)
-			hb_crossings.Info_delete(info, (uintptr_t)key, caller);
+			hb_core_Info_delete(info, (uintptr_t)key, 0);
 	}
 }
 
@@ -206,7 +213,7 @@ void hb_mend_fortran_info(__attribute__((unused)) uintptr_t info)
 	};
 
 	for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-		hb_crossings.Info_set(info, (uintptr_t)keys[i], (uintptr_t)"false", (uintptr_t)hb_thread.caller);
+		hb_core_Info_set(info, (uintptr_t)keys[i], (uintptr_t)"false", 0);
 #endif
 }
 

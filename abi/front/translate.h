@@ -137,13 +137,14 @@ void hb_string_out(const char *string, char *own, size_t room, int *length);
 
 /* What the lengths of some arrays follow from. */
 
+int hb_array_length(uintptr_t comm, int rule); /* 0 for a bad comm */
 MPI_Count hb_sum(const int *lengths, int count);
 bool hb_is_root(uintptr_t comm, int root);
 
 /* Results whose meaning depends on other arguments. The generator says which call needs which. */
 
 extern _Atomic int hb_last_used_code;
-void hb_mend_attribute(int keyval, void *value);
+void hb_mend_attribute(int keyval, void *value, uintptr_t caller);
 void hb_mend_contents(uintptr_t datatype, int *integers);
 void hb_mend_errcodes(int *codes, MPI_Count count);
 void hb_mend_fortran_info(uintptr_t info);

@@ -16,7 +16,7 @@ func (c *crossing) conversion(p *api.Param) string {
 	converter := "as" + camel(p.Kind.Name)
 	switch shape := p.Kind.Shape; {
 	case shape == api.Number:
-		value := "int(" + raw(p.Name) + ")"
+		value := "int(" + c.raw(p.Name) + ")"
 		if p.Direction == api.InOut {
 			value = "int(*to_" + p.Name + ")"
 		}
@@ -25,17 +25,17 @@ func (c *crossing) conversion(p *api.Param) string {
 		}
 		return fmt.Sprintf("%s(%q, %s)", converter, p.Name, value)
 	case p.OrNull:
-		return fmt.Sprintf("orNull(%s, %q, %s, %s)", converter, p.Name, raw(p.Name), p.Kind.Null)
+		return fmt.Sprintf("orNull(%s, %q, %s, %s)", converter, p.Name, c.raw(p.Name), p.Kind.Null)
 	case shape == api.Status && p.Direction == api.Out:
-		return fmt.Sprintf("pointerTo[status](%s)", raw(p.Name))
+		return fmt.Sprintf("pointerTo[status](%s)", c.raw(p.Name))
 	case shape == api.Status, shape == api.Address, shape == api.Handle && p.Direction == api.InOut:
 		return c.reference(p)
 	case shape == api.Callback && (p.Kind.Named != "" || c.IsTool()):
-		return fmt.Sprintf("asOptionalCallback(%s, %t)", raw(p.Name), c.Large)
+		return fmt.Sprintf("asOptionalCallback(%s, %t)", c.raw(p.Name), c.Large)
 	case shape == api.Callback:
-		return fmt.Sprintf("asCallback(%q, %s, %t)", p.Name, raw(p.Name), c.Large)
+		return fmt.Sprintf("asCallback(%q, %s, %t)", p.Name, c.raw(p.Name), c.Large)
 	case shape == api.Word, p.Kind.Name == "buffer", p.Kind.Name == "logical", p.Kind.Name == "chars":
-		return raw(p.Name)
+		return c.raw(p.Name)
 	case p.Kind.Name == "data" && collectiveAccess.MatchString(c.Name):
 		converter = "asFileData"
 	}
@@ -49,16 +49,16 @@ var collectiveAccess = regexp.MustCompile(`^File_.*_(all|ordered)`)
 // which only a refusal takes apart.
 func (c *crossing) compoundConversion(p *api.Param, converter string) string {
 	names := strings.Join(append([]string{p.Name}, p.Parts...), " ")
-	args := []string{fmt.Sprintf("%q", names), raw(p.Name)}
+	args := []string{fmt.Sprintf("%q", names), c.raw(p.Name)}
 	var elementTypes []string
 	var length string
 	for _, name := range p.Parts {
 		part := c.Param(name)
 		if isInteger(part) {
-			args = append(args, "int("+raw(name)+")")
+			args = append(args, "int("+c.raw(name)+")")
 			continue
 		}
-		args = append(args, raw(name))
+		args = append(args, c.raw(name))
 		if part.IsArray() && part.Kind.Shape == api.Number {
 			elementTypes = append(elementTypes, c.goType(part))
 			length = arrayLength(part)
@@ -77,7 +77,7 @@ func (c *crossing) arrayConversion(p *api.Param) string {
 	case c.Name == "T_event_get_info":
 		converter = "viewOrNil[" + c.goType(p) + "]"
 	case p.Kind.Shape == api.Status:
-		return fmt.Sprintf("asStatuses(%s, %s)", raw(p.Name), arrayLength(p))
+		return fmt.Sprintf("asStatuses(%s, %s)", c.raw(p.Name), arrayLength(p))
 	case p.Kind.Instead != "" && p.Direction == api.In:
 		converter = "as" + camel(p.Kind.Name) + "Array"
 	case p.Kind.Instead != "":
@@ -91,7 +91,7 @@ func (c *crossing) arrayConversion(p *api.Param) string {
 	default:
 		converter = "asInts[" + c.goType(p) + "]"
 	}
-	return fmt.Sprintf("%s(%q, %s, %s)", converter, p.Name, raw(p.Name), arrayLength(p))
+	return fmt.Sprintf("%s(%q, %s, %s)", converter, p.Name, c.raw(p.Name), arrayLength(p))
 }
 
 func arrayLength(p *api.Param) string {
@@ -107,9 +107,9 @@ func arrayLength(p *api.Param) string {
 // reference returns the expression for p as a pointer that is not null.
 func (c *crossing) reference(p *api.Param) string {
 	if c.IsTool() {
-		return fmt.Sprintf("optional[%s](%s)", c.goType(p), raw(p.Name))
+		return fmt.Sprintf("optional[%s](%s)", c.goType(p), c.raw(p.Name))
 	}
-	return fmt.Sprintf("reference[%s](%q, %s)", c.goType(p), p.Name, raw(p.Name))
+	return fmt.Sprintf("reference[%s](%q, %s)", c.goType(p), p.Name, c.raw(p.Name))
 }
 
 // goType returns the Go type that has the layout of one value of p.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,17 +9,18 @@ import (
 	"github.com/highball-mpi/highball/abi/api"
 )
 
-// crossingFiles has the core's entry points, in a file for each chapter. abi/core's package
+// crossingFiles has the core's entries, in a file for each chapter, and their table. abi/core's package
 // comment has the conventions by which they find their converters and bodies.
 func crossingFiles(t tables) fileSet {
-	files := fileSet{}
+	files := fileSet{"entries_gen.go": writeEntryTable}
 	for _, first := range t.functions {
 		files["calls_"+first.Chapter+"_gen.go"] = func(o *output, t tables) {
-			o.line("%s\nimport \"C\"", goNotice)
+			o.line("%s\n%s", goNotice, importCrossing)
 			for _, f := range t.functions {
-				if f.Crosses && f.Chapter == first.Chapter {
+				if f.HasEntry() && f.Chapter == first.Chapter {
 					c := crossing{Function: f, output: o}
 					c.write()
+					c.writeDetails()
 				}
 			}
 		}
@@ -26,8 +28,28 @@ func crossingFiles(t tables) fileSet {
 	return files
 }
 
-// A crossing is the entry point for one function, as it is being written. A parameter p is
-// c_p as C gave it, p once converted, and to_p where the result goes.
+const importCrossing = `import "github.com/highball-mpi/highball/abi/crossing"`
+
+// writeEntryTable numbers the entries as numbering does.
+func writeEntryTable(o *output, t tables) {
+	var entries, functions []string
+	for _, s := range api.Services {
+		entries, functions = append(entries, "serve"+camel(s.Name)), append(functions, fmt.Sprintf("{name: %q}", cmp.Or(s.Call, s.Name)))
+	}
+	for _, f := range t.functions {
+		if f.HasEntry() {
+			c := crossing{Function: f, output: new(output)}
+			entries = append(entries, "call"+camel(f.Name))
+			functions = append(functions, fmt.Sprintf("{%q, %s, %s}", f.Symbol(), c.subject(), c.writeDetails()))
+		}
+	}
+	o.line("%s\n%s\n\nconst tableChecksum = %#x\n", goNotice, importCrossing, checksum(t))
+	o.line("var entryTable = [...]crossing.Entry{\n%s,\n}\n", strings.Join(entries, ",\n"))
+	o.line("var functionTable = [...]function{\n%s,\n}", strings.Join(functions, ",\n"))
+}
+
+// A crossing is the entry for one function, as it is being written. A parameter p is in the frame f
+// as C gave it, p once converted, and to_p where the result goes.
 type crossing struct {
 	*api.Function
 	*output
@@ -37,27 +59,31 @@ type crossing struct {
 }
 
 func (c *crossing) write() {
-	var params []string
-	for _, p := range c.CoreParams() {
-		goType := "uintptr"
-		if isInteger(p) {
-			goType = c.goType(p)
-		}
-		params = append(params, raw(p.Name)+" "+goType)
-	}
-	c.line("\n//export hb_%s", c.Name)
-	c.line("func hb_%s(%s) (code int32) {", c.Name, strings.Join(append(params, "caller uintptr"), ", "))
-	if c.Unsupported {
+	c.line("\nfunc call%s(f *crossing.Frame) error {", camel(c.Name))
+	switch {
+	case c.Unsupported:
 		c.writeUnsupported()
 		return
-	}
-	c.line("call := crossing{name: %q, caller: caller}\ndefer call.leave(&code)", c.Symbol())
-	comm := c.Subject()
-	if comm == nil || comm.Kind.Name != "comm" || comm.Direction != api.In || c.OnFile {
-		comm = nil
-		if target := c.errorTarget(); target != "nil" {
-			c.line("call.target = %s", target)
+	case !c.Crosses:
+		for _, p := range c.CoreParams() {
+			c.line("%s", c.reference(p))
 		}
+		c.line("return nil\n}")
+		return
+	}
+
+	// A call may end the handle of the object whose handler deals with its errors.
+	comm, result := c.Subject(), "%s"
+	switch {
+	case comm == nil || c.OnFile || c.IsTool():
+		comm = nil
+	case comm.Direction == api.InOut:
+		c.line("target := %s.target(f)", c.subject())
+		comm, result = nil, "failedOn(target, %s)"
+	case comm.Kind.Name == "comm":
+		result = "failedOnComm(" + comm.Name + ", %s)"
+	default:
+		comm = nil
 	}
 	if !c.Anytime {
 		c.line("needRunning()")
@@ -67,7 +93,7 @@ func (c *crossing) write() {
 
 	// The communicator comes first, because its handler deals with the other arguments' errors.
 	if comm != nil {
-		c.line("%s := %s\ncall.comm = %[1]s", comm.Name, c.conversion(comm))
+		c.line("%s := %s", comm.Name, c.conversion(comm))
 	}
 	for _, p := range c.conversionOrder() {
 		switch {
@@ -78,39 +104,36 @@ func (c *crossing) write() {
 		}
 	}
 
-	c.writeRecording()
 	invocation := c.invocation()
 	if len(c.results) > 0 {
 		c.line("%s, err := %s\n%s", strings.Join(c.results, ", "), invocation, strings.Join(c.stores, "\n"))
 		invocation = "err"
 	}
-	c.line("return call.finish(%s)\n}", invocation)
+	c.line("return "+result+"\n}", invocation)
 }
 
 // writeUnsupported nulls the handles that the call would have made, so that nobody mistakes them for good ones.
 func (c *crossing) writeUnsupported() {
 	for _, p := range c.Params {
 		if p.Kind.Null != "" && p.Direction == api.Out && !p.IsArray() {
-			c.line("*optional[handle](%s) = %s", raw(p.Name), p.Kind.Null)
+			c.line("*optional[handle](%s) = %s", c.raw(p.Name), p.Kind.Null)
 		}
 	}
-	c.line("return unsupported(%q, caller, %s)\n}", c.Symbol(), c.errorTarget())
+	c.line("return unsupported()\n}")
 }
 
-// errorTarget returns the expression for the object whose handler deals with an error.
-func (c *crossing) errorTarget() string {
+// subject returns the expression that finds, in a frame, the object whose handler deals with an error.
+func (c *crossing) subject() string {
 	p := c.Subject()
 	switch {
 	case c.IsTool():
-		return "onTool{}"
+		return "subject{on: onTools}"
 	case c.OnFile:
-		return "onFile(MPI_FILE_NULL)"
+		return "subject{on: onNullFile}"
 	case p == nil:
-		return "nil"
-	case p.Direction == api.InOut:
-		return fmt.Sprintf("on%s(*optional[handle](%s))", camel(p.Kind.Name), raw(p.Name))
+		return "subject{}"
 	}
-	return fmt.Sprintf("on%s(%s)", camel(p.Kind.Name), raw(p.Name))
+	return fmt.Sprintf("subject{on%s, %d, %t}", camel(p.Kind.Name), slices.Index(c.CoreParams(), p), p.Direction == api.InOut)
 }
 
 // conversionOrder returns the parameters in the table's order, but no array before its length.
@@ -158,16 +181,16 @@ func (c *crossing) convert(p *api.Param) {
 	var condition string
 	switch {
 	case p.LeaderOnly, p.RootOnly && p.Kind.Shape != api.Memory, p.Kind.Name == "errcodes": // whose length only the root knows
-		c.line("%s := %s", local(p.Name), raw(p.Name))
+		c.line("%s := %s", local(p.Name), c.raw(p.Name))
 		return
 	case p.RootOnly:
-		condition = "isRoot(comm, c_root)"
+		condition = "isRoot(comm, " + c.raw("root") + ")"
 	case p.InvolvedOnly:
-		condition = "isInvolved(comm, c_root)"
+		condition = "isInvolved(comm, " + c.raw("root") + ")"
 	case p.InPlace:
-		condition = raw(p.Name) + " != MPI_IN_PLACE"
+		condition = c.raw(p.Name) + " != MPI_IN_PLACE"
 	case p.InPlaceAtRoot:
-		condition = "hasOwnBlock(comm, c_root, " + raw(p.Name) + ")"
+		condition = "hasOwnBlock(comm, " + c.raw("root") + ", " + c.raw(p.Name) + ")"
 	default:
 		c.line("%s := %s", local(p.Name), c.conversion(p))
 		return
@@ -208,12 +231,20 @@ func (c *crossing) addResult(p *api.Param) {
 		}
 	}
 	if c.IsTool() && p.Kind.Shape == api.Handle { // a handle that the program does not want must not be made
-		store = fmt.Sprintf("if %s != 0 {\n%s\n}", raw(p.Name), store)
+		store = fmt.Sprintf("if %s != 0 {\n%s\n}", c.raw(p.Name), store)
 	}
 	c.stores = append(c.stores, store)
 }
 
-func raw(name string) string { return "c_" + name }
+// raw returns the expression for a parameter as C gave it.
+func (c *crossing) raw(name string) string {
+	p := c.Param(name)
+	word := fmt.Sprintf("f.Args[%d]", slices.Index(c.CoreParams(), p))
+	if isInteger(p) {
+		return c.goType(p) + "(" + word + ")"
+	}
+	return word
+}
 
 // local returns the name of a converted parameter, which must not hide a type of the core's.
 func local(name string) string {

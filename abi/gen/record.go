@@ -8,32 +8,47 @@ import (
 	"github.com/highball-mpi/highball/abi/api"
 )
 
-// writeRecording begins the call's slice of a trace, once its arguments are converted.
-func (c *crossing) writeRecording() {
+// writeDetails writes the function that tells a trace the call's peer, tag and size, and returns its
+// name. That is nil for a call that is not traced.
+func (c *crossing) writeDetails() string {
 	if c.Anytime { // it may race with the call that opens the recorder
-		return
+		return "nil"
 	}
-	if c.Name == "Comm_rank" || c.Name == "Comm_size" { // the front asks these itself, and answers most of the program's
-		return
+	if c.Name == "Comm_rank" || c.Name == "Comm_size" || c.Unsupported || !c.Crosses { // the front asks the first two itself
+		return "nil"
 	}
 	var peer, tag string
-	var buffers []string
+	var buffers []*api.Param
 	for _, p := range c.Params {
-		if p.IsArray() || !slices.Contains(c.args, local(p.Name)) {
+		if p.IsArray() || c.Absorbed(p) {
 			continue
 		}
 		switch kind := p.Kind.Name; {
-		case kind == "data" && collectiveAccess.MatchString(c.Name):
-			buffers = append(buffers, local(p.Name)+".data")
 		case kind == "data" || kind == "blocks":
-			buffers = append(buffers, local(p.Name))
+			buffers = append(buffers, p)
 		case p.Direction != api.In || p.LeaderOnly:
 		case kind == "dest" || kind == "source" || kind == "root":
-			peer = cmp.Or(peer, local(p.Name))
+			peer = cmp.Or(peer, "int("+c.raw(p.Name)+")")
 		case kind == "tag" || kind == "anytag":
-			tag = cmp.Or(tag, local(p.Name))
+			tag = cmp.Or(tag, "int("+c.raw(p.Name)+")")
+		}
+	}
+	if peer == "" && tag == "" && buffers == nil {
+		return "noDetails"
+	}
+	name := "details" + camel(c.Name)
+	c.line("\nfunc %s(f *crossing.Frame) (peer, tag, bytes int) {", name)
+	if slices.ContainsFunc(buffers, func(p *api.Param) bool { return p.RootOnly || p.InvolvedOnly || p.InPlaceAtRoot }) {
+		c.line("comm := %s", c.conversion(c.Param("comm")))
+	}
+	var sized []string
+	for _, p := range buffers {
+		c.convert(p)
+		if sized = append(sized, local(p.Name)); p.Kind.Name == "data" && collectiveAccess.MatchString(c.Name) {
+			sized[len(sized)-1] += ".data"
 		}
 	}
 	const none = "-1"
-	c.line("if recorder != nil {\ncall.record(%s, %s, bytesIn(%s))\n}", cmp.Or(peer, none), cmp.Or(tag, none), strings.Join(buffers, ", "))
+	c.line("return %s, %s, bytesIn(%s)\n}", cmp.Or(peer, none), cmp.Or(tag, none), strings.Join(sized, ", "))
+	return name
 }

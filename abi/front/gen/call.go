@@ -97,26 +97,28 @@ func (c *call) writeBody() {
 		c.line("        return memmove(%s, %s, sizeof(abi_Status)), MPI_SUCCESS;", to, from)
 	}
 
-	callee := "hb_crossings."
+	callee := "hb_core_"
 	if c.Front {
 		callee = "hb_front_"
-		c.line("    const void *caller = hb_caller(P%s);", c.Symbol())
-	} else {
-		c.line("    const void *caller = hb_enter(P%s);", c.Symbol())
 	}
+	c.line("    uintptr_t caller = hb_caller(P%s);", c.Symbol())
 	if slices.ContainsFunc(c.Params, isNewCommunicator) {
 		c.line("    hb_clear_registers();")
 	}
 	c.statements(c.values)
 	c.statements(c.before)
 	invocation := callee + c.Name + "(" + strings.Join(c.coreArguments(), ", ") + ")"
-	if !c.translates() || !isErrorCode(c.Result) {
+	if !isErrorCode(c.Result) {
 		c.line("    return %s;", invocation)
 		return
 	}
 	c.line("    int code = %s;", invocation)
 	c.statements(c.after)
-	c.line("    return hb_errorcode_out(code);")
+	if strings.HasSuffix(c.Name, "_call_errhandler") { // which succeeds, and yet leaves a handler to be called
+		c.line("    return hb_run_handler(code);")
+	} else {
+		c.line("    return hb_result(code);")
+	}
 }
 
 func isNewCommunicator(p *api.Param) bool { return p.Kind.Name == "comm" && p.Direction == api.Out }
@@ -144,8 +146,5 @@ func (c *call) coreArguments() []string {
 		}
 		args = append(args, arg)
 	}
-	if c.Front {
-		return append(args, "caller")
-	}
-	return append(args, "(uintptr_t)caller")
+	return append(args, "caller")
 }

@@ -113,7 +113,7 @@ func (f *front) writeStandardHeader() {
 			for _, p := range function.CoreParams() {
 				params = append(params, function.Declaration(p))
 			}
-			f.line("%s hb_front_%s(%s);", function.Result.C, function.Name, strings.Join(append(params, "const void *caller"), ", "))
+			f.line("%s hb_front_%s(%s);", function.Result.C, function.Name, strings.Join(append(params, "uintptr_t caller"), ", "))
 		}
 	}
 	f.line("#pragma GCC visibility pop\n\n#endif")

@@ -58,7 +58,7 @@ func (c *call) translate(p *api.Param) {
 	case k.Name == "pvar" && p.ByValue():
 		c.passNamed(p, k.C, "MPI_T_PVAR_ALL_HANDLES")
 	case k.Name == "errcodes": // only the root was told how many there are
-		c.then(p, "if (code == MPI_SUCCESS || code == MPI_ERR_SPAWN) hb_mend_errcodes($, hb_crossings.array_length((uintptr_t)s_comm, HB_LENGTH_SPAWNED));")
+		c.then(p, "if (code == MPI_SUCCESS || code == MPI_ERR_SPAWN) hb_mend_errcodes($, hb_array_length((uintptr_t)s_comm, HB_LENGTH_SPAWNED));")
 	case k.Name == "object":
 		c.first(p, "uintptr_t s_$ = $ ? hb_comm_in(*(abi_Comm *)$) : 0;")
 		c.core[p] = expand(p, "($ ? &s_$ : 0)")
@@ -104,7 +104,7 @@ func (c *call) length(p *api.Param) string {
 	length := source
 	switch {
 	case slices.Contains(api.CommLengths, p.Length):
-		length = "hb_crossings.array_length((uintptr_t)s_comm, HB_LENGTH_" + strings.ToUpper(p.Length) + ")"
+		length = "hb_array_length((uintptr_t)s_comm, HB_LENGTH_" + strings.ToUpper(p.Length) + ")"
 	case reduction == "sum":
 		length = fmt.Sprintf("hb_sum(%s, %s)", source, c.Param(source).Length)
 	case reduction != "":
@@ -205,7 +205,7 @@ func (c *call) translateAddress(p *api.Param) {
 	}
 	for _, key := range c.Params {
 		if key.Kind.Name == "keyval" {
-			c.then(p, "if (code == MPI_SUCCESS && *flag) hb_mend_attribute(s_%s, $);", key.Name)
+			c.then(p, "if (code == MPI_SUCCESS && *flag) hb_mend_attribute(s_%s, $, caller);", key.Name)
 		}
 	}
 }
