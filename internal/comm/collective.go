@@ -28,8 +28,8 @@ func (c *Comm) Collective(call *coll.Call) error {
 	return c.team.Perform(call)
 }
 
-// serve performs a collective that the library makes on behalf of call.For.
-func (c *Comm) serve(call *coll.Call) error {
+// collectiveFor performs a collective that the library makes on behalf of call.For.
+func (c *Comm) collectiveFor(call *coll.Call) error {
 	if !c.live() {
 		return c.checkLive()
 	}

@@ -32,7 +32,7 @@ func (c *Comm) planDup() (dup *Comm, id []byte, call *coll.Call) {
 }
 
 // Dup returns a communicator with the same groups and a context of its own.
-func (c *Comm) Dup() (*Comm, error) { return c.dupBy(c.serve) }
+func (c *Comm) Dup() (*Comm, error) { return c.dupBy(c.collectiveFor) }
 
 // dupBy is Dup, with perform for the broadcast of the context.
 func (c *Comm) dupBy(perform func(*coll.Call) error) (*Comm, error) {
@@ -92,7 +92,7 @@ func AllgatherFor[T any](c *Comm, kind coll.Kind, own T) ([]T, error) {
 	}
 	all := make([]T, members)
 	all[c.rank] = own
-	return all, c.serve(&coll.Call{Kind: coll.Allgather, For: kind, InPlace: true, Receive: datatype.BytesOf(all[:1])})
+	return all, c.collectiveFor(&coll.Call{Kind: coll.Allgather, For: kind, InPlace: true, Receive: datatype.BytesOf(all[:1])})
 }
 
 // A splitEntry is what each rank tells all others in a Split.

@@ -17,7 +17,7 @@ func (c *Comm) CreateIntercomm(localLeader int, peer *Comm, remoteLeader, tag in
 		return nil, err
 	}
 	// For its group it is one of c's own collectives, so a rank that makes another is found out.
-	all := &Participants{c.process, coll.IntercommCreate, c.group, c.rank, localLeader, c.ErrorHandler(), c.serve}
+	all := &Participants{c.process, coll.IntercommCreate, c.group, c.rank, localLeader, c.ErrorHandler(), c.collectiveFor}
 	return all.createIntercomm(func() (*Participants, error) {
 		if peer == nil {
 			return nil, mpierr.New(mpierr.Comm, "the leader has no peer communicator")
@@ -69,14 +69,14 @@ func (p *Process) CreateIntercommFromGroups(local *group.Group, localLeader int,
 	return c, err
 }
 
-// An introduction is what a leader tells the other leader of its own group, and then its group of the other.
-type introduction struct {
-	Context uint64
-	Members []int // unless several jobs are involved, which agree on no process ids
-
-	SeveralJobs bool
-	Failure     mpierr.Class // of the leader's error
-}
+// An introduction is what a leader tells the other leader of its own group, and then its group of the
+// other. These are the places of its words.
+const (
+	introFailure     = iota // the class of the leader's error
+	introContext            // the least that a leader has proposed
+	introSeveralJobs        // 1 if so: they agree on no process ids, and must negotiate
+	introMembers            // the process ids, from here on
+)
 
 // leadersWith returns this process and the leader of another group, in an order that both agree on.
 func (all *Participants) leadersWith(other int) (*group.Group, error) {
@@ -90,42 +90,49 @@ func (all *Participants) leadersWith(other int) (*group.Group, error) {
 	return group.Of(p.id, other), nil
 }
 
-// introduce has the leader of all trade groups with the other of the leaders.
-func (all *Participants) introduce(leaders *Participants) (theirs introduction, err error) {
+// introduce has the leader of all trade introductions with the other of the leaders.
+func (all *Participants) introduce(leaders *Participants) ([]int, error) {
 	p := all.process
-	ours := introduction{Context: p.NewContext(), SeveralJobs: p.HasRemote(all.group) || p.HasRemote(leaders.group)}
-	if !ours.SeveralJobs {
-		ours.Members = slices.Collect(all.group.Members())
+	ours := slices.AppendSeq([]int{introContext: int(p.NewContext()), introSeveralJobs: 0}, all.group.Members())
+	if p.HasRemote(all.group) || p.HasRemote(leaders.group) {
+		ours[introSeveralJobs] = 1
 	}
-	err = leaders.swap(ours, &theirs)
-	theirs.Context, theirs.SeveralJobs = min(ours.Context, theirs.Context), ours.SeveralJobs || theirs.SeveralJobs
-	return theirs, err
+	theirs, err := swapSlices(leaders, ours)
+	if err != nil {
+		return nil, err
+	}
+	theirs[introContext] = min(theirs[introContext], ours[introContext])
+	theirs[introSeveralJobs] |= ours[introSeveralJobs]
+	return theirs, nil
 }
 
 // createIntercomm joins the participants to another group. Only their root, the leader, calls findLeaders.
 func (all *Participants) createIntercomm(findLeaders func() (*Participants, error)) (*Comm, error) {
 	var leaders *Participants
-	var theirs introduction
+	var theirs []int
 	var failure error
 	if all.IsRoot() {
 		if leaders, failure = findLeaders(); failure == nil {
 			theirs, failure = all.introduce(leaders)
 		}
-		theirs.Failure = mpierr.ClassOf(failure)
+		if failure != nil {
+			theirs = []int{introFailure: int(mpierr.ClassOf(failure))}
+		}
 	}
-	switch err := cmp.Or(failure, all.Bcast(&theirs)); {
+	theirs, err := bcastSlice(all, all.root, theirs)
+	switch err := cmp.Or(failure, err); {
 	case err != nil:
 		return nil, err
-	case theirs.Failure != mpierr.Success:
-		return nil, mpierr.New(theirs.Failure, "the local leader, rank %d, failed to meet the remote one: see its error", all.root)
-	case theirs.SeveralJobs:
+	case theirs[introFailure] != 0:
+		return nil, mpierr.New(mpierr.Class(theirs[introFailure]), "the local leader, rank %d, failed to meet the remote one: see its error", all.root)
+	case theirs[introSeveralJobs] != 0:
 		return all.process.remote.Negotiate(all, func() (Swap, error) { return leaders.swap, nil })
 	}
-	remote, err := all.RemoteGroup(theirs.Members)
+	remote, err := all.RemoteGroup(theirs[introMembers:])
 	if err != nil {
 		return nil, err
 	}
-	return all.process.NewIntercomm(all.group, remote, theirs.Context, all.handler), nil
+	return all.process.NewIntercomm(all.group, remote, uint64(theirs[introContext]), all.handler), nil
 }
 
 // RemoteGroup returns the other group of the participants' intercommunicator, unless the two overlap.

@@ -64,7 +64,7 @@ func TestIntercommCreate(t *testing.T) {
 		ours, theirs := sides(world)
 		inter := bridge(world)
 		joins(t, inter, ours, theirs)
-		for range 10 { // past the call at which an intracommunicator would take boards
+		for range 10 { // past the call at which an intracommunicator would use shared memory
 			check(inter.Barrier())
 		}
 		local := must(world.CreateGroup(inter.Group(), 0))

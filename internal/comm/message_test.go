@@ -56,7 +56,7 @@ func TestMatchedProbeHidesItsMessage(t *testing.T) {
 		must(world.Recv(ints(got), 0, 4))
 		equal(t, "the other message", got[0], 2)
 		equal(t, "the status", must(m.Recv(ints(got))), m.Status())
-		equal(t, "the claimed message", got[0], 1)
+		equal(t, "the matched message", got[0], 1)
 		refused(t, failure(m.Recv(ints(got))), mpierr.Request, "already")
 		equal(t, "a third message", must(world.Improbe(0, 4)), nil)
 	})

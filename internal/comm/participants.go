@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -15,7 +14,6 @@ import (
 
 // Participants are the processes that call one constructor. They have no communicator of their own yet,
 // so they make their collectives in a context that is set aside for constructors, under a tag.
-// Values travel as JSON, since their lengths vary.
 type Participants struct {
 	process    *Process
 	kind       coll.Kind
@@ -84,28 +82,47 @@ func (all *Participants) run(call coll.Call) error {
 // barrier takes all its steps whatever fails, so a job that has ended holds nobody up.
 func (all *Participants) barrier() error { return all.run(coll.Call{Kind: coll.Barrier}) }
 
-// Bcast copies the root's value, which is a pointer, to the others.
-func (all *Participants) Bcast(value any) error { return all.bcastFrom(all.root, value) }
-
-func (all *Participants) bcastFrom(root int, value any) error {
-	var data []byte
-	if all.rank == root {
-		data, _ = json.Marshal(value) // plain data always can be
-	}
-	length := len(data)
+// bcastSlice returns the root's values, which hold no pointers, on every participant.
+func bcastSlice[T any](all *Participants, root int, values []T) ([]T, error) {
+	length := len(values)
 	if err := all.run(coll.Call{Kind: coll.Bcast, Root: root, Receive: bytesOf(&length)}); err != nil {
-		return err
+		return nil, err
 	}
-	data = slices.Grow(data, length-len(data))[:length]
-	if err := all.run(coll.Call{Kind: coll.Bcast, Root: root, Receive: datatype.Bytes(data)}); err != nil || all.rank == root {
-		return err
+	if all.rank != root {
+		values = make([]T, length)
 	}
-	return json.Unmarshal(data, value)
+	return values, all.run(coll.Call{Kind: coll.Bcast, Root: root, Receive: datatype.BytesOf(values)})
+}
+
+// swapSlices is for two leaders that are the only participants.
+func swapSlices[T any](leaders *Participants, ours []T) (theirs []T, err error) {
+	var both [2][]T
+	for root := 0; root < 2 && err == nil; root++ {
+		both[root], err = bcastSlice(leaders, root, ours)
+	}
+	return both[1-leaders.rank], err
+}
+
+func encode(value any) []byte {
+	data, _ := json.Marshal(value) // plain data always can be
+	return data
+}
+
+// swap is the [Swap] of two such leaders.
+func (all *Participants) swap(ours, theirs any) error {
+	data, err := swapSlices(all, encode(ours))
+	return cmp.Or(err, json.Unmarshal(data, theirs))
+}
+
+// Bcast copies the root's value, which is a pointer, to the others. Like Gather, it sends JSON.
+func (all *Participants) Bcast(value any) error {
+	data, err := bcastSlice(all, all.root, encode(value))
+	return cmp.Or(err, json.Unmarshal(data, value))
 }
 
 // Gather fills the root's slice, to which values points, with each participant's own.
 func (all *Participants) Gather(own, values any) error {
-	data, _ := json.Marshal(own) // plain data always can be
+	data := encode(own)
 	// Each block is an element of an array, padded to the longest so that they can go up a tree.
 	length := []int{len(data) + 1}
 	if err := all.run(coll.Call{Kind: coll.Allreduce, Op: reduce.Max, InPlace: true, Receive: wordsOf(length, 1)}); err != nil {
@@ -120,14 +137,4 @@ func (all *Participants) Gather(own, values any) error {
 	err := all.run(call)
 	array[0], array[len(array)-1] = '[', ']'
 	return cmp.Or(err, json.Unmarshal(array, values))
-}
-
-// swap is the [Swap] of two leaders that are the only participants.
-func (all *Participants) swap(ours, theirs any) error {
-	values := [2]any{theirs, theirs}
-	values[all.rank] = ours
-	if err := all.bcastFrom(0, values[0]); err != nil {
-		return err
-	}
-	return all.bcastFrom(1, values[1])
 }

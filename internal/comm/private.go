@@ -15,7 +15,7 @@ import (
 func (c *Comm) DupFor(kind coll.Kind, noun, name string) (*Comm, error) {
 	dup, id, call := c.planDup()
 	call.For, dup.noun = kind, noun
-	if err := c.serve(call); err != nil {
+	if err := c.collectiveFor(call); err != nil {
 		return nil, err
 	}
 	dup.SetName(name)

@@ -112,7 +112,7 @@ func TestRevokingEndsEveryKindOfCall(t *testing.T) {
 }
 
 func TestACollectiveThatARevocationCutsShortIsRightOrFails(t *testing.T) {
-	for _, calls := range []int{0, 7, 8, 12} { // around the setting up of boards
+	for _, calls := range []int{0, 7, 8, 12} { // around the setting up of shared memory
 		for _, length := range []int{1, 5000} {
 			simulate(t, 4, func(world *comm.Comm) {
 				c := must(world.Dup())

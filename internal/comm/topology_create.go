@@ -34,7 +34,7 @@ func (c *Comm) rankAmongFirst(size int) int {
 // firstRanks returns a communicator of the ranks below size, and nil on the others.
 func (c *Comm) firstRanks(call coll.Kind, size int) (*Comm, error) {
 	id := c.process.proposeContext(c.rank == 0)
-	if err := c.serve(&coll.Call{Kind: coll.Bcast, For: call, Receive: datatype.Bytes(id)}); err != nil || c.rank >= size {
+	if err := c.collectiveFor(&coll.Call{Kind: coll.Bcast, For: call, Receive: datatype.Bytes(id)}); err != nil || c.rank >= size {
 		return nil, err
 	}
 	g := c.group

@@ -25,7 +25,7 @@ type Info map[string]string
 // OpenPort returns the name of a new port.
 func (m *Manager) OpenPort(info Info) (string, error) {
 	var listeners []net.Listener
-	if m.Params.AllowsGuests() && info["scope"] != "host" {
+	if m.Params.AllowsRemoteTCP() && info["scope"] != "host" {
 		var err error
 		if listeners, err = m.listen(info); err != nil {
 			return "", err

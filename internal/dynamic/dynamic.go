@@ -138,7 +138,7 @@ func (m *Manager) openSharedMemory() (err error) {
 }
 
 func (m *Manager) openNetwork() (err error) {
-	if !m.Params.AllowsGuests() {
+	if !m.Params.AllowsRemoteTCP() {
 		return errors.New("they share no memory, and btl leaves out tcp")
 	}
 	m.network, err = tcp.New(tcp.Config{

@@ -30,8 +30,8 @@ func fabricParams() []Param {
 	}}
 }
 
-// AllowsGuests reports whether other jobs may be reached over TCP. The fabric serves only the job's own ranks.
-func (v Values) AllowsGuests() bool { return v.AllowTCP || v.ForceOFI }
+// AllowsRemoteTCP reports whether other jobs may be reached over TCP. The fabric serves only the job's own ranks.
+func (v Values) AllowsRemoteTCP() bool { return v.AllowTCP || v.ForceOFI }
 
 type providerList struct{}
 

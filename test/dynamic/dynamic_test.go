@@ -29,7 +29,7 @@ type scenario struct {
 
 const (
 	silence  = `^$`
-	bereaved = `this job ends, because one that it is connected to \(jobs on \S+\) has ended without MPI_Finalize`
+	peerDied = `this job ends, because one that it is connected to \(jobs on \S+\) has ended without MPI_Finalize`
 )
 
 func play(t *testing.T, scenarios []scenario, environ ...string) {
@@ -57,10 +57,10 @@ func TestOnOneHost(t *testing.T) {
 			`^\[1,0\]<stdout>:rank 0 of 1 speaks[^\n]*\n(\[\d\d+,[01]\]<stdout>:rank [01] of 2 speaks[^\n]*\n){2}$`, silence},
 		{"no launcher", `$J spawn speaks speaks >log; grep -c speaks log`, 0, `^3\n$`, silence},
 		{"a child aborts", `mpirun -n 2 $J spawn waits aborts`, 42, silence, `in the spawned job of \S+, rank 1 aborted`},
-		{"a child dies", `mpirun -n 2 $J spawn waits dies`, 137, silence, bereaved},
-		{"a child dies with no launcher", `$J spawn waits dies`, 58, silence, bereaved},
+		{"a child dies", `mpirun -n 2 $J spawn waits dies`, 137, silence, peerDied},
+		{"a child dies with no launcher", `$J spawn waits dies`, 58, silence, peerDied},
 		{"a parent aborts", `mpirun -n 2 $J spawn aborts waits`, 42, silence, `rank 1 aborted`},
-		{"a parent dies with no launcher", `$J spawn dies waits | cat`, 0, silence, bereaved},
+		{"a parent dies with no launcher", `$J spawn dies waits | cat`, 0, silence, peerDied},
 		{"a parent dies while its children start", `mkfifo up; CHILD=sh $J spawn waits -c 'echo; exec sleep 600' >up & job=$!
 			{ read; kill -KILL $job; cat; } <up`, 0, `^\n?$`, ``},
 		{"no such program", `CHILD=./missing $J spawn waits waits`, 53, silence, `MPI_Comm_spawn at \S*jobs.c:\d+: .*"./missing": no such file`},
@@ -76,7 +76,7 @@ func TestOnOneHost(t *testing.T) {
 		{"windows and files", `mpirun -n 2 $J spawn shares shares`, 0, silence, silence},
 		{"two mpiruns", `serve mpirun -n 2 $J accept disconnects "$DIR"; why 'rank 0.*MPI_Comm_accept' &&
 			mpirun -n 3 $J lookup disconnects "$DIR" && wait $job`, 0, `MPI_Comm_accept`, silence},
-		{"a client dies", `serve mpirun -n 2 $J accept waits "$DIR"; $J connect dies "$port"; wait $job`, 58, silence, bereaved},
+		{"a client dies", `serve mpirun -n 2 $J accept waits "$DIR"; $J connect dies "$port"; wait $job`, 58, silence, peerDied},
 		{"nobody accepts", `serve $J accept dawdles "$DIR"; mpirun -n 1 $J connect waits "$port" & job=$!; why 'MPI_Recv' >/dev/null
 			MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT=0.05 mpirun -n 2 $J connect waits "$port"; touch go; wait`, 0, silence, `did not accept in time.*MPI_ERR_PORT`},
 		{"mpirun is killed", `mpirun -n 1 $J spawn waits waits > >(cat; touch closed) & job=$!; why 'another job' >/dev/null; kill -KILL $job
@@ -117,7 +117,7 @@ func TestBetweenHosts(t *testing.T) {
 			{"free slots", `mpirun -H hosta:1,hostb:2 -n 1 $J spawn speaks speaks | grep -c 'of 2 speaks on hostb'`, 0, `^2\n$`, silence},
 			{"windows and files", `CHILD_HOST=hostb mpirun -n 2 $J spawn shares shares`, 0, silence, silence},
 			{"a parent revokes", `CHILD_HOST=hostb mpirun -n 2 $J spawn revokes is-revoked`, 0, silence, silence},
-			{"a child dies", `CHILD_HOST=hostb mpirun -n 2 $J spawn waits dies`, 137, silence, bereaved},
+			{"a child dies", `CHILD_HOST=hostb mpirun -n 2 $J spawn waits dies`, 137, silence, peerDied},
 			{"no network on one host", `mpirun -n 1 $J spawn waits dawdles & job=$!; why 'another job' >/dev/null; ss -Hltn; touch go; wait $job`, 0, silence, silence},
 			{"strangers", `serve mpirun -n 2 $J accept disconnects "$DIR"; at=${port##*[;,]}
 				exec 4<>/dev/tcp/${at%:*}/${at#*:} 5<>/dev/tcp/${at%:*}/${at#*:}; head -c 100 /dev/urandom >&5
