@@ -34,8 +34,8 @@ func (e *Engine) Progress() {
 	const pollsPerPause = 64
 	if e.stalls.PolledInVain()%pollsPerPause == 0 && !e.bufferUnmatched() {
 		e.transport.Yield()
-		e.yieldToWorkers()
 	}
+	e.yieldToWorkers()
 }
 
 // visit counts a caller's progress, and now and then looks for peers to wake. A caller whom some
