@@ -140,7 +140,7 @@ func (g *nodeGroup) publish(h header) {
 		m.link.RingDoorbell()
 	}
 	// Take a line back from its last readers now, while nobody waits for it yet.
-	cpu.Prefetch(unsafe.Pointer(&g.own.slots[(g.round+2)%slotsPerSegment]))
+	cpu.PrefetchToWrite(unsafe.Pointer(&g.own.slots[(g.round+2)%slotsPerSegment]), cpu.Line)
 }
 
 // publishFrom is begin and publish for n bytes of source, from an offset on.

@@ -2,15 +2,15 @@ package cpu
 
 import "unsafe"
 
-// Prefetch starts to fetch a cache line for writing.
+// PrefetchToWrite starts to take the cache lines of so many bytes, and at least one, from other cores.
 //
 //go:noescape
-func Prefetch(address unsafe.Pointer)
+func PrefetchToWrite(start unsafe.Pointer, bytes uint64)
 
-// prefetchStep does so for prefetchBytes.
+// PrefetchToRead starts to fetch them.
 //
 //go:noescape
-func prefetchStep(start unsafe.Pointer, offset uint64)
+func PrefetchToRead(start unsafe.Pointer, bytes uint64)
 
 // Relax belongs between the looks of a spin. Without it the processor has many loads in flight
 // when the word changes, and discarding them costs a third of a message's latency.

@@ -2,23 +2,24 @@
 
 // The assembler lacks this instruction.
 #define PREFETCHW_AX BYTE $0x0f; BYTE $0x0d; BYTE $0x08
-#define NEXT_LINE ADDQ $64, AX
 
-// func Prefetch(address unsafe.Pointer)
-TEXT ·Prefetch(SB), NOSPLIT, $0-8
-	MOVQ address+0(FP), AX
-	PREFETCHW_AX
+#define EACH_LINE(prefetch) \
+	MOVQ start+0(FP), AX; \
+	MOVQ bytes+8(FP), CX; \
+next: \
+	prefetch; \
+	ADDQ $64, AX; \
+	SUBQ $64, CX; \
+	JGT  next; \
 	RET
 
-// func prefetchStep(start unsafe.Pointer, offset uint64)
-TEXT ·prefetchStep(SB), NOSPLIT, $0-16
-	MOVQ start+0(FP), AX
-	ADDQ offset+8(FP), AX
-	PREFETCHW_AX; NEXT_LINE
-	PREFETCHW_AX; NEXT_LINE
-	PREFETCHW_AX; NEXT_LINE
-	PREFETCHW_AX
-	RET
+// func PrefetchToWrite(start unsafe.Pointer, bytes uint64)
+TEXT ·PrefetchToWrite(SB), NOSPLIT, $0-16
+	EACH_LINE(PREFETCHW_AX)
+
+// func PrefetchToRead(start unsafe.Pointer, bytes uint64)
+TEXT ·PrefetchToRead(SB), NOSPLIT, $0-16
+	EACH_LINE(PREFETCHT0 (AX))
 
 // func Relax()
 TEXT ·Relax(SB), NOSPLIT, $0-0

@@ -4,10 +4,11 @@ package cpu
 
 import "unsafe"
 
-// Prefetch starts to fetch a cache line for writing, where Go knows how.
-func Prefetch(unsafe.Pointer) {}
+// PrefetchToWrite does nothing where Go has no such instruction.
+func PrefetchToWrite(unsafe.Pointer, uint64) {}
 
-func prefetchStep(unsafe.Pointer, uint64) { Relax() }
+// PrefetchToRead does nothing either.
+func PrefetchToRead(unsafe.Pointer, uint64) {}
 
 // Relax belongs between the looks of a spin. It is a real call, so the collector can stop one.
 //

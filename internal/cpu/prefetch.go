@@ -33,6 +33,6 @@ func (p *Prefetcher) Idle() {
 }
 
 func (p *Prefetcher) step() {
-	prefetchStep(p.Start, p.Taken)
+	PrefetchToWrite(unsafe.Add(p.Start, p.Taken), prefetchBytes)
 	p.Taken += prefetchBytes
 }

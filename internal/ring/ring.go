@@ -54,12 +54,11 @@ type Head struct {
 
 // A Writer is the private state of a ring's writing end.
 type Writer struct {
-	Head       *Head
-	Base       unsafe.Pointer
-	Mask       uint64 // the ring's size, less one
-	Written    uint64
-	Room       uint64 // how far Written may go, as last learnt from Head.Released
-	Prefetcher cpu.Prefetcher
+	Head    *Head
+	Base    unsafe.Pointer
+	Mask    uint64 // the ring's size, less one
+	Written uint64
+	Room    uint64 // how far Written may go, as last learnt from Head.Released
 }
 
 // A Reader is the private state of a ring's reading end.
@@ -69,12 +68,15 @@ type Reader struct {
 	Mask      uint64
 	Read      uint64
 	ReleaseAt uint64 // the value of Read at which to publish it
+	LastSpan  uint64 // of the record before Read
 }
 
 // A Pair is this process's ends of the two rings that it shares with a peer.
 type Pair struct {
 	Out Writer
 	In  Reader // zero until the peer's memory is mapped
+
+	answer uint64 // the span of the last record written, if none has been read since
 }
 
 // Stamp returns the stamp of a record at this position.
@@ -109,24 +111,6 @@ func (w *Writer) Publish(span uint64, cellAndLength uint32) {
 
 // Watched reports whether the reader polls the ring. If not, it must be told of each record.
 func (w *Writer) Watched() bool { return atomic.LoadUint32(&w.Head.Watched) != 0 }
-
-// PrefetchAhead is how far beyond the next record a writer takes cache lines. That is past
-// the line that the reader polls, and the one that comes with it.
-const PrefetchAhead = 4 * Line
-
-// Expect takes a line for a later record, whose writes then need not wait for the reader. After
-// a long record, it takes the room for another of that span.
-func (w *Writer) Expect(payload int) {
-	if payload >= LongPayload {
-		if !cpu.PrefetchPays() {
-			return
-		}
-		if span := Span(payload); w.Fits(span) {
-			w.Prefetcher = cpu.Prefetcher{Start: w.Next(), Taken: 2 * Line, Size: span}
-		}
-	}
-	cpu.Prefetch(unsafe.Add(w.Base, (w.Written+PrefetchAhead)&w.Mask))
-}
 
 // Next returns where the next record will be.
 func (r *Reader) Next() unsafe.Pointer { return unsafe.Add(r.Base, r.Read&r.Mask) }

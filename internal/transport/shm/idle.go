@@ -38,7 +38,7 @@ func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 			t.kernel.Spin()
 			return
 		}
-		cpu.Relax()
+		t.prefetcher.Idle()
 	}
 }
 

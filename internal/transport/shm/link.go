@@ -108,11 +108,15 @@ func (l *link) askForRoom() {
 func (l *link) Commit() {
 	l.Out.Publish(l.span, l.cellAndLength)
 	if !l.Out.Watched() {
-		l.Announce()
+		l.announce()
+	}
+	if l.Wrote(l.span); l.span >= ring.LongPayload && cpu.PrefetchPays() && l.Out.Fits(l.span) {
+		l.t.prefetcher = cpu.Prefetcher{Start: l.Out.Next(), Taken: 2 * cpu.Line, Size: l.span} // the reader polls the first two
 	}
 }
 
-func (l *link) Announce() {
+// announce tells a peer that does not watch its ring of a record.
+func (l *link) announce() {
 	l.t.doorbell.preempt()
 	if l.theirs == nil {
 		// The segment exchange rings when it has mapped the peer. This fence sees to it that either it
@@ -141,8 +145,9 @@ func (l *link) Wake() {
 	}
 }
 
-func (l *link) Release(sink transport.Sink) {
-	if l.lively = true; l.In.Read >= l.In.ReleaseAt && l.In.Release() {
+// release gives the peer back the room that has been read.
+func (l *link) release(sink transport.Sink) {
+	if l.In.Release() {
 		l.doorbell.ring(l.bit)
 		sink.Stalled(l.id)
 	}
@@ -161,14 +166,15 @@ func (l *link) drain(sink transport.Sink) (more bool) {
 		header := (*transport.Header)(unsafe.Add(record, ring.HeaderAt))
 		if cell := int(cellAndLength >> ring.CellShift); cell == 0 {
 			more = sink.Deliver(l.id, header, unsafe.Slice((*byte)(unsafe.Add(record, ring.PayloadAt(length))), length))
-			in.Read += ring.Span(length)
+			in.LastSpan = ring.Span(length)
+			in.Read += in.LastSpan
 		} else {
 			more = sink.Deliver(l.id, header, l.theirs.cell(cell-1, length))
 			in.Read += cpu.Line
 			l.returnCell()
 		}
 		if in.Read >= in.ReleaseAt {
-			l.Release(sink)
+			l.release(sink)
 		}
 		if !more {
 			return false

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -21,6 +22,8 @@ type polling struct {
 	turnAway int // doorbells from peers for whom there was no place among the watched
 	polls    int
 	swept    int
+
+	prefetcher cpu.Prefetcher // of the room for another long record, between the looks of a spin
 }
 
 const (
@@ -49,6 +52,7 @@ func (t *Transport) Poll(sink transport.Sink) (news bool) {
 			}
 			continue
 		}
+		l.Seen()
 		news, l.lively = true, true
 		if !l.drain(sink) {
 			if last := len(t.active) - 1; i < last { // to the back, or it could starve the rest
@@ -129,6 +133,7 @@ func (t *Transport) thinWatched() {
 func (t *Transport) hasNews() bool {
 	for _, l := range t.active {
 		if l.In.Ready() {
+			l.Seen()
 			return true
 		}
 	}

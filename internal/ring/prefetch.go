@@ -1,0 +1,35 @@
+package ring
+
+import (
+	"unsafe"
+
+	"github.com/highball-mpi/highball/internal/cpu"
+)
+
+// A short message's time is mostly cache misses: the writer takes the record's lines from the reader,
+// who then fetches them back. A processor overlaps misses only if they come within a few hundred
+// instructions of each other, so a Pair starts the likely ones early, by the sizes of the last records.
+// A wrong guess costs a miss that nobody waits for.
+
+// Wrote is called after Publish. In a run of records it takes the lines of a later one, beyond
+// those that the reader is about to poll.
+func (p *Pair) Wrote(span uint64) {
+	if p.answer != 0 && span < LongPayload {
+		w := &p.Out
+		cpu.PrefetchToWrite(unsafe.Add(w.Base, (w.Written+max(2*span, 4*Line))&w.Mask), span)
+	}
+	p.answer = span
+}
+
+// Seen is called as soon as a record is ready. It fetches the rest of that record. If this end has
+// written since it last read, it is likely to answer, and takes the lines for that too.
+func (p *Pair) Seen() {
+	if p.answer != 0 {
+		if p.answer < LongPayload {
+			cpu.PrefetchToWrite(p.Out.Next(), p.answer)
+		}
+		if p.answer = 0; p.In.LastSpan > Line {
+			cpu.PrefetchToRead(unsafe.Add(p.In.Next(), Line), min(p.In.LastSpan, LongPayload)-Line)
+		}
+	}
+}
