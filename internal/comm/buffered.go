@@ -134,7 +134,7 @@ func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) error {
 	if e.TrySend(peer, env, buf) {
 		return nil
 	}
-	packed, giveBack, err := b.borrow(buf.Size(), c)
+	packed, giveBack, err := b.allocate(buf.Size(), c)
 	if err != nil {
 		return err
 	}
@@ -164,8 +164,8 @@ func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) error {
 	return nil
 }
 
-// borrow finds memory for the copy of a message on c.
-func (b *SendBuffer) borrow(size int, c *Comm) (packed []byte, giveBack func([]byte), err error) {
+// allocate finds memory for the copy of a message on c.
+func (b *SendBuffer) allocate(size int, c *Comm) (packed []byte, giveBack func([]byte), err error) {
 	const least = 16 << 10 // smaller ones could leave so many gaps that a search takes longer than the copy
 	// MPI_Finalize hands the process's buffer back to the program, and waits for no session's sends.
 	outlasts := b == &b.process.buffer && c.Session() != nil

@@ -1,5 +1,5 @@
-// Package comm holds the MPI logic above the engine: groups, communicators, the modes of
-// sending, requests and their completion, and the checks on arguments. The Go and C bindings
+// Package comm holds communicators, their contexts and constructors, sessions, requests and
+// their completion, and the checks on arguments. The Go and C bindings
 // only convert to and from it.
 //
 // Everything here may be called from any thread. A call takes the engine's lock once, and

@@ -54,7 +54,7 @@ func (p *Process) FinalizeAtExit() (err error) {
 	e := p.engine
 	if e.Lock(); p.finalizePeers.everybody {
 		e.Unlock()
-		for stays := true; stays && err == nil; { // a rank that began the world model by itself comes twice
+		for stays := true; stays && err == nil; { // another rank may first be in MPI_Finalize, and stay
 			stays, err = p.FinalizeWorld(false)
 		}
 		return err
@@ -62,7 +62,7 @@ func (p *Process) FinalizeAtExit() (err error) {
 	e.Flush()
 	p.handOver()
 	p.finalizing = true
-	var barriers []*p2p.Request // all at once, since their members made them in no common order
+	var barriers []*p2p.Request // all at once, since the members have no common order for them
 	for context, peers := range p.finalizePeers.groups {
 		team, r := p.collectives.NewTeam(context|collectiveOffset, peers.Rank(p.id), peers.Size(), peers), new(p2p.Request)
 		team.Start(r, &coll.Call{Kind: coll.Barrier, For: coll.Finalize})

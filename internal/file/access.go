@@ -109,7 +109,8 @@ func (a *access) checkSize() error {
 
 // Do reads or writes, and returns the bytes of memory that it moved: fewer than all at the end of
 // the file. A pointer moves by all of them, unless the way Halts. offset counts only for an Explicit way.
-// A binding passes its own objection to the arguments in refused, so that other ranks do not wait.
+// If the binding has found the arguments wrong it passes its error in refused, and the rank takes its
+// part with no data, so that the others are not left waiting.
 func (f *File) Do(w Way, offset int, memory datatype.Buffer, refused error) (int, error) {
 	if err := f.checkOpen(); err != nil {
 		return 0, err
@@ -136,7 +137,7 @@ func (f *File) Start(w Way, offset int, memory datatype.Buffer, refused error) (
 	a, refused := f.place(w, offset, memory, refused)
 	var r comm.Request
 	switch {
-	case a.view.Representation.User: // all ranks have it, so all do without each other
+	case a.view.Representation.User: // the program's functions must run on its thread; every rank has them, so none waits for this one
 		r = f.comm.Finished(a.status(a.independently()))
 	case a.twoPhase:
 		r = f.collectives.Start(func(t *iotask.Task) comm.Status {

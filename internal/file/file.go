@@ -36,9 +36,9 @@ type File struct {
 
 	workspaces workspaces
 
-	// Non-blocking accesses wait apart, so that none that is local is held up by other ranks.
+	// There are two queues, so that an independent access never waits behind one that needs other ranks.
 	collectives, independents *iotask.Queue
-	backlog                   atomic.Int64 // the accesses among the independents
+	backlog                   atomic.Int64 // how many accesses are queued in independents
 
 	mu          sync.Mutex
 	settings    settings

@@ -35,8 +35,8 @@ type share struct {
 	count    [1]int
 	patterns []datatype.Pattern // from low
 	data     []byte
-	answer   *p2p.Request // of a read
-	got      int          // likewise
+	answer   *p2p.Request // the receive of its data, in a read
+	got      int          // the bytes that it brought
 }
 
 // A workspace is the memory of an exchange, whose size follows from the stripe's.

@@ -88,8 +88,8 @@ func (t *Task) wait(r *p2p.Request) {
 		return
 	}
 	if t.takenOver && !r.Done() {
-		e.NoteWorker(p2p.WorkerBlocks) // the thread's own wait tells whether it is stuck
-		e.WaitFor(r.Done, t.describe)
+		e.NoteWorker(p2p.WorkerBlocks)    // the thread's own wait tells whether it is stuck
+		_ = e.WaitFor(r.Done, t.describe) // if a peer fails, r completes with the error
 		e.NoteWorker(p2p.WorkerResumes)
 	}
 	for !r.Done() {
