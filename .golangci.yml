@@ -9,6 +9,8 @@ linters:
     - depguard
     - revive
   settings:
+    staticcheck:
+      dot-import-whitelist: [github.com/highball-mpi/highball/abi/standard] # its names all start with MPI_
     revive:
       rules:
         - name: exported
@@ -66,6 +68,11 @@ linters:
     rules:
       # These test a transport under the real engine.
       - { path: internal/transport/.*/engine_test\.go, linters: [depguard] }
+  exclusions:
+    rules:
+      # Only generated code calls these. The standard describes the bodies, and package bind's comment the converters.
+      - path: abi/core/(bind|mpit)/
+        text: "exported (function|method) "
 
 formatters:
   enable:

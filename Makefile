@@ -48,7 +48,7 @@ $(LIB)/highball/describe: $(call sources,internal/callsite)
 	$(call go_build,./internal/callsite/describe)
 
 # Go's debug information makes gdb and Valgrind warn, and ends backtraces before the program's frames.
-$(CORE): $(call sources,abi/core abi/api internal) abi/loader/frames.S abi/loader/add-frames
+$(CORE): $(call sources,abi/core abi/standard internal) abi/loader/frames.S abi/loader/add-frames
 	@rm -f $@ # go build would leave one that is current, and it has its frames already
 	CGO_ENABLED=1 $(GO) build -buildvcs=false -buildmode=c-shared -o $@ \
 		-ldflags='$(if $(DEBUG_CORE),,-w) -X runtime.godebugDefault=$(CORE_GODEBUG)' ./abi/core

@@ -59,135 +59,123 @@ static struct measured file_extent(front i, callback f, uintptr_t datatype, uint
 
 static int free_request(front i, callback f, uintptr_t state) { return i->free_request(f, state); }
 static int cancel_request(front i, callback f, uintptr_t state, int complete) { return i->cancel_request(f, state, complete); }
+
+static void event(front i, callback f, uintptr_t event, uintptr_t registration, int safety, uintptr_t state)
+{
+	i->event(f, event, registration, safety, state);
+}
+
+static void event_free(front i, callback f, uintptr_t registration, int safety, uintptr_t state)
+{
+	i->event_free(f, registration, safety, state);
+}
+
+static void event_dropped(front i, callback f, int64_t count, uintptr_t registration, int safety, uintptr_t state)
+{
+	i->event_dropped(f, count, registration, 0, safety, state);
+}
 */
 import "C"
 
 import (
-	"math"
-	"runtime"
 	"unsafe"
 
+	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/abi/core/program"
 	"github.com/highball-mpi/highball/abi/crossing"
-	"github.com/highball-mpi/highball/internal/datatype"
 )
 
 // invokers is set by the front before its first call.
 var invokers C.front
 
-// An owner is the kind of object that a callback is given.
-type owner = C.int
+// The compiler checks that the two lists of owners are as long.
+var _ = [1]struct{}{}[program.Win-C.HB_WIN]
 
-const (
-	ownerComm     owner = C.HB_COMM
-	ownerCommMPI1 owner = C.HB_COMM_MPI1
-	ownerLentComm owner = C.HB_LENT_COMM
-	ownerDatatype owner = C.HB_DATATYPE
-	ownerSession  owner = C.HB_SESSION
-	ownerFile     owner = C.HB_FILE
-	ownerWin      owner = C.HB_WIN
-)
-
-// currentFrame returns the call that this thread is in. It costs a call into C.
-func currentFrame() *crossing.Frame {
-	return pointerTo[crossing.Frame](address(C.current_frame(invokers)))
+func (cProgram) Frame() *crossing.Frame {
+	return arg.Pointer[crossing.Frame](uintptr(C.current_frame(invokers)))
 }
 
-func calledFromFortran() bool { return currentFrame().FromFortran() }
+func (p cProgram) Callback(function uintptr, large bool) program.Callback {
+	c := &callback{C.callback{function: C.uintptr_t(function), language: C.HB_C}, large}
+	if p.Frame().FromFortran() {
+		c.inC.language = C.HB_FORTRAN
+	}
+	return c
+}
 
-// A callback is a function of the program's. No lock is held while it runs, so it may call MPI.
+// A callback calls a function of the program's through the front's invokers.
 type callback struct {
-	function address
-	fortran  bool
-	large    bool // its counts are MPI_Count
+	inC   C.callback
+	large bool
 }
 
-func asCallback(name string, function address, large bool) callback {
-	if function < lowestAddress {
-		refuseNull(name)
-	}
-	return asOptionalCallback(function, large)
-}
+func (c callback) Address() uintptr { return uintptr(c.inC.function) }
+func (c callback) Large() bool      { return c.large }
 
-// asOptionalCallback also takes the predefined callbacks, which are small numbers.
-func asOptionalCallback(function address, large bool) callback {
-	return callback{function, calledFromFortran(), large}
-}
-
-func (c callback) inC() C.callback {
-	f := C.callback{function: C.uintptr_t(c.function), language: C.HB_C}
-	if c.fortran {
-		f.language = C.HB_FORTRAN
-	}
-	return f
-}
-
-// reduce calls an MPI_User_function, more than once if an int cannot hold the count.
-// The reduction named object by t.
-func (c callback) reduce(in, inout datatype.Buffer, object *typeObject, t handle) {
-	if object.predefined == 0 {
-		t = lentTypes.borrow(object, t)
-		defer lentTypes.giveBack(object)
-	}
+func (c callback) Reduce(in, inout uintptr, count int, t uintptr) {
 	if c.large {
-		C.reduce_c(invokers, c.inC(), cAddress(in), cAddress(inout), C.int64_t(in.Count), C.uintptr_t(t))
+		C.reduce_c(invokers, c.inC, C.uintptr_t(in), C.uintptr_t(inout), C.int64_t(count), C.uintptr_t(t))
 	} else {
-		for first := 0; first < in.Count; first += math.MaxInt32 {
-			count := min(in.Count-first, math.MaxInt32)
-			C.reduce(invokers, c.inC(), cAddress(in.Slice(first, count)), cAddress(inout.Slice(first, count)),
-				C.int(count), C.uintptr_t(t))
-		}
+		C.reduce(invokers, c.inC, C.uintptr_t(in), C.uintptr_t(inout), C.int(count), C.uintptr_t(t))
 	}
-	runtime.KeepAlive(in)
-	runtime.KeepAlive(inout)
 }
 
-func cAddress(b datatype.Buffer) C.uintptr_t { return C.uintptr_t(addressOf(b)) }
-
-// handleError has the front call an error handler once the call has left Go, so that it may throw or longjmp.
-func (c callback) handleError(kind owner, h handle, err error) {
-	C.defer_handler(invokers, C.struct_hb_handler_call{function: c.inC(), owner: kind, handle: C.uintptr_t(h), code: C.int(codeForHandler(err))})
+func (c callback) HandleError(kind program.Owner, h uintptr, code int32) {
+	C.defer_handler(invokers, C.struct_hb_handler_call{function: c.inC, owner: C.int(kind), handle: C.uintptr_t(h), code: C.int(code)})
 }
 
-func (c callback) copyAttribute(kind owner, h handle, key int, state, in address) (out address, keep bool, code int) {
-	copied := C.copy_attr(invokers, c.inC(), kind, C.uintptr_t(h), C.int(key), C.uintptr_t(state), C.uintptr_t(in))
-	return address(copied.value), copied.flag != 0, int(copied.code)
+func (c callback) CopyAttribute(kind program.Owner, h uintptr, key int, state, in uintptr) (out uintptr, keep bool, code int) {
+	copied := C.copy_attr(invokers, c.inC, C.int(kind), C.uintptr_t(h), C.int(key), C.uintptr_t(state), C.uintptr_t(in))
+	return uintptr(copied.value), copied.flag != 0, int(copied.code)
 }
 
-func (c callback) deleteAttribute(kind owner, h handle, key int, state, value address) (code int) {
-	return int(C.delete_attr(invokers, c.inC(), kind, C.uintptr_t(h), C.int(key), C.uintptr_t(value), C.uintptr_t(state)))
+func (c callback) DeleteAttribute(kind program.Owner, h uintptr, key int, state, value uintptr) (code int) {
+	return int(C.delete_attr(invokers, c.inC, C.int(kind), C.uintptr_t(h), C.int(key), C.uintptr_t(value), C.uintptr_t(state)))
 }
 
-func (c callback) queryRequest(state address) (s status, code int) {
-	var q C.struct_queried
-	(*status)(unsafe.Pointer(&q.status)).setEmpty()
-	q = C.query_request(invokers, c.inC(), C.uintptr_t(state), q)
-	return *(*status)(unsafe.Pointer(&q.status)), int(q.code)
+func (c callback) QueryRequest(state uintptr, status *[8]int32) (code int) {
+	inC := (*[8]C.int)(unsafe.Pointer(status))
+	q := C.query_request(invokers, c.inC, C.uintptr_t(state), C.struct_queried{status: *inC})
+	*inC = q.status
+	return int(q.code)
 }
 
-func (c callback) freeRequest(state address) (code int) {
-	return int(C.free_request(invokers, c.inC(), C.uintptr_t(state)))
+func (c callback) FreeRequest(state uintptr) (code int) {
+	return int(C.free_request(invokers, c.inC, C.uintptr_t(state)))
 }
 
-func (c callback) cancelRequest(state address, complete bool) (code int) {
+func (c callback) CancelRequest(state uintptr, complete bool) (code int) {
 	var flag int32
-	putBool(&flag, complete)
-	return int(C.cancel_request(invokers, c.inC(), C.uintptr_t(state), C.int(flag)))
+	arg.PutBool(&flag, complete)
+	return int(C.cancel_request(invokers, c.inC, C.uintptr_t(state), C.int(flag)))
 }
 
-func (c callback) convert(user datatype.Buffer, t handle, count int, inFile []byte, position int, state address) (code int) {
+func (c callback) Convert(user, t uintptr, count int, inFile []byte, position int, state uintptr) (code int) {
 	var large int32
-	putBool(&large, c.large)
-	return int(C.convert(invokers, c.inC(), C.int(large), cAddress(user), C.uintptr_t(t), C.int64_t(count),
+	arg.PutBool(&large, c.large)
+	return int(C.convert(invokers, c.inC, C.int(large), C.uintptr_t(user), C.uintptr_t(t), C.int64_t(count),
 		unsafe.Pointer(&inFile[0]), C.int64_t(position), C.uintptr_t(state)))
 }
 
-func (c callback) fileExtent(t handle, state address) (extent, code int) {
-	m := C.file_extent(invokers, c.inC(), C.uintptr_t(t), C.uintptr_t(state))
+func (c callback) FileExtent(t uintptr, state uintptr) (extent, code int) {
+	m := C.file_extent(invokers, c.inC, C.uintptr_t(t), C.uintptr_t(state))
 	return int(m.extent), int(m.code)
+}
+
+func (c callback) Event(event, registration uintptr, safety int, state uintptr) {
+	C.event(invokers, c.inC, C.uintptr_t(event), C.uintptr_t(registration), C.int(safety), C.uintptr_t(state))
+}
+
+func (c callback) EventFree(registration uintptr, safety int, state uintptr) {
+	C.event_free(invokers, c.inC, C.uintptr_t(registration), C.int(safety), C.uintptr_t(state))
+}
+
+func (c callback) EventsDropped(count int, registration uintptr, safety int, state uintptr) {
+	C.event_dropped(invokers, c.inC, C.int64_t(count), C.uintptr_t(registration), C.int(safety), C.uintptr_t(state))
 }
 
 // serveStart takes the front's struct hb_invokers.
 func serveStart(f *crossing.Frame) error {
-	invokers = pointerTo[C.struct_hb_invokers](f.Args[0])
+	invokers = arg.Pointer[C.struct_hb_invokers](f.Args[0])
 	return nil
 }

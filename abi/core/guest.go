@@ -18,8 +18,6 @@ import (
 	"unsafe"
 
 	"github.com/highball-mpi/highball/abi/crossing"
-	"github.com/highball-mpi/highball/internal/callsite"
-	"github.com/highball-mpi/highball/internal/threads"
 )
 
 // callerStack is the least size of a caller's goroutine stack. A C signal handler without
@@ -27,21 +25,13 @@ import (
 // are touched cost memory.
 const callerStack = 1 << 20
 
-// guestEnviron returns the program's environment as it is now. os.Environ is of no use
-// in the core: it is a copy of the one that the process started with.
-func guestEnviron() []string {
+func (cProgram) Environ() []string {
 	var environ []string
 	for entry := C.environ; entry != nil && *entry != nil; {
 		environ = append(environ, C.GoString(*entry))
 		entry = (**C.char)(unsafe.Add(unsafe.Pointer(entry), unsafe.Sizeof(*entry)))
 	}
 	return environ
-}
-
-// describeCaller names the call whose return address is pc: "heat.c:42", or "main+0x1d" without
-// debug information. It reads the program's file, so call it only for a message that is shown.
-func describeCaller(pc uintptr) string {
-	return callsite.Describe(threads.Self(), pc)
 }
 
 // startPoller has the runtime make its poller's descriptors while the front guards the standard ones.

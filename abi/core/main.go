@@ -1,32 +1,44 @@
-// The core is the Go library behind every C front. It speaks the standard ABI, and only converts:
-// MPI's logic is in internal/comm and below.
+// The core is the Go library behind every C front. This package embeds Go's runtime in the C program,
+// and is the only one with cgo. A call goes on through the folders below it:
 //
-// calls_*_gen.go has an entry for each function in abi/api/calls. It converts each
-// argument of kind k with asK, calls the body (mpiCommSplit for MPI_Comm_split), and stores each
-// result with putK. A body takes the inputs and returns the scalar outputs in the table's order,
-// then an error; it writes statuses, arrays and in-out handles through its arguments. A buffer
-// that is MPI_IN_PLACE, or that only the root looks at, arrives as the zero value. Any other
-// argument that only one rank looks at arrives unconverted. An array that a sentinel may stand for
-// goes through asKArray, or roomForKArray if it is written. The body of a collective fills in
-// a description, which serves all three forms.
-//
-// A converter that meets a bad argument calls refuse, which unwinds to package crossing.
+//	entry    an entry for each function, generated from abi/api
+//	bind     the functions' bodies, and the objects that handles name
+//	mpit     likewise for the tool interface
+//	program  what those need of the C program
+//	handles  the tables of handles
+//	arg      plain arguments and results, and refusals
 package main
 
-//go:generate go run ../gen -go . -doc ../../docs
+//go:generate go run ../gen -go .. -doc ../../docs
 
 import "C"
 
-import "github.com/highball-mpi/highball/abi/crossing"
+import (
+	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/abi/core/bind"
+	"github.com/highball-mpi/highball/abi/core/entry"
+	"github.com/highball-mpi/highball/abi/core/program"
+	"github.com/highball-mpi/highball/abi/crossing"
+)
+
+func init() {
+	program.Current = cProgram{}
+	services := [entry.Services]crossing.Entry{
+		entry.Start: serveStart, entry.MeetThread: serveMeetThread, entry.LoseLastThread: serveLoseLastThread,
+		entry.Job: bind.ServeJob, entry.Exiting: bind.ServeExiting, entry.ArrayLength: bind.ServeArrayLength, entry.ReturnComm: bind.ServeReturnComm,
+	}
+	copy(entry.Table[:], services[:])
+	bind.Install(entry.Table[:], entry.Functions[:])
+}
 
 // hb_call is the way in by cgo.
 //
 //export hb_call
-func hb_call(frame uintptr) int32 { return core.Call(pointerTo[crossing.Frame](frame)) }
+func hb_call(frame uintptr) int32 { return bind.Core.Call(arg.Pointer[crossing.Frame](frame)) }
 
 // hb_checksum tells how the entries are numbered.
 //
 //export hb_checksum
-func hb_checksum() uint32 { return tableChecksum }
+func hb_checksum() uint32 { return entry.Checksum }
 
 func main() {}

@@ -23,6 +23,7 @@ import "C"
 import (
 	"strings"
 
+	"github.com/highball-mpi/highball/abi/core/bind"
 	"github.com/highball-mpi/highball/internal/callsite"
 	"github.com/highball-mpi/highball/internal/callsite/python"
 	"github.com/highball-mpi/highball/internal/diagnose/snapshot"
@@ -31,13 +32,13 @@ import (
 
 // A scriptCall is one that a line of Python has led to.
 type scriptCall struct {
-	programCall
+	bind.Call
 	line string
 }
 
-// stalledCall is currentCall with the script's line, which can be read only now.
+// stalledCall is bind.CurrentCall with the script's line, which can be read only now.
 func stalledCall() snapshot.Call {
-	call := currentCall()
+	call := bind.CurrentCall()
 	if t := C.python_thread(); t.state != 0 {
 		thread := python.Thread{Version: uint32(t.version), State: uint64(t.state), CodeType: uint64(t.code_type)}
 		if line := thread.Place(); line != "" {
@@ -49,8 +50,8 @@ func stalledCall() snapshot.Call {
 
 // Site keeps the place in any library but mpi4py, since the mistake may lie there.
 func (c scriptCall) Site() string {
-	if library, _, _ := callsite.Locate(threads.Self(), c.caller); strings.Contains(library, "/mpi4py/MPI.") {
+	if library, _, _ := callsite.Locate(threads.Self(), c.Caller); strings.Contains(library, "/mpi4py/MPI.") {
 		return c.line
 	}
-	return c.programCall.Site() + " from " + c.line
+	return c.Call.Site() + " from " + c.line
 }

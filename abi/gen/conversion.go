@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -8,12 +9,33 @@ import (
 	"github.com/highball-mpi/highball/abi/api"
 )
 
+// packageOf returns the package, with its dot, that converts a kind.
+func packageOf(k *api.Kind) string {
+	switch {
+	case k.IsToolHandle():
+		return "mpit."
+	case k.Shape == api.Number, k.Name == "string":
+		return "arg."
+	}
+	return "bind."
+}
+
+// sameCheck has the kinds of number that are checked as another is.
+var sameCheck = map[string]string{"narrowcount": "count", "bigcount": "count", "bufsize": "length"}
+
+func converterOf(k *api.Kind) string {
+	if packageOf(k) == "arg." {
+		return "arg." + camel(cmp.Or(sameCheck[k.Name], k.Name))
+	}
+	return packageOf(k) + "As" + camel(k.Name)
+}
+
 // conversion returns the Go expression that checks p and yields the body's argument.
 func (c *crossing) conversion(p *api.Param) string {
 	if p.IsArray() {
 		return c.arrayConversion(p)
 	}
-	converter := "as" + camel(p.Kind.Name)
+	converter := converterOf(p.Kind)
 	switch shape := p.Kind.Shape; {
 	case shape == api.Number:
 		value := "int(" + c.raw(p.Name) + ")"
@@ -25,19 +47,19 @@ func (c *crossing) conversion(p *api.Param) string {
 		}
 		return fmt.Sprintf("%s(%q, %s)", converter, p.Name, value)
 	case p.OrNull:
-		return fmt.Sprintf("orNull(%s, %q, %s, %s)", converter, p.Name, c.raw(p.Name), p.Kind.Null)
+		return fmt.Sprintf("arg.OrNull(%s, %q, %s, standard.%s)", converter, p.Name, c.raw(p.Name), p.Kind.Null)
 	case shape == api.Status && p.Direction == api.Out:
-		return fmt.Sprintf("pointerTo[status](%s)", c.raw(p.Name))
+		return fmt.Sprintf("arg.Pointer[bind.Status](%s)", c.raw(p.Name))
 	case shape == api.Status, shape == api.Address, shape == api.Handle && p.Direction == api.InOut:
 		return c.reference(p)
 	case shape == api.Callback && (p.Kind.Named != "" || c.IsTool()):
-		return fmt.Sprintf("asOptionalCallback(%s, %t)", c.raw(p.Name), c.Large)
+		return fmt.Sprintf("program.AsOptionalCallback(%s, %t)", c.raw(p.Name), c.Large)
 	case shape == api.Callback:
-		return fmt.Sprintf("asCallback(%q, %s, %t)", p.Name, c.raw(p.Name), c.Large)
+		return fmt.Sprintf("program.AsCallback(%q, %s, %t)", p.Name, c.raw(p.Name), c.Large)
 	case shape == api.Word, p.Kind.Name == "buffer", p.Kind.Name == "logical", p.Kind.Name == "chars":
 		return c.raw(p.Name)
 	case p.Kind.Name == "data" && collectiveAccess.MatchString(c.Name):
-		converter = "asFileData"
+		converter = "bind.AsFileData"
 	}
 	return c.compoundConversion(p, converter)
 }
@@ -72,24 +94,26 @@ func (c *crossing) compoundConversion(p *api.Param, converter string) string {
 }
 
 func (c *crossing) arrayConversion(p *api.Param) string {
-	converter := "view[" + c.goType(p) + "]"
+	converter := "arg.View[" + c.goType(p) + "]"
 	switch {
 	case c.Name == "T_event_get_info":
-		converter = "viewOrNil[" + c.goType(p) + "]"
+		converter = "arg.ViewOrNil[" + c.goType(p) + "]"
 	case p.Kind.Shape == api.Status:
-		return fmt.Sprintf("asStatuses(%s, %s)", c.raw(p.Name), arrayLength(p))
+		return fmt.Sprintf("bind.AsStatuses(%s, %s)", c.raw(p.Name), arrayLength(p))
 	case p.Kind.Instead != "" && p.Direction == api.In:
-		converter = "as" + camel(p.Kind.Name) + "Array"
+		converter = "bind.As" + camel(p.Kind.Name) + "Array"
 	case p.Kind.Instead != "":
-		converter = "roomFor" + camel(p.Kind.Name) + "Array"
+		converter = "bind.RoomFor" + camel(p.Kind.Name) + "Array"
 	case p.Kind.Shape == api.Handle || p.Direction != api.In:
 	case c.Uncopied && p.Kind.Checked:
-		converter = "view" + camel(p.Kind.Name) + "s[" + c.goType(p) + "]"
+		converter = "arg.ViewCounts[" + c.goType(p) + "]"
 	case c.Uncopied:
-	case p.Kind.Checked || p.Kind.Name == "range":
-		converter = "as" + camel(p.Kind.Name) + "s[" + c.goType(p) + "]"
+	case p.Kind.Name == "range":
+		converter = "bind.AsRanges[" + c.goType(p) + "]"
+	case p.Kind.Checked:
+		converter = converterOf(p.Kind) + "s[" + c.goType(p) + "]"
 	default:
-		converter = "asInts[" + c.goType(p) + "]"
+		converter = "arg.Ints[" + c.goType(p) + "]"
 	}
 	return fmt.Sprintf("%s(%q, %s, %s)", converter, p.Name, c.raw(p.Name), arrayLength(p))
 }
@@ -97,9 +121,9 @@ func (c *crossing) arrayConversion(p *api.Param) string {
 func arrayLength(p *api.Param) string {
 	switch source, reduction := p.LengthSource(); {
 	case reduction != "":
-		return fmt.Sprintf("%sOf(%q, %[2]s)", reduction, source)
+		return fmt.Sprintf("arg.%sOf(%q, %[2]s)", camel(reduction), source)
 	case source == "comm":
-		return "lengthBy" + camel(p.Length) + "(comm)"
+		return "bind.LengthBy" + camel(p.Length) + "(comm)"
 	}
 	return p.Length
 }
@@ -107,20 +131,18 @@ func arrayLength(p *api.Param) string {
 // reference returns the expression for p as a pointer that is not null.
 func (c *crossing) reference(p *api.Param) string {
 	if c.IsTool() {
-		return fmt.Sprintf("optional[%s](%s)", c.goType(p), c.raw(p.Name))
+		return fmt.Sprintf("arg.Optional[%s](%s)", c.goType(p), c.raw(p.Name))
 	}
-	return fmt.Sprintf("reference[%s](%q, %s)", c.goType(p), p.Name, c.raw(p.Name))
+	return fmt.Sprintf("arg.Reference[%s](%q, %s)", c.goType(p), p.Name, c.raw(p.Name))
 }
 
 // goType returns the Go type that has the layout of one value of p.
 func (c *crossing) goType(p *api.Param) string {
 	switch p.Kind.Shape {
-	case api.Handle:
-		return "handle"
+	case api.Handle, api.Address:
+		return "uintptr"
 	case api.Status:
-		return "status"
-	case api.Address:
-		return "address"
+		return "bind.Status"
 	case api.Text:
 		return "byte"
 	}

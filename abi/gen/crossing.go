@@ -3,19 +3,20 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/highball-mpi/highball/abi/api"
 )
 
-// crossingFiles has the core's entries, in a file for each chapter, and their table. abi/core's package
-// comment has the conventions by which they find their converters and bodies.
+// crossingFiles has package entry: a file for each chapter, and the table. Package bind's comment
+// has the conventions by which the entries find their converters and bodies.
 func crossingFiles(t tables) fileSet {
-	files := fileSet{"entries_gen.go": writeEntryTable}
+	const doc = "// Package entry has an entry for each function of the C API: it converts the arguments, calls the body and stores the results.\n"
+	files := fileSet{"core/entry/table_gen.go": inPackageEntry(doc, writeEntryTable)}
 	for _, first := range t.functions {
-		files["calls_"+first.Chapter+"_gen.go"] = func(o *output, t tables) {
-			o.line("%s\n%s", goNotice, importCrossing)
+		files["core/entry/"+first.Chapter+"_gen.go"] = inPackageEntry("", func(o *output, t tables) {
 			for _, f := range t.functions {
 				if f.HasEntry() && f.Chapter == first.Chapter {
 					c := crossing{Function: f, output: o}
@@ -23,29 +24,45 @@ func crossingFiles(t tables) fileSet {
 					c.writeDetails()
 				}
 			}
-		}
+		})
 	}
 	return files
 }
 
-const importCrossing = `import "github.com/highball-mpi/highball/abi/crossing"`
+// inPackageEntry puts the package clause, and the imports that it needs, before what write writes.
+func inPackageEntry(doc string, write func(*output, tables)) func(*output, tables) {
+	return func(o *output, t tables) {
+		var code output
+		write(&code, t)
+		o.line("%s\n%spackage entry\n\nimport (", goNotice, doc)
+		for _, folder := range strings.Fields("abi/core/arg abi/core/bind abi/core/mpit abi/core/program abi/crossing abi/standard internal/datatype") {
+			if strings.Contains(code.String(), path.Base(folder)+".") {
+				o.line("%q", "github.com/highball-mpi/highball/"+folder)
+			}
+		}
+		o.line(")\n%s", code.String())
+	}
+}
 
 // writeEntryTable numbers the entries as numbering does.
 func writeEntryTable(o *output, t tables) {
 	var entries, functions []string
-	for _, s := range api.Services {
-		entries, functions = append(entries, "serve"+camel(s.Name)), append(functions, fmt.Sprintf("{name: %q}", cmp.Or(s.Call, s.Name)))
+	o.line("// Checksum tells how the entries are numbered.\nconst Checksum = %#x\n", checksum(t))
+	o.line("// The first entries are services for the fronts, which package main fills in.\nconst (")
+	for i, s := range api.Services {
+		o.line("%s = %d", camel(s.Name), i)
+		entries, functions = append(entries, "nil"), append(functions, fmt.Sprintf("{Name: %q}", cmp.Or(s.Call, s.Name)))
 	}
+	o.line("Services = %d\n)\n", len(api.Services))
 	for _, f := range t.functions {
 		if f.HasEntry() {
 			c := crossing{Function: f, output: new(output)}
 			entries = append(entries, "call"+camel(f.Name))
-			functions = append(functions, fmt.Sprintf("{%q, %s, %s}", f.Symbol(), c.subject(), c.writeDetails()))
+			functions = append(functions, fmt.Sprintf("{Name: %q, Subject: %s, Details: %s}", f.Symbol(), c.subject(), c.writeDetails()))
 		}
 	}
-	o.line("%s\n%s\n\nconst tableChecksum = %#x\n", goNotice, importCrossing, checksum(t))
-	o.line("var entryTable = [...]crossing.Entry{\n%s,\n}\n", strings.Join(entries, ",\n"))
-	o.line("var functionTable = [...]function{\n%s,\n}", strings.Join(functions, ",\n"))
+	o.line("// Table has the entries by number.\nvar Table = [...]crossing.Entry{\n%s,\n}\n", strings.Join(entries, ",\n"))
+	o.line("// Functions describes them.\nvar Functions = [...]bind.Function{\n%s,\n}", strings.Join(functions, ",\n"))
 }
 
 // A crossing is the entry for one function, as it is being written. A parameter p is in the frame f
@@ -78,17 +95,17 @@ func (c *crossing) write() {
 	case comm == nil || c.OnFile || c.IsTool():
 		comm = nil
 	case comm.Direction == api.InOut:
-		c.line("target := %s.target(f)", c.subject())
-		comm, result = nil, "failedOn(target, %s)"
+		c.line("target := %s.Target(f)", c.subject())
+		comm, result = nil, "bind.FailedOn(target, %s)"
 	case comm.Kind.Name == "comm":
-		result = "failedOnComm(" + comm.Name + ", %s)"
+		result = "bind.FailedOnComm(" + comm.Name + ", %s)"
 	default:
 		comm = nil
 	}
 	if !c.Anytime {
-		c.line("needRunning()")
+		c.line("bind.NeedRunning()")
 	} else if c.IsTool() && c.Name != "T_init_thread" {
-		c.line("needTools()")
+		c.line("mpit.NeedTools()")
 	}
 
 	// The communicator comes first, because its handler deals with the other arguments' errors.
@@ -116,10 +133,10 @@ func (c *crossing) write() {
 func (c *crossing) writeUnsupported() {
 	for _, p := range c.Params {
 		if p.Kind.Null != "" && p.Direction == api.Out && !p.IsArray() {
-			c.line("*optional[handle](%s) = %s", c.raw(p.Name), p.Kind.Null)
+			c.line("*arg.Optional[uintptr](%s) = standard.%s", c.raw(p.Name), p.Kind.Null)
 		}
 	}
-	c.line("return unsupported()\n}")
+	c.line("return bind.Unsupported()\n}")
 }
 
 // subject returns the expression that finds, in a frame, the object whose handler deals with an error.
@@ -127,13 +144,13 @@ func (c *crossing) subject() string {
 	p := c.Subject()
 	switch {
 	case c.IsTool():
-		return "subject{on: onTools}"
+		return "bind.Subject{On: bind.OnTools}"
 	case c.OnFile:
-		return "subject{on: onNullFile}"
+		return "bind.Subject{On: bind.OnNullFile}"
 	case p == nil:
-		return "subject{}"
+		return "bind.Subject{}"
 	}
-	return fmt.Sprintf("subject{on%s, %d, %t}", camel(p.Kind.Name), slices.Index(c.CoreParams(), p), p.Direction == api.InOut)
+	return fmt.Sprintf("bind.Subject{On: bind.On%s, Argument: %d, ByReference: %t}", camel(p.Kind.Name), slices.Index(c.CoreParams(), p), p.Direction == api.InOut)
 }
 
 // conversionOrder returns the parameters in the table's order, but no array before its length.
@@ -153,14 +170,17 @@ func (c *crossing) conversionOrder() []*api.Param {
 // invocation returns the call that does the work. A collective's body only describes it,
 // so that is called here, and a method of the description does the work.
 func (c *crossing) invocation() string {
-	body := "mpi" + camel(c.Base)
+	body := "bind." + (&api.Function{Name: c.Base}).Symbol()
+	if c.IsTool() {
+		body = "mpit.MPI_" + c.Base
+	}
 	if c.Form == "" {
 		return body + "(" + strings.Join(c.args, ", ") + ")"
 	}
 	last := slices.Index(c.args, "comm")
-	c.line("described := collective{comm: comm}\n%s(%s)", body,
+	c.line("described := bind.Collective{Comm: comm}\n%s(%s)", body,
 		strings.Join(append([]string{"&described"}, c.args[:last]...), ", "))
-	return fmt.Sprintf("described.%s(%s)", c.Form, strings.Join(c.args[last+1:], ", "))
+	return fmt.Sprintf("described.%s(%s)", camel(string(c.Form)), strings.Join(c.args[last+1:], ", "))
 }
 
 // convert turns p into an argument of the body, a result of it, or both.
@@ -184,18 +204,23 @@ func (c *crossing) convert(p *api.Param) {
 		c.line("%s := %s", local(p.Name), c.raw(p.Name))
 		return
 	case p.RootOnly:
-		condition = "isRoot(comm, " + c.raw("root") + ")"
+		condition = "bind.IsRoot(comm, " + c.raw("root") + ")"
 	case p.InvolvedOnly:
-		condition = "isInvolved(comm, " + c.raw("root") + ")"
+		condition = "bind.IsInvolved(comm, " + c.raw("root") + ")"
 	case p.InPlace:
-		condition = c.raw(p.Name) + " != MPI_IN_PLACE"
+		condition = c.raw(p.Name) + " != standard.MPI_IN_PLACE"
 	case p.InPlaceAtRoot:
-		condition = "hasOwnBlock(comm, " + c.raw("root") + ", " + c.raw(p.Name) + ")"
+		condition = "bind.HasOwnBlock(comm, " + c.raw("root") + ", " + c.raw(p.Name) + ")"
 	default:
 		c.line("%s := %s", local(p.Name), c.conversion(p))
 		return
 	}
-	c.line("var %s %s\nif %s {\n%[1]s = %[4]s\n}", p.Name, p.Kind.Name, condition, c.conversion(p))
+	c.line("var %s %s\nif %s {\n%[1]s = %[4]s\n}", p.Name, convertedTypes[p.Kind.Name], condition, c.conversion(p))
+}
+
+// convertedTypes has the Go type of each kind that some ranks leave unconverted.
+var convertedTypes = map[string]string{
+	"data": "datatype.Buffer", "blocks": "datatype.Buffer", "vblocks": "bind.Vblocks", "wblocks": "bind.Wblocks", "reduction": "bind.Reduction",
 }
 
 // isResult reports whether the body returns p, rather than write through it.
@@ -213,20 +238,23 @@ func (c *crossing) addResult(p *api.Param) {
 	c.line("to_%s := %s", p.Name, c.reference(p))
 	c.results = append(c.results, local(p.Name))
 
-	put := "put" + camel(p.Kind.Name)
+	put := packageOf(p.Kind) + "Put" + camel(p.Kind.Name)
 	if p.Kind.Shape == api.Number && p.Kind.Name != "bool" && p.Kind.Name != "count" {
-		put = "putInt"
+		put = "arg.PutInt"
 	}
 	store := fmt.Sprintf("%s(to_%s, %s)", put, p.Name, local(p.Name))
+	if c.IsTool() && p.Kind.Name == "datatype" { // always a predefined one
+		store = fmt.Sprintf("*to_%s = %s", p.Name, local(p.Name))
+	}
 	if p.Name == "newtype" && c.Large {
-		store = "putDatatype(to_newtype, madeLarge(newtype))"
+		store = "bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))"
 	}
 	if p.Kind.Shape == api.Text {
-		store = fmt.Sprintf("putString(to_%s, %s, %s)", p.Name, p.Length, local(p.Name))
+		store = fmt.Sprintf("arg.PutString(to_%s, standard.%s, %s)", p.Name, p.Length, local(p.Name))
 		for _, q := range c.Params {
 			if q.Kind.Name == "strlen" && q.Parts[0] == p.Name {
 				c.line("to_%s := %s", q.Name, c.reference(q))
-				store = fmt.Sprintf("putInt(to_%s, %s)", q.Name, store)
+				store = fmt.Sprintf("arg.PutInt(to_%s, %s)", q.Name, store)
 			}
 		}
 	}
@@ -246,9 +274,9 @@ func (c *crossing) raw(name string) string {
 	return word
 }
 
-// local returns the name of a converted parameter, which must not hide a type of the core's.
+// local returns the name of a converted parameter, which must not hide a package or a type.
 func local(name string) string {
-	if slices.Contains([]string{"address", "handle", "status", "string"}, name) {
+	if slices.Contains([]string{"bind", "datatype", "string"}, name) {
 		return "the" + camel(name)
 	}
 	return name

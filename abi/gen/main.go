@@ -1,7 +1,7 @@
 // Gen writes the bindings that follow from the tables in abi/api.
 //
 //	gen -c DIR    mpi.h, and the front's core.h: products of the build
-//	gen -go DIR   the core's entry points and constants, which are committed
+//	gen -go DIR   DIR/core/entry and DIR/standard, which are committed
 //	gen -doc DIR  the manual's coverage.md, likewise
 package main
 
@@ -48,7 +48,7 @@ type fileSet map[string]func(*output, tables)
 
 var (
 	cFiles  = fileSet{"mpi.h": writeHeader, "core.h": writeCoreHeader}
-	goFiles = fileSet{"constants_gen.go": writeGoConstants}
+	goFiles = fileSet{"standard/constants_gen.go": writeGoConstants}
 )
 
 func run(cDir, goDir, docDir string) error {
@@ -68,9 +68,6 @@ func generate(dir string, files fileSet, t tables) (err error) {
 	if dir == "" {
 		return nil
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
 	for name, write := range files {
 		var o output
 		write(&o, t)
@@ -80,7 +77,11 @@ func generate(dir string, files fileSet, t tables) (err error) {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
-		if err := os.WriteFile(filepath.Join(dir, name), text, 0o666); err != nil {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, text, 0o666); err != nil {
 			return err
 		}
 	}

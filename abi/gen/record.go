@@ -34,7 +34,7 @@ func (c *crossing) writeDetails() string {
 		}
 	}
 	if peer == "" && tag == "" && buffers == nil {
-		return "noDetails"
+		return "bind.NoDetails"
 	}
 	name := "details" + camel(c.Name)
 	c.line("\nfunc %s(f *crossing.Frame) (peer, tag, bytes int) {", name)
@@ -45,10 +45,10 @@ func (c *crossing) writeDetails() string {
 	for _, p := range buffers {
 		c.convert(p)
 		if sized = append(sized, local(p.Name)); p.Kind.Name == "data" && collectiveAccess.MatchString(c.Name) {
-			sized[len(sized)-1] += ".data"
+			sized[len(sized)-1] += ".Buffer"
 		}
 	}
 	const none = "-1"
-	c.line("return %s, %s, bytesIn(%s)\n}", cmp.Or(peer, none), cmp.Or(tag, none), strings.Join(sized, ", "))
+	c.line("return %s, %s, bind.BytesIn(%s)\n}", cmp.Or(peer, none), cmp.Or(tag, none), strings.Join(sized, ", "))
 	return name
 }

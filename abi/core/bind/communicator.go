@@ -1,0 +1,140 @@
+package bind
+
+import (
+	"cmp"
+
+	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/abi/core/handles"
+	"github.com/highball-mpi/highball/abi/core/mpit"
+	. "github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/group"
+	"github.com/highball-mpi/highball/internal/info"
+	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/tool"
+)
+
+var (
+	comms     = handles.Table[*comm.Comm]{Kind: handles.Comm, IndexBits: handles.ObjectBits}
+	lentComms = handles.Lender[*comm.Comm]{Table: &comms}
+)
+
+// world is set by MPI_Init. It spares the commonest handle a chain of pointers and a call.
+var world *comm.Comm
+
+func AsComm(name string, h handle) *comm.Comm {
+	if h == MPI_COMM_WORLD && worldOpen.Load() {
+		return world
+	}
+	return asOtherComm(name, h)
+}
+
+func asOtherComm(name string, h handle) *comm.Comm {
+	if (h == MPI_COMM_WORLD || h == MPI_COMM_SELF) && !worldOpen.Load() {
+		arg.Refuse(mpierr.Comm, "%s is %s, which exists only between MPI_Init and MPI_Finalize; a session has MPI_Comm_create_from_group",
+			name, HandleName(h))
+	}
+	if h == MPI_COMM_SELF {
+		return process().Self()
+	}
+	return comms.Get(name, h)
+}
+
+func PutComm(to *handle, c *comm.Comm) {
+	*to = MPI_COMM_NULL
+	if c != nil {
+		if c.Handle == 0 || c != started.Load().Parent { // the one that is given out again and again
+			c.Handle = comms.Add(c)
+			mpit.Announce(tool.CommCreated, c)
+		}
+		*to = c.Handle
+	}
+}
+
+func MPI_Comm_free(h *handle) error { return endComm(h, (*comm.Comm).Free) }
+
+// endComm first deletes the attributes, while their callbacks can still use the communicator.
+func endComm(h *handle, end func(*comm.Comm) error) error {
+	c := comms.Get("comm", *h)
+	if err := c.Attributes.Clear(*h); err != nil {
+		return err
+	}
+	if err := end(c); err != nil {
+		return err
+	}
+	lentComms.Remove(*h)
+	*h = MPI_COMM_NULL
+	mpit.Announce(tool.CommFreed, c)
+	return nil
+}
+
+func MPI_Comm_rank(c *comm.Comm) (int, error)           { return c.Rank(), nil }
+func MPI_Comm_size(c *comm.Comm) (int, error)           { return c.Size(), nil }
+func MPI_Comm_group(c *comm.Comm) (*group.Group, error) { return c.Group(), nil }
+func MPI_Comm_compare(c, other *comm.Comm) (int, error) { return int(c.Compare(other)), nil }
+
+func MPI_Comm_get_name(c *comm.Comm) (string, error) {
+	if c == nil {
+		return HandleName(MPI_COMM_NULL), nil
+	}
+	return c.Name(), nil
+}
+
+func MPI_Comm_set_name(c *comm.Comm, name string) error {
+	c.SetName(name)
+	return nil
+}
+
+func MPI_Comm_get_info(c *comm.Comm) (*info.Info, error) { return info.ForComm.InUse(&c.Hints), nil }
+
+func MPI_Comm_set_info(c *comm.Comm, hints *info.Info) error {
+	info.ForComm.Take(&c.Hints, hints, false)
+	return nil
+}
+
+func MPI_Comm_split(c *comm.Comm, color, key int) (*comm.Comm, error)  { return c.Split(color, key) }
+func MPI_Comm_create(c *comm.Comm, g *group.Group) (*comm.Comm, error) { return c.Create(g) }
+
+func MPI_Comm_create_group(c *comm.Comm, g *group.Group, tag int) (*comm.Comm, error) {
+	return c.CreateGroup(g, tag)
+}
+
+func MPI_Comm_dup(c *comm.Comm) (*comm.Comm, error) { return MPI_Comm_dup_with_info(c, nil) }
+
+func MPI_Comm_dup_with_info(c *comm.Comm, hints *info.Info) (*comm.Comm, error) {
+	duplicate, err := c.Dup()
+	if err != nil {
+		return nil, err
+	}
+	if err := inherit(duplicate, c, hints); err != nil {
+		return nil, cmp.Or(err, duplicate.Free())
+	}
+	return duplicate, nil
+}
+
+func MPI_Comm_idup(c *comm.Comm) (*comm.Comm, comm.Request, error) {
+	return MPI_Comm_idup_with_info(c, nil)
+}
+
+// A rank whose copy function fails still does its part, so that the others finish.
+func MPI_Comm_idup_with_info(c *comm.Comm, hints *info.Info) (*comm.Comm, comm.Request, error) {
+	duplicate, r, err := c.Idup()
+	if err != nil {
+		return nil, r, err
+	}
+	if err := inherit(duplicate, c, hints); err != nil {
+		return nil, comm.Request{}, cmp.Or(err, r.Free(), duplicate.Abandon())
+	}
+	return duplicate, r, nil
+}
+
+// inherit gives a new duplicate its hints and attributes. If it fails, the duplicate has no attributes.
+func inherit(duplicate, parent *comm.Comm, hints *info.Info) error {
+	info.ForComm.Take(&duplicate.Hints, hints, true)
+	err := parent.Attributes.CopyTo(&duplicate.Attributes, parent.Handle)
+	if err != nil {
+		duplicate.Attributes.Discard(lentComms.Borrow(duplicate, MPI_COMM_NULL))
+		lentComms.GiveBack(duplicate)
+	}
+	return err
+}

@@ -1,0 +1,177 @@
+package bind
+
+import (
+	"cmp"
+	"sync/atomic"
+
+	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/abi/core/handles"
+	. "github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/attr"
+	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/mpierr"
+)
+
+// A typeObject is a datatype with the state that only C has.
+type typeObject struct {
+	*datatype.Type
+	committed  atomic.Bool
+	predefined handle // 0 for a derived type
+	name       atomic.Pointer[string]
+	handle     handle
+	attributes attr.Cache
+	recipe
+
+	dependents atomic.Int32 // the types made from it that are still held; one less once it is freed
+	original   *typeObject  // of a twin
+}
+
+var (
+	datatypes = handles.Table[*typeObject]{Kind: handles.Datatype, IndexBits: handles.ObjectBits}
+	lentTypes = handles.Lender[*typeObject]{Table: &datatypes}
+
+	// predefinedTypes is indexed from MPI_DATATYPE_NULL. The ABI leaves gaps.
+	predefinedTypes [256]typeObject
+)
+
+// foreignTypes are in the ABIs of MPICH and Open MPI. Their fronts give them gaps in the standard one.
+var foreignTypes = map[handle]*datatype.Type{
+	0x204: datatype.LowerMarker, 0x205: datatype.UpperMarker, 0x233: datatype.TwoComplex, 0x234: datatype.TwoDoubleComplex,
+	0x235: datatype.Float16, 0x236: datatype.ShortFloat, 0x237: datatype.ShortFloatComplex, 0x23a: datatype.CxxShortFloatComplex,
+}
+
+func init() {
+	byName := map[string]*datatype.Type{}
+	for _, t := range datatype.AllPredefined() {
+		byName[t.Name()] = t
+	}
+	for i := range predefinedTypes {
+		h := MPI_DATATYPE_NULL + handle(i)
+		if t := cmp.Or(byName[HandleName(h)], foreignTypes[h]); t != nil {
+			predefinedTypes[i] = typeObject{Type: t, predefined: h, handle: h}
+			predefinedTypes[i].committed.Store(true)
+		}
+	}
+	// The standard has these as the names, and the others as their synonyms.
+	findDatatype(MPI_LONG_LONG).name.Store(new("MPI_LONG_LONG_INT"))
+	findDatatype(MPI_C_FLOAT_COMPLEX).name.Store(new("MPI_C_COMPLEX"))
+}
+
+func findDatatype(h handle) *typeObject {
+	if i := h - MPI_DATATYPE_NULL; i < handle(len(predefinedTypes)) && predefinedTypes[i].Type != nil {
+		return &predefinedTypes[i]
+	}
+	return datatypes.Find(h)
+}
+
+func committedOrNil(h handle) *typeObject {
+	if t := findDatatype(h); t != nil && t.committed.Load() {
+		return t
+	}
+	return nil
+}
+
+func AsDatatype(name string, h handle) *typeObject {
+	t := findDatatype(h)
+	if t == nil {
+		datatypes.Refuse(name, h)
+	}
+	return t
+}
+
+func AsCommitted(name string, h handle) *datatype.Type {
+	t := AsDatatype(name, h)
+	if !t.committed.Load() {
+		arg.Refuse(mpierr.Type, "%s has not been committed: call MPI_Type_commit on it first", name)
+	}
+	return t.Type
+}
+
+// predefinedObject returns the object of a predefined type, and nil for nil.
+func predefinedObject(t *datatype.Type) *typeObject {
+	for i := range predefinedTypes {
+		if t != nil && predefinedTypes[i].Type == t {
+			return &predefinedTypes[i]
+		}
+	}
+	return nil
+}
+
+func PutDatatype(to *handle, t *typeObject) {
+	switch {
+	case t == nil:
+		*to = MPI_DATATYPE_NULL
+	case t.predefined != 0:
+		*to = t.predefined
+	default:
+		t.handle = datatypes.Add(t)
+		*to = t.handle
+	}
+}
+
+func MPI_Type_commit(h *handle) error {
+	AsDatatype("datatype", *h).committed.Store(true)
+	return nil
+}
+
+func MPI_Type_free(h *handle) error {
+	t := datatypes.Get("datatype", *h)
+	if t.predefined != 0 {
+		return mpierr.New(mpierr.Type, "datatype came from MPI_Type_create_f90, so it is predefined, and cannot be freed")
+	}
+	if err := t.attributes.Clear(*h); err != nil {
+		return err
+	}
+	var freed garbage
+	t.release(&freed)
+	lentTypes.Remove(*h)
+	*h = MPI_DATATYPE_NULL
+	reclaim(freed.bytes, freed.largest)
+	return nil
+}
+
+func MPI_Type_size(t *typeObject) (int, error)            { return t.Size(), nil }
+func MPI_Type_get_extent(t *typeObject) (int, int, error) { return t.LowerBound(), t.Extent(), nil }
+
+func MPI_Type_get_true_extent(t *typeObject) (int, int, error) {
+	return t.TrueLowerBound(), t.TrueExtent(), nil
+}
+
+func MPI_Type_set_name(t *typeObject, name string) error {
+	t.name.Store(&name)
+	return nil
+}
+
+func MPI_Type_get_name(t *typeObject) (string, error) {
+	if t == nil {
+		return HandleName(MPI_DATATYPE_NULL), nil
+	}
+	if name := t.name.Load(); name != nil {
+		return *name, nil
+	}
+	return t.Name(), nil
+}
+
+func MPI_Type_get_value_index(value, index *typeObject) (*typeObject, error) {
+	return predefinedObject(datatype.ValueIndex(value.Type, index.Type)), nil
+}
+
+func MPI_Type_match_size(class, size int) (*typeObject, error) {
+	var candidates []*datatype.Type
+	switch class {
+	case MPI_TYPECLASS_INTEGER:
+		candidates = []*datatype.Type{datatype.Integer1, datatype.Integer2, datatype.Integer4, datatype.Integer8, datatype.Integer16}
+	case MPI_TYPECLASS_REAL:
+		candidates = []*datatype.Type{datatype.Real2, datatype.Real4, datatype.Real8, datatype.Real16}
+	case MPI_TYPECLASS_COMPLEX:
+		candidates = []*datatype.Type{datatype.Complex4, datatype.Complex8, datatype.Complex16, datatype.Complex32}
+	default:
+		return nil, mpierr.New(mpierr.Arg, "typeclass is %d, which is none of the MPI_TYPECLASS constants", class)
+	}
+	for _, t := range candidates {
+		if t.Size() == size {
+			return predefinedObject(t), nil
+		}
+	}
+	return nil, mpierr.New(mpierr.Arg, "size is %d, and no type of that class has so many bytes", size)
+}

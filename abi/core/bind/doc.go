@@ -1,0 +1,18 @@
+// Package bind has the bodies of the C API's functions, and the objects that their handles name.
+// It speaks the standard ABI, and only converts: MPI's logic is in internal/comm and below.
+//
+// Package entry has a generated entry for each function in abi/api/calls. That converts each
+// argument of kind k with AsK or with package arg, calls the body, which has the function's name, and
+// stores each result with PutK.
+//
+// A body takes the inputs and returns the scalar outputs in the table's order, then an error. It writes
+// statuses, arrays and in-out handles through its arguments. A buffer that is MPI_IN_PLACE, or that
+// only the root looks at, arrives as the zero value. Any other argument that only one rank looks at
+// arrives unconverted. An array that a sentinel may stand for goes through AsKArray, or RoomForKArray
+// if it is written. The body of a collective fills in a [Collective], which serves all three forms.
+package bind
+
+type (
+	address = uintptr // a C pointer
+	handle  = uintptr
+)

@@ -1,0 +1,73 @@
+package bind
+
+import (
+	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/abi/core/handles"
+	. "github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/group"
+)
+
+var groups = handles.Table[*group.Group]{Kind: handles.Group, IndexBits: handles.ObjectBits}
+
+func AsGroup(name string, h handle) *group.Group {
+	if h == MPI_GROUP_EMPTY {
+		return new(group.Group)
+	}
+	return groups.Get(name, h)
+}
+
+func PutGroup(to *handle, g *group.Group) {
+	switch {
+	case g == nil:
+		*to = MPI_GROUP_NULL
+	case g.Size() == 0:
+		*to = MPI_GROUP_EMPTY
+	default:
+		*to = groups.Add(g)
+	}
+}
+
+func AsRanges[T arg.Integer](name string, a address, length int) []group.Range {
+	var ranges []group.Range
+	for _, r := range arg.View[[3]T](name, a, length) {
+		ranges = append(ranges, group.Range{First: int(r[0]), Last: int(r[1]), Stride: int(r[2])})
+	}
+	return ranges
+}
+
+func MPI_Group_free(h *handle) error {
+	if *h != MPI_GROUP_EMPTY { // constructors return it, so programs free it
+		groups.Free("group", h)
+	}
+	*h = MPI_GROUP_NULL
+	return nil
+}
+
+func MPI_Group_size(g *group.Group) (int, error) { return g.Size(), nil }
+func MPI_Group_rank(g *group.Group) (int, error) { return g.Rank(process().ID()), nil }
+
+func MPI_Group_translate_ranks(g *group.Group, ranks []int, other *group.Group, out []int32) error {
+	translated, err := g.Translate(ranks, other)
+	arg.PutInts(out, translated)
+	return err
+}
+
+func MPI_Group_compare(g, other *group.Group) (int, error)        { return int(g.Compare(other)), nil }
+func MPI_Group_union(g, other *group.Group) (*group.Group, error) { return g.Union(other), nil }
+func MPI_Group_intersection(g, other *group.Group) (*group.Group, error) {
+	return g.Intersection(other), nil
+}
+func MPI_Group_difference(g, other *group.Group) (*group.Group, error) {
+	return g.Difference(other), nil
+}
+
+func MPI_Group_incl(g *group.Group, ranks []int) (*group.Group, error) { return g.Include(ranks) }
+func MPI_Group_excl(g *group.Group, ranks []int) (*group.Group, error) { return g.Exclude(ranks) }
+
+func MPI_Group_range_incl(g *group.Group, ranges []group.Range) (*group.Group, error) {
+	return g.IncludeRanges(ranges)
+}
+
+func MPI_Group_range_excl(g *group.Group, ranges []group.Range) (*group.Group, error) {
+	return g.ExcludeRanges(ranges)
+}

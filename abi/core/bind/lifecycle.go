@@ -1,0 +1,196 @@
+package bind
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/abi/core/mpit"
+	"github.com/highball-mpi/highball/abi/core/program"
+	"github.com/highball-mpi/highball/abi/crossing"
+	. "github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/rank"
+)
+
+// The world model and all sessions share one rank, which the first of them starts. MPI_Finalize
+// ends it, unless some rank of the job still wants it for sessions. Otherwise it lasts until the
+// process exits, so that no rank needs to know how many sessions the others open.
+var (
+	started   atomic.Pointer[rank.Rank] // the latest, also once it has left its job
+	joined    atomic.Bool               // it has not
+	running   atomic.Bool               // the world or a session is open
+	worldOpen atomic.Bool
+)
+
+// life guards the changes to those.
+var life struct {
+	sync.Mutex
+	initCalled  bool
+	sessions    int // that are open
+	hadSessions bool
+	exiting     bool // the process is running its exit handlers
+}
+
+// process needs MPI to have started.
+func process() *comm.Process { return started.Load().Process }
+
+func NeedRunning() {
+	if !running.Load() {
+		refuseNotRunning()
+	}
+}
+
+func refuseNotRunning() {
+	switch {
+	case started.Load() == nil:
+		arg.Refuse(mpierr.Other, "called before MPI_Init")
+	case world == nil:
+		arg.Refuse(mpierr.Other, "called after the last MPI_Session_finalize, and before MPI_Init")
+	}
+	arg.Refuse(mpierr.Other, "called after MPI_Finalize")
+}
+
+// joinJob starts the rank, if it is not there. It needs the lock.
+func joinJob(forSession bool) error {
+	if joined.Load() {
+		return nil
+	}
+	options := rank.Options{Flush: program.Current.Flush, Callers: whoCanCall, Optional: forSession}
+	environ := append(mpit.Freeze(), program.Current.Prepare(&options)...)
+	recording, span := openRecording(environ)
+	defer span.End()
+	options.Recording = recording
+	if former := started.Load(); former != nil {
+		options.Former = former.Job
+	}
+	r, err := rank.Start(environ, options)
+	if err != nil {
+		return err
+	}
+	setAttributes(r.Job.AppNum, r.Job.Universe, len(r.Job.LocalRanks()) == r.Job.Size)
+	r.UseHandles(&requests)
+	mpit.Attach(r, promisesOneCaller)
+	started.Store(r)
+	joined.Store(true)
+	return nil
+}
+
+// leaveJob needs the lock, and the process to be finalized.
+func leaveJob() error {
+	mpit.Detach()
+	defer joined.Store(false)
+	return started.Load().Leave()
+}
+
+func MPI_Init() error {
+	_, err := MPI_Init_thread(MPI_THREAD_SINGLE)
+	return err
+}
+
+// Every level costs the same, so a program gets the one that it asks for.
+func MPI_Init_thread(required int) (int, error) {
+	if !arg.IsThreadLevel(required) {
+		return MPI_THREAD_SINGLE, mpierr.New(mpierr.Arg, "required is %d, which is none of the MPI_THREAD constants", required)
+	}
+	life.Lock()
+	defer life.Unlock()
+	if life.initCalled {
+		return required, mpierr.New(mpierr.Other, "MPI can be initialized only once")
+	}
+	life.initCalled = true
+	if joined.Load() {
+		started.Load().Job.RequireAll()
+	}
+	if err := joinJob(false); err != nil {
+		return required, err
+	}
+	countUser(required, 1)
+	openWorld(started.Load())
+	return required, nil
+}
+
+func openWorld(r *rank.Rank) {
+	world = r.World()
+	world.Handle, r.Self().Handle = MPI_COMM_WORLD, MPI_COMM_SELF
+	worldOpen.Store(true)
+	running.Store(true)
+}
+
+func MPI_Finalize() error {
+	if !worldOpen.Load() {
+		return mpierr.New(mpierr.Other, "MPI_Init has not been called, or MPI_Finalize already has; a session ends with MPI_Session_finalize")
+	}
+	for _, c := range []*comm.Comm{process().Self(), world} { // first, while callbacks can still use all of MPI
+		if err := c.Attributes.Clear(c.Handle); err != nil {
+			return err
+		}
+	}
+	life.Lock()
+	defer life.Unlock()
+	r := started.Load()
+	stay := life.sessions > 0 || life.hadSessions && !r.Job.CanRejoin()
+	if stay {
+		life.Unlock() // other threads go on with their sessions
+	}
+	stays, err := r.FinalizeWorld(stay)
+	if stay {
+		life.Lock()
+	}
+	if err != nil {
+		return err
+	}
+	worldOpen.Store(false)
+	if running.Store(life.sessions > 0); stays {
+		return departIfLast()
+	}
+	return leaveJob()
+}
+
+// departIfLast ends a rank that nothing uses in a process that is exiting. It needs the lock.
+func departIfLast() error {
+	if !life.exiting || !joined.Load() || running.Load() {
+		return nil
+	}
+	if err := process().FinalizeAtExit(); err != nil {
+		return err
+	}
+	return leaveJob()
+}
+
+// ServeExiting is the front's exit handler. A session that a later handler closes still ends the rank.
+func ServeExiting(*crossing.Frame) error {
+	if !life.TryLock() { // another thread is starting or ending MPI, and exit must not wait for that
+		return nil
+	}
+	defer life.Unlock()
+	life.exiting = true
+	program.Current.Flush() // there may be a long wait for other ranks
+	if err := departIfLast(); err != nil {
+		endJobFor(fmt.Errorf("rank %d, at its exit: %w", process().ID(), err))
+	}
+	return nil
+}
+
+// ServeJob gives the process's rank in its job, and the descriptor through which it has joined mpirun's.
+// Both are left alone while it is in no job.
+func ServeJob(f *crossing.Frame) error {
+	if joined.Load() {
+		arg.PutInt(arg.Pointer[int32](f.Args[0]), process().ID())
+		arg.PutInt(arg.Pointer[int32](f.Args[1]), started.Load().Job.MpirunSocket())
+	}
+	return nil
+}
+
+// endJob does not return.
+func endJob(code int, message string) {
+	program.Current.Flush() // what the program printed last says most about how it came here
+	if joined.Load() {
+		started.Load().Abort(code, message)
+	}
+	fmt.Fprintln(os.Stderr, message)
+	os.Exit(code)
+}

@@ -1,0 +1,117 @@
+package bind
+
+import (
+	. "github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/group"
+	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/reduce"
+	"github.com/highball-mpi/highball/internal/rma"
+)
+
+func place(rank, displacement, count int, t *datatype.Type) rma.Place {
+	return rma.Place{Rank: rank, Displacement: displacement, Count: count, Type: t}
+}
+
+// AsAnytype leaves the check until it is known whether the type matters.
+func AsAnytype(_ string, h handle) handle { return h }
+
+// accumulating returns a stand-in for a program's own operation, which the window refuses.
+func accumulating(op *opObject) *reduce.Op {
+	if op.predefined == nil {
+		return reduce.NewOp(nil, op.commutative)
+	}
+	return op.predefined
+}
+
+func MPI_Put(origin data, rank, at, count int, t *datatype.Type, w *window) error {
+	return w.Put(origin, place(rank, at, count, t), nil)
+}
+
+func MPI_Rput(origin data, rank, at, count int, t *datatype.Type, w *window) (r comm.Request, err error) {
+	return w.Started(&r, w.Put(origin, place(rank, at, count, t), &r))
+}
+
+func MPI_Get(result data, rank, at, count int, t *datatype.Type, w *window) error {
+	return w.Get(result, place(rank, at, count, t), nil)
+}
+
+func MPI_Rget(result data, rank, at, count int, t *datatype.Type, w *window) (r comm.Request, err error) {
+	return w.Started(&r, w.Get(result, place(rank, at, count, t), &r))
+}
+
+func MPI_Accumulate(origin data, rank, at, count int, t *datatype.Type, op *opObject, w *window) error {
+	return w.Accumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)}, nil)
+}
+
+func MPI_Raccumulate(origin data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (r comm.Request, err error) {
+	return w.Started(&r, w.Accumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)}, &r))
+}
+
+func getAccumulate(origin address, count int, t handle, result data, target rma.Place, op *opObject) *rma.Accumulation {
+	o := &rma.Accumulation{Result: result, Op: accumulating(op), Target: target}
+	if o.Op != reduce.NoOp {
+		o.Origin = AsData("origin_addr origin_count origin_datatype", origin, count, t)
+	}
+	return o
+}
+
+func MPI_Get_accumulate(origin address, originCount int, originType handle, result data, rank, at, count int, t *datatype.Type, op *opObject, w *window) error {
+	return w.Accumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op), nil)
+}
+
+func MPI_Rget_accumulate(origin address, originCount int, originType handle, result data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (r comm.Request, err error) {
+	return w.Started(&r, w.Accumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op), &r))
+}
+
+// single returns one element for an operation on a rank. MPI_PROC_NULL needs none.
+func single(name names, a address, t *datatype.Type, rank int) data {
+	if rank == MPI_PROC_NULL {
+		return data{Type: t}
+	}
+	return dataAt(name, a, 1, t)
+}
+
+func MPI_Fetch_and_op(origin, result address, t *datatype.Type, rank, at int, op *opObject, w *window) error {
+	o := rma.Accumulation{Result: single("result_addr", result, t, rank), Op: accumulating(op), Target: place(rank, at, 1, t)}
+	if o.Op != reduce.NoOp {
+		o.Origin = single("origin_addr", origin, t, rank)
+	}
+	return w.Accumulate(&o, nil)
+}
+
+func MPI_Compare_and_swap(origin, compare, result address, t *datatype.Type, rank, at int, w *window) error {
+	return w.Accumulate(&rma.Accumulation{
+		Op: reduce.Replace, Target: place(rank, at, 1, t),
+		Origin: single("origin_addr", origin, t, rank), Compare: single("compare_addr", compare, t, rank), Result: single("result_addr", result, t, rank),
+	}, nil)
+}
+
+func MPI_Win_fence(assert int, w *window) error { return w.Fence(rma.Assertion(assert)) }
+func MPI_Win_complete(w *window) error          { return w.Complete() }
+func MPI_Win_wait(w *window) error              { return w.Wait() }
+func MPI_Win_test(w *window) (bool, error)      { return w.Test() }
+
+func MPI_Win_start(g *group.Group, assert int, w *window) error {
+	return w.Start(g, rma.Assertion(assert))
+}
+func MPI_Win_post(g *group.Group, assert int, w *window) error {
+	return w.Post(g, rma.Assertion(assert))
+}
+
+func MPI_Win_lock(kind, rank, assert int, w *window) error {
+	if kind != MPI_LOCK_EXCLUSIVE && kind != MPI_LOCK_SHARED {
+		return mpierr.New(mpierr.Locktype, "lock_type is neither MPI_LOCK_EXCLUSIVE nor MPI_LOCK_SHARED")
+	}
+	return w.Lock(rank, kind == MPI_LOCK_EXCLUSIVE, rma.Assertion(assert))
+}
+
+func MPI_Win_unlock(rank int, w *window) error      { return w.Unlock(rank) }
+func MPI_Win_lock_all(assert int, w *window) error  { return w.LockAll(rma.Assertion(assert)) }
+func MPI_Win_unlock_all(w *window) error            { return w.UnlockAll() }
+func MPI_Win_flush(rank int, w *window) error       { return w.Flush(rank, false) }
+func MPI_Win_flush_local(rank int, w *window) error { return w.Flush(rank, true) }
+func MPI_Win_flush_all(w *window) error             { return w.FlushAll(false) }
+func MPI_Win_flush_local_all(w *window) error       { return w.FlushAll(true) }
+func MPI_Win_sync(w *window) error                  { return w.Sync() }

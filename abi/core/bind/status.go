@@ -1,0 +1,108 @@
+package bind
+
+import (
+	"unsafe"
+
+	"github.com/highball-mpi/highball/abi/core/arg"
+	. "github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/comm"
+)
+
+// A Status is MPI_Status. A nil one is MPI_STATUS_IGNORE.
+type Status struct {
+	source, tag, code int32
+	sizeLow, sizeHigh uint32 // in bytes; C aligns the struct only to 4
+	cancelled         int32
+	_                 [2]int32
+}
+
+func AsStatuses(a address, length int) []Status {
+	if first := arg.Pointer[Status](a); first != nil {
+		return unsafe.Slice(first, length)
+	}
+	return nil
+}
+
+// set fills in all but MPI_ERROR, which only MPI_ERR_IN_STATUS may touch, and passes err on.
+func (s *Status) set(from comm.Status, err error) error {
+	return s.setReceipt(comm.ReceiptOf(&from), err)
+}
+
+func (s *Status) setReceipt(from comm.Receipt, err error) error {
+	if s != nil {
+		s.source, s.tag = from.Source, from.Tag
+		s.setSize(from.Size)
+		arg.PutBool(&s.cancelled, from.Cancelled)
+	}
+	return err
+}
+
+// setIf is set for calls that may have found nothing.
+func (s *Status) setIf(from comm.Status, found bool, err error) (bool, error) {
+	if found {
+		return true, s.set(from, err)
+	}
+	return false, err
+}
+
+// setEmpty gives the standard's answer for a null or inactive request.
+func (s *Status) setEmpty() {
+	if s != nil {
+		*s = Status{source: MPI_ANY_SOURCE, tag: MPI_ANY_TAG}
+	}
+}
+
+func (s *Status) size() int        { return int(s.sizeHigh)<<32 | int(s.sizeLow) }
+func (s *Status) setSize(size int) { s.sizeLow, s.sizeHigh = uint32(size), uint32(size>>32) }
+
+func MPI_Get_count(s *Status, t *typeObject) (int, error)    { return t.CountIn(s.size()), nil }
+func MPI_Get_elements(s *Status, t *typeObject) (int, error) { return t.ElementsIn(s.size()), nil }
+
+func MPI_Status_set_elements(s *Status, t *typeObject, count int) error {
+	size, err := t.SizeOfElements(count)
+	if err == nil {
+		s.setSize(size)
+	}
+	return err
+}
+
+func MPI_Test_cancelled(s *Status) (bool, error)   { return s.cancelled != 0, nil }
+func MPI_Status_get_source(s *Status) (int, error) { return int(s.source), nil }
+func MPI_Status_get_tag(s *Status) (int, error)    { return int(s.tag), nil }
+func MPI_Status_get_error(s *Status) (int, error)  { return int(s.code), nil }
+
+func MPI_Status_set_source(s *Status, source int) error {
+	s.source = int32(source)
+	return nil
+}
+
+func MPI_Status_set_tag(s *Status, tag int) error {
+	s.tag = int32(tag)
+	return nil
+}
+
+func MPI_Status_set_error(s *Status, code int) error {
+	s.code = int32(code)
+	return nil
+}
+
+func MPI_Status_set_cancelled(s *Status, cancelled bool) error {
+	arg.PutBool(&s.cancelled, cancelled)
+	return nil
+}
+
+// A status has one layout in C and in both of Fortran's forms.
+func copyStatus(from, to *Status) error {
+	if to == nil {
+		arg.RefuseNull("the status to be written")
+	}
+	*to = *from
+	return nil
+}
+
+func MPI_Status_c2f(from, to *Status) error   { return copyStatus(from, to) }
+func MPI_Status_f2c(from, to *Status) error   { return copyStatus(from, to) }
+func MPI_Status_c2f08(from, to *Status) error { return copyStatus(from, to) }
+func MPI_Status_f082c(from, to *Status) error { return copyStatus(from, to) }
+func MPI_Status_f2f08(from, to *Status) error { return copyStatus(from, to) }
+func MPI_Status_f082f(from, to *Status) error { return copyStatus(from, to) }

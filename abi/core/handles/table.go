@@ -1,0 +1,221 @@
+// Package handles maps the integers by which C names objects to Go's values.
+//
+// A handle fits in 31 bits, so that it is its own Fortran or MPICH integer. From the top it holds
+// 4 bits of kind, the generation of its slot, and the slot's index. The predefined handles are of
+// kind 0, and are in no table.
+//
+// The last two kinds are the overflow range. A table that has used up its own indices takes pages of
+// that range, and the handles in them hold no kind and no generation.
+package handles
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/internal/mpierr"
+)
+
+type handle = uintptr
+
+const (
+	kindShift     = 27
+	firstOverflow = 14 << kindShift
+	endOfHandles  = 1 << 31
+)
+
+// overflowPages counts the pages of the overflow range that have been asked for.
+var overflowPages atomic.Uint64
+
+// Index widths. What an index leaves of the 27 bits counts generations.
+const (
+	ObjectBits  = 20
+	RequestBits = 23
+)
+
+const pageSlots = 1 << 8 // a uint8 indexes a page
+
+// A Table maps the handles of one kind to values. Only growing takes a lock. Slots never move,
+// and the one freed last is used first, so a steady program stays in a few cache lines.
+type Table[T any] struct {
+	Kind
+	IndexBits uint8
+
+	first [pageSlots]slot[T] // the first of the pages
+	pages atomic.Pointer[[]*[pageSlots]slot[T]]
+	// free holds the index of the first free slot plus one, or 0. Its upper half counts
+	// changes, so that a thread cannot mistake a later list for the one that it read.
+	free    atomic.Uint64
+	growing sync.Mutex
+
+	// A slot of the overflow range always has the same handle. So that a stale copy is refused for a
+	// while, a freed one waits here behind others. growing guards it.
+	quarantine []uint32
+	vacant     *[pageSlots]slot[T] // stands for each page of that range that is another table's
+}
+
+const quarantineSlots = 128
+
+// A slot belongs to whoever holds its handle, so the program's own synchronisation guards it.
+type slot[T any] struct {
+	handle uint32        // when the slot is free: the next handle that it will have, with freeBit flipped
+	next   atomic.Uint32 // when it is free: the index of the next free slot plus one, or 0
+	value  T
+}
+
+// Flipping freeBit gives a handle of the neighbouring slot, so nothing that leads to a free slot matches it.
+const freeBit = 1
+
+// indexOf places the overflow range after the slots that a table has of its own. It is written so
+// that find can be inlined: below that range the second term is never the larger.
+func indexOf(h handle, own int) handle { return handle(max(int(h)&(own-1), int(h)-firstOverflow+own)) }
+
+func (t *Table[T]) at(index uint32) *slot[T] {
+	return &(*t.pages.Load())[index/pageSlots][index%pageSlots]
+}
+
+func (t *Table[T]) find(h handle) *slot[T] {
+	if pages, index := t.pages.Load(), indexOf(h, 1<<(t.IndexBits&63)); pages != nil && index/pageSlots < handle(len(*pages)) {
+		if s := &(*pages)[index/pageSlots][uint8(index)]; handle(s.handle) == h {
+			return s
+		}
+	}
+	return nil
+}
+
+// Peek is a quick Find that knows only the first page, where most programs have all their objects.
+// Otherwise it returns the zero value.
+func (t *Table[T]) Peek(h handle) (value T) {
+	if s := &t.first[uint8(h)]; handle(s.handle) == h {
+		value = s.value
+	}
+	return value
+}
+
+// Find returns what h names, or the zero value.
+func (t *Table[T]) Find(h handle) (value T) {
+	if s := t.find(h); s != nil {
+		value = s.value
+	}
+	return value
+}
+
+// Get is Find, but refuses the named argument if it names nothing.
+func (t *Table[T]) Get(name string, h handle) T {
+	s := t.find(h)
+	if s == nil {
+		t.Refuse(name, h)
+	}
+	return s.value
+}
+
+// Free ends the handle in the named argument, and leaves the null one there.
+func (t *Table[T]) Free(name string, h *handle) T {
+	value := t.Get(name, *h)
+	t.Remove(*h)
+	*h = kinds[t.Kind].null
+	return value
+}
+
+// Add returns a new handle for value.
+func (t *Table[T]) Add(value T) handle {
+	for {
+		head := t.free.Load()
+		if uint32(head) == 0 {
+			t.grow()
+			continue
+		}
+		s := t.at(uint32(head) - 1)
+		if t.free.CompareAndSwap(head, changed(head, s.next.Load())) {
+			s.value = value
+			s.handle ^= freeBit
+			return handle(s.handle)
+		}
+	}
+}
+
+// Remove ends a handle, if it names something.
+func (t *Table[T]) Remove(h handle) {
+	s := t.find(h)
+	if s == nil {
+		return
+	}
+	var zero T
+	s.value = zero
+	index := uint32(indexOf(handle(s.handle), 1<<(t.IndexBits&63)))
+	if s.handle >= firstOverflow {
+		s.handle ^= freeBit
+		t.retire(index)
+		return
+	}
+	s.handle = freeBit ^ (uint32(t.Kind)<<kindShift | (s.handle+1<<(t.IndexBits&31))%(1<<kindShift))
+	t.push(index, s)
+}
+
+// retire puts a slot in quarantine, and frees the one that has been there longest.
+func (t *Table[T]) retire(index uint32) {
+	t.growing.Lock()
+	defer t.growing.Unlock()
+	if t.quarantine = append(t.quarantine, index); len(t.quarantine) > quarantineSlots {
+		t.push(t.quarantine[0], t.at(t.quarantine[0]))
+		t.quarantine = t.quarantine[1:]
+	}
+}
+
+// push puts a chain of slots on the free list.
+func (t *Table[T]) push(firstIndex uint32, last *slot[T]) {
+	for {
+		head := t.free.Load()
+		last.next.Store(uint32(head))
+		if t.free.CompareAndSwap(head, changed(head, firstIndex+1)) {
+			return
+		}
+	}
+}
+
+func changed(head uint64, first uint32) uint64 { return (head>>32+1)<<32 | uint64(first) }
+
+func (t *Table[T]) grow() {
+	t.growing.Lock()
+	defer t.growing.Unlock()
+	if uint32(t.free.Load()) != 0 {
+		return
+	}
+	var pages []*[pageSlots]slot[T]
+	if current := t.pages.Load(); current != nil {
+		pages = *current
+	}
+	firstHandle := uint32(t.Kind)<<kindShift | uint32(len(pages)*pageSlots)
+	if len(pages)*pageSlots >= 1<<t.IndexBits {
+		firstHandle = takeOverflowPage(t.Kind)
+	}
+	first := uint32(indexOf(handle(firstHandle), 1<<t.IndexBits))
+	if gap := int(first/pageSlots) - len(pages); gap > 0 { // other tables have those handles
+		if t.vacant == nil {
+			t.vacant = new([pageSlots]slot[T])
+		}
+		pages = append(pages, slices.Repeat([]*[pageSlots]slot[T]{t.vacant}, gap)...)
+	}
+	page := &t.first
+	if len(pages) > 0 {
+		page = new([pageSlots]slot[T])
+	}
+	for i := range uint32(pageSlots) {
+		page[i].handle = freeBit ^ (firstHandle + i)
+		page[i].next.Store(first + i + 2)
+	}
+	pages = append(pages, page) // readers of the shorter slice never look at the new element
+	t.pages.Store(&pages)
+	t.push(first, &page[pageSlots-1])
+}
+
+// takeOverflowPage returns the first handle of a page that no table has.
+func takeOverflowPage(kind Kind) uint32 {
+	first := firstOverflow + (overflowPages.Add(1)-1)*pageSlots
+	if first >= endOfHandles-pageSlots { // the last handle would be -1 in MPICH's ABI
+		arg.Refuse(mpierr.NoMem, "cannot make %s: over %d handles are in use, and an integer can name no more; free those that are no longer needed",
+			kind, endOfHandles-firstOverflow)
+	}
+	return uint32(first)
+}

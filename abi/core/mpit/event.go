@@ -1,0 +1,241 @@
+package mpit
+
+import (
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/abi/core/program"
+	. "github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/info"
+	"github.com/highball-mpi/highball/internal/tool"
+)
+
+// Events have one source, which is MPI_Wtime's clock.
+
+func MPI_T_source_get_num() (int, error) { return 1, nil }
+
+func checkSource(index int) { itemAt(make([]struct{}, 1), index) }
+
+func MPI_T_source_get_info(index int, name address, nameRoom int, help address, helpRoom int) (
+	nameLength, helpLength, ordering, ticksPerSecond, maxTicks int, hints *info.Info, err error,
+) {
+	checkSource(index)
+	return putText(name, nameRoom, "calls"), putText(help, helpRoom, "The program's calls, by the clock of MPI_Wtime."),
+		MPI_T_SOURCE_UNORDERED, int(time.Second), math.MaxInt64, new(info.Info), nil
+}
+
+func MPI_T_source_get_timestamp(index int) (int, error) {
+	checkSource(index)
+	return ticks(), nil
+}
+
+func ticks() int {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every Linux has this clock
+	return int(now.Nano())
+}
+
+func MPI_T_event_get_num() (int, error) { return len(events()), nil }
+
+func MPI_T_event_get_index(name string) (int, error) {
+	return indexNamed(events(), func(e tool.Event) bool { return e.Name == name })
+}
+
+const elementSize = 4
+
+func MPI_T_event_get_info(index int, name address, nameRoom int, types []handle, displacements []int64, help address, helpRoom int) (
+	nameLength, verbosity, elements int, names *enumeration, hints *info.Info, helpLength, bind int, err error,
+) {
+	e := itemAt(events(), index)
+	for i := range min(len(types), len(e.Elements)) {
+		types[i] = MPI_INT
+	}
+	for i := range min(len(displacements), len(e.Elements)) {
+		displacements[i] = int64(i * elementSize)
+	}
+	return putText(name, nameRoom, e.Name), MPI_T_VERBOSITY_USER_BASIC, len(e.Elements), enumerationOf(e.Name, e.Elements...), new(info.Info),
+		putText(help, helpRoom, e.Help), MPI_T_BIND_NO_OBJECT, nil
+}
+
+// A listener is a registration for one event.
+type listener struct {
+	event     int
+	handle    handle
+	callbacks map[int]stateful // by safety; the standard ABI's values rise with it
+	onDrop    program.Callback
+	dropped   int
+
+	users  int // the program, until it frees the handle, and the deliveries in progress
+	onFree stateful
+}
+
+type stateful struct {
+	program.Callback
+	state address
+}
+
+// listeners is replaced under toolLock, so that a program with none never takes that.
+var listeners atomic.Pointer[[]*listener]
+
+func allListeners() []*listener {
+	if all := listeners.Load(); all != nil {
+		return slices.Clone(*all)
+	}
+	return nil
+}
+
+func AsRegistration(_ string, h handle) *listener {
+	return toolObject[*listener](h, MPI_T_ERR_INVALID_HANDLE)
+}
+
+func PutRegistration(to *handle, l *listener) { *to = l.handle }
+
+func MPI_T_event_handle_alloc(index int, _ address, _ *info.Info) (*listener, error) {
+	itemAt(events(), index)
+	toolLock.Lock()
+	defer toolLock.Unlock()
+	l := &listener{event: index, callbacks: map[int]stateful{}, users: 1}
+	l.handle = toolObjects.Add(l)
+	listeners.Store(new(append(allListeners(), l)))
+	return l, nil
+}
+
+func MPI_T_event_handle_free(l *listener, state address, function program.Callback) error {
+	toolLock.Lock()
+	listeners.Store(new(slices.DeleteFunc(allListeners(), func(other *listener) bool { return other == l })))
+	l.onFree = stateful{function, state}
+	toolLock.Unlock()
+	l.release()
+	return nil
+}
+
+// release ends the registration with its last user.
+func (l *listener) release() {
+	toolLock.Lock()
+	l.users--
+	last := l.users == 0
+	toolLock.Unlock()
+	if !last {
+		return
+	}
+	l.reportDrops(l.onFree.state)
+	if f := l.onFree; f.Callback != nil {
+		f.EventFree(l.handle, neededSafety(), f.state)
+	}
+	toolObjects.Remove(l.handle)
+}
+
+var safeties = []int{MPI_T_CB_REQUIRE_NONE, MPI_T_CB_REQUIRE_MPI_RESTRICTED, MPI_T_CB_REQUIRE_THREAD_SAFE, MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE}
+
+func checkSafety(safety int) error {
+	if !slices.Contains(safeties, safety) {
+		return toolError(MPI_T_ERR_INVALID)
+	}
+	return nil
+}
+
+func neededSafety() int {
+	if a := attached.Load(); a == nil || a.oneCaller() {
+		return MPI_T_CB_REQUIRE_NONE
+	}
+	return MPI_T_CB_REQUIRE_THREAD_SAFE
+}
+
+func MPI_T_event_register_callback(l *listener, safety int, _ *info.Info, state address, function program.Callback) error {
+	toolLock.Lock()
+	defer toolLock.Unlock()
+	l.callbacks[arg.Must(safety, checkSafety(safety))] = stateful{function, state}
+	return nil
+}
+
+func MPI_T_event_set_dropped_handler(l *listener, function program.Callback) error {
+	toolLock.Lock()
+	defer toolLock.Unlock()
+	l.onDrop = function
+	return nil
+}
+
+// No hint bears on an event.
+func MPI_T_event_handle_set_info(*listener, *info.Info) error   { return nil }
+func MPI_T_event_handle_get_info(*listener) (*info.Info, error) { return new(info.Info), nil }
+func MPI_T_event_callback_set_info(_ *listener, safety int, _ *info.Info) error {
+	return checkSafety(safety)
+}
+
+func MPI_T_event_callback_get_info(_ *listener, safety int) (*info.Info, error) {
+	return arg.Must(new(info.Info), checkSafety(safety)), nil
+}
+
+// An occurrence is an event, for as long as its callbacks run.
+type occurrence struct {
+	at       int
+	elements []int32
+}
+
+func AsEvent(_ string, h handle) *occurrence {
+	return toolObject[*occurrence](h, MPI_T_ERR_INVALID_HANDLE)
+}
+
+// Announce raises an event about c. No lock may be held.
+func Announce(event int, c *comm.Comm) {
+	all := allListeners()
+	if len(all) == 0 {
+		return
+	}
+	h := toolObjects.Add(&occurrence{ticks(), []int32{int32(c.Rank()), int32(c.Size())}})
+	defer endToolObject(&h)
+	for _, l := range all {
+		if l.event == event {
+			l.deliver(h)
+		}
+	}
+}
+
+// deliver calls the least safe callback that is safe enough. If there is none, the event is dropped.
+func (l *listener) deliver(event handle) {
+	needed := neededSafety()
+	toolLock.Lock()
+	i := slices.IndexFunc(safeties, func(safety int) bool { return safety >= needed && l.callbacks[safety].Callback != nil })
+	if i < 0 || !slices.Contains(allListeners(), l) {
+		if slices.ContainsFunc(safeties, func(safety int) bool { return l.callbacks[safety].Callback != nil }) {
+			l.dropped++
+		}
+		toolLock.Unlock()
+		return
+	}
+	f := l.callbacks[safeties[i]]
+	l.users++
+	toolLock.Unlock()
+	defer l.release()
+	l.reportDrops(f.state)
+	f.Event(event, l.handle, needed, f.state)
+}
+
+func (l *listener) reportDrops(state address) {
+	toolLock.Lock()
+	f, count := l.onDrop, l.dropped
+	l.dropped = 0
+	toolLock.Unlock()
+	if f != nil && count > 0 {
+		f.EventsDropped(count, l.handle, neededSafety(), state)
+	}
+}
+
+func MPI_T_event_read(o *occurrence, index int, to address) error {
+	*arg.Reference[int32]("buffer", to) = itemAt(o.elements, index)
+	return nil
+}
+
+func MPI_T_event_copy(o *occurrence, to address) error {
+	copy(arg.View[int32]("buffer", to, len(o.elements)), o.elements)
+	return nil
+}
+
+func MPI_T_event_get_timestamp(o *occurrence) (int, error) { return o.at, nil }
+func MPI_T_event_get_source(*occurrence) (int, error)      { return 0, nil }
