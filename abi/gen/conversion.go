@@ -20,14 +20,15 @@ func packageOf(k *api.Kind) string {
 	return "bind."
 }
 
-// sameCheck has the kinds of number that are checked as another is.
-var sameCheck = map[string]string{"narrowcount": "count", "bigcount": "count", "bufsize": "length"}
+// sameCheck has the kinds that are checked as another is.
+var sameCheck = map[string]string{"narrowcount": "count", "bigcount": "count", "bufsize": "length", "blocks": "data"}
 
 func converterOf(k *api.Kind) string {
-	if packageOf(k) == "arg." {
-		return "arg." + camel(cmp.Or(sameCheck[k.Name], k.Name))
+	name := camel(cmp.Or(sameCheck[k.Name], k.Name))
+	if packageOf(k) != "arg." {
+		name = "As" + name
 	}
-	return packageOf(k) + "As" + camel(k.Name)
+	return packageOf(k) + name
 }
 
 // conversion returns the Go expression that checks p and yields the body's argument.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -110,7 +111,7 @@ func (c *crossing) write() {
 
 	// The communicator comes first, because its handler deals with the other arguments' errors.
 	if comm != nil {
-		c.line("%s := %s", comm.Name, c.conversion(comm))
+		c.assign(comm, ":=")
 	}
 	for _, p := range c.conversionOrder() {
 		switch {
@@ -212,11 +213,31 @@ func (c *crossing) convert(p *api.Param) {
 	case p.InPlaceAtRoot:
 		condition = "bind.HasOwnBlock(comm, " + c.raw("root") + ", " + c.raw(p.Name) + ")"
 	default:
-		c.line("%s := %s", local(p.Name), c.conversion(p))
+		c.assign(p, ":=")
 		return
 	}
-	c.line("var %s %s\nif %s {\n%[1]s = %[4]s\n}", p.Name, convertedTypes[p.Kind.Name], condition, c.conversion(p))
+	c.line("var %s %s\nif %s {", p.Name, convertedTypes[p.Kind.Name], condition)
+	c.assign(p, "=")
+	c.line("}")
 }
+
+// assign converts p into its variable. Where a quick PeekK exists, AsK is called only if that finds nothing.
+func (c *crossing) assign(p *api.Param, operator string) {
+	conversion := c.conversion(p)
+	m := peekable.FindStringSubmatch(conversion)
+	if m == nil {
+		c.line("%s %s %s", local(p.Name), operator, conversion)
+		return
+	}
+	found := local(p.Name)
+	if m[1] == "Data" {
+		found += ".Type"
+	}
+	c.line("%s %s bind.Peek%s(%s\nif %s == nil {\n%[1]s = %[6]s\n}", local(p.Name), operator, m[1], m[2], found, conversion)
+}
+
+// peekable matches a conversion that has a PeekK, which takes the same arguments but for the names.
+var peekable = regexp.MustCompile(`^bind\.As(Comm|Data|Datatype|Committed|Op|Reduction|Win)\("[^"]*", (.*)`)
 
 // convertedTypes has the Go type of each kind that some ranks leave unconverted.
 var convertedTypes = map[string]string{

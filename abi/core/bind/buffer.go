@@ -32,16 +32,15 @@ func bufferAt(base unsafe.Pointer, count int, t *datatype.Type) data {
 	return datatype.At(base, count, t)
 }
 
-func AsData(n names, a address, count int, h handle) data {
-	if i := h - MPI_DATATYPE_NULL; i < handle(len(predefinedTypes)) && a >= arg.LowestAddress && uint(count) <= math.MaxInt32 {
-		if t := predefinedTypes[i].Type; t != nil {
-			return bufferAt(unsafe.Add(nil, a), count, t)
-		}
+// PeekData finds elements of a predefined type at a plain address. For any others its Type is nil.
+func PeekData(a address, count int, h handle) data {
+	if a < arg.LowestAddress || uint(count) > math.MaxInt32 {
+		return data{}
 	}
-	return asUnusualData(n, a, count, h)
+	return bufferAt(unsafe.Add(nil, a), count, PeekCommitted(h))
 }
 
-func asUnusualData(n names, a address, count int, h handle) data {
+func AsData(n names, a address, count int, h handle) data {
 	if h == MPI_DATATYPE_NULL && count == 0 { // MPICH takes this, so its programs pass it
 		return dataAt(n, a, 0, datatype.Byte)
 	}
@@ -54,8 +53,6 @@ func asUnusualData(n names, a address, count int, h handle) data {
 	}
 	return dataAt(n, a, count, t.Type)
 }
-
-func AsBlocks(n names, a address, count int, h handle) blocks { return AsData(n, a, count, h) }
 
 // dataAt describes count elements at a, if they can be there.
 func dataAt(n names, a address, count int, t *datatype.Type) data {

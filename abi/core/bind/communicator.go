@@ -19,25 +19,24 @@ var (
 	lentComms = handles.Lender[*comm.Comm]{Table: &comms}
 )
 
-// world is set by MPI_Init. It spares the commonest handle a chain of pointers and a call.
-var world *comm.Comm
-
-func AsComm(name string, h handle) *comm.Comm {
-	if h == MPI_COMM_WORLD && worldOpen.Load() {
-		return world
+func PeekComm(h handle) *comm.Comm {
+	if h == MPI_COMM_WORLD {
+		return world.Load()
 	}
-	return asOtherComm(name, h)
+	return comms.Peek(h)
 }
 
-func asOtherComm(name string, h handle) *comm.Comm {
-	if (h == MPI_COMM_WORLD || h == MPI_COMM_SELF) && !worldOpen.Load() {
+func AsComm(name string, h handle) *comm.Comm {
+	switch w := world.Load(); {
+	case h != MPI_COMM_WORLD && h != MPI_COMM_SELF:
+		return comms.Get(name, h)
+	case w == nil:
 		arg.Refuse(mpierr.Comm, "%s is %s, which exists only between MPI_Init and MPI_Finalize; a session has MPI_Comm_create_from_group",
 			name, HandleName(h))
+	case h == MPI_COMM_WORLD:
+		return w
 	}
-	if h == MPI_COMM_SELF {
-		return process().Self()
-	}
-	return comms.Get(name, h)
+	return process().Self()
 }
 
 func PutComm(to *handle, c *comm.Comm) {

@@ -57,9 +57,24 @@ func init() {
 	findDatatype(MPI_C_FLOAT_COMPLEX).name.Store(new("MPI_C_COMPLEX"))
 }
 
+// PeekCommitted finds a predefined type.
+func PeekCommitted(h handle) *datatype.Type {
+	if i := h - MPI_DATATYPE_NULL; i < handle(len(predefinedTypes)) {
+		return predefinedTypes[i].Type
+	}
+	return nil
+}
+
+func PeekDatatype(h handle) *typeObject {
+	if PeekCommitted(h) != nil {
+		return &predefinedTypes[uint8(h)]
+	}
+	return datatypes.Peek(h)
+}
+
 func findDatatype(h handle) *typeObject {
-	if i := h - MPI_DATATYPE_NULL; i < handle(len(predefinedTypes)) && predefinedTypes[i].Type != nil {
-		return &predefinedTypes[i]
+	if t := PeekDatatype(h); t != nil {
+		return t
 	}
 	return datatypes.Find(h)
 }

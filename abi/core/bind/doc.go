@@ -5,6 +5,9 @@
 // argument of kind k with AsK or with package arg, calls the body, which has the function's name, and
 // stores each result with PutK.
 //
+// For the kinds that nearly every call has, the entry first tries PeekK. That is small enough to be
+// inlined, finds the usual values in a flat table, and returns nil for the rest. It refuses nothing.
+//
 // A body takes the inputs and returns the scalar outputs in the table's order, then an error. It writes
 // statuses, arrays and in-out handles through its arguments. A buffer that is MPI_IN_PLACE, or that
 // only the root looks at, arrives as the zero value. Any other argument that only one rank looks at

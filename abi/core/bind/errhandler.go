@@ -131,7 +131,7 @@ func callErrhandler(target errorTarget, handler *comm.ErrorHandler, code int) er
 // raise passes err to the handler of c, which may be nil.
 func raise(c *comm.Comm, err error) {
 	handler := new(comm.ErrorHandler) // with no communicator to ask, errors are fatal
-	if c = cmp.Or(c, comm.Origin(err)); c == nil && worldOpen.Load() {
+	if c = cmp.Or(c, comm.Origin(err)); c == nil && worldIsOpen() {
 		c = defaultComm()
 	}
 	if c != nil && running.Load() {
@@ -161,7 +161,7 @@ func defaultComm() *comm.Comm {
 	if self := process().Self(); self.ErrorHandler().Handle != 0 {
 		return self
 	}
-	return world
+	return process().World()
 }
 
 func handleError(function program.Callback, kind program.Owner, h handle, err error) {

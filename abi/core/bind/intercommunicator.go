@@ -33,7 +33,7 @@ func MPI_Intercomm_create_from_groups(local *group.Group, leader int, remote han
 }
 
 func MPI_Comm_create_from_group(g *group.Group, stringTag string, _ *info.Info, handler *comm.ErrorHandler) (*comm.Comm, error) {
-	if job := started.Load().Job; g.Size() == job.Size && !worldOpen.Load() && !process().HasRemote(g) {
+	if job := started.Load().Job; g.Size() == job.Size && !worldIsOpen() && !process().HasRemote(g) {
 		job.RequireAll()
 	}
 	return process().CreateFromGroup(g, stringTag, handler)

@@ -20,23 +20,25 @@ import (
 // ends it, unless some rank of the job still wants it for sessions. Otherwise it lasts until the
 // process exits, so that no rank needs to know how many sessions the others open.
 var (
-	started   atomic.Pointer[rank.Rank] // the latest, also once it has left its job
-	joined    atomic.Bool               // it has not
-	running   atomic.Bool               // the world or a session is open
-	worldOpen atomic.Bool
+	started atomic.Pointer[rank.Rank] // the latest, also once it has left its job
+	joined  atomic.Bool               // it has not
+	running atomic.Bool               // the world or a session is open
+	world   atomic.Pointer[comm.Comm] // between MPI_Init and MPI_Finalize
 )
 
 // life guards the changes to those.
 var life struct {
 	sync.Mutex
-	initCalled  bool
-	sessions    int // that are open
+	initCalled  atomic.Bool // a refusal reads it without the lock
+	sessions    int         // that are open
 	hadSessions bool
 	exiting     bool // the process is running its exit handlers
 }
 
 // process needs MPI to have started.
 func process() *comm.Process { return started.Load().Process }
+
+func worldIsOpen() bool { return world.Load() != nil }
 
 func NeedRunning() {
 	if !running.Load() {
@@ -48,7 +50,7 @@ func refuseNotRunning() {
 	switch {
 	case started.Load() == nil:
 		arg.Refuse(mpierr.Other, "called before MPI_Init")
-	case world == nil:
+	case !life.initCalled.Load():
 		arg.Refuse(mpierr.Other, "called after the last MPI_Session_finalize, and before MPI_Init")
 	}
 	arg.Refuse(mpierr.Other, "called after MPI_Finalize")
@@ -98,10 +100,9 @@ func MPI_Init_thread(required int) (int, error) {
 	}
 	life.Lock()
 	defer life.Unlock()
-	if life.initCalled {
+	if life.initCalled.Swap(true) {
 		return required, mpierr.New(mpierr.Other, "MPI can be initialized only once")
 	}
-	life.initCalled = true
 	if joined.Load() {
 		started.Load().Job.RequireAll()
 	}
@@ -114,17 +115,16 @@ func MPI_Init_thread(required int) (int, error) {
 }
 
 func openWorld(r *rank.Rank) {
-	world = r.World()
-	world.Handle, r.Self().Handle = MPI_COMM_WORLD, MPI_COMM_SELF
-	worldOpen.Store(true)
+	r.World().Handle, r.Self().Handle = MPI_COMM_WORLD, MPI_COMM_SELF
+	world.Store(r.World())
 	running.Store(true)
 }
 
 func MPI_Finalize() error {
-	if !worldOpen.Load() {
+	if !worldIsOpen() {
 		return mpierr.New(mpierr.Other, "MPI_Init has not been called, or MPI_Finalize already has; a session ends with MPI_Session_finalize")
 	}
-	for _, c := range []*comm.Comm{process().Self(), world} { // first, while callbacks can still use all of MPI
+	for _, c := range []*comm.Comm{process().Self(), world.Load()} { // first, while callbacks can still use all of MPI
 		if err := c.Attributes.Clear(c.Handle); err != nil {
 			return err
 		}
@@ -143,7 +143,7 @@ func MPI_Finalize() error {
 	if err != nil {
 		return err
 	}
-	worldOpen.Store(false)
+	world.Store(nil)
 	if running.Store(life.sessions > 0); stays {
 		return departIfLast()
 	}

@@ -50,14 +50,28 @@ var predefinedOps = [...]opObject{
 	MPI_NO_OP - MPI_OP_NULL:   {predefined: reduce.NoOp},
 }
 
-func AsOp(name string, h handle) *opObject {
+func PeekOp(h handle) *opObject {
 	if i := h - MPI_OP_NULL; i < handle(len(predefinedOps)) && predefinedOps[i].predefined != nil {
 		return &predefinedOps[i]
+	}
+	return nil
+}
+
+func AsOp(name string, h handle) *opObject {
+	if op := PeekOp(h); op != nil {
+		return op
 	}
 	return ops.Get(name, h)
 }
 
 func PutOp(to *handle, op *opObject) { *to = ops.Add(op) }
+
+func PeekReduction(h, _ handle) *reduce.Op {
+	if op := PeekOp(h); op != nil {
+		return op.predefined
+	}
+	return nil
+}
 
 func AsReduction(_ names, h, t handle) *reduce.Op {
 	op := AsOp("op", h)

@@ -78,7 +78,7 @@ func MPI_Session_finalize(h *handle) error {
 	defer life.Unlock()
 	life.sessions--
 	countUser(s.level, -1)
-	running.Store(life.sessions > 0 || worldOpen.Load())
+	running.Store(life.sessions > 0 || worldIsOpen())
 	return departIfLast()
 }
 

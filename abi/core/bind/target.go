@@ -33,7 +33,7 @@ func OnComm(h handle) errorTarget {
 
 // findComm returns the communicator that h names, or nil.
 func findComm(h handle) *comm.Comm {
-	if worldOpen.Load() && (h == MPI_COMM_WORLD || h == MPI_COMM_SELF) || running.Load() && comms.Find(h) != nil {
+	if worldIsOpen() && (h == MPI_COMM_WORLD || h == MPI_COMM_SELF) || running.Load() && comms.Find(h) != nil {
 		return AsComm("comm", h)
 	}
 	return nil

@@ -26,6 +26,8 @@ type window struct {
 
 var windows = handles.Table[*window]{Kind: handles.Win, IndexBits: handles.ObjectBits}
 
+func PeekWin(h handle) *window { return windows.Peek(h) }
+
 func AsWin(name string, h handle) *window { return windows.Get(name, h) }
 
 func PutWin(to *handle, w *window) {

@@ -31,7 +31,10 @@ func callCommFreeKeyval(f *crossing.Frame) error {
 
 func callCommSetAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	comm_keyval := int(int32(f.Args[1]))
 	attribute_val := f.Args[2]
 	return bind.FailedOnComm(comm, bind.MPI_Comm_set_attr(comm, comm_keyval, attribute_val))
@@ -39,7 +42,10 @@ func callCommSetAttr(f *crossing.Frame) error {
 
 func callCommGetAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	comm_keyval := int(int32(f.Args[1]))
 	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
@@ -50,7 +56,10 @@ func callCommGetAttr(f *crossing.Frame) error {
 
 func callCommDeleteAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	comm_keyval := int(int32(f.Args[1]))
 	return bind.FailedOnComm(comm, bind.MPI_Comm_delete_attr(comm, comm_keyval))
 }
@@ -77,7 +86,10 @@ func callTypeFreeKeyval(f *crossing.Frame) error {
 
 func callTypeSetAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	type_keyval := int(int32(f.Args[1]))
 	attribute_val := f.Args[2]
 	return bind.MPI_Type_set_attr(theDatatype, type_keyval, attribute_val)
@@ -85,7 +97,10 @@ func callTypeSetAttr(f *crossing.Frame) error {
 
 func callTypeGetAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	type_keyval := int(int32(f.Args[1]))
 	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
@@ -96,7 +111,10 @@ func callTypeGetAttr(f *crossing.Frame) error {
 
 func callTypeDeleteAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	type_keyval := int(int32(f.Args[1]))
 	return bind.MPI_Type_delete_attr(theDatatype, type_keyval)
 }
@@ -123,7 +141,10 @@ func callKeyvalFree(f *crossing.Frame) error {
 
 func callAttrPut(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	keyval := int(int32(f.Args[1]))
 	attribute_val := f.Args[2]
 	return bind.FailedOnComm(comm, bind.MPI_Attr_put(comm, keyval, attribute_val))
@@ -131,7 +152,10 @@ func callAttrPut(f *crossing.Frame) error {
 
 func callAttrGet(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	keyval := int(int32(f.Args[1]))
 	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
@@ -142,7 +166,10 @@ func callAttrGet(f *crossing.Frame) error {
 
 func callAttrDelete(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	keyval := int(int32(f.Args[1]))
 	return bind.FailedOnComm(comm, bind.MPI_Attr_delete(comm, keyval))
 }

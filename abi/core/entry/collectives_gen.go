@@ -13,7 +13,10 @@ import (
 
 func callBarrier(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Barrier(&described)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -21,7 +24,10 @@ func callBarrier(f *crossing.Frame) error {
 
 func callIbarrier(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[1])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Barrier(&described)
@@ -32,7 +38,10 @@ func callIbarrier(f *crossing.Frame) error {
 
 func callBarrierInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	info := bind.AsInfo("info", f.Args[1])
 	to_request := arg.Reference[uintptr]("request", f.Args[2])
 	described := bind.Collective{Comm: comm}
@@ -44,10 +53,16 @@ func callBarrierInit(f *crossing.Frame) error {
 
 func callBcast(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[4])
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[4])
+	}
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	root := int(int32(f.Args[3]))
 	described := bind.Collective{Comm: comm}
@@ -59,17 +74,26 @@ func detailsBcast(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[4])
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(buffer)
 }
 
 func callBcastC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[4])
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[4])
+	}
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	root := int(int32(f.Args[3]))
 	described := bind.Collective{Comm: comm}
@@ -81,17 +105,26 @@ func detailsBcastC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[4])
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(buffer)
 }
 
 func callIbcast(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[4])
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[4])
+	}
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	root := int(int32(f.Args[3]))
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
@@ -106,17 +139,26 @@ func detailsIbcast(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[4])
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(buffer)
 }
 
 func callIbcastC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[4])
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[4])
+	}
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	root := int(int32(f.Args[3]))
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
@@ -131,17 +173,26 @@ func detailsIbcastC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[4])
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(buffer)
 }
 
 func callBcastInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[4])
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[4])
+	}
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	root := int(int32(f.Args[3]))
 	info := bind.AsInfo("info", f.Args[5])
@@ -157,17 +208,26 @@ func detailsBcastInit(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[4])
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(buffer)
 }
 
 func callBcastInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[4])
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[4])
+	}
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	root := int(int32(f.Args[3]))
 	info := bind.AsInfo("info", f.Args[5])
@@ -183,21 +243,33 @@ func detailsBcastInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[4])
 	var buffer datatype.Buffer
 	if bind.IsInvolved(comm, int32(f.Args[3])) {
-		buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		buffer = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			buffer = bind.AsData("buffer count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(buffer)
 }
 
 func callGather(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	described := bind.Collective{Comm: comm}
@@ -209,25 +281,40 @@ func detailsGather(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callGatherC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	described := bind.Collective{Comm: comm}
@@ -239,25 +326,40 @@ func detailsGatherC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIgather(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
@@ -272,25 +374,40 @@ func detailsIgather(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIgatherC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
@@ -305,25 +422,40 @@ func detailsIgatherC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callGatherInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	info := bind.AsInfo("info", f.Args[8])
@@ -339,25 +471,40 @@ func detailsGatherInit(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callGatherInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	info := bind.AsInfo("info", f.Args[8])
@@ -373,21 +520,33 @@ func detailsGatherInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		recvbuf = bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callGatherv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
@@ -403,17 +562,26 @@ func detailsGatherv(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(sendbuf)
 }
 
 func callGathervC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
@@ -429,17 +597,26 @@ func detailsGathervC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(sendbuf)
 }
 
 func callIgatherv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
@@ -458,17 +635,26 @@ func detailsIgatherv(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(sendbuf)
 }
 
 func callIgathervC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
@@ -487,17 +673,26 @@ func detailsIgathervC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(sendbuf)
 }
 
 func callGathervInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
@@ -517,17 +712,26 @@ func detailsGathervInit(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(sendbuf)
 }
 
 func callGathervInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
@@ -547,21 +751,33 @@ func detailsGathervInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(sendbuf)
 }
 
 func callScatter(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	described := bind.Collective{Comm: comm}
@@ -573,25 +789,40 @@ func detailsScatter(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callScatterC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	described := bind.Collective{Comm: comm}
@@ -603,25 +834,40 @@ func detailsScatterC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIscatter(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
@@ -636,25 +882,40 @@ func detailsIscatter(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIscatterC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
@@ -669,25 +930,40 @@ func detailsIscatterC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callScatterInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	info := bind.AsInfo("info", f.Args[8])
@@ -703,25 +979,40 @@ func detailsScatterInit(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callScatterInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	root := int(int32(f.Args[6]))
 	info := bind.AsInfo("info", f.Args[8])
@@ -737,25 +1028,37 @@ func detailsScatterInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[6])) {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[6]), f.Args[3]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+		}
 	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callScatterv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
 		sendbuf = bind.AsVblocks[int32, int32]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		}
 	}
 	root := int(int32(f.Args[7]))
 	described := bind.Collective{Comm: comm}
@@ -767,21 +1070,30 @@ func detailsScatterv(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(recvbuf)
 }
 
 func callScattervC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
 		sendbuf = bind.AsVblocks[int64, int64]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		}
 	}
 	root := int(int32(f.Args[7]))
 	described := bind.Collective{Comm: comm}
@@ -793,21 +1105,30 @@ func detailsScattervC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(recvbuf)
 }
 
 func callIscatterv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
 		sendbuf = bind.AsVblocks[int32, int32]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		}
 	}
 	root := int(int32(f.Args[7]))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
@@ -822,21 +1143,30 @@ func detailsIscatterv(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(recvbuf)
 }
 
 func callIscattervC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
 		sendbuf = bind.AsVblocks[int64, int64]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		}
 	}
 	root := int(int32(f.Args[7]))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
@@ -851,21 +1181,30 @@ func detailsIscattervC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(recvbuf)
 }
 
 func callScattervInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
 		sendbuf = bind.AsVblocks[int32, int32]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		}
 	}
 	root := int(int32(f.Args[7]))
 	info := bind.AsInfo("info", f.Args[9])
@@ -881,21 +1220,30 @@ func detailsScattervInit(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(recvbuf)
 }
 
 func callScattervInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if bind.IsRoot(comm, int32(f.Args[7])) {
 		sendbuf = bind.AsVblocks[int64, int64]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		}
 	}
 	root := int(int32(f.Args[7]))
 	info := bind.AsInfo("info", f.Args[9])
@@ -911,19 +1259,31 @@ func detailsScattervInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[8])
 	var recvbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[7]), f.Args[4]) {
-		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		recvbuf = bind.PeekData(f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+		}
 	}
 	return int(int32(f.Args[7])), -1, bind.BytesIn(recvbuf)
 }
 
 func callAllgather(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -932,20 +1292,35 @@ func callAllgather(f *crossing.Frame) error {
 func detailsAllgather(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAllgatherC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -954,20 +1329,35 @@ func callAllgatherC(f *crossing.Frame) error {
 func detailsAllgatherC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIallgather(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
@@ -979,20 +1369,35 @@ func callIallgather(f *crossing.Frame) error {
 func detailsIallgather(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIallgatherC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
@@ -1004,20 +1409,35 @@ func callIallgatherC(f *crossing.Frame) error {
 func detailsIallgatherC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAllgatherInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -1030,20 +1450,35 @@ func callAllgatherInit(f *crossing.Frame) error {
 func detailsAllgatherInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAllgatherInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -1056,18 +1491,30 @@ func callAllgatherInitC(f *crossing.Frame) error {
 func detailsAllgatherInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAllgatherv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	described := bind.Collective{Comm: comm}
@@ -1078,17 +1525,26 @@ func callAllgatherv(f *crossing.Frame) error {
 func detailsAllgatherv(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	return -1, -1, bind.BytesIn(sendbuf)
 }
 
 func callAllgathervC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	described := bind.Collective{Comm: comm}
@@ -1099,17 +1555,26 @@ func callAllgathervC(f *crossing.Frame) error {
 func detailsAllgathervC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	return -1, -1, bind.BytesIn(sendbuf)
 }
 
 func callIallgatherv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
@@ -1123,17 +1588,26 @@ func callIallgatherv(f *crossing.Frame) error {
 func detailsIallgatherv(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	return -1, -1, bind.BytesIn(sendbuf)
 }
 
 func callIallgathervC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
@@ -1147,17 +1621,26 @@ func callIallgathervC(f *crossing.Frame) error {
 func detailsIallgathervC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	return -1, -1, bind.BytesIn(sendbuf)
 }
 
 func callAllgathervInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	info := bind.AsInfo("info", f.Args[8])
@@ -1172,17 +1655,26 @@ func callAllgathervInit(f *crossing.Frame) error {
 func detailsAllgathervInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
 	return -1, -1, bind.BytesIn(sendbuf)
 }
 
 func callAllgathervInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	info := bind.AsInfo("info", f.Args[8])
@@ -1197,19 +1689,31 @@ func callAllgathervInitC(f *crossing.Frame) error {
 func detailsAllgathervInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
 	return -1, -1, bind.BytesIn(sendbuf)
 }
 
 func callAlltoall(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -1218,20 +1722,35 @@ func callAlltoall(f *crossing.Frame) error {
 func detailsAlltoall(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAlltoallC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -1240,20 +1759,35 @@ func callAlltoallC(f *crossing.Frame) error {
 func detailsAlltoallC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIalltoall(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
@@ -1265,20 +1799,35 @@ func callIalltoall(f *crossing.Frame) error {
 func detailsIalltoall(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIalltoallC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
@@ -1290,20 +1839,35 @@ func callIalltoallC(f *crossing.Frame) error {
 func detailsIalltoallC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAlltoallInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -1316,20 +1880,35 @@ func callAlltoallInit(f *crossing.Frame) error {
 func detailsAlltoallInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAlltoallInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -1342,15 +1921,24 @@ func callAlltoallInitC(f *crossing.Frame) error {
 func detailsAlltoallInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsBlocks("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		}
 	}
-	recvbuf := bind.AsBlocks("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAlltoallv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1363,7 +1951,10 @@ func callAlltoallv(f *crossing.Frame) error {
 
 func callAlltoallvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1376,7 +1967,10 @@ func callAlltoallvC(f *crossing.Frame) error {
 
 func callIalltoallv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1392,7 +1986,10 @@ func callIalltoallv(f *crossing.Frame) error {
 
 func callIalltoallvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1408,7 +2005,10 @@ func callIalltoallvC(f *crossing.Frame) error {
 
 func callAlltoallvInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1425,7 +2025,10 @@ func callAlltoallvInit(f *crossing.Frame) error {
 
 func callAlltoallvInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Vblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1442,7 +2045,10 @@ func callAlltoallvInitC(f *crossing.Frame) error {
 
 func callAlltoallw(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Wblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsWblocks[int32, int32]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1455,7 +2061,10 @@ func callAlltoallw(f *crossing.Frame) error {
 
 func callAlltoallwC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Wblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1468,7 +2077,10 @@ func callAlltoallwC(f *crossing.Frame) error {
 
 func callIalltoallw(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Wblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsWblocks[int32, int32]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1484,7 +2096,10 @@ func callIalltoallw(f *crossing.Frame) error {
 
 func callIalltoallwC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Wblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1500,7 +2115,10 @@ func callIalltoallwC(f *crossing.Frame) error {
 
 func callAlltoallwInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Wblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsWblocks[int32, int32]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1517,7 +2135,10 @@ func callAlltoallwInit(f *crossing.Frame) error {
 
 func callAlltoallwInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	var sendbuf bind.Wblocks
 	if f.Args[0] != standard.MPI_IN_PLACE {
 		sendbuf = bind.AsWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
@@ -1534,18 +2155,30 @@ func callAlltoallwInitC(f *crossing.Frame) error {
 
 func callReduce(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	var op bind.Reduction
 	if bind.IsInvolved(comm, int32(f.Args[5])) {
-		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		op = bind.PeekReduction(f.Args[4], f.Args[3])
+		if op == nil {
+			op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		}
 	}
 	root := int(int32(f.Args[5]))
 	described := bind.Collective{Comm: comm}
@@ -1557,29 +2190,47 @@ func detailsReduce(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[6])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	return int(int32(f.Args[5])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callReduceC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	var op bind.Reduction
 	if bind.IsInvolved(comm, int32(f.Args[5])) {
-		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		op = bind.PeekReduction(f.Args[4], f.Args[3])
+		if op == nil {
+			op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		}
 	}
 	root := int(int32(f.Args[5]))
 	described := bind.Collective{Comm: comm}
@@ -1591,29 +2242,47 @@ func detailsReduceC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[6])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	return int(int32(f.Args[5])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIreduce(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	var op bind.Reduction
 	if bind.IsInvolved(comm, int32(f.Args[5])) {
-		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		op = bind.PeekReduction(f.Args[4], f.Args[3])
+		if op == nil {
+			op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		}
 	}
 	root := int(int32(f.Args[5]))
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
@@ -1628,29 +2297,47 @@ func detailsIreduce(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[6])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	return int(int32(f.Args[5])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIreduceC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	var op bind.Reduction
 	if bind.IsInvolved(comm, int32(f.Args[5])) {
-		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		op = bind.PeekReduction(f.Args[4], f.Args[3])
+		if op == nil {
+			op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		}
 	}
 	root := int(int32(f.Args[5]))
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
@@ -1665,29 +2352,47 @@ func detailsIreduceC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[6])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	return int(int32(f.Args[5])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callReduceInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	var op bind.Reduction
 	if bind.IsInvolved(comm, int32(f.Args[5])) {
-		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		op = bind.PeekReduction(f.Args[4], f.Args[3])
+		if op == nil {
+			op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		}
 	}
 	root := int(int32(f.Args[5]))
 	info := bind.AsInfo("info", f.Args[7])
@@ -1703,29 +2408,47 @@ func detailsReduceInit(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[6])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
 	return int(int32(f.Args[5])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callReduceInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	var op bind.Reduction
 	if bind.IsInvolved(comm, int32(f.Args[5])) {
-		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		op = bind.PeekReduction(f.Args[4], f.Args[3])
+		if op == nil {
+			op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+		}
 	}
 	root := int(int32(f.Args[5]))
 	info := bind.AsInfo("info", f.Args[7])
@@ -1741,24 +2464,42 @@ func detailsReduceInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[6])
 	var sendbuf datatype.Buffer
 	if bind.HasOwnBlock(comm, int32(f.Args[5]), f.Args[0]) {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	var recvbuf datatype.Buffer
 	if bind.IsRoot(comm, int32(f.Args[5])) {
-		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		if recvbuf.Type == nil {
+			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
 	return int(int32(f.Args[5])), -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAllreduce(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -1767,21 +2508,39 @@ func callAllreduce(f *crossing.Frame) error {
 func detailsAllreduce(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAllreduceC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -1790,21 +2549,39 @@ func callAllreduceC(f *crossing.Frame) error {
 func detailsAllreduceC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIallreduce(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
@@ -1816,21 +2593,39 @@ func callIallreduce(f *crossing.Frame) error {
 func detailsIallreduce(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIallreduceC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
@@ -1842,21 +2637,39 @@ func callIallreduceC(f *crossing.Frame) error {
 func detailsIallreduceC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAllreduceInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -1869,21 +2682,39 @@ func callAllreduceInit(f *crossing.Frame) error {
 func detailsAllreduceInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callAllreduceInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -1896,21 +2727,39 @@ func callAllreduceInitC(f *crossing.Frame) error {
 func detailsAllreduceInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callScan(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -1919,21 +2768,39 @@ func callScan(f *crossing.Frame) error {
 func detailsScan(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callScanC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -1942,21 +2809,39 @@ func callScanC(f *crossing.Frame) error {
 func detailsScanC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIscan(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
@@ -1968,21 +2853,39 @@ func callIscan(f *crossing.Frame) error {
 func detailsIscan(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIscanC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
@@ -1994,21 +2897,39 @@ func callIscanC(f *crossing.Frame) error {
 func detailsIscanC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callScanInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -2021,21 +2942,39 @@ func callScanInit(f *crossing.Frame) error {
 func detailsScanInit(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callScanInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -2048,20 +2987,35 @@ func callScanInitC(f *crossing.Frame) error {
 func detailsScanInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	var sendbuf datatype.Buffer
 	if f.Args[0] != standard.MPI_IN_PLACE {
-		sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			sendbuf = bind.AsData("sendbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		}
 	}
-	recvbuf := bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callExscan(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	count := arg.Count("count", int(int32(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -2069,12 +3023,21 @@ func callExscan(f *crossing.Frame) error {
 
 func callExscanC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	count := arg.Count("count", int(int64(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -2082,12 +3045,21 @@ func callExscanC(f *crossing.Frame) error {
 
 func callIexscan(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	count := arg.Count("count", int(int32(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
@@ -2098,12 +3070,21 @@ func callIexscan(f *crossing.Frame) error {
 
 func callIexscanC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	count := arg.Count("count", int(int64(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
@@ -2114,12 +3095,21 @@ func callIexscanC(f *crossing.Frame) error {
 
 func callExscanInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	count := arg.Count("count", int(int32(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -2131,12 +3121,21 @@ func callExscanInit(f *crossing.Frame) error {
 
 func callExscanInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	count := arg.Count("count", int(int64(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -2148,12 +3147,21 @@ func callExscanInitC(f *crossing.Frame) error {
 
 func callReduceScatterBlock(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcount := arg.Count("recvcount", int(int32(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -2161,12 +3169,21 @@ func callReduceScatterBlock(f *crossing.Frame) error {
 
 func callReduceScatterBlockC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcount := arg.Count("recvcount", int(int64(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -2174,12 +3191,21 @@ func callReduceScatterBlockC(f *crossing.Frame) error {
 
 func callIreduceScatterBlock(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcount := arg.Count("recvcount", int(int32(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
@@ -2190,12 +3216,21 @@ func callIreduceScatterBlock(f *crossing.Frame) error {
 
 func callIreduceScatterBlockC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcount := arg.Count("recvcount", int(int64(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
@@ -2206,12 +3241,21 @@ func callIreduceScatterBlockC(f *crossing.Frame) error {
 
 func callReduceScatterBlockInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcount := arg.Count("recvcount", int(int32(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -2223,12 +3267,21 @@ func callReduceScatterBlockInit(f *crossing.Frame) error {
 
 func callReduceScatterBlockInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcount := arg.Count("recvcount", int(int64(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -2240,12 +3293,21 @@ func callReduceScatterBlockInitC(f *crossing.Frame) error {
 
 func callReduceScatter(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcounts := arg.Counts[int32]("recvcounts", f.Args[2], bind.LengthByMembers(comm))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -2253,12 +3315,21 @@ func callReduceScatter(f *crossing.Frame) error {
 
 func callReduceScatterC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcounts := arg.Counts[int64]("recvcounts", f.Args[2], bind.LengthByMembers(comm))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -2266,12 +3337,21 @@ func callReduceScatterC(f *crossing.Frame) error {
 
 func callIreduceScatter(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcounts := arg.Counts[int32]("recvcounts", f.Args[2], bind.LengthByMembers(comm))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
@@ -2282,12 +3362,21 @@ func callIreduceScatter(f *crossing.Frame) error {
 
 func callIreduceScatterC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcounts := arg.Counts[int64]("recvcounts", f.Args[2], bind.LengthByMembers(comm))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
@@ -2298,12 +3387,21 @@ func callIreduceScatterC(f *crossing.Frame) error {
 
 func callReduceScatterInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcounts := arg.Counts[int32]("recvcounts", f.Args[2], bind.LengthByMembers(comm))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -2315,12 +3413,21 @@ func callReduceScatterInit(f *crossing.Frame) error {
 
 func callReduceScatterInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	sendbuf := f.Args[0]
 	recvbuf := f.Args[1]
 	recvcounts := arg.Counts[int64]("recvcounts", f.Args[2], bind.LengthByMembers(comm))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
@@ -2358,7 +3465,10 @@ func callOpFree(f *crossing.Frame) error {
 
 func callOpCommutative(f *crossing.Frame) error {
 	bind.NeedRunning()
-	op := bind.AsOp("op", f.Args[0])
+	op := bind.PeekOp(f.Args[0])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[0])
+	}
 	to_commute := arg.Reference[int32]("commute", f.Args[1])
 	commute, err := bind.MPI_Op_commutative(op)
 	arg.PutBool(to_commute, commute)
@@ -2367,28 +3477,58 @@ func callOpCommutative(f *crossing.Frame) error {
 
 func callReduceLocal(f *crossing.Frame) error {
 	bind.NeedRunning()
-	inbuf := bind.AsData("inbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
-	inoutbuf := bind.AsData("inoutbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	inbuf := bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	}
+	inoutbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if inoutbuf.Type == nil {
+		inoutbuf = bind.AsData("inoutbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	return bind.MPI_Reduce_local(inbuf, inoutbuf, op)
 }
 
 func detailsReduceLocal(f *crossing.Frame) (peer, tag, bytes int) {
-	inbuf := bind.AsData("inbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
-	inoutbuf := bind.AsData("inoutbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	inbuf := bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	}
+	inoutbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if inoutbuf.Type == nil {
+		inoutbuf = bind.AsData("inoutbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(inbuf, inoutbuf)
 }
 
 func callReduceLocalC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	inbuf := bind.AsData("inbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
-	inoutbuf := bind.AsData("inoutbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	op := bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	inbuf := bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	}
+	inoutbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if inoutbuf.Type == nil {
+		inoutbuf = bind.AsData("inoutbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
+	}
 	return bind.MPI_Reduce_local(inbuf, inoutbuf, op)
 }
 
 func detailsReduceLocalC(f *crossing.Frame) (peer, tag, bytes int) {
-	inbuf := bind.AsData("inbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
-	inoutbuf := bind.AsData("inoutbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	inbuf := bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf count datatype", f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	}
+	inoutbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if inoutbuf.Type == nil {
+		inoutbuf = bind.AsData("inoutbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(inbuf, inoutbuf)
 }

@@ -129,7 +129,10 @@ func callGroupFree(f *crossing.Frame) error {
 
 func callCommRank(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_rank := arg.Reference[int32]("rank", f.Args[1])
 	rank, err := bind.MPI_Comm_rank(comm)
 	arg.PutInt(to_rank, rank)
@@ -138,7 +141,10 @@ func callCommRank(f *crossing.Frame) error {
 
 func callCommSize(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_size := arg.Reference[int32]("size", f.Args[1])
 	size, err := bind.MPI_Comm_size(comm)
 	arg.PutInt(to_size, size)
@@ -147,7 +153,10 @@ func callCommSize(f *crossing.Frame) error {
 
 func callCommGroup(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_group := arg.Reference[uintptr]("group", f.Args[1])
 	group, err := bind.MPI_Comm_group(comm)
 	bind.PutGroup(to_group, group)
@@ -156,8 +165,14 @@ func callCommGroup(f *crossing.Frame) error {
 
 func callCommCompare(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm1 := bind.AsComm("comm1", f.Args[0])
-	comm2 := bind.AsComm("comm2", f.Args[1])
+	comm1 := bind.PeekComm(f.Args[0])
+	if comm1 == nil {
+		comm1 = bind.AsComm("comm1", f.Args[0])
+	}
+	comm2 := bind.PeekComm(f.Args[1])
+	if comm2 == nil {
+		comm2 = bind.AsComm("comm2", f.Args[1])
+	}
 	to_result := arg.Reference[int32]("result", f.Args[2])
 	result, err := bind.MPI_Comm_compare(comm1, comm2)
 	arg.PutInt(to_result, result)
@@ -166,7 +181,10 @@ func callCommCompare(f *crossing.Frame) error {
 
 func callCommDup(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[1])
 	newcomm, err := bind.MPI_Comm_dup(comm)
 	bind.PutComm(to_newcomm, newcomm)
@@ -175,7 +193,10 @@ func callCommDup(f *crossing.Frame) error {
 
 func callCommDupWithInfo(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	info := bind.AsInfo("info", f.Args[1])
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[2])
 	newcomm, err := bind.MPI_Comm_dup_with_info(comm, info)
@@ -185,7 +206,10 @@ func callCommDupWithInfo(f *crossing.Frame) error {
 
 func callCommIdup(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[1])
 	to_request := arg.Reference[uintptr]("request", f.Args[2])
 	newcomm, request, err := bind.MPI_Comm_idup(comm)
@@ -196,7 +220,10 @@ func callCommIdup(f *crossing.Frame) error {
 
 func callCommIdupWithInfo(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	info := bind.AsInfo("info", f.Args[1])
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[2])
 	to_request := arg.Reference[uintptr]("request", f.Args[3])
@@ -208,7 +235,10 @@ func callCommIdupWithInfo(f *crossing.Frame) error {
 
 func callCommSplit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	color := int(int32(f.Args[1]))
 	key := int(int32(f.Args[2]))
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[3])
@@ -219,7 +249,10 @@ func callCommSplit(f *crossing.Frame) error {
 
 func callCommCreate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	group := bind.AsGroup("group", f.Args[1])
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[2])
 	newcomm, err := bind.MPI_Comm_create(comm, group)
@@ -229,7 +262,10 @@ func callCommCreate(f *crossing.Frame) error {
 
 func callCommCreateGroup(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	group := bind.AsGroup("group", f.Args[1])
 	tag := int(int32(f.Args[2]))
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[3])
@@ -251,7 +287,10 @@ func callCommFree(f *crossing.Frame) error {
 
 func callCommSetName(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	comm_name := arg.String("comm_name", f.Args[1])
 	return bind.FailedOnComm(comm, bind.MPI_Comm_set_name(comm, comm_name))
 }
@@ -268,14 +307,20 @@ func callCommGetName(f *crossing.Frame) error {
 
 func callCommSetInfo(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	info := bind.AsInfo("info", f.Args[1])
 	return bind.FailedOnComm(comm, bind.MPI_Comm_set_info(comm, info))
 }
 
 func callCommGetInfo(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_info_used := arg.Reference[uintptr]("info_used", f.Args[1])
 	info_used, err := bind.MPI_Comm_get_info(comm)
 	bind.PutInfo(to_info_used, info_used)

@@ -12,7 +12,10 @@ import (
 func callTypeContiguous(f *crossing.Frame) error {
 	bind.NeedRunning()
 	count := arg.Count("count", int(int32(f.Args[0])))
-	oldtype := bind.AsDatatype("oldtype", f.Args[1])
+	oldtype := bind.PeekDatatype(f.Args[1])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[1])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[2])
 	newtype, err := bind.MPI_Type_contiguous(count, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -22,7 +25,10 @@ func callTypeContiguous(f *crossing.Frame) error {
 func callTypeContiguousC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	count := arg.Count("count", int(int64(f.Args[0])))
-	oldtype := bind.AsDatatype("oldtype", f.Args[1])
+	oldtype := bind.PeekDatatype(f.Args[1])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[1])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[2])
 	newtype, err := bind.MPI_Type_contiguous(count, oldtype)
 	bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))
@@ -34,7 +40,10 @@ func callTypeVector(f *crossing.Frame) error {
 	count := arg.Count("count", int(int32(f.Args[0])))
 	blocklength := arg.Count("blocklength", int(int32(f.Args[1])))
 	stride := int(int32(f.Args[2]))
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_vector(count, blocklength, stride, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -46,7 +55,10 @@ func callTypeVectorC(f *crossing.Frame) error {
 	count := arg.Count("count", int(int64(f.Args[0])))
 	blocklength := arg.Count("blocklength", int(int64(f.Args[1])))
 	stride := int(int64(f.Args[2]))
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_vector(count, blocklength, stride, oldtype)
 	bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))
@@ -58,7 +70,10 @@ func callTypeCreateHvector(f *crossing.Frame) error {
 	count := arg.Count("count", int(int32(f.Args[0])))
 	blocklength := arg.Count("blocklength", int(int32(f.Args[1])))
 	stride := int(int64(f.Args[2]))
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_create_hvector(count, blocklength, stride, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -70,7 +85,10 @@ func callTypeCreateHvectorC(f *crossing.Frame) error {
 	count := arg.Count("count", int(int64(f.Args[0])))
 	blocklength := arg.Count("blocklength", int(int64(f.Args[1])))
 	stride := int(int64(f.Args[2]))
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_create_hvector(count, blocklength, stride, oldtype)
 	bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))
@@ -82,7 +100,10 @@ func callTypeIndexed(f *crossing.Frame) error {
 	count := arg.Count("count", int(int32(f.Args[0])))
 	array_of_blocklengths := arg.ViewCounts[int32]("array_of_blocklengths", f.Args[1], count)
 	array_of_displacements := arg.View[int32]("array_of_displacements", f.Args[2], count)
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_indexed(array_of_blocklengths, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -94,7 +115,10 @@ func callTypeIndexedC(f *crossing.Frame) error {
 	count := arg.Count("count", int(int64(f.Args[0])))
 	array_of_blocklengths := arg.ViewCounts[int64]("array_of_blocklengths", f.Args[1], count)
 	array_of_displacements := arg.View[int64]("array_of_displacements", f.Args[2], count)
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_indexed(array_of_blocklengths, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))
@@ -106,7 +130,10 @@ func callTypeCreateHindexed(f *crossing.Frame) error {
 	count := arg.Count("count", int(int32(f.Args[0])))
 	array_of_blocklengths := arg.ViewCounts[int32]("array_of_blocklengths", f.Args[1], count)
 	array_of_displacements := arg.View[int64]("array_of_displacements", f.Args[2], count)
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_create_hindexed(array_of_blocklengths, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -118,7 +145,10 @@ func callTypeCreateHindexedC(f *crossing.Frame) error {
 	count := arg.Count("count", int(int64(f.Args[0])))
 	array_of_blocklengths := arg.ViewCounts[int64]("array_of_blocklengths", f.Args[1], count)
 	array_of_displacements := arg.View[int64]("array_of_displacements", f.Args[2], count)
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_create_hindexed(array_of_blocklengths, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))
@@ -130,7 +160,10 @@ func callTypeCreateIndexedBlock(f *crossing.Frame) error {
 	count := arg.Count("count", int(int32(f.Args[0])))
 	blocklength := arg.Count("blocklength", int(int32(f.Args[1])))
 	array_of_displacements := arg.View[int32]("array_of_displacements", f.Args[2], count)
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_create_indexed_block(blocklength, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -142,7 +175,10 @@ func callTypeCreateIndexedBlockC(f *crossing.Frame) error {
 	count := arg.Count("count", int(int64(f.Args[0])))
 	blocklength := arg.Count("blocklength", int(int64(f.Args[1])))
 	array_of_displacements := arg.View[int64]("array_of_displacements", f.Args[2], count)
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_create_indexed_block(blocklength, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))
@@ -154,7 +190,10 @@ func callTypeCreateHindexedBlock(f *crossing.Frame) error {
 	count := arg.Count("count", int(int32(f.Args[0])))
 	blocklength := arg.Count("blocklength", int(int32(f.Args[1])))
 	array_of_displacements := arg.View[int64]("array_of_displacements", f.Args[2], count)
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_create_hindexed_block(blocklength, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -166,7 +205,10 @@ func callTypeCreateHindexedBlockC(f *crossing.Frame) error {
 	count := arg.Count("count", int(int64(f.Args[0])))
 	blocklength := arg.Count("blocklength", int(int64(f.Args[1])))
 	array_of_displacements := arg.View[int64]("array_of_displacements", f.Args[2], count)
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_create_hindexed_block(blocklength, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))
@@ -204,7 +246,10 @@ func callTypeCreateSubarray(f *crossing.Frame) error {
 	array_of_subsizes := arg.Ints[int32]("array_of_subsizes", f.Args[2], ndims)
 	array_of_starts := arg.Ints[int32]("array_of_starts", f.Args[3], ndims)
 	order := int(int32(f.Args[4]))
-	oldtype := bind.AsDatatype("oldtype", f.Args[5])
+	oldtype := bind.PeekDatatype(f.Args[5])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[5])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[6])
 	newtype, err := bind.MPI_Type_create_subarray(array_of_sizes, array_of_subsizes, array_of_starts, order, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -218,7 +263,10 @@ func callTypeCreateSubarrayC(f *crossing.Frame) error {
 	array_of_subsizes := arg.Ints[int64]("array_of_subsizes", f.Args[2], ndims)
 	array_of_starts := arg.Ints[int64]("array_of_starts", f.Args[3], ndims)
 	order := int(int32(f.Args[4]))
-	oldtype := bind.AsDatatype("oldtype", f.Args[5])
+	oldtype := bind.PeekDatatype(f.Args[5])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[5])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[6])
 	newtype, err := bind.MPI_Type_create_subarray(array_of_sizes, array_of_subsizes, array_of_starts, order, oldtype)
 	bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))
@@ -235,7 +283,10 @@ func callTypeCreateDarray(f *crossing.Frame) error {
 	array_of_dargs := arg.Ints[int32]("array_of_dargs", f.Args[5], ndims)
 	array_of_psizes := arg.Ints[int32]("array_of_psizes", f.Args[6], ndims)
 	order := int(int32(f.Args[7]))
-	oldtype := bind.AsDatatype("oldtype", f.Args[8])
+	oldtype := bind.PeekDatatype(f.Args[8])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[8])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[9])
 	newtype, err := bind.MPI_Type_create_darray(size, rank, array_of_gsizes, array_of_distribs, array_of_dargs, array_of_psizes, order, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -252,7 +303,10 @@ func callTypeCreateDarrayC(f *crossing.Frame) error {
 	array_of_dargs := arg.Ints[int32]("array_of_dargs", f.Args[5], ndims)
 	array_of_psizes := arg.Ints[int32]("array_of_psizes", f.Args[6], ndims)
 	order := int(int32(f.Args[7]))
-	oldtype := bind.AsDatatype("oldtype", f.Args[8])
+	oldtype := bind.PeekDatatype(f.Args[8])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[8])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[9])
 	newtype, err := bind.MPI_Type_create_darray(size, rank, array_of_gsizes, array_of_distribs, array_of_dargs, array_of_psizes, order, oldtype)
 	bind.PutDatatype(to_newtype, bind.MadeLarge(newtype))
@@ -261,7 +315,10 @@ func callTypeCreateDarrayC(f *crossing.Frame) error {
 
 func callTypeCreateResized(f *crossing.Frame) error {
 	bind.NeedRunning()
-	oldtype := bind.AsDatatype("oldtype", f.Args[0])
+	oldtype := bind.PeekDatatype(f.Args[0])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[0])
+	}
 	lb := int(int64(f.Args[1]))
 	extent := int(int64(f.Args[2]))
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[3])
@@ -272,7 +329,10 @@ func callTypeCreateResized(f *crossing.Frame) error {
 
 func callTypeCreateResizedC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	oldtype := bind.AsDatatype("oldtype", f.Args[0])
+	oldtype := bind.PeekDatatype(f.Args[0])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[0])
+	}
 	lb := int(int64(f.Args[1]))
 	extent := int(int64(f.Args[2]))
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[3])
@@ -283,7 +343,10 @@ func callTypeCreateResizedC(f *crossing.Frame) error {
 
 func callTypeDup(f *crossing.Frame) error {
 	bind.NeedRunning()
-	oldtype := bind.AsDatatype("oldtype", f.Args[0])
+	oldtype := bind.PeekDatatype(f.Args[0])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[0])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[1])
 	newtype, err := bind.MPI_Type_dup(oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -304,7 +367,10 @@ func callTypeFree(f *crossing.Frame) error {
 
 func callTypeSize(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_size := arg.Reference[int32]("size", f.Args[1])
 	size, err := bind.MPI_Type_size(theDatatype)
 	arg.PutCount(to_size, size)
@@ -313,7 +379,10 @@ func callTypeSize(f *crossing.Frame) error {
 
 func callTypeSizeC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_size := arg.Reference[int64]("size", f.Args[1])
 	size, err := bind.MPI_Type_size(theDatatype)
 	arg.PutCount(to_size, size)
@@ -322,7 +391,10 @@ func callTypeSizeC(f *crossing.Frame) error {
 
 func callTypeSizeX(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_size := arg.Reference[int64]("size", f.Args[1])
 	size, err := bind.MPI_Type_size(theDatatype)
 	arg.PutCount(to_size, size)
@@ -331,7 +403,10 @@ func callTypeSizeX(f *crossing.Frame) error {
 
 func callTypeGetExtent(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_lb := arg.Reference[int64]("lb", f.Args[1])
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
 	lb, extent, err := bind.MPI_Type_get_extent(theDatatype)
@@ -342,7 +417,10 @@ func callTypeGetExtent(f *crossing.Frame) error {
 
 func callTypeGetExtentC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_lb := arg.Reference[int64]("lb", f.Args[1])
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
 	lb, extent, err := bind.MPI_Type_get_extent(theDatatype)
@@ -353,7 +431,10 @@ func callTypeGetExtentC(f *crossing.Frame) error {
 
 func callTypeGetExtentX(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_lb := arg.Reference[int64]("lb", f.Args[1])
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
 	lb, extent, err := bind.MPI_Type_get_extent(theDatatype)
@@ -364,7 +445,10 @@ func callTypeGetExtentX(f *crossing.Frame) error {
 
 func callTypeGetTrueExtent(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_true_lb := arg.Reference[int64]("true_lb", f.Args[1])
 	to_true_extent := arg.Reference[int64]("true_extent", f.Args[2])
 	true_lb, true_extent, err := bind.MPI_Type_get_true_extent(theDatatype)
@@ -375,7 +459,10 @@ func callTypeGetTrueExtent(f *crossing.Frame) error {
 
 func callTypeGetTrueExtentC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_true_lb := arg.Reference[int64]("true_lb", f.Args[1])
 	to_true_extent := arg.Reference[int64]("true_extent", f.Args[2])
 	true_lb, true_extent, err := bind.MPI_Type_get_true_extent(theDatatype)
@@ -386,7 +473,10 @@ func callTypeGetTrueExtentC(f *crossing.Frame) error {
 
 func callTypeGetTrueExtentX(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_true_lb := arg.Reference[int64]("true_lb", f.Args[1])
 	to_true_extent := arg.Reference[int64]("true_extent", f.Args[2])
 	true_lb, true_extent, err := bind.MPI_Type_get_true_extent(theDatatype)
@@ -407,8 +497,14 @@ func callTypeMatchSize(f *crossing.Frame) error {
 
 func callTypeGetValueIndex(f *crossing.Frame) error {
 	bind.NeedRunning()
-	value_type := bind.AsDatatype("value_type", f.Args[0])
-	index_type := bind.AsDatatype("index_type", f.Args[1])
+	value_type := bind.PeekDatatype(f.Args[0])
+	if value_type == nil {
+		value_type = bind.AsDatatype("value_type", f.Args[0])
+	}
+	index_type := bind.PeekDatatype(f.Args[1])
+	if index_type == nil {
+		index_type = bind.AsDatatype("index_type", f.Args[1])
+	}
 	to_pair_type := arg.Reference[uintptr]("pair_type", f.Args[2])
 	pair_type, err := bind.MPI_Type_get_value_index(value_type, index_type)
 	bind.PutDatatype(to_pair_type, pair_type)
@@ -417,7 +513,10 @@ func callTypeGetValueIndex(f *crossing.Frame) error {
 
 func callTypeSetName(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	type_name := arg.String("type_name", f.Args[1])
 	return bind.MPI_Type_set_name(theDatatype, type_name)
 }
@@ -442,8 +541,14 @@ func callGetAddress(f *crossing.Frame) error {
 
 func callPack(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
-	inbuf := bind.AsData("inbuf incount datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
+	inbuf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf incount datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	outbuf := bind.AsBytes("outbuf outsize", f.Args[3], int(int32(f.Args[4])))
 	to_position := arg.Reference[int32]("position", f.Args[5])
 	position := arg.Count("position", int(*to_position))
@@ -453,14 +558,23 @@ func callPack(f *crossing.Frame) error {
 }
 
 func detailsPack(f *crossing.Frame) (peer, tag, bytes int) {
-	inbuf := bind.AsData("inbuf incount datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	inbuf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf incount datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return -1, -1, bind.BytesIn(inbuf)
 }
 
 func callPackC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
-	inbuf := bind.AsData("inbuf incount datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
+	inbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf incount datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	outbuf := bind.AsBytes("outbuf outsize", f.Args[3], int(int64(f.Args[4])))
 	to_position := arg.Reference[int64]("position", f.Args[5])
 	position := arg.Count("position", int(*to_position))
@@ -470,49 +584,76 @@ func callPackC(f *crossing.Frame) error {
 }
 
 func detailsPackC(f *crossing.Frame) (peer, tag, bytes int) {
-	inbuf := bind.AsData("inbuf incount datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	inbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf incount datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return -1, -1, bind.BytesIn(inbuf)
 }
 
 func callUnpack(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	inbuf := bind.AsBytes("inbuf insize", f.Args[0], int(int32(f.Args[1])))
 	to_position := arg.Reference[int32]("position", f.Args[2])
 	position := arg.Count("position", int(*to_position))
-	outbuf := bind.AsData("outbuf outcount datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	outbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if outbuf.Type == nil {
+		outbuf = bind.AsData("outbuf outcount datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	position, err := bind.MPI_Unpack(inbuf, position, outbuf, comm)
 	arg.PutCount(to_position, position)
 	return bind.FailedOnComm(comm, err)
 }
 
 func detailsUnpack(f *crossing.Frame) (peer, tag, bytes int) {
-	outbuf := bind.AsData("outbuf outcount datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	outbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if outbuf.Type == nil {
+		outbuf = bind.AsData("outbuf outcount datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(outbuf)
 }
 
 func callUnpackC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	inbuf := bind.AsBytes("inbuf insize", f.Args[0], int(int64(f.Args[1])))
 	to_position := arg.Reference[int64]("position", f.Args[2])
 	position := arg.Count("position", int(*to_position))
-	outbuf := bind.AsData("outbuf outcount datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	outbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if outbuf.Type == nil {
+		outbuf = bind.AsData("outbuf outcount datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	position, err := bind.MPI_Unpack(inbuf, position, outbuf, comm)
 	arg.PutCount(to_position, position)
 	return bind.FailedOnComm(comm, err)
 }
 
 func detailsUnpackC(f *crossing.Frame) (peer, tag, bytes int) {
-	outbuf := bind.AsData("outbuf outcount datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	outbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if outbuf.Type == nil {
+		outbuf = bind.AsData("outbuf outcount datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	return -1, -1, bind.BytesIn(outbuf)
 }
 
 func callPackSize(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[2])
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[2])
+	}
 	incount := arg.Count("incount", int(int32(f.Args[0])))
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	to_size := arg.Reference[int32]("size", f.Args[3])
 	size, err := bind.MPI_Pack_size(incount, theDatatype, comm)
 	arg.PutCount(to_size, size)
@@ -521,9 +662,15 @@ func callPackSize(f *crossing.Frame) error {
 
 func callPackSizeC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[2])
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[2])
+	}
 	incount := arg.Count("incount", int(int64(f.Args[0])))
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	to_size := arg.Reference[int64]("size", f.Args[3])
 	size, err := bind.MPI_Pack_size(incount, theDatatype, comm)
 	arg.PutCount(to_size, size)
@@ -533,7 +680,10 @@ func callPackSizeC(f *crossing.Frame) error {
 func callPackExternal(f *crossing.Frame) error {
 	bind.NeedRunning()
 	datarep := arg.String("datarep", f.Args[0])
-	inbuf := bind.AsData("inbuf incount datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	inbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf incount datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	outbuf := bind.AsBytes("outbuf outsize", f.Args[4], int(int64(f.Args[5])))
 	to_position := arg.Reference[int64]("position", f.Args[6])
 	position := int(*to_position)
@@ -543,14 +693,20 @@ func callPackExternal(f *crossing.Frame) error {
 }
 
 func detailsPackExternal(f *crossing.Frame) (peer, tag, bytes int) {
-	inbuf := bind.AsData("inbuf incount datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	inbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf incount datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(inbuf)
 }
 
 func callPackExternalC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	datarep := arg.String("datarep", f.Args[0])
-	inbuf := bind.AsData("inbuf incount datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	inbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf incount datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	outbuf := bind.AsBytes("outbuf outsize", f.Args[4], int(int64(f.Args[5])))
 	to_position := arg.Reference[int64]("position", f.Args[6])
 	position := int(*to_position)
@@ -560,7 +716,10 @@ func callPackExternalC(f *crossing.Frame) error {
 }
 
 func detailsPackExternalC(f *crossing.Frame) (peer, tag, bytes int) {
-	inbuf := bind.AsData("inbuf incount datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	inbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
+		inbuf = bind.AsData("inbuf incount datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(inbuf)
 }
 
@@ -570,14 +729,20 @@ func callUnpackExternal(f *crossing.Frame) error {
 	inbuf := bind.AsBytes("inbuf insize", f.Args[1], int(int64(f.Args[2])))
 	to_position := arg.Reference[int64]("position", f.Args[3])
 	position := int(*to_position)
-	outbuf := bind.AsData("outbuf outcount datatype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	outbuf := bind.PeekData(f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	if outbuf.Type == nil {
+		outbuf = bind.AsData("outbuf outcount datatype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	}
 	position, err := bind.MPI_Unpack_external(datarep, inbuf, position, outbuf)
 	arg.PutInt(to_position, position)
 	return err
 }
 
 func detailsUnpackExternal(f *crossing.Frame) (peer, tag, bytes int) {
-	outbuf := bind.AsData("outbuf outcount datatype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	outbuf := bind.PeekData(f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	if outbuf.Type == nil {
+		outbuf = bind.AsData("outbuf outcount datatype", f.Args[4], int(int32(f.Args[5])), f.Args[6])
+	}
 	return -1, -1, bind.BytesIn(outbuf)
 }
 
@@ -587,14 +752,20 @@ func callUnpackExternalC(f *crossing.Frame) error {
 	inbuf := bind.AsBytes("inbuf insize", f.Args[1], int(int64(f.Args[2])))
 	to_position := arg.Reference[int64]("position", f.Args[3])
 	position := int(*to_position)
-	outbuf := bind.AsData("outbuf outcount datatype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+	outbuf := bind.PeekData(f.Args[4], int(int64(f.Args[5])), f.Args[6])
+	if outbuf.Type == nil {
+		outbuf = bind.AsData("outbuf outcount datatype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+	}
 	position, err := bind.MPI_Unpack_external(datarep, inbuf, position, outbuf)
 	arg.PutInt(to_position, position)
 	return err
 }
 
 func detailsUnpackExternalC(f *crossing.Frame) (peer, tag, bytes int) {
-	outbuf := bind.AsData("outbuf outcount datatype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+	outbuf := bind.PeekData(f.Args[4], int(int64(f.Args[5])), f.Args[6])
+	if outbuf.Type == nil {
+		outbuf = bind.AsData("outbuf outcount datatype", f.Args[4], int(int64(f.Args[5])), f.Args[6])
+	}
 	return -1, -1, bind.BytesIn(outbuf)
 }
 
@@ -602,7 +773,10 @@ func callPackExternalSize(f *crossing.Frame) error {
 	bind.NeedRunning()
 	datarep := arg.String("datarep", f.Args[0])
 	incount := arg.Count("incount", int(int32(f.Args[1])))
-	theDatatype := bind.AsDatatype("datatype", f.Args[2])
+	theDatatype := bind.PeekDatatype(f.Args[2])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[2])
+	}
 	to_size := arg.Reference[int64]("size", f.Args[3])
 	size, err := bind.MPI_Pack_external_size(datarep, incount, theDatatype)
 	arg.PutInt(to_size, size)
@@ -613,7 +787,10 @@ func callPackExternalSizeC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	datarep := arg.String("datarep", f.Args[0])
 	incount := arg.Count("incount", int(int64(f.Args[1])))
-	theDatatype := bind.AsDatatype("datatype", f.Args[2])
+	theDatatype := bind.PeekDatatype(f.Args[2])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[2])
+	}
 	to_size := arg.Reference[int64]("size", f.Args[3])
 	size, err := bind.MPI_Pack_external_size(datarep, incount, theDatatype)
 	arg.PutInt(to_size, size)
@@ -651,7 +828,10 @@ func callTypeCreateF90Complex(f *crossing.Frame) error {
 
 func callTypeGetEnvelope(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_num_integers := arg.Reference[int32]("num_integers", f.Args[1])
 	to_num_addresses := arg.Reference[int32]("num_addresses", f.Args[2])
 	to_num_datatypes := arg.Reference[int32]("num_datatypes", f.Args[3])
@@ -666,7 +846,10 @@ func callTypeGetEnvelope(f *crossing.Frame) error {
 
 func callTypeGetEnvelopeC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_num_integers := arg.Reference[int64]("num_integers", f.Args[1])
 	to_num_addresses := arg.Reference[int64]("num_addresses", f.Args[2])
 	to_num_large_counts := arg.Reference[int64]("num_large_counts", f.Args[3])
@@ -683,7 +866,10 @@ func callTypeGetEnvelopeC(f *crossing.Frame) error {
 
 func callTypeGetContents(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	max_integers := arg.Length("max_integers", int(int32(f.Args[1])))
 	max_addresses := arg.Length("max_addresses", int(int32(f.Args[2])))
 	max_datatypes := arg.Length("max_datatypes", int(int32(f.Args[3])))
@@ -695,7 +881,10 @@ func callTypeGetContents(f *crossing.Frame) error {
 
 func callTypeGetContentsC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	max_integers := arg.Count("max_integers", int(int64(f.Args[1])))
 	max_addresses := arg.Count("max_addresses", int(int64(f.Args[2])))
 	max_large_counts := arg.Count("max_large_counts", int(int64(f.Args[3])))

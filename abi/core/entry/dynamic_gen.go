@@ -11,7 +11,10 @@ import (
 
 func callCommSpawn(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
 	command := f.Args[0]
 	argv := f.Args[1]
 	maxprocs := int(int32(f.Args[2]))
@@ -30,7 +33,10 @@ func detailsCommSpawn(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callCommSpawnMultiple(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	count := int(int32(f.Args[0]))
 	array_of_commands := f.Args[1]
 	array_of_argv := f.Args[2]
@@ -73,7 +79,10 @@ func callClosePort(f *crossing.Frame) error {
 
 func callCommAccept(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[3])
+	comm := bind.PeekComm(f.Args[3])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[3])
+	}
 	port_name := f.Args[0]
 	info := f.Args[1]
 	root := int(int32(f.Args[2]))
@@ -89,7 +98,10 @@ func detailsCommAccept(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callCommConnect(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[3])
+	comm := bind.PeekComm(f.Args[3])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[3])
+	}
 	port_name := f.Args[0]
 	info := f.Args[1]
 	root := int(int32(f.Args[2]))

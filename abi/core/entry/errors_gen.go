@@ -21,14 +21,20 @@ func callCommCreateErrhandler(f *crossing.Frame) error {
 
 func callCommSetErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	errhandler := bind.AsErrhandler("errhandler", f.Args[1])
 	return bind.FailedOnComm(comm, bind.MPI_Comm_set_errhandler(comm, errhandler))
 }
 
 func callCommGetErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
 	errhandler, err := bind.MPI_Comm_get_errhandler(comm)
 	bind.PutErrhandler(to_errhandler, errhandler)
@@ -37,7 +43,10 @@ func callCommGetErrhandler(f *crossing.Frame) error {
 
 func callCommCallErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	errorcode := int(int32(f.Args[1]))
 	return bind.FailedOnComm(comm, bind.MPI_Comm_call_errhandler(comm, errorcode))
 }

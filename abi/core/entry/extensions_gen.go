@@ -19,13 +19,19 @@ func callXGPUQuerySupport(f *crossing.Frame) error {
 
 func callXCommRevoke(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	return bind.FailedOnComm(comm, bind.MPIX_Comm_revoke(comm))
 }
 
 func callXCommIsRevoked(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_flag := arg.Reference[int32]("flag", f.Args[1])
 	flag, err := bind.MPIX_Comm_is_revoked(comm)
 	arg.PutBool(to_flag, flag)
@@ -34,7 +40,10 @@ func callXCommIsRevoked(f *crossing.Frame) error {
 
 func callXCommShrink(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[1])
 	newcomm, err := bind.MPIX_Comm_shrink(comm)
 	bind.PutComm(to_newcomm, newcomm)
@@ -43,14 +52,20 @@ func callXCommShrink(f *crossing.Frame) error {
 
 func callXCommAgree(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	flag := f.Args[1]
 	return bind.FailedOnComm(comm, bind.MPIX_Comm_agree(comm, flag))
 }
 
 func callXCommIagree(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	flag := f.Args[1]
 	to_request := arg.Reference[uintptr]("request", f.Args[2])
 	request, err := bind.MPIX_Comm_iagree(comm, flag)
@@ -60,7 +75,10 @@ func callXCommIagree(f *crossing.Frame) error {
 
 func callXCommGetFailed(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_failedgroup := arg.Reference[uintptr]("failedgroup", f.Args[1])
 	failedgroup, err := bind.MPIX_Comm_get_failed(comm)
 	bind.PutGroup(to_failedgroup, failedgroup)
@@ -69,7 +87,10 @@ func callXCommGetFailed(f *crossing.Frame) error {
 
 func callXCommAckFailed(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	num_to_ack := int(int32(f.Args[1]))
 	to_num_acked := arg.Reference[int32]("num_acked", f.Args[2])
 	num_acked, err := bind.MPIX_Comm_ack_failed(comm, num_to_ack)

@@ -12,7 +12,10 @@ import (
 
 func callFileOpen(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	filename := arg.String("filename", f.Args[1])
 	amode := int(int32(f.Args[2]))
 	info := bind.AsInfo("info", f.Args[3])
@@ -97,8 +100,14 @@ func callFileSetView(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	disp := int(int64(f.Args[1]))
-	etype := bind.AsDatatype("etype", f.Args[2])
-	filetype := bind.AsDatatype("filetype", f.Args[3])
+	etype := bind.PeekDatatype(f.Args[2])
+	if etype == nil {
+		etype = bind.AsDatatype("etype", f.Args[2])
+	}
+	filetype := bind.PeekDatatype(f.Args[3])
+	if filetype == nil {
+		filetype = bind.AsDatatype("filetype", f.Args[3])
+	}
 	datarep := arg.String("datarep", f.Args[4])
 	info := bind.AsInfo("info", f.Args[5])
 	return bind.MPI_File_set_view(fh, disp, etype, filetype, datarep, info)
@@ -166,7 +175,10 @@ func callFileGetByteOffset(f *crossing.Frame) error {
 func callFileGetTypeExtent(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
 	extent, err := bind.MPI_File_get_type_extent(fh, theDatatype)
 	arg.PutInt(to_extent, extent)
@@ -176,7 +188,10 @@ func callFileGetTypeExtent(f *crossing.Frame) error {
 func callFileGetTypeExtentC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
 	extent, err := bind.MPI_File_get_type_extent(fh, theDatatype)
 	arg.PutInt(to_extent, extent)
@@ -260,33 +275,48 @@ func callFileCallErrhandler(f *crossing.Frame) error {
 func callFileRead(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_File_read(fh, buf, status)
 }
 
 func detailsFileRead(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileReadC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_File_read(fh, buf, status)
 }
 
 func detailsFileReadC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileIread(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_File_iread(fh, buf)
 	bind.PutRequest(to_request, request)
@@ -294,14 +324,20 @@ func callFileIread(f *crossing.Frame) error {
 }
 
 func detailsFileIread(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileIreadC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_File_iread(fh, buf)
 	bind.PutRequest(to_request, request)
@@ -309,7 +345,10 @@ func callFileIreadC(f *crossing.Frame) error {
 }
 
 func detailsFileIreadC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -405,13 +444,19 @@ func callFileReadAt(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	}
 	status := arg.Pointer[bind.Status](f.Args[5])
 	return bind.MPI_File_read_at(fh, offset, buf, status)
 }
 
 func detailsFileReadAt(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -419,13 +464,19 @@ func callFileReadAtC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	}
 	status := arg.Pointer[bind.Status](f.Args[5])
 	return bind.MPI_File_read_at(fh, offset, buf, status)
 }
 
 func detailsFileReadAtC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -433,7 +484,10 @@ func callFileIreadAt(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
 	request, err := bind.MPI_File_iread_at(fh, offset, buf)
 	bind.PutRequest(to_request, request)
@@ -441,7 +495,10 @@ func callFileIreadAt(f *crossing.Frame) error {
 }
 
 func detailsFileIreadAt(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -449,7 +506,10 @@ func callFileIreadAtC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
 	request, err := bind.MPI_File_iread_at(fh, offset, buf)
 	bind.PutRequest(to_request, request)
@@ -457,7 +517,10 @@ func callFileIreadAtC(f *crossing.Frame) error {
 }
 
 func detailsFileIreadAtC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -558,33 +621,48 @@ func callFileReadAtAllEnd(f *crossing.Frame) error {
 func callFileReadShared(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_File_read_shared(fh, buf, status)
 }
 
 func detailsFileReadShared(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileReadSharedC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_File_read_shared(fh, buf, status)
 }
 
 func detailsFileReadSharedC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileIreadShared(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_File_iread_shared(fh, buf)
 	bind.PutRequest(to_request, request)
@@ -592,14 +670,20 @@ func callFileIreadShared(f *crossing.Frame) error {
 }
 
 func detailsFileIreadShared(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileIreadSharedC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_File_iread_shared(fh, buf)
 	bind.PutRequest(to_request, request)
@@ -607,7 +691,10 @@ func callFileIreadSharedC(f *crossing.Frame) error {
 }
 
 func detailsFileIreadSharedC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -672,33 +759,48 @@ func callFileReadOrderedEnd(f *crossing.Frame) error {
 func callFileWrite(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_File_write(fh, buf, status)
 }
 
 func detailsFileWrite(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileWriteC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_File_write(fh, buf, status)
 }
 
 func detailsFileWriteC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileIwrite(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_File_iwrite(fh, buf)
 	bind.PutRequest(to_request, request)
@@ -706,14 +808,20 @@ func callFileIwrite(f *crossing.Frame) error {
 }
 
 func detailsFileIwrite(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileIwriteC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_File_iwrite(fh, buf)
 	bind.PutRequest(to_request, request)
@@ -721,7 +829,10 @@ func callFileIwriteC(f *crossing.Frame) error {
 }
 
 func detailsFileIwriteC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -817,13 +928,19 @@ func callFileWriteAt(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	}
 	status := arg.Pointer[bind.Status](f.Args[5])
 	return bind.MPI_File_write_at(fh, offset, buf, status)
 }
 
 func detailsFileWriteAt(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -831,13 +948,19 @@ func callFileWriteAtC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	}
 	status := arg.Pointer[bind.Status](f.Args[5])
 	return bind.MPI_File_write_at(fh, offset, buf, status)
 }
 
 func detailsFileWriteAtC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -845,7 +968,10 @@ func callFileIwriteAt(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
 	request, err := bind.MPI_File_iwrite_at(fh, offset, buf)
 	bind.PutRequest(to_request, request)
@@ -853,7 +979,10 @@ func callFileIwriteAt(f *crossing.Frame) error {
 }
 
 func detailsFileIwriteAt(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -861,7 +990,10 @@ func callFileIwriteAtC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
 	request, err := bind.MPI_File_iwrite_at(fh, offset, buf)
 	bind.PutRequest(to_request, request)
@@ -869,7 +1001,10 @@ func callFileIwriteAtC(f *crossing.Frame) error {
 }
 
 func detailsFileIwriteAtC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -970,33 +1105,48 @@ func callFileWriteAtAllEnd(f *crossing.Frame) error {
 func callFileWriteShared(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_File_write_shared(fh, buf, status)
 }
 
 func detailsFileWriteShared(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileWriteSharedC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_File_write_shared(fh, buf, status)
 }
 
 func detailsFileWriteSharedC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileIwriteShared(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_File_iwrite_shared(fh, buf)
 	bind.PutRequest(to_request, request)
@@ -1004,14 +1154,20 @@ func callFileIwriteShared(f *crossing.Frame) error {
 }
 
 func detailsFileIwriteShared(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callFileIwriteSharedC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_File_iwrite_shared(fh, buf)
 	bind.PutRequest(to_request, request)
@@ -1019,7 +1175,10 @@ func callFileIwriteSharedC(f *crossing.Frame) error {
 }
 
 func detailsFileIwriteSharedC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 

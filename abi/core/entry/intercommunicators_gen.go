@@ -10,7 +10,10 @@ import (
 
 func callCommTestInter(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_flag := arg.Reference[int32]("flag", f.Args[1])
 	flag, err := bind.MPI_Comm_test_inter(comm)
 	arg.PutBool(to_flag, flag)
@@ -19,7 +22,10 @@ func callCommTestInter(f *crossing.Frame) error {
 
 func callCommRemoteSize(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_size := arg.Reference[int32]("size", f.Args[1])
 	size, err := bind.MPI_Comm_remote_size(comm)
 	arg.PutInt(to_size, size)
@@ -28,7 +34,10 @@ func callCommRemoteSize(f *crossing.Frame) error {
 
 func callCommRemoteGroup(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_group := arg.Reference[uintptr]("group", f.Args[1])
 	group, err := bind.MPI_Comm_remote_group(comm)
 	bind.PutGroup(to_group, group)
@@ -37,7 +46,10 @@ func callCommRemoteGroup(f *crossing.Frame) error {
 
 func callIntercommCreate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	local_comm := bind.AsComm("local_comm", f.Args[0])
+	local_comm := bind.PeekComm(f.Args[0])
+	if local_comm == nil {
+		local_comm = bind.AsComm("local_comm", f.Args[0])
+	}
 	local_leader := int(int32(f.Args[1]))
 	peer_comm := f.Args[2]
 	remote_leader := int(int32(f.Args[3]))
@@ -54,7 +66,10 @@ func detailsIntercommCreate(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callIntercommMerge(f *crossing.Frame) error {
 	bind.NeedRunning()
-	intercomm := bind.AsComm("intercomm", f.Args[0])
+	intercomm := bind.PeekComm(f.Args[0])
+	if intercomm == nil {
+		intercomm = bind.AsComm("intercomm", f.Args[0])
+	}
 	high := arg.Bool("high", int(int32(f.Args[1])))
 	to_newintracomm := arg.Reference[uintptr]("newintracomm", f.Args[2])
 	newintracomm, err := bind.MPI_Intercomm_merge(intercomm, high)

@@ -12,7 +12,10 @@ import (
 
 func callWinCreate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[4])
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[4])
+	}
 	base := f.Args[0]
 	size := int(int64(f.Args[1]))
 	disp_unit := int(int32(f.Args[2]))
@@ -25,7 +28,10 @@ func callWinCreate(f *crossing.Frame) error {
 
 func callWinCreateC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[4])
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[4])
+	}
 	base := f.Args[0]
 	size := int(int64(f.Args[1]))
 	disp_unit := int(int64(f.Args[2]))
@@ -38,7 +44,10 @@ func callWinCreateC(f *crossing.Frame) error {
 
 func callWinAllocate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[3])
+	comm := bind.PeekComm(f.Args[3])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[3])
+	}
 	size := int(int64(f.Args[0]))
 	disp_unit := int(int32(f.Args[1]))
 	info := bind.AsInfo("info", f.Args[2])
@@ -51,7 +60,10 @@ func callWinAllocate(f *crossing.Frame) error {
 
 func callWinAllocateC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[3])
+	comm := bind.PeekComm(f.Args[3])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[3])
+	}
 	size := int(int64(f.Args[0]))
 	disp_unit := int(int64(f.Args[1]))
 	info := bind.AsInfo("info", f.Args[2])
@@ -64,7 +76,10 @@ func callWinAllocateC(f *crossing.Frame) error {
 
 func callWinAllocateShared(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[3])
+	comm := bind.PeekComm(f.Args[3])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[3])
+	}
 	size := int(int64(f.Args[0]))
 	disp_unit := int(int32(f.Args[1]))
 	info := bind.AsInfo("info", f.Args[2])
@@ -77,7 +92,10 @@ func callWinAllocateShared(f *crossing.Frame) error {
 
 func callWinAllocateSharedC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[3])
+	comm := bind.PeekComm(f.Args[3])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[3])
+	}
 	size := int(int64(f.Args[0]))
 	disp_unit := int(int64(f.Args[1]))
 	info := bind.AsInfo("info", f.Args[2])
@@ -90,7 +108,10 @@ func callWinAllocateSharedC(f *crossing.Frame) error {
 
 func callWinSharedQuery(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	rank := int(int32(f.Args[1]))
 	to_size := arg.Reference[int64]("size", f.Args[2])
 	to_disp_unit := arg.Reference[int32]("disp_unit", f.Args[3])
@@ -107,7 +128,10 @@ func detailsWinSharedQuery(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callWinSharedQueryC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	rank := int(int32(f.Args[1]))
 	to_size := arg.Reference[int64]("size", f.Args[2])
 	to_disp_unit := arg.Reference[int64]("disp_unit", f.Args[3])
@@ -124,7 +148,10 @@ func detailsWinSharedQueryC(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callWinCreateDynamic(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[1])
+	comm := bind.PeekComm(f.Args[1])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[1])
+	}
 	info := bind.AsInfo("info", f.Args[0])
 	to_win := arg.Reference[uintptr]("win", f.Args[2])
 	win, err := bind.MPI_Win_create_dynamic(info, comm)
@@ -134,7 +161,10 @@ func callWinCreateDynamic(f *crossing.Frame) error {
 
 func callWinAttach(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	base := f.Args[1]
 	size := int(int64(f.Args[2]))
 	return bind.MPI_Win_attach(win, base, size)
@@ -142,7 +172,10 @@ func callWinAttach(f *crossing.Frame) error {
 
 func callWinDetach(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	base := f.Args[1]
 	return bind.MPI_Win_detach(win, base)
 }
@@ -156,7 +189,10 @@ func callWinFree(f *crossing.Frame) error {
 
 func callWinGetGroup(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	to_group := arg.Reference[uintptr]("group", f.Args[1])
 	group, err := bind.MPI_Win_get_group(win)
 	bind.PutGroup(to_group, group)
@@ -165,14 +201,20 @@ func callWinGetGroup(f *crossing.Frame) error {
 
 func callWinSetInfo(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	info := bind.AsInfo("info", f.Args[1])
 	return bind.MPI_Win_set_info(win, info)
 }
 
 func callWinGetInfo(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	to_info_used := arg.Reference[uintptr]("info_used", f.Args[1])
 	info_used, err := bind.MPI_Win_get_info(win)
 	bind.PutInfo(to_info_used, info_used)
@@ -181,7 +223,10 @@ func callWinGetInfo(f *crossing.Frame) error {
 
 func callWinSetName(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	win_name := arg.String("win_name", f.Args[1])
 	return bind.MPI_Win_set_name(win, win_name)
 }
@@ -218,7 +263,10 @@ func callWinFreeKeyval(f *crossing.Frame) error {
 
 func callWinSetAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	win_keyval := int(int32(f.Args[1]))
 	attribute_val := f.Args[2]
 	return bind.MPI_Win_set_attr(win, win_keyval, attribute_val)
@@ -226,7 +274,10 @@ func callWinSetAttr(f *crossing.Frame) error {
 
 func callWinGetAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	win_keyval := int(int32(f.Args[1]))
 	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
@@ -237,7 +288,10 @@ func callWinGetAttr(f *crossing.Frame) error {
 
 func callWinDeleteAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	win_keyval := int(int32(f.Args[1]))
 	return bind.MPI_Win_delete_attr(win, win_keyval)
 }
@@ -253,14 +307,20 @@ func callWinCreateErrhandler(f *crossing.Frame) error {
 
 func callWinSetErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	errhandler := bind.AsErrhandler("errhandler", f.Args[1])
 	return bind.MPI_Win_set_errhandler(win, errhandler)
 }
 
 func callWinGetErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
 	errhandler, err := bind.MPI_Win_get_errhandler(win)
 	bind.PutErrhandler(to_errhandler, errhandler)
@@ -269,51 +329,87 @@ func callWinGetErrhandler(f *crossing.Frame) error {
 
 func callWinCallErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	errorcode := int(int32(f.Args[1]))
 	return bind.MPI_Win_call_errhandler(win, errorcode)
 }
 
 func callPut(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int32(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	win := bind.AsWin("win", f.Args[7])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[7])
+	}
 	return bind.MPI_Put(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 }
 
 func detailsPut(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callPutC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int64(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	win := bind.AsWin("win", f.Args[7])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[7])
+	}
 	return bind.MPI_Put(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 }
 
 func detailsPutC(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callRput(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int32(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	win := bind.AsWin("win", f.Args[7])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[7])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	request, err := bind.MPI_Rput(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 	bind.PutRequest(to_request, request)
@@ -321,18 +417,30 @@ func callRput(f *crossing.Frame) error {
 }
 
 func detailsRput(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callRputC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int64(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	win := bind.AsWin("win", f.Args[7])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[7])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	request, err := bind.MPI_Rput(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 	bind.PutRequest(to_request, request)
@@ -340,50 +448,86 @@ func callRputC(f *crossing.Frame) error {
 }
 
 func detailsRputC(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callGet(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int32(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	win := bind.AsWin("win", f.Args[7])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[7])
+	}
 	return bind.MPI_Get(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 }
 
 func detailsGet(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callGetC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int64(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	win := bind.AsWin("win", f.Args[7])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[7])
+	}
 	return bind.MPI_Get(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 }
 
 func detailsGetC(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callRget(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int32(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	win := bind.AsWin("win", f.Args[7])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[7])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	request, err := bind.MPI_Rget(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 	bind.PutRequest(to_request, request)
@@ -391,18 +535,30 @@ func callRget(f *crossing.Frame) error {
 }
 
 func detailsRget(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callRgetC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int64(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	win := bind.AsWin("win", f.Args[7])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[7])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	request, err := bind.MPI_Rget(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
 	bind.PutRequest(to_request, request)
@@ -410,53 +566,98 @@ func callRgetC(f *crossing.Frame) error {
 }
 
 func detailsRgetC(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callAccumulate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int32(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	op := bind.AsOp("op", f.Args[7])
-	win := bind.AsWin("win", f.Args[8])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	op := bind.PeekOp(f.Args[7])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[7])
+	}
+	win := bind.PeekWin(f.Args[8])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[8])
+	}
 	return bind.MPI_Accumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 }
 
 func detailsAccumulate(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callAccumulateC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int64(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	op := bind.AsOp("op", f.Args[7])
-	win := bind.AsWin("win", f.Args[8])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	op := bind.PeekOp(f.Args[7])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[7])
+	}
+	win := bind.PeekWin(f.Args[8])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[8])
+	}
 	return bind.MPI_Accumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 }
 
 func detailsAccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callRaccumulate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int32(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	op := bind.AsOp("op", f.Args[7])
-	win := bind.AsWin("win", f.Args[8])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	op := bind.PeekOp(f.Args[7])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[7])
+	}
+	win := bind.PeekWin(f.Args[8])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[8])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	request, err := bind.MPI_Raccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 	bind.PutRequest(to_request, request)
@@ -464,19 +665,34 @@ func callRaccumulate(f *crossing.Frame) error {
 }
 
 func detailsRaccumulate(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
 func callRaccumulateC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
 	target_count := arg.Count("target_count", int(int64(f.Args[5])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[6])
-	op := bind.AsOp("op", f.Args[7])
-	win := bind.AsWin("win", f.Args[8])
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[6])
+	}
+	op := bind.PeekOp(f.Args[7])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[7])
+	}
+	win := bind.PeekWin(f.Args[8])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[8])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	request, err := bind.MPI_Raccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 	bind.PutRequest(to_request, request)
@@ -484,7 +700,10 @@ func callRaccumulateC(f *crossing.Frame) error {
 }
 
 func detailsRaccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
-	origin_addr := bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), -1, bind.BytesIn(origin_addr)
 }
 
@@ -493,18 +712,33 @@ func callGetAccumulate(f *crossing.Frame) error {
 	origin_addr := f.Args[0]
 	origin_count := arg.Count("origin_count", int(int32(f.Args[1])))
 	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
-	result_addr := bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	result_addr := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
+		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	target_rank := int(int32(f.Args[6]))
 	target_disp := int(int64(f.Args[7]))
 	target_count := arg.Count("target_count", int(int32(f.Args[8])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[9])
-	op := bind.AsOp("op", f.Args[10])
-	win := bind.AsWin("win", f.Args[11])
+	target_datatype := bind.PeekCommitted(f.Args[9])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[9])
+	}
+	op := bind.PeekOp(f.Args[10])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[10])
+	}
+	win := bind.PeekWin(f.Args[11])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[11])
+	}
 	return bind.MPI_Get_accumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 }
 
 func detailsGetAccumulate(f *crossing.Frame) (peer, tag, bytes int) {
-	result_addr := bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	result_addr := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
+		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(result_addr)
 }
 
@@ -513,18 +747,33 @@ func callGetAccumulateC(f *crossing.Frame) error {
 	origin_addr := f.Args[0]
 	origin_count := arg.Count("origin_count", int(int64(f.Args[1])))
 	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
-	result_addr := bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	result_addr := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
+		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	target_rank := int(int32(f.Args[6]))
 	target_disp := int(int64(f.Args[7]))
 	target_count := arg.Count("target_count", int(int64(f.Args[8])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[9])
-	op := bind.AsOp("op", f.Args[10])
-	win := bind.AsWin("win", f.Args[11])
+	target_datatype := bind.PeekCommitted(f.Args[9])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[9])
+	}
+	op := bind.PeekOp(f.Args[10])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[10])
+	}
+	win := bind.PeekWin(f.Args[11])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[11])
+	}
 	return bind.MPI_Get_accumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 }
 
 func detailsGetAccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
-	result_addr := bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	result_addr := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
+		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(result_addr)
 }
 
@@ -533,13 +782,25 @@ func callRgetAccumulate(f *crossing.Frame) error {
 	origin_addr := f.Args[0]
 	origin_count := arg.Count("origin_count", int(int32(f.Args[1])))
 	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
-	result_addr := bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	result_addr := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
+		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	target_rank := int(int32(f.Args[6]))
 	target_disp := int(int64(f.Args[7]))
 	target_count := arg.Count("target_count", int(int32(f.Args[8])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[9])
-	op := bind.AsOp("op", f.Args[10])
-	win := bind.AsWin("win", f.Args[11])
+	target_datatype := bind.PeekCommitted(f.Args[9])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[9])
+	}
+	op := bind.PeekOp(f.Args[10])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[10])
+	}
+	win := bind.PeekWin(f.Args[11])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[11])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[12])
 	request, err := bind.MPI_Rget_accumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 	bind.PutRequest(to_request, request)
@@ -547,7 +808,10 @@ func callRgetAccumulate(f *crossing.Frame) error {
 }
 
 func detailsRgetAccumulate(f *crossing.Frame) (peer, tag, bytes int) {
-	result_addr := bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	result_addr := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
+		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(result_addr)
 }
 
@@ -556,13 +820,25 @@ func callRgetAccumulateC(f *crossing.Frame) error {
 	origin_addr := f.Args[0]
 	origin_count := arg.Count("origin_count", int(int64(f.Args[1])))
 	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
-	result_addr := bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	result_addr := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
+		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	target_rank := int(int32(f.Args[6]))
 	target_disp := int(int64(f.Args[7]))
 	target_count := arg.Count("target_count", int(int64(f.Args[8])))
-	target_datatype := bind.AsCommitted("target_datatype", f.Args[9])
-	op := bind.AsOp("op", f.Args[10])
-	win := bind.AsWin("win", f.Args[11])
+	target_datatype := bind.PeekCommitted(f.Args[9])
+	if target_datatype == nil {
+		target_datatype = bind.AsCommitted("target_datatype", f.Args[9])
+	}
+	op := bind.PeekOp(f.Args[10])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[10])
+	}
+	win := bind.PeekWin(f.Args[11])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[11])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[12])
 	request, err := bind.MPI_Rget_accumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
 	bind.PutRequest(to_request, request)
@@ -570,7 +846,10 @@ func callRgetAccumulateC(f *crossing.Frame) error {
 }
 
 func detailsRgetAccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
-	result_addr := bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	result_addr := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
+		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	}
 	return int(int32(f.Args[6])), -1, bind.BytesIn(result_addr)
 }
 
@@ -578,11 +857,20 @@ func callFetchAndOp(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := f.Args[0]
 	result_addr := f.Args[1]
-	theDatatype := bind.AsCommitted("datatype", f.Args[2])
+	theDatatype := bind.PeekCommitted(f.Args[2])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[2])
+	}
 	target_rank := int(int32(f.Args[3]))
 	target_disp := int(int64(f.Args[4]))
-	op := bind.AsOp("op", f.Args[5])
-	win := bind.AsWin("win", f.Args[6])
+	op := bind.PeekOp(f.Args[5])
+	if op == nil {
+		op = bind.AsOp("op", f.Args[5])
+	}
+	win := bind.PeekWin(f.Args[6])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[6])
+	}
 	return bind.MPI_Fetch_and_op(origin_addr, result_addr, theDatatype, target_rank, target_disp, op, win)
 }
 
@@ -595,10 +883,16 @@ func callCompareAndSwap(f *crossing.Frame) error {
 	origin_addr := f.Args[0]
 	compare_addr := f.Args[1]
 	result_addr := f.Args[2]
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
 	target_rank := int(int32(f.Args[4]))
 	target_disp := int(int64(f.Args[5]))
-	win := bind.AsWin("win", f.Args[6])
+	win := bind.PeekWin(f.Args[6])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[6])
+	}
 	return bind.MPI_Compare_and_swap(origin_addr, compare_addr, result_addr, theDatatype, target_rank, target_disp, win)
 }
 
@@ -609,7 +903,10 @@ func detailsCompareAndSwap(f *crossing.Frame) (peer, tag, bytes int) {
 func callWinFence(f *crossing.Frame) error {
 	bind.NeedRunning()
 	assertion := int(int32(f.Args[0]))
-	win := bind.AsWin("win", f.Args[1])
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[1])
+	}
 	return bind.MPI_Win_fence(assertion, win)
 }
 
@@ -617,13 +914,19 @@ func callWinStart(f *crossing.Frame) error {
 	bind.NeedRunning()
 	group := bind.AsGroup("group", f.Args[0])
 	assertion := int(int32(f.Args[1]))
-	win := bind.AsWin("win", f.Args[2])
+	win := bind.PeekWin(f.Args[2])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[2])
+	}
 	return bind.MPI_Win_start(group, assertion, win)
 }
 
 func callWinComplete(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	return bind.MPI_Win_complete(win)
 }
 
@@ -631,19 +934,28 @@ func callWinPost(f *crossing.Frame) error {
 	bind.NeedRunning()
 	group := bind.AsGroup("group", f.Args[0])
 	assertion := int(int32(f.Args[1]))
-	win := bind.AsWin("win", f.Args[2])
+	win := bind.PeekWin(f.Args[2])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[2])
+	}
 	return bind.MPI_Win_post(group, assertion, win)
 }
 
 func callWinWait(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	return bind.MPI_Win_wait(win)
 }
 
 func callWinTest(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	to_flag := arg.Reference[int32]("flag", f.Args[1])
 	flag, err := bind.MPI_Win_test(win)
 	arg.PutBool(to_flag, flag)
@@ -655,7 +967,10 @@ func callWinLock(f *crossing.Frame) error {
 	lock_type := int(int32(f.Args[0]))
 	rank := int(int32(f.Args[1]))
 	assertion := int(int32(f.Args[2]))
-	win := bind.AsWin("win", f.Args[3])
+	win := bind.PeekWin(f.Args[3])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[3])
+	}
 	return bind.MPI_Win_lock(lock_type, rank, assertion, win)
 }
 
@@ -666,7 +981,10 @@ func detailsWinLock(f *crossing.Frame) (peer, tag, bytes int) {
 func callWinUnlock(f *crossing.Frame) error {
 	bind.NeedRunning()
 	rank := int(int32(f.Args[0]))
-	win := bind.AsWin("win", f.Args[1])
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[1])
+	}
 	return bind.MPI_Win_unlock(rank, win)
 }
 
@@ -677,20 +995,29 @@ func detailsWinUnlock(f *crossing.Frame) (peer, tag, bytes int) {
 func callWinLockAll(f *crossing.Frame) error {
 	bind.NeedRunning()
 	assertion := int(int32(f.Args[0]))
-	win := bind.AsWin("win", f.Args[1])
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[1])
+	}
 	return bind.MPI_Win_lock_all(assertion, win)
 }
 
 func callWinUnlockAll(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	return bind.MPI_Win_unlock_all(win)
 }
 
 func callWinFlush(f *crossing.Frame) error {
 	bind.NeedRunning()
 	rank := int(int32(f.Args[0]))
-	win := bind.AsWin("win", f.Args[1])
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[1])
+	}
 	return bind.MPI_Win_flush(rank, win)
 }
 
@@ -700,14 +1027,20 @@ func detailsWinFlush(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callWinFlushAll(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	return bind.MPI_Win_flush_all(win)
 }
 
 func callWinFlushLocal(f *crossing.Frame) error {
 	bind.NeedRunning()
 	rank := int(int32(f.Args[0]))
-	win := bind.AsWin("win", f.Args[1])
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[1])
+	}
 	return bind.MPI_Win_flush_local(rank, win)
 }
 
@@ -717,12 +1050,18 @@ func detailsWinFlushLocal(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callWinFlushLocalAll(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	return bind.MPI_Win_flush_local_all(win)
 }
 
 func callWinSync(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win := bind.AsWin("win", f.Args[0])
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		win = bind.AsWin("win", f.Args[0])
+	}
 	return bind.MPI_Win_sync(win)
 }

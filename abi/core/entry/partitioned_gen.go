@@ -10,11 +10,17 @@ import (
 
 func callPsendInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	buf := f.Args[0]
 	partitions := arg.Length("partitions", int(int32(f.Args[1])))
 	count := arg.Count("count", int(int64(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
 	dest := int(int32(f.Args[4]))
 	tag := int(int32(f.Args[5]))
 	info := bind.AsInfo("info", f.Args[7])
@@ -30,11 +36,17 @@ func detailsPsendInit(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callPrecvInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	buf := f.Args[0]
 	partitions := arg.Length("partitions", int(int32(f.Args[1])))
 	count := arg.Count("count", int(int64(f.Args[2])))
-	theDatatype := bind.AsCommitted("datatype", f.Args[3])
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
+		theDatatype = bind.AsCommitted("datatype", f.Args[3])
+	}
 	source := int(int32(f.Args[4]))
 	tag := int(int32(f.Args[5]))
 	info := bind.AsInfo("info", f.Args[7])

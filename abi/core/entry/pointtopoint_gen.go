@@ -10,120 +10,198 @@ import (
 
 func callSend(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	return bind.FailedOnComm(comm, bind.MPI_Send(buf, dest, tag, comm))
 }
 
 func detailsSend(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callSendC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	return bind.FailedOnComm(comm, bind.MPI_Send(buf, dest, tag, comm))
 }
 
 func detailsSendC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callSsend(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	return bind.FailedOnComm(comm, bind.MPI_Ssend(buf, dest, tag, comm))
 }
 
 func detailsSsend(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callSsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	return bind.FailedOnComm(comm, bind.MPI_Ssend(buf, dest, tag, comm))
 }
 
 func detailsSsendC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callBsend(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	return bind.FailedOnComm(comm, bind.MPI_Bsend(buf, dest, tag, comm))
 }
 
 func detailsBsend(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callBsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	return bind.FailedOnComm(comm, bind.MPI_Bsend(buf, dest, tag, comm))
 }
 
 func detailsBsendC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callRsend(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	return bind.FailedOnComm(comm, bind.MPI_Rsend(buf, dest, tag, comm))
 }
 
 func detailsRsend(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callRsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	return bind.FailedOnComm(comm, bind.MPI_Rsend(buf, dest, tag, comm))
 }
 
 func detailsRsendC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIsend(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -133,14 +211,23 @@ func callIsend(f *crossing.Frame) error {
 }
 
 func detailsIsend(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -150,14 +237,23 @@ func callIsendC(f *crossing.Frame) error {
 }
 
 func detailsIsendC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIssend(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -167,14 +263,23 @@ func callIssend(f *crossing.Frame) error {
 }
 
 func detailsIssend(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIssendC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -184,14 +289,23 @@ func callIssendC(f *crossing.Frame) error {
 }
 
 func detailsIssendC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIbsend(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -201,14 +315,23 @@ func callIbsend(f *crossing.Frame) error {
 }
 
 func detailsIbsend(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIbsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -218,14 +341,23 @@ func callIbsendC(f *crossing.Frame) error {
 }
 
 func detailsIbsendC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIrsend(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -235,14 +367,23 @@ func callIrsend(f *crossing.Frame) error {
 }
 
 func detailsIrsend(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIrsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -252,14 +393,23 @@ func callIrsendC(f *crossing.Frame) error {
 }
 
 func detailsIrsendC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callSendInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -269,14 +419,23 @@ func callSendInit(f *crossing.Frame) error {
 }
 
 func detailsSendInit(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callSendInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -286,14 +445,23 @@ func callSendInitC(f *crossing.Frame) error {
 }
 
 func detailsSendInitC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callSsendInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -303,14 +471,23 @@ func callSsendInit(f *crossing.Frame) error {
 }
 
 func detailsSsendInit(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callSsendInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -320,14 +497,23 @@ func callSsendInitC(f *crossing.Frame) error {
 }
 
 func detailsSsendInitC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callBsendInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -337,14 +523,23 @@ func callBsendInit(f *crossing.Frame) error {
 }
 
 func detailsBsendInit(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callBsendInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -354,14 +549,23 @@ func callBsendInitC(f *crossing.Frame) error {
 }
 
 func detailsBsendInitC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callRsendInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -371,14 +575,23 @@ func callRsendInit(f *crossing.Frame) error {
 }
 
 func detailsRsendInit(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callRsendInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -388,14 +601,23 @@ func callRsendInitC(f *crossing.Frame) error {
 }
 
 func detailsRsendInitC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callRecv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	status := arg.Pointer[bind.Status](f.Args[6])
@@ -403,14 +625,23 @@ func callRecv(f *crossing.Frame) error {
 }
 
 func detailsRecv(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callRecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	status := arg.Pointer[bind.Status](f.Args[6])
@@ -418,14 +649,23 @@ func callRecvC(f *crossing.Frame) error {
 }
 
 func detailsRecvC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -435,14 +675,23 @@ func callIrecv(f *crossing.Frame) error {
 }
 
 func detailsIrecv(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -452,14 +701,23 @@ func callIrecvC(f *crossing.Frame) error {
 }
 
 func detailsIrecvC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callRecvInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -469,14 +727,23 @@ func callRecvInit(f *crossing.Frame) error {
 }
 
 func detailsRecvInit(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callRecvInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[5])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[5])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
@@ -486,17 +753,29 @@ func callRecvInitC(f *crossing.Frame) error {
 }
 
 func detailsRecvInitC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callSendrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[10])
-	sendbuf := bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[10])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[10])
+	}
+	sendbuf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	sendtag := int(int32(f.Args[4]))
-	recvbuf := bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	recvbuf := bind.PeekData(f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	}
 	source := int(int32(f.Args[8]))
 	recvtag := int(int32(f.Args[9]))
 	status := arg.Pointer[bind.Status](f.Args[11])
@@ -504,18 +783,33 @@ func callSendrecv(f *crossing.Frame) error {
 }
 
 func detailsSendrecv(f *crossing.Frame) (peer, tag, bytes int) {
-	sendbuf := bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
-	recvbuf := bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	sendbuf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	recvbuf := bind.PeekData(f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callSendrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[10])
-	sendbuf := bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[10])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[10])
+	}
+	sendbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	sendtag := int(int32(f.Args[4]))
-	recvbuf := bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	recvbuf := bind.PeekData(f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	}
 	source := int(int32(f.Args[8]))
 	recvtag := int(int32(f.Args[9]))
 	status := arg.Pointer[bind.Status](f.Args[11])
@@ -523,18 +817,33 @@ func callSendrecvC(f *crossing.Frame) error {
 }
 
 func detailsSendrecvC(f *crossing.Frame) (peer, tag, bytes int) {
-	sendbuf := bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
-	recvbuf := bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	sendbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	recvbuf := bind.PeekData(f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIsendrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[10])
-	sendbuf := bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[10])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[10])
+	}
+	sendbuf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	sendtag := int(int32(f.Args[4]))
-	recvbuf := bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	recvbuf := bind.PeekData(f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	}
 	source := int(int32(f.Args[8]))
 	recvtag := int(int32(f.Args[9]))
 	to_request := arg.Reference[uintptr]("request", f.Args[11])
@@ -544,18 +853,33 @@ func callIsendrecv(f *crossing.Frame) error {
 }
 
 func detailsIsendrecv(f *crossing.Frame) (peer, tag, bytes int) {
-	sendbuf := bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
-	recvbuf := bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	sendbuf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
+	recvbuf := bind.PeekData(f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callIsendrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[10])
-	sendbuf := bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[10])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[10])
+	}
+	sendbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	sendtag := int(int32(f.Args[4]))
-	recvbuf := bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	recvbuf := bind.PeekData(f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	}
 	source := int(int32(f.Args[8]))
 	recvtag := int(int32(f.Args[9]))
 	to_request := arg.Reference[uintptr]("request", f.Args[11])
@@ -565,15 +889,27 @@ func callIsendrecvC(f *crossing.Frame) error {
 }
 
 func detailsIsendrecvC(f *crossing.Frame) (peer, tag, bytes int) {
-	sendbuf := bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
-	recvbuf := bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	sendbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
+	recvbuf := bind.PeekData(f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(sendbuf, recvbuf)
 }
 
 func callSendrecvReplace(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	sendtag := int(int32(f.Args[4]))
 	source := int(int32(f.Args[5]))
@@ -583,14 +919,23 @@ func callSendrecvReplace(f *crossing.Frame) error {
 }
 
 func detailsSendrecvReplace(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callSendrecvReplaceC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	sendtag := int(int32(f.Args[4]))
 	source := int(int32(f.Args[5]))
@@ -600,14 +945,23 @@ func callSendrecvReplaceC(f *crossing.Frame) error {
 }
 
 func detailsSendrecvReplaceC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIsendrecvReplace(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	sendtag := int(int32(f.Args[4]))
 	source := int(int32(f.Args[5]))
@@ -619,14 +973,23 @@ func callIsendrecvReplace(f *crossing.Frame) error {
 }
 
 func detailsIsendrecvReplace(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callIsendrecvReplaceC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	dest := int(int32(f.Args[3]))
 	sendtag := int(int32(f.Args[4]))
 	source := int(int32(f.Args[5]))
@@ -638,13 +1001,19 @@ func callIsendrecvReplaceC(f *crossing.Frame) error {
 }
 
 func detailsIsendrecvReplaceC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return int(int32(f.Args[3])), int(int32(f.Args[4])), bind.BytesIn(buf)
 }
 
 func callProbe(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[2])
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[2])
+	}
 	source := int(int32(f.Args[0]))
 	tag := int(int32(f.Args[1]))
 	status := arg.Pointer[bind.Status](f.Args[3])
@@ -657,7 +1026,10 @@ func detailsProbe(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callIprobe(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[2])
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[2])
+	}
 	source := int(int32(f.Args[0]))
 	tag := int(int32(f.Args[1]))
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
@@ -673,7 +1045,10 @@ func detailsIprobe(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callMprobe(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[2])
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[2])
+	}
 	source := int(int32(f.Args[0]))
 	tag := int(int32(f.Args[1]))
 	to_message := arg.Reference[uintptr]("message", f.Args[3])
@@ -689,7 +1064,10 @@ func detailsMprobe(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callImprobe(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[2])
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[2])
+	}
 	source := int(int32(f.Args[0]))
 	tag := int(int32(f.Args[1]))
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
@@ -707,33 +1085,48 @@ func detailsImprobe(f *crossing.Frame) (peer, tag, bytes int) {
 
 func callMrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	message := arg.Reference[uintptr]("message", f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_Mrecv(buf, message, status)
 }
 
 func detailsMrecv(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callMrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	message := arg.Reference[uintptr]("message", f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
 	return bind.MPI_Mrecv(buf, message, status)
 }
 
 func detailsMrecvC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callImrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	message := arg.Reference[uintptr]("message", f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_Imrecv(buf, message)
@@ -742,13 +1135,19 @@ func callImrecv(f *crossing.Frame) error {
 }
 
 func detailsImrecv(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
 func callImrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	message := arg.Reference[uintptr]("message", f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_Imrecv(buf, message)
@@ -757,7 +1156,10 @@ func callImrecvC(f *crossing.Frame) error {
 }
 
 func detailsImrecvC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		buf = bind.AsData("buf count datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	}
 	return -1, -1, bind.BytesIn(buf)
 }
 
@@ -808,7 +1210,10 @@ func callBufferIflush(f *crossing.Frame) error {
 
 func callCommAttachBuffer(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	buffer := f.Args[1]
 	size := int(int32(f.Args[2]))
 	return bind.FailedOnComm(comm, bind.MPI_Comm_attach_buffer(comm, buffer, size))
@@ -816,7 +1221,10 @@ func callCommAttachBuffer(f *crossing.Frame) error {
 
 func callCommAttachBufferC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	buffer := f.Args[1]
 	size := int(int64(f.Args[2]))
 	return bind.FailedOnComm(comm, bind.MPI_Comm_attach_buffer(comm, buffer, size))
@@ -824,7 +1232,10 @@ func callCommAttachBufferC(f *crossing.Frame) error {
 
 func callCommDetachBuffer(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	buffer_addr := arg.Reference[uintptr]("buffer_addr", f.Args[1])
 	to_size := arg.Reference[int32]("size", f.Args[2])
 	size, err := bind.MPI_Comm_detach_buffer(comm, buffer_addr)
@@ -834,7 +1245,10 @@ func callCommDetachBuffer(f *crossing.Frame) error {
 
 func callCommDetachBufferC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	buffer_addr := arg.Reference[uintptr]("buffer_addr", f.Args[1])
 	to_size := arg.Reference[int64]("size", f.Args[2])
 	size, err := bind.MPI_Comm_detach_buffer(comm, buffer_addr)
@@ -844,13 +1258,19 @@ func callCommDetachBufferC(f *crossing.Frame) error {
 
 func callCommFlushBuffer(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	return bind.FailedOnComm(comm, bind.MPI_Comm_flush_buffer(comm))
 }
 
 func callCommIflushBuffer(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[1])
 	request, err := bind.MPI_Comm_iflush_buffer(comm)
 	bind.PutRequest(to_request, request)

@@ -22,7 +22,10 @@ func callTypeHvector(f *crossing.Frame) error {
 	count := arg.Count("count", int(int32(f.Args[0])))
 	blocklength := arg.Count("blocklength", int(int32(f.Args[1])))
 	stride := int(int64(f.Args[2]))
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_hvector(count, blocklength, stride, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -34,7 +37,10 @@ func callTypeHindexed(f *crossing.Frame) error {
 	count := arg.Count("count", int(int32(f.Args[0])))
 	array_of_blocklengths := arg.ViewCounts[int32]("array_of_blocklengths", f.Args[1], count)
 	array_of_displacements := arg.View[int64]("array_of_displacements", f.Args[2], count)
-	oldtype := bind.AsDatatype("oldtype", f.Args[3])
+	oldtype := bind.PeekDatatype(f.Args[3])
+	if oldtype == nil {
+		oldtype = bind.AsDatatype("oldtype", f.Args[3])
+	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
 	newtype, err := bind.MPI_Type_hindexed(array_of_blocklengths, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
@@ -55,7 +61,10 @@ func callTypeStruct(f *crossing.Frame) error {
 
 func callTypeExtent(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_extent := arg.Reference[int64]("extent", f.Args[1])
 	extent, err := bind.MPI_Type_extent(theDatatype)
 	arg.PutInt(to_extent, extent)
@@ -64,7 +73,10 @@ func callTypeExtent(f *crossing.Frame) error {
 
 func callTypeLb(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_displacement := arg.Reference[int64]("displacement", f.Args[1])
 	displacement, err := bind.MPI_Type_lb(theDatatype)
 	arg.PutInt(to_displacement, displacement)
@@ -73,7 +85,10 @@ func callTypeLb(f *crossing.Frame) error {
 
 func callTypeUb(f *crossing.Frame) error {
 	bind.NeedRunning()
-	theDatatype := bind.AsDatatype("datatype", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[0])
+	}
 	to_displacement := arg.Reference[int64]("displacement", f.Args[1])
 	displacement, err := bind.MPI_Type_ub(theDatatype)
 	arg.PutInt(to_displacement, displacement)
@@ -91,14 +106,20 @@ func callErrhandlerCreate(f *crossing.Frame) error {
 
 func callErrhandlerSet(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	errhandler := bind.AsErrhandler("errhandler", f.Args[1])
 	return bind.FailedOnComm(comm, bind.MPI_Errhandler_set(comm, errhandler))
 }
 
 func callErrhandlerGet(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
 	errhandler, err := bind.MPI_Errhandler_get(comm)
 	bind.PutErrhandler(to_errhandler, errhandler)

@@ -185,7 +185,10 @@ func callGrequestComplete(f *crossing.Frame) error {
 func callGetCount(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	to_count := arg.Reference[int32]("count", f.Args[2])
 	count, err := bind.MPI_Get_count(status, theDatatype)
 	arg.PutCount(to_count, count)
@@ -195,7 +198,10 @@ func callGetCount(f *crossing.Frame) error {
 func callGetCountC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	to_count := arg.Reference[int64]("count", f.Args[2])
 	count, err := bind.MPI_Get_count(status, theDatatype)
 	arg.PutCount(to_count, count)
@@ -205,7 +211,10 @@ func callGetCountC(f *crossing.Frame) error {
 func callGetElements(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	to_count := arg.Reference[int32]("count", f.Args[2])
 	count, err := bind.MPI_Get_elements(status, theDatatype)
 	arg.PutCount(to_count, count)
@@ -215,7 +224,10 @@ func callGetElements(f *crossing.Frame) error {
 func callGetElementsC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	to_count := arg.Reference[int64]("count", f.Args[2])
 	count, err := bind.MPI_Get_elements(status, theDatatype)
 	arg.PutCount(to_count, count)
@@ -225,7 +237,10 @@ func callGetElementsC(f *crossing.Frame) error {
 func callGetElementsX(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	to_count := arg.Reference[int64]("count", f.Args[2])
 	count, err := bind.MPI_Get_elements(status, theDatatype)
 	arg.PutCount(to_count, count)
@@ -296,7 +311,10 @@ func callStatusSetError(f *crossing.Frame) error {
 func callStatusSetElements(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	count := arg.Count("count", int(int32(f.Args[2])))
 	return bind.MPI_Status_set_elements(status, theDatatype, count)
 }
@@ -304,7 +322,10 @@ func callStatusSetElements(f *crossing.Frame) error {
 func callStatusSetElementsC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	count := arg.Count("count", int(int64(f.Args[2])))
 	return bind.MPI_Status_set_elements(status, theDatatype, count)
 }
@@ -312,7 +333,10 @@ func callStatusSetElementsC(f *crossing.Frame) error {
 func callStatusSetElementsX(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
-	theDatatype := bind.AsDatatype("datatype", f.Args[1])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		theDatatype = bind.AsDatatype("datatype", f.Args[1])
+	}
 	count := arg.Count("count", int(int64(f.Args[2])))
 	return bind.MPI_Status_set_elements(status, theDatatype, count)
 }

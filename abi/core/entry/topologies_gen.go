@@ -10,7 +10,10 @@ import (
 
 func callCommSplitType(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	split_type := int(int32(f.Args[1]))
 	key := int(int32(f.Args[2]))
 	info := bind.AsInfo("info", f.Args[3])
@@ -30,7 +33,10 @@ func callGetHwResourceInfo(f *crossing.Frame) error {
 
 func callTopoTest(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_status := arg.Reference[int32]("status", f.Args[1])
 	status, err := bind.MPI_Topo_test(comm)
 	arg.PutInt(to_status, status)
@@ -47,7 +53,10 @@ func callDimsCreate(f *crossing.Frame) error {
 
 func callCartCreate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm_old := bind.AsComm("comm_old", f.Args[0])
+	comm_old := bind.PeekComm(f.Args[0])
+	if comm_old == nil {
+		comm_old = bind.AsComm("comm_old", f.Args[0])
+	}
 	ndims := arg.Length("ndims", int(int32(f.Args[1])))
 	dims := arg.Ints[int32]("dims", f.Args[2], ndims)
 	periods := arg.Bools[int32]("periods", f.Args[3], ndims)
@@ -60,7 +69,10 @@ func callCartCreate(f *crossing.Frame) error {
 
 func callCartMap(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	ndims := arg.Length("ndims", int(int32(f.Args[1])))
 	dims := arg.Ints[int32]("dims", f.Args[2], ndims)
 	periods := arg.Bools[int32]("periods", f.Args[3], ndims)
@@ -72,7 +84,10 @@ func callCartMap(f *crossing.Frame) error {
 
 func callCartdimGet(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_ndims := arg.Reference[int32]("ndims", f.Args[1])
 	ndims, err := bind.MPI_Cartdim_get(comm)
 	arg.PutInt(to_ndims, ndims)
@@ -81,7 +96,10 @@ func callCartdimGet(f *crossing.Frame) error {
 
 func callCartGet(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	maxdims := arg.Length("maxdims", int(int32(f.Args[1])))
 	dims := arg.View[int32]("dims", f.Args[2], maxdims)
 	periods := arg.View[int32]("periods", f.Args[3], maxdims)
@@ -91,7 +109,10 @@ func callCartGet(f *crossing.Frame) error {
 
 func callCartRank(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	coords := arg.Ints[int32]("coords", f.Args[1], bind.LengthByCartdims(comm))
 	to_rank := arg.Reference[int32]("rank", f.Args[2])
 	rank, err := bind.MPI_Cart_rank(comm, coords)
@@ -101,7 +122,10 @@ func callCartRank(f *crossing.Frame) error {
 
 func callCartCoords(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	rank := int(int32(f.Args[1]))
 	maxdims := arg.Length("maxdims", int(int32(f.Args[2])))
 	coords := arg.View[int32]("coords", f.Args[3], maxdims)
@@ -110,7 +134,10 @@ func callCartCoords(f *crossing.Frame) error {
 
 func callCartShift(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	direction := int(int32(f.Args[1]))
 	disp := int(int32(f.Args[2]))
 	to_rank_source := arg.Reference[int32]("rank_source", f.Args[3])
@@ -123,7 +150,10 @@ func callCartShift(f *crossing.Frame) error {
 
 func callCartSub(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	remain_dims := arg.Bools[int32]("remain_dims", f.Args[1], bind.LengthByCartdims(comm))
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[2])
 	newcomm, err := bind.MPI_Cart_sub(comm, remain_dims)
@@ -133,7 +163,10 @@ func callCartSub(f *crossing.Frame) error {
 
 func callGraphCreate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm_old := bind.AsComm("comm_old", f.Args[0])
+	comm_old := bind.PeekComm(f.Args[0])
+	if comm_old == nil {
+		comm_old = bind.AsComm("comm_old", f.Args[0])
+	}
 	nnodes := arg.Length("nnodes", int(int32(f.Args[1])))
 	indx := arg.Ints[int32]("indx", f.Args[2], nnodes)
 	edges := arg.Ints[int32]("edges", f.Args[3], arg.LastOf("indx", indx))
@@ -146,7 +179,10 @@ func callGraphCreate(f *crossing.Frame) error {
 
 func callGraphMap(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	nnodes := arg.Length("nnodes", int(int32(f.Args[1])))
 	indx := arg.Ints[int32]("indx", f.Args[2], nnodes)
 	edges := arg.Ints[int32]("edges", f.Args[3], arg.LastOf("indx", indx))
@@ -158,7 +194,10 @@ func callGraphMap(f *crossing.Frame) error {
 
 func callGraphdimsGet(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_nnodes := arg.Reference[int32]("nnodes", f.Args[1])
 	to_nedges := arg.Reference[int32]("nedges", f.Args[2])
 	nnodes, nedges, err := bind.MPI_Graphdims_get(comm)
@@ -169,7 +208,10 @@ func callGraphdimsGet(f *crossing.Frame) error {
 
 func callGraphGet(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	maxindex := arg.Length("maxindex", int(int32(f.Args[1])))
 	maxedges := arg.Length("maxedges", int(int32(f.Args[2])))
 	indx := arg.View[int32]("indx", f.Args[3], maxindex)
@@ -179,7 +221,10 @@ func callGraphGet(f *crossing.Frame) error {
 
 func callGraphNeighborsCount(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	rank := int(int32(f.Args[1]))
 	to_nneighbors := arg.Reference[int32]("nneighbors", f.Args[2])
 	nneighbors, err := bind.MPI_Graph_neighbors_count(comm, rank)
@@ -189,7 +234,10 @@ func callGraphNeighborsCount(f *crossing.Frame) error {
 
 func callGraphNeighbors(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	rank := int(int32(f.Args[1]))
 	maxneighbors := arg.Length("maxneighbors", int(int32(f.Args[2])))
 	neighbors := arg.View[int32]("neighbors", f.Args[3], maxneighbors)
@@ -198,7 +246,10 @@ func callGraphNeighbors(f *crossing.Frame) error {
 
 func callDistGraphCreate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm_old := bind.AsComm("comm_old", f.Args[0])
+	comm_old := bind.PeekComm(f.Args[0])
+	if comm_old == nil {
+		comm_old = bind.AsComm("comm_old", f.Args[0])
+	}
 	n := arg.Length("n", int(int32(f.Args[1])))
 	sources := arg.Ints[int32]("sources", f.Args[2], n)
 	degrees := arg.Lengths[int32]("degrees", f.Args[3], n)
@@ -214,7 +265,10 @@ func callDistGraphCreate(f *crossing.Frame) error {
 
 func callDistGraphCreateAdjacent(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm_old := bind.AsComm("comm_old", f.Args[0])
+	comm_old := bind.PeekComm(f.Args[0])
+	if comm_old == nil {
+		comm_old = bind.AsComm("comm_old", f.Args[0])
+	}
 	indegree := arg.Length("indegree", int(int32(f.Args[1])))
 	sources := arg.Ints[int32]("sources", f.Args[2], indegree)
 	sourceweights := bind.AsWeightArray("sourceweights", f.Args[3], indegree)
@@ -231,7 +285,10 @@ func callDistGraphCreateAdjacent(f *crossing.Frame) error {
 
 func callDistGraphNeighborsCount(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	to_indegree := arg.Reference[int32]("indegree", f.Args[1])
 	to_outdegree := arg.Reference[int32]("outdegree", f.Args[2])
 	to_weighted := arg.Reference[int32]("weighted", f.Args[3])
@@ -244,7 +301,10 @@ func callDistGraphNeighborsCount(f *crossing.Frame) error {
 
 func callDistGraphNeighbors(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[0])
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[0])
+	}
 	maxindegree := arg.Length("maxindegree", int(int32(f.Args[1])))
 	sources := arg.View[int32]("sources", f.Args[2], maxindegree)
 	sourceweights := bind.RoomForWeightArray("sourceweights", f.Args[3], maxindegree)
@@ -256,13 +316,22 @@ func callDistGraphNeighbors(f *crossing.Frame) error {
 
 func callNeighborAllgather(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int32(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int32(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -270,13 +339,22 @@ func callNeighborAllgather(f *crossing.Frame) error {
 
 func callNeighborAllgatherC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int64(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int64(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -284,13 +362,22 @@ func callNeighborAllgatherC(f *crossing.Frame) error {
 
 func callIneighborAllgather(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int32(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int32(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
@@ -301,13 +388,22 @@ func callIneighborAllgather(f *crossing.Frame) error {
 
 func callIneighborAllgatherC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int64(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int64(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
@@ -318,13 +414,22 @@ func callIneighborAllgatherC(f *crossing.Frame) error {
 
 func callNeighborAllgatherInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int32(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int32(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -336,13 +441,22 @@ func callNeighborAllgatherInit(f *crossing.Frame) error {
 
 func callNeighborAllgatherInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int64(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int64(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -354,10 +468,16 @@ func callNeighborAllgatherInitC(f *crossing.Frame) error {
 
 func callNeighborAllgatherv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int32(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_allgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
@@ -366,10 +486,16 @@ func callNeighborAllgatherv(f *crossing.Frame) error {
 
 func callNeighborAllgathervC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int64(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_allgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
@@ -378,10 +504,16 @@ func callNeighborAllgathervC(f *crossing.Frame) error {
 
 func callIneighborAllgatherv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int32(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -393,10 +525,16 @@ func callIneighborAllgatherv(f *crossing.Frame) error {
 
 func callIneighborAllgathervC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int64(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -408,10 +546,16 @@ func callIneighborAllgathervC(f *crossing.Frame) error {
 
 func callNeighborAllgathervInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int32(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
@@ -424,10 +568,16 @@ func callNeighborAllgathervInit(f *crossing.Frame) error {
 
 func callNeighborAllgathervInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[7])
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[7])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int64(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
@@ -440,13 +590,22 @@ func callNeighborAllgathervInitC(f *crossing.Frame) error {
 
 func callNeighborAlltoall(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int32(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int32(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -454,13 +613,22 @@ func callNeighborAlltoall(f *crossing.Frame) error {
 
 func callNeighborAlltoallC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int64(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int64(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	return bind.FailedOnComm(comm, described.Blocking())
@@ -468,13 +636,22 @@ func callNeighborAlltoallC(f *crossing.Frame) error {
 
 func callIneighborAlltoall(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int32(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int32(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
@@ -485,13 +662,22 @@ func callIneighborAlltoall(f *crossing.Frame) error {
 
 func callIneighborAlltoallC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int64(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int64(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
 	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
@@ -502,13 +688,22 @@ func callIneighborAlltoallC(f *crossing.Frame) error {
 
 func callNeighborAlltoallInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int32(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int32(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -520,13 +715,22 @@ func callNeighborAlltoallInit(f *crossing.Frame) error {
 
 func callNeighborAlltoallInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[6])
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[6])
+	}
 	sendbuf := f.Args[0]
 	sendcount := arg.Count("sendcount", int(int64(f.Args[1])))
-	sendtype := bind.AsCommitted("sendtype", f.Args[2])
+	sendtype := bind.PeekCommitted(f.Args[2])
+	if sendtype == nil {
+		sendtype = bind.AsCommitted("sendtype", f.Args[2])
+	}
 	recvbuf := f.Args[3]
 	recvcount := arg.Count("recvcount", int(int64(f.Args[4])))
-	recvtype := bind.AsCommitted("recvtype", f.Args[5])
+	recvtype := bind.PeekCommitted(f.Args[5])
+	if recvtype == nil {
+		recvtype = bind.AsCommitted("recvtype", f.Args[5])
+	}
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
@@ -538,7 +742,10 @@ func callNeighborAlltoallInitC(f *crossing.Frame) error {
 
 func callNeighborAlltoallv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
@@ -548,7 +755,10 @@ func callNeighborAlltoallv(f *crossing.Frame) error {
 
 func callNeighborAlltoallvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
@@ -558,7 +768,10 @@ func callNeighborAlltoallvC(f *crossing.Frame) error {
 
 func callIneighborAlltoallv(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
@@ -571,7 +784,10 @@ func callIneighborAlltoallv(f *crossing.Frame) error {
 
 func callIneighborAlltoallvC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
@@ -584,7 +800,10 @@ func callIneighborAlltoallvC(f *crossing.Frame) error {
 
 func callNeighborAlltoallvInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	info := bind.AsInfo("info", f.Args[9])
@@ -598,7 +817,10 @@ func callNeighborAlltoallvInit(f *crossing.Frame) error {
 
 func callNeighborAlltoallvInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	info := bind.AsInfo("info", f.Args[9])
@@ -612,7 +834,10 @@ func callNeighborAlltoallvInitC(f *crossing.Frame) error {
 
 func callNeighborAlltoallw(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
@@ -622,7 +847,10 @@ func callNeighborAlltoallw(f *crossing.Frame) error {
 
 func callNeighborAlltoallwC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
@@ -632,7 +860,10 @@ func callNeighborAlltoallwC(f *crossing.Frame) error {
 
 func callIneighborAlltoallw(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
@@ -645,7 +876,10 @@ func callIneighborAlltoallw(f *crossing.Frame) error {
 
 func callIneighborAlltoallwC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
@@ -658,7 +892,10 @@ func callIneighborAlltoallwC(f *crossing.Frame) error {
 
 func callNeighborAlltoallwInit(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	info := bind.AsInfo("info", f.Args[9])
@@ -672,7 +909,10 @@ func callNeighborAlltoallwInit(f *crossing.Frame) error {
 
 func callNeighborAlltoallwInitC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm := bind.AsComm("comm", f.Args[8])
+	comm := bind.PeekComm(f.Args[8])
+	if comm == nil {
+		comm = bind.AsComm("comm", f.Args[8])
+	}
 	sendbuf := bind.AsWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	info := bind.AsInfo("info", f.Args[9])
