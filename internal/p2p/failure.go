@@ -58,12 +58,10 @@ func (f *failures) ofWait(describe func(*Stall)) (cause error) {
 func (e *Engine) Failure(peer int) error { return e.failures.of(peer) }
 
 // Fail gives up count peers, with ids from first. Whatever needs one of them fails with cause, now or
-// when it is started. closeLinks, if not nil, may deliver what they have sent; after it, no link may
-// touch a buffer on their behalf. Later frames from them are dropped.
+// when it is started. closeLinks may deliver what they have sent, and must close any link to them that
+// does zero-copy sends or receives. Frames that still come on another are dropped.
 func (e *Engine) Fail(first, count int, cause error, closeLinks func(transport.Sink)) {
-	if closeLinks != nil {
-		closeLinks((*inbox)(e))
-	}
+	closeLinks((*inbox)(e))
 	f := &e.failures
 	f.causes = append(f.causes, make([]error, max(first+count-len(f.causes), 0))...)
 	for id := range count {

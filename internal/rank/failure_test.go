@@ -8,6 +8,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // A counter is told of each wait that describes itself.
@@ -48,7 +49,7 @@ func TestAFailedPeerEndsOnlyTheThreadsThatWaitForIt(t *testing.T) {
 			}
 		}
 		e.Lock()
-		e.Fail(dead, 1, died, nil)
+		e.Fail(dead, 1, died, func(transport.Sink) {})
 		e.Unlock()
 		if a, b := <-results[dead], <-results[dead]; !errors.Is(a, died) || !errors.Is(b, died) {
 			t.Errorf("the waits for the dead rank gave %v and %v", a, b)

@@ -3,11 +3,11 @@ package p2ptest
 
 import (
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/transport"
 	"github.com/highball-mpi/highball/internal/transport/sim"
 )
 
@@ -73,12 +73,15 @@ func (s Setup) RunKilling(victim int, delay time.Duration, cause error, body fun
 	launcher := world.Process(s.Processes)
 	launcher.Start(func() {
 		launcher.Compute(delay)
-		for _, e := range slices.Delete(slices.Clone(engines), victim, victim+1) {
+		for id, e := range engines {
+			if id == victim {
+				continue
+			}
 			for !dead || e.Locked() { // a simulated process can't wait for a lock
 				launcher.Compute(100 * time.Microsecond)
 			}
 			e.Lock()
-			e.Fail(victim, 1, cause, nil)
+			e.Fail(victim, 1, cause, func(transport.Sink) { world.Process(id).CloseRails(victim) })
 			e.Unlock()
 		}
 	}, func() {})

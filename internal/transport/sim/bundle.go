@@ -18,6 +18,7 @@ type bundle struct {
 	cable    *cable
 	fresh    []*wire // connected, and not yet added
 	notified bool
+	closed   bool
 }
 
 // A cable is what the two ends share. Each of its rails has one connection at a time.
@@ -39,6 +40,13 @@ func (p *Process) bundleTo(peer *Process) *bundle {
 		near.connect(rail)
 	}
 	return near
+}
+
+// CloseRails stops all traffic on the rails to a peer, which would else go on to and from the program's buffers.
+func (p *Process) CloseRails(peer int) {
+	for _, b := range p.bundles {
+		b.closed = b.closed || b.far.process.id == peer
+	}
 }
 
 // connect makes a connection, which each end takes up at its own time.
@@ -83,7 +91,7 @@ func (b *bundle) notify() {
 }
 
 func (b *bundle) poll(sink transport.Sink) {
-	if !b.notified {
+	if !b.notified || b.closed {
 		return
 	}
 	b.notified = false
