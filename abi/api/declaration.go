@@ -31,7 +31,7 @@ func (f *Function) Declaration(p *Param) string {
 		return fmt.Sprintf("int %s[][3]", p.Name)
 	case p.Kind.Shape == Texts:
 		return fmt.Sprintf("%s*%s", ctype, p.Name)
-	case p.Kind.Shape == Status, p.Kind.Instead != "": // as [], compilers warn of MPI_STATUSES_IGNORE and its kin
+	case p.Kind.Shape == Status, p.Kind.Instead != "": // as [], compilers warn of MPI_STATUSES_IGNORE and the like
 		return fmt.Sprintf("%s%s *%s", readOnly, ctype, p.Name)
 	case p.IsArray():
 		return fmt.Sprintf("%s%s %s[]", readOnly, ctype, p.Name)

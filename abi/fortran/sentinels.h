@@ -1,4 +1,4 @@
-/* MPI_BOTTOM and its kin are variables in Fortran, known by their addresses. A program defines
+/* MPI_BOTTOM and the like are variables in Fortran, known by their addresses. A program defines
  * them itself, as common blocks or by copy relocation, and its definitions prevail over ours. So
  * they keep default visibility, and the library is never linked with -Bsymbolic. */
 #ifndef HB_SENTINELS_H

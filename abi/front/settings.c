@@ -1,4 +1,4 @@
-/* GODEBUG and its kin are meant for the user's Go programs. They would override the settings
+/* GODEBUG and the like are meant for the user's Go programs. They would override the settings
  * that are linked into the core and that keep it safe. The runtime reads the array of variables
  * that follows argv, whatever setenv has done since, so entries of that array are swapped while
  * it starts. HIGHBALL_GOGC=50 reaches the core as GOGC=50, for those who debug it. */

@@ -29,7 +29,7 @@ func newReport(f *Finding) *report {
 	resolved.Snapshots = withHolders(f.Snapshots)
 	r := &report{Finding: &resolved, ranks: slices.Sorted(maps.Keys(f.Snapshots)), activities: map[int][]activity{}}
 	if f.Kind != Overview {
-		r.keepVainNeeds()
+		r.keepStuckNeeds()
 	}
 	r.chooseLanguage()
 	r.nameComms()
@@ -44,8 +44,8 @@ func newReport(f *Finding) *report {
 	return r
 }
 
-// keepVainNeeds leaves out the messages that a stuck rank waits for too, but may well get.
-func (r *report) keepVainNeeds() {
+// keepStuckNeeds leaves out the messages that a stuck rank waits for too, but may well get.
+func (r *report) keepStuckNeeds() {
 	pruned := *r.Finding
 	pruned.Snapshots = map[int]*Snapshot{}
 	anyFree := map[side]bool{}
@@ -66,8 +66,8 @@ func (r *report) keepVainNeeds() {
 		for i := range s.Waits {
 			alternatives := slices.Clone(s.Waits[i].Alternatives)
 			for k, needs := range alternatives {
-				if vain := slices.DeleteFunc(slices.Clone(needs), mayBeMet); len(vain) > 0 {
-					alternatives[k] = vain
+				if stuck := slices.DeleteFunc(slices.Clone(needs), mayBeMet); len(stuck) > 0 {
+					alternatives[k] = stuck
 				}
 			}
 			s.Waits[i].Alternatives = alternatives

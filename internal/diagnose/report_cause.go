@@ -17,10 +17,10 @@ type cause struct {
 }
 
 const (
-	adviseSending   = "a send may wait until its receive is posted; use MPI_Sendrecv, or post the receive first with MPI_Irecv"
-	adviseReceiving = "one of them must send first; use MPI_Sendrecv, or receive with MPI_Irecv and wait after sending"
-	adviseMeeting   = "every member of a communicator must call the same collectives, in the same order and with the same root"
-	adviseCounting  = "check that each send has one receive: look for an early exit or a loop count that differs"
+	adviseSending     = "a send may wait until its receive is posted; use MPI_Sendrecv, or post the receive first with MPI_Irecv"
+	adviseReceiving   = "one of them must send first; use MPI_Sendrecv, or receive with MPI_Irecv and wait after sending"
+	adviseCollectives = "every member of a communicator must call the same collectives, in the same order and with the same root"
+	adviseCounting    = "check that each send has one receive: look for an early exit or a loop count that differs"
 )
 
 // A link is a rank's wait for one other.
@@ -59,8 +59,8 @@ func (r *report) lostCause() (cause, bool) {
 func (r *report) mismatchCause() (cause, bool) {
 	for _, rank := range r.Stuck {
 		for _, need := range r.snapshot(rank).needs {
-			if m := r.callOf(need); m != nil && len(m.sides) > 1 {
-				return cause{text: r.mismatch(m), ranks: []int{m.sides[0].ranks[0], m.sides[1].ranks[0]}, advice: adviseMeeting}, true
+			if m := r.callOf(need); m != nil && len(m.variants) > 1 {
+				return cause{text: r.mismatch(m), ranks: []int{m.variants[0].ranks[0], m.variants[1].ranks[0]}, advice: adviseCollectives}, true
 			}
 		}
 	}
@@ -85,12 +85,12 @@ func (r *report) finalizeCause() (cause, bool) {
 				gone := finalizers[m]
 				return cause{text: fmt.Sprintf("%s in %s for %s, which %s without having entered it",
 					ranksThat(m.inside, "waits", "wait"), m.name, rankList(gone), r.finalizeState(gone...)),
-					ranks: []int{rank, gone[0]}, advice: adviseMeeting}, true
+					ranks: []int{rank, gone[0]}, advice: adviseCollectives}, true
 			case m != nil:
 			case need.JobEnded:
 				return cause{text: fmt.Sprintf("rank %d waits for another job, which has finalized", rank), ranks: []int{rank}, advice: adviseCounting}, true
 			case r.finalizing(need.Peer):
-				return cause{text: fmt.Sprintf("%s, because rank %d %s", vainWait(link{rank, need.Peer, need}, true), need.Peer, r.finalizeState(need.Peer)),
+				return cause{text: fmt.Sprintf("%s, because rank %d %s", describeLink(link{rank, need.Peer, need}, true), need.Peer, r.finalizeState(need.Peer)),
 					ranks: []int{rank, need.Peer}, advice: adviseCounting}, true
 			case need.Peer == AnyRank && !tried[need.Comm]:
 				if tried[need.Comm] = true; !r.sendersFinalizing(s, need.Comm) {
@@ -115,8 +115,8 @@ func (r *report) sendersFinalizing(s *Snapshot, comm uint64) (some bool) {
 	return some
 }
 
-// vainWait says what a rank waits for, as a certainty or as a fact so far.
-func vainWait(l link, certain bool) string {
+// describeLink says what a rank waits for, as a certainty or as a fact so far.
+func describeLink(l link, certain bool) string {
 	send, receive := "has not sent", "has not received"
 	if certain {
 		send, receive = "will never send", "will never receive"
@@ -199,7 +199,7 @@ func (r *report) cycleCause() (cause, bool) {
 		verb, c.advice = "each receive before they send", adviseReceiving
 	}
 	if sends+receives == 0 {
-		c.advice = adviseMeeting
+		c.advice = adviseCollectives
 	}
 	switch first, last := cycle[0], cycle[len(cycle)-1]; {
 	case len(cycle) == 1 && sends == 1:
@@ -221,13 +221,13 @@ func (r *report) cycleCause() (cause, bool) {
 				first.rank, a.name, r.commName(a.comm), last.rank, b.name, r.commName(b.comm))
 		}
 	default:
-		c.text = fmt.Sprintf("%s, because rank %d %s", vainWait(first, r.Fatal()), last.rank, r.preoccupation(last))
+		c.text = fmt.Sprintf("%s, because rank %d %s", describeLink(first, r.Fatal()), last.rank, r.whyNotHelping(last))
 	}
 	return c, true
 }
 
-// preoccupation says why the other rank of a cycle of two does not help.
-func (r *report) preoccupation(l link) string {
+// whyNotHelping says why the other rank of a cycle of two does not help.
+func (r *report) whyNotHelping(l link) string {
 	if m := r.callOf(l.need); m != nil {
 		return "waits for it in " + m.name
 	}

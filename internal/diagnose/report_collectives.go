@@ -11,12 +11,12 @@ import (
 // algorithm's neighbours, so the report speaks of the members that have not come.
 type collectiveCall struct {
 	callKey
-	name    string
-	inside  []int // in order, as are the others
-	awaited []int // by the algorithm
-	missing []int
-	sides   []*callVariant // more than one if the calls don't match
-	waiting string         // for whom
+	name     string
+	inside   []int // in order, as are the others
+	awaited  []int // by the algorithm
+	missing  []int
+	variants []*callVariant // more than one if the calls don't match
+	waiting  string         // for whom
 }
 
 type callKey struct {
@@ -66,7 +66,7 @@ func (r *report) findCollectiveCalls() {
 		m.name, m.awaited = cmp.Or(m.name, "a collective"), sortedSet(m.awaited)
 		// A member may have done its part and left, unless the operation lets nobody do so.
 		suspects := slices.Clone(m.awaited)
-		if c := r.comms[m.comm]; c != nil && (c.Senders == nil && holdsAll(m.name) || holdsBothGroups(m.name)) {
+		if c := r.comms[m.comm]; c != nil && (c.Senders == nil && synchronizes(m.name) || synchronizesGroups(m.name)) {
 			for rank := range slices.Concat(c.Members, c.Senders).All() {
 				if r.Snapshots[rank] != nil || r.Kind == Overview {
 					suspects = append(suspects, rank)
@@ -107,11 +107,11 @@ func (r *report) join(rank int, need Need, call string) {
 	if c.Name == "" {
 		return
 	}
-	const mostSides = 4
-	if i := slices.IndexFunc(m.sides, func(s *callVariant) bool { return s.Collective == c }); i >= 0 {
-		m.sides[i].ranks = append(m.sides[i].ranks, rank)
-	} else if len(m.sides) < mostSides {
-		m.sides = append(m.sides, &callVariant{c, []int{rank}})
+	const mostVariants = 4
+	if i := slices.IndexFunc(m.variants, func(s *callVariant) bool { return s.Collective == c }); i >= 0 {
+		m.variants[i].ranks = append(m.variants[i].ranks, rank)
+	} else if len(m.variants) < mostVariants {
+		m.variants = append(m.variants, &callVariant{c, []int{rank}})
 	}
 }
 
@@ -128,8 +128,8 @@ func completes(call string) bool {
 	return mentions(call, "wait", "test", "request", "flush", "detach", "finalize")
 }
 
-// holdsAll reports whether no member can finish a collective before all have entered it.
-func holdsAll(name string) bool {
+// synchronizes reports whether no member can finish a collective before all have entered it.
+func synchronizes(name string) bool {
 	if mentions(name, "neighbor") {
 		return false
 	}
@@ -137,8 +137,8 @@ func holdsAll(name string) bool {
 		strings.HasSuffix(strings.ToLower(name), "alltoall")
 }
 
-// holdsBothGroups is holdsAll on an intercommunicator, where most calls need only the other group.
-func holdsBothGroups(name string) bool {
+// synchronizesGroups is synchronizes on an intercommunicator, where most calls need only the other group.
+func synchronizesGroups(name string) bool {
 	return mentions(name, "barrier", "allreduce", "split", "merge")
 }
 
@@ -157,7 +157,7 @@ func (m *collectiveCall) blamed() []int {
 
 func (r *report) mismatch(m *collectiveCall) string {
 	var sides []string
-	for _, side := range m.sides {
+	for _, side := range m.variants {
 		text := ranksThat(side.ranks, "calls ", "call ") + plain(side.Name)
 		if side.Root >= 0 {
 			text += fmt.Sprintf(" with root %d", side.Root)

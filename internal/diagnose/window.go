@@ -125,7 +125,7 @@ func (r *report) windowCause() (cause, bool) {
 		} else if l.need.onWindow() {
 			steps = append(steps, fmt.Sprintf("rank %d waits for %s", l.rank, r.describeWindowNeed(l.need)))
 		} else {
-			steps = append(steps, vainWait(l, false))
+			steps = append(steps, describeLink(l, false))
 		}
 	}
 	if c.text = strings.Join(steps, ", and "); len(steps) > mostSteps {

@@ -6,7 +6,6 @@ import (
 
 // A Signature says what a message is for. It plays no part in matching, but a receive that has one
 // takes nothing from a message with another, and fails with [SignatureMismatch]. Zero is no signature.
-// The C front writes none, so a signature means something only in a context whose senders all give one.
 type Signature uint32
 
 // SignatureMismatch is the error of a receive that has matched a message with this signature.

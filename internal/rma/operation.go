@@ -12,7 +12,7 @@ import (
 
 // Every operation is checked and located here. One on mapped memory then completes at once, with no
 // lock, and any other becomes a transfer. Its buffers are in use until its epoch ends or is flushed.
-// For MPI_Rput and its kin, request points to a null request, and is otherwise nil. An operation that
+// For MPI_Rput and the like, request points to a null request, and is otherwise nil. An operation that
 // is left pending sets it to one that completes when the buffers are free.
 
 // A Place is Count elements of Type in one rank's part of a window.

@@ -55,7 +55,7 @@ func (p precision) multiplyComplex(a, b vector) vector {
 	return p.addSubtract(byReal, byImaginary)
 }
 
-// extreme compares bits. VMINPD and its kin would drop a NaN, not order
+// extreme compares bits. VMINPD and the like would drop a NaN, not order
 // the zeros, raise an exception and heed the denormals-are-zero mode.
 func (p precision) extreme(op string) func() formula {
 	return func() formula {

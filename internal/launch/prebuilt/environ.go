@@ -87,7 +87,7 @@ func libraryDirectory() (string, error) {
 }
 
 // locate returns a name for the loader that LD_AUDIT can hold. It has no quoting, expands $LIB and
-// its kin, and passes over long names in silence; so an awkward prefix is reached through a
+// the like, and passes over long names in silence; so an awkward prefix is reached through a
 // descriptor, which duplicate makes and which stays open.
 func locate(duplicate int) (string, error) {
 	const longestName, firstFreeFD = 254, 12
