@@ -39,7 +39,10 @@ const (
 
 // next returns the method for a message, and whether to record what it costs.
 func (c *copyChoice) next() (method copyMethod, timed bool) {
-	if method = c.winner(); method != c.champion && c.messages >= shortestRound {
+	if method = c.champion; c.beats(method^1, 0.9) { // by more than noise
+		method ^= 1
+	}
+	if method != c.champion && c.messages >= shortestRound {
 		*c = copyChoice{champion: method}
 	} else if c.messages == shortestRound<<(2*c.streak) {
 		*c = copyChoice{champion: method, streak: min(c.streak+1, longestStreak)}
@@ -59,13 +62,22 @@ func (c *copyChoice) record(method copyMethod, took time.Duration, bytes int) {
 	c.costs[method].bytes += float64(bytes)
 }
 
-// winner is the champion until both methods have been timed.
-func (c *copyChoice) winner() copyMethod {
-	held, other := c.costs[c.champion], c.costs[c.champion^1]
-	if held.bytes > 0 && other.nanoseconds*held.bytes < held.nanoseconds*other.bytes {
-		return c.champion ^ 1
+// beats reports whether a method costs less than this share of the other. It does not until both have been timed.
+func (c *copyChoice) beats(method copyMethod, share float64) bool {
+	a, b := c.costs[method], c.costs[method^1]
+	return b.bytes > 0 && a.nanoseconds*b.bytes < share*b.nanoseconds*a.bytes
+}
+
+// chooseCopy returns the method for a message of this size from p.
+func (e *Engine) chooseCopy(p *peer, size int) (method copyMethod, timed bool) {
+	c := p.copyChoice(size)
+	method, timed = c.next()
+	// An exchange with another method each way is slower than with either, since one rank makes two of
+	// the three copies. So where the race is close, the higher rank does as the lower.
+	if e.openSends > 0 && p.id < e.self && !timed && c.beats(direct, 4./3) && c.beats(pipelined, 4./3) {
+		method = p.lastAsked
 	}
-	return c.champion
+	return method, timed
 }
 
 // copyChoices has a choice for sizes from 64 KiB, 256 KiB, 1 MiB, 4 MiB and 16 MiB.

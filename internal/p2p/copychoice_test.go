@@ -71,12 +71,26 @@ func TestTheQuickerCopyMethodIsKeptAsCostsChange(t *testing.T) {
 		for _, phase := range []struct {
 			getTakes time.Duration
 			gets     int
-		}{{5 * time.Microsecond, trial}, {0, round - trial}, {5 * time.Microsecond, trial}} {
+		}{{9 * time.Microsecond, trial}, {0, round - trial}, {9 * time.Microsecond, trial}} {
 			s.getTakes = phase.getTakes
 			s.gets(round+round/2, func() { step(s) })
 			if gets := s.gets(round, func() { step(s) }); gets != phase.gets {
 				t.Errorf("%s, with a get of %v: %d of %d messages were copied directly, want %d", name, phase.getTakes, gets, round, phase.gets)
 			}
+		}
+	}
+}
+
+func TestBothWaysOfAnExchangeUseOneMethodInACloseRace(t *testing.T) {
+	for _, lower := range []copyMethod{pipelined, direct} {
+		s := newCopyRace(t)
+		s.getTakes = 3 * time.Microsecond // with a look at the clock, a tie
+		for rank, r := range s.ranks {
+			r.engine.peer(1 - rank).copyChoice(raceBytes).champion = lower ^ copyMethod(rank)
+		}
+		s.gets(100, s.exchange)
+		if gets := s.gets(100, s.exchange); gets != 100*int(lower) {
+			t.Errorf("rank 0 prefers method %d, and rank 1 got %d of 100 messages directly", lower, gets)
 		}
 	}
 }

@@ -20,6 +20,7 @@ type peer struct {
 	rendezvousSent, rendezvousReceived uint64       // bytes of offered messages
 	arrived                            uint64       // of those filled, as each piece comes
 	copyChoices                        *copyChoices // nil until it has sent a message that could be copied directly
+	lastAsked                          copyMethod   // in its last CTS
 	pacing
 
 	sent, received uint64    // frames

@@ -163,7 +163,7 @@ func (e *Engine) split(r *Request, size int, address uint64) {
 		return
 	}
 	if get < size { // else the link counts on no help from the sender, which a pipeline would need
-		method, trial := r.peer.copyChoice(size).next()
+		method, trial := e.chooseCopy(r.peer, size)
 		if trial {
 			r.flags |= timed
 		}
@@ -285,6 +285,9 @@ func (e *Engine) onCTS(r *Request, h *transport.Header, a cts) {
 	}
 	e.feed(r)
 	r.flags |= flag(h.Tag) & timed
+	if r.peer.lastAsked = pipelined; a.address != 0 {
+		r.peer.lastAsked = direct
+	}
 	r.stage, r.peerID, r.needsFIN = sending, a.receiveID, !a.final
 	r.cursor, r.end, r.address = int(h.Word), a.end, a.address
 	if link := r.peer.zeroCopy; link != nil && r.needsFIN {
