@@ -95,13 +95,6 @@ func (d *doorbell) wake() {
 	}
 }
 
-// ringOverdue rings a peer's doorbell that has just been mapped, and wakes it if that was asked for earlier.
-func (d *doorbell) ringOverdue(bit int, wake bool) {
-	if d.ring(bit); wake {
-		d.wake()
-	}
-}
-
 // announcePeer rings this process's own doorbell for a peer that it has just mapped. An earlier wake may
 // have been that peer's, and have found nothing to read, so it is repeated.
 func (d *doorbell) announcePeer(bit int) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -21,7 +20,7 @@ type socketExchange struct {
 	index    int
 	own      *segment
 	listener *listener
-	segments []atomic.Pointer[segment]
+	segments []peerSegment // the Transport's
 
 	mu              sync.Mutex
 	peers           []peerState
@@ -39,8 +38,8 @@ type socketExchange struct {
 }
 
 type peerState struct {
-	sent, wantsWake bool
-	refusal         error // of the last try
+	sent    bool
+	refusal error // of the last try
 }
 
 const (
@@ -51,9 +50,9 @@ const (
 	firstLook    = 640 * time.Millisecond
 )
 
-func newSocketExchange(config Config, index int, own *segment) (*socketExchange, error) {
-	x := &socketExchange{config: config, index: index, own: own,
-		segments: make([]atomic.Pointer[segment], len(config.Local)), peers: make([]peerState, len(config.Local))}
+func newSocketExchange(t *Transport) (*socketExchange, error) {
+	config := t.config
+	x := &socketExchange{config: config, index: t.index, own: t.own, segments: t.segments, peers: make([]peerState, len(config.Local))}
 	x.settled.L = &x.mu
 	if len(config.Local) == 1 {
 		return x, nil
@@ -69,9 +68,6 @@ func newSocketExchange(config Config, index int, own *segment) (*socketExchange,
 	})
 	return x, nil
 }
-
-// segmentOf returns a peer's segment, or nil if it has not come.
-func (x *socketExchange) segmentOf(index int) *segment { return x.segments[index].Load() }
 
 func (x *socketExchange) sendSegment(index int) {
 	x.mu.Lock()
@@ -163,7 +159,7 @@ func (x *socketExchange) fail(id int, err error) {
 func (x *socketExchange) trySend(index int) bool {
 	id := x.config.Local[index]
 	// Asked first: a peer that is heard from after its refusal had not started, rather than gone.
-	hasListened := x.leaving || x.segmentOf(index) != nil
+	hasListened := x.leaving || x.segments[index].Load() != nil
 	err := sendHello(x.config.Namespace, address(x.config.Job, id), hello{index: x.index, layout: x.own.layout}, x.own.fd)
 	switch x.peers[index].refusal = err; {
 	case err == nil:
@@ -178,33 +174,19 @@ func (x *socketExchange) trySend(index int) bool {
 	return true
 }
 
-// wakeOnceMapped wakes a peer now if it is mapped, and otherwise when it is.
-func (x *socketExchange) wakeOnceMapped(index int) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if theirs := x.segmentOf(index); theirs != nil {
-		theirs.doorbell().wake()
-	} else {
-		x.peers[index].wantsWake = true
-	}
-}
-
 // accept maps the segment that a peer has sent, and answers.
 func (x *socketExchange) accept(peer hello, fd, pid int) error {
 	if peer.processes != x.own.processes || peer.index >= peer.processes {
 		return fmt.Errorf("process %d counts %d ranks on this host, and this one %d", pid, peer.processes, x.own.processes)
 	}
-	if x.segmentOf(peer.index) == nil {
+	if x.segments[peer.index].Load() == nil {
 		theirs, err := mapSegment(fd, peer.layout)
 		if err != nil {
 			return err
 		}
 		theirs.pid = pid
-		x.segments[peer.index].Store(theirs)
+		x.segments[peer.index].arrive(theirs, x.index)
 		x.sendSegment(peer.index)
-		x.mu.Lock()
-		theirs.doorbell().ringOverdue(x.index, x.peers[peer.index].wantsWake)
-		x.mu.Unlock()
 	}
 	x.own.doorbell().announcePeer(peer.index)
 	return nil
@@ -220,7 +202,7 @@ func (x *socketExchange) close() error {
 	err := x.listener.close()
 	x.receivers.Wait()
 	for i := range x.segments {
-		if theirs := x.segmentOf(i); theirs != nil {
+		if theirs := x.segments[i].Load(); theirs != nil {
 			err = errors.Join(err, theirs.close())
 		}
 	}

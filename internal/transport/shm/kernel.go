@@ -48,7 +48,7 @@ func NewSimulated(config Config, kernel Kernel) (*Transport, error) {
 	l := plan(len(config.Local), config.PoolSize)
 	t.kernel = kernel
 	t.use(&segment{layout: l, memory: make([]byte, l.size()), fd: -1, kernel: kernel})
-	t.exchange = &simulatedExchange{t: t, peers: make([]simulatedPeer, len(config.Local))}
+	t.exchange = &simulatedExchange{t: t, sent: make([]bool, len(config.Local))}
 	return t, nil
 }
 
@@ -56,35 +56,23 @@ func NewSimulated(config Config, kernel Kernel) (*Transport, error) {
 func (t *Transport) Receive(s Segment) {
 	const somePID = 1
 	s.kernel, s.pid = t.kernel, somePID
-	peer := &t.exchange.(*simulatedExchange).peers[s.index]
-	peer.theirs = &s.segment
+	t.segments[s.index].arrive(&s.segment, t.index)
 	t.exchange.sendSegment(s.index)
-	peer.theirs.doorbell().ringOverdue(t.index, peer.wantsWake)
 	t.doorbell.announcePeer(s.index)
 }
 
 // A simulatedExchange leaves retries to its Kernel, which loses no segment.
 type simulatedExchange struct {
-	t     *Transport
-	peers []simulatedPeer
+	t    *Transport
+	sent []bool // by index
 }
-
-type simulatedPeer struct {
-	theirs          *segment
-	sent, wantsWake bool
-}
-
-func (x *simulatedExchange) segmentOf(index int) *segment { return x.peers[index].theirs }
 
 func (x *simulatedExchange) sendSegment(index int) {
-	if t := x.t; !x.peers[index].sent {
-		x.peers[index].sent = true
+	if t := x.t; !x.sent[index] {
+		x.sent[index] = true
 		t.kernel.Send(t.config.Local[index], Segment{t.index, *t.own})
 	}
 }
-
-// wakeOnceMapped is called only after segmentOf has returned nil, and no segment arrives between the two.
-func (x *simulatedExchange) wakeOnceMapped(index int) { x.peers[index].wantsWake = true }
 
 func (*simulatedExchange) sendAgain(int) {}
 func (*simulatedExchange) drain()        {}

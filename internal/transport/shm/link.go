@@ -56,7 +56,7 @@ func (l *link) adopt() bool {
 		l.bit = l.theirs.remoteBit()
 		l.In.Head, l.In.Base, l.In.Mask = l.theirs.ringIn(l.remote.in)
 	} else {
-		if l.theirs = l.t.exchange.segmentOf(l.index); l.theirs == nil {
+		if l.theirs = l.t.segments[l.index].Load(); l.theirs == nil {
 			return false
 		}
 		l.bit = l.t.index
@@ -139,9 +139,9 @@ func (l *link) Wake() {
 		}
 		l.doorbell.wake()
 	case l.remote != nil:
-		l.t.remoteJobs.wakeOnceMapped(l.remote)
+		l.remote.theirs.wake()
 	default:
-		l.t.exchange.wakeOnceMapped(l.index)
+		l.t.segments[l.index].wake()
 	}
 }
 

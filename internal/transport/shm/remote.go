@@ -22,11 +22,9 @@ import (
 // remote processes share one bit of the doorbell. Otherwise their links are like any other.
 type remoteProcess struct {
 	id, extent int
-	out, in    []byte                  // the two rings; in is set before theirs
-	theirs     atomic.Pointer[segment] // nil until it has come
-
-	wantsWake bool  // under remoteJobs.mu
-	link      *link // under the engine's lock
+	out, in    []byte // the two rings; in is set before theirs
+	theirs     peerSegment
+	link       *link // under the engine's lock
 }
 
 // A RemoteDirectory lists the remote processes that may connect. An id means something only to this
@@ -172,23 +170,11 @@ func (r *remoteJobs) accept(peer hello, fd, pid int) error {
 		return errors.Join(err, theirs.close())
 	}
 	theirs.pid = pid
-	p.theirs.Store(theirs)
 	r.arrived = append(r.arrived, p)
 	mappedFlag(p.in).Store(1)
-
-	theirs.doorbell().ringOverdue(theirs.remoteBit(), p.wantsWake)
+	p.theirs.arrive(theirs, theirs.remoteBit())
 	r.t.doorbell.announcePeer(r.t.own.remoteBit())
 	return nil
-}
-
-func (r *remoteJobs) wakeOnceMapped(p *remoteProcess) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if theirs := p.theirs.Load(); theirs != nil {
-		theirs.doorbell().wake()
-	} else {
-		p.wantsWake = true
-	}
 }
 
 func (r *remoteJobs) link(id int) transport.Link {

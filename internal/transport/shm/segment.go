@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -65,6 +66,28 @@ type segment struct {
 	fd     int    // our own only; a peer's is closed once mapped
 	pid    int    // of a peer, as this process sees it; 0 if it can't
 	kernel Kernel // nil outside the simulator
+}
+
+// A peerSegment is where a peer's segment arrives, on any goroutine. It holds nil until then.
+type peerSegment struct {
+	atomic.Pointer[segment]
+	wantsWake atomic.Bool
+}
+
+// wake wakes the peer now if its segment has arrived, and otherwise when it does. Both it and arrive
+// write one word and then read the other, so at least one of them sees both.
+func (p *peerSegment) wake() {
+	if p.wantsWake.Store(true); p.Load() != nil {
+		p.Load().doorbell().wake()
+	}
+}
+
+// arrive also rings the peer's doorbell with our bit, for the records that were written before it could be rung.
+func (p *peerSegment) arrive(s *segment, bit int) {
+	p.Store(s)
+	if s.doorbell().ring(bit); p.wantsWake.Load() {
+		s.doorbell().wake()
+	}
 }
 
 func newSegment(l layout) (*segment, error) {

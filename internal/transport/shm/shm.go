@@ -53,7 +53,8 @@ type Transport struct {
 	doorbell   doorbell
 	kernel     Kernel // nil outside the simulator
 	exchange   segmentExchange
-	remoteJobs *remoteJobs // nil before AcceptRemote
+	segments   []peerSegment // by local index
+	remoteJobs *remoteJobs   // nil before AcceptRemote
 	pool       pool
 	started    time.Time
 	napEnds    time.Duration // when the first nap of this sleep is over
@@ -66,8 +67,6 @@ type Transport struct {
 // A segmentExchange gets a process the segments of its peers. See socketExchange for its methods.
 type segmentExchange interface {
 	sendSegment(index int)
-	segmentOf(index int) *segment
-	wakeOnceMapped(index int)
 	sendAgain(index int)
 	drain()
 	close() error
@@ -87,7 +86,7 @@ func New(config Config) (*Transport, error) {
 	if config.SingleCopy && config.Ancestor != 0 {
 		admitCopiesFrom(config.Ancestor)
 	}
-	if t.exchange, err = newSocketExchange(config, t.index, t.own); err != nil {
+	if t.exchange, err = newSocketExchange(t); err != nil {
 		return nil, errors.Join(err, t.own.close())
 	}
 	return t, nil
@@ -99,7 +98,8 @@ func newTransport(config Config) (*Transport, error) {
 		return nil, fmt.Errorf("process %d is not among those of its own host", config.Self)
 	}
 	config.MostPolled = cmp.Or(config.MostPolled, defaultMostPolled)
-	return &Transport{config: config, index: index, links: make([]*link, len(config.Local)), started: time.Now()}, nil
+	return &Transport{config: config, index: index, links: make([]*link, len(config.Local)),
+		segments: make([]peerSegment, len(config.Local)), started: time.Now()}, nil
 }
 
 func (t *Transport) use(own *segment) { t.own, t.doorbell, t.pool = own, *own.doorbell(), newPool(own) }
@@ -142,7 +142,7 @@ func (t *Transport) Stop() { t.doorbell.close() }
 // Leave sees that peers can read all that was written, after this process has gone.
 func (t *Transport) Leave() {
 	for _, l := range t.met {
-		if l.remote == nil && l.Out.Written > 0 && t.exchange.segmentOf(l.index) == nil {
+		if l.remote == nil && l.Out.Written > 0 && t.segments[l.index].Load() == nil {
 			t.exchange.sendAgain(l.index)
 		}
 	}
