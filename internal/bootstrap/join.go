@@ -18,12 +18,10 @@ const knownLaunchers = "start it with Highball's mpirun, MPICH's mpiexec or srun
 // Join makes this process a rank of the job that environ describes. With no launcher, and in
 // a program that a rank has started, that is a new job of one rank. Under mpirun it takes one
 // round trip and waits for no other rank; under other launchers it may wait for all of them.
-func Join(environ []string) (*Job, error) { return JoinWith(environ, nil) }
+func Join(environ []string) (*Job, error) { return JoinAs(environ, nil, false) }
 
-// JoinWith is Join for a program that can load libpmix. It calls load only if the launcher needs it.
-func JoinWith(environ []string, load PMIxLoader) (*Job, error) { return JoinAs(environ, load, false) }
-
-// JoinAs is JoinWith, but with optional, mpirun lets other ranks exit without having joined.
+// JoinAs is Join with options. It calls load, if not nil, only if the launcher needs libpmix. With
+// optional, mpirun lets other ranks exit without having joined.
 func JoinAs(environ []string, load PMIxLoader, optional bool) (*Job, error) {
 	offersPMIx := getenv(environ, pmixNamespace) != ""
 	if getenv(environ, "PMI_FD") != "" {

@@ -2,14 +2,12 @@ package rank
 
 import (
 	"os"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/bootstrap"
 	"github.com/highball-mpi/highball/internal/diagnose/direct"
 	"github.com/highball-mpi/highball/internal/diagnose/monitor"
 	"github.com/highball-mpi/highball/internal/diagnose/snapshot"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 // diagnosis is a rank's part in saying why its job is stuck. A job inside one process has none.
@@ -35,16 +33,14 @@ func (r *Rank) DeclareSolitary() {
 
 // startDiagnosis must come before the engine's first wait.
 func (r *Rank) startDiagnosis(options Options, secret []byte) {
-	var system unix.Utsname
-	_ = unix.Uname(&system) // fails only for a bad pointer
-	host := unix.ByteSliceToString(system.Nodename[:])
+	host, _ := os.Hostname() // only for messages
 	if options.Caller == nil {
 		options.Caller = func() snapshot.Call { return unknownCall{} }
 	}
 	r.client = &monitor.Client{Flush: options.Flush}
 	r.snapshots = snapshot.New(r.engine, r.Process, snapshot.Config{
 		Host: host, PID: os.Getpid(), BudgetCap: r.Params.UnexpectedCap, Caller: options.Caller,
-		Callers: options.Callers, CPU: usedCPU, Tell: r.client.Tell, Remote: r.Dynamic,
+		Callers: options.Callers, CPU: threads.CPUTime, Tell: r.client.Tell, Remote: r.Dynamic,
 	})
 	r.client.Answer = r.snapshots.Answer
 	// An order may be answered before the route has been stored.
@@ -97,9 +93,3 @@ type unknownCall struct{}
 
 func (unknownCall) Name() string { return "an MPI call" }
 func (unknownCall) Site() string { return "" }
-
-func usedCPU() time.Duration {
-	var used unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // every Linux has this clock
-	return time.Duration(used.Nano())
-}

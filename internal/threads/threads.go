@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -14,6 +15,13 @@ import (
 )
 
 const tasks = "/proc/self/task/"
+
+// CPUTime returns what all of this process's threads have used.
+func CPUTime() time.Duration {
+	var used unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // every Linux has this clock
+	return time.Duration(used.Nano())
+}
 
 // Census counts the program's live threads, and those of them that are awake.
 // The others were all asleep at one moment, on a lock or the like of this process, with no deadline.

@@ -3,7 +3,7 @@ package doctor
 import (
 	"errors"
 	"fmt"
-	"net"
+	"maps"
 	"net/netip"
 	"os"
 	"slices"
@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/netif"
 	"github.com/highball-mpi/highball/internal/param"
 	"github.com/highball-mpi/highball/mpi"
 	"github.com/highball-mpi/highball/mpi/mpigob"
@@ -19,12 +20,7 @@ import (
 // A hostNICs is a host, with the interfaces that TCP may use.
 type hostNICs struct {
 	Host string
-	NICs []nic
-}
-
-type nic struct {
-	Name      string
-	Addresses []netip.Prefix
+	NICs map[string][]netip.Prefix // by name
 }
 
 // checkRails looks at the way from this rank's host to the next one's.
@@ -48,24 +44,19 @@ func checkRails(world *mpi.Comm, host string) ([]finding, error) {
 
 func survey(host string) (hostNICs, error) {
 	values, err := param.FromEnviron(os.Environ())
-	interfaces, unlisted := net.Interfaces()
-	s := hostNICs{Host: host}
-	for _, i := range interfaces {
-		n := nic{Name: i.Name}
-		addresses, _ := i.Addrs() // an interface that has gone has none
-		for _, address := range addresses {
-			if p, _ := netip.ParsePrefix(address.String()); p.Addr().IsGlobalUnicast() && values.AllowsInterface(i.Name, p.Addr()) {
-				n.Addresses = append(n.Addresses, p)
-			}
+	addresses, unlisted := netif.List()
+	s := hostNICs{host, map[string][]netip.Prefix{}}
+	for _, a := range addresses {
+		if a.Addr().IsGlobalUnicast() && values.AllowsInterface(a.Device, a.Addr()) {
+			s.NICs[a.Device] = append(s.NICs[a.Device], a.Prefix)
 		}
-		s.NICs = append(s.NICs, n)
 	}
 	return s, errors.Join(err, unlisted)
 }
 
 func (s hostNICs) addresses() (all []netip.Addr) {
-	for _, n := range s.NICs {
-		for _, p := range n.Addresses {
+	for _, name := range slices.Sorted(maps.Keys(s.NICs)) {
+		for _, p := range s.NICs[name] {
 			all = append(all, p.Addr())
 		}
 	}
@@ -76,13 +67,13 @@ func (s hostNICs) addresses() (all []netip.Addr) {
 // A job just goes without them. It goes by connections, since a slow rail may rightly carry nothing.
 func findDeadRails(here, next hostNICs, reached []netip.Addr) (findings []finding) {
 	own := here.addresses()
-	for _, n := range here.NICs {
+	for _, name := range slices.Sorted(maps.Keys(here.NICs)) {
 		targets := slices.DeleteFunc(next.addresses(), func(a netip.Addr) bool {
-			return slices.Contains(own, a) || !slices.ContainsFunc(n.Addresses, func(p netip.Prefix) bool { return p.Contains(a) })
+			return slices.Contains(own, a) || !slices.ContainsFunc(here.NICs[name], func(p netip.Prefix) bool { return p.Contains(a) })
 		})
 		if len(targets) > 0 && !slices.ContainsFunc(targets, func(a netip.Addr) bool { return slices.Contains(reached, a) }) {
 			findings = append(findings, finding{Check: "rails",
-				Text: fmt.Sprintf("%s does not reach %s at %v, in the same subnet, so jobs go without it", n.Name, next.Host, targets[0]),
+				Text: fmt.Sprintf("%s does not reach %s at %v, in the same subnet, so jobs go without it", name, next.Host, targets[0]),
 				Fix:  "look at its link and the firewall on both hosts; if it is not meant for MPI, name it in btl_tcp_if_exclude"})
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/descriptor"
+	"github.com/highball-mpi/highball/internal/netif"
 )
 
 // maxPorts keeps a card within what a launcher's store takes.
@@ -57,14 +58,10 @@ func (ports Ports) Close() {
 }
 
 func ownAddresses(yield func(name string, address netip.Addr) bool) {
-	interfaces, _ := descriptor.Make(net.Interfaces) // the transport has needed them already
-	for _, i := range interfaces {
-		addresses, _ := descriptor.Make(i.Addrs)
-		for _, a := range addresses {
-			prefix, err := netip.ParsePrefix(a.String())
-			if err == nil && i.Flags&net.FlagUp != 0 && !yield(i.Name, prefix.Addr()) {
-				return
-			}
+	all, _ := netif.List() // the transport has needed them already
+	for _, a := range all {
+		if a.Up && !yield(a.Device, a.Addr()) {
+			return
 		}
 	}
 }

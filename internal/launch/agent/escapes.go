@@ -9,6 +9,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/launch/control"
 	"github.com/highball-mpi/highball/internal/launch/prebuilt"
+	"github.com/highball-mpi/highball/internal/threads"
 )
 
 // watchForEscapes looks at each rank until it has spoken to the launcher, and fails the job if one
@@ -20,7 +21,7 @@ func (a *agent) watchForEscapes(silent map[int]int) {
 	var cost time.Duration
 	for began := time.Now(); len(silent) > 0; {
 		time.Sleep(max(soonest, min(time.Since(began)/4, latest), 20*cost))
-		used := cpuTime()
+		used := threads.CPUTime() // on an oversubscribed host, the clock would count the ranks' time too
 		maps.DeleteFunc(silent, func(pid, rank int) bool {
 			sid, _ := unix.Getsid(pid)
 			return sid != ownSID || a.relay.hasSpoken(control.Port{Rank: rank, Stream: control.PMI})
@@ -31,13 +32,6 @@ func (a *agent) watchForEscapes(silent map[int]int) {
 				return
 			}
 		}
-		cost = cpuTime() - used
+		cost = threads.CPUTime() - used
 	}
-}
-
-// cpuTime is the agent's CPU time. On an oversubscribed host, the clock would count the ranks' too.
-func cpuTime() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now) // can't fail for this clock
-	return time.Duration(now.Nano())
 }

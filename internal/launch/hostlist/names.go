@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/highball-mpi/highball/internal/netif"
 )
 
 // lookupPatience bounds the wait for a name server, after which a name is judged by its spelling.
@@ -112,11 +114,9 @@ func lookup(name string) []netip.Addr {
 }
 
 func interfaces() (own []netip.Addr) {
-	prefixes, _ := net.InterfaceAddrs() // without them, names still serve
-	for _, p := range prefixes {
-		if prefix, err := netip.ParsePrefix(p.String()); err == nil {
-			own = append(own, prefix.Addr())
-		}
+	all, _ := netif.List() // without them, names still serve
+	for _, a := range all {
+		own = append(own, a.Addr())
 	}
 	return own
 }

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/netip"
 	"time"
+
+	"github.com/highball-mpi/highball/internal/netif"
 )
 
 // A route that keeps failing is tried ever more rarely, unless no other works.
@@ -15,7 +17,7 @@ const minRedialBeats, maxRedialBeats = 2, 64
 var errReplaced = errors.New("replaced")
 
 // Dial keeps a direct path open to each of the peer's ports, by each of own that shares its subnet.
-func (c *Conn) Dial(ports []netip.AddrPort, own []Address, secret Secret) error {
+func (c *Conn) Dial(ports []netip.AddrPort, own []netif.Address, secret Secret) error {
 	config, err := secret.config()
 	if err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 	"net/netip"
 	"syscall"
 	"time"
+
+	"github.com/highball-mpi/highball/internal/netif"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 type Listeners []*net.TCPListener
 
 // Listen opens a port from first to last, or any if first is 0, on each address that has one free.
-func Listen(own []Address, first, last int) (listeners Listeners) {
+func Listen(own []netif.Address, first, last int) (listeners Listeners) {
 	for _, a := range own {
 		var config net.ListenConfig
 		if len(devicesFor(a.Addr(), own)) > 1 {

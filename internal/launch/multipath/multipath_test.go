@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/highball-mpi/highball/internal/netif"
 )
 
 const patient = time.Minute
@@ -69,7 +71,7 @@ func TestSilenceEndsAConnection(t *testing.T) {
 func TestStrangersAreKeptOut(t *testing.T) {
 	a, b, first := pair(t, patient)
 	secret := NewSecret()
-	listeners := Listen([]Address{{"lo", netip.MustParsePrefix("127.0.0.1/8")}}, 0, 0)
+	listeners := Listen([]netif.Address{{Device: "lo", Prefix: netip.MustParsePrefix("127.0.0.1/8")}}, 0, 0)
 	ports := listeners.Ports()
 	if err := b.Accept(listeners, secret); err != nil {
 		t.Fatal(err)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/launch/control"
 	"github.com/highball-mpi/highball/internal/launch/multipath"
+	"github.com/highball-mpi/highball/internal/netif"
 )
 
 // leastLoginTimeout keeps a short path_timeout from cutting off a slow login.
@@ -115,9 +116,9 @@ func (p *proxy) connect(c *child) (*multipath.Conn, error) {
 	sh.setDeadline(time.Time{})
 
 	// An address that both hosts have, as a container bridge's often is, would lead back here.
-	own := multipath.Addresses()
+	own, _ := netif.List() // without them, the first path still serves
 	ports := slices.DeleteFunc(a.Ports, func(port netip.AddrPort) bool {
-		return slices.ContainsFunc(own, func(o multipath.Address) bool { return o.Addr() == port.Addr() })
+		return slices.ContainsFunc(own, func(o netif.Address) bool { return o.Addr() == port.Addr() })
 	})
 	s := multipath.New(sh.name, reader, sh.in, params.PathTimeout)
 	return s, s.Dial(ports, usable(own, params), secret)

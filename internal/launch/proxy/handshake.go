@@ -9,6 +9,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/launch/control"
 	"github.com/highball-mpi/highball/internal/launch/multipath"
+	"github.com/highball-mpi/highball/internal/netif"
 	"github.com/highball-mpi/highball/internal/param"
 	release "github.com/highball-mpi/highball/internal/version"
 )
@@ -48,8 +49,8 @@ func awaitBanner(r *bufio.Reader) error {
 }
 
 // usable returns those of a host's addresses that the user allows and another host might reach.
-func usable(all []multipath.Address, params param.Values) []multipath.Address {
-	return slices.DeleteFunc(slices.Clone(all), func(a multipath.Address) bool {
+func usable(all []netif.Address, params param.Values) []netif.Address {
+	return slices.DeleteFunc(slices.Clone(all), func(a netif.Address) bool {
 		return !a.Addr().IsGlobalUnicast() || !params.AllowsInterface(a.Device, a.Addr())
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/highball-mpi/highball/internal/launch/control"
 	"github.com/highball-mpi/highball/internal/launch/multipath"
 	"github.com/highball-mpi/highball/internal/launch/spawn"
+	"github.com/highball-mpi/highball/internal/netif"
 	"github.com/highball-mpi/highball/internal/topology/hwloc"
 )
 
@@ -41,7 +42,8 @@ func RunRemote() error {
 	if err != nil {
 		return gob.NewEncoder(out).Encode(setupReply{Error: err.Error()})
 	}
-	listeners := multipath.Listen(usable(multipath.Addresses(), params), params.FirstPort, params.LastPort)
+	own, _ := netif.List() // without them, the first path still serves
+	listeners := multipath.Listen(usable(own, params), params.FirstPort, params.LastPort)
 	if err := gob.NewEncoder(out).Encode(setupReply{Ports: listeners.Ports()}); err != nil {
 		return err
 	}

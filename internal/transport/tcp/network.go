@@ -3,11 +3,12 @@ package tcp
 import (
 	"fmt"
 	"hash/fnv"
-	"net"
 	"net/netip"
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/highball-mpi/highball/internal/netif"
 )
 
 // A network is this host's interfaces, as they were when the job began.
@@ -20,33 +21,25 @@ type network struct {
 const maxAddresses = 4
 
 func listInterfaces(config Config) (*network, error) {
-	interfaces, err := net.Interfaces()
+	addresses, err := netif.List()
 	if err != nil {
 		return nil, fmt.Errorf("listing the network interfaces: %w", err)
 	}
 	n := &network{card: card{host: config.Host, stack: StackID(config.Host)}}
 	var seen []string
-	for _, i := range interfaces {
-		addresses, err := i.Addrs()
-		if err != nil {
-			return nil, fmt.Errorf("listing the addresses of %s: %w", i.Name, err)
+	for _, a := range addresses {
+		if a.Addr().IsLinkLocalUnicast() && a.Addr().Is6() {
+			continue
 		}
-		usable := nic{name: i.Name}
-		for _, address := range addresses {
-			prefix, err := netip.ParsePrefix(address.String())
-			if err != nil || prefix.Addr().IsLinkLocalUnicast() && prefix.Addr().Is6() {
-				continue
-			}
-			n.own = append(n.own, prefix.Addr())
-			if i.Flags&net.FlagUp != 0 {
-				seen = append(seen, i.Name+" "+prefix.String())
-				if config.Allows(i.Name, prefix.Addr()) && len(usable.addresses) < maxAddresses {
-					usable.addresses = append(usable.addresses, prefix)
-				}
-			}
+		if n.own = append(n.own, a.Addr()); a.Up {
+			seen = append(seen, a.Device+" "+a.String())
 		}
-		if len(usable.addresses) > 0 {
-			n.nics = append(n.nics, usable)
+		switch last := len(n.nics) - 1; {
+		case !a.Up || !config.Allows(a.Device, a.Addr()):
+		case last < 0 || n.nics[last].name != a.Device:
+			n.nics = append(n.nics, nic{name: a.Device, addresses: []netip.Prefix{a.Prefix}})
+		case len(n.nics[last].addresses) < maxAddresses:
+			n.nics[last].addresses = append(n.nics[last].addresses, a.Prefix)
 		}
 	}
 	if i := slices.IndexFunc(n.nics, nic.loopback); i >= 0 && config.OneHost {
