@@ -18,6 +18,8 @@ import (
 //     if the CTS has its address, and then sends PUT-DONE. Otherwise it sends data frames, which
 //     the receiver unpacks while the next are packed: the pipeline.
 //
+// Where both a direct copy and the pipeline are possible, the receiver's copyChoice picks one.
+//
 // A FIN tells the sender that nobody reads its buffer any more. It is needed after a get, and after
 // a zero-copy send, in which the link sends the data from where it lies.
 //

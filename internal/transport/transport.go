@@ -25,7 +25,7 @@ type Header struct {
 // MinPayload is the least that any link's MaxWhole may be. Every control frame fits it.
 const MinPayload = 32
 
-// DirectFrom is the size from which one copy by the kernel beats two through shared memory.
+// DirectFrom is the size from which one copy by the kernel may beat two through shared memory.
 const DirectFrom = 64 << 10
 
 // Forever is the timeout of a sleep that only an event ends.
