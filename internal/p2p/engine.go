@@ -63,6 +63,7 @@ func New(t transport.Transport, config Config) *Engine {
 	e := &Engine{transport: t, self: config.Self, size: config.Size, budget: newBudget(config.UnexpectedLimit, config.Size)}
 	e.eagerLimit = min(cmp.Or(config.EagerLimit, maxBuffered), maxBuffered)
 	e.observer = config.Observer
+	e.peers.clearCache()
 	e.patience = t.Patience()
 	return e
 }
@@ -107,6 +108,7 @@ func (e *Engine) Detach() bool {
 	e.scratch.Empty()
 	e.transport = transport.Closed{}
 	e.peers, e.busy, e.awaited = peerTable{}, nil, awaitedPeers{}
+	e.peers.clearCache()
 	e.lock.Release()
 	return true
 }

@@ -117,9 +117,7 @@ func (e *Engine) dropPeer(p *peer, cause error) {
 	}
 	e.budget.granted -= p.share
 	delete(e.peers.all, p.id)
-	if e.peers.recentPeer(p.id) == p {
-		e.peers.recent[p.id%len(e.peers.recent)] = nil
-	}
+	e.peers.recent[uint8(p.id)] = &nobody
 	*p = *failedPeer(p.id)
 }
 

@@ -100,7 +100,7 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 	}
 	switch h.Kind {
 	case frameEager:
-		e.onEager(p, envelopeOf(h), Signature(h.ID), payload)
+		e.onEager(p, h, payload)
 	case frameRTS:
 		e.onRTS(p, envelopeOf(h), h.ID, decodeRTS(payload))
 	case frameCTS:

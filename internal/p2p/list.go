@@ -42,18 +42,37 @@ func (l *list[T]) remove(n *node[T]) {
 	n.prev, n.next = nil, nil
 }
 
-// pop removes and returns the oldest member. There must be one.
-func (l *list[T]) pop() *T {
-	n := l.head
-	l.remove(n)
-	return n.owner
-}
-
 // all yields the members, oldest first. The list must not change meanwhile.
 func (l *list[T]) all(yield func(*T) bool) {
 	for n := l.head; n != nil && yield(n.owner); {
 		if n = n.next; n == l.head {
 			return
 		}
+	}
+}
+
+// A queue is a list that members leave only at the front, which takes half the stores.
+type queue[T any] struct{ head, tail *node[T] }
+
+func (q *queue[T]) empty() bool { return q.head == nil }
+
+func (q *queue[T]) push(n *node[T], owner *T) {
+	if q.head == nil {
+		n.owner, q.head, q.tail = owner, n, n
+	} else {
+		n.owner, q.tail.next, q.tail = owner, n, n
+	}
+}
+
+// pop removes and returns the oldest member. There must be one.
+func (q *queue[T]) pop() *T {
+	n := q.head
+	q.head, n.next = n.next, nil
+	return n.owner
+}
+
+// all yields the members, oldest first. The queue must not change meanwhile.
+func (q *queue[T]) all(yield func(*T) bool) {
+	for n := q.head; n != nil && yield(n.owner); n = n.next {
 	}
 }

@@ -47,24 +47,35 @@ func (env Envelope) accepts(message Envelope) bool {
 // postedReceives holds the receives that wait for a message. Most messages match the oldest, so
 // a receive waits in a plain queue, and is hashed only when a message has to pass it.
 type postedReceives struct {
-	queue  list[Request]
+	queue  queue[Request]
 	passed table[Request] // all older than those in the queue
 	count  [patterns]int  // of the passed
 	serial uint64         // the order of the last one passed
 }
 
-func (q *postedReceives) add(r *Request) {
-	r.order = 0
-	q.queue.push(&r.place, r)
-}
+func (q *postedReceives) add(r *Request) { q.queue.push(&r.place, r) }
 
 func (q *postedReceives) remove(r *Request) {
-	if r.order == 0 {
-		q.queue.remove(&r.place)
-		return
+	for r.place.prev == nil { // it is in the queue
+		q.pass(q.queue.pop())
 	}
 	q.count[r.env.pattern()]--
 	q.passed.remove(r.env, &r.place)
+}
+
+func (q *postedReceives) pass(r *Request) {
+	q.serial++
+	r.order = q.serial
+	q.count[r.env.pattern()]++
+	q.passed.push(r.env, &r.place, r)
+}
+
+// matchFirst is match if that has nothing to search, and else returns nil. It is small enough to be inlined.
+func (q *postedReceives) matchFirst(env Envelope) *Request {
+	if q.passed.used == 0 && q.queue.head != nil && q.queue.head.owner.env == env {
+		return q.queue.pop()
+	}
+	return nil
 }
 
 // match removes and returns the oldest receive that accepts a message, or nil.
@@ -79,10 +90,7 @@ func (q *postedReceives) match(env Envelope) *Request {
 		if r.env.accepts(env) {
 			return r
 		}
-		q.serial++
-		r.order = q.serial
-		q.count[r.env.pattern()]++
-		q.passed.push(r.env, &r.place, r)
+		q.pass(r)
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package p2p
 
 import (
+	"math"
+
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -40,23 +42,25 @@ type peer struct {
 
 // A peerTable holds the active peers only. A small cache in front serves the usual few.
 type peerTable struct {
-	recent [64]*peer
+	recent [256]*peer // by the low bits of their ids; never nil
 	all    map[int]*peer
 }
 
-// recentPeer returns the peer with this id if it is in the cache, and else nil.
-func (t *peerTable) recentPeer(id int) *peer {
-	if p := t.recent[uint(id)%uint(len(t.recent))]; p != nil && p.id == id {
-		return p
+// nobody fills the unused places of the cache.
+var nobody = peer{id: math.MinInt}
+
+func (t *peerTable) clearCache() {
+	for i := range t.recent {
+		t.recent[i] = &nobody
 	}
-	return nil
 }
 
 func (e *Engine) peer(id int) *peer {
-	if p := e.peers.recentPeer(id); p != nil {
-		return p
+	p := e.peers.recent[uint8(id)]
+	if p.id != id {
+		p = e.findPeer(id)
 	}
-	return e.findPeer(id)
+	return p
 }
 
 func (e *Engine) findPeer(id int) *peer {
@@ -64,7 +68,7 @@ func (e *Engine) findPeer(id int) *peer {
 	if p == nil {
 		p = e.meet(id)
 	}
-	e.peers.recent[id%len(e.peers.recent)] = p
+	e.peers.recent[uint8(id)] = p
 	return p
 }
 

@@ -3,36 +3,47 @@ package p2p
 import (
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/memcopy"
+	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // Receive starts a receive. from is the process that env.Source stands for, or AnySource.
 // The request may be done on return.
 func (e *Engine) Receive(r *Request, from int, env Envelope, buf datatype.Buffer) {
-	if e.Revoked(env.Context) {
+	r.from, r.env, r.buf = int32(from), env, buf
+	e.post(r)
+}
+
+// post matches a receive with an unexpected message, or else leaves it to wait for one.
+func (e *Engine) post(r *Request) {
+	r.stage, r.peer = posted, nil
+	if e.unexpected.exact.used|e.failures.count != 0 || e.revoked != nil || r.Task != nil {
+		if e.endAtOnce(r) {
+			return
+		}
+		if from := int(r.from); r.Task != nil && r.Task.Unattended && from >= 0 && from != e.self {
+			// The sender's part of the collective may be waiting for progress.
+			r.peer = e.peer(from)
+			r.peer.steps++
+			e.need(r.peer)
+		}
+	}
+	e.posted.add(r)
+}
+
+// endAtOnce reports whether a new receive needs no posting: it has its message, or can never have one.
+func (e *Engine) endAtOnce(r *Request) bool {
+	if e.Revoked(r.env.Context) {
 		r.Status, r.stage = revokedStatus(), done
-		return
-	}
-	r.from = int32(from)
-	if m := e.unexpected.first(env); m != nil {
+	} else if m := e.unexpected.first(r.env); m != nil {
 		e.unfile(m)
-		e.ReceiveMatched(r, m, buf)
-		return
-	}
-	r.buf, r.env, r.stage, r.peer = buf, env, posted, nil
-	if cause := e.Failure(from); cause != nil {
+		e.ReceiveMatched(r, m, r.buf)
+	} else if cause := e.Failure(int(r.from)); cause != nil {
 		task := r.Task
 		r.Task = nil // it hears only of what completes later
 		e.orphan(r, cause)
 		r.Task = task
-		return
 	}
-	e.posted.add(r)
-	if r.Task != nil && r.Task.Unattended && from >= 0 && from != e.self {
-		// The sender's part of the collective may be waiting for a turn of progress.
-		r.peer = e.peer(from)
-		r.peer.steps++
-		e.need(r.peer)
-	}
+	return r.stage != posted
 }
 
 // Probe describes the message that a receive for env would match now, if there is one.
@@ -91,14 +102,22 @@ func (e *Engine) consume(m *Message, r *Request) {
 	e.spare.put(m)
 }
 
-func (e *Engine) onEager(p *peer, env Envelope, signature Signature, data []byte) {
-	if r := e.posted.match(env); r != nil {
-		e.forgetPosted(r)
-		r.buf.Unpack(data[:e.accept(r, p, env, signature, len(data))], 0)
-		e.Complete(r)
-		e.freeCredit(p, len(data))
-		return
+func (e *Engine) onEager(p *peer, h *transport.Header, data []byte) {
+	r := e.posted.matchFirst(envelopeOf(h))
+	if r == nil {
+		if r = e.posted.match(envelopeOf(h)); r == nil {
+			e.holdEager(p, envelopeOf(h), Signature(h.ID), data)
+			return
+		}
 	}
+	e.forgetPosted(r)
+	size := e.accept(r, p, envelopeOf(h), Signature(h.ID), len(data))
+	r.buf.Unpack(data[:size], 0)
+	e.Complete(r)
+	e.freeCredit(p, len(data))
+}
+
+func (e *Engine) holdEager(p *peer, env Envelope, signature Signature, data []byte) {
 	m := e.spare.get(len(data))
 	m.env, m.signature, m.size, m.from, m.form = env, signature, len(data), p, onCredit
 	memcopy.Copy(m.data, data)

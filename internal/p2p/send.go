@@ -2,7 +2,7 @@ package p2p
 
 import (
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/memcopy"
 )
 
 // A Mode says when a send may complete.
@@ -17,32 +17,41 @@ const (
 // TrySend makes a standard send at once, with no request, if it is small and nothing stands in
 // its way. Otherwise it does nothing, and the caller uses Send.
 func (e *Engine) TrySend(to int, env Envelope, buf datatype.Buffer) bool {
-	return e.TrySendSigned(to, env, 0, buf)
+	return e.sendEager(to, nil, env, 0, buf)
 }
 
 // TrySendSigned is TrySend for a message with a signature.
 func (e *Engine) TrySendSigned(to int, env Envelope, signature Signature, buf datatype.Buffer) bool {
+	return e.sendEager(to, nil, env, signature, buf)
+}
+
+// sendEager writes a whole message, if it is short, and the peer has the credit and the room for it.
+// waiting is its request if that heads the peer's backlog, which no other message may pass.
+func (e *Engine) sendEager(to int, waiting *Request, env Envelope, signature Signature, buf datatype.Buffer) bool {
 	if to == e.self {
 		return false
 	}
 	p, size := e.peer(to), buf.Size()
 	p.signatures |= signature
-	if !p.takesEager(size) {
+	if size > p.eagerLimit || !p.hasCredit(size) || p.backlog.first() != waiting {
 		return false
 	}
 	h, payload := p.link.Reserve(size, size)
 	if h == nil {
 		return false
 	}
-	if e.observer != nil {
-		e.observeSend(p, env, signature, size)
+	setEnvelope(h, frameEager, env, uint32(signature))
+	if data, ok := buf.Contiguous(); ok {
+		memcopy.Copy(payload, data)
+	} else {
+		buf.PackShared(payload, 0)
 	}
-	p.writeEager(h, payload, env, signature, &buf)
+	if e.observer != nil && waiting == nil {
+		e.observeSend(p, envelopeOf(h), Signature(h.ID), size)
+	}
+	p.credit.spent += charge(size)
+	p.commit()
 	return true
-}
-
-func (p *peer) takesEager(size int) bool {
-	return p.backlog.empty() && size <= p.eagerLimit && p.hasCredit(size)
 }
 
 // Send starts a send. The request may be done on return.
@@ -100,14 +109,6 @@ func (p *peer) leaveBacklog(r *Request) {
 	p.queued--
 }
 
-// writeEager fills in and sends a frame that has been reserved.
-func (p *peer) writeEager(h *transport.Header, payload []byte, env Envelope, signature Signature, buf *datatype.Buffer) {
-	setEnvelope(h, frameEager, env, uint32(signature))
-	buf.PackShared(payload, 0)
-	p.commit()
-	p.credit.spent += charge(len(payload))
-}
-
 // announce writes the first frame of the send at the head of its backlog, if there is room.
 func (e *Engine) announce(r *Request) bool {
 	p, o := r.peer, rts{size: r.buf.Size(), signature: r.Signature}
@@ -119,11 +120,9 @@ func (e *Engine) announce(r *Request) bool {
 	case !p.hasCredit(o.size):
 		o.reason = noCredit
 	default:
-		h, payload := p.link.Reserve(o.size, o.size)
-		if h == nil {
+		if !e.sendEager(p.id, r, r.env, r.Signature, r.buf) {
 			return false
 		}
-		p.writeEager(h, payload, r.env, r.Signature, &r.buf)
 		p.leaveBacklog(r)
 		e.completeSend(r)
 		return true

@@ -33,6 +33,11 @@ func PayloadAt(length int) int {
 	return ShortPayloadAt
 }
 
+// Payload returns the bytes of a record that has so many in the ring.
+func Payload(record unsafe.Pointer, length int) []byte {
+	return (*[LengthMask]byte)(unsafe.Add(record, PayloadAt(length)))[:length:length]
+}
+
 // A mark is stamp<<32 | cell<<CellShift | length. A payload follows its header in the ring if
 // cell is 0, and lies in cell-1 of the writer's pool otherwise.
 const (

@@ -75,16 +75,12 @@ func (l *link) Reserve(least, most int) (*transport.Header, []byte) {
 	if most > l.maxWhole || least < most && most > cellSize/4 {
 		return l.reserveLong(most)
 	}
-	return l.reserveInRing(most)
-}
-
-func (l *link) reserveInRing(length int) (*transport.Header, []byte) {
-	l.span, l.cellAndLength = ring.Span(length), uint32(length)
+	l.span, l.cellAndLength = ring.Span(most), uint32(most)
 	if !l.Out.Fits(l.span) && !l.findRoom(l.span) {
 		return nil, nil
 	}
 	record := l.Out.Next()
-	return (*transport.Header)(unsafe.Add(record, ring.HeaderAt)), unsafe.Slice((*byte)(unsafe.Add(record, ring.PayloadAt(length))), length)
+	return (*transport.Header)(unsafe.Add(record, ring.HeaderAt)), ring.Payload(record, most)
 }
 
 // findRoom looks at what the reader has released. If that is too little, it asks the reader to ring
@@ -165,7 +161,7 @@ func (l *link) drain(sink transport.Sink) (more bool) {
 		record, length := in.Next(), int(cellAndLength&ring.LengthMask)
 		header := (*transport.Header)(unsafe.Add(record, ring.HeaderAt))
 		if cell := int(cellAndLength >> ring.CellShift); cell == 0 {
-			more = sink.Deliver(l.id, header, unsafe.Slice((*byte)(unsafe.Add(record, ring.PayloadAt(length))), length))
+			more = sink.Deliver(l.id, header, ring.Payload(record, length))
 			in.LastSpan = ring.Span(length)
 			in.Read += in.LastSpan
 		} else {

@@ -45,9 +45,9 @@ func (l *link) reserveLong(most int) (*transport.Header, []byte) {
 		}
 	}
 	if !ok {
-		return l.reserveInRing(min(most, l.maxWhole))
+		return l.Reserve(min(most, l.maxWhole), min(most, l.maxWhole))
 	}
-	header, _ := l.reserveInRing(0)
+	header, _ := l.Reserve(0, 0)
 	entry := &l.cells.entries[(l.cells.first+l.cells.count)%cellsPerLink]
 	entry.cell, entry.end = cell, l.Out.Written+cpu.Line
 	l.cells.count++
