@@ -36,11 +36,24 @@ var composites atomic.Pointer[[]composite]
 
 // typeOf returns the datatype of T, or nil if T cannot be an element; errElement says why.
 func typeOf[T any]() *datatype.Type {
-	goType := reflect.TypeFor[T]()
-	if t := scalars[goType.Kind()]; t != nil {
+	if t := scalarOf[T](); t != nil {
 		return t
 	}
-	return compositeOf(goType).datatype
+	return compositeOf(reflect.TypeFor[T]()).datatype
+}
+
+// scalarOf returns the datatype of T's kind, or nil. The processor predicts its way through the
+// switch, where reflection makes it wait for six loads in a row.
+func scalarOf[T any]() *datatype.Type {
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		return datatype.Float64
+	case *byte:
+		return datatype.Uint8
+	case *int, *int64:
+		return datatype.Int64
+	}
+	return scalars[reflect.TypeFor[T]().Kind()]
 }
 
 // isCommon tells the commonest element types with no reflection.

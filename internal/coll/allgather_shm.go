@@ -39,18 +39,23 @@ func (g *nodeGroup) allgatherShm(c *Call) error {
 			}
 			datatype.Copy(blocks(c.Receive, g.rank, 1), own)
 		}
-		if reads || from == 0 && n < size {
+		if reads {
+			for _, m := range g.peers {
+				room, offset := blocks(c.Receive, m.index, 1), g.ownBlockIn(m, exchanges)*n
+				if s := g.await(m, g.round); s == nil {
+					return g.failure
+				} else if !g.agrees(s, h) {
+					return g.deliverUnequal(c, size, g.meet(h))
+				}
+				room.Unpack(bytesAt(g.payload(m, offset), n), from)
+			}
+		} else if from == 0 && n < size {
 			if err := g.meet(h); err != nil {
-				return g.deliverUnequal(c, size, err)
+				return err
 			}
 		}
 		if chunk == 0 {
 			return errUseMessages
-		}
-		if reads {
-			for _, m := range g.peers {
-				blocks(c.Receive, m.index, 1).Unpack(g.chunkFrom(m, exchanges, n), from)
-			}
 		}
 		if from += n; from == size {
 			break
@@ -60,15 +65,6 @@ func (g *nodeGroup) allgatherShm(c *Call) error {
 		return nil
 	}
 	return checkFit(size, c.Receive.Size())
-}
-
-// chunkFrom returns the n bytes that m has published for this member.
-func (g *nodeGroup) chunkFrom(m *member, exchanges bool, n int) []byte {
-	offset := 0
-	if exchanges {
-		offset = g.ownBlockIn(m) * n
-	}
-	return bytesAt(g.payload(m, offset), n)
 }
 
 // deliverUnequal ends a call whose first meeting has failed with err. If only the sizes differ,
@@ -85,7 +81,8 @@ func (g *nodeGroup) deliverUnequal(c *Call, longest int, err error) error {
 		return err
 	}
 	for _, m := range g.peers {
-		blocks(c.Receive, m.index, 1).Unpack(g.chunkFrom(m, exchanges, m.slot(g.round).header.size()), 0)
+		n := m.slot(g.round).header.size()
+		blocks(c.Receive, m.index, 1).Unpack(bytesAt(g.payload(m, g.ownBlockIn(m, exchanges)*n), n), 0)
 	}
 	return checkFit(longest, c.Receive.Size())
 }

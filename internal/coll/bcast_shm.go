@@ -37,10 +37,8 @@ func (g *nodeGroup) bcastShm(c *Call) error {
 // receiveBcastShm is the part of the other members. They go by the size in the root's header, so a
 // wrong count of theirs cannot put them out of step.
 func (g *nodeGroup) receiveBcastShm(c *Call) error {
-	root, scatters, room, block := &g.members[c.Root], c.Kind == Scatter, c.Receive.Size(), 0
-	if scatters {
-		block = g.ownBlockIn(root)
-	}
+	root, scatters, room := &g.members[c.Root], c.Kind == Scatter, c.Receive.Size()
+	block := g.ownBlockIn(root, scatters)
 	for from := 0; ; {
 		if !g.publishEmpty(headerOf(c.Kind, room)) {
 			return g.failure
@@ -77,9 +75,12 @@ func (g *nodeGroup) publishBlocks(h header, source datatype.Buffer, from, n int)
 	return ok
 }
 
-// ownBlockIn returns this member's place among m's peers, and so among the blocks that m publishes.
-func (g *nodeGroup) ownBlockIn(m *member) int {
-	if m.index < g.rank {
+// ownBlockIn returns which block of m's payload is for this member, if there is one for each peer.
+func (g *nodeGroup) ownBlockIn(m *member, forEach bool) int {
+	switch {
+	case !forEach:
+		return 0
+	case m.index < g.rank:
 		return g.rank - 1
 	}
 	return g.rank

@@ -13,6 +13,7 @@ const (
 	// of k parts. In a full node group, the worst four tiers have 9, 9, 9 and 8.
 	maxFoldDepth = 16
 	// foldBlock is how many bytes are folded at a time, so that partial results stay in cache.
+	// Every predefined type without gaps divides it.
 	foldBlock = 4 << 10
 )
 
@@ -74,22 +75,25 @@ func foldOrder(whole *group) (order []foldStep) {
 func (g *nodeGroup) fold(op *reduce.Op, mine, out datatype.Buffer, offset int) {
 	own, contiguous := mine.Contiguous()
 	result, alike := out.Contiguous()
-	element := mine.Type.Uniform()
+	element, count := mine.Type.Uniform(), mine.Count
 	if !contiguous || !alike || op.User() || !element.Dense() && len(own) > element.Size() {
 		g.foldCopies(op, mine, out, offset)
 		return
 	}
-	count, block := mine.Count, len(own)
-	if element != mine.Type {
-		count = len(own) / element.Size()
+	if g.size > 2 || element != mine.Type {
+		g.foldBlocks(op, element, own, result, offset)
+		return
 	}
-	if block > foldBlock && len(g.order) > 1 {
-		count, block = foldBlock/element.Size(), foldBlock
+	left, right := unsafe.Pointer(&own[0]), g.payload(g.peers[0], offset) // one step needs no stack
+	if g.rank == 1 {
+		left, right = right, left
 	}
-	for at := 0; at < len(own); at += block {
-		if rest := len(own) - at; rest < block {
-			count = rest / element.Size()
-		}
+	op.Combine(element, unsafe.Pointer(&result[0]), left, right, count)
+}
+
+func (g *nodeGroup) foldBlocks(op *reduce.Op, element *datatype.Type, own, result []byte, offset int) {
+	for at := 0; at < len(own); at += foldBlock {
+		count := min(foldBlock, len(own)-at) / element.Size()
 		operand := func(index, depth int8) unsafe.Pointer {
 			switch int(index) {
 			case g.rank:

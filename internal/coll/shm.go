@@ -204,7 +204,7 @@ func (g *nodeGroup) meet(h header) error {
 		switch s := g.await(m, g.round); {
 		case s == nil:
 			return g.failure
-		case s.stamp == g.stamp && s.header&^inline == h:
+		case g.agrees(s, h):
 		case g.foreign(s, h.kind()):
 			return g.errForeign(m)
 		case unequal == nil:
@@ -215,6 +215,11 @@ func (g *nodeGroup) meet(h header) error {
 		return errUnequal(unequal.index, unequal.slot(g.round).header.size(), h.size())
 	}
 	return nil
+}
+
+// agrees reports whether a slot is of the same call and size as this member's.
+func (g *nodeGroup) agrees(s *slot, h header) bool {
+	return s.stamp == g.stamp && s.header&^inline == h
 }
 
 // foreign reports whether a slot belongs to another call or phase, or follows other calls.

@@ -11,8 +11,10 @@ import (
 const (
 	// A block this short goes in one round in any node group.
 	alwaysFits = smallBuffer / maxNodeGroup
-	// With a CPU each, readers start on one chunk while the next is written.
+	// With a CPU each, readers start on one chunk while the next is written. Each chunk costs a
+	// round, so a block is cut no finer than this, nor into more than so many if buffers allow.
 	pipelineChunk = 64 << 10
+	pipelineDepth = 8
 	// Small buffers take too many rounds for a block longer than this many of them.
 	maxSmallBuffers = 8
 	// Sharing a fold out costs a round, and saves each rank from reading all operands.
@@ -66,7 +68,7 @@ func (g *nodeGroup) longChunk(size int, forEach bool) int {
 	case g.oversubscribed: // every round costs each rank a switch of context
 		return chunk
 	}
-	return min(chunk, pipelineChunk)
+	return min(chunk, max(pipelineChunk, size/pipelineDepth&^(alignment-1)))
 }
 
 // reductionChunk is chunk for a reduction, which gains by reading operands where they lie.
