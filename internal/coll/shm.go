@@ -87,7 +87,6 @@ type nodeGroup struct {
 
 	buffer     header // of this round's payload
 	bufferSize int    // the least of the members'
-	directFrom int    // see leastDirect
 	filled     uint
 	lastUse    [buffersPerSegment]uint64 // the round of each buffer's payload
 	prefetcher cpu.Prefetcher            // of the next buffer

@@ -2,8 +2,6 @@ package coll
 
 import (
 	"errors"
-
-	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // Where the ways of using shared memory give way. Sizes are in bytes, and like the choice of an
@@ -37,12 +35,7 @@ func (g *nodeGroup) perform(c *Call) error {
 		return g.bcastShm(c)
 	case Reduce, Allreduce:
 		return g.allreduceShm(c)
-	case Alltoall:
-		if size := c.input().Size(); size >= g.directFrom {
-			return g.alltoallDirect(c, size)
-		}
-		fallthrough
-	case Gather, Allgather:
+	case Gather, Allgather, Alltoall:
 		return g.allgatherShm(c)
 	}
 	return errUseMessages
@@ -78,12 +71,6 @@ func (g *nodeGroup) reductionChunk(size int) int {
 		return g.bufferSize
 	}
 	return chunk
-}
-
-// leastDirect returns the size from which an alltoall's blocks are better copied once, by the kernel,
-// than twice through shared memory.
-func (g *nodeGroup) leastDirect() int {
-	return max(transport.DirectFrom, 4*g.bufferSize/len(g.peers))
 }
 
 // sharesFolding reports whether each rank should fold a share of the elements for all.

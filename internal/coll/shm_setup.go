@@ -48,11 +48,7 @@ func (t *Team) setUpShm(id callID) (err error) {
 // agreeOnSegments gives every rank of a group a segment, or none of them, and says if they share memory.
 func (t *Team) agreeOnSegments(of *group, id callID) (g *nodeGroup, neighbours bool, err error) {
 	r, size, own := t.runner, len(of.ranks), slices.Index(of.ranks, int(t.rank))
-	runInGroup := func(c *Call, a algorithm) error {
-		return t.schedule(c, func(whole *view, c *Call, pass int) bool {
-			return a(new(whole.among(listOf(of.ranks), own)), c, pass)
-		}, callID{id.tag, id.signature.withForm(settingUp)}).run()
-	}
+	ranks, setUp := listOf(of.ranks), callID{id.tag, id.signature.withForm(settingUp)}
 	offers := make([]offer, size)
 	var place span
 	if host := r.engine.Host(); host != nil && r.engine.Neighbour(t.roster.process(of.ranks[(own+1)%size])) != nil {
@@ -61,12 +57,12 @@ func (t *Team) agreeOnSegments(of *group, id callID) (g *nodeGroup, neighbours b
 	}
 	block := datatype.At(unsafe.Pointer(&offers[0]), int(unsafe.Sizeof(offer{})), datatype.Byte)
 	share := &Call{Kind: Allgather, InPlace: true, Receive: block}
-	err = runInGroup(share, choose(share, own, size, r.chunk))
+	err = t.runAmong(ranks, own, share, choose(share, own, size, r.chunk), setUp)
 	neighbours = !slices.ContainsFunc(offers, func(o offer) bool { return !o.besideNext })
 	if err == nil && !slices.ContainsFunc(offers, func(o offer) bool { return o.bufferSize == 0 }) {
 		// A peer's arena is in reach once it has been heard from.
 		nothing := datatype.Bytes(nil)
-		if err = runInGroup(&Call{Kind: Alltoall, Send: nothing, Receive: nothing}, alltoallPairwise); err == nil {
+		if err = t.runAmong(ranks, own, &Call{Kind: Alltoall, Send: nothing, Receive: nothing}, alltoallPairwise, setUp); err == nil {
 			g = t.newNodeGroup(of, own, offers, place)
 			g.calls = uint64(t.calls - 1)
 			g.enter(id.signature)
@@ -95,7 +91,7 @@ func (t *Team) newNodeGroup(of *group, own int, offers []offer, place span) *nod
 		g.bufferSize = min(g.bufferSize, o.bufferSize)
 		g.oversubscribed = g.oversubscribed || o.oversubscribed
 	}
-	g.own, g.directFrom = g.members[g.rank].segment, g.leastDirect()
+	g.own = g.members[g.rank].segment
 	if !g.oversubscribed {
 		g.spins = shmSpins
 	}

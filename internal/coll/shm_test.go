@@ -11,11 +11,11 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/reduce"
-	"github.com/highball-mpi/highball/internal/transport"
 	"github.com/highball-mpi/highball/internal/transport/shm"
 )
 
@@ -43,10 +43,7 @@ func (h hosted) warmTeam(t *testing.T, context uint64) *Team {
 // onHost runs body on each rank, without the engine's lock: in a job whose ranks spin, and then in
 // one that is oversubscribed.
 func onHost(t *testing.T, size, pool int, body func(h hosted)) {
-	onHostWith(t, size, shm.Config{PoolSize: pool}, body)
-}
-
-func onHostWith(t *testing.T, size int, config shm.Config, body func(h hosted)) {
+	config := shm.Config{PoolSize: pool}
 	for _, config.Oversubscribed = range []bool{false, true} {
 		if runJob(t, size, config, body); t.Failed() {
 			t.Fatalf("with %d ranks, oversubscribed %t", size, config.Oversubscribed)
@@ -63,7 +60,7 @@ func runJob(t *testing.T, size int, config shm.Config, body func(h hosted)) {
 	var transports []*shm.Transport
 	for id := range size {
 		transports = append(transports, must(shm.New(shm.Config{
-			Job: job, Self: id, Local: local, PoolSize: config.PoolSize, SingleCopy: config.SingleCopy, Oversubscribed: config.Oversubscribed, InProcess: true,
+			Job: job, Self: id, Local: local, PoolSize: config.PoolSize, Oversubscribed: config.Oversubscribed, InProcess: true,
 			Fail: func(err error) { panic(err) },
 		})))
 	}
@@ -128,7 +125,7 @@ func TestShortPlainCalls(t *testing.T) {
 			for range 30 {
 				runTrials(t, team, rng.Uint64(), []int{1, 2, 3, 6})
 			}
-			runTrials(t, team, rng.Uint64(), []int{2*pipelineChunk/itemSize + 1})
+			runTrials(t, team, rng.Uint64(), []int{2*pipelineChunk/itemSize + 1, (pipelineDepth+1)*pipelineChunk/itemSize + 1}[:4-size])
 			for count := 1; count <= maxInline/4+1; count++ {
 				in, out := slices.Repeat([]int32{int32(count << h.rank)}, count), make([]int32, count)
 				buffer := func(x []int32) datatype.Buffer {
@@ -146,13 +143,50 @@ func TestShortPlainCalls(t *testing.T) {
 	}
 }
 
-// A rank whose buffer has gaps can neither offer its blocks nor get the others'.
-func TestLongAlltoallsAreCopiedDirectlyIfAllCan(t *testing.T) {
-	const size, count, directRounds = 3, transport.DirectFrom / 2, 2
+func TestASlotIsAPairOfCacheLines(t *testing.T) {
+	if size := unsafe.Sizeof(slot{}); size != 2*cpu.Line || uintptr(buffersAt)%size != 0 {
+		t.Errorf("a slot has %d bytes, and the buffers begin at %d", size, buffersAt)
+	}
+}
+
+func TestPayloadsAroundTheSizeOfASlot(t *testing.T) {
+	for size := 2; size <= 4; size++ {
+		onHost(t, size, testPool, func(h hosted) {
+			whole, each := maxInline/itemSize, maxInline/itemSize/(size-1)
+			runTrials(t, h.warmTeam(t, 1), uint64(size), []int{each, each + 1, whole, whole + 1, alwaysFits / itemSize, alwaysFits/itemSize + 1})
+		})
+	}
+}
+
+// One pair is folded where it lies. Several have padding between them, so their packed form will not do.
+func TestPaddedPairs(t *testing.T) {
+	type pair struct {
+		value          float64
+		index, padding int32
+	}
+	for size := 2; size <= 3; size++ {
+		onHost(t, size, testPool, func(h hosted) {
+			team := h.warmTeam(t, 1)
+			for _, count := range []int{1, 2, 1000} {
+				in, out, want := make([]pair, count), slices.Repeat([]pair{{padding: -1}}, count), make([]pair, count)
+				for i := range in {
+					in[i] = pair{float64((i + h.rank) % size), int32(h.rank), 0}
+					want[i] = pair{float64(size - 1), int32(size - 1 - i%size), -1}
+				}
+				buffer := func(x []pair) datatype.Buffer { return datatype.At(unsafe.Pointer(&x[0]), count, datatype.DoubleInt) }
+				if report(t, team.Perform(&Call{Kind: Allreduce, Op: reduce.MaxLoc, Send: buffer(in), Receive: buffer(out)})); !slices.Equal(out, want) {
+					t.Errorf("%d ranks, %d pairs: the first is %v, not %v", size, count, out[0], want[0])
+				}
+			}
+		})
+	}
+}
+
+func TestALongAlltoallWithGapsOnOneRankOnly(t *testing.T) {
+	const size, count = 3, largeBuffer / 4
 	spaced := must(datatype.Resized(datatype.Int32, 0, 8))
-	onHostWith(t, size, shm.Config{PoolSize: testPool, SingleCopy: true}, func(h hosted) {
+	onHost(t, size, testPool, func(h hosted) {
 		team := h.warmTeam(t, 1)
-		team.shm.directFrom = transport.DirectFrom
 		report(t, team.Barrier())
 		for _, gapsIn := range []string{"neither", "send", "receive"} {
 			buffer := func(name string) (b datatype.Buffer, words []int32, stride int) {
@@ -168,11 +202,7 @@ func TestLongAlltoallsAreCopiedDirectlyIfAllCan(t *testing.T) {
 			for i := range size * count {
 				out[i*outStride] = int32(i*size + h.rank)
 			}
-			before := team.shm.round
 			report(t, team.Perform(&Call{Kind: Alltoall, Send: send, Receive: receive}))
-			if direct := team.shm.round-before == directRounds; direct != (gapsIn == "neither") {
-				t.Errorf("gaps in %s: it took %d rounds", gapsIn, team.shm.round-before)
-			}
 			for i := range size * count {
 				if want := int32((h.rank*count+i%count)*size + i/count); in[i*inStride] != want {
 					t.Errorf("gaps in %s: element %d is %d, not %d", gapsIn, i, in[i*inStride], want)
@@ -184,10 +214,9 @@ func TestLongAlltoallsAreCopiedDirectlyIfAllCan(t *testing.T) {
 }
 
 func TestALongAlltoallInPlaceOnOneRankOnly(t *testing.T) {
-	const size, length = 3, transport.DirectFrom
-	onHostWith(t, size, shm.Config{PoolSize: testPool, SingleCopy: true}, func(h hosted) {
+	const size, length = 3, largeBuffer
+	onHost(t, size, testPool, func(h hosted) {
 		team := h.warmTeam(t, 1)
-		team.shm.directFrom = length
 		out := slices.Repeat([]byte{byte(h.rank + 1)}, size*length)
 		in := slices.Clone(out)
 		report(t, team.Perform(&Call{Kind: Alltoall, InPlace: h.rank == 1, Send: datatype.Bytes(out[:length]), Receive: datatype.Bytes(in[:length])}))

@@ -78,9 +78,6 @@ func playCollectives(t *testing.T, team *Team, seed uint64, p *sim.Process) {
 	for range callsBeforeShm {
 		perform(draw(Barrier, 0))
 	}
-	if team.shm != nil && seed%3 > 0 {
-		team.shm.directFrom = transport.DirectFrom
-	}
 	kinds := allKinds()
 	for _, i := range common.Perm(len(kinds)) {
 		var r p2p.Request

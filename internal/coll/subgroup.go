@@ -14,9 +14,11 @@ func (t *Team) RunAmong(g Subgroup, c *Call) error {
 	if g.Ranks != nil {
 		ranks = listOf(g.Ranks)
 	}
-	flat := choose(c, g.Rank, ranks.count, t.runner.chunk)
-	among := func(whole *view, c *Call, pass int) bool { return flat(new(whole.among(ranks, g.Rank)), c, pass) }
-	return t.schedule(c, among, callID{int32(g.Tag), c.signature(blocking)}).run()
+	return t.runAmong(ranks, g.Rank, c, choose(c, g.Rank, ranks.count, t.runner.chunk), callID{int32(g.Tag), c.signature(blocking)})
+}
+
+func (t *Team) runAmong(ranks rankList, own int, c *Call, a algorithm, id callID) error {
+	return t.schedule(c, func(whole *view, c *Call, pass int) bool { return a(new(whole.among(ranks, own)), c, pass) }, id).run()
 }
 
 // Name returns the name in C of the blocking call.

@@ -22,27 +22,6 @@ func (e *Engine) Neighbour(peer int) transport.Neighbour {
 	return neighbour
 }
 
-// CopiesDirectly reports whether Get is worth trying for so many bytes. It takes the lock itself.
-func (e *Engine) CopiesDirectly(peer, size int) bool {
-	e.Lock()
-	defer e.Unlock()
-	_, direct := e.peer(peer).link.Split(size)
-	return direct
-}
-
-// Get copies from a neighbour's own memory, unless the kernel refuses. It takes the lock itself.
-func (e *Engine) Get(peer int, dst []byte, address uint64) bool {
-	for piece := range slices.Chunk(dst, movePerProgress) {
-		e.Lock()
-		ok := e.peer(peer).link.Get(piece, address)
-		if e.Unlock(); !ok {
-			return false
-		}
-		address += uint64(len(piece))
-	}
-	return true
-}
-
 // Yield lets other processes run, if they are short of CPUs.
 func (e *Engine) Yield() { e.transport.Yield() }
 
