@@ -63,7 +63,6 @@ func Init() (*Comm, error) {
 	if err := ulimit.Check(ulimit.RankThreads, 0); err != nil {
 		return nil, locate(err)
 	}
-	threads.CalmSysmon()
 	var recording rank.Recording
 	recording.Recorder, recording.Err = trace.Open(os.Environ(), trace.ByOverlap)
 	recorder = recording.Recorder
@@ -73,6 +72,7 @@ func Init() (*Comm, error) {
 		return nil, locate(err)
 	}
 	job.rank.Store(r)
+	threads.CalmSysmon() // once the rank has started its own threads
 	return newWorld(r)
 }
 

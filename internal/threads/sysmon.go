@@ -1,37 +1,34 @@
+//go:build amd64 || arm64
+
 package threads
 
 import (
+	"fmt"
 	"os"
+	"runtime"
+	"strconv"
 	"time"
+	"unsafe"
 
+	"github.com/highball-mpi/highball/internal/procfs"
 	"golang.org/x/sys/unix"
 )
 
-// sysmonSlice is well above the kernel's usual time slice, which is 3 ms at most.
-const sysmonSlice = 10 * time.Millisecond
+// sysmonSlack is inherited by the few threads that sysmon starts, and those may run the program's
+// timers. So it stays below the millisecond to which Go rounds its waits for them.
+const sysmonSlack = 500 * time.Microsecond
 
-// CalmSysmon keeps the Go runtime's monitor thread from preempting the program.
-//
-// After every sleep of the program that thread takes some sixty short naps, and on a rank that is bound
-// to one core the end of each takes the core away. From Linux 6.12 on, a thread that asks for a long
-// time slice does not preempt when it wakes: it runs at once on an idle core, and else when the running
-// thread's slice ends. That needs no privilege, whereas another thread's timer slack does. It is only a
-// matter of speed, so a failure is ignored.
+// CalmSysmon gives timer slack to the Go runtime's monitor thread, in a program that is bound to one CPU.
+// After every sleep of the program that thread takes some fifty naps of 20 µs, and the end of each takes
+// the CPU away. Slack spreads them out. It is only a matter of speed, so a failure is ignored.
 func CalmSysmon() {
-	tid := sysmon()
-	attributes, err := unix.SchedGetAttr(tid, 0)
-	if tid == 0 || err != nil || attributes.Policy != unix.SCHED_NORMAL {
-		return
+	if tid := sysmon(); tid != 0 && runtime.NumCPU() == 1 {
+		setTimerSlack(tid, sysmonSlack)
 	}
-	attributes.Runtime = uint64(sysmonSlice)
-	if attributes.Nice >= 0 { // the flag would also take a raised priority from the threads that it starts
-		attributes.Flags |= unix.SCHED_FLAG_RESET_ON_FORK
-	}
-	_ = unix.SchedSetAttr(tid, attributes, 0)
 }
 
 // sysmon returns the id of the first thread that the runtime has started, or 0. If a C library has
-// started one earlier still, it is that one, which a long slice does not harm.
+// started one earlier still, it is that one.
 func sysmon() int {
 	pid := Self()
 	tids, _ := list(pid)
@@ -40,3 +37,50 @@ func sysmon() int {
 	}
 	return tids[1]
 }
+
+// A sigaction is the kernel's.
+type sigaction struct{ handler, flags, restorer, mask uintptr }
+
+// A siginfo is the kernel's, as sigqueue fills it.
+type siginfo struct {
+	signal, _, code, _, _, _ int32
+	value                    int64
+	_                        [96]byte
+}
+
+// setTimerSlack has a thread set its own slack, in a signal handler: setting another's needs a privilege.
+// It borrows SIGWINCH, which debuggers pass over, and which no rank depends on.
+func setTimerSlack(tid int, slack time.Duration) {
+	const (
+		signal, queued = unix.SIGWINCH, -1                          // SI_QUEUE
+		flags          = 0x4 | 0x04000000 | 0x08000000 | 0x10000000 // SA_SIGINFO, SA_RESTORER, SA_ONSTACK, SA_RESTART
+	)
+	ours, theirs := sigaction{flags: flags, mask: ^uintptr(0)}, sigaction{}
+	ours.handler, ours.restorer = slackHandler()
+	if !swapAction(signal, &ours, &theirs) {
+		return
+	}
+	defer swapAction(signal, &theirs, nil)
+	info := siginfo{signal: int32(signal), code: queued, value: int64(slack)}
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_TGSIGQUEUEINFO, uintptr(os.Getpid()), uintptr(tid), uintptr(signal), uintptr(unsafe.Pointer(&info)), 0, 0)
+	for errno == 0 && awaitsSignal(tid, signal) {
+		unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0)
+	}
+}
+
+func swapAction(signal unix.Signal, action, old *sigaction) bool {
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(action)), uintptr(unsafe.Pointer(old)), unsafe.Sizeof(action.mask), 0, 0)
+	return errno == 0
+}
+
+// awaitsSignal reports whether a thread is about to take a signal. The kernel chooses the handler as it takes it.
+func awaitsSignal(tid int, signal unix.Signal) bool {
+	task := fmt.Sprint("self/task/", tid)
+	pending, _ := strconv.ParseUint(procfs.Status(task, "SigPnd"), 16, 64)
+	blocked, _ := strconv.ParseUint(procfs.Status(task, "SigBlk"), 16, 64)
+	return pending&^blocked&(1<<(signal-1)) != 0
+}
+
+// slackHandler returns a signal handler, and the code that it returns to. The handler sets its
+// thread's timer slack to the value that was queued with the signal.
+func slackHandler() (handler, restorer uintptr)

@@ -1,8 +1,12 @@
+//go:build amd64 || arm64
+
 package threads
 
 import (
 	"fmt"
 	"os"
+	"os/signal"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -24,22 +28,31 @@ func TestSysmonIsTheSecondThread(t *testing.T) {
 	t.Error("the second thread never naps: this Go starts another before sysmon")
 }
 
-func TestOnlySysmonGetsALongSlice(t *testing.T) {
-	CalmSysmon()
-	tids, err := list(Self())
-	if err != nil {
+func TestOnlyTheChosenThreadGetsSlack(t *testing.T) {
+	slack := func() time.Duration {
+		nanoseconds, _ := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0)
+		return time.Duration(nanoseconds)
+	}
+	resizes := make(chan os.Signal, 1)
+	signal.Notify(resizes, unix.SIGWINCH)
+	defer signal.Stop(resizes)
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	before, tid, set, theirs := slack(), make(chan int), make(chan bool), make(chan time.Duration)
+	go func() {
+		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
+		tid <- unix.Gettid()
+		<-set
+		theirs <- slack()
+	}()
+	setTimerSlack(<-tid, sysmonSlack)
+	close(set)
+	if got := <-theirs; got != sysmonSlack || slack() != before || len(resizes) > 0 {
+		t.Errorf("the slack is %v there and %v here, and the program saw %d signals", got, slack(), len(resizes))
+	}
+	if err := unix.Kill(os.Getpid(), unix.SIGWINCH); err != nil {
 		t.Fatal(err)
 	}
-	for _, tid := range tids {
-		attributes, err := unix.SchedGetAttr(tid, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if attributes.Runtime == 0 {
-			t.Skip("a thread cannot choose its time slice before Linux 6.12")
-		}
-		if long := attributes.Runtime == uint64(sysmonSlice); long != (tid == sysmon()) && attributes.Nice >= 0 {
-			t.Errorf("thread %d has a slice of %d ns, and sysmon is %d", tid, attributes.Runtime, sysmon())
-		}
-	}
+	<-resizes // the program's handler is back
 }
