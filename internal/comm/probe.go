@@ -9,22 +9,30 @@ import (
 )
 
 // Iprobe reports whether a matching message has arrived, and describes it.
-func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
+func (c *Comm) Iprobe(source, tag int) (status Status, found bool, err error) {
 	if !c.canReceive(source, tag) {
 		err := c.checkBlockingReceive(source, tag)
 		return procNullStatus(), err == nil, err
 	}
-	e, env := c.process.engine, c.envelope(source, tag)
-	e.LockToPoll()
-	status, found := e.Probe(env)
-	if !found {
-		e.Progress()
-		if status, found = e.Probe(env); !found {
-			c.process.engine.NotePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
-		}
+	c.process.engine.LockToPoll()
+	if found = c.pollFor(source, tag); found {
+		status, _ = c.process.engine.Probe(c.envelope(source, tag))
 	}
-	e.Unlock()
+	c.process.engine.Unlock()
 	return status, found, nil
+}
+
+// pollFor reports whether a matching message is here, now or after a pass of progress. The lock is held.
+func (c *Comm) pollFor(source, tag int) bool {
+	e, env := c.process.engine, c.envelope(source, tag)
+	if e.Holds(env) {
+		return true
+	}
+	if e.Progress(); e.Holds(env) {
+		return true
+	}
+	e.NotePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
+	return false
 }
 
 // Probe waits for a matching message, or for ctx to end, and describes it.
@@ -60,55 +68,51 @@ func (c *Comm) awaitMessage(ctx context.Context, source, tag int, find func() bo
 type Message struct {
 	comm    *Comm
 	status  Status
-	claimed *p2p.Message // nil once received
+	matched *p2p.Message // nil once received
 }
 
 // NoProcMessage returns what a matched probe of ProcNull finds, MPI_MESSAGE_NO_PROC.
 func (p *Process) NoProcMessage() *Message { return &Message{comm: p.self, status: procNullStatus()} }
 
-// Improbe claims a matching message, or returns nil if none has arrived.
+// Improbe takes a matching message out of other receives' reach, or returns nil if none has arrived.
 func (c *Comm) Improbe(source, tag int) (*Message, error) {
 	if !c.canReceive(source, tag) {
-		return c.claimAside(source, tag)
+		return c.matchProbeAside(source, tag)
 	}
-	e, env := c.process.engine, c.envelope(source, tag)
-	e.LockToPoll()
-	m := c.claim(env)
-	if m == nil {
-		e.Progress()
-		if m = c.claim(env); m == nil {
-			c.process.engine.NotePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
-		}
+	var m *Message
+	c.process.engine.LockToPoll()
+	if c.pollFor(source, tag) {
+		m = c.matchProbe(c.envelope(source, tag))
 	}
-	e.Unlock()
+	c.process.engine.Unlock()
 	return m, nil
 }
 
-// Mprobe waits for a matching message, or for ctx to end, and claims it.
+// Mprobe waits for a matching message, or for ctx to end, and takes it as Improbe does.
 func (c *Comm) Mprobe(ctx context.Context, source, tag int) (*Message, error) {
 	if !c.canReceive(source, tag) {
-		return c.claimAside(source, tag)
+		return c.matchProbeAside(source, tag)
 	}
 	e, env := c.process.engine, c.envelope(source, tag)
 	e.Lock()
 	var m *Message
 	err := c.awaitMessage(ctx, source, tag, func() bool {
-		m = c.claim(env)
+		m = c.matchProbe(env)
 		return m != nil
 	})
 	e.Unlock()
 	return m, err
 }
 
-func (c *Comm) claim(env p2p.Envelope) *Message {
-	claimed := c.process.engine.MatchProbe(env)
-	if claimed == nil {
+func (c *Comm) matchProbe(env p2p.Envelope) *Message {
+	matched := c.process.engine.MatchProbe(env)
+	if matched == nil {
 		return nil
 	}
-	return &Message{c, claimed.Status(), claimed}
+	return &Message{c, matched.Status(), matched}
 }
 
-func (c *Comm) claimAside(source, tag int) (*Message, error) {
+func (c *Comm) matchProbeAside(source, tag int) (*Message, error) {
 	if err := c.checkBlockingReceive(source, tag); err != nil {
 		return nil, err
 	}
@@ -138,12 +142,12 @@ func (m *Message) Irecv(buf datatype.Buffer) (Request, error) {
 	}
 	p.engine.Lock()
 	defer p.engine.Unlock()
-	if m.claimed == nil {
+	if m.matched == nil {
 		return Request{}, &requestError{mpierr.New(mpierr.Request, "the message has already been received"), m.comm}
 	}
 	op := p.newOperation(m.comm)
 	op.SetCancellable(true)
-	p.engine.ReceiveMatched(&op.Request, m.claimed, buf)
-	m.claimed = nil
+	p.engine.ReceiveMatched(&op.Request, m.matched, buf)
+	m.matched = nil
 	return op.handle(), nil
 }

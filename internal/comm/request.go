@@ -127,10 +127,11 @@ func (r *Request) retire() {
 		r.op = nil
 	case op.restart != nil:
 		op.active = false
+	case op.shared:
+		r.forget()
 	default:
-		if r.forget(); !op.shared {
-			op.process.recycle(op)
-		}
+		op.process.recycle(op)
+		r.forget()
 	}
 }
 

@@ -18,7 +18,7 @@ func (c *Comm) Sendrecv(send datatype.Buffer, dest, sendTag int, recv datatype.B
 	p := c.process
 	e := p.engine
 	e.Lock()
-	// The send goes first, for the peer is waiting. An offer that came behind our request for the
+	// The send goes first, for the peer is waiting. An RTS that came behind our CTS for the
 	// peer's data would wait for that data to be packed. But a send to self would be copied twice.
 	var out *operation
 	in, toSelf := p.newOperation(c), dest != ProcNull && c.peers.Process(dest) == p.id

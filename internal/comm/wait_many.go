@@ -150,7 +150,7 @@ func (p *Process) scanStart(n int) int {
 	return int(uint64(p.scans) * uint64(n) >> 32)
 }
 
-// seekComplete is findComplete after a turn of progress or, if block is set, after as many
+// seekComplete is findComplete after a pass of progress or, if block is set, after as many
 // as it takes. It always makes one, or a request that is complete at every call would keep
 // the others from ever becoming so.
 func (p *Process) seekComplete(requests []Request, block bool) int {

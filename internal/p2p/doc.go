@@ -3,27 +3,29 @@
 //
 // # Protocol
 //
-// A message that fits one frame, and for which the sender has credit, goes at once:
+// A message that fits one frame, and for which the sender has credit, is eager (eager.go):
 //
-//	sender ── message ──▶ receiver
+//	sender ── eager ────▶ receiver
 //
-// Any other is offered. The sender keeps the data until the receiver asks for it:
+// Any other goes by rendezvous (rendezvous.go). The sender keeps the data until it has matched:
 //
-//	sender ── offer ────▶ receiver
-//	       ◀─ ask ───────             a range, perhaps with an address to place it at
-//	       ── data ... ─▶             or "placed", after a direct copy
-//	       ◀─ fetched ───             if the receiver copied a part itself, or the data was on loan
+//	sender ── RTS ──────▶ receiver
+//	       ◀─ CTS ───────             a range, perhaps with an address to put it at
+//	       ── data ... ─▶             or "put done", after a direct copy
+//	       ◀─ FIN ───────             if the receiver got a part itself, or the send was zero-copy
+//
+// Both kinds meet their receives in match.go.
 //
 // # Why it cannot hang
 //
-// Offers need no credit and are never held back, so a later message can always meet its
+// An RTS needs no credit and is never held back, so a later message can always meet its
 // receive. Their number is bounded by the sender's open requests; a sender that frees its
 // requests is paced.
 //
 // What a process owes a peer is state on a request or on the peer, never a queued packet, and
-// every turn of progress tries again to write it. A frame needs only room on the link, and
+// every pass of progress tries again to write it. A frame needs only room on the link, and
 // room always comes, because taking a frame in needs no resource and sends nothing. A peer
-// that is outside MPI while we depend on it is nudged, and takes frames in the background.
+// that is outside MPI while we depend on it is woken, and makes asynchronous progress.
 //
 // # Locking
 //

@@ -16,7 +16,7 @@ type Config struct {
 	// UnexpectedLimit is the budget, in bytes, for data that arrives before its receive.
 	UnexpectedLimit int
 
-	// EagerLimit caps the bytes of a message that is sent without asking. 0 leaves it to the link.
+	// EagerLimit caps the bytes of an eager message. 0 leaves it to the link.
 	EagerLimit int
 
 	// Observer may be nil.
@@ -58,7 +58,7 @@ type Engine struct {
 	scratch scratch.Pool
 }
 
-// New returns an engine on t. Some goroutine must then call Serve.
+// New returns an engine on t. Some goroutine must then call ProgressAsync.
 func New(t transport.Transport, config Config) *Engine {
 	e := &Engine{transport: t, self: config.Self, size: config.Size, budget: newBudget(config.UnexpectedLimit, config.Size)}
 	e.eagerLimit = min(cmp.Or(config.EagerLimit, maxBuffered), maxBuffered)
@@ -91,14 +91,14 @@ func (e *Engine) Unlock() {
 	e.lock.Release()
 }
 
-// share lets the threads that want the lock have their turn.
+// share lets the threads that want the lock have it first.
 func (e *Engine) share() {
 	e.lock.Release()
 	e.lock.AcquireLast()
 }
 
 // Detach parts the engine from its transport, which may then be closed, unless a thread is
-// still waiting. It needs Serve to have returned, and takes the lock itself.
+// still waiting. It needs ProgressAsync to have returned, and takes the lock itself.
 // A call that comes later finds a network on which nothing happens.
 func (e *Engine) Detach() bool {
 	if e.Lock(); e.sleepers > 0 || e.lock.Wanted() {

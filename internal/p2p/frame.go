@@ -10,12 +10,12 @@ import (
 const (
 	frameEager     = iota + 1 // envelope, ID: the signature; payload: the data
 	frameCredit               // Word: the new limit
-	frameRTS                  // envelope, ID of the send; payload: an offer
-	frameCTS                  // ID of the send, Word: first byte, Tag: the flag timed; payload: an ask
+	frameRTS                  // envelope, ID of the send; payload: an rts
+	frameCTS                  // ID of the send, Word: first byte, Tag: the flag timed; payload: a cts
 	frameData                 // ID of the receive, Word: first byte, Tag: if timed, the ns of packing; payload: the data
 	framePutDone              // ID of the receive, Word: bytes copied into its buffer
 	frameFIN                  // ID of the send: the receiver has done with its buffer
-	frameCancel               // envelope, ID of the send: withdraw this offer if it is unmatched
+	frameCancel               // envelope, ID of the send: withdraw this RTS if it is unmatched
 	frameCancelled            // ID of the send: withdrawn
 	frameExtension            // payload: the Extension's
 	frameRevoke               // Word: a context
@@ -30,7 +30,7 @@ func envelopeOf(h *transport.Header) Envelope {
 	return Envelope{Context: h.Word, Source: h.Source, Tag: h.Tag}
 }
 
-// An rts announces a message whose data stays with the sender.
+// An rts, or request to send, announces a message whose data stays with the sender.
 type rts struct {
 	size      int
 	address   uint64 // of the data, or 0 if it is not contiguous
@@ -38,7 +38,7 @@ type rts struct {
 	signature Signature
 }
 
-// An rtsReason says why a message was not sent whole.
+// An rtsReason says why a message was not eager.
 type rtsReason uint8
 
 const (
@@ -60,12 +60,12 @@ func decodeRTS(b []byte) rts {
 	return rts{int(binary.LittleEndian.Uint64(b)), binary.LittleEndian.Uint64(b[8:]), rtsReason(b[16]), Signature(binary.LittleEndian.Uint32(b[17:]))}
 }
 
-// An cts requests the bytes of an offer from the header's Word up to end.
+// A cts, or clear to send, requests the bytes of a message from the header's Word up to end.
 type cts struct {
 	end       int
 	address   uint64 // of the receive's buffer, or 0 to have the bytes sent in frames
 	receiveID uint32
-	final     bool // no "fetched" and no other ask will follow
+	final     bool // no FIN and no other CTS will follow
 }
 
 const ctsSize = 21

@@ -138,10 +138,10 @@ type unexpectedMessages struct {
 	serial  uint64
 }
 
-// An rtsID is how a sender names its offer to cancel it.
+// An rtsID is how a sender names its RTS to cancel it.
 type rtsID struct {
 	from   *peer
-	number uint64 // a peer's sendID, or the order of an offer to self
+	number uint64 // a peer's sendID, or the order of a message to self
 }
 
 func (m *Message) rtsID() rtsID {
@@ -175,7 +175,7 @@ func (q *unexpectedMessages) remove(m *Message) {
 	for _, p := range q.indexed {
 		q.wild.remove(m.env.widened(p), &m.wildPlaces[p-1])
 	}
-	// Once an offer has been drawn in, its sender may give its number to another.
+	// Once its data has been buffered, the sender of an RTS may give its number to another.
 	if q.byRTS != nil && q.byRTS[m.rtsID()] == m {
 		delete(q.byRTS, m.rtsID())
 	}

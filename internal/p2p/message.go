@@ -4,7 +4,7 @@ import (
 	"math/bits"
 )
 
-// A Message has arrived before its receive: whole, or as an offer.
+// A Message has arrived before its receive: eager, or as an RTS.
 type Message struct {
 	env       Envelope
 	size      int
@@ -13,16 +13,16 @@ type Message struct {
 	form      form
 	signature Signature
 
-	sendID  uint32 // of an offer
-	address uint64 // of an offer's data in the sender, if contiguous
-	data    []byte // of a message that is held or being drawn in
+	sendID  uint32 // of an RTS
+	address uint64 // of an RTS's data in the sender, if contiguous
+	data    []byte // of a message that is held or being buffered
 
-	// The send of an offer to self; or the receive that has matched a message being drawn in.
+	// The send of a message to self; or the receive that has matched a message being buffered.
 	partner *Request
 
 	place       node[Message]
 	wildPlaces  *[patterns - 1]node[Message]
-	bufferPlace node[Message] // among the offers that may be drawn in
+	bufferPlace node[Message] // among the RTSs whose data may be buffered
 }
 
 // A form says where a message's data is, and what pays for it.
@@ -30,8 +30,8 @@ type form uint8
 
 const (
 	onCredit  form = iota // here, on the sender's credit
-	onReserve             // here, on a loan from the budget
-	buffering             // on its way here, on a loan
+	onReserve             // here, in the budget's reserve
+	buffering             // on its way here, into the reserve
 	withSender
 )
 
@@ -87,7 +87,7 @@ func (p *messagePool) put(m *Message) {
 	p.bytes += cap(m.data) + MessageCharge
 }
 
-// attachBuffer gives an offer a buffer for its data, from a pooled message if there is one.
+// attachBuffer gives an RTS a buffer for its data, from a pooled message if there is one.
 func (p *messagePool) attachBuffer(m *Message) {
 	donor := p.get(m.size)
 	m.data, donor.data = donor.data, nil

@@ -11,7 +11,7 @@ type peer struct {
 	id       int
 	link     transport.Link
 	shared   bool                     // the link is shared memory
-	zeroCopy transport.ZeroCopySender // likewise, if it can send data from where it lies
+	zeroCopy transport.ZeroCopySender // the same link, if it can send data from where it lies
 
 	eagerLimit int // the longest message that goes in one frame
 	credit     credit
@@ -19,8 +19,8 @@ type peer struct {
 
 	failed bool // see Fail
 
-	rendezvousSent, rendezvousReceived uint64       // bytes of offered messages
-	arrived                            uint64       // of those filled, as each piece comes
+	rendezvousSent, rendezvousReceived uint64       // bytes
+	arrived                            uint64       // of those received, as each piece comes
 	copyChoices                        *copyChoices // nil until it has sent a message that could be copied directly
 	lastAsked                          copyMethod   // in its last CTS
 	pacing
@@ -33,7 +33,7 @@ type peer struct {
 	owing      list[Request] // control frames
 	queued     int           // the length of backlog
 	backlog    list[Request] // sends, in the order that MPI must keep
-	moving     list[Request] // data to supply or to fetch
+	moving     list[Request] // rendezvous data to send or to get
 	port       *Port         // nil until the Extension has used it
 	busy       bool          // listed in Engine.busy
 
@@ -94,7 +94,7 @@ func (e *Engine) meet(id int) *peer {
 	return p
 }
 
-// markBusy has every turn serve p until it is owed nothing.
+// markBusy has every pass of progress write to p, until it is owed nothing.
 func (e *Engine) markBusy(p *peer) {
 	e.changed = true
 	if !p.busy && !p.failed {
@@ -106,7 +106,7 @@ func (e *Engine) markBusy(p *peer) {
 
 func (e *Engine) progressPeers() (progressed bool) {
 	kept := e.busy[:0]
-	for _, p := range e.busy { // serving a peer makes no other busy
+	for _, p := range e.busy { // writing to a peer makes no other busy
 		if e.progressPeer(p) {
 			progressed, p.active = true, true
 		}
@@ -162,7 +162,7 @@ func (p *peer) signal(header transport.Header) bool {
 }
 
 // commit sends the reserved frame, and counts it. Data frames are not counted: a link may cut
-// them up, and their transfer shows that they are on their way.
+// them up, and their rendezvous shows that they are on their way.
 func (p *peer) commit() {
 	p.sent++
 	p.link.Commit()

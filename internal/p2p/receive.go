@@ -2,8 +2,6 @@ package p2p
 
 import (
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/memcopy"
-	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // Receive starts a receive. from is the process that env.Source stands for, or AnySource.
@@ -46,6 +44,11 @@ func (e *Engine) endAtOnce(r *Request) bool {
 	return r.stage != posted
 }
 
+// Holds reports whether a receive for env would match a message now.
+func (e *Engine) Holds(env Envelope) bool {
+	return e.unexpected.exact.used > 0 && e.unexpected.first(env) != nil
+}
+
 // Probe describes the message that a receive for env would match now, if there is one.
 func (e *Engine) Probe(env Envelope) (Status, bool) {
 	if m := e.unexpected.first(env); m != nil {
@@ -64,7 +67,7 @@ func (e *Engine) MatchProbe(env Envelope) *Message {
 	return m
 }
 
-// ReceiveMatched starts the receive of a claimed message, which the caller then forgets.
+// ReceiveMatched starts the receive of a message from MatchProbe, which the caller then forgets.
 func (e *Engine) ReceiveMatched(r *Request, m *Message, buf datatype.Buffer) {
 	task, from := r.Task, m.from
 	r.Task = nil // it hears only of what completes later
@@ -100,29 +103,6 @@ func (e *Engine) consume(m *Message, r *Request) {
 		e.budget.reserveUsed -= int(charge(m.size))
 	}
 	e.spare.put(m)
-}
-
-func (e *Engine) onEager(p *peer, h *transport.Header, data []byte) {
-	r := e.posted.matchFirst(envelopeOf(h))
-	if r == nil {
-		if r = e.posted.match(envelopeOf(h)); r == nil {
-			e.holdEager(p, envelopeOf(h), Signature(h.ID), data)
-			return
-		}
-	}
-	e.forgetPosted(r)
-	size := e.accept(r, p, envelopeOf(h), Signature(h.ID), len(data))
-	r.buf.Unpack(data[:size], 0)
-	e.Complete(r)
-	e.freeCredit(p, len(data))
-}
-
-func (e *Engine) holdEager(p *peer, env Envelope, signature Signature, data []byte) {
-	m := e.spare.get(len(data))
-	m.env, m.signature, m.size, m.from, m.form = env, signature, len(data), p, onCredit
-	memcopy.Copy(m.data, data)
-	e.hold(len(data))
-	e.file(m)
 }
 
 func (e *Engine) onRTS(p *peer, env Envelope, sendID uint32, o rts) {

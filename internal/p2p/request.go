@@ -51,10 +51,10 @@ const (
 	unused    stage = iota
 	posted          // a receive with no match yet
 	queued          // a send that has found no room on the link
-	rtsSent         // a send whose data nobody has asked for
+	rtsSent         // a send that waits for its CTS
 	sending         // a send whose data is on its way
 	receiving       // a receive whose data is on its way
-	compound        // something else, which a task or the service will Complete
+	compound        // something else, which a task or the Extension will Complete
 	external        // the program's own work, which it will Complete
 	orphaned        // unmatched for good, as its peer has failed; see failures
 	done
@@ -87,7 +87,7 @@ func (r *Request) SetCancellable(may bool) {
 	}
 }
 
-// Begin makes r stand for an operation that tasks or the service carry out, until Complete.
+// Begin makes r stand for an operation that tasks or the Extension carry out, until Complete.
 func (e *Engine) Begin(r *Request) {
 	r.Status = Status{Source: AnySource, Tag: AnyTag}
 	r.stage, r.peer = compound, nil

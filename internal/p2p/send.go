@@ -2,7 +2,6 @@ package p2p
 
 import (
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/memcopy"
 )
 
 // A Mode says when a send may complete.
@@ -13,46 +12,6 @@ const (
 	Standard    Mode = iota // once the buffer may be used again
 	Synchronous             // and a receive has matched
 )
-
-// TrySend makes a standard send at once, with no request, if it is small and nothing stands in
-// its way. Otherwise it does nothing, and the caller uses Send.
-func (e *Engine) TrySend(to int, env Envelope, buf datatype.Buffer) bool {
-	return e.sendEager(to, nil, env, 0, buf)
-}
-
-// TrySendSigned is TrySend for a message with a signature.
-func (e *Engine) TrySendSigned(to int, env Envelope, signature Signature, buf datatype.Buffer) bool {
-	return e.sendEager(to, nil, env, signature, buf)
-}
-
-// sendEager writes a whole message, if it is short, and the peer has the credit and the room for it.
-// waiting is its request if that heads the peer's backlog, which no other message may pass.
-func (e *Engine) sendEager(to int, waiting *Request, env Envelope, signature Signature, buf datatype.Buffer) bool {
-	if to == e.self {
-		return false
-	}
-	p, size := e.peer(to), buf.Size()
-	p.signatures |= signature
-	if size > p.eagerLimit || !p.hasCredit(size) || p.backlog.first() != waiting {
-		return false
-	}
-	h, payload := p.link.Reserve(size, size)
-	if h == nil {
-		return false
-	}
-	setEnvelope(h, frameEager, env, uint32(signature))
-	if data, ok := buf.Contiguous(); ok {
-		memcopy.Copy(payload, data)
-	} else {
-		buf.PackShared(payload, 0)
-	}
-	if e.observer != nil && waiting == nil {
-		e.observeSend(p, envelopeOf(h), Signature(h.ID), size)
-	}
-	p.credit.spent += charge(size)
-	p.commit()
-	return true
-}
 
 // Send starts a send. The request may be done on return.
 func (e *Engine) Send(r *Request, to int, env Envelope, buf datatype.Buffer, mode Mode) {
@@ -141,7 +100,7 @@ func (e *Engine) announce(r *Request) bool {
 	return true
 }
 
-// starve notes an offer that lacks nothing but room at its receiver, and feed that it no longer does.
+// starve notes an RTS whose send would complete if its receiver had more budget, and feed undoes that.
 func (e *Engine) starve(r *Request) {
 	if r.starved = r.mode == Standard && r.buf.Size() <= maxBuffered; r.starved {
 		e.starving++

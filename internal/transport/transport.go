@@ -5,7 +5,7 @@
 // [Lender]. No order holds between links.
 //
 // Nothing in a transport blocks but Sleep and AwaitNudge: a link that is not connected yet, or has
-// no room, refuses a frame, and the engine asks again on a later turn. A transport also supplies
+// no room, refuses a frame, and the engine asks again on a later pass of progress. A transport also supplies
 // the time, so the engine runs unchanged in a simulator.
 //
 // Every method needs the engine's lock unless it says otherwise.
@@ -43,14 +43,14 @@ type Link interface {
 	Commit()
 
 	// Split says how to move a contiguous message of this size from the peer. If direct, the
-	// receiver fetches the first bytes itself while the sender places the rest.
-	Split(size int) (fetch int, direct bool)
+	// receiver gets the first bytes itself while the sender puts the rest.
+	Split(size int) (get int, direct bool)
 
 	// Get and Place copy from and to the peer's memory. They may refuse at any time.
 	Get(dst []byte, address uint64) bool
 	Put(address uint64, src []byte) bool
 
-	// Wake asks a peer that may be outside MPI to make progress in the background.
+	// Wake asks a peer that may be outside MPI for asynchronous progress.
 	Wake()
 }
 
@@ -97,7 +97,7 @@ type Transport interface {
 	// EndSleep ends every Sleep. It needs no lock.
 	EndSleep()
 
-	// AwaitWake blocks, without the lock, until a peer has nudged this process since the
+	// AwaitWake blocks, without the lock, until a peer has woken this process since the
 	// last call. It returns false when the transport is closing.
 	AwaitWake() bool
 }

@@ -1,0 +1,42 @@
+package comm_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/highball-mpi/highball/internal/comm"
+)
+
+// Sends that end at once, receives, and persistent requests come and go, while the table grows and is dropped.
+func TestAHandleNamesItsRequestAndThenNothing(t *testing.T) {
+	simulate(t, 1, func(world *comm.Comm) {
+		var table comm.Handles
+		world.Process().UseHandles(&table)
+		random := rand.New(rand.NewPCG(1, 2))
+		var live []comm.Request
+		issued := map[uint32]bool{}
+		for _, target := range []int{10, 300, 5, 20_000, 0, 50, 0} {
+			for len(live) != target {
+				if grow := len(live) < target; len(live) == 0 || grow != (random.IntN(4) == 0) {
+					r := must([]func() (comm.Request, error){
+						func() (comm.Request, error) { return world.Isend(ints(nil), comm.ProcNull, 0, comm.Standard) },
+						func() (comm.Request, error) { return world.Irecv(ints(nil), comm.ProcNull, 0) },
+						func() (comm.Request, error) { return world.RecvInit(ints(nil), 0, 0) },
+					}[random.IntN(3)]())
+					equal(t, "whether the number was given before", issued[r.Handle()], false)
+					issued[r.Handle()], live = true, append(live, r)
+					continue
+				}
+				i := random.IntN(len(live))
+				r, number := live[i], live[i].Handle()
+				live[i], live = live[len(live)-1], live[:len(live)-1]
+				equal(t, "the request of a live number", table.Find(number), r)
+				if must(r.Wait()); !r.IsNull() {
+					equal(t, "an inactive persistent request", table.Find(number), r)
+					check(r.Free())
+				}
+				equal(t, "whether a stale number names nothing", table.Find(number).IsNull(), true)
+			}
+		}
+	})
+}

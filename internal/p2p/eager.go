@@ -1,0 +1,74 @@
+package p2p
+
+import (
+	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/memcopy"
+	"github.com/highball-mpi/highball/internal/transport"
+)
+
+// The eager protocol is the path of every short message, from C and from Go, traced or not. It takes
+// no lock but the engine's, and has no allocation, defer, map or closure. Its three calls through
+// an interface are the link's Reserve and Commit, and the engine's Deliver.
+
+// TrySend makes a standard send at once, with no request, if it is small and nothing stands in
+// its way. Otherwise it does nothing, and the caller uses Send.
+func (e *Engine) TrySend(to int, env Envelope, buf datatype.Buffer) bool {
+	return e.sendEager(to, nil, env, 0, buf)
+}
+
+// TrySendSigned is TrySend for a message with a signature.
+func (e *Engine) TrySendSigned(to int, env Envelope, signature Signature, buf datatype.Buffer) bool {
+	return e.sendEager(to, nil, env, signature, buf)
+}
+
+// sendEager writes a whole message, if it is short, and the peer has the credit and the room for it.
+// waiting is its request if that heads the peer's backlog, which no other message may pass.
+func (e *Engine) sendEager(to int, waiting *Request, env Envelope, signature Signature, buf datatype.Buffer) bool {
+	if to == e.self {
+		return false
+	}
+	p, size := e.peer(to), buf.Size()
+	p.signatures |= signature
+	if size > p.eagerLimit || !p.hasCredit(size) || p.backlog.first() != waiting {
+		return false
+	}
+	h, payload := p.link.Reserve(size, size)
+	if h == nil {
+		return false
+	}
+	setEnvelope(h, frameEager, env, uint32(signature))
+	if data, ok := buf.Contiguous(); ok {
+		memcopy.Copy(payload, data)
+	} else {
+		buf.PackShared(payload, 0)
+	}
+	if e.observer != nil && waiting == nil {
+		e.observeSend(p, envelopeOf(h), Signature(h.ID), size)
+	}
+	p.credit.spent += charge(size)
+	p.commit()
+	return true
+}
+
+func (e *Engine) onEager(p *peer, h *transport.Header, data []byte) {
+	r := e.posted.matchFirst(envelopeOf(h))
+	if r == nil {
+		if r = e.posted.match(envelopeOf(h)); r == nil {
+			e.holdEager(p, envelopeOf(h), Signature(h.ID), data)
+			return
+		}
+	}
+	e.forgetPosted(r)
+	size := e.accept(r, p, envelopeOf(h), Signature(h.ID), len(data))
+	r.buf.Unpack(data[:size], 0)
+	e.Complete(r)
+	e.freeCredit(p, len(data))
+}
+
+func (e *Engine) holdEager(p *peer, env Envelope, signature Signature, data []byte) {
+	m := e.spare.get(len(data))
+	m.env, m.signature, m.size, m.from, m.form = env, signature, len(data), p, onCredit
+	memcopy.Copy(m.data, data)
+	e.hold(len(data))
+	e.file(m)
+}
