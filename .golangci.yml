@@ -31,6 +31,10 @@ linters:
             - { pkg: github.com/highball-mpi/highball/cmd, desc: the faces lie above internal }
             - { pkg: github.com/highball-mpi/highball/mpi, desc: the faces lie above internal }
             - { pkg: github.com/highball-mpi/highball/abi, desc: the faces lie above internal }
+        without-cgo:
+          files: ["**/abi/core/*/*.go"]
+          deny:
+            - { pkg: C, desc: ask for it through package program }
         below-rank:
           files: ["**/internal/{launch,dynamic,diagnose,tool,splittype,file,rma,comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:

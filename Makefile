@@ -48,7 +48,7 @@ $(LIB)/highball/describe: $(call sources,internal/callsite)
 	$(call go_build,./internal/callsite/describe)
 
 # Go's debug information makes gdb and Valgrind warn, and ends backtraces before the program's frames.
-$(CORE): $(call sources,abi/core abi/standard internal) abi/loader/frames.S abi/loader/add-frames
+$(CORE): $(call sources,abi/core abi/crossing abi/standard internal) abi/loader/frames.S abi/loader/add-frames
 	@rm -f $@ # go build would leave one that is current, and it has its frames already
 	CGO_ENABLED=1 $(GO) build -buildvcs=false -buildmode=c-shared -o $@ \
 		-ldflags='$(if $(DEBUG_CORE),,-w) -X runtime.godebugDefault=$(CORE_GODEBUG)' ./abi/core
@@ -56,7 +56,7 @@ $(CORE): $(call sources,abi/core abi/standard internal) abi/loader/frames.S abi/
 	@rm -f $(@:.so=.h) && touch $@
 
 # One run of the generator writes mpi.h and core.h.
-$(OBJ)/generated: $(call sources,abi/api abi/gen internal/mpierr)
+$(OBJ)/generated: $(call sources,abi/api abi/crossing abi/gen internal/mpierr)
 	@mkdir -p $(@D)
 	$(GO) run ./abi/gen -c $(@D)
 	@touch $@

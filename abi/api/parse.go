@@ -164,6 +164,9 @@ func (f *Function) parseParams(list string) error {
 		if p.Kind.Name == "string" && p.Direction == Out && p.Length == "" {
 			return fmt.Errorf("%s needs its room in brackets, as in [MPI_MAX_OBJECT_NAME]", p.Name)
 		}
+		if strings.HasPrefix(p.Length, "last:") && (p.Kind.Shape != Number || p.Kind.Named != "") {
+			return fmt.Errorf("%s needs translating for other ABIs, which no front can do with the length %s", p.Name, p.Length)
+		}
 		if f.Param(p.Name) != nil {
 			return fmt.Errorf("two parameters are named %s", p.Name)
 		}

@@ -28,19 +28,20 @@ func TestOneLineStandsForAllItsForms(t *testing.T) {
 
 func TestMistakesInTheTableAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
-		"Barrier":                        "want a name and a colon",
-		"Barrier quick: comm":            `unknown flag "quick"`,
-		"Barrier: communicator":          `unknown kind "communicator"`,
-		"Wtime: -> float":                `unknown kind "float"`,
-		"Barrier: comm, comm":            "two parameters are named comm",
-		"Send: buf:data(count datatype)": "buf needs a parameter named count",
-		"Group_incl: ranks:rank[n]":      "ranks needs a parameter named n",
-		"Gather: buffer @root, comm":     "buffer needs a parameter named root",
-		"Barrier collective: comm, tag":  "a collective's last parameter must be comm",
-		"Send: buf:data(count), count":   "buf needs 2 parameters in parentheses",
-		"Get_name: out name:string":      "name needs its room in brackets",
-		"Isync_c: comm":                  "an earlier line already stands for MPI_Isync_c",
-		"Barrier: in comm":               `cannot read the parameter "in comm"`,
+		"Barrier":                                          "want a name and a colon",
+		"Barrier quick: comm":                              `unknown flag "quick"`,
+		"Barrier: communicator":                            `unknown kind "communicator"`,
+		"Wtime: -> float":                                  `unknown kind "float"`,
+		"Barrier: comm, comm":                              "two parameters are named comm",
+		"Send: buf:data(count datatype)":                   "buf needs a parameter named count",
+		"Group_incl: ranks:rank[n]":                        "ranks needs a parameter named n",
+		"Gather: buffer @root, comm":                       "buffer needs a parameter named root",
+		"Barrier collective: comm, tag":                    "a collective's last parameter must be comm",
+		"Send: buf:data(count), count":                     "buf needs 2 parameters in parentheses",
+		"Get_name: out name:string":                        "name needs its room in brackets",
+		"Isync_c: comm":                                    "an earlier line already stands for MPI_Isync_c",
+		"Map: n:int, index:int[n], edges:rank[last:index]": "edges needs translating",
+		"Barrier: in comm":                                 `cannot read the parameter "in comm"`,
 	} {
 		_, err := ParseChapter("calls", "# a comment\nSync collective: count, comm\n"+line)
 		if err == nil || !strings.Contains(err.Error(), "calls.txt:3: "+want) {

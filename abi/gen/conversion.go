@@ -32,7 +32,7 @@ func converterOf(k *api.Kind) string {
 }
 
 // conversion returns the Go expression that checks p and yields the body's argument.
-func (c *crossing) conversion(p *api.Param) string {
+func (c *entry) conversion(p *api.Param) string {
 	if p.IsArray() {
 		return c.arrayConversion(p)
 	}
@@ -70,7 +70,7 @@ var collectiveAccess = regexp.MustCompile(`^File_.*_(all|ordered)`)
 
 // compoundConversion calls a converter on p and its parts. Their names go in one string,
 // which only a refusal takes apart.
-func (c *crossing) compoundConversion(p *api.Param, converter string) string {
+func (c *entry) compoundConversion(p *api.Param, converter string) string {
 	names := strings.Join(append([]string{p.Name}, p.Parts...), " ")
 	args := []string{fmt.Sprintf("%q", names), c.raw(p.Name)}
 	var elementTypes []string
@@ -94,7 +94,7 @@ func (c *crossing) compoundConversion(p *api.Param, converter string) string {
 	return converter + "(" + strings.Join(args, ", ") + ")"
 }
 
-func (c *crossing) arrayConversion(p *api.Param) string {
+func (c *entry) arrayConversion(p *api.Param) string {
 	converter := "arg.View[" + c.goType(p) + "]"
 	switch {
 	case c.Name == "T_event_get_info":
@@ -130,7 +130,7 @@ func arrayLength(p *api.Param) string {
 }
 
 // reference returns the expression for p as a pointer that is not null.
-func (c *crossing) reference(p *api.Param) string {
+func (c *entry) reference(p *api.Param) string {
 	if c.IsTool() {
 		return fmt.Sprintf("arg.Optional[%s](%s)", c.goType(p), c.raw(p.Name))
 	}
@@ -138,7 +138,7 @@ func (c *crossing) reference(p *api.Param) string {
 }
 
 // goType returns the Go type that has the layout of one value of p.
-func (c *crossing) goType(p *api.Param) string {
+func (c *entry) goType(p *api.Param) string {
 	switch p.Kind.Shape {
 	case api.Handle, api.Address:
 		return "uintptr"

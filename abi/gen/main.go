@@ -60,7 +60,10 @@ func run(cDir, goDir, docDir string) error {
 	if t.constants, err = api.StandardConstants(); err != nil {
 		return err
 	}
-	return errors.Join(generate(cDir, cFiles, t), generate(goDir, goFiles, t), generate(goDir, crossingFiles(t), t),
+	if err := checkEntries(t); err != nil {
+		return err
+	}
+	return errors.Join(generate(cDir, cFiles, t), generate(goDir, goFiles, t), generate(goDir, entryFiles(t), t),
 		generate(docDir, fileSet{"coverage.md": writeCoverage}, t))
 }
 

@@ -10,7 +10,7 @@ import (
 
 // writeDetails writes the function that tells a trace the call's peer, tag and size, and returns its
 // name. That is nil for a call that is not traced.
-func (c *crossing) writeDetails() string {
+func (c *entry) writeDetails() string {
 	if c.Anytime { // it may race with the call that opens the recorder
 		return "nil"
 	}

@@ -13,10 +13,9 @@ import (
 
 // An Attribute is a pointer that C has set, or an integer that Fortran has.
 type Attribute struct {
-	key     int
-	value   uintptr
-	Integer bool
-
+	key      int
+	value    uintptr
+	integer  bool
 	deleting bool // its callback is running; the cache's lock guards this
 	keyval   *Keyval
 	serial   uint64 // orders a cache's attributes by age
@@ -25,7 +24,7 @@ type Attribute struct {
 // Value returns the value as a language sees it. C gets a pointer to Fortran's integer, which
 // serves as one to an int or to an MPI_Aint, since the machine is little-endian.
 func (a *Attribute) Value(fortran bool) uintptr {
-	if a.Integer && !fortran {
+	if a.integer && !fortran {
 		return uintptr(unsafe.Pointer(&a.value))
 	}
 	return a.value
@@ -93,7 +92,7 @@ func (c *Cache) add(k *Keyval, value uintptr, integer bool) {
 		t.filled++
 	}
 	t.serial++
-	slot.Store(&Attribute{key: k.Key, value: value, Integer: integer, keyval: k, serial: t.serial})
+	slot.Store(&Attribute{key: k.Key, value: value, integer: integer, keyval: k, serial: t.serial})
 }
 
 // rebuild replaces the table by one without tombstones, at most a quarter full. It needs the lock.
@@ -198,7 +197,7 @@ func (a *Attribute) copyTo(duplicate *Cache, object uintptr) error {
 	case err != nil || !keep:
 		return err
 	case copied == a.Value(k.Fortran): // passed on as it came, it stays what it was in either language
-		duplicate.add(k, a.value, a.Integer)
+		duplicate.add(k, a.value, a.integer)
 	default:
 		duplicate.add(k, copied, k.Fortran)
 	}

@@ -28,7 +28,7 @@ func createKeyval(kind handles.Kind, o program.Owner, copier, deleter program.Ca
 		return MPI_KEYVAL_INVALID, mpierr.New(mpierr.Arg, "a callback is neither a function nor one of the predefined ones for its place")
 	}
 	k := &keyval{kind: kind}
-	k.Key, k.Fortran = int(keyvals.Add(k)), calledFromFortran()
+	k.Key, k.Fortran = int(keyvals.Add(k)), program.Current.Frame().FromFortran()
 	k.End = func() { keyvals.Remove(handle(k.Key)) }
 	if isPredefined(copier) {
 		k.Copy = func(_ handle, value address) (address, bool, error) { return value, true, nil }
@@ -67,19 +67,19 @@ func freeKeyval(key int, kind handles.Kind) (int, error) {
 }
 
 // getAttribute checks the key only if no attribute has it, since one that does keeps it valid.
-func getAttribute(cache *attr.Cache, kind handles.Kind, key int, to *address) (bool, error) {
+func getAttribute(cache *attr.Cache, kind handles.Kind, key int, to *address, fortran bool) (bool, error) {
 	a := cache.Get(key)
 	if a == nil {
 		asKeyval(key, kind)
 		return false, nil
 	}
-	*to = a.Value(a.Integer && calledFromFortran())
+	*to = a.Value(fortran)
 	return true, nil
 }
 
 // putPredefined gives Fortran the value of a predefined attribute, and C a pointer to it.
-func putPredefined(to *address, value int64, place unsafe.Pointer) (bool, error) {
-	if *to = address(place); calledFromFortran() {
+func putPredefined(to *address, fortran bool, value int64, place unsafe.Pointer) (bool, error) {
+	if *to = address(place); fortran {
 		*to = address(value)
 	}
 	return true, nil
@@ -104,31 +104,31 @@ func setAttributes(appNumber, universe int, oneHost bool) {
 }
 
 // The standard puts the predefined attributes on the world, but libraries ask their own communicators for MPI_TAG_UB.
-func MPI_Comm_get_attr(c *comm.Comm, key int, to *address) (bool, error) {
+func MPI_Comm_get_attr(c *comm.Comm, key int, to *address, fortran bool) (bool, error) {
 	if key < MPI_TAG_UB || key > MPI_UNIVERSE_SIZE {
-		return getAttribute(&c.Attributes, handles.Comm, key, to)
+		return getAttribute(&c.Attributes, handles.Comm, key, to, fortran)
 	}
 	value := worldAttribute(key)
 	if key == MPI_UNIVERSE_SIZE && value.Load() == 0 { // the launcher does not say
 		return false, nil
 	}
-	return putPredefined(to, int64(value.Load()), unsafe.Pointer(value))
+	return putPredefined(to, fortran, int64(value.Load()), unsafe.Pointer(value))
 }
 
-func MPI_Comm_set_attr(c *comm.Comm, key int, value address) error {
-	return c.Attributes.Set(c.Handle, asKeyval(key, handles.Comm), value, calledFromFortran())
+func MPI_Comm_set_attr(c *comm.Comm, key int, value address, fortran bool) error {
+	return c.Attributes.Set(c.Handle, asKeyval(key, handles.Comm), value, fortran)
 }
 
 func MPI_Comm_delete_attr(c *comm.Comm, key int) error {
 	return c.Attributes.Delete(c.Handle, asKeyval(key, handles.Comm))
 }
 
-func MPI_Type_get_attr(t *typeObject, key int, to *address) (bool, error) {
-	return getAttribute(&t.attributes, handles.Datatype, key, to)
+func MPI_Type_get_attr(t *typeObject, key int, to *address, fortran bool) (bool, error) {
+	return getAttribute(&t.attributes, handles.Datatype, key, to, fortran)
 }
 
-func MPI_Type_set_attr(t *typeObject, key int, value address) error {
-	return t.attributes.Set(t.handle, asKeyval(key, handles.Datatype), value, calledFromFortran())
+func MPI_Type_set_attr(t *typeObject, key int, value address, fortran bool) error {
+	return t.attributes.Set(t.handle, asKeyval(key, handles.Datatype), value, fortran)
 }
 
 func MPI_Type_delete_attr(t *typeObject, key int) error {
@@ -151,10 +151,10 @@ func MPI_Comm_free_keyval(key int) (int, error) { return freeKeyval(key, handles
 func MPI_Type_free_keyval(key int) (int, error) { return freeKeyval(key, handles.Datatype) }
 func MPI_Keyval_free(key int) (int, error)      { return freeKeyval(key, handles.Comm) }
 
-func MPI_Attr_get(c *comm.Comm, key int, to *address) (bool, error) {
-	return MPI_Comm_get_attr(c, key, to)
+func MPI_Attr_get(c *comm.Comm, key int, to *address, fortran bool) (bool, error) {
+	return MPI_Comm_get_attr(c, key, to, fortran)
 }
-func MPI_Attr_put(c *comm.Comm, key int, value address) error {
-	return MPI_Comm_set_attr(c, key, value)
+func MPI_Attr_put(c *comm.Comm, key int, value address, fortran bool) error {
+	return MPI_Comm_set_attr(c, key, value, fortran)
 }
 func MPI_Attr_delete(c *comm.Comm, key int) error { return MPI_Comm_delete_attr(c, key) }

@@ -22,8 +22,6 @@ func callIn(f *crossing.Frame) Call {
 // CurrentCall returns the call that this thread is in.
 func CurrentCall() Call { return callIn(program.Current.Frame()) }
 
-func calledFromFortran() bool { return program.Current.Frame().FromFortran() }
-
 // Name returns the function's name.
 func (c Call) Name() string { return c.name }
 

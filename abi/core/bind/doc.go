@@ -12,7 +12,8 @@
 // statuses, arrays and in-out handles through its arguments. A buffer that is MPI_IN_PLACE, or that
 // only the root looks at, arrives as the zero value. Any other argument that only one rank looks at
 // arrives unconverted. An array that a sentinel may stand for goes through AsKArray, or RoomForKArray
-// if it is written. The body of a collective fills in a [Collective], which serves all three forms.
+// if it is written. After the value of an attribute comes whether Fortran has called.
+// The body of a collective fills in a [Collective], which serves all three forms.
 package bind
 
 type (

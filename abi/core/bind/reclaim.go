@@ -63,9 +63,9 @@ func reclaim(bytes int64, largest *datatype.Type) {
 	if freedBytes.Store(0); heap < leastHeap {
 		return
 	}
-	witness := weak.Make(largest)
-	if debug.FreeOSMemory(); witness.Value() != nil {
-		go reclaimLater(witness)
+	watched := weak.Make(largest)
+	if debug.FreeOSMemory(); watched.Value() != nil {
+		go reclaimLater(watched)
 	}
 }
 

@@ -135,30 +135,30 @@ func MPI_Win_create_keyval(copier, deleter program.Callback, state address) (int
 
 func MPI_Win_free_keyval(key int) (int, error) { return freeKeyval(key, handles.Win) }
 
-func MPI_Win_set_attr(w *window, key int, value address) error {
-	return w.Comm().Attributes.Set(w.Comm().Handle, asKeyval(key, handles.Win), value, calledFromFortran())
+func MPI_Win_set_attr(w *window, key int, value address, fortran bool) error {
+	return w.Comm().Attributes.Set(w.Comm().Handle, asKeyval(key, handles.Win), value, fortran)
 }
 
 func MPI_Win_delete_attr(w *window, key int) error {
 	return w.Comm().Attributes.Delete(w.Comm().Handle, asKeyval(key, handles.Win))
 }
 
-func MPI_Win_get_attr(w *window, key int, to *address) (bool, error) {
+func MPI_Win_get_attr(w *window, key int, to *address, fortran bool) (bool, error) {
 	switch key {
 	case MPI_WIN_BASE:
 		base, _ := w.Own()
 		*to = address(base)
 		return true, nil
 	case MPI_WIN_SIZE:
-		return putPredefined(to, w.size, unsafe.Pointer(&w.size))
+		return putPredefined(to, fortran, w.size, unsafe.Pointer(&w.size))
 	case MPI_WIN_DISP_UNIT:
-		return putPredefined(to, int64(w.unit), unsafe.Pointer(&w.unit))
+		return putPredefined(to, fortran, int64(w.unit), unsafe.Pointer(&w.unit))
 	case MPI_WIN_CREATE_FLAVOR:
-		return putPredefined(to, int64(w.flavor), unsafe.Pointer(&w.flavor))
+		return putPredefined(to, fortran, int64(w.flavor), unsafe.Pointer(&w.flavor))
 	case MPI_WIN_MODEL:
-		return putPredefined(to, int64(w.model), unsafe.Pointer(&w.model))
+		return putPredefined(to, fortran, int64(w.model), unsafe.Pointer(&w.model))
 	}
-	return getAttribute(&w.Comm().Attributes, handles.Win, key, to)
+	return getAttribute(&w.Comm().Attributes, handles.Win, key, to, fortran)
 }
 
 func MPI_Win_create_errhandler(function program.Callback) (*comm.ErrorHandler, error) {

@@ -37,7 +37,7 @@ func callCommSetAttr(f *crossing.Frame) error {
 	}
 	comm_keyval := int(int32(f.Args[1]))
 	attribute_val := f.Args[2]
-	return bind.FailedOnComm(comm, bind.MPI_Comm_set_attr(comm, comm_keyval, attribute_val))
+	return bind.FailedOnComm(comm, bind.MPI_Comm_set_attr(comm, comm_keyval, attribute_val, f.FromFortran()))
 }
 
 func callCommGetAttr(f *crossing.Frame) error {
@@ -49,7 +49,7 @@ func callCommGetAttr(f *crossing.Frame) error {
 	comm_keyval := int(int32(f.Args[1]))
 	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
-	flag, err := bind.MPI_Comm_get_attr(comm, comm_keyval, attribute_val)
+	flag, err := bind.MPI_Comm_get_attr(comm, comm_keyval, attribute_val, f.FromFortran())
 	arg.PutBool(to_flag, flag)
 	return bind.FailedOnComm(comm, err)
 }
@@ -92,7 +92,7 @@ func callTypeSetAttr(f *crossing.Frame) error {
 	}
 	type_keyval := int(int32(f.Args[1]))
 	attribute_val := f.Args[2]
-	return bind.MPI_Type_set_attr(theDatatype, type_keyval, attribute_val)
+	return bind.MPI_Type_set_attr(theDatatype, type_keyval, attribute_val, f.FromFortran())
 }
 
 func callTypeGetAttr(f *crossing.Frame) error {
@@ -104,7 +104,7 @@ func callTypeGetAttr(f *crossing.Frame) error {
 	type_keyval := int(int32(f.Args[1]))
 	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
-	flag, err := bind.MPI_Type_get_attr(theDatatype, type_keyval, attribute_val)
+	flag, err := bind.MPI_Type_get_attr(theDatatype, type_keyval, attribute_val, f.FromFortran())
 	arg.PutBool(to_flag, flag)
 	return err
 }
@@ -147,7 +147,7 @@ func callAttrPut(f *crossing.Frame) error {
 	}
 	keyval := int(int32(f.Args[1]))
 	attribute_val := f.Args[2]
-	return bind.FailedOnComm(comm, bind.MPI_Attr_put(comm, keyval, attribute_val))
+	return bind.FailedOnComm(comm, bind.MPI_Attr_put(comm, keyval, attribute_val, f.FromFortran()))
 }
 
 func callAttrGet(f *crossing.Frame) error {
@@ -159,7 +159,7 @@ func callAttrGet(f *crossing.Frame) error {
 	keyval := int(int32(f.Args[1]))
 	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
-	flag, err := bind.MPI_Attr_get(comm, keyval, attribute_val)
+	flag, err := bind.MPI_Attr_get(comm, keyval, attribute_val, f.FromFortran())
 	arg.PutBool(to_flag, flag)
 	return bind.FailedOnComm(comm, err)
 }

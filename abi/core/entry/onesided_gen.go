@@ -269,7 +269,7 @@ func callWinSetAttr(f *crossing.Frame) error {
 	}
 	win_keyval := int(int32(f.Args[1]))
 	attribute_val := f.Args[2]
-	return bind.MPI_Win_set_attr(win, win_keyval, attribute_val)
+	return bind.MPI_Win_set_attr(win, win_keyval, attribute_val, f.FromFortran())
 }
 
 func callWinGetAttr(f *crossing.Frame) error {
@@ -281,7 +281,7 @@ func callWinGetAttr(f *crossing.Frame) error {
 	win_keyval := int(int32(f.Args[1]))
 	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
-	flag, err := bind.MPI_Win_get_attr(win, win_keyval, attribute_val)
+	flag, err := bind.MPI_Win_get_attr(win, win_keyval, attribute_val, f.FromFortran())
 	arg.PutBool(to_flag, flag)
 	return err
 }

@@ -63,8 +63,8 @@ func MPI_T_event_get_info(index int, name address, nameRoom int, types []handle,
 		putText(help, helpRoom, e.Help), MPI_T_BIND_NO_OBJECT, nil
 }
 
-// A listener is a registration for one event.
-type listener struct {
+// A registration has the callbacks of one event.
+type registration struct {
 	event     int
 	handle    handle
 	callbacks map[int]stateful // by safety; the standard ABI's values rise with it
@@ -80,35 +80,35 @@ type stateful struct {
 	state address
 }
 
-// listeners is replaced under toolLock, so that a program with none never takes that.
-var listeners atomic.Pointer[[]*listener]
+// registrations is replaced under toolLock, so that a program with none never takes that.
+var registrations atomic.Pointer[[]*registration]
 
-func allListeners() []*listener {
-	if all := listeners.Load(); all != nil {
+func allRegistrations() []*registration {
+	if all := registrations.Load(); all != nil {
 		return slices.Clone(*all)
 	}
 	return nil
 }
 
-func AsRegistration(_ string, h handle) *listener {
-	return toolObject[*listener](h, MPI_T_ERR_INVALID_HANDLE)
+func AsRegistration(_ string, h handle) *registration {
+	return toolObject[*registration](h, MPI_T_ERR_INVALID_HANDLE)
 }
 
-func PutRegistration(to *handle, l *listener) { *to = l.handle }
+func PutRegistration(to *handle, l *registration) { *to = l.handle }
 
-func MPI_T_event_handle_alloc(index int, _ address, _ *info.Info) (*listener, error) {
+func MPI_T_event_handle_alloc(index int, _ address, _ *info.Info) (*registration, error) {
 	itemAt(events(), index)
 	toolLock.Lock()
 	defer toolLock.Unlock()
-	l := &listener{event: index, callbacks: map[int]stateful{}, users: 1}
+	l := &registration{event: index, callbacks: map[int]stateful{}, users: 1}
 	l.handle = toolObjects.Add(l)
-	listeners.Store(new(append(allListeners(), l)))
+	registrations.Store(new(append(allRegistrations(), l)))
 	return l, nil
 }
 
-func MPI_T_event_handle_free(l *listener, state address, function program.Callback) error {
+func MPI_T_event_handle_free(l *registration, state address, function program.Callback) error {
 	toolLock.Lock()
-	listeners.Store(new(slices.DeleteFunc(allListeners(), func(other *listener) bool { return other == l })))
+	registrations.Store(new(slices.DeleteFunc(allRegistrations(), func(other *registration) bool { return other == l })))
 	l.onFree = stateful{function, state}
 	toolLock.Unlock()
 	l.release()
@@ -116,7 +116,7 @@ func MPI_T_event_handle_free(l *listener, state address, function program.Callba
 }
 
 // release ends the registration with its last user.
-func (l *listener) release() {
+func (l *registration) release() {
 	toolLock.Lock()
 	l.users--
 	last := l.users == 0
@@ -147,14 +147,14 @@ func neededSafety() int {
 	return MPI_T_CB_REQUIRE_THREAD_SAFE
 }
 
-func MPI_T_event_register_callback(l *listener, safety int, _ *info.Info, state address, function program.Callback) error {
+func MPI_T_event_register_callback(l *registration, safety int, _ *info.Info, state address, function program.Callback) error {
 	toolLock.Lock()
 	defer toolLock.Unlock()
 	l.callbacks[arg.Must(safety, checkSafety(safety))] = stateful{function, state}
 	return nil
 }
 
-func MPI_T_event_set_dropped_handler(l *listener, function program.Callback) error {
+func MPI_T_event_set_dropped_handler(l *registration, function program.Callback) error {
 	toolLock.Lock()
 	defer toolLock.Unlock()
 	l.onDrop = function
@@ -162,33 +162,33 @@ func MPI_T_event_set_dropped_handler(l *listener, function program.Callback) err
 }
 
 // No hint bears on an event.
-func MPI_T_event_handle_set_info(*listener, *info.Info) error   { return nil }
-func MPI_T_event_handle_get_info(*listener) (*info.Info, error) { return new(info.Info), nil }
-func MPI_T_event_callback_set_info(_ *listener, safety int, _ *info.Info) error {
+func MPI_T_event_handle_set_info(*registration, *info.Info) error   { return nil }
+func MPI_T_event_handle_get_info(*registration) (*info.Info, error) { return new(info.Info), nil }
+func MPI_T_event_callback_set_info(_ *registration, safety int, _ *info.Info) error {
 	return checkSafety(safety)
 }
 
-func MPI_T_event_callback_get_info(_ *listener, safety int) (*info.Info, error) {
+func MPI_T_event_callback_get_info(_ *registration, safety int) (*info.Info, error) {
 	return arg.Must(new(info.Info), checkSafety(safety)), nil
 }
 
-// An occurrence is an event, for as long as its callbacks run.
-type occurrence struct {
+// An eventInstance is an event, for as long as its callbacks run.
+type eventInstance struct {
 	at       int
 	elements []int32
 }
 
-func AsEvent(_ string, h handle) *occurrence {
-	return toolObject[*occurrence](h, MPI_T_ERR_INVALID_HANDLE)
+func AsEvent(_ string, h handle) *eventInstance {
+	return toolObject[*eventInstance](h, MPI_T_ERR_INVALID_HANDLE)
 }
 
 // Announce raises an event about c. No lock may be held.
 func Announce(event int, c *comm.Comm) {
-	all := allListeners()
+	all := allRegistrations()
 	if len(all) == 0 {
 		return
 	}
-	h := toolObjects.Add(&occurrence{ticks(), []int32{int32(c.Rank()), int32(c.Size())}})
+	h := toolObjects.Add(&eventInstance{ticks(), []int32{int32(c.Rank()), int32(c.Size())}})
 	defer endToolObject(&h)
 	for _, l := range all {
 		if l.event == event {
@@ -198,11 +198,11 @@ func Announce(event int, c *comm.Comm) {
 }
 
 // deliver calls the least safe callback that is safe enough. If there is none, the event is dropped.
-func (l *listener) deliver(event handle) {
+func (l *registration) deliver(event handle) {
 	needed := neededSafety()
 	toolLock.Lock()
 	i := slices.IndexFunc(safeties, func(safety int) bool { return safety >= needed && l.callbacks[safety].Callback != nil })
-	if i < 0 || !slices.Contains(allListeners(), l) {
+	if i < 0 || !slices.Contains(allRegistrations(), l) {
 		if slices.ContainsFunc(safeties, func(safety int) bool { return l.callbacks[safety].Callback != nil }) {
 			l.dropped++
 		}
@@ -217,7 +217,7 @@ func (l *listener) deliver(event handle) {
 	f.Event(event, l.handle, needed, f.state)
 }
 
-func (l *listener) reportDrops(state address) {
+func (l *registration) reportDrops(state address) {
 	toolLock.Lock()
 	f, count := l.onDrop, l.dropped
 	l.dropped = 0
@@ -227,15 +227,15 @@ func (l *listener) reportDrops(state address) {
 	}
 }
 
-func MPI_T_event_read(o *occurrence, index int, to address) error {
+func MPI_T_event_read(o *eventInstance, index int, to address) error {
 	*arg.Reference[int32]("buffer", to) = itemAt(o.elements, index)
 	return nil
 }
 
-func MPI_T_event_copy(o *occurrence, to address) error {
+func MPI_T_event_copy(o *eventInstance, to address) error {
 	copy(arg.View[int32]("buffer", to, len(o.elements)), o.elements)
 	return nil
 }
 
-func MPI_T_event_get_timestamp(o *occurrence) (int, error) { return o.at, nil }
-func MPI_T_event_get_source(*occurrence) (int, error)      { return 0, nil }
+func MPI_T_event_get_timestamp(o *eventInstance) (int, error) { return o.at, nil }
+func MPI_T_event_get_source(*eventInstance) (int, error)      { return 0, nil }

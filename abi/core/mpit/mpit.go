@@ -116,7 +116,7 @@ func MPI_T_finalize() error {
 	defer toolLock.Unlock()
 	NeedTools()
 	if toolUsers.Add(-1) == 0 {
-		listeners.Store(nil)
+		registrations.Store(nil)
 	}
 	return nil
 }

@@ -8,14 +8,14 @@ import (
 
 var meter tool.Meter
 
-// An experiment is a session of performance variables.
-type experiment struct{ tallies map[handle]*tool.Tally }
+// A pvarSession is a session of performance variables.
+type pvarSession struct{ tallies map[handle]*tool.Tally }
 
-func AsPvarSession(_ string, h handle) *experiment {
-	return toolObject[*experiment](h, MPI_T_ERR_INVALID_SESSION)
+func AsPvarSession(_ string, h handle) *pvarSession {
+	return toolObject[*pvarSession](h, MPI_T_ERR_INVALID_SESSION)
 }
 
-func PutPvarSession(to *handle, e *experiment) { putToolObject(to, e) }
+func PutPvarSession(to *handle, e *pvarSession) { putToolObject(to, e) }
 
 // A variable's handle means something only in its session, so the bodies look it up.
 func AsPvar(_ string, h handle) handle { return h }
@@ -43,8 +43,8 @@ func MPI_T_pvar_get_info(index int, name address, nameRoom int, help address, he
 		putText(help, helpRoom, v.Help), MPI_T_BIND_NO_OBJECT, !accumulates, !accumulates, accumulates, nil
 }
 
-func MPI_T_pvar_session_create() (*experiment, error) {
-	return &experiment{map[handle]*tool.Tally{}}, nil
+func MPI_T_pvar_session_create() (*pvarSession, error) {
+	return &pvarSession{map[handle]*tool.Tally{}}, nil
 }
 
 func MPI_T_pvar_session_free(h *handle) error {
@@ -57,7 +57,7 @@ func MPI_T_pvar_session_free(h *handle) error {
 	return nil
 }
 
-func MPI_T_pvar_handle_alloc(e *experiment, index int, _ address) (handle, int, error) {
+func MPI_T_pvar_handle_alloc(e *pvarSession, index int, _ address) (handle, int, error) {
 	toolLock.Lock()
 	defer toolLock.Unlock()
 	tally := meter.NewTally(itemAt(variables(), index))
@@ -67,14 +67,14 @@ func MPI_T_pvar_handle_alloc(e *experiment, index int, _ address) (handle, int, 
 }
 
 // tally needs the lock.
-func (e *experiment) tally(h handle) *tool.Tally {
+func (e *pvarSession) tally(h handle) *tool.Tally {
 	if e.tallies[h] == nil {
 		refuseTool(MPI_T_ERR_INVALID_HANDLE)
 	}
 	return e.tallies[h]
 }
 
-func MPI_T_pvar_handle_free(e *experiment, h *handle) error {
+func MPI_T_pvar_handle_free(e *pvarSession, h *handle) error {
 	toolLock.Lock()
 	defer toolLock.Unlock()
 	e.tally(*h)
@@ -84,7 +84,7 @@ func MPI_T_pvar_handle_free(e *experiment, h *handle) error {
 }
 
 // change applies to one tally that accumulates, or to all those of the session.
-func (e *experiment) change(h handle, refusal error, apply func(*tool.Tally)) error {
+func (e *pvarSession) change(h handle, refusal error, apply func(*tool.Tally)) error {
 	toolLock.Lock()
 	defer toolLock.Unlock()
 	if h != MPI_T_PVAR_ALL_HANDLES {
@@ -102,34 +102,34 @@ func (e *experiment) change(h handle, refusal error, apply func(*tool.Tally)) er
 	return nil
 }
 
-func MPI_T_pvar_start(e *experiment, h handle) error {
+func MPI_T_pvar_start(e *pvarSession, h handle) error {
 	return e.change(h, toolError(MPI_T_ERR_PVAR_NO_STARTSTOP), func(t *tool.Tally) { t.Run(true) })
 }
 
-func MPI_T_pvar_stop(e *experiment, h handle) error {
+func MPI_T_pvar_stop(e *pvarSession, h handle) error {
 	return e.change(h, toolError(MPI_T_ERR_PVAR_NO_STARTSTOP), func(t *tool.Tally) { t.Run(false) })
 }
 
-func MPI_T_pvar_reset(e *experiment, h handle) error {
+func MPI_T_pvar_reset(e *pvarSession, h handle) error {
 	return e.change(h, toolError(MPI_T_ERR_PVAR_NO_WRITE), func(t *tool.Tally) { t.Swap(0) })
 }
 
-func (e *experiment) swap(h handle, value uint64, before *uint64) error {
+func (e *pvarSession) swap(h handle, value uint64, before *uint64) error {
 	if h == MPI_T_PVAR_ALL_HANDLES {
 		return toolError(MPI_T_ERR_INVALID_HANDLE)
 	}
 	return e.change(h, toolError(MPI_T_ERR_PVAR_NO_WRITE), func(t *tool.Tally) { *before = t.Swap(value) })
 }
 
-func MPI_T_pvar_write(e *experiment, h handle, from address) error {
+func MPI_T_pvar_write(e *pvarSession, h handle, from address) error {
 	return e.swap(h, *arg.Reference[uint64]("buf", from), new(uint64))
 }
 
-func MPI_T_pvar_readreset(e *experiment, h handle, to address) error {
+func MPI_T_pvar_readreset(e *pvarSession, h handle, to address) error {
 	return e.swap(h, 0, arg.Reference[uint64]("buf", to))
 }
 
-func MPI_T_pvar_read(e *experiment, h handle, to address) error {
+func MPI_T_pvar_read(e *pvarSession, h handle, to address) error {
 	toolLock.Lock()
 	defer toolLock.Unlock()
 	*arg.Reference[uint64]("buf", to) = e.tally(h).Value()

@@ -67,15 +67,7 @@ func TestAWrapperConvertsAroundItsCall(t *testing.T) {
 		"mpi_isend_f08ts_":      {"hb_describe(", "code = MPI_Isend("}, // a copy would be gone too soon
 		"mpi_iallreduce_f08ts_": {"!hb_is_contiguous(sendbuf)", "HB_REFUSE(", "code = MPI_Iallreduce("},
 	} {
-		_, body, _ := strings.Cut(text, "\nvoid "+symbol+"(")
-		body, _, _ = strings.Cut(body, "\n}\n")
-		rest, found := body, false
-		for _, step := range steps {
-			if _, rest, found = strings.Cut(rest, step); !found {
-				t.Errorf("%s lacks %s, or has it too early:\n%s", symbol, step, body)
-				break
-			}
-		}
+		testenv.FunctionHas(t, text, "\nvoid "+symbol+"(", steps)
 	}
 }
 

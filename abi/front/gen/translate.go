@@ -107,8 +107,6 @@ func (c *call) length(p *api.Param) string {
 		length = "hb_array_length((uintptr_t)s_comm, HB_LENGTH_" + strings.ToUpper(p.Length) + ")"
 	case reduction == "sum":
 		length = fmt.Sprintf("hb_sum(%s, %s)", source, c.Param(source).Length)
-	case reduction != "":
-		panic("no front has had to translate an array whose length is " + p.Length)
 	case c.Param(source).Direction != api.In:
 		length = fmt.Sprintf("(%s ? *%[1]s : 0)", source)
 	}

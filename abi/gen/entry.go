@@ -9,18 +9,19 @@ import (
 	"strings"
 
 	"github.com/highball-mpi/highball/abi/api"
+	"github.com/highball-mpi/highball/abi/crossing"
 )
 
-// crossingFiles has package entry: a file for each chapter, and the table. Package bind's comment
+// entryFiles has package entry: a file for each chapter, and the table. Package bind's comment
 // has the conventions by which the entries find their converters and bodies.
-func crossingFiles(t tables) fileSet {
+func entryFiles(t tables) fileSet {
 	const doc = "// Package entry has an entry for each function of the C API: it converts the arguments, calls the body and stores the results.\n"
 	files := fileSet{"core/entry/table_gen.go": inPackageEntry(doc, writeEntryTable)}
 	for _, first := range t.functions {
 		files["core/entry/"+first.Chapter+"_gen.go"] = inPackageEntry("", func(o *output, t tables) {
 			for _, f := range t.functions {
 				if f.HasEntry() && f.Chapter == first.Chapter {
-					c := crossing{Function: f, output: o}
+					c := entry{Function: f, output: o}
 					c.write()
 					c.writeDetails()
 				}
@@ -28,6 +29,22 @@ func crossingFiles(t tables) fileSet {
 		})
 	}
 	return files
+}
+
+// checkEntries reports a function of the table that no entry could carry.
+func checkEntries(t tables) error {
+	for _, f := range t.functions {
+		if n := len(f.CoreParams()); n > crossing.MaxArguments {
+			return fmt.Errorf("%s has %d parameters, but a frame holds %d: raise crossing.MaxArguments", f.Symbol(), n, crossing.MaxArguments)
+		}
+		for _, p := range f.Params {
+			conditional := p.InPlace || p.InPlaceAtRoot || p.InvolvedOnly || p.RootOnly && p.Kind.Shape == api.Memory
+			if conditional && !f.Absorbed(p) && convertedTypes[p.Kind.Name] == "" {
+				return fmt.Errorf("%s: some ranks ignore %s, which kind %s does not allow: give it a type in convertedTypes", f.Symbol(), p.Name, p.Kind.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // inPackageEntry puts the package clause, and the imports that it needs, before what write writes.
@@ -57,7 +74,7 @@ func writeEntryTable(o *output, t tables) {
 	o.line("Services = %d\n)\n", len(api.Services))
 	for _, f := range t.functions {
 		if f.HasEntry() {
-			c := crossing{Function: f, output: new(output)}
+			c := entry{Function: f, output: new(output)}
 			entries = append(entries, "call"+camel(f.Name))
 			functions = append(functions, fmt.Sprintf("{Name: %q, Subject: %s, Details: %s}", f.Symbol(), c.subject(), c.writeDetails()))
 		}
@@ -66,9 +83,9 @@ func writeEntryTable(o *output, t tables) {
 	o.line("// Functions describes them.\nvar Functions = [...]bind.Function{\n%s,\n}", strings.Join(functions, ",\n"))
 }
 
-// A crossing is the entry for one function, as it is being written. A parameter p is in the frame f
+// An entry is that of one function, as it is being written. A parameter p is in the frame f
 // as C gave it, p once converted, and to_p where the result goes.
-type crossing struct {
+type entry struct {
 	*api.Function
 	*output
 	args    []string // of the body
@@ -76,7 +93,7 @@ type crossing struct {
 	stores  []string // statements that hand the results to C
 }
 
-func (c *crossing) write() {
+func (c *entry) write() {
 	c.line("\nfunc call%s(f *crossing.Frame) error {", camel(c.Name))
 	switch {
 	case c.Unsupported:
@@ -131,7 +148,7 @@ func (c *crossing) write() {
 }
 
 // writeUnsupported nulls the handles that the call would have made, so that nobody mistakes them for good ones.
-func (c *crossing) writeUnsupported() {
+func (c *entry) writeUnsupported() {
 	for _, p := range c.Params {
 		if p.Kind.Null != "" && p.Direction == api.Out && !p.IsArray() {
 			c.line("*arg.Optional[uintptr](%s) = standard.%s", c.raw(p.Name), p.Kind.Null)
@@ -141,7 +158,7 @@ func (c *crossing) writeUnsupported() {
 }
 
 // subject returns the expression that finds, in a frame, the object whose handler deals with an error.
-func (c *crossing) subject() string {
+func (c *entry) subject() string {
 	p := c.Subject()
 	switch {
 	case c.IsTool():
@@ -155,7 +172,7 @@ func (c *crossing) subject() string {
 }
 
 // conversionOrder returns the parameters in the table's order, but no array before its length.
-func (c *crossing) conversionOrder() []*api.Param {
+func (c *entry) conversionOrder() []*api.Param {
 	var order []*api.Param
 	for _, p := range c.CoreParams() {
 		if length := c.Param(p.Length); length != nil && c.MeasuresArray(length) && !slices.Contains(order, length) {
@@ -170,7 +187,7 @@ func (c *crossing) conversionOrder() []*api.Param {
 
 // invocation returns the call that does the work. A collective's body only describes it,
 // so that is called here, and a method of the description does the work.
-func (c *crossing) invocation() string {
+func (c *entry) invocation() string {
 	body := "bind." + (&api.Function{Name: c.Base}).Symbol()
 	if c.IsTool() {
 		body = "mpit.MPI_" + c.Base
@@ -185,7 +202,7 @@ func (c *crossing) invocation() string {
 }
 
 // convert turns p into an argument of the body, a result of it, or both.
-func (c *crossing) convert(p *api.Param) {
+func (c *entry) convert(p *api.Param) {
 	if p.Kind.Name == "strlen" {
 		return // stored with its string
 	}
@@ -197,6 +214,9 @@ func (c *crossing) convert(p *api.Param) {
 	}
 	if !c.MeasuresArray(p) {
 		c.args = append(c.args, local(p.Name))
+	}
+	if strings.HasPrefix(p.Kind.Name, "attr") { // an attribute's value, which each language sees in its own way
+		c.args = append(c.args, "f.FromFortran()")
 	}
 
 	var condition string
@@ -222,7 +242,7 @@ func (c *crossing) convert(p *api.Param) {
 }
 
 // assign converts p into its variable. Where a quick PeekK exists, AsK is called only if that finds nothing.
-func (c *crossing) assign(p *api.Param, operator string) {
+func (c *entry) assign(p *api.Param, operator string) {
 	conversion := c.conversion(p)
 	m := peekable.FindStringSubmatch(conversion)
 	if m == nil {
@@ -255,7 +275,7 @@ func isResult(p *api.Param) bool {
 	return p.Direction == api.Out && (p.Kind.Shape == api.Handle || p.Kind.Name == "string")
 }
 
-func (c *crossing) addResult(p *api.Param) {
+func (c *entry) addResult(p *api.Param) {
 	c.line("to_%s := %s", p.Name, c.reference(p))
 	c.results = append(c.results, local(p.Name))
 
@@ -286,7 +306,7 @@ func (c *crossing) addResult(p *api.Param) {
 }
 
 // raw returns the expression for a parameter as C gave it.
-func (c *crossing) raw(name string) string {
+func (c *entry) raw(name string) string {
 	p := c.Param(name)
 	word := fmt.Sprintf("f.Args[%d]", slices.Index(c.CoreParams(), p))
 	if isInteger(p) {
