@@ -5,7 +5,7 @@ package main
 // a fault on a user's buffer, on any goroutine, from the call's frame.
 
 /*
-#cgo LDFLAGS: -Wl,--wrap=pthread_create -Wl,--wrap=pthread_attr_getstacksize -Wl,--wrap=mmap -ldl -lm
+#cgo LDFLAGS: -Wl,--wrap=pthread_create -Wl,--wrap=pthread_attr_getstacksize -Wl,--wrap=mmap -Wl,--wrap=x_cgo_getstackbound -ldl -lm
 #include "guest.h"
 extern char **environ;
 */

@@ -32,6 +32,15 @@ int __wrap_pthread_attr_getstacksize(const pthread_attr_t *attributes, size_t *s
 	return 0;
 }
 
+/* It asks this for the bounds of a caller's stack, and again at each call from outside them. For the main thread
+ * glibc would read /proc/self/maps each time. A program with user-level threads has stacks anywhere. */
+__attribute__((visibility("hidden")))
+void __wrap_x_cgo_getstackbound(uintptr_t bounds[2])
+{
+	bounds[0] = 1;
+	bounds[1] = INTPTR_MAX;
+}
+
 int __real_pthread_attr_getstacksize(const pthread_attr_t *, size_t *);
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 

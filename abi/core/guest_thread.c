@@ -120,6 +120,23 @@ static void *start_thread(void *boxed)
 	return start.run(start.argument);
 }
 
+/* Starts a thread of ours for the front, if that can be done at once. */
+void hb_guest_start_helper(void *(*run)(void *))
+{
+	struct start *start = malloc(sizeof *start);
+	sigset_t all, mask;
+	pthread_t thread;
+
+	if (!start)
+		return;
+	*start = (struct start){run, NULL, USUAL_SLACK_NS};
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &mask);
+	if (hb_guest_start_thread(&thread, HB_THREAD_STACK, start_thread, start) != 0)
+		free(start);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
 /* A shortage may pass, as when the threads of a process that has exited are still being counted. */
 enum { TRIES = 20, RETRY_MS = 10 };
 

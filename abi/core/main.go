@@ -36,6 +36,11 @@ func init() {
 //export hb_call
 func hb_call(frame uintptr) int32 { return bind.Core.Call(arg.Pointer[crossing.Frame](frame)) }
 
+// hb_serve is the call that stays open as a thread's fiber.
+//
+//export hb_serve
+func hb_serve(fiber uintptr) { bind.Core.Serve(arg.Pointer[crossing.Fiber](fiber)) }
+
 // hb_checksum tells how the entries are numbered.
 //
 //export hb_checksum

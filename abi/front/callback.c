@@ -3,27 +3,28 @@
 #include "guest.h"
 #include "translate.h"
 
-#define AS(result, ...) ((result (*)(__VA_ARGS__))f.function)
-#define OWN(type, handle) ((abi_##type)hb_handle_out(handle))
-#define FORTRAN(handle) (&(int){hb_to_fortran(hb_handle_out(handle))})
+/* Every parameter of a callback is an integer or a pointer, so it can be passed as a word. */
+#define CALL(...) hb_call_back(f.function, (const uintptr_t[7]){__VA_ARGS__})
+#define AT(variable) ((uintptr_t)&(variable))
+#define FORTRAN(handle) AT((int){hb_to_fortran(hb_handle_out(handle))})
 
 static uintptr_t current_frame(void) { return (uintptr_t)hb_thread.frame; }
 
-static void reduce_any(struct hb_callback f, uintptr_t in, uintptr_t inout, void *count, uintptr_t datatype)
+static void reduce_any(struct hb_callback f, uintptr_t in, uintptr_t inout, uintptr_t count, uintptr_t datatype)
 {
-	abi_Datatype own = OWN(Datatype, datatype);
+	abi_Datatype own = (abi_Datatype)hb_handle_out(datatype);
 
-	AS(void, void *, void *, void *, void *)((void *)in, (void *)inout, count, f.language == HB_C ? (void *)&own : FORTRAN(datatype));
+	CALL(in, inout, count, f.language == HB_C ? AT(own) : FORTRAN(datatype));
 }
 
 static void reduce(struct hb_callback f, uintptr_t in, uintptr_t inout, int count, uintptr_t datatype)
 {
-	reduce_any(f, in, inout, &count, datatype);
+	reduce_any(f, in, inout, AT(count), datatype);
 }
 
 static void reduce_c(struct hb_callback f, uintptr_t in, uintptr_t inout, int64_t count, uintptr_t datatype)
 {
-	reduce_any(f, in, inout, &count, datatype);
+	reduce_any(f, in, inout, AT(count), datatype);
 }
 
 /* Handles other than files have one representation, so a communicator stands for them all below. */
@@ -52,9 +53,9 @@ int hb_run_handler(int code)
 
 	hb_thread.handler.function.function = 0;
 	if (f.language == HB_FORTRAN)
-		AS(void, int *, int *)(&(int){hb_to_fortran(own)}, &left);
+		((void (*)(int *, int *))f.function)(&(int){hb_to_fortran(own)}, &left);
 	else /* Open MPI's handlers may read the call's name, and then a null */
-		AS(void, void *, int *, ...)(call.owner == HB_FILE ? (void *)&(abi_File){(abi_File)own} : &(abi_Comm){(abi_Comm)own}, &left,
+		((void (*)(void *, int *, ...))f.function)(call.owner == HB_FILE ? (void *)&(abi_File){(abi_File)own} : &(abi_Comm){(abi_Comm)own}, &left,
 		                             hb_thread.failed, NULL);
 	/* A handler may change what a failed call returns, as in MPICH and Open MPI. */
 	return left == given || code == MPI_SUCCESS ? hb_errorcode_out(code) : left;
@@ -66,7 +67,7 @@ union word {
 	int narrow;
 };
 
-#define WORD(value) (owner == HB_COMM_MPI1 ? &(union word){.narrow = (int)(value)} : &(union word){.wide = (MPI_Aint)(value)})
+#define WORD(value) (uintptr_t)(owner == HB_COMM_MPI1 ? &(union word){.narrow = (int)(value)} : &(union word){.wide = (MPI_Aint)(value)})
 
 static int copy_attr(struct hb_callback f, int owner, uintptr_t handle, int keyval, uintptr_t state, uintptr_t in, uintptr_t *out, int *flag)
 {
@@ -75,9 +76,9 @@ static int copy_attr(struct hb_callback f, int owner, uintptr_t handle, int keyv
 
 	keyval = hb_keyval_out(keyval);
 	if (f.language == HB_C) {
-		code = AS(int, abi_Comm, int, void *, void *, void *, int *)(OWN(Comm, handle), keyval, (void *)state, (void *)in, out, flag);
+		code = CALL(hb_handle_out(handle), keyval, state, in, (uintptr_t)out, (uintptr_t)flag);
 	} else {
-		AS(void, int *, int *, void *, void *, void *, int *, int *)(FORTRAN(handle), &keyval, WORD(state), WORD(in), &copy, flag, &code);
+		CALL(FORTRAN(handle), AT(keyval), WORD(state), WORD(in), AT(copy), (uintptr_t)flag, AT(code));
 		*out = (uintptr_t)(owner == HB_COMM_MPI1 ? copy.narrow : copy.wide);
 	}
 	return hb_errorcode_in(code);
@@ -89,9 +90,9 @@ static int delete_attr(struct hb_callback f, int owner, uintptr_t handle, int ke
 
 	keyval = hb_keyval_out(keyval);
 	if (f.language == HB_C)
-		code = AS(int, abi_Comm, int, void *, void *)(OWN(Comm, handle), keyval, (void *)value, (void *)state);
+		code = CALL(hb_handle_out(handle), keyval, value, state);
 	else
-		AS(void, int *, int *, void *, void *, int *)(FORTRAN(handle), &keyval, WORD(value), WORD(state), &code);
+		CALL(FORTRAN(handle), AT(keyval), WORD(value), WORD(state), AT(code));
 	return hb_errorcode_in(code);
 }
 
@@ -106,9 +107,9 @@ static int query_request(struct hb_callback f, uintptr_t state, void *standard)
 #endif
 
 	if (f.language == HB_C)
-		code = AS(int, void *, abi_Status *)((void *)state, status);
+		code = CALL(state, (uintptr_t)status);
 	else
-		AS(void, void *, abi_Status *, int *)((void *)state, status, &code);
+		CALL(state, (uintptr_t)status, AT(code));
 #ifndef HB_ABI_STANDARD
 	hb_whole_status_in(standard, status);
 #endif
@@ -120,9 +121,9 @@ static int free_request(struct hb_callback f, uintptr_t state)
 	int code = MPI_SUCCESS;
 
 	if (f.language == HB_C)
-		code = AS(int, void *)((void *)state);
+		code = CALL(state);
 	else
-		AS(void, void *, int *)((void *)state, &code);
+		CALL(state, AT(code));
 	return hb_errorcode_in(code);
 }
 
@@ -131,9 +132,9 @@ static int cancel_request(struct hb_callback f, uintptr_t state, int complete)
 	int code = MPI_SUCCESS;
 
 	if (f.language == HB_C)
-		code = AS(int, void *, int)((void *)state, complete);
+		code = CALL(state, complete);
 	else
-		AS(void, void *, int *, int *)((void *)state, &complete, &code);
+		CALL(state, AT(complete), AT(code));
 	return hb_errorcode_in(code);
 }
 
@@ -142,11 +143,9 @@ static int cancel_request(struct hb_callback f, uintptr_t state, int complete)
 	{ \
 		int code = MPI_SUCCESS; \
 		if (f.language == HB_C) \
-			code = AS(int, void *, abi_Datatype, count_type, void *, MPI_Offset, void *)( \
-				(void *)user, OWN(Datatype, datatype), count, (void *)file, position, (void *)state); \
+			code = CALL(user, hb_handle_out(datatype), count, file, position, state); \
 		else \
-			AS(void, void *, int *, count_type *, void *, MPI_Offset *, uintptr_t *, int *)( \
-				(void *)user, FORTRAN(datatype), &count, (void *)file, &position, &state, &code); \
+			CALL(user, FORTRAN(datatype), AT(count), file, AT(position), AT(state), AT(code)); \
 		return hb_errorcode_in(code); \
 	}
 
@@ -158,9 +157,9 @@ static int file_extent(struct hb_callback f, uintptr_t datatype, intptr_t *exten
 	int code = MPI_SUCCESS;
 
 	if (f.language == HB_C)
-		code = AS(int, abi_Datatype, MPI_Aint *, void *)(OWN(Datatype, datatype), extent, (void *)state);
+		code = CALL(hb_handle_out(datatype), (uintptr_t)extent, state);
 	else
-		AS(void, int *, MPI_Aint *, uintptr_t *, int *)(FORTRAN(datatype), extent, &state, &code);
+		CALL(FORTRAN(datatype), (uintptr_t)extent, AT(state), AT(code));
 	return hb_errorcode_in(code);
 }
 
@@ -168,17 +167,17 @@ static int file_extent(struct hb_callback f, uintptr_t datatype, intptr_t *exten
 
 static void event(struct hb_callback f, uintptr_t instance, uintptr_t registration, int safety, uintptr_t state)
 {
-	AS(void, void *, void *, int, void *)((void *)instance, (void *)registration, hb_safety_out(safety), (void *)state);
+	CALL(instance, registration, hb_safety_out(safety), state);
 }
 
 static void event_free(struct hb_callback f, uintptr_t registration, int safety, uintptr_t state)
 {
-	AS(void, void *, int, void *)((void *)registration, hb_safety_out(safety), (void *)state);
+	CALL(registration, hb_safety_out(safety), state);
 }
 
 static void event_dropped(struct hb_callback f, int64_t count, uintptr_t registration, int source, int safety, uintptr_t state)
 {
-	AS(void, MPI_Count, void *, int, int, void *)(count, (void *)registration, source, hb_safety_out(safety), (void *)state);
+	CALL(count, registration, source, hb_safety_out(safety), state);
 }
 
 const struct hb_invokers hb_invokers = {

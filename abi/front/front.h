@@ -3,7 +3,9 @@
 #ifndef HB_FRONT_H
 #define HB_FRONT_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "standard.h"
@@ -17,7 +19,7 @@
 #define hb_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /* One call into the core, on the caller's stack: crossing.Frame. */
-struct hb_frame {
+struct __attribute__((may_alias)) hb_frame {
 	uintptr_t function; /* the number of its entry */
 	uintptr_t caller;   /* where the program made the call, perhaps with HB_FROM_FORTRAN */
 	uintptr_t arguments[];
@@ -25,19 +27,90 @@ struct hb_frame {
 
 #define HB_FROM_FORTRAN ((uintptr_t)1 << 63)
 
+/* How a goroutine of the Go runtime begins. */
+struct hb_goroutine {
+	char *bottom, *top, *_Atomic guard;
+};
+
 struct hb_thread {
-	const struct hb_frame *frame;   /* the innermost call that is in the core, or null */
-	bool ready;                     /* may cross: the core is loaded, and has met this thread */
+	/* These are crossing.Fiber, and switch.S knows their offsets. */
+	const struct hb_frame *_Atomic frame; /* the innermost call that is in the core, or null */
+	char *sp;
+	struct hb_goroutine *goroutine; /* null unless the fiber is open */
+	void (*resume)(void);
+	char *caller;
+	const void *const *entries;
+	_Atomic uint64_t on_fiber; /* counts calls */
+	uint64_t wakings, by_cgo;
+
+	/* fiber.c explains these. */
+	atomic_bool hot;
+	bool kept;    /* has been hot, and has not taken its fiber back since */
+	bool running; /* its fiber is not suspended */
+	unsigned in_a_row;
+
+	bool ready;  /* may cross: the core is loaded, and has met this thread */
+	char *stack; /* the bottom of the stack of C code that runs under the fiber, or null if there is to be no fiber */
+
 	struct hb_handler_call handler; /* that the latest call has left to be made, if its function is not null */
 	const char *failed;             /* the name of that call */
 };
 
 extern __thread struct hb_thread hb_thread __attribute__((tls_model("initial-exec")));
 
-/* Runs a call in the core, which is loaded if need be, and returns its error code. */
-int hb_cross(const struct hb_frame *frame);
+struct hb_outcome {
+	int code;
+	uintptr_t collecting; /* the collector is at work */
+};
 
+/* Has a thread's fiber run an entry on the frame that argument points to, or without one obey a command. */
+struct hb_outcome hb_switch(struct hb_thread *t, uintptr_t argument, const void *entry);
+
+/* Stands in for the fiber's resume, and calls the function that the argument names on the stack at sp. */
+void hb_begin(void);
+
+/* Calls a function of the program's. If caller is that of the fiber, it runs on the stack of the fiber's caller. */
+int hb_invoke(uintptr_t function, const uintptr_t arguments[7], char *caller);
+
+HB_INLINE void hb_set_frame(const struct hb_frame *frame)
+{
+	atomic_store_explicit(&hb_thread.frame, frame, memory_order_release);
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
+HB_INLINE bool hb_is_hot(void) { return atomic_load_explicit(&hb_thread.hot, memory_order_relaxed); }
+
+HB_INLINE struct hb_outcome hb_run(struct hb_thread *t, const struct hb_frame *frame)
+{
+	atomic_store_explicit(&t->on_fiber, atomic_load_explicit(&t->on_fiber, memory_order_relaxed) + 1, memory_order_relaxed);
+	return hb_switch(t, (uintptr_t)frame, t->entries[frame->function]);
+}
+
+int hb_cross_by_cgo(const struct hb_frame *frame);
+int hb_cross_cold(const struct hb_frame *frame);
+__attribute__((cold)) void hb_cool_down(const struct hb_frame *frame);
+
+/* Runs a call in the core, which is loaded if need be, and returns its error code. */
+HB_INLINE int hb_cross(const struct hb_frame *frame)
+{
+	if (hb_unlikely(atomic_load_explicit(&hb_thread.frame, memory_order_relaxed)))
+		return hb_cross_by_cgo(frame); /* from a callback */
+	hb_set_frame(frame);
+	struct hb_outcome outcome = hb_unlikely(!hb_is_hot()) ? (struct hb_outcome){hb_cross_cold(frame), 0} : hb_run(&hb_thread, frame);
+	hb_set_frame(NULL);
+	if (hb_unlikely(outcome.collecting) || (hb_unlikely(!hb_is_hot()) && hb_thread.kept))
+		hb_cool_down(frame);
+	return outcome.code;
+}
+
+/* The same, for the many functions whose time matters less than their size. */
+int hb_cross_out_of_line(const struct hb_frame *frame);
+
+#ifdef HB_HOT
 #define HB_CROSS(...) hb_cross((const struct hb_frame *)(const uintptr_t[]){__VA_ARGS__})
+#else
+#define HB_CROSS(...) hb_cross_out_of_line((const struct hb_frame *)(const uintptr_t[]){__VA_ARGS__})
+#endif
 
 #include "core.h"
 

@@ -11,7 +11,7 @@ FRONT_HEADERS := $(OBJ)/generated $(OBJ)/fronts $(wildcard abi/front/*.h) abi/co
 front_each    := callback
 front_foreign := translate translate_array
 front_shared  := $(filter-out $(front_each) $(front_foreign) mpich openmpi%,$(basename $(notdir $(wildcard abi/front/*.c))))
-front_objects  = $(front_shared:%=$(OBJ)/%.o) $(patsubst %,$(OBJ)/$(1)/%.o,hot calls $(front_each) $(2))
+front_objects  = $(OBJ)/switch.o $(front_shared:%=$(OBJ)/%.o) $(patsubst %,$(OBJ)/$(1)/%.o,hot calls $(front_each) $(2))
 
 # Programs name these, and take nothing from them that the front does not have.
 MPICH_ALIASES   := $(addprefix $(MPICH_LIB)/,libmpich.so.12 libmpicxx.so.12 libmpichcxx.so.12)
@@ -27,13 +27,17 @@ $(OBJ)/fronts: $(call sources,abi/api abi/foreign abi/front/gen)
 $(OBJ)/%.o: abi/front/%.c $(FRONT_HEADERS)
 	$(CC) $(FRONT_CFLAGS) $(CFLAGS) -c -o $@ $<
 
-# calls.c is most of the code, and gains little from the optimizer.
+$(OBJ)/switch.o: abi/front/switch.S $(OBJ)/generated
+	$(CC) $(CFLAGS) -c -o $@ $<
+
+# calls.c is most of the code, and gains little from the optimizer. Vector instructions would only slow
+# the filling of a frame.
 define front_rules
 $(OBJ)/$(1)/calls.o: $(FRONT_HEADERS)
 	$$(CC) $(FRONT_CFLAGS) $$(CFLAGS) -Og -g1 -I$$(@D) -c -o $$@ $$(@:.o=.c)
 
 $(OBJ)/$(1)/hot.o: $(FRONT_HEADERS)
-	$$(CC) $(FRONT_CFLAGS) $$(CFLAGS) -I$$(@D) -c -o $$@ $$(@:.o=.c)
+	$$(CC) $(FRONT_CFLAGS) $$(CFLAGS) -DHB_HOT -fno-tree-vectorize -I$$(@D) -c -o $$@ $$(@:.o=.c)
 
 $(patsubst %,$(OBJ)/$(1)/%.o,$(front_each) $(front_foreign) $(1)): $(OBJ)/$(1)/%.o: abi/front/%.c $(FRONT_HEADERS)
 	$$(CC) $(FRONT_CFLAGS) $$(CFLAGS) -I$$(@D) -c -o $$@ $$<

@@ -36,7 +36,22 @@ _Noreturn void hb_abort(int code);
 
 #define hb_die(...) (hb_say(__VA_ARGS__), hb_abort(MPI_ERR_OTHER))
 
+/* fiber.c; all are about this thread. */
+
+/* Returns false if the runtime is not as the fiber assumes. */
+bool hb_open_fiber(char *stack_top);
+void hb_close_fiber(void);
+int hb_cross_on_fiber(const struct hb_frame *frame);
+
+/* Keeps the fiber of any other thread from holding up this one's call. */
+void hb_note_caller(void);
+
 /* thread.c */
+
+extern atomic_bool hb_fiber_wanted;
+
+/* Calls a function of the program's, on the stack from which that called MPI. */
+int hb_call_back(uintptr_t function, const uintptr_t arguments[7]);
 
 /* The name of the call that this thread is in. */
 const char *hb_call_name(void);
@@ -54,6 +69,8 @@ extern struct hb_guest {
 	uintptr_t code, code_size;
 	void (*keep_signals_blocked)(void);
 	int (*call)(const struct hb_frame *);
+	void (*serve)(struct hb_thread *);
+	void (*start_helper)(void *(*run)(void *));
 	void (*pmix_abort)(int code); /* plain C, and async-signal-safe */
 } hb_guest;
 

@@ -73,6 +73,8 @@ static void open_core(void)
 	set_failure_handler(fail);
 	hb_guest.keep_signals_blocked = resolve(core, "hb_guest_keep_signals_blocked");
 	hb_guest.call = resolve(core, "hb_call");
+	hb_guest.serve = resolve(core, "hb_serve");
+	hb_guest.start_helper = resolve(core, "hb_guest_start_helper");
 	hb_guest.pmix_abort = resolve(core, "hb_pmix_abort");
 	dl_iterate_phdr(find_code, hb_guest.call);
 

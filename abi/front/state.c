@@ -28,10 +28,11 @@ static pid_t owner; /* the process that has an exit handler; its forked children
 static int follow(int code)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	int rank = -1, socket = -1;
+	int rank = -1, socket = -1, fiber = false;
 
 	pthread_mutex_lock(&lock);
-	hb_core_job((uintptr_t)&rank, (uintptr_t)&socket);
+	hb_core_job((uintptr_t)&rank, (uintptr_t)&socket, (uintptr_t)&fiber);
+	hb_fiber_wanted = fiber;
 	if (rank >= 0)
 		hb_world.rank = rank;
 	hb_world.joined = rank >= 0;

@@ -15,8 +15,8 @@ type Values struct {
 	UnexpectedLimit int  // bytes; 0 is the least that works
 	SMPoolSize      int  // bytes a rank; 0 is the least that works
 	SingleCopy      bool // cross-memory copy may be tried
-	ExpressLane     bool
-	EagerLimit      int // bytes; 0 is the least that works
+	Fiber           bool // C and Fortran may enter Go on the fiber
+	EagerLimit      int  // bytes; 0 is the least that works
 	AllowSM         bool
 	AllowTCP        bool
 	AllowOFI        bool
@@ -114,8 +114,8 @@ func All() []Param {
 		Name:    "express_lane",
 		Scope:   AnyRank,
 		Default: "on",
-		Help:    "Whether the C library moves small messages within a host without entering Go. Only speed depends on it.",
-		kind:    toggle{on: "on", off: "off", field: func(v *Values) *bool { return &v.ExpressLane }},
+		Help:    "Whether C and Fortran calls take the quick way into Go, the fiber. With off, each is a cgo call. Only speed depends on it.",
+		kind:    toggle{on: "on", off: "off", field: func(v *Values) *bool { return &v.Fiber }},
 	}, {
 		Name:    "coll_hierarchy",
 		Default: "on",

@@ -175,12 +175,13 @@ func ServeExiting(*crossing.Frame) error {
 	return nil
 }
 
-// ServeJob gives the process's rank in its job, and the descriptor through which it has joined mpirun's.
-// Both are left alone while it is in no job.
+// ServeJob gives the process's rank in its job, the descriptor through which it has joined mpirun's,
+// and whether calls are to take the fiber. All are left alone while it is in no job.
 func ServeJob(f *crossing.Frame) error {
 	if joined.Load() {
 		arg.PutInt(arg.Pointer[int32](f.Args[0]), process().ID())
 		arg.PutInt(arg.Pointer[int32](f.Args[1]), started.Load().Job.MpirunSocket())
+		arg.PutBool(arg.Pointer[int32](f.Args[2]), crossing.HasFiber && started.Load().Params.Fiber)
 	}
 	return nil
 }

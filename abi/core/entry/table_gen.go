@@ -9,7 +9,7 @@ import (
 )
 
 // Checksum tells how the entries are numbered.
-const Checksum = 0xe0f23868
+const Checksum = 0x3a33ceef
 
 // The first entries are services for the fronts, which package main fills in.
 const (
