@@ -72,8 +72,6 @@ linters:
     rules:
       # These test a transport under the real engine.
       - { path: internal/transport/.*/engine_test\.go, linters: [depguard] }
-  exclusions:
-    rules:
       # Only generated code calls these. The standard describes the bodies, and package bind's comment the converters.
       - path: abi/core/(bind|mpit)/
         text: "exported (function|method) "
