@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/highball-mpi/highball/abi/api"
+	"github.com/highball-mpi/highball/abi/gentest"
 	"github.com/highball-mpi/highball/internal/testenv"
 	"github.com/highball-mpi/highball/test/prefix"
 )
@@ -62,7 +63,7 @@ func TestAnEntryDoesItsStepsInOrder(t *testing.T) {
 		"Teleport":   {"(f.Args[1]) = standard.MPI_REQUEST_NULL", "Unsupported()"},
 		"TCvarAlloc": {"NeedTools()", "arg.Optional[", "mpit.MPI_T_cvar_alloc()", "if f.Args[0] != 0", "mpit.PutCvar("},
 	} {
-		body := testenv.FunctionHas(t, string(source), "func call"+name+"(", steps)
+		body := gentest.FunctionHas(t, string(source), "func call"+name+"(", steps)
 		if name == "GetName" && strings.Contains(body, "NeedRunning") {
 			t.Error("a call that may come at any time needs MPI_Init")
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/highball-mpi/highball/abi/api"
+	"github.com/highball-mpi/highball/abi/gentest"
 	"github.com/highball-mpi/highball/internal/testenv"
 	"github.com/highball-mpi/highball/test/prefix"
 )
@@ -67,7 +68,7 @@ func TestAWrapperConvertsAroundItsCall(t *testing.T) {
 		"mpi_isend_f08ts_":      {"hb_describe(", "code = MPI_Isend("}, // a copy would be gone too soon
 		"mpi_iallreduce_f08ts_": {"!hb_is_contiguous(sendbuf)", "HB_REFUSE(", "code = MPI_Iallreduce("},
 	} {
-		testenv.FunctionHas(t, text, "\nvoid "+symbol+"(", steps)
+		gentest.FunctionHas(t, text, "\nvoid "+symbol+"(", steps)
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/highball-mpi/highball/abi/api"
 	"github.com/highball-mpi/highball/abi/foreign"
-	"github.com/highball-mpi/highball/internal/testenv"
+	"github.com/highball-mpi/highball/abi/gentest"
 )
 
 const table = `
@@ -66,7 +66,7 @@ func TestOnlyOtherABIsTranslateAroundTheCore(t *testing.T) {
 			"Comm_dup":  {"hb_core_Comm_dup(", "hb_comm_out(s_newcomm)"},
 			"Alltoallw": {"s_sendbuf == MPI_IN_PLACE ? 0 : ", "hb_core_Alltoallw(", "hb_handles_out(&s_types, 0)"},
 		} {
-			testenv.FunctionHas(t, text, "int PMPI_"+symbol+"(", steps)
+			gentest.FunctionHas(t, text, "int PMPI_"+symbol+"(", steps)
 		}
 	}
 }

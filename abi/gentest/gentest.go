@@ -1,4 +1,5 @@
-package testenv
+// Package gentest has what the tests of the generators share.
+package gentest
 
 import (
 	"strings"
