@@ -8,6 +8,10 @@ package coll
 // With layouts, empty blocks are skipped, so that a sparse exchange touches few peers.
 // The next rank gets its block in any case, so that a call that does not match is noticed.
 func alltoallPairwise(v *view, c *Call, _ int) bool {
+	if s := v.schedule; c.ReceiveLayout == nil && c.Receive.Size() > modelEagerLimit {
+		// Each RTS and CTS queues behind its host's data, so more long blocks at once only take longer.
+		s.openLimit = min(s.openLimit, maxOpen/2)
+	}
 	for distance := 1; distance < v.size; distance++ {
 		to, from := v.ahead(distance), v.behind(distance)
 		always := c.ReceiveLayout == nil || distance == 1

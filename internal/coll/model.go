@@ -13,7 +13,7 @@ type Network struct {
 }
 
 const (
-	// A longer message is offered and asked for before it is sent.
+	// A longer message goes by rendezvous.
 	modelEagerLimit = 64 << 10
 	// Of α, the part that a sender or receiver can't overlap with its other messages.
 	overheadShare = 0.1

@@ -35,6 +35,7 @@ type schedule struct {
 	// The open transfers, oldest first, are requests[oldest:oldest+open], wrapping round. Each is
 	// made when first needed: most collectives need few, and thousands may be open.
 	oldest, open uint
+	openLimit    int // the runner's, unless the algorithm lowers it
 	requests     [maxOpen]*p2p.Request
 	due          [maxOpen]int // the bytes that each must bring, if it is an operand; else 0
 }
@@ -118,7 +119,7 @@ func (s *schedule) openRequest(due int) *p2p.Request {
 }
 
 // room is the most transfers that may be open when another is posted.
-func (s *schedule) room() uint { return uint(s.runner.openLimit) - 1 }
+func (s *schedule) room() uint { return uint(s.openLimit) - 1 }
 
 // retireDownTo retires completed transfers, oldest first, and reports whether at most n are left.
 func (s *schedule) retireDownTo(n uint) bool {

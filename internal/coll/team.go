@@ -209,7 +209,7 @@ func (t *Team) note(calls uint64, signature Signature) callID {
 func (t *Team) schedule(c *Call, a algorithm, id callID) *schedule {
 	s := t.runner.acquire()
 	s.team, s.callID, s.algorithm = t, id, a
-	s.call = *c
+	s.call, s.openLimit = *c, t.runner.openLimit
 	s.view.rank, s.view.size = int(t.rank), int(t.size)
 	return s
 }
