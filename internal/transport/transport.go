@@ -2,9 +2,9 @@
 //
 // A transport carries frames from one process to another, exactly once. Those that are reserved
 // whole, with least equal to most, keep their order on a link. Pieces of long data need not: see
-// [Lender]. No order holds between links.
+// [ZeroCopySender]. No order holds between links.
 //
-// Nothing in a transport blocks but Sleep and AwaitNudge: a link that is not connected yet, or has
+// Nothing in a transport blocks but Sleep and AwaitWake: a link that is not connected yet, or has
 // no room, refuses a frame, and the engine asks again on a later pass of progress. A transport also supplies
 // the time, so the engine runs unchanged in a simulator.
 //
@@ -87,7 +87,7 @@ type Transport interface {
 	// Yield lets other processes run, if they are short of CPUs. It is for a caller that polls.
 	Yield()
 
-	// PrepareSleep fails if there is news. Otherwise any later news, or Wake, voids the ticket.
+	// PrepareSleep fails if there is news. Otherwise any later news, or EndSleep, voids the ticket.
 	PrepareSleep() (Ticket, bool)
 
 	// Sleep blocks, without the lock, until the ticket is void or the time is up. It may

@@ -29,9 +29,9 @@ type hello struct {
 }
 
 const (
-	// revision opens a hello. It changes with the layout of shared memory, which a Go program
+	// revision opens a hello. It changes with the layout of shared memory and with the protocols above, which a Go program
 	// keeps from the release that it was built with.
-	revision  = "highshm2"
+	revision  = "highshm3"
 	helloSize = len(revision) + 28
 )
 
