@@ -47,12 +47,32 @@ type table struct {
 
 var tombstone = &Attribute{key: -1 << 63}
 
-// find returns the attribute with the key and its slot, or else the empty slot where it belongs.
+// slot returns the nth place where a key may be. Keys are mostly consecutive, and unhashed would form one long run.
+func (t *table) slot(key, n int) *atomic.Pointer[Attribute] {
+	return &t.slots[(key*0x9e3779b1>>16+n)&(len(t.slots)-1)]
+}
+
+// find returns the attribute with the key and its slot, or nil.
 func (t *table) find(key int) (*Attribute, *atomic.Pointer[Attribute]) {
-	for i := key * 0x9e3779b1 >> 16; ; i++ { // keys are mostly consecutive, and would form one long run
-		slot := &t.slots[i&(len(t.slots)-1)]
+	for n := 0; ; n++ {
+		slot := t.slot(key, n)
 		if a := slot.Load(); a == nil || a.key == key {
 			return a, slot
+		}
+	}
+}
+
+// insert adds an attribute whose key is not there. It takes a tombstone's place if it can, or setting
+// one key again and again would leave a growing run of them.
+func (t *table) insert(a *Attribute) {
+	for n := 0; ; n++ {
+		slot := t.slot(a.key, n)
+		if slot.CompareAndSwap(nil, a) {
+			t.filled++
+			return
+		}
+		if slot.CompareAndSwap(tombstone, a) {
+			return
 		}
 	}
 }
@@ -86,22 +106,22 @@ func (c *Cache) add(k *Keyval, value uintptr, integer bool) {
 	if t == nil || 2*t.filled >= len(t.slots) {
 		t = c.rebuild()
 	}
-	displaced, slot := t.find(k.Key)
-	if displaced == nil {
-		k.hold()
-		t.filled++
-	}
 	t.serial++
-	slot.Store(&Attribute{key: k.Key, value: value, integer: integer, keyval: k, serial: t.serial})
+	a := &Attribute{key: k.Key, value: value, integer: integer, keyval: k, serial: t.serial}
+	if displaced, slot := t.find(k.Key); displaced != nil {
+		slot.Store(a)
+	} else {
+		k.hold()
+		t.insert(a)
+	}
 }
 
 // rebuild replaces the table by one without tombstones, at most a quarter full. It needs the lock.
 func (c *Cache) rebuild() *table {
 	all := c.oldestFirst()
-	t := &table{slots: make([]atomic.Pointer[Attribute], 4<<bits.Len(uint(len(all)))), filled: len(all)}
+	t := &table{slots: make([]atomic.Pointer[Attribute], 4<<bits.Len(uint(len(all))))}
 	for _, a := range all {
-		_, slot := t.find(a.key)
-		slot.Store(a)
+		t.insert(a)
 		t.serial = a.serial
 	}
 	c.table.Store(t)

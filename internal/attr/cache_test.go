@@ -148,3 +148,16 @@ func TestACacheAgreesWithAMapWhileAnotherThreadReads(t *testing.T) {
 		}
 	}
 }
+
+func TestSettingAKeyAgainFillsNoMoreSlots(t *testing.T) {
+	var c Cache
+	keyvals := make([]Keyval, 100)
+	for i := range 3 * len(keyvals) {
+		k := &keyvals[i%len(keyvals)]
+		k.Key = i % len(keyvals)
+		must(t, c.Set(object, k, 1, false))
+	}
+	if filled := c.table.Load().filled; filled != len(keyvals) {
+		t.Errorf("%d attributes fill %d slots", len(keyvals), filled)
+	}
+}
