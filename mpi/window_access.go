@@ -67,34 +67,42 @@ func (w *Window[T]) copyView(move func(datatype.Buffer, rma.Place, *comm.Request
 	return located(move(data.buf, rma.Place{Rank: rank, Displacement: at, Count: shape.buf.Count, Type: shape.buf.Type}, nil))
 }
 
-// describe fills in an accumulate of as many elements as the longer slice has.
-func (w *Window[T]) describe(u *rma.Accumulation, data, old []T, op Op, rank, at int) (err error) {
-	t, each := w.element, 1
-	if !t.Predefined() && op != Replace && op != NoOp {
-		t, each, err = operandType[T](op)
+// operands returns the type as which op sees the window's elements, and how many of it each one holds.
+func (w *Window[T]) operands(op Op) (t *datatype.Type, each int, err error) {
+	if w.element.Predefined() || op == Replace || op == NoOp {
+		return w.element, 1, nil
 	}
-	u.Op, u.Target = op.core, rma.Place{Rank: rank, Displacement: at, Count: max(len(data), len(old)) * each, Type: t}
-	u.Origin, u.Result = bufferAs(data, t), bufferAs(old, t)
-	u.Origin.Count, u.Result.Count = len(data)*each, len(old)*each
-	return err
+	return operandType[T](op)
+}
+
+// elements is bufferAs for a slice whose every element holds some of t.
+func elements[T any](s []T, t *datatype.Type, each int) datatype.Buffer {
+	b := bufferAs(s, t)
+	b.Count *= each
+	return b
 }
 
 // Accumulate combines data into a rank's slice with a predefined reduction. Each number is updated
 // atomically, and one rank's accumulates take effect in order.
 func (w *Window[T]) Accumulate(data []T, op Op, rank, at int) error {
-	var u rma.Accumulation
-	if err := w.describe(&u, data, nil, op, rank, at); err != nil {
-		return locate(err)
-	}
-	u.Result = datatype.Buffer{}
-	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Accumulate(&u, nil))
+	return w.accumulate(data, nil, false, op, rank, at)
 }
 
 // GetAccumulate is Accumulate that also fills old with what was there. With NoOp, data may be nil.
 func (w *Window[T]) GetAccumulate(data, old []T, op Op, rank, at int) error {
-	var u rma.Accumulation
-	if err := w.describe(&u, data, old, op, rank, at); err != nil {
+	return w.accumulate(data, old, true, op, rank, at)
+}
+
+// accumulate reaches as many elements as the longer slice has.
+func (w *Window[T]) accumulate(data, old []T, fetches bool, op Op, rank, at int) error {
+	t, each, err := w.operands(op)
+	if err != nil {
 		return locate(err)
+	}
+	var u rma.Accumulation
+	u.Op, u.Target = op.core, rma.Place{Rank: rank, Displacement: at, Count: max(len(data), len(old)) * each, Type: t}
+	if u.Origin = elements(data, t, each); fetches {
+		u.Result = elements(old, t, each)
 	}
 	return recordWith(rank, none, len(data)*sizeOf[T]()).endWith(w.core.Accumulate(&u, nil))
 }
@@ -111,18 +119,21 @@ func (w *Window[T]) CompareAndSwap(expected, value T, rank, at int) (old T, err 
 }
 
 func (w *Window[T]) exchange(value, expected T, compares bool, op Op, rank, at int) (old T, err error) {
-	span := recordWith(rank, none, sizeOf[T]())
+	t, each, err := w.operands(op)
+	if err != nil {
+		return old, locate(err)
+	}
 	pair := w.pairs.Get().(*[2]T)
 	pair[0], pair[1] = value, expected
 	var u rma.Accumulation
-	if err = w.describe(&u, pair[:1], pair[1:], op, rank, at); err == nil {
-		if compares {
-			u.Compare = u.Result
-		}
-		var r comm.Request
-		if err = w.core.Accumulate(&u, &r); err == nil && !r.IsNull() {
-			_, err = r.Wait()
-		}
+	u.Op, u.Target = op.core, rma.Place{Rank: rank, Displacement: at, Count: each, Type: t}
+	if u.Origin, u.Result = elements(pair[:1], t, each), elements(pair[1:], t, each); compares {
+		u.Compare = u.Result
+	}
+	var r comm.Request
+	span := recordWith(rank, none, sizeOf[T]())
+	if err = w.core.Accumulate(&u, &r); err == nil && !r.IsNull() {
+		_, err = r.Wait()
 	}
 	old = pair[1]
 	w.pairs.Put(pair)

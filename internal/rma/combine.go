@@ -138,7 +138,6 @@ func (a *action) elementsAt(b []byte, count int) datatype.Buffer {
 // updateRuns combines a copy of some runs, and stores what has to be. The accumulate lock is held.
 func (s *Service) updateRuns(a *action, memory []byte, p datatype.Pattern, operand, result []byte) {
 	room := s.scratch.Get().(*scratch)
-	defer s.scratch.Put(room)
 	old, updated := room.old[:p.Bytes()], room.updated[:p.Bytes()]
 	p.Gather(old, memory)
 	switch {
@@ -152,6 +151,7 @@ func (s *Service) updateRuns(a *action, memory []byte, p datatype.Pattern, opera
 		a.compute(updated, operand, old)
 		storeChanges(unsafe.Pointer(&memory[0]), p, a.element.Size(), old, updated)
 	}
+	s.scratch.Put(room)
 }
 
 // updatePair is updateRuns for one element with a gap in it, such as MPI_SHORT_INT.

@@ -195,7 +195,10 @@ func (w *Window) flushConnection(rank int, reach completion) error {
 
 // FlushAll is Flush for every rank.
 func (w *Window) FlushAll(local bool) error {
-	err := cmp.Or(w.checkUsable(), w.checkPassive())
+	err := w.checkUsable()
+	if err == nil {
+		err = w.checkPassive()
+	}
 	if err == nil && !w.allMapped {
 		w.engine.Lock()
 		w.service.flushAll(completionFor(local))

@@ -74,10 +74,11 @@ func (s *Service) combineWords(a *action, old, operand uint64) uint64 {
 		return math.Float64bits(math.Float64frombits(operand) + math.Float64frombits(old))
 	}
 	room, size := s.scratch.Get().(*scratch), a.element.Size()
-	defer s.scratch.Put(room)
 	storeWord(unsafe.Pointer(&room.updated), 0, size, old)
 	storeWord(unsafe.Pointer(&room.operand), 0, size, operand)
 	target := datatype.At(unsafe.Pointer(&room.updated), 1, a.element)
 	a.op.Apply(target, datatype.At(unsafe.Pointer(&room.operand), 1, a.element), target)
-	return loadWord(unsafe.Pointer(&room.updated), 0, size)
+	updated := loadWord(unsafe.Pointer(&room.updated), 0, size)
+	s.scratch.Put(room)
+	return updated
 }

@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"unsafe"
+
+	"github.com/highball-mpi/highball/abi/core/arg"
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -67,25 +70,33 @@ func MPI_Rget_accumulate(origin address, originCount int, originType handle, res
 
 // single returns one element for an operation on a rank. MPI_PROC_NULL needs none.
 func single(name names, a address, t *datatype.Type, rank int) data {
-	if rank == MPI_PROC_NULL {
+	switch {
+	case a >= arg.LowestAddress:
+		return bufferAt(unsafe.Add(nil, a), 1, t)
+	case rank == MPI_PROC_NULL:
 		return data{Type: t}
 	}
 	return dataAt(name, a, 1, t)
 }
 
+// These two set field by field: a literal is built apart and then copied, which stalls the processor.
+
 func MPI_Fetch_and_op(origin, result address, t *datatype.Type, rank, at int, op *opObject, w *window) error {
-	o := rma.Accumulation{Result: single("result_addr", result, t, rank), Op: accumulating(op), Target: place(rank, at, 1, t)}
-	if o.Op != reduce.NoOp {
-		o.Origin = single("origin_addr", origin, t, rank)
+	var u rma.Accumulation
+	u.Target, u.Op = place(rank, at, 1, t), accumulating(op)
+	if u.Result = single("result_addr", result, t, rank); u.Op != reduce.NoOp {
+		u.Origin = single("origin_addr", origin, t, rank)
 	}
-	return w.Accumulate(&o, nil)
+	return w.Accumulate(&u, nil)
 }
 
 func MPI_Compare_and_swap(origin, compare, result address, t *datatype.Type, rank, at int, w *window) error {
-	return w.Accumulate(&rma.Accumulation{
-		Op: reduce.Replace, Target: place(rank, at, 1, t),
-		Origin: single("origin_addr", origin, t, rank), Compare: single("compare_addr", compare, t, rank), Result: single("result_addr", result, t, rank),
-	}, nil)
+	var u rma.Accumulation
+	u.Target, u.Op = place(rank, at, 1, t), reduce.Replace
+	u.Origin = single("origin_addr", origin, t, rank)
+	u.Compare = single("compare_addr", compare, t, rank)
+	u.Result = single("result_addr", result, t, rank)
+	return w.Accumulate(&u, nil)
 }
 
 func MPI_Win_fence(assert int, w *window) error { return w.Fence(rma.Assertion(assert)) }
