@@ -15,8 +15,8 @@ import (
 )
 
 // sysmonSlack is inherited by the few threads that sysmon starts, and those may run the program's
-// timers. So it stays below the millisecond to which Go rounds its waits for them.
-const sysmonSlack = 500 * time.Microsecond
+// timers. So it is no more than the millisecond to which Go rounds its waits for them.
+const sysmonSlack = time.Millisecond
 
 // CalmSysmon gives timer slack to the Go runtime's monitor thread, in a program that is bound to one CPU.
 // After every sleep of the program that thread takes some fifty naps of 20 µs, and the end of each takes
