@@ -23,6 +23,7 @@ type Function struct {
 	Crosses bool   // the core has an entry point for it
 	Value   string // if set, the C expression that is all of the function
 
+	Published   bool // the front answers from the facts about its first parameter, if the core has published those
 	Unsupported bool // the core only raises MPI_ERR_UNSUPPORTED_OPERATION
 	Async       bool // it keeps its buffers' addresses after it returns
 	Uncopied    bool // its body reads the program's own arrays of integers

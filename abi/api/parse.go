@@ -78,7 +78,7 @@ func parseLine(e entry) ([]*Function, error) {
 	f.Anytime = f.IsTool()
 	f.Async = slices.ContainsFunc(f.Params, func(p *Param) bool { return p.Kind.Name == "request" && p.Direction == Out })
 	switches := map[string]*bool{
-		"anytime": &f.Anytime, "hot": &f.Hot, "crossing": &f.Front, "unsupported": &f.Unsupported,
+		"anytime": &f.Anytime, "hot": &f.Hot, "published": &f.Published, "crossing": &f.Front, "unsupported": &f.Unsupported,
 		"large": &f.Large, "async": &f.Async, "onfile": &f.OnFile, "uncopied": &f.Uncopied, "nof08": &f.NoF08, "native": &f.Native,
 	}
 	largeSuffixes := []string{"_c"}

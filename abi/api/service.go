@@ -15,7 +15,7 @@ var Services = []Service{
 	{Name: "start", Params: []string{"invokers"}},
 	{Name: "meet_thread", Params: []string{"callers"}},
 	{Name: "lose_last_thread"},
-	{Name: "job", Params: []string{"rank", "socket", "fiber"}},
+	{Name: "job", Params: []string{"job"}},
 	{Name: "exiting", Call: "the exit that follows MPI_Session_finalize"},
 	{Name: "array_length", Params: []string{"comm", "rule", "length"}},
 	{Name: "return_comm", Params: []string{"comm"}},

@@ -11,7 +11,7 @@ struct copied { int code, flag; uintptr_t value; };
 struct measured { intptr_t extent; int code; };
 struct queried { int status[8]; int code; };
 
-static uintptr_t current_frame(front i) { return i->current_frame(); }
+static uintptr_t current_fiber(front i) { return i->current_fiber(); }
 
 static void reduce(front i, callback f, uintptr_t in, uintptr_t inout, int count, uintptr_t datatype)
 {
@@ -91,13 +91,13 @@ var invokers C.front
 // The compiler checks that the two lists of owners are as long.
 var _ = [1]struct{}{}[program.Win-C.HB_WIN]
 
-func (cProgram) Frame() *crossing.Frame {
-	return arg.Pointer[crossing.Frame](uintptr(C.current_frame(invokers)))
+func (cProgram) Fiber() *crossing.Fiber {
+	return arg.Pointer[crossing.Fiber](uintptr(C.current_fiber(invokers)))
 }
 
 func (p cProgram) Callback(function uintptr, large bool) program.Callback {
 	c := &callback{C.callback{function: C.uintptr_t(function), language: C.HB_C}, large}
-	if p.Frame().FromFortran() {
+	if p.Fiber().Frame.FromFortran() {
 		c.inC.language = C.HB_FORTRAN
 	}
 	return c

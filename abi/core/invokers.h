@@ -16,6 +16,8 @@ struct hb_callback {
 	int language;
 };
 
+enum { HB_THROWING_HANDLER = 1 }; /* stands for the function of MPI::ERRORS_THROW_EXCEPTIONS */
+
 struct hb_handler_call {
 	struct hb_callback function;
 	uintptr_t handle;
@@ -24,9 +26,9 @@ struct hb_handler_call {
 
 /* Attribute values and states are pointers to C, and integers to Fortran. */
 struct hb_invokers {
-	/* The call that this thread is in. */
-	uintptr_t (*current_frame)(void);
-	/* Has an error handler called when that call has left Go. */
+	/* This thread's crossing.Fiber, open or not. */
+	uintptr_t (*current_fiber)(void);
+	/* Has an error handler called when the current call has left Go. */
 	void (*defer_handler)(struct hb_handler_call);
 
 	void (*reduce)(struct hb_callback, uintptr_t in, uintptr_t inout, int count, uintptr_t datatype);

@@ -19,7 +19,7 @@ import "unsafe"
 //  5. The runtime asks x_cgo_getstackbound for the bounds of a calling thread's stack, and works with any
 //     that hold the stack pointer.
 type Fiber struct {
-	frame     *Frame  // the call that the thread is in
+	Frame     *Frame  // the innermost call that the thread is in, by either way
 	sp        uintptr // where the goroutine rests
 	goroutine uintptr
 	resume    uintptr // the code in rest that takes the next call
@@ -42,11 +42,11 @@ func (c *Core) Serve(f *Fiber) {
 func (c *Core) serveUntilFailure(f *Fiber, answer int32) (code int32, open bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			code, open = c.Fail(f.frame, nil, cause), true
+			code, open = c.Fail(f.Frame, nil, cause), true
 		}
 	}()
 	if err := rest(f, answer); err != nil {
-		return c.Fail(f.frame, err, nil), true
+		return c.Fail(f.Frame, err, nil), true
 	}
 	return 0, false
 }

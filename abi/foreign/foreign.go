@@ -129,7 +129,7 @@ func (a *ABI) add(c Constant, entry string, standard map[string]int) error {
 }
 
 func fullName(name string) string {
-	if strings.HasPrefix(name, "MPIX_") || strings.HasPrefix(name, "OMPI_") {
+	if strings.HasPrefix(name, "MPIX_") || strings.HasPrefix(name, "MPIR_") || strings.HasPrefix(name, "OMPI_") {
 		return name
 	}
 	return "MPI_" + name

@@ -8,7 +8,7 @@
 #define AT(variable) ((uintptr_t)&(variable))
 #define FORTRAN(handle) AT((int){hb_to_fortran(hb_handle_out(handle))})
 
-static uintptr_t current_frame(void) { return (uintptr_t)hb_thread.frame; }
+static uintptr_t current_fiber(void) { return (uintptr_t)&hb_thread; }
 
 static void reduce_any(struct hb_callback f, uintptr_t in, uintptr_t inout, uintptr_t count, uintptr_t datatype)
 {
@@ -45,13 +45,15 @@ int hb_run_handler(int code)
 {
 	struct hb_callback f = hb_thread.handler.function;
 
+	hb_thread.handler.function.function = 0;
+	if (f.function == HB_THROWING_HANDLER)
+		f.function = hb_throwing_handler();
 	if (!f.function)
 		return hb_errorcode_out(code);
 	const struct hb_handler_call call __attribute__((cleanup(end_loan))) = hb_thread.handler;
 	uintptr_t own = call.owner == HB_FILE ? hb_file_out(call.handle) : hb_handle_out(call.handle);
 	int given = hb_errorcode_out(call.code), left = given;
 
-	hb_thread.handler.function.function = 0;
 	if (f.language == HB_FORTRAN)
 		((void (*)(int *, int *))f.function)(&(int){hb_to_fortran(own)}, &left);
 	else /* Open MPI's handlers may read the call's name, and then a null */
@@ -181,6 +183,6 @@ static void event_dropped(struct hb_callback f, int64_t count, uintptr_t registr
 }
 
 const struct hb_invokers hb_invokers = {
-	current_frame, defer_handler, reduce, reduce_c, copy_attr, delete_attr, query_request, free_request, cancel_request,
+	current_fiber, defer_handler, reduce, reduce_c, copy_attr, delete_attr, query_request, free_request, cancel_request,
 	convert, convert_c, file_extent, event, event_free, event_dropped,
 };

@@ -16,7 +16,7 @@ enum hb_phase { HB_NEW, HB_INITIALIZED, HB_FINALIZED };
 
 extern struct hb_world {
 	_Atomic(enum hb_phase) phase; /* stored last: the rest is valid unless this is HB_NEW */
-	int rank, size;
+	int rank;
 	atomic_bool joined; /* the process is a rank of a job, for the world or for sessions */
 } hb_world;
 

@@ -63,9 +63,17 @@ HB_REFUSE_BINDING(ompi_errhandler_invoke, "the error handlers")
 HB_REFUSE_BINDING(ompi_attr_create_keyval, "the attribute keys")
 HB_REFUSE_BINDING(opal_class_initialize, "the data representations")
 
-/* libmpi_cxx binds these as it loads. MPI::Init writes to the first, and the rest, being zero,
- * lead it to the refusals above. */
-COMMON char ompi_mpi_errors_throw_exceptions[1024];
+/* MPI::Init stores handlers in this object, for communicators, files and windows. All throw alike. */
+uintptr_t hb_throwing_handler(void)
+{
+	uintptr_t word = 0;
+
+	for (size_t at = 0; !word && at < sizeof ompi_mpi_errors_throw_exceptions; at += sizeof word)
+		memcpy(&word, ompi_mpi_errors_throw_exceptions + at, sizeof word);
+	return word;
+}
+
+/* libmpi_cxx binds these as it loads. Being zero, they lead it to the refusals above. */
 COMMON char ompi_errcodes_intern[128], ompi_registered_datareps[64], opal_list_item_t_class[64];
 int ompi_errcode_intern_lastused, opal_class_init_epoch = 1;
 bool opal_uses_threads;

@@ -1,12 +1,16 @@
 /* The calls that begin and end MPI, and those that the front can answer without the core. */
+#include "facts.h"
 #include "guest.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 struct hb_world hb_world;
+struct hb_facts *_Atomic hb_facts;
 
 static int thread_level;
 static pthread_t main_thread;
@@ -28,15 +32,20 @@ static pid_t owner; /* the process that has an exit handler; its forked children
 static int follow(int code)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	int rank = -1, socket = -1, fiber = false;
+	struct job {
+		int rank, socket; /* the one through which it has joined mpirun's job */
+		struct hb_facts *facts;
+		bool fiber;
+	} job = {.rank = -1, .socket = -1};
 
 	pthread_mutex_lock(&lock);
-	hb_core_job((uintptr_t)&rank, (uintptr_t)&socket, (uintptr_t)&fiber);
-	hb_fiber_wanted = fiber;
-	if (rank >= 0)
-		hb_world.rank = rank;
-	hb_world.joined = rank >= 0;
-	hb_follow_launcher(socket);
+	hb_core_job((uintptr_t)&job);
+	if (job.rank >= 0)
+		hb_world.rank = job.rank;
+	hb_world.joined = job.rank >= 0;
+	hb_follow_launcher(job.socket);
+	hb_facts = job.facts;
+	hb_fiber_wanted = job.fiber;
 	pthread_mutex_unlock(&lock);
 	return code;
 }
@@ -73,10 +82,8 @@ int hb_front_Session_finalize(MPI_Session *session, uintptr_t caller)
 	return follow(hb_core_Session_finalize((uintptr_t)session, caller));
 }
 
-static int finish_init(int level, uintptr_t caller)
+static int finish_init(int level)
 {
-	hb_core_Comm_rank((uintptr_t)MPI_COMM_WORLD, (uintptr_t)&hb_world.rank, caller);
-	hb_core_Comm_size((uintptr_t)MPI_COMM_WORLD, (uintptr_t)&hb_world.size, caller);
 	thread_level = level;
 	main_thread = pthread_self();
 	follow(MPI_SUCCESS);
@@ -88,14 +95,14 @@ int hb_front_Init(uintptr_t caller)
 {
 	int error = hb_core_Init(caller);
 
-	return error != MPI_SUCCESS ? error : finish_init(MPI_THREAD_SINGLE, caller);
+	return error != MPI_SUCCESS ? error : finish_init(MPI_THREAD_SINGLE);
 }
 
 int hb_front_Init_thread(int required, int *provided, uintptr_t caller)
 {
 	int error = hb_core_Init_thread(required, (uintptr_t)provided, caller);
 
-	return error != MPI_SUCCESS ? error : finish_init(*provided, caller);
+	return error != MPI_SUCCESS ? error : finish_init(*provided);
 }
 
 int hb_front_Finalize(uintptr_t caller)
@@ -128,19 +135,14 @@ int hb_front_Is_thread_main(int *flag, uintptr_t caller)
 	return hb_world.phase == HB_NEW ? too_early("MPI_Is_thread_main") : ANSWER(Is_thread_main, flag, pthread_equal(pthread_self(), main_thread) != 0);
 }
 
-int hb_front_Comm_rank(MPI_Comm comm, int *rank, uintptr_t caller)
+int hb_front_Get_processor_name(char *name, int *resultlen, uintptr_t caller)
 {
-	if (comm != MPI_COMM_WORLD || !rank || hb_world.phase != HB_INITIALIZED)
-		return hb_core_Comm_rank((uintptr_t)comm, (uintptr_t)rank, caller);
-	*rank = hb_world.rank;
-	return MPI_SUCCESS;
-}
+	struct utsname host;
 
-int hb_front_Comm_size(MPI_Comm comm, int *size, uintptr_t caller)
-{
-	if (comm != MPI_COMM_WORLD || !size || hb_world.phase != HB_INITIALIZED)
-		return hb_core_Comm_size((uintptr_t)comm, (uintptr_t)size, caller);
-	*size = hb_world.size;
+	if (!name || !resultlen)
+		return hb_core_Get_processor_name((uintptr_t)name, (uintptr_t)resultlen, caller);
+	uname(&host);
+	*resultlen = (int)(stpcpy(name, host.nodename) - name);
 	return MPI_SUCCESS;
 }
 

@@ -73,7 +73,8 @@ __attribute__((cold, noinline)) static void prepare(void)
 
 	if (forked) {
 		/* The job is the parent's, and it may well go on. */
-		hb_say("%s was called in a forked child; only the process that called MPI_Init may use MPI", hb_call_name());
+		hb_say("%s was called in a forked child; only the process that called MPI_Init may use MPI, "
+		       "except to ask a rank, a size, an extent or the processor's name", hb_call_name());
 		_exit(MPI_ERR_OTHER);
 	}
 

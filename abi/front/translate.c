@@ -129,8 +129,7 @@ bool hb_is_root(uintptr_t comm, int root)
 {
 	int rank;
 
-	return hb_array_length(comm, HB_LENGTH_MEMBERS) > 0 &&
-	       hb_core_Comm_rank(comm, (uintptr_t)&rank, 0) == MPI_SUCCESS && rank == root;
+	return hb_array_length(comm, HB_LENGTH_MEMBERS) > 0 && hb_core_Comm_rank(comm, (uintptr_t)&rank, 0) == MPI_SUCCESS && rank == root;
 }
 
 _Atomic int hb_last_used_code;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "abi.h"
-#include "front.h"
+#include "facts.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -28,7 +28,7 @@
 /* A predefined handle is looked up. Any other is the core's with the ABI_MARK bit set, so it
  * needs no table, and what is neither reaches the core as a handle that it refuses. */
 
-enum { HB_PREDEFINED_LIMIT = 0x400, HB_SLOTS = 1024 };
+enum { HB_SLOTS = 1024 };
 
 extern struct hb_predefined {
 	uintptr_t own;
@@ -151,6 +151,13 @@ void hb_mend_fortran_info(uintptr_t info);
 void hb_mend_info(uintptr_t info);
 void hb_mend_library_version(char *version, int *length);
 
+#endif
+
+/* The function behind MPI::ERRORS_THROW_EXCEPTIONS, if any. MPICH's bindings throw when a call returns. */
+#ifdef HB_ABI_OPENMPI
+uintptr_t hb_throwing_handler(void);
+#else
+#define hb_throwing_handler() 0
 #endif
 
 /* Fortran's handles. Only Open MPI has numbers of their own for the predefined ones. */

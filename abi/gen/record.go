@@ -14,7 +14,7 @@ func (c *entry) writeDetails() string {
 	if c.Anytime { // it may race with the call that opens the recorder
 		return "nil"
 	}
-	if c.Name == "Comm_rank" || c.Name == "Comm_size" || c.Unsupported || !c.Crosses { // the front asks the first two itself
+	if c.Published || c.Unsupported || !c.Crosses {
 		return "nil"
 	}
 	var peer, tag string

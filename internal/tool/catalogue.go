@@ -7,6 +7,7 @@ const (
 	Matching      = "matching"
 	Budget        = "budget"
 	Transport     = "transport"
+	Crossing      = "crossing"
 	Communicators = "communicators"
 )
 
@@ -21,6 +22,7 @@ func Categories() []Category {
 		{Matching, Performance, "Messages and receives that wait for each other."},
 		{Budget, Performance, "Memory for messages that come before their receives."},
 		{Transport, Performance, "Messages to and from other processes."},
+		{Crossing, Performance, "How the calls of a thread enter Go."},
 		{Communicators, "", "The program's communicators."},
 	}
 }

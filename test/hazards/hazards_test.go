@@ -1,4 +1,4 @@
-// Package hazards tests that the core's Go runtime is a good guest in a C process.
+// Package hazards tests that the core's Go runtime does no harm to the C process that embeds it.
 // docs/guest-runtime.md lists the hazards.
 package hazards
 
@@ -19,6 +19,7 @@ type hazard struct {
 	name           string
 	ranks          int // 1 if unset
 	environ        []string
+	options        []string // of mpirun
 	wrapper        []string
 	ulimit         string // the options of a shell's ulimit
 	status         int
@@ -35,7 +36,7 @@ func (h hazard) run(t *testing.T, program string) prefix.Result {
 	if h.ulimit != "" {
 		command = append([]string{"bash", "-c", "ulimit " + h.ulimit + ` && exec "$@"`, "bash"}, command...)
 	}
-	result := prefix.Run(t, max(h.ranks, 1), append([]string{"--oversubscribe"}, command...)...)
+	result := prefix.Run(t, max(h.ranks, 1), slices.Concat([]string{"--oversubscribe"}, h.options, command)...)
 	if result.Status != h.status ||
 		!regexp.MustCompile(h.stdout).MatchString(result.Stdout) ||
 		!regexp.MustCompile(h.stderr).MatchString(result.Stderr) ||

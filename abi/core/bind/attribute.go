@@ -28,7 +28,7 @@ func createKeyval(kind handles.Kind, o program.Owner, copier, deleter program.Ca
 		return MPI_KEYVAL_INVALID, mpierr.New(mpierr.Arg, "a callback is neither a function nor one of the predefined ones for its place")
 	}
 	k := &keyval{kind: kind}
-	k.Key, k.Fortran = int(keyvals.Add(k)), program.Current.Frame().FromFortran()
+	k.Key, k.Fortran = int(keyvals.Add(k)), program.Current.Fiber().Frame.FromFortran()
 	k.End = func() { keyvals.Remove(handle(k.Key)) }
 	if isPredefined(copier) {
 		k.Copy = func(_ handle, value address) (address, bool, error) { return value, true, nil }

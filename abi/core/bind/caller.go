@@ -20,7 +20,7 @@ func callIn(f *crossing.Frame) Call {
 }
 
 // CurrentCall returns the call that this thread is in.
-func CurrentCall() Call { return callIn(program.Current.Frame()) }
+func CurrentCall() Call { return callIn(program.Current.Fiber().Frame) }
 
 // Name returns the function's name.
 func (c Call) Name() string { return c.name }

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	comms     = handles.Table[*comm.Comm]{Kind: handles.Comm, IndexBits: handles.ObjectBits}
+	comms     = handles.Table[*comm.Comm]{Kind: handles.Comm, IndexBits: handles.ObjectBits, Facts: &facts.Comms, Describe: commFact}
 	lentComms = handles.Lender[*comm.Comm]{Table: &comms}
 )
 

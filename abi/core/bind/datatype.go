@@ -27,7 +27,7 @@ type typeObject struct {
 }
 
 var (
-	datatypes = handles.Table[*typeObject]{Kind: handles.Datatype, IndexBits: handles.ObjectBits}
+	datatypes = handles.Table[*typeObject]{Kind: handles.Datatype, IndexBits: handles.ObjectBits, Facts: &facts.Datatypes, Describe: typeFact}
 	lentTypes = handles.Lender[*typeObject]{Table: &datatypes}
 
 	// predefinedTypes is indexed from MPI_DATATYPE_NULL. The ABI leaves gaps.
@@ -50,6 +50,7 @@ func init() {
 		if t := cmp.Or(byName[HandleName(h)], foreignTypes[h]); t != nil {
 			predefinedTypes[i] = typeObject{Type: t, predefined: h, handle: h}
 			predefinedTypes[i].committed.Store(true)
+			facts.Datatypes.Publish(h, typeFact(&predefinedTypes[i]))
 		}
 	}
 	// The standard has these as the names, and the others as their synonyms.

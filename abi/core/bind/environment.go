@@ -18,8 +18,6 @@ func MPI_Get_library_version() (string, error) {
 		runtime.Version(), runtime.GOOS, runtime.GOARCH), nil
 }
 
-func MPI_Get_processor_name() (string, error) { return os.Hostname() }
-
 func MPI_Info_create_env() (*info.Info, error) { return environment(), nil }
 
 func MPIX_GPU_query_support(int) (bool, error) { return false, nil }

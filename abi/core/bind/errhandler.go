@@ -27,6 +27,9 @@ var (
 	countingCopies sync.Mutex
 )
 
+// errorsThrowExceptions is the gap in the standard ABI that the fronts give to the C++ bindings' handler.
+const errorsThrowExceptions = 0x144
+
 func AsErrhandler(name string, h handle) *comm.ErrorHandler {
 	switch h {
 	case MPI_ERRORS_ARE_FATAL:
@@ -35,6 +38,11 @@ func AsErrhandler(name string, h handle) *comm.ErrorHandler {
 		return &comm.ErrorHandler{Action: comm.Abort, Handle: h}
 	case MPI_ERRORS_RETURN:
 		return &comm.ErrorHandler{Action: comm.Return, Handle: h}
+	case errorsThrowExceptions:
+		function := program.Current.Callback(program.ThrowingHandler, false)
+		return &comm.ErrorHandler{Action: comm.Return, Handle: h, Func: func(_ *comm.Comm, err error) {
+			handleError(function, program.Comm, MPI_COMM_NULL, err)
+		}}
 	}
 	countingCopies.Lock()
 	defer countingCopies.Unlock()
@@ -137,11 +145,10 @@ func raise(c *comm.Comm, err error) {
 	if c != nil && running.Load() {
 		handler = c.ErrorHandler()
 	}
-	switch handler.Action {
-	case comm.Return:
-	case comm.User:
+	switch {
+	case handler.Func != nil:
 		handler.Func(c, err)
-	default:
+	case handler.Action != comm.Return:
 		endJobFor(err)
 	}
 }

@@ -70,7 +70,7 @@ func (t fileTarget) raise(err error) {
 	switch handler := t.handler(); {
 	case handler.Action == comm.Fatal, handler.Action == comm.Abort, started.Load() == nil:
 		endJobFor(err)
-	case handler.Action == comm.User:
+	case handler.Func != nil:
 		handler.Func(t.comm, err)
 	}
 }

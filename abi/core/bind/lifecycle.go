@@ -5,6 +5,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/highball-mpi/highball/abi/core/arg"
 	"github.com/highball-mpi/highball/abi/core/mpit"
@@ -116,6 +117,8 @@ func MPI_Init_thread(required int) (int, error) {
 
 func openWorld(r *rank.Rank) {
 	r.World().Handle, r.Self().Handle = MPI_COMM_WORLD, MPI_COMM_SELF
+	facts.Comms.Publish(MPI_COMM_WORLD, commFact(r.World()))
+	facts.Comms.Publish(MPI_COMM_SELF, commFact(r.Self()))
 	world.Store(r.World())
 	running.Store(true)
 }
@@ -144,6 +147,8 @@ func MPI_Finalize() error {
 		return err
 	}
 	world.Store(nil)
+	facts.Comms.Retract(MPI_COMM_WORLD)
+	facts.Comms.Retract(MPI_COMM_SELF)
 	if running.Store(life.sessions > 0); stays {
 		return departIfLast()
 	}
@@ -175,13 +180,18 @@ func ServeExiting(*crossing.Frame) error {
 	return nil
 }
 
-// ServeJob gives the process's rank in its job, the descriptor through which it has joined mpirun's,
-// and whether calls are to take the fiber. All are left alone while it is in no job.
+// ServeJob fills in the front's struct job, unless the process is in none.
 func ServeJob(f *crossing.Frame) error {
-	if joined.Load() {
-		arg.PutInt(arg.Pointer[int32](f.Args[0]), process().ID())
-		arg.PutInt(arg.Pointer[int32](f.Args[1]), started.Load().Job.MpirunSocket())
-		arg.PutBool(arg.Pointer[int32](f.Args[2]), crossing.HasFiber && started.Load().Params.Fiber)
+	job := arg.Pointer[struct {
+		rank, socket int32
+		facts        uintptr
+		fiber        bool
+	}](f.Args[0])
+	if r := started.Load(); joined.Load() {
+		job.rank, job.socket, job.fiber = int32(r.ID()), int32(r.Job.MpirunSocket()), crossing.HasFiber && r.Params.Fiber
+	}
+	if running.Load() {
+		job.facts = uintptr(unsafe.Pointer(&facts))
 	}
 	return nil
 }

@@ -91,6 +91,6 @@ type plainProgram struct{ program.Program }
 
 func (plainProgram) Environ() []string              { return nil }
 func (plainProgram) Prepare(*rank.Options) []string { return nil }
-func (plainProgram) Frame() *crossing.Frame         { return &frame }
+func (plainProgram) Fiber() *crossing.Fiber         { return &crossing.Fiber{Frame: &frame} }
 
 func init() { program.Current = plainProgram{} }

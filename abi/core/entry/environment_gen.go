@@ -106,11 +106,9 @@ func callGetLibraryVersion(f *crossing.Frame) error {
 }
 
 func callGetProcessorName(f *crossing.Frame) error {
-	to_name := arg.Reference[byte]("name", f.Args[0])
-	to_resultlen := arg.Reference[int32]("resultlen", f.Args[1])
-	name, err := bind.MPI_Get_processor_name()
-	arg.PutInt(to_resultlen, arg.PutString(to_name, standard.MPI_MAX_PROCESSOR_NAME, name))
-	return err
+	arg.Reference[byte]("name", f.Args[0])
+	arg.Reference[int32]("resultlen", f.Args[1])
+	return nil
 }
 
 func callAllocMem(f *crossing.Frame) error {

@@ -9,7 +9,7 @@ import (
 )
 
 // Checksum tells how the entries are numbered.
-const Checksum = 0x3a33ceef
+const Checksum = 0xa796f323
 
 // The first entries are services for the fronts, which package main fills in.
 const (
@@ -923,12 +923,12 @@ var Functions = [...]bind.Function{
 	{Name: "MPI_Type_dup", Subject: bind.Subject{}, Details: bind.NoDetails},
 	{Name: "MPI_Type_commit", Subject: bind.Subject{}, Details: bind.NoDetails},
 	{Name: "MPI_Type_free", Subject: bind.Subject{}, Details: bind.NoDetails},
-	{Name: "MPI_Type_size", Subject: bind.Subject{}, Details: bind.NoDetails},
-	{Name: "MPI_Type_size_c", Subject: bind.Subject{}, Details: bind.NoDetails},
-	{Name: "MPI_Type_size_x", Subject: bind.Subject{}, Details: bind.NoDetails},
-	{Name: "MPI_Type_get_extent", Subject: bind.Subject{}, Details: bind.NoDetails},
-	{Name: "MPI_Type_get_extent_c", Subject: bind.Subject{}, Details: bind.NoDetails},
-	{Name: "MPI_Type_get_extent_x", Subject: bind.Subject{}, Details: bind.NoDetails},
+	{Name: "MPI_Type_size", Subject: bind.Subject{}, Details: nil},
+	{Name: "MPI_Type_size_c", Subject: bind.Subject{}, Details: nil},
+	{Name: "MPI_Type_size_x", Subject: bind.Subject{}, Details: nil},
+	{Name: "MPI_Type_get_extent", Subject: bind.Subject{}, Details: nil},
+	{Name: "MPI_Type_get_extent_c", Subject: bind.Subject{}, Details: nil},
+	{Name: "MPI_Type_get_extent_x", Subject: bind.Subject{}, Details: nil},
 	{Name: "MPI_Type_get_true_extent", Subject: bind.Subject{}, Details: bind.NoDetails},
 	{Name: "MPI_Type_get_true_extent_c", Subject: bind.Subject{}, Details: bind.NoDetails},
 	{Name: "MPI_Type_get_true_extent_x", Subject: bind.Subject{}, Details: bind.NoDetails},

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -30,7 +31,7 @@ var overflowPages atomic.Uint64
 
 // Index widths. What an index leaves of the 27 bits counts generations.
 const (
-	ObjectBits  = 20
+	ObjectBits  = crossing.FactBits
 	RequestBits = 23
 )
 
@@ -41,6 +42,11 @@ const pageSlots = 1 << 8 // a uint8 indexes a page
 type Table[T any] struct {
 	Kind
 	IndexBits uint8
+
+	// If set, Facts has what Describe says of each value, for as long as its handle lasts.
+	// Those of the overflow range have no place there.
+	Facts    *crossing.FactTable
+	Describe func(T) crossing.Fact
 
 	first [pageSlots]slot[T] // the first of the pages
 	pages atomic.Pointer[[]*[pageSlots]slot[T]]
@@ -130,6 +136,9 @@ func (t *Table[T]) Add(value T) handle {
 		if t.free.CompareAndSwap(head, changed(head, s.next.Load())) {
 			s.value = value
 			s.handle ^= freeBit
+			if t.Facts != nil && s.handle < firstOverflow {
+				t.Facts.Publish(handle(s.handle), t.Describe(value))
+			}
 			return handle(s.handle)
 		}
 	}
@@ -148,6 +157,9 @@ func (t *Table[T]) Remove(h handle) {
 		s.handle ^= freeBit
 		t.retire(index)
 		return
+	}
+	if t.Facts != nil {
+		t.Facts.Retract(h)
 	}
 	s.handle = freeBit ^ (uint32(t.Kind)<<kindShift | (s.handle+1<<(t.IndexBits&31))%(1<<kindShift))
 	t.push(index, s)

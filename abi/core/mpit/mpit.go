@@ -27,7 +27,7 @@ var (
 	toolObjects = handles.Table[any]{Kind: handles.Tool, IndexBits: handles.ObjectBits}
 
 	controls   = sync.OnceValue(param.All)
-	variables  = sync.OnceValue(tool.Variables)
+	variables  = sync.OnceValue(func() []tool.Variable { return append(tool.Variables(), crossingVariables()...) })
 	events     = sync.OnceValue(tool.Events)
 	categories = sync.OnceValue(tool.Categories)
 )

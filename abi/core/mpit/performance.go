@@ -2,11 +2,27 @@ package mpit
 
 import (
 	"github.com/highball-mpi/highball/abi/core/arg"
+	"github.com/highball-mpi/highball/abi/core/program"
+	"github.com/highball-mpi/highball/abi/crossing"
 	. "github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/tool"
 )
 
 var meter tool.Meter
+
+// crossingVariables say which way the calls of the thread that reads them have gone into Go.
+func crossingVariables() []tool.Variable {
+	count := func(name, help string, of func(*crossing.Fiber) uint64) tool.Variable {
+		return tool.Variable{Name: name, Category: tool.Crossing, Class: tool.Generic, Help: help,
+			Read: func(*p2p.Gauges) uint64 { return of(program.Current.Fiber()) }}
+	}
+	return []tool.Variable{
+		count("calls_on_fiber", "Calls of this thread that have entered Go on its fiber.", func(f *crossing.Fiber) uint64 { return f.OnFiber }),
+		count("fiber_wakings", "Those of them that found it suspended.", func(f *crossing.Fiber) uint64 { return f.Wakings }),
+		count("calls_by_cgo", "Calls of this thread that have entered Go by cgo.", func(f *crossing.Fiber) uint64 { return f.ByCgo }),
+	}
+}
 
 // A pvarSession is a session of performance variables.
 type pvarSession struct{ tallies map[handle]*tool.Tally }

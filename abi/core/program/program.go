@@ -15,8 +15,8 @@ var Current Program
 
 // A Program is what only C can tell or do.
 type Program interface {
-	// Frame returns the call that this thread is in. It costs a call into C.
-	Frame() *crossing.Frame
+	// Fiber returns this thread's, which has the call that it is in. It costs a call into C.
+	Fiber() *crossing.Fiber
 	// Callback returns one of the program's functions, in the language of that call.
 	// Its counts are MPI_Count if it is large.
 	Callback(function uintptr, large bool) Callback
@@ -60,6 +60,9 @@ type Callback interface {
 	EventFree(registration uintptr, safety int, state uintptr)
 	EventsDropped(count int, registration uintptr, safety int, state uintptr)
 }
+
+// ThrowingHandler stands for the function of MPI::ERRORS_THROW_EXCEPTIONS: HB_THROWING_HANDLER.
+const ThrowingHandler = 1
 
 // An Owner is the kind of object that a callback is given: enum hb_owner.
 type Owner int32

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func (f *front) writeCalls(hot bool) {
 
 // isHot reports whether programs call f in tight loops, and it takes little time.
 func isHot(f *api.Function) bool {
-	return f.Hot && (f.Form == "" || f.Form == api.Blocking) || f.Front || f.Value != "" || f.Chapter == "requests" || f.Base == "Iprobe" || f.Base == "Improbe"
+	return f.Hot && (f.Form == "" || f.Form == api.Blocking) || f.Published || f.Front || f.Value != "" || f.Chapter == "requests" || f.Base == "Iprobe" || f.Base == "Improbe"
 }
 
 func (c *call) write() {
@@ -106,6 +107,9 @@ func (c *call) writeBody() {
 		c.line("    hb_clear_registers();")
 	}
 	c.statements(c.values)
+	if c.Published {
+		c.writeAnswer()
+	}
 	c.statements(c.before)
 	invocation := callee + c.Name + "(" + strings.Join(c.coreArguments(), ", ") + ")"
 	if !isErrorCode(c.Result) {
@@ -119,6 +123,17 @@ func (c *call) writeBody() {
 	} else {
 		c.line("    return hb_result(code);")
 	}
+}
+
+// writeAnswer returns from the function if the facts have all its results.
+func (c *call) writeAnswer() {
+	object, conditions, stores := c.Params[0], "fact", ""
+	for _, p := range c.Params[1:] {
+		conditions += expand(p, " && hb_fits(fact, $)")
+		stores += expand(p, "*$ = fact->$, ")
+	}
+	c.line("    const struct hb_fact *fact = hb_fact(%s, %s);", object.Kind.Name, cmp.Or(c.core[object], object.Name))
+	c.line("    if (__builtin_expect(%s, true))\n        return %sMPI_SUCCESS;", conditions, stores)
 }
 
 func isNewCommunicator(p *api.Param) bool { return p.Kind.Name == "comm" && p.Direction == api.Out }

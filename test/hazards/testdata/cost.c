@@ -1,4 +1,4 @@
-/* Measures what the guest runtime costs a program, in CPU time. Run it bound to one core. */
+/* Measures what the embedded runtime costs a program, in CPU time. Run it bound to one core. */
 #include "hazard.h"
 
 #include <time.h>
@@ -14,15 +14,6 @@ static double cpu(clockid_t clock)
 static double process_cpu(void) { return cpu(CLOCK_PROCESS_CPUTIME_ID); }
 static double thread_cpu(void) { return cpu(CLOCK_THREAD_CPUTIME_ID); }
 
-static MPI_Datatype derived; /* the front knows the size of a predefined type by itself */
-
-static void cross(void)
-{
-	int size;
-
-	MPI_Type_size(derived, &size);
-}
-
 static void measure_crossing(void)
 {
 	enum { CALLS = 100000 };
@@ -35,7 +26,31 @@ static void measure_crossing(void)
 		double each = (thread_cpu() - begin) / CALLS;
 		best = each < best ? each : best;
 	}
-	printf("MPI_Type_size     %.0f ns\n", 1e9 * best);
+	printf("a crossing        %.1f ns\n", 1e9 * best);
+}
+
+static void *allocate(void *longest)
+{
+	for (int round = 0; round < 10000; round++) {
+		double took = -MPI_Wtime();
+		churn(1);
+		if ((took += MPI_Wtime()) > *(double *)longest)
+			*(double *)longest = took;
+	}
+	return NULL;
+}
+
+/* The collector must stop every running goroutine, and a hot fiber that rests is one. */
+static void measure_stall(void)
+{
+	double longest = 0;
+
+	for (int round = 0; round < 20; round++) {
+		pthread_t thread;
+		warm_up();
+		CHECK(pthread_create(&thread, NULL, allocate, &longest) == 0 && pthread_join(thread, NULL) == 0);
+	}
+	printf("longest stall     %.1f ms, of another thread that allocates\n", 1e3 * longest);
 }
 
 static void measure_theft(void)
@@ -57,12 +72,12 @@ int main(void)
 {
 	double begin = process_cpu();
 
-	start();
+	MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
 	printf("MPI_Init          %.1f ms\n", 1e3 * (process_cpu() - begin));
 	printf("resident          %llu KiB\n", read_number("/proc/self/status", "VmRSS:", 10));
 	printf("of that, private  %llu KiB\n", read_number("/proc/self/status", "RssAnon:", 10));
-	MPI_Type_contiguous(2, MPI_INT, &derived);
 	measure_crossing();
 	measure_theft();
+	measure_stall();
 	return finish();
 }

@@ -1,6 +1,7 @@
 /* Each program here is a table of cases, and runs the one that its argument names. */
 #define _GNU_SOURCE
 #include <dirent.h>
+#include <linux/membarrier.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <signal.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,6 +30,53 @@ static inline int finish(void)
 	return initialized && !finalized ? MPI_Finalize() : 0;
 }
 
+/* Makes a call that enters Go, and does next to nothing there. */
+static inline void cross(void)
+{
+	static const MPI_Status status;
+	int cancelled = true;
+
+	MPI_Test_cancelled(&status, &cancelled);
+	CHECK(!cancelled);
+}
+
+/* Reads one of this thread's counts of crossings. */
+static inline unsigned long long count_of(const char *name)
+{
+	MPI_T_pvar_session session;
+	MPI_T_pvar_handle handle;
+	unsigned long long count;
+	int index, unused;
+
+	CHECK(MPI_T_init_thread(MPI_THREAD_MULTIPLE, &unused) == 0 && MPI_T_pvar_get_index(name, MPI_T_PVAR_CLASS_GENERIC, &index) == 0);
+	CHECK(MPI_T_pvar_session_create(&session) == 0 && MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &unused) == 0);
+	CHECK(MPI_T_pvar_read(session, handle, &count) == 0 && MPI_T_pvar_session_free(&session) == 0 && MPI_T_finalize() == 0);
+	return count;
+}
+
+enum { SAMPLE = 1000 };
+
+/* Returns how many of a sample of calls add to a count, with the few that read it. */
+static inline unsigned long long share_of(const char *name)
+{
+	unsigned long long before = count_of(name);
+
+	for (int i = 0; i < SAMPLE; i++)
+		cross();
+	return count_of(name) - before;
+}
+
+static inline bool fiber_is_on(void) { return strcmp(getenv("OMPI_MCA_express_lane") ?: "on", "off") != 0; }
+
+/* Checks that this thread's calls go the way that the environment asks for, and calls until its fiber is hot. */
+static inline void warm_up(void)
+{
+	CHECK(share_of(fiber_is_on() ? "calls_on_fiber" : "calls_by_cgo") >= SAMPLE);
+	CHECK(share_of(fiber_is_on() ? "calls_by_cgo" : "calls_on_fiber") == 0);
+	while (syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0) > 0 && share_of("fiber_wakings") != 0)
+		sched_yield();
+}
+
 /* Initializes MPI, and returns the rank. */
 static inline int start(void)
 {
@@ -35,6 +84,7 @@ static inline int start(void)
 
 	MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	warm_up();
 	return rank;
 }
 

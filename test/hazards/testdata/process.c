@@ -87,9 +87,31 @@ static int status_of_child(void (*body)(void))
 static void run_shell(void) { execlp("sh", "sh", "-c", "exit 7", NULL); }
 static void call_mpi(void) { MPI_Barrier(MPI_COMM_SELF); }
 
+static MPI_Comm reversed;
+static MPI_Datatype spaced;
+static int world_rank;
+
+static void ask_facts(void)
+{
+	char name[MPI_MAX_PROCESSOR_NAME], host[sizeof name];
+	int n;
+	MPI_Aint lb, extent;
+
+	CHECK(MPI_Comm_rank(MPI_COMM_WORLD, &n) == 0 && n == world_rank && MPI_Comm_size(MPI_COMM_SELF, &n) == 0 && n == 1);
+	CHECK(MPI_Comm_rank(reversed, &n) == 0 && n == 1 - world_rank && MPI_Comm_size(reversed, &n) == 0 && n == 2);
+	CHECK(MPI_Type_size(MPI_DOUBLE_INT, &n) == 0 && n == 12 && MPI_Type_size(spaced, &n) == 0 && n == 4);
+	CHECK(MPI_Type_get_extent(spaced, &lb, &extent) == 0 && lb == -8 && extent == 24);
+	CHECK(MPI_Get_processor_name(name, &n) == 0 && gethostname(host, sizeof host) == 0 && !strcmp(name, host) && !name[n]);
+	_exit(8);
+}
+
 static void forks(void)
 {
-	start();
+	world_rank = start();
+	MPI_Comm_split(MPI_COMM_WORLD, 0, -world_rank, &reversed);
+	for (int i = 0; i < 1000; i++) /* past the first page of facts */
+		MPI_Type_create_resized(MPI_INT, -8, 24, &spaced);
+	CHECK(status_of_child(ask_facts) == 8);
 	CHECK(WEXITSTATUS(system("exit 5")) == 5);
 	CHECK(status_of_child(run_shell) == 7);
 	CHECK(status_of_child(call_mpi) == MPI_ERR_OTHER);

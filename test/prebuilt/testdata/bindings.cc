@@ -25,6 +25,15 @@ int main(int argc, char **argv)
 	pair.Free();
 	reversed.Free();
 
+	MPI::COMM_WORLD.Set_errhandler(MPI::ERRORS_THROW_EXCEPTIONS);
+	try {
+		MPI::COMM_WORLD.Send(mine, 1, MPI::INT, 99, 0);
+		return 1;
+	} catch (MPI::Exception &thrown) {
+		if (thrown.Get_error_class() != MPI::ERR_RANK || MPI::COMM_WORLD.Get_errhandler() != MPI::ERRORS_THROW_EXCEPTIONS)
+			return 2;
+	}
+
 	char version[MPI_MAX_LIBRARY_VERSION_STRING];
 	MPI_Get_library_version(version, &length);
 	if (rank == 0)

@@ -1,0 +1,45 @@
+package crossing
+
+import "sync/atomic"
+
+// Facts are what the fronts may read without a crossing: struct hb_facts. They are plain memory, so they
+// are there in a forked child too, where Go cannot run.
+type Facts struct{ Comms, Datatypes FactTable }
+
+// A Fact is what never changes about one object.
+type Fact struct {
+	handle uintptr
+	Size   int
+	Origin int // a communicator's rank, or a datatype's lower bound
+	Extent int
+}
+
+// A FactTable has a place for each predefined handle, and for each value of the low bits of the others.
+// A place belongs to whoever holds its handle, so the program's own synchronisation guards it.
+type FactTable [(predefinedHandles + 1<<FactBits) / pageFacts]atomic.Pointer[[pageFacts]Fact]
+
+// FactBits is the number of low bits in which the handles in a table must differ.
+const FactBits = 20
+
+const predefinedHandles, pageFacts = 0x400, 256
+
+func (t *FactTable) place(handle uintptr) *Fact {
+	index := handle
+	if handle >= predefinedHandles {
+		index = predefinedHandles + handle%(1<<FactBits)
+	}
+	page := &t[index/pageFacts]
+	if page.Load() == nil {
+		page.CompareAndSwap(nil, new([pageFacts]Fact))
+	}
+	return &page.Load()[index%pageFacts]
+}
+
+// Publish states the fact about a handle.
+func (t *FactTable) Publish(handle uintptr, fact Fact) {
+	fact.handle = handle
+	*t.place(handle) = fact
+}
+
+// Retract ends a Publish.
+func (t *FactTable) Retract(handle uintptr) { t.place(handle).handle = 0 }
