@@ -2,7 +2,7 @@
  * What is declared here is part of the PMIx standard's binary interface. */
 #define _GNU_SOURCE
 #include "pmix.h"
-#include "guest.h"
+#include "embed.h"
 
 #include <dlfcn.h>
 #include <fenv.h>
@@ -93,7 +93,7 @@ static int stand_by_to_abort(void)
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
 		return PMIX_ERROR;
-	if (hb_guest_start_thread(&thread, HB_THREAD_STACK, await_abort, (void *)(intptr_t)ends[1]) != 0) {
+	if (hb_start_thread(&thread, HB_THREAD_STACK, await_abort, (void *)(intptr_t)ends[1]) != 0) {
 		close(ends[0]);
 		close(ends[1]);
 		return PMIX_ERROR;

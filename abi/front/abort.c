@@ -1,6 +1,6 @@
 /* Ends the job without entering Go: programs call MPI_Abort from signal handlers, and the
  * signal may have interrupted the core. Nothing here allocates, or waits without a limit. */
-#include "guest.h"
+#include "private.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -86,8 +86,8 @@ static _Noreturn void leave(int signo)
 		/* Its proxy dies, and our last words with it, if a reply that it owes finds us gone. */
 		if (under_hydra && launcher >= 0)
 			poll(&(struct pollfd){.fd = launcher, .events = POLLRDHUP}, 1, HYDRA_MILLISECONDS);
-		if (hb_guest.pmix_abort)
-			hb_guest.pmix_abort(code);
+		if (hb_loaded.pmix_abort)
+			hb_loaded.pmix_abort(code);
 	}
 	_exit(code != 0 && code % 256 == 0 ? 1 : code); /* 256 must not pass for success */
 }

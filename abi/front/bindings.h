@@ -3,7 +3,7 @@
 #ifndef HB_BINDINGS_H
 #define HB_BINDINGS_H
 
-#include "guest.h"
+#include "private.h"
 
 #define HB_REFUSE_BINDING(symbol, what) \
 	void symbol(void) \

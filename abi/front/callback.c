@@ -1,6 +1,6 @@
 /* The invokers, which call the program's functions for the core, in their ABI and language.
  * Fortran takes everything by reference, and gives its result in a last argument. */
-#include "guest.h"
+#include "private.h"
 #include "translate.h"
 
 /* Every parameter of a callback is an integer or a pointer, so it can be passed as a word. */

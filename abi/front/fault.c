@@ -1,7 +1,7 @@
 /* Takes the runtime's place as the handler of faults. One in the program's code goes where it
  * would have gone without MPI. One in the core's is nearly always a bad buffer, and is first
  * reported in the program's terms. */
-#include "guest.h"
+#include "private.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@ static bool faulted_in_core(const siginfo_t *info, const ucontext_t *context)
 #elif defined(__aarch64__)
 	uintptr_t pc = context->uc_mcontext.pc;
 #endif
-	return info->si_code > 0 && pc - hb_guest.code < hb_guest.code_size;
+	return info->si_code > 0 && pc - hb_loaded.code < hb_loaded.code_size;
 }
 
 static void pass_on(int signo, siginfo_t *info, void *context)
@@ -61,7 +61,7 @@ static void describe(const void *caller, char *text, size_t size)
 	int ends[2];
 
 	snprintf(text, size, "%p", caller);
-	snprintf(path, sizeof path, "%s/describe", hb_guest.directory);
+	snprintf(path, sizeof path, "%s/describe", hb_loaded.directory);
 	snprintf(pid, sizeof pid, "%d", getpid());
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return;

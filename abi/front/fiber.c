@@ -10,7 +10,7 @@
  *
  * A hot thread uses no atomic instruction. It stores its frame and then loads hot, when it enters and when
  * it leaves. The keeper clears hot and then loads the frame, with membarrier(2) between as the fence of both. */
-#include "guest.h"
+#include "private.h"
 
 #include <errno.h>
 #include <linux/membarrier.h>
@@ -93,7 +93,7 @@ static bool heat(struct hb_thread *t)
 		return false;
 	if (keeper == UNBORN) {
 		keeper = UNABLE; /* and so it stays, without a thread or membarrier */
-		hb_guest.start_helper(keep);
+		hb_loaded.start_helper(keep);
 	} else if (!hot_thread) {
 		hot_thread = t;
 		t->hot = t->kept = true;
@@ -169,7 +169,7 @@ bool hb_open_fiber(char *stack_top)
 
 	t->sp = stack_top;
 	t->resume = hb_begin;
-	hb_switch(t, (uintptr_t)hb_guest.serve, NULL);
+	hb_switch(t, (uintptr_t)hb_loaded.serve, NULL);
 	command(t, SUSPEND);
 	if (t->sp < t->goroutine->bottom || t->sp > t->goroutine->top || !is_asked_to_yield(t)) /* as all are in a system call */
 		end(t);

@@ -1,5 +1,6 @@
 /* The front owns MPI's public symbols, and keeps the core's Go runtime out of a process
- * until a call needs it. Every public function is generated, by abi/front/gen. */
+ * until a call needs it. Every public function is generated, by abi/front/gen, and enters the core
+ * through hb_cross. */
 #ifndef HB_FRONT_H
 #define HB_FRONT_H
 

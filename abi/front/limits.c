@@ -1,5 +1,5 @@
 /* Sees to it that the runtime has what it needs to start. It would die obscurely without. */
-#include "guest.h"
+#include "private.h"
 
 #include <errno.h>
 #include <fcntl.h>

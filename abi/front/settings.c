@@ -2,7 +2,7 @@
  * that are linked into the core and that keep it safe. The runtime reads the array of variables
  * that follows argv, whatever setenv has done since, so entries of that array are swapped while
  * it starts. HIGHBALL_GOGC=50 reaches the core as GOGC=50, for those who debug it. */
-#include "guest.h"
+#include "private.h"
 
 #include <string.h>
 

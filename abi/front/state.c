@@ -1,6 +1,6 @@
 /* The calls that begin and end MPI, and those that the front can answer without the core. */
 #include "facts.h"
-#include "guest.h"
+#include "private.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Prepares each of the program's threads for its first crossing, and chooses the way of each. */
-#include "guest.h"
+#include "private.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -88,7 +88,7 @@ __attribute__((cold, noinline)) static void prepare(void)
 	callers++;
 	hb_thread.ready = true;
 	if (loaded) {
-		hb_guest.keep_signals_blocked();
+		hb_loaded.keep_signals_blocked();
 		hb_core_meet_thread(callers);
 	} else {
 		hb_load();
@@ -107,7 +107,7 @@ int hb_cross_by_cgo(const struct hb_frame *frame)
 	if (!hb_thread.ready)
 		prepare();
 	hb_thread.by_cgo++;
-	int code = hb_guest.call(frame);
+	int code = hb_loaded.call(frame);
 	hb_set_frame(outer);
 	return code;
 }

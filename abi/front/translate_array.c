@@ -1,5 +1,5 @@
 /* Arrays in the standard ABI's form, for the length of one call. The core keeps none of them. */
-#include "guest.h"
+#include "private.h"
 #include "translate.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Exits as the program's last thread would have. Its exit handlers expect a thread like its own. */
 #define _GNU_SOURCE
-#include "guest.h"
+#include "embed.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -11,7 +11,7 @@
 
 static sigset_t mask; /* of the last thread that called MPI */
 
-void hb_guest_note_signal_mask(void) { pthread_sigmask(SIG_SETMASK, NULL, &mask); }
+void hb_note_signal_mask(void) { pthread_sigmask(SIG_SETMASK, NULL, &mask); }
 
 static void *run_exit(void *unused)
 {
@@ -21,10 +21,10 @@ static void *run_exit(void *unused)
 	exit(0);
 }
 
-void hb_guest_exit_for_program(void)
+void hb_exit_for_program(void)
 {
 	pthread_t thread;
 
-	if (hb_guest_start_thread(&thread, USUAL_STACK, run_exit, NULL) != 0)
+	if (hb_start_thread(&thread, USUAL_STACK, run_exit, NULL) != 0)
 		exit(0);
 }

@@ -1,7 +1,7 @@
 /* The runtime dies with a dump of its goroutines when the kernel refuses it a thread or memory.
  * The linker sends its requests through C, where a refusal ends the job with the name of the limit. */
 #define _GNU_SOURCE
-#include "guest.h"
+#include "embed.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -15,7 +15,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void (*die)(const char *reason); /* the front's; the runtime starts before that can set it */
 static char reason[320];
 
-void hb_guest_set_failure_handler(void (*handler)(const char *reason))
+void hb_set_failure_handler(void (*handler)(const char *reason))
 {
 	pthread_mutex_lock(&lock);
 	if (reason[0])
@@ -49,7 +49,7 @@ static long long limit_of(int resource)
 static void lack_memory(size_t size)
 {
 	long long space = limit_of(RLIMIT_AS), data = limit_of(RLIMIT_DATA);
-	bool of_space = space >= 0 && (data < 0 || !hb_guest_can_map(size, PROT_NONE));
+	bool of_space = space >= 0 && (data < 0 || !hb_can_map(size, PROT_NONE));
 
 	if (space < 0 && data < 0)
 		fail("MPI can't get %zu KiB more of memory; the host has too little, or vm.max_map_count is too low", size >> 10);
@@ -58,9 +58,9 @@ static void lack_memory(size_t size)
 		     of_space ? 'v' : 'd', (of_space ? space : data) >> 10, size >> 10);
 }
 
-void hb_guest_lack_thread(size_t stack, int error)
+void hb_lack_thread(size_t stack, int error)
 {
-	if (!hb_guest_can_map(stack, PROT_READ | PROT_WRITE))
+	if (!hb_can_map(stack, PROT_READ | PROT_WRITE))
 		lack_memory(stack);
 	else
 		fail("MPI can't start a thread (%s): \"ulimit -u\" is %lld, for all your threads on this host; each rank has about 8, "
@@ -69,7 +69,7 @@ void hb_guest_lack_thread(size_t stack, int error)
 
 void *__real_mmap(void *, size_t, int, int, int, off_t);
 
-bool hb_guest_can_map(size_t size, int protection)
+bool hb_can_map(size_t size, int protection)
 {
 	void *trial = __real_mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 

@@ -1,7 +1,7 @@
 /* Sizes the stacks of the library's threads. The default would follow "ulimit -s", which may be tiny
  * or huge, and glibc takes the program's thread-local data out of whatever size it is given. */
 #define _GNU_SOURCE
-#include "guest.h"
+#include "embed.h"
 
 #include <dlfcn.h>
 #include <stdint.h>
@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-size_t hb_guest_stack_overhead;
+size_t hb_stack_overhead;
 
 /* Glibc has no public way to ask. This runs before the runtime's constructor starts a thread. */
 __attribute__((constructor(101))) static void measure_overhead(void)
@@ -18,7 +18,7 @@ __attribute__((constructor(101))) static void measure_overhead(void)
 	pthread_attr_t attributes;
 
 	if (least_stack && pthread_attr_init(&attributes) == 0) {
-		hb_guest_stack_overhead = least_stack(&attributes);
+		hb_stack_overhead = least_stack(&attributes);
 		pthread_attr_destroy(&attributes);
 	}
 }
@@ -44,26 +44,26 @@ void __wrap_x_cgo_getstackbound(uintptr_t bounds[2])
 int __real_pthread_attr_getstacksize(const pthread_attr_t *, size_t *);
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
-int hb_guest_start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *argument)
+int hb_start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *argument)
 {
 	pthread_attr_t attributes;
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, stack + hb_guest_stack_overhead);
+	pthread_attr_setstacksize(&attributes, stack + hb_stack_overhead);
 	int error = __real_pthread_create(thread, &attributes, run, argument);
 	pthread_attr_destroy(&attributes);
 	return error;
 }
 
 /* The data lies above the first frame, and glibc has just written all of it. Our threads never use the program's. */
-void hb_guest_release_tls(void)
+void hb_release_tls(void)
 {
 	size_t page = getpagesize(), size;
 	pthread_attr_t attributes;
 	void *bottom;
 
-	if (hb_guest_stack_overhead < HB_THREAD_STACK / 2 || pthread_getattr_np(pthread_self(), &attributes) != 0)
+	if (hb_stack_overhead < HB_THREAD_STACK / 2 || pthread_getattr_np(pthread_self(), &attributes) != 0)
 		return;
 	pthread_attr_getstack(&attributes, &bottom, &size);
 	pthread_attr_destroy(&attributes);
@@ -75,22 +75,22 @@ void hb_guest_release_tls(void)
 		}
 }
 
-size_t hb_guest_mend_default_stack(void)
+size_t hb_mend_default_stack(void)
 {
 	enum { MOST_FOREIGN_THREADS = 4 };
-	size_t size, enough = hb_guest_stack_overhead + HB_THREAD_STACK;
+	size_t size, enough = hb_stack_overhead + HB_THREAD_STACK;
 	pthread_attr_t attributes;
 
 	pthread_attr_init(&attributes);
 	__real_pthread_attr_getstacksize(&attributes, &size);
 	pthread_attr_destroy(&attributes);
-	if (size >= enough - HB_THREAD_STACK / 2 && (size <= enough || hb_guest_can_map(MOST_FOREIGN_THREADS * size, PROT_READ | PROT_WRITE)))
+	if (size >= enough - HB_THREAD_STACK / 2 && (size <= enough || hb_can_map(MOST_FOREIGN_THREADS * size, PROT_READ | PROT_WRITE)))
 		return 0;
-	hb_guest_set_default_stack(enough);
+	hb_set_default_stack(enough);
 	return size;
 }
 
-void hb_guest_set_default_stack(size_t size)
+void hb_set_default_stack(size_t size)
 {
 	pthread_attr_t attributes;
 

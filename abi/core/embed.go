@@ -1,12 +1,10 @@
 package main
 
-// The core's runtime is a guest in a C process; docs/guest-runtime.md has the house rules.
-// They ask nothing of the exported wrappers. In particular the front's signal handler reports
-// a fault on a user's buffer, on any goroutine, from the call's frame.
+// What it takes to embed Go's runtime in a C process. docs/guest-runtime.md lists the hazards.
 
 /*
 #cgo LDFLAGS: -Wl,--wrap=pthread_create -Wl,--wrap=pthread_attr_getstacksize -Wl,--wrap=mmap -Wl,--wrap=x_cgo_getstackbound -ldl -lm
-#include "guest.h"
+#include "embed.h"
 extern char **environ;
 */
 import "C"
@@ -41,12 +39,12 @@ var startPoller = sync.OnceFunc(func() { time.AfterFunc(time.Hour, func() {}).St
 // startLibrary runs code of another library, so that the threads that it starts have room to run and
 // count as ours. It stays on the caller's thread, which may hold the dynamic linker's lock.
 func startLibrary(start func()) {
-	if programs := C.hb_guest_mend_default_stack(); programs != 0 {
-		defer C.hb_guest_set_default_stack(programs)
+	if programs := C.hb_mend_default_stack(); programs != 0 {
+		defer C.hb_set_default_stack(programs)
 	}
 	var programs C.struct_hb_identity
-	C.hb_guest_borrow_thread(&programs)
-	defer C.hb_guest_return_thread(&programs)
+	C.hb_borrow_thread(&programs)
+	defer C.hb_return_thread(&programs)
 	start()
 }
 

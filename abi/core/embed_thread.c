@@ -1,7 +1,7 @@
 /* Keeps the program's signals, floating-point traps and timers apart from the runtime's
  * threads. The linker sends the runtime's calls of pthread_create here. */
 #define _GNU_SOURCE
-#include "guest.h"
+#include "embed.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,7 +64,7 @@ static bool traced(void)
 }
 
 /* Call with every signal blocked, on a thread that the runtime is about to adopt. */
-void hb_guest_keep_signals_blocked(void)
+void hb_keep_signals_blocked(void)
 {
 	struct sigaction action;
 
@@ -81,7 +81,7 @@ void hb_guest_keep_signals_blocked(void)
 /* Package threads knows ours by this. */
 #define NAME "highball/mpi"
 
-void hb_guest_borrow_thread(struct hb_identity *programs)
+void hb_borrow_thread(struct hb_identity *programs)
 {
 	static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGTRAP}; /* the front handles them */
 	sigset_t others;
@@ -94,7 +94,7 @@ void hb_guest_borrow_thread(struct hb_identity *programs)
 	prctl(PR_SET_NAME, NAME);
 }
 
-void hb_guest_return_thread(const struct hb_identity *programs)
+void hb_return_thread(const struct hb_identity *programs)
 {
 	prctl(PR_SET_NAME, programs->name);
 	pthread_sigmask(SIG_SETMASK, &programs->mask, NULL);
@@ -115,13 +115,13 @@ static void *start_thread(void *boxed)
 	prctl(PR_SET_NAME, NAME);
 	prctl(PR_SET_TIMERSLACK, start.slack);
 	fesetenv(FE_DFL_ENV);
-	hb_guest_release_tls();
-	hb_guest_keep_signals_blocked();
+	hb_release_tls();
+	hb_keep_signals_blocked();
 	return start.run(start.argument);
 }
 
 /* Starts a thread of ours for the front, if that can be done at once. */
-void hb_guest_start_helper(void *(*run)(void *))
+void hb_start_helper(void *(*run)(void *))
 {
 	struct start *start = malloc(sizeof *start);
 	sigset_t all, mask;
@@ -132,7 +132,7 @@ void hb_guest_start_helper(void *(*run)(void *))
 	*start = (struct start){run, NULL, USUAL_SLACK_NS};
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &mask);
-	if (hb_guest_start_thread(&thread, HB_THREAD_STACK, start_thread, start) != 0)
+	if (hb_start_thread(&thread, HB_THREAD_STACK, start_thread, start) != 0)
 		free(start);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
@@ -151,9 +151,9 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 	(void)attributes;
 	if (start)
 		*start = (struct start){run, argument, ++started == SYSMON ? SYSMON_SLACK_NS : USUAL_SLACK_NS};
-	for (int i = 0; start && i < TRIES && (error = hb_guest_start_thread(thread, HB_THREAD_STACK, start_thread, start)); i++)
+	for (int i = 0; start && i < TRIES && (error = hb_start_thread(thread, HB_THREAD_STACK, start_thread, start)); i++)
 		poll(NULL, 0, RETRY_MS);
 	if (error)
-		hb_guest_lack_thread(HB_THREAD_STACK + hb_guest_stack_overhead, error);
+		hb_lack_thread(HB_THREAD_STACK + hb_stack_overhead, error);
 	return 0; /* or the runtime would abort before the front can end the job */
 }

@@ -1,6 +1,6 @@
-/* What the core's C files do for guest*.go. */
-#ifndef HB_CORE_GUEST_H
-#define HB_CORE_GUEST_H
+/* What the core's C files do for embed*.go. */
+#ifndef HB_EMBED_H
+#define HB_EMBED_H
 
 #include <pthread.h>
 #include <signal.h>
@@ -9,45 +9,45 @@
 
 #pragma GCC visibility push(hidden)
 
-/* guest_thread.c: between these two, a thread has the name and the blocked signals of ours, for new ones to inherit. */
+/* embed_thread.c: between these two, a thread has the name and the blocked signals of ours, for new ones to inherit. */
 
 struct hb_identity {
 	char name[16];
 	sigset_t mask;
 };
 
-void hb_guest_borrow_thread(struct hb_identity *programs);
-void hb_guest_return_thread(const struct hb_identity *programs);
+void hb_borrow_thread(struct hb_identity *programs);
+void hb_return_thread(const struct hb_identity *programs);
 
-/* guest_stack.c */
+/* embed_stack.c */
 
 /* What each of the runtime's threads has for its frames. Go code runs on other stacks, but libfabric does not. */
 #define HB_THREAD_STACK ((size_t)2 << 20)
 
 /* What glibc takes from each stack, mostly for thread-local data, with a little over. */
-extern size_t hb_guest_stack_overhead;
+extern size_t hb_stack_overhead;
 
 /* Starts a detached thread with so much stack, beside its thread-local data. Returns an error number. */
-int hb_guest_start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *argument);
+int hb_start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *argument);
 
 /* Gives back the pages of this thread's thread-local data that hold only zeros. */
-void hb_guest_release_tls(void);
+void hb_release_tls(void);
 
 /* If a thread with the default attributes could not run, mends those and returns their stack size. Else returns 0. */
-size_t hb_guest_mend_default_stack(void);
-void hb_guest_set_default_stack(size_t size);
+size_t hb_mend_default_stack(void);
+void hb_set_default_stack(size_t size);
 
-/* guest_limit.c */
+/* embed_limit.c */
 
-bool hb_guest_can_map(size_t size, int protection);
+bool hb_can_map(size_t size, int protection);
 
 /* Ends the job, and names the limit that kept a thread from starting. It returns only while the core is being loaded. */
-void hb_guest_lack_thread(size_t stack, int error);
+void hb_lack_thread(size_t stack, int error);
 
-/* guest_exit.c */
+/* embed_exit.c */
 
-void hb_guest_note_signal_mask(void);
-void hb_guest_exit_for_program(void);
+void hb_note_signal_mask(void);
+void hb_exit_for_program(void);
 
 #pragma GCC visibility pop
 

@@ -1,6 +1,6 @@
 /* What the front's hand-written files share. docs/guest-runtime.md explains the whole. */
-#ifndef HB_GUEST_H
-#define HB_GUEST_H
+#ifndef HB_PRIVATE_H
+#define HB_PRIVATE_H
 
 #include <limits.h>
 #include <signal.h>
@@ -64,7 +64,8 @@ extern const struct hb_invokers hb_invokers;
 
 extern const char hb_core_folder[]; /* generated: the way from this front to the core */
 
-extern struct hb_guest {
+/* Where the core is, and what it exports. */
+extern struct hb_loaded {
 	char directory[PATH_MAX]; /* holds the core */
 	uintptr_t code, code_size;
 	void (*keep_signals_blocked)(void);
@@ -72,7 +73,7 @@ extern struct hb_guest {
 	void (*serve)(struct hb_thread *);
 	void (*start_helper)(void *(*run)(void *));
 	void (*pmix_abort)(int code); /* plain C, and async-signal-safe */
-} hb_guest;
+} hb_loaded;
 
 /* Loads the core, on a thread that has every signal blocked. */
 void hb_load(void);

@@ -5,7 +5,7 @@ package main
 // announces the end of a thread that has never called MPI, so that takes polling, but only while
 // no thread lives that has.
 
-// #include "guest.h"
+// #include "embed.h"
 import "C"
 
 import (
@@ -25,7 +25,7 @@ var (
 
 // serveLoseLastThread is the last crossing of a thread that is ending, if no other that has made one is left.
 func serveLoseLastThread(*crossing.Frame) error {
-	C.hb_guest_note_signal_mask()
+	C.hb_note_signal_mask()
 	hasCallers.Store(false)
 	watchForExit()
 	select {
@@ -40,7 +40,7 @@ func exitWithProgram() {
 	for range callersEnded {
 		for pause := firstPause; !hasCallers.Load(); pause = min(2*pause, longestPause) {
 			if threads.HaveAllEnded() && !hasCallers.Load() { // a new caller may pass for ours in startLibrary
-				C.hb_guest_exit_for_program()
+				C.hb_exit_for_program()
 				return
 			}
 			time.Sleep(pause)
