@@ -16,8 +16,8 @@ const (
 	smallBuffer = 8 << 10
 )
 
-// An offer tells the team where a member's segment is. Its buffer size is zero if it has none.
-type offer struct {
+// A card tells the team where a member's segment is. Its buffer size is zero if it has none.
+type card struct {
 	offset, bufferSize         int
 	besideNext, oversubscribed bool // besideNext: it shares a host with the next rank
 }
@@ -49,21 +49,21 @@ func (t *Team) setUpShm(id callID) (err error) {
 func (t *Team) agreeOnSegments(of *group, id callID) (g *nodeGroup, neighbours bool, err error) {
 	r, size, own := t.runner, len(of.ranks), slices.Index(of.ranks, int(t.rank))
 	ranks, setUp := listOf(of.ranks), callID{id.tag, id.signature.withForm(settingUp)}
-	offers := make([]offer, size)
+	cards := make([]card, size)
 	var place span
 	if host := r.engine.Host(); host != nil && r.engine.Neighbour(t.roster.process(of.ranks[(own+1)%size])) != nil {
 		place = r.arena.take(host.Arena())
-		offers[own] = offer{place.first, max(place.count-buffersAt, 0) / buffersPerSegment, true, host.Oversubscribed()}
+		cards[own] = card{place.first, max(place.count-buffersAt, 0) / buffersPerSegment, true, host.Oversubscribed()}
 	}
-	block := datatype.At(unsafe.Pointer(&offers[0]), int(unsafe.Sizeof(offer{})), datatype.Byte)
+	block := datatype.At(unsafe.Pointer(&cards[0]), int(unsafe.Sizeof(card{})), datatype.Byte)
 	share := &Call{Kind: Allgather, InPlace: true, Receive: block}
 	err = t.runAmong(ranks, own, share, choose(share, own, size, r.chunk), setUp)
-	neighbours = !slices.ContainsFunc(offers, func(o offer) bool { return !o.besideNext })
-	if err == nil && !slices.ContainsFunc(offers, func(o offer) bool { return o.bufferSize == 0 }) {
+	neighbours = !slices.ContainsFunc(cards, func(c card) bool { return !c.besideNext })
+	if err == nil && !slices.ContainsFunc(cards, func(c card) bool { return c.bufferSize == 0 }) {
 		// A peer's arena is in reach once it has been heard from.
 		nothing := datatype.Bytes(nil)
 		if err = t.runAmong(ranks, own, &Call{Kind: Alltoall, Send: nothing, Receive: nothing}, alltoallPairwise, setUp); err == nil {
-			g = t.newNodeGroup(of, own, offers, place)
+			g = t.newNodeGroup(of, own, cards, place)
 			g.calls = uint64(t.calls - 1)
 			g.enter(id.signature)
 			r.nodeGroups = append(r.nodeGroups, g)
@@ -75,21 +75,21 @@ func (t *Team) agreeOnSegments(of *group, id callID) (g *nodeGroup, neighbours b
 	return nil, neighbours, err
 }
 
-func (t *Team) newNodeGroup(of *group, own int, offers []offer, place span) *nodeGroup {
+func (t *Team) newNodeGroup(of *group, own int, cards []card, place span) *nodeGroup {
 	e := t.runner.engine
-	g := &nodeGroup{rank: own, size: len(offers), runner: t.runner, engine: e, context: t.context, place: place, bufferSize: largeBuffer}
+	g := &nodeGroup{rank: own, size: len(cards), runner: t.runner, engine: e, context: t.context, place: place, bufferSize: largeBuffer}
 	g.members = make([]member, g.size)
 	g.follow(of)
-	for rank, o := range offers {
+	for rank, c := range cards {
 		m, arena := &g.members[rank], e.Host().Arena()
 		m.index, m.rank = rank, of.ranks[rank]
 		if m.process = t.roster.process(of.ranks[rank]); rank != g.rank {
 			m.link = e.Neighbour(m.process)
 			g.peers, arena = append(g.peers, m), m.link.Arena()
 		}
-		m.segment = (*segment)(unsafe.Pointer(&arena[o.offset]))
-		g.bufferSize = min(g.bufferSize, o.bufferSize)
-		g.oversubscribed = g.oversubscribed || o.oversubscribed
+		m.segment = (*segment)(unsafe.Pointer(&arena[c.offset]))
+		g.bufferSize = min(g.bufferSize, c.bufferSize)
+		g.oversubscribed = g.oversubscribed || c.oversubscribed
 	}
 	g.own = g.members[g.rank].segment
 	if !g.oversubscribed {

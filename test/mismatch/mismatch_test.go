@@ -10,7 +10,7 @@ import (
 	"github.com/highball-mpi/highball/test/prefix"
 )
 
-// After no barriers a call goes by messages, after 7 it sets up boards, and after 20 it uses them.
+// After no barriers a call goes by messages, after 7 it sets up shared memory, and after 20 it uses that.
 var warmUps = map[int]string{0: "1st", 7: "8th", 20: "21st"}
 
 func TestBothSidesAreNamed(t *testing.T) {

@@ -117,7 +117,7 @@ func TestScenes(t *testing.T) {
 		r := prefix.Run(t, 4, "--oversubscribe", "--summary", program, "polled-straggler").MustSucceed(t)
 		expect(t, r, `kept the others waiting, of (\d{3}\.\d+ ms|[\d.]+ s) .*\n +rank 2 on `)
 	})
-	t.Run("brief waits on a board add up", func(t *testing.T) {
+	t.Run("brief waits on shared memory add up", func(t *testing.T) {
 		r := prefix.Run(t, 4, "--oversubscribe", "--summary", program, "brief-straggler").MustSucceed(t)
 		const aTenthOrMore = `(\d{3}\.\d+ ms|[\d.]+ s)`
 		expect(t, r, `\n +[023] .*% +`+aTenthOrMore+` +rank`, `MPI_Alltoall .* 16000 +62.5 KiB`)
@@ -129,7 +129,7 @@ func TestScenes(t *testing.T) {
 	t.Run("a rank that ends outside MPI runs until then", func(t *testing.T) {
 		expect(t, prefix.Run(t, 2, "--summary", program, "late-abort"), `\n +1 +\S+ +[\d.]+ s `)
 	})
-	t.Run("collectives on boards", func(t *testing.T) {
+	t.Run("collectives on shared memory", func(t *testing.T) {
 		expect(t, prefix.Run(t, 2, "--summary", program, "broadcasts").MustSucceed(t), `shared memory +100\.\d KiB`)
 	})
 	t.Run("TCP", func(t *testing.T) {

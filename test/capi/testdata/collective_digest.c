@@ -38,7 +38,7 @@ static void collective(MPI_Comm comm)
 	switch (draw(9)) {
 	case 0: MPI_Barrier(comm); break;
 	case 1: MPI_Bcast(out, count, MPI_UNSIGNED, root, comm); break;
-	case 2: /* a root may run ahead, round the whole board */
+	case 2: /* a root may run ahead, round all of its slots */
 		for (int i = 0; i < count && i < 40; i++)
 			MPI_Bcast(&out[i], 1, MPI_UNSIGNED, root, comm);
 		break;

@@ -42,7 +42,7 @@ static MPI_Comm spawn(MPI_Comm comm, char *role, int count)
 	return children;
 }
 
-/* Every pair trades a short and a long message, and all reduce often enough to want boards. */
+/* Every pair trades a short and a long message, and all reduce often enough to want shared memory. */
 static void exercise(MPI_Comm comm)
 {
 	enum { LONG = 70000 };
