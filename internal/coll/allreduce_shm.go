@@ -1,8 +1,9 @@
 package coll
 
 import (
+	"cmp"
+
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/reduce"
 )
 
 // allreduceShm is the allreduce and the reduce on shared memory. For each chunk all publish their
@@ -11,87 +12,81 @@ import (
 //
 // Cost: α + nβ + (p - 1) nγ; with shares, 2α a chunk + 2nβ + nγ.
 func (g *nodeGroup) allreduceShm(c *Call) error {
-	in := c.input()
-	size := in.Size()
-	h, shares := headerOf(c.Kind, size), g.sharesFolding(size)
-	wants := c.Kind == Allreduce || g.rank == c.Root
-	count := in.Count // in a chunk
-	if size > alwaysFits {
-		count = g.reductionChunk(size) / in.Type.Size()
+	in, out := c.input(), c.Receive // only where the result is wanted
+	out.Count, out.Type = in.Count, in.Type
+	if size := in.Size(); size <= alwaysFits {
+		return g.reduceChunk(c, headerOf(c.Kind, size), in, out, false)
 	}
-	out := c.Receive // only if it wants the result
-	out.Type = in.Type
-	for rest := in.Count; ; in, out = elements(in, count, 0), elements(out, count, 0) {
-		first := rest == in.Count
-		in.Count = min(count, rest)
-		out.Count, rest = in.Count, rest-in.Count
+	return g.reduceChunks(c, in, out)
+}
 
-		var ok bool
-		switch {
-		case shares:
-			ok = g.publishShares(h, in)
-		case wants && c.Kind == Reduce: // nobody else reads
-			ok = g.publishEmpty(h)
-		default:
-			ok = g.publishFrom(h, in, 0, in.Size())
-		}
-		if !ok {
-			return g.failure
-		}
-		if wants || shares || first && rest > 0 {
-			if err := g.meet(h); err != nil {
-				return err
-			}
-		}
-		switch {
-		case size == 0:
-		case count == 0: // there is no room for a chunk
-			return errUseMessages
-		case shares:
-			if !g.foldShares(c.Op, h, in, out, wants) {
-				return g.failure
-			}
-		case wants:
-			g.fold(c.Op, in, out, 0)
-		}
-		if rest == 0 {
-			return nil
+func (g *nodeGroup) reduceChunks(c *Call, in, out datatype.Buffer) error {
+	size := in.Size()
+	h, count := headerOf(c.Kind, size), g.reductionChunk(size)/in.Type.Size()
+	if count == 0 { // no element fits, so they only compare sizes
+		return cmp.Or(g.reduceChunk(c, h, in.Slice(0, 0), out, true), errUseMessages)
+	}
+	for first := 0; first < in.Count; first += count {
+		chunk := span{first, min(count, in.Count-first)}
+		if err := g.reduceChunk(c, h, chunk.of(in), chunk.of(out), first == 0 && count < in.Count); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// reduceChunk waits only on a member that needs the others' operands, unless it is to compare sizes.
+func (g *nodeGroup) reduceChunk(c *Call, h header, in, out datatype.Buffer, compare bool) error {
+	if h.size() > alwaysFits && in.Count > 0 && g.sharesFolding(h.size()) {
+		return g.reduceShares(c, h, in, out)
+	}
+	n, folds := in.Size(), c.Kind == Allreduce || g.rank == c.Root
+	published := n
+	if folds && c.Kind == Reduce { // nobody else reads
+		published = 0
+	}
+	if !g.publishFrom(h, in, 0, published) {
+		return g.failure
+	}
+	if !folds && !compare {
+		return nil
+	}
+	err := g.meet(h)
+	if err == nil && folds && n > 0 {
+		g.fold(c.Op, in, out, 0)
+	}
+	return err
 }
 
 func (g *nodeGroup) share(count, index int) span { return piece(count, (count+g.size-1)/g.size, index) }
 
-// publishShares publishes the elements that other members will fold.
-func (g *nodeGroup) publishShares(h header, in datatype.Buffer) bool {
+// reduceShares has each member fold a share of a chunk. It publishes the elements that the others will
+// fold, and then its result.
+func (g *nodeGroup) reduceShares(c *Call, h header, in, out datatype.Buffer) error {
 	space, ok := g.begin(in.Size())
-	if ok {
-		own, unit := g.share(in.Count, g.rank), in.Type.Size()
-		in.Pack(space[:own.first*unit], 0)
-		in.Pack(space[own.end()*unit:], own.end()*unit)
-		g.publish(h)
+	if !ok {
+		return g.failure
 	}
-	return ok
-}
-
-// foldShares folds this member's share of a chunk, and exchanges the results.
-func (g *nodeGroup) foldShares(op *reduce.Op, h header, in, out datatype.Buffer, wants bool) bool {
-	own := g.share(in.Count, g.rank)
-	mine, result := own.of(in), own.of(out)
+	own, unit := g.share(in.Count, g.rank), in.Type.Size()
+	in.PackShared(space[:own.first*unit], 0)
+	in.PackShared(space[own.end()*unit:], own.end()*unit)
+	g.publish(h)
+	if err := g.meet(h); err != nil {
+		return err
+	}
+	result, wants := own.of(out), c.Kind == Allreduce || g.rank == c.Root
 	if !wants {
 		result = g.spare(maxFoldDepth, in.Type, own.count)
 	}
 	if own.count > 0 {
-		g.fold(op, mine, result, own.first*in.Type.Size())
+		g.fold(c.Op, own.of(in), result, own.first*unit)
 	}
 	if !g.publishFrom(h, result, 0, result.Size()) || wants && !g.awaitAll(g.round) {
-		return false
+		return g.failure
 	}
-	if wants {
-		for _, m := range g.peers {
-			theirs := g.share(in.Count, m.index).of(out)
-			theirs.Unpack(bytesAt(g.payload(m, 0), theirs.Size()), 0)
-		}
+	for i := 0; wants && i < len(g.peers); i++ {
+		theirs := g.share(in.Count, g.peers[i].index).of(out)
+		theirs.Unpack(bytesAt(g.payload(g.peers[i], 0), theirs.Size()), 0)
 	}
-	return true
+	return nil
 }

@@ -77,4 +77,18 @@
 // Where ranks are oversubscribed, a round costs each a switch of context: there they never spin,
 // and fill whole buffers. Otherwise chunks are shorter, so that writing one overlaps with reading
 // the last.
+//
+// # The cost of a short call
+//
+// In a loop of short collectives each rank waits for what the others do between seeing a slot and
+// publishing their next. So that way has no defer, allocation, lock, division or interface call, and its
+// one indirect call is a reduction's kernel. Doorbells, and the copy of a rank's own block, come after
+// the slot is out. This is the budget for 8 bytes between two ranks, in amd64 instructions from
+// [Team.Perform] down, as counted by stepping in gdb. An EPYC runs about 25 in a nanosecond.
+//
+//	             to publish   while the slot travels   from the wait to the return
+//	barrier         120                 90                        80
+//	bcast, leaf     190                 70                       200
+//	allreduce       320                 90                       250
+//	alltoall        350                230                       200
 package coll

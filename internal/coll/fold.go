@@ -71,27 +71,28 @@ func foldOrder(whole *group) (order []foldStep) {
 }
 
 // fold sets out to the reduction of mine, which is not empty, with the peers' payloads from offset on.
-// A predefined operation reads contiguous operands where they lie.
 func (g *nodeGroup) fold(op *reduce.Op, mine, out datatype.Buffer, offset int) {
+	t := mine.Type
+	if g.size > 2 || op.User() || !t.Predefined() || !t.Dense() {
+		g.foldBlocks(op, mine, out, offset)
+		return
+	}
+	left, right := mine.Pointer(0), g.payload(g.peers[0], offset) // one step needs no stack
+	if g.rank == 1 {
+		left, right = right, left
+	}
+	op.Combine(t, out.Pointer(0), left, right, mine.Count)
+}
+
+// foldBlocks has a predefined operation read contiguous operands where they lie.
+func (g *nodeGroup) foldBlocks(op *reduce.Op, mine, out datatype.Buffer, offset int) {
 	own, contiguous := mine.Contiguous()
 	result, alike := out.Contiguous()
-	element, count := mine.Type.Uniform(), mine.Count
+	element := mine.Type.Uniform()
 	if !contiguous || !alike || op.User() || !element.Dense() && len(own) > element.Size() {
 		g.foldCopies(op, mine, out, offset)
 		return
 	}
-	if g.size > 2 || element != mine.Type {
-		g.foldBlocks(op, element, own, result, offset)
-		return
-	}
-	left, right := unsafe.Pointer(&own[0]), g.payload(g.peers[0], offset) // one step needs no stack
-	if g.rank == 1 {
-		left, right = right, left
-	}
-	op.Combine(element, unsafe.Pointer(&result[0]), left, right, count)
-}
-
-func (g *nodeGroup) foldBlocks(op *reduce.Op, element *datatype.Type, own, result []byte, offset int) {
 	for at := 0; at < len(own); at += foldBlock {
 		count := min(foldBlock, len(own)-at) / element.Size()
 		operand := func(index, depth int8) unsafe.Pointer {

@@ -146,7 +146,7 @@ func (g *nodeGroup) publish(h header) {
 func (g *nodeGroup) publishFrom(h header, source datatype.Buffer, from, n int) bool {
 	space, ok := g.begin(n)
 	if ok {
-		source.Pack(space, from)
+		source.PackShared(space, from)
 		g.publish(h)
 	}
 	return ok
