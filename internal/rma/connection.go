@@ -20,7 +20,7 @@ type connection struct {
 	gone    uint64 // bytes written so far
 	partial []byte // the start of a record whose end has yet to come
 
-	// As an origin. Charges are growing sums.
+	// As an origin. issued and acknowledged are running sums of records' charges.
 	queue                fifo[transfer] // not wholly encoded
 	encoded              uint64         // transfers that have left the queue
 	fetches              fifo[fetch]
@@ -45,7 +45,7 @@ const (
 	keptBytes  = 4 << 10  // of buffer that an idle connection keeps
 )
 
-// creditFor returns the charge that an origin may have outstanding with each target of a window
+// creditFor returns the bytes of records that an origin may have outstanding with each target of a window
 // of so many ranks, so that neither side holds much more than 16 MiB for all of them.
 func creditFor(ranks int) uint64 { return uint64(min(max(16<<20/ranks, recordBytes), 2<<20)) }
 

@@ -25,7 +25,7 @@ type Plan struct {
 	Alignment int  // a power of two that the library's memory must be aligned to, or 0
 	Apart     bool // the parts of a Shared window need not follow each other
 
-	// Err is what the face found wrong with the arguments. Every rank then fails.
+	// Err is what the binding found wrong with the arguments. Every rank then fails.
 	Err error
 }
 

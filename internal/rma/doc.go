@@ -5,20 +5,20 @@
 // The ranks of a window that share a host are near each other, and share one segment. It holds a
 // control block for each of them and, if the library allocates it, their memory.
 //
-//	mapped memory, or the rank's own     loads, stores and atomic instructions
-//	a near rank's own memory             copies by the kernel, if it agrees and the runs are long
-//	anything else                        records on the stream to the target, which applies them
+//	mapped memory, or the rank's own   loads, stores and atomic instructions     operation.go, accumulate.go
+//	a near rank's own memory           copies by the kernel, of long runs        across.go
+//	anything else                      records, which the target applies         connection.go, target.go
 //
-// All three respect the target's accumulate lock, so accumulates are atomic whichever path each takes. They
-// keep their order, because a stream does, and an origin leaves it only when it is idle. They store
-// only what they change (change.go).
+// All three respect the target's accumulate lock (acclock.go), so accumulates are atomic whichever
+// path each origin takes. They keep their order, because a connection does, and an origin bypasses
+// it only when it is idle. They store only what they change (change.go).
 //
 // # Why it cannot hang
 //
 // Lock and Start block until the origin may go on. So a target never holds an operation back: it
 // applies each record as it arrives, in the background if it is computing.
 //
-// An origin has a bounded charge outstanding with each target, which covers its requests and the
+// An origin has a fixed credit with each target, which covers its requests and the
 // replies to them. Replies and acknowledgements need no credit. An operation that finds none waits
 // in a short queue, with its data still in the program's buffer, and a call that finds the queue
 // full makes progress until it is not. A call that needs no progress makes some now and then (poll.go).

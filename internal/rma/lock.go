@@ -20,6 +20,7 @@ type ticketLock struct {
 // A ticketNumber counts the tickets that came before: the exclusive ones in its upper half, and all in its lower.
 type ticketNumber uint64
 
+// turn is how many exclusive tickets came before, which is all that a shared one waits for.
 func (t ticketNumber) turn() uint32 { return uint32(t >> 32) }
 
 func (t *ticketLock) draw(exclusive bool) ticketNumber {

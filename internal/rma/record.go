@@ -35,7 +35,7 @@ const (
 
 // Replies and notices, which are not.
 const (
-	recordAcknowledge = requestKinds + iota // value: the charge of all requests served so far
+	recordAcknowledge = requestKinds + iota // value: the charge of all requests applied so far
 	recordData                              // body: what the oldest unanswered fetch asked for
 	recordRefusal                           // value: a length; body: the offset at which it is out of range
 	recordQueued                            // value: the turn of a ticket that has to wait
@@ -76,7 +76,7 @@ func lengthOf(record []byte) int { return int(binary.LittleEndian.Uint32(record)
 func (h header) spans() int { return int(h.value >> 32) }
 func (h header) bytes() int { return int(uint32(h.value)) }
 
-// charge is the memory that a record and its reply take up.
+// charge is how much of the origin's credit a record uses: the memory that it and its reply take up.
 func (h header) charge() uint64 {
 	switch {
 	case h.kind >= requestKinds:

@@ -27,7 +27,7 @@ type Service struct {
 	strictOvercommit func() bool
 }
 
-// NewService makes an engine serve windows. Processes that give the same host are near each other.
+// NewService adds windows to an engine. Processes that give the same host are near each other.
 func NewService(e *p2p.Engine, host uint64, sockets ownsocket.Namespace) *Service {
 	s := &Service{engine: e, host: host, sockets: sockets, windows: map[uint64]*Window{}, strictOvercommit: sync.OnceValue(overcommitIsStrict)}
 	s.oversubscribed = e.Host() != nil && e.Host().Oversubscribed()
@@ -36,7 +36,7 @@ func NewService(e *p2p.Engine, host uint64, sockets ownsocket.Namespace) *Servic
 	return s
 }
 
-// Open is for the engine.
+// Open returns the connection that handles a new port of the engine.
 func (s *Service) Open(port *p2p.Port) p2p.Handler {
 	return &connection{service: s, port: port}
 }

@@ -2,7 +2,7 @@ package rma
 
 // This file carries a connection's records, as a stream of bytes in the engine's frames.
 
-// Write is for the engine.
+// Write sends what is owed to the peer, as far as the link has room. Progress calls it.
 func (c *connection) Write() (wrote, more bool) {
 	for ; ; wrote = true {
 		if c.reported != c.applied {
@@ -36,7 +36,7 @@ func (c *connection) push() {
 	}
 }
 
-// Deliver is for the engine.
+// Deliver takes the next bytes of the peer's stream, which may begin or end inside a record.
 func (c *connection) Deliver(data []byte) {
 	c.service.touch(c)
 	for len(data) > 0 {
@@ -62,8 +62,8 @@ func (c *connection) Deliver(data []byte) {
 	}
 }
 
-// Fail is for the engine. It gives up all that is outstanding. Requests get the error, and so does
-// the next call that completes operations on a window with that peer.
+// Fail gives up all that is outstanding, when the engine finds that the peer has failed. Requests get
+// the error, and so does the next call that completes operations on a window with that peer.
 func (c *connection) Fail(cause error) {
 	for _, w := range c.service.windows {
 		if w.failure == nil && (!c.idle() || c.unsent() > 0) && w.group.Has(c.port.Peer()) {
