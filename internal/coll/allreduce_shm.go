@@ -68,8 +68,8 @@ func (g *nodeGroup) reduceShares(c *Call, h header, in, out datatype.Buffer) err
 		return g.failure
 	}
 	own, unit := g.share(in.Count, g.rank), in.Type.Size()
-	in.PackShared(space[:own.first*unit], 0)
-	in.PackShared(space[own.end()*unit:], own.end()*unit)
+	in.PackShared(space[:own.first*unit], 0, &g.packRoom)
+	in.PackShared(space[own.end()*unit:], own.end()*unit, &g.packRoom)
 	g.publish(h)
 	if err := g.meet(h); err != nil {
 		return err

@@ -68,7 +68,7 @@ func (g *nodeGroup) publishBlocks(h header, source datatype.Buffer, from, n int)
 	space, ok := g.begin(len(g.peers) * n)
 	if ok {
 		for i, m := range g.peers {
-			blocks(source, m.index, 1).PackShared(space[i*n:][:n], from)
+			blocks(source, m.index, 1).PackShared(space[i*n:][:n], from, &g.packRoom)
 		}
 		g.publish(h)
 	}

@@ -90,6 +90,7 @@ type nodeGroup struct {
 	filled     uint
 	lastUse    [buffersPerSegment]uint64 // the round of each buffer's payload
 	prefetcher cpu.Prefetcher            // of the next buffer
+	packRoom   datatype.PackRoom
 
 	runner  *Runner
 	engine  *p2p.Engine
@@ -146,7 +147,7 @@ func (g *nodeGroup) publish(h header) {
 func (g *nodeGroup) publishFrom(h header, source datatype.Buffer, from, n int) bool {
 	space, ok := g.begin(n)
 	if ok {
-		source.PackShared(space, from)
+		source.PackShared(space, from, &g.packRoom)
 		g.publish(h)
 	}
 	return ok

@@ -126,23 +126,21 @@ func (b Buffer) Pack(dst []byte, from int) {
 	b.move(dst, from, false)
 }
 
-// PackShared is Pack into memory that another core has read. There an ordinary store waits until its
-// cache line is taken back, which a long copy need not do. So data with gaps is packed on the stack first.
-func (b Buffer) PackShared(dst []byte, from int) {
-	if memory, ok := b.Contiguous(); ok {
-		memcopy.Copy(dst, memory[min(from, len(memory)):])
-	} else if len(dst) < memcopy.ByStringFrom || !memcopy.ByString() || !b.onHost() {
-		b.move(dst, from, false)
-	} else {
-		b.packThroughStack(dst, from)
-	}
-}
+// A PackRoom is memory for one PackShared at a time. It is made when first needed, and fits the first-level cache.
+type PackRoom struct{ bytes []byte }
 
-//go:noinline
-func (b Buffer) packThroughStack(dst []byte, from int) {
-	var room [16 << 10]byte
+// PackShared is Pack into memory that another core has read. There an ordinary store waits until its
+// cache line is taken back, which a long copy need not do. So data with gaps is packed in room first.
+func (b Buffer) PackShared(dst []byte, from int, room *PackRoom) {
+	if _, ok := b.Contiguous(); ok || len(dst) < memcopy.ByStringFrom || !memcopy.ByString() || !b.onHost() {
+		b.Pack(dst, from)
+		return
+	}
+	if room.bytes == nil {
+		room.bytes = make([]byte, 16<<10)
+	}
 	for left := min(len(dst), b.Size()-from); left > 0; {
-		piece := room[:min(len(room), left)]
+		piece := room.bytes[:min(len(room.bytes), left)]
 		b.move(piece, from, false)
 		memcopy.Copy(dst, piece)
 		dst, from, left = dst[len(piece):], from+len(piece), left-len(piece)
@@ -152,7 +150,7 @@ func (b Buffer) packThroughStack(dst []byte, from int) {
 // Unpack stores src as the packed stream from position from on, as far as both reach.
 func (b Buffer) Unpack(src []byte, from int) {
 	if memory, ok := b.Contiguous(); ok {
-		memcopy.Copy(memory[min(from, len(memory)):], src)
+		memcopy.CopyOut(memory[min(from, len(memory)):], src)
 		return
 	}
 	b.move(src, from, true)

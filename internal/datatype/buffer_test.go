@@ -141,7 +141,7 @@ func TestPackSharedPacksAsPackDoes(t *testing.T) {
 			for _, n := range []int{100, 2048, 16<<10 + 1, 50_000} {
 				got, want := make([]byte, n), make([]byte, n)
 				b.Pack(want, from)
-				if b.PackShared(got, from); !bytes.Equal(got, want) {
+				if b.PackShared(got, from, new(PackRoom)); !bytes.Equal(got, want) {
 					t.Errorf("packed %d bytes from %d of %d wrongly", n, from, b.Size())
 				}
 			}

@@ -17,6 +17,23 @@ func Copy(dst, src []byte) {
 	}
 }
 
+// CopyOut is Copy into memory that no other core holds, whose partly filled lines need no care.
+func CopyOut(dst, src []byte) {
+	if len(src) < ByStringFrom {
+		copy(dst, src)
+	} else {
+		copyOutLong(dst, src)
+	}
+}
+
+func copyOutLong(dst, src []byte) {
+	if n := min(len(dst), len(src)); n >= ByStringFrom && ByString() {
+		copyString(&dst[0], &src[0], n)
+	} else {
+		copy(dst, src)
+	}
+}
+
 // Move is Copy for slices that may overlap.
 func Move(dst, src []byte) {
 	if len(src) < ByStringFrom {

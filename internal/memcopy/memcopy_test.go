@@ -14,9 +14,10 @@ func TestAgreesWithCopy(t *testing.T) {
 	for _, room := range lengths {
 		for _, length := range lengths {
 			for at := range 64 { // every place in a cache line
-				got, want := make([]byte, len(src)), make([]byte, len(src))
+				got, out, want := make([]byte, len(src)), make([]byte, len(src)), make([]byte, len(src))
+				CopyOut(out[at:at+room], src[1:1+length])
 				Copy(got[at:at+room], src[1:1+length])
-				if copy(want[at:at+room], src[1:1+length]); !bytes.Equal(got, want) {
+				if copy(want[at:at+room], src[1:1+length]); !bytes.Equal(got, want) || !bytes.Equal(out, want) {
 					t.Errorf("%d bytes into %d at %d", length, room, at)
 				}
 			}

@@ -40,7 +40,7 @@ func (e *Engine) sendEager(to int, waiting *Request, env Envelope, signature Sig
 	if data, ok := buf.Contiguous(); ok {
 		memcopy.Copy(payload, data)
 	} else {
-		buf.PackShared(payload, 0)
+		buf.PackShared(payload, 0, &e.packRoom)
 	}
 	if e.observer != nil && waiting == nil {
 		e.observeSend(p, envelopeOf(h), Signature(h.ID), size)

@@ -3,6 +3,7 @@ package p2p
 import (
 	"cmp"
 
+	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/scratch"
 	"github.com/highball-mpi/highball/internal/spinlock"
 	"github.com/highball-mpi/highball/internal/transport"
@@ -55,7 +56,8 @@ type Engine struct {
 	failures   failures
 	blocking
 	revocations
-	scratch scratch.Pool
+	scratch  scratch.Pool
+	packRoom datatype.PackRoom
 }
 
 // New returns an engine on t. Some goroutine must then call ProgressAsync.

@@ -11,7 +11,7 @@ const (
 	frameEager     = iota + 1 // envelope, ID: the signature; payload: the data
 	frameCredit               // Word: the new limit
 	frameRTS                  // envelope, ID of the send; payload: an rts
-	frameCTS                  // ID of the send, Word: first byte, Tag: the flag timed; payload: a cts
+	frameCTS                  // ID of the send, Word: first byte, Source: length of the first chunk or 0, Tag: the flag timed; payload: a cts
 	frameData                 // ID of the receive, Word: first byte, Tag: if timed, the ns of packing; payload: the data
 	framePutDone              // ID of the receive, Word: bytes copied into its buffer
 	frameFIN                  // ID of the send: the receiver has done with its buffer

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
@@ -27,7 +28,7 @@ import (
 // frames: at once after a put, and after a second CTS for a get.
 type rendezvous struct {
 	cursor, end int    // the range that this side has yet to get, put or send
-	ctsEnd      int    // receiver: its CTS asks for the range from end to here
+	ctsEnd      int    // receiver: its CTS asks for the range from end to here. Sender: a chunk is to end here
 	inFlight    int    // receiver: bytes asked for that have not come. Sender: bytes put, and in no PUT-DONE yet
 	address     uint64 // of the peer's buffer, or 0 if no get or put is to be tried
 	id, peerID  uint32 // by which frames name this request, and the peer's
@@ -204,6 +205,11 @@ func (e *Engine) sendCTS(r *Request) bool {
 		a.address = r.buf.Address()
 	}
 	*h = transport.Header{Kind: frameCTS, ID: r.peerID, Word: uint64(r.end), Tag: int32(r.flags & timed)}
+	if r.ctsEnd-r.end >= transport.DirectFrom {
+		// A copy to memory that is not in the cache takes up to half as long again if the lines of its
+		// two sides do not match. So a first chunk fills the buffer up to the start of a line.
+		h.Source = int32(-(r.buf.Address() + uint64(r.end)) % cpu.Line)
+	}
 	a.encode(payload)
 	r.peer.commit()
 	r.clearDebt()
@@ -292,6 +298,7 @@ func (e *Engine) onCTS(r *Request, h *transport.Header, a cts) {
 	}
 	r.stage, r.peerID, r.needsFIN = sending, a.receiveID, !a.final
 	r.cursor, r.end, r.address = int(h.Word), a.end, a.address
+	r.ctsEnd = r.cursor + int(h.Source)
 	if link := r.peer.zeroCopy; link != nil && r.needsFIN {
 		bytes, _ := r.buf.Contiguous()
 		link.SendZeroCopy(transport.Header{Kind: frameData, ID: r.peerID, Word: h.Word}, bytes[r.cursor:r.end])
@@ -344,12 +351,16 @@ func (e *Engine) sendData(r *Request) (progressed bool) {
 		most = packPerProgress
 	}
 	for stop := min(r.end, r.cursor+most); r.cursor < stop; progressed = true {
-		h, payload := link.Reserve(1, min(r.end-r.cursor, most))
+		length := min(r.end-r.cursor, most)
+		if r.cursor < r.ctsEnd {
+			length = r.ctsEnd - r.cursor
+		}
+		h, payload := link.Reserve(1, length)
 		if h == nil {
 			return progressed
 		}
 		start := e.clock(r)
-		r.buf.PackShared(payload, r.cursor)
+		r.buf.PackShared(payload, r.cursor, &e.packRoom)
 		h.Kind, h.ID, h.Word, h.Source = frameData, r.peerID, uint64(r.cursor), 0
 		h.Tag = int32(min(e.clock(r)-start, math.MaxInt32))
 		link.Commit()
