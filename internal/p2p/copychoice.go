@@ -58,6 +58,11 @@ func (c *copyChoice) next() (method copyMethod, timed bool) {
 
 // record may come at any time, since many messages may be under way.
 func (c *copyChoice) record(method copyMethod, took time.Duration, bytes int) {
+	if method == direct {
+		// It leaves lines of each buffer in the other rank's cache. The program pays for that, unseen
+		// here, when it next writes its send buffer: often as much again as for the copy.
+		took += took / 3
+	}
 	c.costs[method].nanoseconds += float64(took)
 	c.costs[method].bytes += float64(bytes)
 }

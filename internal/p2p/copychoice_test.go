@@ -84,7 +84,7 @@ func TestTheQuickerCopyMethodIsKeptAsCostsChange(t *testing.T) {
 func TestBothWaysOfAnExchangeUseOneMethodInACloseRace(t *testing.T) {
 	for _, lower := range []copyMethod{pipelined, direct} {
 		s := newCopyRace(t)
-		s.getTakes = 3 * time.Microsecond // with a look at the clock, a tie
+		s.getTakes = 2 * time.Microsecond // with a look at the clock and the surcharge, a tie
 		for rank, r := range s.ranks {
 			r.engine.peer(1 - rank).copyChoice(raceBytes).champion = lower ^ copyMethod(rank)
 		}
