@@ -11,6 +11,7 @@ import (
 type Function struct {
 	Name    string // without MPI_, as in Ibcast_c; MPIX_Comm_agree is X_Comm_agree
 	Base    string // the table's line, as in Bcast: all its functions share one Go body
+	Like    string // another line, whose body serves this one too
 	Chapter string // the name of its file in calls/
 	Section string
 	Params  []*Param

@@ -93,6 +93,10 @@ func parseLine(e entry) ([]*Function, error) {
 		case "front":
 			f.Front, f.Crosses = true, false
 		default:
+			if other, found := strings.CutPrefix(flag, "like="); found {
+				f.Like = other
+				continue
+			}
 			if switches[flag] == nil {
 				return nil, fmt.Errorf("unknown flag %q", flag)
 			}

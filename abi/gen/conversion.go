@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/highball-mpi/highball/abi/api"
@@ -59,14 +58,11 @@ func (c *entry) conversion(p *api.Param) string {
 		return fmt.Sprintf("program.AsCallback(%q, %s, %t)", p.Name, c.raw(p.Name), c.Large)
 	case shape == api.Word, p.Kind.Name == "buffer", p.Kind.Name == "logical", p.Kind.Name == "chars":
 		return c.raw(p.Name)
-	case p.Kind.Name == "data" && collectiveAccess.MatchString(c.Name):
+	case p.Kind.Name == "data" && fileAccess.MatchString(c.Base):
 		converter = "bind.AsFileData"
 	}
 	return c.compoundConversion(p, converter)
 }
-
-// collectiveAccess matches the calls on files that go on when their buffer is refused.
-var collectiveAccess = regexp.MustCompile(`^File_.*_(all|ordered)`)
 
 // compoundConversion calls a converter on p and its parts. Their names go in one string,
 // which only a refusal takes apart.

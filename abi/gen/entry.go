@@ -53,7 +53,7 @@ func inPackageEntry(doc string, write func(*output, tables)) func(*output, table
 		var code output
 		write(&code, t)
 		o.line("%s\n%spackage entry\n\nimport (", goNotice, doc)
-		for _, folder := range strings.Fields("abi/core/arg abi/core/bind abi/core/mpit abi/core/program abi/crossing abi/standard internal/datatype") {
+		for _, folder := range strings.Fields("abi/core/arg abi/core/bind abi/core/mpit abi/core/program abi/crossing abi/standard internal/datatype internal/file") {
 			if strings.Contains(code.String(), path.Base(folder)+".") {
 				o.line("%q", "github.com/highball-mpi/highball/"+folder)
 			}
@@ -188,7 +188,10 @@ func (c *entry) conversionOrder() []*api.Param {
 // invocation returns the call that does the work. A collective's body only describes it,
 // so that is called here, and a method of the description does the work.
 func (c *entry) invocation() string {
-	body := "bind." + (&api.Function{Name: c.Base}).Symbol()
+	if m := fileAccess.FindStringSubmatch(c.Base); m != nil {
+		return c.accessInvocation(m[1] != "", m[2], m[3])
+	}
+	body := "bind." + (&api.Function{Name: cmp.Or(c.Like, c.Base)}).Symbol()
 	if c.IsTool() {
 		body = "mpit.MPI_" + c.Base
 	}
@@ -199,6 +202,24 @@ func (c *entry) invocation() string {
 	c.line("described := bind.Collective{Comm: comm}\n%s(%s)", body,
 		strings.Join(append([]string{"&described"}, c.args[:last]...), ", "))
 	return fmt.Sprintf("described.%s(%s)", camel(string(c.Form)), strings.Join(c.args[last+1:], ", "))
+}
+
+// fileAccess matches the reads and writes, which share four bodies.
+var fileAccess = regexp.MustCompile(`^File_(i?)((?:read|write)\w*?)(_begin|_end|)$`)
+
+// accessInvocation turns words such as read_at_all into a file.Way.
+func (c *entry) accessInvocation(nonblocking bool, words, half string) string {
+	var way []string
+	for word := range strings.SplitSeq(strings.Replace(words, "_at", "_explicit", 1), "_") {
+		way = append(way, "file."+camel(word))
+	}
+	if nonblocking {
+		half = "_start"
+	}
+	if c.Param("offset") == nil {
+		c.args = slices.Insert(c.args, 1, "0")
+	}
+	return fmt.Sprintf("bind.%s(%s, %s)", camel("file_access"+half), strings.Join(way, "|"), strings.Join(c.args, ", "))
 }
 
 // convert turns p into an argument of the body, a result of it, or both.

@@ -25,6 +25,9 @@ Comm_free: inout comm
 Get_name anytime: out name:string[MPI_MAX_OBJECT_NAME], out size:strlen(name)
 Teleport unsupported: comm, out request
 T_cvar_alloc: out cvar
+Comm_drop like=Comm_free: inout comm
+File_iwrite_at_all: fh:file, offset, buf:bytes(size), size:int, out request
+File_read_ordered_end: fh:file, out buffer, out status
 Wtick: -> double = 1e-9
 `
 
@@ -58,10 +61,13 @@ func TestAnEntryDoesItsStepsInOrder(t *testing.T) {
 		"GatherInit": {"HasOwnBlock(", `AsData("sendbuf`, "IsRoot(", `AsData("recvbuf`, "MPI_Gather(&described", ".Persistent(info)", "PutRequest("},
 		"Waitall":    {`arg.Length("n"`, `("requests", f.Args[0], n)`, "MPI_Waitall(requests)"},
 		// The handler is found before the handle ends, and a bad pointer before anything is done.
-		"CommFree":   {".Target(f)", "FailedOn(target, bind.MPI_Comm_free("},
-		"GetName":    {`("name", f.Args[0])`, `("size", f.Args[1])`, "MPI_Get_name()", "PutInt(to_size, arg.PutString(to_name, standard.MPI_MAX_OBJECT_NAME"},
-		"Teleport":   {"(f.Args[1]) = standard.MPI_REQUEST_NULL", "Unsupported()"},
-		"TCvarAlloc": {"NeedTools()", "arg.Optional[", "mpit.MPI_T_cvar_alloc()", "if f.Args[0] != 0", "mpit.PutCvar("},
+		"CommFree":           {".Target(f)", "FailedOn(target, bind.MPI_Comm_free("},
+		"GetName":            {`("name", f.Args[0])`, `("size", f.Args[1])`, "MPI_Get_name()", "PutInt(to_size, arg.PutString(to_name, standard.MPI_MAX_OBJECT_NAME"},
+		"CommDrop":           {"bind.MPI_Comm_free("},
+		"FileIwriteAtAll":    {"FileAccessStart(file.Write|file.Explicit|file.All, fh, offset, buf)"},
+		"FileReadOrderedEnd": {"FileAccessEnd(file.Read|file.Ordered, fh, 0, buffer, status)"},
+		"Teleport":           {"(f.Args[1]) = standard.MPI_REQUEST_NULL", "Unsupported()"},
+		"TCvarAlloc":         {"NeedTools()", "arg.Optional[", "mpit.MPI_T_cvar_alloc()", "if f.Args[0] != 0", "mpit.PutCvar("},
 	} {
 		body := gentest.FunctionHas(t, string(source), "func call"+name+"(", steps)
 		if name == "GetName" && strings.Contains(body, "NeedRunning") {
@@ -110,7 +116,7 @@ func TestTheHeaderIsC89AndCatchesAWrongCall(t *testing.T) {
 
 func TestCoverageCountsEveryFormButListsEachLineOnce(t *testing.T) {
 	text := written(writeCoverage, parse(t, table))
-	for _, want := range []string{"14 C functions, 13 work", "| Some calls | `Send` `Gather`† `Waitall`", "Not supported\n\n| Topic | Functions |\n|---|---|\n| Some calls | `Teleport` |"} {
+	for _, want := range []string{"17 C functions, 16 work", "| Some calls | `Send` `Gather`† `Waitall`", "Not supported\n\n| Topic | Functions |\n|---|---|\n| Some calls | `Teleport` |"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in\n%s", want, text)
 		}

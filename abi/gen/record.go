@@ -44,7 +44,7 @@ func (c *entry) writeDetails() string {
 	var sized []string
 	for _, p := range buffers {
 		c.convert(p)
-		if sized = append(sized, local(p.Name)); p.Kind.Name == "data" && collectiveAccess.MatchString(c.Name) {
+		if sized = append(sized, local(p.Name)); p.Kind.Name == "data" && fileAccess.MatchString(c.Base) {
 			sized[len(sized)-1] += ".Buffer"
 		}
 	}

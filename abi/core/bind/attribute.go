@@ -149,12 +149,3 @@ func MPI_Keyval_create(copier, deleter program.Callback, state address) (int, er
 
 func MPI_Comm_free_keyval(key int) (int, error) { return freeKeyval(key, handles.Comm) }
 func MPI_Type_free_keyval(key int) (int, error) { return freeKeyval(key, handles.Datatype) }
-func MPI_Keyval_free(key int) (int, error)      { return freeKeyval(key, handles.Comm) }
-
-func MPI_Attr_get(c *comm.Comm, key int, to *address, fortran bool) (bool, error) {
-	return MPI_Comm_get_attr(c, key, to, fortran)
-}
-func MPI_Attr_put(c *comm.Comm, key int, value address, fortran bool) error {
-	return MPI_Comm_set_attr(c, key, value, fortran)
-}
-func MPI_Attr_delete(c *comm.Comm, key int) error { return MPI_Comm_delete_attr(c, key) }

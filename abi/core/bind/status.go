@@ -92,17 +92,10 @@ func MPI_Status_set_cancelled(s *Status, cancelled bool) error {
 }
 
 // A status has one layout in C and in both of Fortran's forms.
-func copyStatus(from, to *Status) error {
+func MPI_Status_c2f(from, to *Status) error {
 	if to == nil {
 		arg.RefuseNull("the status to be written")
 	}
 	*to = *from
 	return nil
 }
-
-func MPI_Status_c2f(from, to *Status) error   { return copyStatus(from, to) }
-func MPI_Status_f2c(from, to *Status) error   { return copyStatus(from, to) }
-func MPI_Status_c2f08(from, to *Status) error { return copyStatus(from, to) }
-func MPI_Status_f082c(from, to *Status) error { return copyStatus(from, to) }
-func MPI_Status_f2f08(from, to *Status) error { return copyStatus(from, to) }
-func MPI_Status_f082f(from, to *Status) error { return copyStatus(from, to) }

@@ -134,7 +134,7 @@ func callKeyvalFree(f *crossing.Frame) error {
 	bind.NeedRunning()
 	to_keyval := arg.Reference[int32]("keyval", f.Args[0])
 	keyval := int(*to_keyval)
-	keyval, err := bind.MPI_Keyval_free(keyval)
+	keyval, err := bind.MPI_Comm_free_keyval(keyval)
 	arg.PutInt(to_keyval, keyval)
 	return err
 }
@@ -147,7 +147,7 @@ func callAttrPut(f *crossing.Frame) error {
 	}
 	keyval := int(int32(f.Args[1]))
 	attribute_val := f.Args[2]
-	return bind.FailedOnComm(comm, bind.MPI_Attr_put(comm, keyval, attribute_val, f.FromFortran()))
+	return bind.FailedOnComm(comm, bind.MPI_Comm_set_attr(comm, keyval, attribute_val, f.FromFortran()))
 }
 
 func callAttrGet(f *crossing.Frame) error {
@@ -159,7 +159,7 @@ func callAttrGet(f *crossing.Frame) error {
 	keyval := int(int32(f.Args[1]))
 	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
 	to_flag := arg.Reference[int32]("flag", f.Args[3])
-	flag, err := bind.MPI_Attr_get(comm, keyval, attribute_val, f.FromFortran())
+	flag, err := bind.MPI_Comm_get_attr(comm, keyval, attribute_val, f.FromFortran())
 	arg.PutBool(to_flag, flag)
 	return bind.FailedOnComm(comm, err)
 }
@@ -171,5 +171,5 @@ func callAttrDelete(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	keyval := int(int32(f.Args[1]))
-	return bind.FailedOnComm(comm, bind.MPI_Attr_delete(comm, keyval))
+	return bind.FailedOnComm(comm, bind.MPI_Comm_delete_attr(comm, keyval))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/highball-mpi/highball/abi/core/program"
 	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/file"
 )
 
 func callFileOpen(f *crossing.Frame) error {
@@ -275,81 +276,57 @@ func callFileCallErrhandler(f *crossing.Frame) error {
 func callFileRead(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_read(fh, buf, status)
+	return bind.FileAccess(file.Read, fh, 0, buf, status)
 }
 
 func detailsFileRead(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileReadC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_read(fh, buf, status)
+	return bind.FileAccess(file.Read, fh, 0, buf, status)
 }
 
 func detailsFileReadC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIread(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iread(fh, buf)
+	request, err := bind.FileAccessStart(file.Read, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIread(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIreadC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iread(fh, buf)
+	request, err := bind.FileAccessStart(file.Read, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIreadC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileReadAll(f *crossing.Frame) error {
@@ -357,7 +334,7 @@ func callFileReadAll(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_read_all(fh, buf, status)
+	return bind.FileAccess(file.Read|file.All, fh, 0, buf, status)
 }
 
 func detailsFileReadAll(f *crossing.Frame) (peer, tag, bytes int) {
@@ -370,7 +347,7 @@ func callFileReadAllC(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_read_all(fh, buf, status)
+	return bind.FileAccess(file.Read|file.All, fh, 0, buf, status)
 }
 
 func detailsFileReadAllC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -383,7 +360,7 @@ func callFileIreadAll(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iread_all(fh, buf)
+	request, err := bind.FileAccessStart(file.Read|file.All, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
@@ -398,7 +375,7 @@ func callFileIreadAllC(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iread_all(fh, buf)
+	request, err := bind.FileAccessStart(file.Read|file.All, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
@@ -412,7 +389,7 @@ func callFileReadAllBegin(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	return bind.MPI_File_read_all_begin(fh, buf)
+	return bind.FileAccessBegin(file.Read|file.All, fh, 0, buf)
 }
 
 func detailsFileReadAllBegin(f *crossing.Frame) (peer, tag, bytes int) {
@@ -424,7 +401,7 @@ func callFileReadAllBeginC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	return bind.MPI_File_read_all_begin(fh, buf)
+	return bind.FileAccessBegin(file.Read|file.All, fh, 0, buf)
 }
 
 func detailsFileReadAllBeginC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -437,91 +414,67 @@ func callFileReadAllEnd(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := f.Args[1]
 	status := arg.Pointer[bind.Status](f.Args[2])
-	return bind.MPI_File_read_all_end(fh, buf, status)
+	return bind.FileAccessEnd(file.Read|file.All, fh, 0, buf, status)
 }
 
 func callFileReadAt(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
 	status := arg.Pointer[bind.Status](f.Args[5])
-	return bind.MPI_File_read_at(fh, offset, buf, status)
+	return bind.FileAccess(file.Read|file.Explicit, fh, offset, buf, status)
 }
 
 func detailsFileReadAt(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileReadAtC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
 	status := arg.Pointer[bind.Status](f.Args[5])
-	return bind.MPI_File_read_at(fh, offset, buf, status)
+	return bind.FileAccess(file.Read|file.Explicit, fh, offset, buf, status)
 }
 
 func detailsFileReadAtC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIreadAt(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
-	request, err := bind.MPI_File_iread_at(fh, offset, buf)
+	request, err := bind.FileAccessStart(file.Read|file.Explicit, fh, offset, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIreadAt(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIreadAtC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
-	request, err := bind.MPI_File_iread_at(fh, offset, buf)
+	request, err := bind.FileAccessStart(file.Read|file.Explicit, fh, offset, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIreadAtC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileReadAtAll(f *crossing.Frame) error {
@@ -530,7 +483,7 @@ func callFileReadAtAll(f *crossing.Frame) error {
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
 	status := arg.Pointer[bind.Status](f.Args[5])
-	return bind.MPI_File_read_at_all(fh, offset, buf, status)
+	return bind.FileAccess(file.Read|file.Explicit|file.All, fh, offset, buf, status)
 }
 
 func detailsFileReadAtAll(f *crossing.Frame) (peer, tag, bytes int) {
@@ -544,7 +497,7 @@ func callFileReadAtAllC(f *crossing.Frame) error {
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
 	status := arg.Pointer[bind.Status](f.Args[5])
-	return bind.MPI_File_read_at_all(fh, offset, buf, status)
+	return bind.FileAccess(file.Read|file.Explicit|file.All, fh, offset, buf, status)
 }
 
 func detailsFileReadAtAllC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -558,7 +511,7 @@ func callFileIreadAtAll(f *crossing.Frame) error {
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
-	request, err := bind.MPI_File_iread_at_all(fh, offset, buf)
+	request, err := bind.FileAccessStart(file.Read|file.Explicit|file.All, fh, offset, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
@@ -574,7 +527,7 @@ func callFileIreadAtAllC(f *crossing.Frame) error {
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
-	request, err := bind.MPI_File_iread_at_all(fh, offset, buf)
+	request, err := bind.FileAccessStart(file.Read|file.Explicit|file.All, fh, offset, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
@@ -589,7 +542,7 @@ func callFileReadAtAllBegin(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	return bind.MPI_File_read_at_all_begin(fh, offset, buf)
+	return bind.FileAccessBegin(file.Read|file.Explicit|file.All, fh, offset, buf)
 }
 
 func detailsFileReadAtAllBegin(f *crossing.Frame) (peer, tag, bytes int) {
@@ -602,7 +555,7 @@ func callFileReadAtAllBeginC(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	return bind.MPI_File_read_at_all_begin(fh, offset, buf)
+	return bind.FileAccessBegin(file.Read|file.Explicit|file.All, fh, offset, buf)
 }
 
 func detailsFileReadAtAllBeginC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -615,87 +568,63 @@ func callFileReadAtAllEnd(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := f.Args[1]
 	status := arg.Pointer[bind.Status](f.Args[2])
-	return bind.MPI_File_read_at_all_end(fh, buf, status)
+	return bind.FileAccessEnd(file.Read|file.Explicit|file.All, fh, 0, buf, status)
 }
 
 func callFileReadShared(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_read_shared(fh, buf, status)
+	return bind.FileAccess(file.Read|file.Shared, fh, 0, buf, status)
 }
 
 func detailsFileReadShared(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileReadSharedC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_read_shared(fh, buf, status)
+	return bind.FileAccess(file.Read|file.Shared, fh, 0, buf, status)
 }
 
 func detailsFileReadSharedC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIreadShared(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iread_shared(fh, buf)
+	request, err := bind.FileAccessStart(file.Read|file.Shared, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIreadShared(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIreadSharedC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iread_shared(fh, buf)
+	request, err := bind.FileAccessStart(file.Read|file.Shared, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIreadSharedC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileReadOrdered(f *crossing.Frame) error {
@@ -703,7 +632,7 @@ func callFileReadOrdered(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_read_ordered(fh, buf, status)
+	return bind.FileAccess(file.Read|file.Ordered, fh, 0, buf, status)
 }
 
 func detailsFileReadOrdered(f *crossing.Frame) (peer, tag, bytes int) {
@@ -716,7 +645,7 @@ func callFileReadOrderedC(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_read_ordered(fh, buf, status)
+	return bind.FileAccess(file.Read|file.Ordered, fh, 0, buf, status)
 }
 
 func detailsFileReadOrderedC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -728,7 +657,7 @@ func callFileReadOrderedBegin(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	return bind.MPI_File_read_ordered_begin(fh, buf)
+	return bind.FileAccessBegin(file.Read|file.Ordered, fh, 0, buf)
 }
 
 func detailsFileReadOrderedBegin(f *crossing.Frame) (peer, tag, bytes int) {
@@ -740,7 +669,7 @@ func callFileReadOrderedBeginC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	return bind.MPI_File_read_ordered_begin(fh, buf)
+	return bind.FileAccessBegin(file.Read|file.Ordered, fh, 0, buf)
 }
 
 func detailsFileReadOrderedBeginC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -753,87 +682,63 @@ func callFileReadOrderedEnd(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := f.Args[1]
 	status := arg.Pointer[bind.Status](f.Args[2])
-	return bind.MPI_File_read_ordered_end(fh, buf, status)
+	return bind.FileAccessEnd(file.Read|file.Ordered, fh, 0, buf, status)
 }
 
 func callFileWrite(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_write(fh, buf, status)
+	return bind.FileAccess(file.Write, fh, 0, buf, status)
 }
 
 func detailsFileWrite(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileWriteC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_write(fh, buf, status)
+	return bind.FileAccess(file.Write, fh, 0, buf, status)
 }
 
 func detailsFileWriteC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIwrite(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iwrite(fh, buf)
+	request, err := bind.FileAccessStart(file.Write, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIwrite(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIwriteC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iwrite(fh, buf)
+	request, err := bind.FileAccessStart(file.Write, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIwriteC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileWriteAll(f *crossing.Frame) error {
@@ -841,7 +746,7 @@ func callFileWriteAll(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_write_all(fh, buf, status)
+	return bind.FileAccess(file.Write|file.All, fh, 0, buf, status)
 }
 
 func detailsFileWriteAll(f *crossing.Frame) (peer, tag, bytes int) {
@@ -854,7 +759,7 @@ func callFileWriteAllC(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_write_all(fh, buf, status)
+	return bind.FileAccess(file.Write|file.All, fh, 0, buf, status)
 }
 
 func detailsFileWriteAllC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -867,7 +772,7 @@ func callFileIwriteAll(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iwrite_all(fh, buf)
+	request, err := bind.FileAccessStart(file.Write|file.All, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
@@ -882,7 +787,7 @@ func callFileIwriteAllC(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iwrite_all(fh, buf)
+	request, err := bind.FileAccessStart(file.Write|file.All, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
@@ -896,7 +801,7 @@ func callFileWriteAllBegin(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	return bind.MPI_File_write_all_begin(fh, buf)
+	return bind.FileAccessBegin(file.Write|file.All, fh, 0, buf)
 }
 
 func detailsFileWriteAllBegin(f *crossing.Frame) (peer, tag, bytes int) {
@@ -908,7 +813,7 @@ func callFileWriteAllBeginC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	return bind.MPI_File_write_all_begin(fh, buf)
+	return bind.FileAccessBegin(file.Write|file.All, fh, 0, buf)
 }
 
 func detailsFileWriteAllBeginC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -921,91 +826,67 @@ func callFileWriteAllEnd(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := f.Args[1]
 	status := arg.Pointer[bind.Status](f.Args[2])
-	return bind.MPI_File_write_all_end(fh, buf, status)
+	return bind.FileAccessEnd(file.Write|file.All, fh, 0, buf, status)
 }
 
 func callFileWriteAt(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
 	status := arg.Pointer[bind.Status](f.Args[5])
-	return bind.MPI_File_write_at(fh, offset, buf, status)
+	return bind.FileAccess(file.Write|file.Explicit, fh, offset, buf, status)
 }
 
 func detailsFileWriteAt(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileWriteAtC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
 	status := arg.Pointer[bind.Status](f.Args[5])
-	return bind.MPI_File_write_at(fh, offset, buf, status)
+	return bind.FileAccess(file.Write|file.Explicit, fh, offset, buf, status)
 }
 
 func detailsFileWriteAtC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIwriteAt(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
-	request, err := bind.MPI_File_iwrite_at(fh, offset, buf)
+	request, err := bind.FileAccessStart(file.Write|file.Explicit, fh, offset, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIwriteAt(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIwriteAtC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
-	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
-	request, err := bind.MPI_File_iwrite_at(fh, offset, buf)
+	request, err := bind.FileAccessStart(file.Write|file.Explicit, fh, offset, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIwriteAtC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileWriteAtAll(f *crossing.Frame) error {
@@ -1014,7 +895,7 @@ func callFileWriteAtAll(f *crossing.Frame) error {
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
 	status := arg.Pointer[bind.Status](f.Args[5])
-	return bind.MPI_File_write_at_all(fh, offset, buf, status)
+	return bind.FileAccess(file.Write|file.Explicit|file.All, fh, offset, buf, status)
 }
 
 func detailsFileWriteAtAll(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1028,7 +909,7 @@ func callFileWriteAtAllC(f *crossing.Frame) error {
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
 	status := arg.Pointer[bind.Status](f.Args[5])
-	return bind.MPI_File_write_at_all(fh, offset, buf, status)
+	return bind.FileAccess(file.Write|file.Explicit|file.All, fh, offset, buf, status)
 }
 
 func detailsFileWriteAtAllC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1042,7 +923,7 @@ func callFileIwriteAtAll(f *crossing.Frame) error {
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
-	request, err := bind.MPI_File_iwrite_at_all(fh, offset, buf)
+	request, err := bind.FileAccessStart(file.Write|file.Explicit|file.All, fh, offset, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
@@ -1058,7 +939,7 @@ func callFileIwriteAtAllC(f *crossing.Frame) error {
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
-	request, err := bind.MPI_File_iwrite_at_all(fh, offset, buf)
+	request, err := bind.FileAccessStart(file.Write|file.Explicit|file.All, fh, offset, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
@@ -1073,7 +954,7 @@ func callFileWriteAtAllBegin(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int32(f.Args[3])), f.Args[4])
-	return bind.MPI_File_write_at_all_begin(fh, offset, buf)
+	return bind.FileAccessBegin(file.Write|file.Explicit|file.All, fh, offset, buf)
 }
 
 func detailsFileWriteAtAllBegin(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1086,7 +967,7 @@ func callFileWriteAtAllBeginC(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
 	buf := bind.AsFileData("buf count datatype", f.Args[2], int(int64(f.Args[3])), f.Args[4])
-	return bind.MPI_File_write_at_all_begin(fh, offset, buf)
+	return bind.FileAccessBegin(file.Write|file.Explicit|file.All, fh, offset, buf)
 }
 
 func detailsFileWriteAtAllBeginC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1099,87 +980,63 @@ func callFileWriteAtAllEnd(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := f.Args[1]
 	status := arg.Pointer[bind.Status](f.Args[2])
-	return bind.MPI_File_write_at_all_end(fh, buf, status)
+	return bind.FileAccessEnd(file.Write|file.Explicit|file.All, fh, 0, buf, status)
 }
 
 func callFileWriteShared(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_write_shared(fh, buf, status)
+	return bind.FileAccess(file.Write|file.Shared, fh, 0, buf, status)
 }
 
 func detailsFileWriteShared(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileWriteSharedC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_write_shared(fh, buf, status)
+	return bind.FileAccess(file.Write|file.Shared, fh, 0, buf, status)
 }
 
 func detailsFileWriteSharedC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIwriteShared(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iwrite_shared(fh, buf)
+	request, err := bind.FileAccessStart(file.Write|file.Shared, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIwriteShared(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileIwriteSharedC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
-	request, err := bind.MPI_File_iwrite_shared(fh, buf)
+	request, err := bind.FileAccessStart(file.Write|file.Shared, fh, 0, buf)
 	bind.PutRequest(to_request, request)
 	return err
 }
 
 func detailsFileIwriteSharedC(f *crossing.Frame) (peer, tag, bytes int) {
-	buf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	if buf.Type == nil {
-		buf = bind.AsData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	}
-	return -1, -1, bind.BytesIn(buf)
+	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	return -1, -1, bind.BytesIn(buf.Buffer)
 }
 
 func callFileWriteOrdered(f *crossing.Frame) error {
@@ -1187,7 +1044,7 @@ func callFileWriteOrdered(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_write_ordered(fh, buf, status)
+	return bind.FileAccess(file.Write|file.Ordered, fh, 0, buf, status)
 }
 
 func detailsFileWriteOrdered(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1200,7 +1057,7 @@ func callFileWriteOrderedC(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
 	status := arg.Pointer[bind.Status](f.Args[4])
-	return bind.MPI_File_write_ordered(fh, buf, status)
+	return bind.FileAccess(file.Write|file.Ordered, fh, 0, buf, status)
 }
 
 func detailsFileWriteOrderedC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1212,7 +1069,7 @@ func callFileWriteOrderedBegin(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
-	return bind.MPI_File_write_ordered_begin(fh, buf)
+	return bind.FileAccessBegin(file.Write|file.Ordered, fh, 0, buf)
 }
 
 func detailsFileWriteOrderedBegin(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1224,7 +1081,7 @@ func callFileWriteOrderedBeginC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := bind.AsFileData("buf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
-	return bind.MPI_File_write_ordered_begin(fh, buf)
+	return bind.FileAccessBegin(file.Write|file.Ordered, fh, 0, buf)
 }
 
 func detailsFileWriteOrderedBeginC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1237,5 +1094,5 @@ func callFileWriteOrderedEnd(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	buf := f.Args[1]
 	status := arg.Pointer[bind.Status](f.Args[2])
-	return bind.MPI_File_write_ordered_end(fh, buf, status)
+	return bind.FileAccessEnd(file.Write|file.Ordered, fh, 0, buf, status)
 }

@@ -17,29 +17,29 @@ func callStatusC2f(f *crossing.Frame) error {
 func callStatusF2c(f *crossing.Frame) error {
 	f_status := arg.Reference[bind.Status]("f_status", f.Args[0])
 	c_status := arg.Pointer[bind.Status](f.Args[1])
-	return bind.MPI_Status_f2c(f_status, c_status)
+	return bind.MPI_Status_c2f(f_status, c_status)
 }
 
 func callStatusC2f08(f *crossing.Frame) error {
 	c_status := arg.Reference[bind.Status]("c_status", f.Args[0])
 	f08_status := arg.Pointer[bind.Status](f.Args[1])
-	return bind.MPI_Status_c2f08(c_status, f08_status)
+	return bind.MPI_Status_c2f(c_status, f08_status)
 }
 
 func callStatusF082c(f *crossing.Frame) error {
 	f08_status := arg.Reference[bind.Status]("f08_status", f.Args[0])
 	c_status := arg.Pointer[bind.Status](f.Args[1])
-	return bind.MPI_Status_f082c(f08_status, c_status)
+	return bind.MPI_Status_c2f(f08_status, c_status)
 }
 
 func callStatusF2f08(f *crossing.Frame) error {
 	f_status := arg.Reference[bind.Status]("f_status", f.Args[0])
 	f08_status := arg.Pointer[bind.Status](f.Args[1])
-	return bind.MPI_Status_f2f08(f_status, f08_status)
+	return bind.MPI_Status_c2f(f_status, f08_status)
 }
 
 func callStatusF082f(f *crossing.Frame) error {
 	f08_status := arg.Reference[bind.Status]("f08_status", f.Args[0])
 	f_status := arg.Pointer[bind.Status](f.Args[1])
-	return bind.MPI_Status_f082f(f08_status, f_status)
+	return bind.MPI_Status_c2f(f08_status, f_status)
 }

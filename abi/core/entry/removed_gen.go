@@ -12,7 +12,7 @@ import (
 func callAddress(f *crossing.Frame) error {
 	location := f.Args[0]
 	to_address := arg.Reference[int64]("address", f.Args[1])
-	address, err := bind.MPI_Address(location)
+	address, err := bind.MPI_Get_address(location)
 	arg.PutInt(to_address, address)
 	return err
 }
@@ -27,7 +27,7 @@ func callTypeHvector(f *crossing.Frame) error {
 		oldtype = bind.AsDatatype("oldtype", f.Args[3])
 	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
-	newtype, err := bind.MPI_Type_hvector(count, blocklength, stride, oldtype)
+	newtype, err := bind.MPI_Type_create_hvector(count, blocklength, stride, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
 	return err
 }
@@ -42,7 +42,7 @@ func callTypeHindexed(f *crossing.Frame) error {
 		oldtype = bind.AsDatatype("oldtype", f.Args[3])
 	}
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
-	newtype, err := bind.MPI_Type_hindexed(array_of_blocklengths, array_of_displacements, oldtype)
+	newtype, err := bind.MPI_Type_create_hindexed(array_of_blocklengths, array_of_displacements, oldtype)
 	bind.PutDatatype(to_newtype, newtype)
 	return err
 }
@@ -54,7 +54,7 @@ func callTypeStruct(f *crossing.Frame) error {
 	array_of_displacements := arg.View[int64]("array_of_displacements", f.Args[2], count)
 	array_of_types := arg.View[uintptr]("array_of_types", f.Args[3], count)
 	to_newtype := arg.Reference[uintptr]("newtype", f.Args[4])
-	newtype, err := bind.MPI_Type_struct(array_of_blocklengths, array_of_displacements, array_of_types)
+	newtype, err := bind.MPI_Type_create_struct(array_of_blocklengths, array_of_displacements, array_of_types)
 	bind.PutDatatype(to_newtype, newtype)
 	return err
 }
@@ -99,7 +99,7 @@ func callErrhandlerCreate(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm_errhandler_fn := program.AsCallback("comm_errhandler_fn", f.Args[0], false)
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
-	errhandler, err := bind.MPI_Errhandler_create(comm_errhandler_fn)
+	errhandler, err := bind.MPI_Comm_create_errhandler(comm_errhandler_fn)
 	bind.PutErrhandler(to_errhandler, errhandler)
 	return err
 }
@@ -111,7 +111,7 @@ func callErrhandlerSet(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	errhandler := bind.AsErrhandler("errhandler", f.Args[1])
-	return bind.FailedOnComm(comm, bind.MPI_Errhandler_set(comm, errhandler))
+	return bind.FailedOnComm(comm, bind.MPI_Comm_set_errhandler(comm, errhandler))
 }
 
 func callErrhandlerGet(f *crossing.Frame) error {
@@ -121,7 +121,7 @@ func callErrhandlerGet(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
-	errhandler, err := bind.MPI_Errhandler_get(comm)
+	errhandler, err := bind.MPI_Comm_get_errhandler(comm)
 	bind.PutErrhandler(to_errhandler, errhandler)
 	return bind.FailedOnComm(comm, err)
 }
