@@ -56,7 +56,7 @@ func (g *nodeGroup) receiveBcastShm(c *Call) error {
 			return errUseMessages
 		}
 		n := min(chunk, size-from)
-		c.Receive.Unpack(bytesAt(g.payload(root, block*n), n), from)
+		c.Receive.Unpack(toRead(g.payload(root, block*n), n), from)
 		if from += n; from >= size {
 			return checkFit(size, room)
 		}

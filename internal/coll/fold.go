@@ -77,7 +77,8 @@ func (g *nodeGroup) fold(op *reduce.Op, mine, out datatype.Buffer, offset int) {
 		g.foldBlocks(op, mine, out, offset)
 		return
 	}
-	left, right := mine.Pointer(0), g.payload(g.peers[0], offset) // one step needs no stack
+	// One step needs no stack.
+	left, right := mine.Pointer(0), unsafe.Pointer(&toRead(g.payload(g.peers[0], offset), mine.Size())[0])
 	if g.rank == 1 {
 		left, right = right, left
 	}
@@ -131,7 +132,7 @@ func (g *nodeGroup) foldCopies(op *reduce.Op, mine, out datatype.Buffer, offset 
 			if int(index) == g.rank {
 				datatype.Copy(b, run.of(mine))
 			} else if index != partial {
-				b.Unpack(bytesAt(g.payload(&g.members[index], offset+first*t.Size()), b.Size()), 0)
+				b.Unpack(toRead(g.payload(&g.members[index], offset+first*t.Size()), b.Size()), 0)
 			}
 			return b
 		}
