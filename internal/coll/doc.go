@@ -8,15 +8,15 @@
 // # Algorithms
 //
 // Each has a file named for its collective. The allreduce is in allreduce_doubling.go, _halving.go,
-// _ring.go and _tiers.go by messages, and in allreduce_shm.go on shared memory. choose.go and
-// shm_choose.go pick among them.
+// _ring.go and _tiers.go by messages, and in allreduce_shm.go on shared memory. There the reduce
+// shares that file, the scatter is in bcast_shm.go, and the gather and alltoall in allgather_shm.go.
+// choose.go and shm_choose.go pick among them.
 //
 // An algorithm by messages is straight-line code that sends, receives, waits, copies and combines
-// through a view of the team.
-// In a blocking call each step happens at once. In the other forms the steps are
-// recorded, and played as messages arrive; so an algorithm never looks at the data, nor touches it
-// except by a step. A long message is handled in passes of about a chunk each, and only one pass
-// is on record at a time.
+// through a view of the team. In a blocking call each step happens at once. In the other forms the
+// steps are recorded, and played as messages arrive; so an algorithm never looks at the data, nor
+// touches it except by a step. A long message is handled in passes of about a chunk each, and only
+// one pass is on record at a time.
 //
 // Every algorithm keeps these rules:
 //
