@@ -27,13 +27,24 @@ enum { OFTEN = 256, TICK_NS = 10 * 1000 * 1000 };
 enum command { END, SUSPEND, WAKE };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest, and a fiber that is kept */
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t changed;
 static _Atomic enum { UNBORN, UNABLE, ASLEEP, TICKING, SUMMONED } keeper;
 static struct hb_thread *_Atomic hot_thread;
 
 static struct hb_thread *_Atomic latest_caller; /* a hint, which needs no lock */
 
 #define LOAD(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
+
+#ifndef __x86_64__ /* the core never asks for a fiber */
+struct hb_outcome hb_switch(struct hb_thread *t, uintptr_t argument, const void *entry) { (void)t, (void)argument, (void)entry, __builtin_trap(); }
+void hb_begin(void) { __builtin_trap(); }
+
+int hb_invoke(uintptr_t function, const uintptr_t a[7], char *caller)
+{
+	(void)caller;
+	return ((int (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t))function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+}
+#endif
 
 static void command(struct hb_thread *t, enum command command)
 {
@@ -45,6 +56,15 @@ static void command(struct hb_thread *t, enum command command)
 static bool is_asked_to_yield(const struct hb_thread *t) { return LOAD(t->goroutine->guard) > t->goroutine->top; }
 
 static int membarrier(int command) { return (int)syscall(SYS_membarrier, command, 0, 0); }
+
+/* Registering takes milliseconds once a process has threads, so the keeper does it otherwise. */
+void hb_prepare_keeper(void)
+{
+	extern char __libc_single_threaded __attribute__((weak));
+
+	if (&__libc_single_threaded && __libc_single_threaded)
+		membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
 
 /* If the thread is in a call, it suspends its fiber itself at the end. */
 static void cool(struct hb_thread *t)
@@ -64,13 +84,18 @@ static void await_tick(void)
 	clock_gettime(CLOCK_MONOTONIC, &end);
 	end.tv_sec += (end.tv_nsec + TICK_NS) / 1000000000;
 	end.tv_nsec = (end.tv_nsec + TICK_NS) % 1000000000;
-	while (keeper == TICKING && pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &end) == 0)
+	while (keeper == TICKING && pthread_cond_timedwait(&changed, &lock, &end) == 0)
 		continue;
 }
 
 static void *keep(void *unused)
 {
-	if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) != 0) /* this takes milliseconds */
+	pthread_condattr_t monotonic;
+
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&changed, &monotonic);
+	if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) != 0)
 		return unused;
 	pthread_mutex_lock(&lock);
 	for (keeper = ASLEEP;; keeper = hot_thread ? TICKING : ASLEEP) {
@@ -79,8 +104,9 @@ static void *keep(void *unused)
 		struct hb_thread *t = hot_thread;
 		uint64_t before = t ? LOAD(t->on_fiber) : 0;
 		await_tick();
-		if (t && t == hot_thread && (keeper == SUMMONED || LOAD(t->on_fiber) - before < OFTEN || is_asked_to_yield(t)))
-			cool(t);
+		struct hb_thread *now = hot_thread;
+		if (now && (keeper == SUMMONED || is_asked_to_yield(now) || (now == t && LOAD(t->on_fiber) - before < OFTEN)))
+			cool(now);
 	}
 }
 

@@ -92,6 +92,7 @@ void hb_load(void)
 	hb_find_launcher();
 	find_directory();
 
+	hb_prepare_keeper();
 	hb_make_room();
 	feholdexcept(&floating_point);
 	hb_save_handlers();

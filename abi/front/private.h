@@ -36,7 +36,10 @@ _Noreturn void hb_abort(int code);
 
 #define hb_die(...) (hb_say(__VA_ARGS__), hb_abort(MPI_ERR_OTHER))
 
-/* fiber.c; all are about this thread. */
+/* fiber.c */
+
+/* Call before the core is loaded. The others are about this thread. */
+void hb_prepare_keeper(void);
 
 /* Returns false if the runtime is not as the fiber assumes. */
 bool hb_open_fiber(char *stack_top);

@@ -27,7 +27,7 @@ var (
 const (
 	starved = "--mca sm_pool_size 0 --mca unexpected_limit 0 --mca smsc none"
 	tcp     = "--mca btl tcp,self --mca btl_tcp_if_include lo"
-	noLane  = "--mca express_lane off"
+	byCgo   = "--mca express_lane off"
 )
 
 // A setting of two ranks gives each a CPU. Larger ones share two CPUs, whatever the machine has.
@@ -44,8 +44,8 @@ var settings = []setting{
 	{"starved", 3, starved},
 	{"tcp", 2, tcp},
 	{"tcp", 4, tcp},
-	{"no express lane", 2, noLane},
-	{"no express lane", 3, noLane},
+	{"by cgo", 2, byCgo},
+	{"by cgo", 3, byCgo},
 }
 
 func twoCPUs(t *testing.T) string {

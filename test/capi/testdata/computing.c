@@ -13,7 +13,7 @@ int main(int argc, char **argv)
 
 	CHECK(argc == 2);
 	start();
-	for (int i = 0; i < 1000; i++) /* opens the express lane */
+	for (int i = 0; i < 1000; i++) /* makes the fiber hot */
 		MPI_Sendrecv(&i, 1, MPI_INT, 1 - rank, 0, data, 1, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
 	int fifo = open(argv[1], rank == 0 ? O_WRONLY : O_RDONLY);
 	for (int round = 0; round < 5; round++) {

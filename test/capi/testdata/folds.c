@@ -1,5 +1,5 @@
 /* Short reductions of awkward numbers. Each blocking result must have the bits of the non-blocking
- * one, which the express lane has no part in. Neither may spring a floating-point trap. */
+ * one. Neither may spring a floating-point trap. */
 #define _GNU_SOURCE
 #include "check.h"
 

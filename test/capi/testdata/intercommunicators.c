@@ -34,7 +34,7 @@ static int remote_sum(void)
 		} \
 	} while (0)
 
-/* Enough rounds for the express lane to take over, where it may. */
+/* Enough rounds to go past what a first use sets up. */
 static void joins_the_sides(MPI_Comm c)
 {
 	int flag, n, got[MOST];

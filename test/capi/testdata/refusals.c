@@ -1,5 +1,4 @@
-/* On two ranks, a short collective that is refused must leave nothing for the next to find:
- * the express lane posts before the core has checked the arguments. */
+/* On two ranks, a short collective that is refused must leave nothing for the next to find. */
 #include "check.h"
 
 #include <unistd.h>
@@ -76,7 +75,7 @@ int main(void)
 	REFUSED(ALLTOALL, MPI_ERR_COUNT, MPI_Alltoall(in, -1, MPI_INT, out, 1, MPI_INT, WORLD));
 	REFUSED(ALLTOALL, MPI_ERR_TYPE, MPI_Alltoall(in, 1, MPI_INT, out, 1, MPI_DATATYPE_NULL, WORLD));
 
-	/* The lane declines this one and the core does not, so both ranks must take part. */
+	/* This one is refused only once it has begun, so both ranks must take part. */
 	int both[2] = {WRONG, WRONG};
 	MPI_Alltoall(both, 1, MPI_INT, both, 1, MPI_INT, WORLD);
 	valid(ALLTOALL);

@@ -1,4 +1,4 @@
-/* Revoking, on communicators that have been used enough for the express lane to serve them. */
+/* Revoking, on communicators that have been used enough to have their collectives on shared memory. */
 #include "check.h"
 
 #include <pthread.h>

@@ -37,7 +37,7 @@ static int draw(uint64_t *state, int bound)
 
 static unsigned char byte_at(const struct message *m, int i) { return (unsigned char)(m->id * 31 + i * 7 + (i >> 8)); }
 
-/* Rough traffic has what the express lane must leave to the core. */
+/* Rough traffic has more than short, contiguous messages. */
 static struct message invent(struct player *p, int from, int to, MPI_Comm comm, bool rough)
 {
 	uint64_t *r = &p->shared;
@@ -233,7 +233,7 @@ static void end_round(struct player *p)
 	p->count = 0;
 }
 
-/* Rank 1 posts more receives than the lane has slots before rank 0 sends. */
+/* Rank 1 posts thousands of receives before rank 0 sends. */
 static void flood(struct player *p)
 {
 	for (int i = 0; i < FLOOD; i++) {

@@ -9,7 +9,7 @@ int main(int argc, char **argv)
 
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-	for (int i = 0; i < 100; i++) /* opens the express lane */
+	for (int i = 0; i < 100; i++) /* so that the mistake is not a first call */
 		MPI_Sendrecv(x, 1, MPI_INT, !rank, 0, x + 1, 1, MPI_INT, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 	if (!strcmp(argv[1], "count"))
 		MPI_Send(x, -5, MPI_INT, !rank, 0, MPI_COMM_WORLD);

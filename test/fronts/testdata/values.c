@@ -19,7 +19,7 @@ static void statuses(void)
 	MPI_Count large;
 	int out[3] = {0}, in[3], flag;
 
-	for (int tag = 0; tag < 50; tag++) { /* the later ones take the express lane */
+	for (int tag = 0; tag < 50; tag++) {
 		status.MPI_ERROR = 77;
 		MPI_Sendrecv(out, 3, MPI_INT, !rank, tag, in, 3, MPI_INT, tag % 10 ? !rank : MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &status);
 		CHECK(status.MPI_SOURCE == !rank && status.MPI_TAG == tag && status.MPI_ERROR == 77 && count_of(&status, MPI_INT) == 3);
@@ -62,7 +62,7 @@ static void arrays(void)
 			CHECK(requests[indices[i]] == MPI_REQUEST_NULL && (indices[i] >= MANY || all[i].MPI_TAG == indices[i]));
 	CHECK(total == 2 * MANY);
 
-	for (int tag = 0; tag < 50; tag++) { /* by the core, and by the express lane */
+	for (int tag = 0; tag < 50; tag++) {
 		all[0].MPI_ERROR = all[1].MPI_ERROR = 77;
 		MPI_Irecv(in, 1, MPI_INT, tag % 10 ? !rank : MPI_ANY_SOURCE, tag, WORLD, &requests[0]);
 		MPI_Isend(&size, 1, MPI_INT, !rank, tag, WORLD, &requests[1]);

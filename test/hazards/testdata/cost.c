@@ -29,30 +29,6 @@ static void measure_crossing(void)
 	printf("a crossing        %.1f ns\n", 1e9 * best);
 }
 
-static void *allocate(void *longest)
-{
-	for (int round = 0; round < 10000; round++) {
-		double took = -MPI_Wtime();
-		churn(1);
-		if ((took += MPI_Wtime()) > *(double *)longest)
-			*(double *)longest = took;
-	}
-	return NULL;
-}
-
-/* The collector must stop every running goroutine, and a hot fiber that rests is one. */
-static void measure_stall(void)
-{
-	double longest = 0;
-
-	for (int round = 0; round < 20; round++) {
-		pthread_t thread;
-		warm_up();
-		CHECK(pthread_create(&thread, NULL, allocate, &longest) == 0 && pthread_join(thread, NULL) == 0);
-	}
-	printf("longest stall     %.1f ms, of another thread that allocates\n", 1e3 * longest);
-}
-
 static void measure_theft(void)
 {
 	enum { STEPS = 50000 };
@@ -78,6 +54,5 @@ int main(void)
 	printf("of that, private  %llu KiB\n", read_number("/proc/self/status", "RssAnon:", 10));
 	measure_crossing();
 	measure_theft();
-	measure_stall();
 	return finish();
 }

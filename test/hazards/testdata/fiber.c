@@ -76,7 +76,7 @@ static void add(void *in, void *inout, int *count, MPI_Datatype *type)
 {
 	volatile char large[3 << 20];
 
-	CHECK((size_t)(callers_frame - (char *)__builtin_frame_address(0)) < 16 << 10);
+	CHECK((size_t)(callers_frame - large) < sizeof large + (16 << 10));
 	large[0] = large[sizeof large - 1] = 0;
 	churn(1);
 	*(int *)inout += *(int *)in * *count + large[0];

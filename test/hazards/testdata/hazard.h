@@ -66,7 +66,14 @@ static inline unsigned long long share_of(const char *name)
 	return count_of(name) - before;
 }
 
-static inline bool fiber_is_on(void) { return strcmp(getenv("OMPI_MCA_express_lane") ?: "on", "off") != 0; }
+static inline bool fiber_is_on(void)
+{
+#ifdef __x86_64__
+	return strcmp(getenv("OMPI_MCA_express_lane") ?: "on", "off") != 0;
+#else
+	return false;
+#endif
+}
 
 /* Checks that this thread's calls go the way that the environment asks for, and calls until its fiber is hot. */
 static inline void warm_up(void)

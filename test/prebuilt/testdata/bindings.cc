@@ -26,9 +26,13 @@ int main(int argc, char **argv)
 	reversed.Free();
 
 	MPI::COMM_WORLD.Set_errhandler(MPI::ERRORS_THROW_EXCEPTIONS);
+	std::cerr.rdbuf(nullptr);
 	try {
 		MPI::COMM_WORLD.Send(mine, 1, MPI::INT, 99, 0);
-		return 1;
+#if defined OPEN_MPI && !OMPI_HAVE_CXX_EXCEPTION_SUPPORT // its handler then notes the code, and says so
+		if (MPI::mpi_errno != MPI::ERR_RANK)
+#endif
+			return 1;
 	} catch (MPI::Exception &thrown) {
 		if (thrown.Get_error_class() != MPI::ERR_RANK || MPI::COMM_WORLD.Get_errhandler() != MPI::ERRORS_THROW_EXCEPTIONS)
 			return 2;

@@ -1,4 +1,4 @@
-/* A random correct program, mostly of the short messages that take the express lane. All ranks draw
+/* A random correct program, mostly of short messages. All ranks draw
  * the same steps, and check all that they get. It takes a seed and a number of seconds. */
 #include <mpi.h>
 #include <stdio.h>

@@ -86,7 +86,7 @@ static void ring(void) { receive_from((rank + 1) % size); }
 static void waitall(void) {
     MPI_Request requests[2];
     int words[2];
-    for (int i = 0; i < 3; i++) { /* so that the express lane knows its peers */
+    for (int i = 0; i < 3; i++) { /* so that the links are there */
         for (int other = 1; rank == 0 && other < size; other++) receive_from(other), send_to(other);
         if (rank != 0) send_to(0), receive_from(0);
     }

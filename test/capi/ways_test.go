@@ -11,39 +11,38 @@ import (
 	"github.com/highball-mpi/highball/test/prefix"
 )
 
-// runWithLane returns the output of a job that must succeed.
-func runWithLane(t *testing.T, setting string, ranks int, command ...string) string {
+// runWithFiber returns the output of a job that must succeed. Package hazards checks that the setting chooses the way.
+func runWithFiber(t *testing.T, setting string, ranks int, command ...string) string {
 	t.Helper()
 	r := prefix.Run(t, ranks, append([]string{"--mca", "express_lane", setting}, command...)...)
 	r.MustSucceed(t)
 	return r.Stdout
 }
 
-func TestTheExpressLaneChangesNoResult(t *testing.T) {
+func TestTheFiberChangesNoResult(t *testing.T) {
 	program := prefix.Compile(t, "testdata/traffic.c", "-O2", "-pthread")
 	for seed, c := range []struct{ ranks, threads int }{{2, 1}, {3, 1}, {2, 3}} {
 		t.Run(fmt.Sprintf("%d ranks of %d threads", c.ranks, c.threads), func(t *testing.T) {
 			command := []string{program, strconv.Itoa(seed), strconv.Itoa(c.threads)}
-			on, off := runWithLane(t, "on", c.ranks, command...), runWithLane(t, "off", c.ranks, command...)
+			on, off := runWithFiber(t, "on", c.ranks, command...), runWithFiber(t, "off", c.ranks, command...)
 			if on != off || !strings.HasPrefix(on, "digest ") {
-				t.Errorf("got %q with the lane, and %q without", on, off)
+				t.Errorf("got %q on the fiber, and %q by cgo", on, off)
 			}
 		})
 	}
 }
 
-func TestTheExpressLaneAndTheCoreReadEachOthersRecords(t *testing.T) {
+func TestRanksThatGoDifferentWaysExchangeEveryLength(t *testing.T) {
 	program := prefix.Compile(t, "testdata/lengths.c", "-O2")
 	for _, pool := range []string{"0", "32K", "4M"} {
 		prefix.Run(t, 1, "--mca", "sm_pool_size", pool, program, ":", "-n", "1", "env", "OMPI_MCA_express_lane=off", program).MustSucceed(t)
 	}
 }
 
-func TestTheExpressLaneMeasuresTypesAsTheCoreDoes(t *testing.T) {
+func TestTheFrontMeasuresPredefinedTypesAndRefusesOtherNumbers(t *testing.T) {
 	program := prefix.Compile(t, "testdata/measures.c")
-	on, off := runWithLane(t, "on", 1, program), runWithLane(t, "off", 1, program)
-	if on != off || !strings.Contains(on, "MPI_DOUBLE 8 0 8\n") || !strings.Contains(on, "MPI_DOUBLE_INT 12 0 16\n") {
-		t.Errorf("got %q with the lane, and %q without", on, off)
+	if sizes := runWithFiber(t, "on", 1, program); !strings.Contains(sizes, "MPI_DOUBLE 8 0 8\n") || !strings.Contains(sizes, "MPI_DOUBLE_INT 12 0 16\n") {
+		t.Error(sizes)
 	}
 }
 
@@ -55,7 +54,7 @@ func TestALargeSendCompletesWhileItsReceiverComputes(t *testing.T) {
 			if err := syscall.Mkfifo(fifo, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			runWithLane(t, setting, 2, program, fifo)
+			runWithFiber(t, setting, 2, program, fifo)
 		})
 	}
 }
@@ -63,16 +62,16 @@ func TestALargeSendCompletesWhileItsReceiverComputes(t *testing.T) {
 func TestARefusedCollectiveLeavesNoTrace(t *testing.T) {
 	program := prefix.Compile(t, "testdata/refusals.c")
 	for _, setting := range []string{"on", "off"} {
-		t.Run(setting, func(t *testing.T) { runWithLane(t, setting, 2, program) })
+		t.Run(setting, func(t *testing.T) { runWithFiber(t, setting, 2, program) })
 	}
 }
 
-func TestTheExpressLaneChangesNoCollective(t *testing.T) {
+func TestTheFiberChangesNoCollective(t *testing.T) {
 	program := prefix.Compile(t, "testdata/collective_digest.c", "-O2")
 	for _, seed := range []string{"1", "2", "3"} {
-		on, off := runWithLane(t, "on", 2, program, seed), runWithLane(t, "off", 2, program, seed)
+		on, off := runWithFiber(t, "on", 2, program, seed), runWithFiber(t, "off", 2, program, seed)
 		if on != off || !strings.HasPrefix(on, "digest ") {
-			t.Errorf("seed %s: got %q with the lane, and %q without", seed, on, off)
+			t.Errorf("seed %s: got %q on the fiber, and %q by cgo", seed, on, off)
 		}
 	}
 }
@@ -80,13 +79,13 @@ func TestTheExpressLaneChangesNoCollective(t *testing.T) {
 func TestMessagesOutOfTurnMeetTheOldestReceive(t *testing.T) {
 	program := prefix.Compile(t, "testdata/shuffled.c", "-O2")
 	for seed, ranks := range []int{2, 2, 3} {
-		runWithLane(t, "on", ranks, program, strconv.Itoa(seed))
+		runWithFiber(t, "on", ranks, program, strconv.Itoa(seed))
 	}
 }
 
-func TestShortReductionsHaveTheBitsOfTheCore(t *testing.T) {
+func TestShortReductionsHaveTheBitsOfNonblockingOnes(t *testing.T) {
 	program := prefix.Compile(t, "testdata/folds.c", "-O2", "-lm")
 	for _, ranks := range []int{2, 3, 7} {
-		runWithLane(t, "on", ranks, program)
+		runWithFiber(t, "on", ranks, program)
 	}
 }
