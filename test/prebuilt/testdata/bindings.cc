@@ -1,6 +1,7 @@
 // Uses the C++ bindings that MPI 3.0 removed. With an argument it also registers a callback.
 #include <mpi.h>
 
+#include <cstdio>
 #include <iostream>
 #include <string>
 
@@ -26,7 +27,8 @@ int main(int argc, char **argv)
 	reversed.Free();
 
 	MPI::COMM_WORLD.Set_errhandler(MPI::ERRORS_THROW_EXCEPTIONS);
-	std::cerr.rdbuf(nullptr);
+	if (!std::freopen("/dev/null", "w", stderr))
+		return 3;
 	try {
 		MPI::COMM_WORLD.Send(mine, 1, MPI::INT, 99, 0);
 #if defined OPEN_MPI && !OMPI_HAVE_CXX_EXCEPTION_SUPPORT // its handler then notes the code, and says so
