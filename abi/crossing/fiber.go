@@ -20,10 +20,10 @@ import "unsafe"
 //     that hold the stack pointer.
 type Fiber struct {
 	Frame     *Frame  // the innermost call that the thread is in, by either way
-	sp        uintptr // where the goroutine rests
-	goroutine uintptr
-	resume    uintptr // the code in rest that takes the next call
-	caller    uintptr // the frame pointer of the C code that has switched to the fiber
+	SP        uintptr // where the goroutine rests
+	Goroutine uintptr
+	Resume    uintptr // the code in rest that takes the next call
+	Caller    uintptr // the frame pointer of the C code that has switched to the fiber
 	entries   uintptr // the address of the first
 
 	// The thread's calls on the fiber, those of them that found it suspended, and its calls by cgo.

@@ -16,11 +16,11 @@ TEXT ·rest(SB), 0, $8-32
 
 answer:
 	MOVQ f+0(FP), DI
-	MOVQ R14, Fiber_goroutine(DI)
-	MOVQ Fiber_caller(DI), BP
+	MOVQ R14, Fiber_Goroutine(DI)
+	MOVQ Fiber_Caller(DI), BP
 	MOVL runtime·writeBarrier(SB), DX
 	BYTE $0x48; BYTE $0x8d; BYTE $0x0d; LONG $12 // lea 12(%rip), %rcx: the code after RETURN_TO_C
-	MOVQ CX, Fiber_resume(DI)
+	MOVQ CX, Fiber_Resume(DI)
 	RETURN_TO_C
 
 	// BP stays C's, so the chain of frame pointers leads a debugger from the entry into the program.
