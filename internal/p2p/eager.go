@@ -36,14 +36,14 @@ func (e *Engine) sendEager(to int, waiting *Request, env Envelope, signature Sig
 	if h == nil {
 		return false
 	}
-	setEnvelope(h, frameEager, env, uint32(signature))
 	if data, ok := buf.Contiguous(); ok {
 		memcopy.Copy(payload, data)
 	} else {
 		buf.PackShared(payload, 0, &e.packRoom)
 	}
+	setEnvelope(h, frameEager, env, uint32(signature)) // last, since the receiver polls its line
 	if e.observer != nil && waiting == nil {
-		e.observeSend(p, envelopeOf(h), Signature(h.ID), size)
+		e.observeSend(p, env, signature, size)
 	}
 	p.credit.spent += charge(size)
 	p.commit()

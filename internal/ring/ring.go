@@ -103,14 +103,21 @@ func (w *Writer) Refresh() (released uint64) {
 // Next returns where the next record goes.
 func (w *Writer) Next() unsafe.Pointer { return unsafe.Add(w.Base, w.Written&w.Mask) }
 
-// Publish marks the record at Next as ready.
+// Begin returns the next record, whose span must fit.
+func (w *Writer) Begin(span uint64) unsafe.Pointer {
+	// Payload from the last lap may lie where the reader will look next, and pass for a mark. The
+	// look comes first, so that its cache miss overlaps with those of the copy.
+	end := w.Written + span
+	if after := (*uint64)(unsafe.Add(w.Base, end&w.Mask)); uint32(*after>>32) == Stamp(end) {
+		*after = 0
+	}
+	return w.Next()
+}
+
+// Publish marks the record that Begin returned as ready.
 func (w *Writer) Publish(span uint64, cellAndLength uint32) {
 	record, mark := (*uint64)(w.Next()), uint64(Stamp(w.Written))<<32|uint64(cellAndLength)
 	w.Written += span
-	// Payload from the last lap may lie where the reader looks next, and pass for a mark.
-	if after := (*uint64)(w.Next()); uint32(*after>>32) == Stamp(w.Written) {
-		*after = 0
-	}
 	cpu.Release64(record, mark)
 }
 

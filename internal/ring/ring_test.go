@@ -18,8 +18,9 @@ func TestPayloadNeverPassesForARecord(t *testing.T) {
 	for range 20_000 {
 		length := random.IntN(longest + 1)
 		if w.Refresh(); w.Fits(Span(length)) && random.IntN(2) == 0 {
+			record := w.Begin(Span(length))
 			for at := uint64(Line); at < Span(length); at += Line {
-				*(*uint64)(unsafe.Add(w.Next(), at)) = uint64(Stamp(w.Written+at+size)) << 32
+				*(*uint64)(unsafe.Add(record, at)) = uint64(Stamp(w.Written+at+size)) << 32
 			}
 			w.Publish(Span(length), uint32(length))
 			lengths = append(lengths, uint32(length))

@@ -79,7 +79,7 @@ func (l *link) Reserve(least, most int) (*transport.Header, []byte) {
 	if !l.Out.Fits(l.span) && !l.findRoom(l.span) {
 		return nil, nil
 	}
-	record := l.Out.Next()
+	record := l.Out.Begin(l.span)
 	return (*transport.Header)(unsafe.Add(record, ring.HeaderAt)), ring.Payload(record, most)
 }
 
