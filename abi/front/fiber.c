@@ -72,7 +72,7 @@ static void cool(struct hb_thread *t)
 	t->hot = false;
 	hot_thread = NULL;
 	if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0)
-		hb_die("membarrier is no longer allowed; set the parameter express_lane to off");
+		hb_die("membarrier is no longer allowed; set the parameter fiber to off");
 	if (!t->frame)
 		command(t, SUSPEND);
 }

@@ -13,7 +13,7 @@ func Listing(v Values) string {
 		text = fmt.Appendf(text, "%s = %s\n    %s\n    Takes %s. The default is %s.\n",
 			p.Name, p.Format(v), strings.ReplaceAll(p.Help, ". ", ".\n    "), p.Range(), cmp.Or(p.Default, "empty"))
 		for _, a := range p.aliases {
-			text = fmt.Appendf(text, "    Open MPI's %s takes %s.\n", a.name, a.kind.describe())
+			text = fmt.Appendf(text, "    Its alias %s takes %s.\n", a.name, a.kind.describe())
 		}
 		text = append(text, '\n')
 	}

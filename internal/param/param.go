@@ -61,12 +61,20 @@ type alias struct {
 	name    string
 	kind    parser
 	adjusts bool // it changes the parameter's final value, wherever that came from
+	former  bool // it is not Open MPI's, but the parameter's own in an earlier release
+}
+
+// IsCalled reports whether name is p's own, or has been.
+func (p Param) IsCalled(name string) bool {
+	a, ok := p.under(name)
+	return ok && (a.former || name == p.Name)
 }
 
 // All returns the declarations, in the order in which they are listed for users.
 func All() []Param {
 	eagerLimit := func(v *Values) *int { return &v.EagerLimit }
 	poolSize := func(v *Values) *int { return &v.SMPoolSize }
+	fiber := toggle{on: "on", off: "off", field: func(v *Values) *bool { return &v.Fiber }}
 	return slices.Concat([]Param{{
 		Name:    "btl",
 		Default: "self,sm,tcp,ofi",
@@ -111,11 +119,12 @@ func All() []Param {
 			{name: "btl_vader_single_copy_mechanism", kind: copyMechanism{}},
 		},
 	}, {
-		Name:    "express_lane",
+		Name:    "fiber",
 		Scope:   AnyRank,
 		Default: "on",
 		Help:    "Whether C and Fortran calls take the quick way into Go, the fiber. With off, each is a cgo call. Only speed depends on it.",
-		kind:    toggle{on: "on", off: "off", field: func(v *Values) *bool { return &v.Fiber }},
+		kind:    fiber,
+		aliases: []alias{{name: "express_lane", kind: fiber, former: true}},
 	}, {
 		Name:    "coll_hierarchy",
 		Default: "on",

@@ -69,7 +69,7 @@ func TestEnviron(t *testing.T) {
 		"coll_ml_priority=90":                                "",
 		"coll=^han":                                          "coll_hierarchy=off",
 		"coll=^hcoll":                                        "",
-		"express_lane=0":                                     "express_lane=off",
+		"express_lane=0":                                     "fiber=off",
 		"btl_tcp_if_include=enP1s0,10.0.0.0/8,,fd00::/64":    "btl_tcp_if_include=enP1s0,10.0.0.0/8,fd00::/64",
 		"orte_rsh_agent=/opt/My/ssh plm_ssh_no_tree_spawn=1": "plm_rsh_agent=/opt/My/ssh plm_rsh_no_tree_spawn=true",
 		"btl_tcp_if_include=a btl_tcp_if_exclude=b":          "btl_tcp_if_include (a) and btl_tcp_if_exclude (b) are both set; keep one of them",
@@ -160,7 +160,7 @@ func TestManualIsCurrent(t *testing.T) {
 	for _, p := range All() {
 		want += fmt.Sprintf("| `%s` | %s | %s | %s |\n", p.Name, strings.TrimPrefix("`"+p.Default+"`", "``"), p.Range(), p.Help)
 	}
-	want += "\n| Open MPI's name | Sets | Values |\n|---|---|---|\n"
+	want += "\n| Alias, mostly Open MPI's | Sets | Values |\n|---|---|---|\n"
 	for _, p := range All() {
 		for _, a := range p.aliases {
 			want += fmt.Sprintf("| `%s` | `%s` | %s |\n", a.name, p.Name, a.kind.describe())

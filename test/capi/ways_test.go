@@ -14,7 +14,7 @@ import (
 // runWithFiber returns the output of a job that must succeed. Package hazards checks that the setting chooses the way.
 func runWithFiber(t *testing.T, setting string, ranks int, command ...string) string {
 	t.Helper()
-	r := prefix.Run(t, ranks, append([]string{"--mca", "express_lane", setting}, command...)...)
+	r := prefix.Run(t, ranks, append([]string{"--mca", "fiber", setting}, command...)...)
 	r.MustSucceed(t)
 	return r.Stdout
 }
@@ -35,7 +35,7 @@ func TestTheFiberChangesNoResult(t *testing.T) {
 func TestRanksThatGoDifferentWaysExchangeEveryLength(t *testing.T) {
 	program := prefix.Compile(t, "testdata/lengths.c", "-O2")
 	for _, pool := range []string{"0", "32K", "4M"} {
-		prefix.Run(t, 1, "--mca", "sm_pool_size", pool, program, ":", "-n", "1", "env", "OMPI_MCA_express_lane=off", program).MustSucceed(t)
+		prefix.Run(t, 1, "--mca", "sm_pool_size", pool, program, ":", "-n", "1", "env", "OMPI_MCA_fiber=off", program).MustSucceed(t)
 	}
 }
 

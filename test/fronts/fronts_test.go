@@ -59,7 +59,7 @@ func TestThePeersProgramsGetTheirOwnValues(t *testing.T) {
 		for _, flags := range [][]string{{"-fPIC"}, {"-fno-pie", "-no-pie"}} {
 			program := p.compile(t, "mpicc", append(flags, "testdata/values.c")...)
 			p.run(t, "2", program).MustSucceed(t)
-			p.run(t, "2", "--mca", "express_lane", "off", program).MustSucceed(t)
+			p.run(t, "2", "--mca", "fiber", "off", program).MustSucceed(t)
 		}
 	})
 }

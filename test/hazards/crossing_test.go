@@ -15,7 +15,7 @@ func bothWays(t *testing.T, program string, hazards []hazard) {
 			t.Parallel()
 			hazards := slices.Clone(hazards)
 			for i, h := range hazards {
-				hazards[i].environ = append(slices.Clone(h.environ), "OMPI_MCA_express_lane="+setting)
+				hazards[i].environ = append(slices.Clone(h.environ), "OMPI_MCA_fiber="+setting)
 			}
 			runAll(t, program, hazards)
 		})

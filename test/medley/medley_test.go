@@ -27,7 +27,7 @@ var (
 const (
 	starved = "--mca sm_pool_size 0 --mca unexpected_limit 0 --mca smsc none"
 	tcp     = "--mca btl tcp,self --mca btl_tcp_if_include lo"
-	byCgo   = "--mca express_lane off"
+	byCgo   = "--mca fiber off"
 )
 
 // A setting of two ranks gives each a CPU. Larger ones share two CPUs, whatever the machine has.

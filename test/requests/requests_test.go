@@ -15,7 +15,7 @@ func TestScenes(t *testing.T) {
 	for _, command := range []string{
 		"JOB exchange",
 		"JOB loop allreduce", "JOB loop bcast", "JOB loop read", "JOB loop size", "JOB loop probe", "JOB loop status",
-		"--mca express_lane off JOB loop allreduce",
+		"--mca fiber off JOB loop allreduce",
 		"JOB copies replace", "JOB copies ireplace", "JOB copies attached", "JOB copies automatic", tcp + "JOB copies attached",
 		"JOB pieces attached", "JOB pieces automatic", "JOB pieces partitioned", "JOB pieces reductions",
 		"JOB arrays waitsome", "JOB arrays testsome", "JOB arrays waitany", "JOB arrays testany",

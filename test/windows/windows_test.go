@@ -14,7 +14,7 @@ import (
 func onEveryPath(t *testing.T, test func(t *testing.T, options []string)) {
 	for name, options := range map[string]string{
 		"shared memory":    "",
-		"no kernel copies": "--mca smsc none --mca express_lane off",
+		"no kernel copies": "--mca smsc none --mca fiber off",
 		"tcp":              "--mca btl tcp,self --mca btl_tcp_if_include lo",
 	} {
 		t.Run(name, func(t *testing.T) { test(t, strings.Fields(options)) })

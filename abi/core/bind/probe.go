@@ -8,7 +8,7 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 )
 
-var messages = handles.Table[*comm.Message]{Kind: handles.Message, IndexBits: handles.RequestBits}
+var messages = handles.Table[*comm.Message]{Kind: handles.Message, IndexBits: handles.MessageBits}
 
 func PutMessage(to *handle, m *comm.Message) {
 	switch {

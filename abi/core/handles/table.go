@@ -32,7 +32,7 @@ var overflowPages atomic.Uint64
 // Index widths. What an index leaves of the 27 bits counts generations.
 const (
 	ObjectBits  = crossing.FactBits
-	RequestBits = 23
+	MessageBits = 23
 )
 
 const pageSlots = 1 << 8 // a uint8 indexes a page

@@ -45,7 +45,7 @@ func PutCvar(to *handle, c *control)     { putToolObject(to, c) }
 func MPI_T_cvar_get_num() (int, error) { return len(controls()), nil }
 
 func MPI_T_cvar_get_index(name string) (int, error) {
-	return indexNamed(controls(), func(p param.Param) bool { return p.Name == name })
+	return indexNamed(controls(), func(p param.Param) bool { return p.IsCalled(name) })
 }
 
 func MPI_T_cvar_get_info(index int, name address, nameRoom int, help address, helpRoom int) (

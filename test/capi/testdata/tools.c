@@ -39,9 +39,9 @@ static void controls_before_init(void)
 	OK(MPI_T_cvar_get_num(&count));
 	CHECK(MPI_T_cvar_get_info(count, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL) == MPI_T_ERR_INVALID_INDEX);
 	CHECK(MPI_T_cvar_get_index("nothing", &index) == MPI_T_ERR_INVALID_NAME);
-	OK(MPI_T_cvar_get_index("express_lane", &index));
+	OK(MPI_T_cvar_get_index("express_lane", &index)); /* its name in 0.2.0 */
 	OK(MPI_T_cvar_get_info(index, NULL, &length, NULL, &type, &names, NULL, NULL, &bind, &scope));
-	CHECK(length == sizeof "express_lane" && type == MPI_INT && bind == MPI_T_BIND_NO_OBJECT && scope == MPI_T_SCOPE_LOCAL);
+	CHECK(length == sizeof "fiber" && type == MPI_INT && bind == MPI_T_BIND_NO_OBJECT && scope == MPI_T_SCOPE_LOCAL);
 	length = 3;
 	OK(MPI_T_enum_get_info(names, &count, text, &length));
 	CHECK(count == 2 && length == 3 && !strcmp(text, "sw"));

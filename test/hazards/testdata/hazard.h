@@ -69,7 +69,7 @@ static inline unsigned long long share_of(const char *name)
 static inline bool fiber_is_on(void)
 {
 #ifdef __x86_64__
-	return strcmp(getenv("OMPI_MCA_express_lane") ?: "on", "off") != 0;
+	return strcmp(getenv("OMPI_MCA_fiber") ?: "on", "off") != 0;
 #else
 	return false;
 #endif
