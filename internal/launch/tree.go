@@ -99,7 +99,7 @@ func (t *tree) grow(hosts []hostlist.Host) error {
 	return nil
 }
 
-var errRootDied = errors.New("the deputy that links this host to the others has died")
+var errRootDied = errors.New("the proxy that links this host to the others has died")
 
 func (t *tree) startRoot() error {
 	if t.root != nil {

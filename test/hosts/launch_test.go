@@ -47,7 +47,7 @@ func overSSH(t *testing.T) {
 		{"agent killed", `mpirun -H hosta sleep 99 : -H hostb sh -c 'setsid sleep 99 & sleep 0.1; kill -9 $PPID; sleep 99'`, 137, "",
 			`mpirun: the agent on hostb was killed by signal 9 \(killed\)\n`},
 		{"proxy killed", `mpirun -H hosta sleep 99 : -H hostb sh -c 'setsid sleep 99 & kill -9 $(cut -d" " -f4 /proc/$PPID/stat); sleep 99'`, 1, "",
-			`mpirun: hosta lost hostb: its deputy has died.*`},
+			`mpirun: hosta lost hostb: its proxy has died.*`},
 		{"ports", `mpirun -H hostb --mca btl_tcp_if_include r2 --mca btl_tcp_port_min_v4 5000 --mca btl_tcp_port_range_v4 10 ` +
 			`ss -Hltnp | awk '/mpirun/ {print $4}'`, 0, "10.71.2.22:5009\n", ""},
 		{"an unused host", `mpirun -H hosta,hostb -n 1 ss -Htn state listening state established`, 0, "", ""},

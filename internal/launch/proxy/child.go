@@ -82,9 +82,9 @@ func (p *proxy) serve(c *child) string {
 	c.shell.stop(timeout)
 	switch err {
 	case io.EOF:
-		return "its deputy has left the job"
+		return "its proxy has left the job"
 	case multipath.ErrHungUp:
-		return "its deputy has died" + c.shell.stderrTail()
+		return "its proxy has died" + c.shell.stderrTail()
 	}
 	return err.Error()
 }

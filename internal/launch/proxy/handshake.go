@@ -17,7 +17,7 @@ import (
 // A new proxy speaks first, with a line that its parent picks out from whatever login scripts
 // print. The parent writes nothing before that, since those scripts may read too. Then come a
 // setup and its reply, and the rest is a multipath connection. Every release has this same banner,
-// so that each can name another's version.
+// with 0.2.0's word for a proxy, and the same RemoteFlag, so that each can name another's version.
 const banner = "highball deputy, version "
 
 type setup struct {
