@@ -28,7 +28,7 @@ func (c *Comm) Iprobe(source, tag int) (Envelope, bool, error) {
 	return envelopeOf(status), found, span.endWith(err)
 }
 
-// A Message has been claimed by a probe, so that no other goroutine's receive can take it.
+// A Message has been matched by a probe, so that no other goroutine's receive can take it.
 // It must be received, by [Mrecv] or [Imrecv].
 type Message struct {
 	Envelope
@@ -42,19 +42,19 @@ func newMessage(core *comm.Message, err error) (*Message, error) {
 	return &Message{envelopeOf(core.Status()), core}, nil
 }
 
-// Mprobe is a Probe that claims the message.
+// Mprobe is a matched probe: a Probe that sets the message aside for Mrecv.
 func (c *Comm) Mprobe(ctx context.Context, source, tag int) (*Message, error) {
 	defer recordWith(source, tag, none).end()
 	return newMessage(c.core.Mprobe(ctx, source, tag))
 }
 
-// Improbe claims a matching message, or returns nil if none has arrived.
+// Improbe is Mprobe, but returns nil if no matching message has arrived.
 func (c *Comm) Improbe(source, tag int) (*Message, error) {
 	defer recordWith(source, tag, none).end()
 	return newMessage(c.core.Improbe(source, tag))
 }
 
-// Mrecv receives a claimed message into buf.
+// Mrecv receives a matched message into buf.
 func Mrecv[T any](m *Message, buf []T) (Status, error) {
 	defer recordWith(none, none, len(buf)*sizeOf[T]()).end()
 	r, err := Imrecv(m, buf)

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	window  = 64
+	burst   = 64
 	largest = 4 << 20 // bytes in one message
 )
 
@@ -40,11 +40,11 @@ func (b *bench) run(names []string) {
 		}
 	}
 	if wanted("rate") {
-		b.measure("rate", b.stream, 8, window)
+		b.measure("rate", b.stream, 8, burst)
 	}
 	if wanted("bandwidth") {
 		for bytes := 4096; bytes <= 1<<20; bytes *= 16 {
-			b.measure("bandwidth", b.stream, bytes, window)
+			b.measure("bandwidth", b.stream, bytes, burst)
 		}
 	}
 	if wanted("match") {

@@ -35,7 +35,7 @@ func newBench(world *mpi.Comm) *bench {
 		size:      world.Size(),
 		peer:      -1,
 		out:       bytes.Repeat([]byte{1}, largest),
-		in:        make([]byte, window*largest),
+		in:        make([]byte, burst*largest),
 		outFloats: slices.Repeat([]float64{1}, largest/8),
 		inFloats:  make([]float64, largest/8),
 	}
@@ -67,7 +67,7 @@ func (b *bench) pingPong(n int) {
 	require(in[n-1] == stamp, "latency")
 }
 
-// stream is a window of non-blocking sends, then one acknowledgement. Each receive has its own buffer.
+// stream is a burst of non-blocking sends, then one acknowledgement. Each receive has its own buffer.
 func (b *bench) stream(n int) {
 	if b.peer < 0 {
 		return
@@ -75,7 +75,7 @@ func (b *bench) stream(n int) {
 	b.pairStamp++
 	stamp := byte(b.pairStamp)
 	b.out[n-1] = stamp
-	for i := range window {
+	for i := range burst {
 		if b.rank == 0 {
 			b.pending.Add(mpi.Isend(b.world, b.out[:n], b.peer, 0))
 		} else {
@@ -88,7 +88,7 @@ func (b *bench) stream(n int) {
 		check(err)
 		return
 	}
-	for i := 1; i <= window; i++ {
+	for i := 1; i <= burst; i++ {
 		require(b.in[i*n-1] == stamp, "stream")
 	}
 	check(mpi.Send[byte](b.world, nil, b.peer, 1))

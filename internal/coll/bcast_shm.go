@@ -47,8 +47,8 @@ func (g *nodeGroup) receiveBcastShm(c *Call) error {
 		switch {
 		case s == nil:
 			return g.failure
-		case g.foreign(s, c.Kind):
-			return g.errForeign(root)
+		case g.ofOtherCall(s, c.Kind):
+			return g.errOtherCall(root)
 		}
 		size := s.header.size()
 		chunk := g.chunk(size, scatters)

@@ -22,11 +22,11 @@ const (
 	maxBundledBlock = 8 << 10
 )
 
-// choose returns the algorithm for a call within a host, or among several jobs. All ranks must make the same choice, so it depends only
-// on what the standard makes them agree on: the kind, the size of the team, sizes in bytes, a
-// reduction's count and operation, and whether an alltoall is in place. The rank only tells which
-// arguments are significant.
-func choose(c *Call, rank, size, chunk int) algorithm {
+// chooseFlat returns the algorithm for a call that uses neither a hierarchy nor the network model.
+// All ranks must choose alike, so it depends only on what the standard makes them agree on: the kind,
+// the size of the team, sizes in bytes, a reduction's count and operation, and whether an alltoall
+// is in place. The rank only tells which arguments are significant.
+func chooseFlat(c *Call, rank, size, chunk int) algorithm {
 	switch c.Kind {
 	case Barrier:
 		return barrierDissemination

@@ -61,7 +61,7 @@ func TestChoose(t *testing.T) {
 		{Exscan, 8, 64 * m, reduce.Sum, "scanChain"},
 	} {
 		for _, rank := range []int{0, c.size - 1} {
-			if got := nameOf(choose(regularCall(c.kind, c.bytes, c.op), rank, c.size, defaultChunk)); got != c.want {
+			if got := nameOf(chooseFlat(regularCall(c.kind, c.bytes, c.op), rank, c.size, defaultChunk)); got != c.want {
 				t.Errorf("kind %d, %d bytes, rank %d of %d: chose %s, want %s", c.kind, c.bytes, rank, c.size, got, c.want)
 			}
 		}

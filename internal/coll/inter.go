@@ -71,7 +71,7 @@ func (t *Team) signature(c *Call, f form) Signature {
 	return c.signature(f)
 }
 
-// chooseAcross is choose for two groups.
+// chooseAcross is chooseFlat for two groups.
 func chooseAcross(c *Call) algorithm {
 	switch {
 	case c.For != 0:

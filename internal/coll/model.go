@@ -125,16 +125,16 @@ func (n Network) pipeline(p problem, fanout int) (chunk int, seconds float64) {
 func (n Network) options(p problem, visit func(option)) {
 	size, bytes, rounds := float64(p.size), float64(p.bytes), ceilLog2(p.size)
 	others, fits := size-1, p.bytes*p.size <= p.chunk
-	offer := func(possible bool, name string, a algorithm, seconds float64) {
+	consider := func(possible bool, name string, a algorithm, seconds float64) {
 		if possible {
 			visit(option{name: name, algorithm: a, seconds: seconds})
 		}
 	}
 	switch p.kind {
 	case Barrier:
-		offer(true, "dissemination", barrierDissemination, float64(rounds)*n.message(0))
+		consider(true, "dissemination", barrierDissemination, float64(rounds)*n.message(0))
 	case Bcast:
-		offer(!p.relayed || p.bytes <= p.chunk, "binomial tree", bcastBinomial, float64(rounds)*n.message(bytes))
+		consider(!p.relayed || p.bytes <= p.chunk, "binomial tree", bcastBinomial, float64(rounds)*n.message(bytes))
 		if p.size > 2 || p.relayed {
 			grain, seconds := n.pipeline(p, 2)
 			visit(option{"pipelined tree", bcastTunedTree, seconds, stream{2, grain}})
@@ -142,37 +142,37 @@ func (n Network) options(p problem, visit func(option)) {
 			visit(option{"pipelined chain", bcastTunedChain, seconds, stream{1, grain}})
 		}
 	case Gather:
-		offer(true, "linear", gatherLinear, n.burst(others, bytes))
-		offer(fits, "binomial tree", gatherBinomial, n.doubling(bytes, others*bytes, rounds))
+		consider(true, "linear", gatherLinear, n.burst(others, bytes))
+		consider(fits, "binomial tree", gatherBinomial, n.doubling(bytes, others*bytes, rounds))
 	case Scatter:
-		offer(true, "linear", scatterLinear, n.burst(others, bytes))
-		offer(fits, "binomial tree", scatterBinomial, n.doubling(bytes, others*bytes, rounds))
+		consider(true, "linear", scatterLinear, n.burst(others, bytes))
+		consider(fits, "binomial tree", scatterBinomial, n.doubling(bytes, others*bytes, rounds))
 	case Allgather, Allgatherv:
-		offer(true, "ring", allgatherRing, others*n.message(bytes))
-		offer(fits, "Bruck", allgatherBruck, n.doubling(bytes, others*bytes, rounds))
+		consider(true, "ring", allgatherRing, others*n.message(bytes))
+		consider(fits, "Bruck", allgatherBruck, n.doubling(bytes, others*bytes, rounds))
 	case Alltoall:
 		batches := math.Ceil(others / (maxOpen / 2))
-		offer(!p.inPlace, "pairwise", alltoallPairwise, max(n.burst(others, bytes), batches*n.message(bytes)))
-		offer(p.inPlace, "pairwise swap", alltoallSwap, others*n.message(bytes))
-		offer(fits, "Bruck", alltoallBruck, float64(rounds)*n.message(size*bytes/2))
+		consider(!p.inPlace, "pairwise", alltoallPairwise, max(n.burst(others, bytes), batches*n.message(bytes)))
+		consider(p.inPlace, "pairwise swap", alltoallSwap, others*n.message(bytes))
+		consider(fits, "Bruck", alltoallBruck, float64(rounds)*n.message(size*bytes/2))
 	case ReduceScatterBlock, ReduceScatter:
 		count, each := passes(p.bytes, p.chunk)
-		offer(true, "pairwise", reduceScatterPairwise, count*others*n.message(each))
-		offer(fits, "recursive doubling", reduceScatterDoubling, n.cubeRounds(p.size, 2)*n.message(size*bytes))
+		consider(true, "pairwise", reduceScatterPairwise, count*others*n.message(each))
+		consider(fits, "recursive doubling", reduceScatterDoubling, n.cubeRounds(p.size, 2)*n.message(size*bytes))
 	case Scan, Exscan:
 		count, each := passes(p.bytes, p.chunk)
-		offer(true, "recursive doubling", scanDoubling, count*float64(rounds)*n.message(each))
-		offer(count > 1, "pipelined chain", scanChain, (count+size-2)*n.message(each))
+		consider(true, "recursive doubling", scanDoubling, count*float64(rounds)*n.message(each))
+		consider(count > 1, "pipelined chain", scanChain, (count+size-2)*n.message(each))
 	case Reduce:
 		count, each := passes(p.bytes, p.chunk)
-		offer(true, "binomial tree", reduceBinomial, count*n.cubeRounds(p.size, 1)*n.message(each))
-		offer(p.divisible && p.size > 3, "recursive halving", reduceHalving, n.halving(p, reduceChunks, 1))
+		consider(true, "binomial tree", reduceBinomial, count*n.cubeRounds(p.size, 1)*n.message(each))
+		consider(p.divisible && p.size > 3, "recursive halving", reduceHalving, n.halving(p, reduceChunks, 1))
 	case Allreduce:
 		count, each := passes(p.bytes, p.chunk)
-		offer(true, "recursive doubling", allreduceDoubling, count*n.cubeRounds(p.size, 2)*n.message(each))
-		offer(p.divisible, "recursive halving", allreduceHalving, n.halving(p, allreduceChunks, 2))
+		consider(true, "recursive doubling", allreduceDoubling, count*n.cubeRounds(p.size, 2)*n.message(each))
+		consider(p.divisible, "recursive halving", allreduceHalving, n.halving(p, allreduceChunks, 2))
 		count, each = passes(p.bytes, p.size*p.chunk)
-		offer(p.divisible && p.commutative, "ring", allreduceRing, count*2*others*n.message(each/size))
+		consider(p.divisible && p.commutative, "ring", allreduceRing, count*2*others*n.message(each/size))
 	}
 }
 

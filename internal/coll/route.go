@@ -120,7 +120,7 @@ func (r *route) reduceInTier(level int, v *view, c *Call) {
 	case r.hosts == nil && c.Kind == Allreduce && suitsRing(c, v.size):
 		a = allreduceHalving // within a host, the bits must be those of shared memory
 	default:
-		a = choose(c, v.rank, v.size, v.chunk())
+		a = chooseFlat(c, v.rank, v.size, v.chunk())
 	}
 	held := &v.schedule.tier
 	held.view, held.call = *v, *c // here they cost no allocation

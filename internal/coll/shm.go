@@ -207,8 +207,8 @@ func (g *nodeGroup) meet(h header) error {
 		case s == nil:
 			return g.failure
 		case g.agrees(s, h):
-		case g.foreign(s, h.kind()):
-			return g.errForeign(m)
+		case g.ofOtherCall(s, h.kind()):
+			return g.errOtherCall(m)
 		case unequal == nil:
 			unequal = m
 		}
@@ -224,8 +224,8 @@ func (g *nodeGroup) agrees(s *slot, h header) bool {
 	return s.stamp == g.stamp && s.header&^inline == h
 }
 
-// foreign reports whether a slot belongs to another call or phase, or follows other calls.
-func (g *nodeGroup) foreign(s *slot, kind Kind) bool {
+// ofOtherCall reports whether a slot belongs to another call or phase, or follows other calls.
+func (g *nodeGroup) ofOtherCall(s *slot, kind Kind) bool {
 	return s.stamp != g.stamp || s.header.kind() != kind
 }
 

@@ -58,8 +58,8 @@ func (g *nodeGroup) recall(tag int32) side {
 	return ours
 }
 
-// errForeign explains why m's slot of this round is not the one that was expected.
-func (g *nodeGroup) errForeign(m *member) error {
+// errOtherCall explains why m's slot of this round is not the one that was expected.
+func (g *nodeGroup) errOtherCall(m *member) error {
 	g.engine.Lock()
 	defer g.engine.Unlock()
 	return g.explain(m.rank, m.slot(g.round).stamp, m.segment.stamps())

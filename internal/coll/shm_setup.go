@@ -57,7 +57,7 @@ func (t *Team) agreeOnSegments(of *group, id callID) (g *nodeGroup, neighbours b
 	}
 	block := datatype.At(unsafe.Pointer(&cards[0]), int(unsafe.Sizeof(card{})), datatype.Byte)
 	share := &Call{Kind: Allgather, InPlace: true, Receive: block}
-	err = t.runAmong(ranks, own, share, choose(share, own, size, r.chunk), setUp)
+	err = t.runAmong(ranks, own, share, chooseFlat(share, own, size, r.chunk), setUp)
 	neighbours = !slices.ContainsFunc(cards, func(c card) bool { return !c.besideNext })
 	if err == nil && !slices.ContainsFunc(cards, func(c card) bool { return c.bufferSize == 0 }) {
 		// A peer's arena is in reach once it has been heard from.

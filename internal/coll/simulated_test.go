@@ -28,8 +28,8 @@ func TestCollectivesOnSimulatedHosts(t *testing.T) {
 				}
 			})
 			report(t, err)
-			if want := s.hasNeighbours(); !t.Failed() && (anyShm != want || counts.Posts > 0 != want) {
-				t.Errorf("shared memory %t with %d slots published, want %t, on %+v", anyShm, counts.Posts, want, s)
+			if want := s.hasNeighbours(); !t.Failed() && (anyShm != want || counts.Slots > 0 != want) {
+				t.Errorf("shared memory %t with %d slots published, want %t, on %+v", anyShm, counts.Slots, want, s)
 			}
 		})
 	}

@@ -14,7 +14,7 @@ func (t *Team) RunAmong(g Subgroup, c *Call) error {
 	if g.Ranks != nil {
 		ranks = listOf(g.Ranks)
 	}
-	return t.runAmong(ranks, g.Rank, c, choose(c, g.Rank, ranks.count, t.runner.chunk), callID{int32(g.Tag), c.signature(blocking)})
+	return t.runAmong(ranks, g.Rank, c, chooseFlat(c, g.Rank, ranks.count, t.runner.chunk), callID{int32(g.Tag), c.signature(blocking)})
 }
 
 func (t *Team) runAmong(ranks rankList, own int, c *Call, a algorithm, id callID) error {

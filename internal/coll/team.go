@@ -170,7 +170,7 @@ func (t *Team) chooseWithin(c *Call) algorithm {
 			return a
 		}
 	}
-	return choose(c, rank, size, chunk)
+	return chooseFlat(c, rank, size, chunk)
 }
 
 // planner returns nil for a team whose choices do not come from the model.

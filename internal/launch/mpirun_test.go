@@ -37,7 +37,7 @@ func TestJobs(t *testing.T) {
 		{"such a wrapper in a rank's job", `mpirun -n 1 rank "run=mpirun -n 2 bash -c 'rank ring 10>&-'"`, 0, "0 v1\n1 v0\n", ""},
 		{"two such programs at once", `mkfifo f; mpirun -n 1 bash -c 'exec 10>&-; rank "run=echo >f" hang & read <f; rank' 2>&1 | grep ^mpirun`, 0,
 			"mpirun: rank 0 started a second MPI program before its first called MPI_Finalize\n", ""},
-		{"outsider with a rank's variables", `mkfifo f g; mpirun -n 1 sh -c 'env | grep ^PMI_ >f; cat g' &
+		{"another process with a rank's variables", `mkfifo f g; mpirun -n 1 sh -c 'env | grep ^PMI_ >f; cat g' &
 			env $(cat f) rank who 10>&- 2>&1 | grep -c "must leave it open"; : >g; wait $!`, 0, "1\n", ""},
 		{"another launcher's rank", `mpirun -n 1 bash -c 'PMI_SIZE=2 rank who 10>&- 2>&1 | grep -c "must leave it open"'`, 0, "1\n", ""},
 

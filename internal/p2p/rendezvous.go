@@ -291,7 +291,7 @@ func (e *Engine) onCTS(r *Request, h *transport.Header, a cts) {
 	if r.debt == owesCancel {
 		r.clearDebt()
 	}
-	e.feed(r)
+	e.clearStarved(r)
 	r.flags |= flag(h.Tag) & timed
 	if r.peer.lastAsked = pipelined; a.address != 0 {
 		r.peer.lastAsked = direct

@@ -92,7 +92,7 @@ func (e *Engine) announce(r *Request) bool {
 	}
 	p.leaveBacklog(r)
 	e.openRendezvous(r, rtsSent)
-	e.starve(r)
+	e.markStarved(r)
 	o.address = r.buf.Address()
 	setEnvelope(h, frameRTS, r.env, r.id)
 	o.encode(payload)
@@ -100,14 +100,14 @@ func (e *Engine) announce(r *Request) bool {
 	return true
 }
 
-// starve notes an RTS whose send would complete if its receiver had more budget, and feed undoes that.
-func (e *Engine) starve(r *Request) {
+// markStarved notes an RTS whose send would complete if its receiver had more budget, and clearStarved undoes that.
+func (e *Engine) markStarved(r *Request) {
 	if r.starved = r.mode == Standard && r.buf.Size() <= maxBuffered; r.starved {
 		e.starving++
 	}
 }
 
-func (e *Engine) feed(r *Request) {
+func (e *Engine) clearStarved(r *Request) {
 	if r.starved {
 		r.starved = false
 		e.starving--
@@ -115,7 +115,7 @@ func (e *Engine) feed(r *Request) {
 }
 
 func (e *Engine) closeSend(r *Request) {
-	e.feed(r)
+	e.clearStarved(r)
 	e.openSends--
 	if r.flags&freed != 0 {
 		r.peer.freed -= r.weight()
@@ -139,7 +139,7 @@ func (e *Engine) sendToSelf(r *Request) {
 	m.env, m.size, m.from, m.form, m.partner = r.env, r.buf.Size(), nil, withSender, r
 	m.signature = r.Signature
 	r.stage, r.debt = rtsSent, noDebt
-	e.starve(r)
+	e.markStarved(r)
 	e.holdRTS(m, r.mode == Standard)
 	r.order = m.order
 	if e.budget.bufferable.first() == m {

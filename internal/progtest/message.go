@@ -203,7 +203,7 @@ func (p *player) receiveMatched(m *message, buf *buffer) {
 		}
 	}
 	p.expectProbed(m, matched.Status())
-	_, _, err := c.Iprobe(m.from, m.tag) // a turn of progress, while the message is out of matching
+	_, _, err := c.Iprobe(m.from, m.tag) // a pass of progress, while the message is out of matching
 	if p.check(err); p.oneIn(4) {
 		status, err := matched.Recv(buf.Buffer)
 		p.returned(op, status, err)

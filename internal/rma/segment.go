@@ -155,13 +155,13 @@ func overcommitIsStrict() bool {
 	return bytes.HasPrefix(mode, []byte("2"))
 }
 
-// open maps the file. Its pages come when they are first touched, unless eager: the rank with this
+// open maps the file. Its pages come when they are first touched, unless backNow: the rank with this
 // index then backs its own now.
-func (s *segment) open(file *os.File, l *layout, index int, eager bool) error {
+func (s *segment) open(file *os.File, l *layout, index int, backNow bool) error {
 	if err := s.mapFile(int(file.Fd()), l); err != nil {
 		return mpierr.New(mpierr.NoMem, "%w (see ulimit -v and vm.max_map_count)", err)
 	}
-	if !eager {
+	if !backNow {
 		return nil
 	}
 	if index == 0 {

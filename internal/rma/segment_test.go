@@ -9,7 +9,7 @@ import (
 // Under strict overcommit a first touch could raise SIGBUS, so the pages must be had at once.
 func TestPagesComeAtOnceOnlyIfEager(t *testing.T) {
 	const size = 4 << 20
-	for _, eager := range []bool{false, true} {
+	for _, backNow := range []bool{false, true} {
 		var (
 			from   source
 			s      segment
@@ -17,10 +17,10 @@ func TestPagesComeAtOnceOnlyIfEager(t *testing.T) {
 		)
 		l := layOut([]entry{{Shape: Shape{Size: size}, alignment: page}}, true)
 		check(from.make("test", l.size, false))
-		check(s.open(from.file, &l, 0, eager))
+		check(s.open(from.file, &l, 0, backNow))
 		check(unix.Fstat(int(from.file.Fd()), &status))
-		if backed := status.Blocks * 512; eager && backed < size || !eager && backed > 0 {
-			t.Errorf("eager is %t, and %d bytes have pages", eager, backed)
+		if backed := status.Blocks * 512; backNow && backed < size || !backNow && backed > 0 {
+			t.Errorf("backNow is %t, and %d bytes have pages", backNow, backed)
 		}
 		s.unmap()
 		from.close()

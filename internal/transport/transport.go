@@ -46,7 +46,7 @@ type Link interface {
 	// receiver gets the first bytes itself while the sender puts the rest.
 	Split(size int) (get int, direct bool)
 
-	// Get and Place copy from and to the peer's memory. They may refuse at any time.
+	// Get and Put copy from and to the peer's memory. They may refuse at any time.
 	Get(dst []byte, address uint64) bool
 	Put(address uint64, src []byte) bool
 

@@ -25,8 +25,8 @@ func TestMain(m *testing.M) {
 	job, err := bootstrap.Join(os.Environ())
 	if err == nil {
 		launcher, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", job.LauncherPID))
-		crowded := topology.Oversubscribed(len(job.LocalRanks()), job.LauncherPID)
-		fmt.Printf("%s under %s crowded=%v overcommitted=%v\n", job.Name, strings.TrimSpace(string(launcher)), crowded, job.Oversubscribed)
+		oversubscribed := topology.Oversubscribed(len(job.LocalRanks()), job.LauncherPID)
+		fmt.Printf("%s under %s oversubscribed=%v overcommitted=%v\n", job.Name, strings.TrimSpace(string(launcher)), oversubscribed, job.Oversubscribed)
 		err = job.Close()
 	}
 	if err != nil {
@@ -117,7 +117,7 @@ func TestSlurm(t *testing.T) {
 				})
 			}
 		})
-		t.Run("names and crowds", func(t *testing.T) {
+		t.Run("names and oversubscription", func(t *testing.T) {
 			if topology.UsableCPUs() < 2 {
 				testenv.Lacks(t, "two CPUs")
 			}
@@ -127,7 +127,7 @@ func TestSlurm(t *testing.T) {
 			}
 			bound := agreed(t, fmt.Sprintf(`srun --mpi=pmi2 -N1 -n2 sh -c 'taskset -c $((SLURM_LOCALID ? %d : %d)) GO'`, cpus.List()[1], cpus.List()[0]))
 			over := agreed(t, "srun --mpi=pmi2 -N1 -n5 --overcommit GO")
-			if !strings.HasSuffix(bound, " under slurmstepd crowded=false overcommitted=false") || !strings.HasSuffix(over, " overcommitted=true") ||
+			if !strings.HasSuffix(bound, " under slurmstepd oversubscribed=false overcommitted=false") || !strings.HasSuffix(over, " overcommitted=true") ||
 				strings.Fields(bound)[0] == strings.Fields(over)[0] {
 				t.Errorf("got %q, then %q", bound, over)
 			}

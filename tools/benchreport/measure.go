@@ -121,7 +121,7 @@ func (c *contest) play(ctx context.Context, t trial, round int, field []contende
 func (c *contest) field(t trial) []contender {
 	var field []contender
 	for _, mpi := range c.installs {
-		for _, who := range mpi.contenders(setting{crowded: t.ranks > runtime.NumCPU()}) {
+		for _, who := range mpi.contenders(setting{oversubscribed: t.ranks > runtime.NumCPU()}) {
 			switch {
 			case who.inGo && !t.inGo:
 			case who.spins && t.gated():

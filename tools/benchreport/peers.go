@@ -93,7 +93,7 @@ func identify(version string) (family, string) {
 
 // A setting is what a launcher's options depend on.
 type setting struct {
-	crowded bool // there are more ranks than cores
+	oversubscribed bool // there are more ranks than cores
 }
 
 // A contender is one column of a table: an MPI with the options for its launcher.
@@ -102,7 +102,7 @@ type contender struct {
 	label   string
 	options string
 	inGo    bool // it runs the Go twin of each program
-	spins   bool // it never yields its core, so a crowded job that communicates takes minutes
+	spins   bool // it never yields its core, so an oversubscribed job that communicates takes minutes
 }
 
 const (
@@ -115,17 +115,17 @@ func (i install) contenders(s setting) []contender {
 	switch {
 	case i.family == highball:
 		return []contender{{install: i, label: fromC}, {install: i, label: fromGo, inGo: true}}
-	case i.family == openMPI && s.crowded:
+	case i.family == openMPI && s.oversubscribed:
 		return []contender{{install: i, label: i.name + " ob1", options: "--oversubscribe --mca pml ob1 --mca osc ^ucx"}}
 	case i.family == openMPI:
 		return []contender{
 			{install: i, label: i.name + " ob1", options: "--mca pml ob1 --mca osc ^ucx"},
 			{install: i, label: i.name + " UCX", options: "--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any"},
 		}
-	case i.family == mpich && s.crowded:
+	case i.family == mpich && s.oversubscribed:
 		return []contender{{install: i, label: i.name, options: "-genv UCX_TLS sm,self", spins: true}}
 	case i.family == mpich:
 		return []contender{{install: i, label: i.name, options: "-bind-to core -genv UCX_TLS sm,self"}}
 	}
-	return []contender{{install: i, label: i.name, spins: s.crowded}}
+	return []contender{{install: i, label: i.name, spins: s.oversubscribed}}
 }

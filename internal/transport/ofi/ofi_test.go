@@ -77,7 +77,7 @@ func pollUntil(t *testing.T, what string, done func() bool, polled ...*process) 
 	}
 }
 
-func turns(n int) func() bool { return func() bool { n--; return n < 0 } }
+func polls(n int) func() bool { return func() bool { n--; return n < 0 } }
 
 func TestLeavingOutlastsAPeerThatClosedInSilence(t *testing.T) {
 	t.Parallel()
@@ -104,7 +104,7 @@ func TestAFinalAckGoesRoundASilentRail(t *testing.T) {
 		all[0].send(1)
 		all[0].Leave()
 		all[0].Poll(&all[0].tally)
-		pollUntil(t, "the peer's last turns", turns(100), all[1])
+		pollUntil(t, "the peer's last polls", polls(100), all[1])
 		pollUntil(t, "the end", all[0].Left, all[0])
 	}
 }
@@ -150,7 +150,7 @@ func TestAcknowledgementsNeedNoMoreLockedMemory(t *testing.T) {
 		t.Fatal("the hub still has memory")
 	}
 	late.Leave()
-	if pollUntil(t, "quiet", turns(1000), hub, late); !late.Left() {
+	if pollUntil(t, "quiet", polls(1000), hub, late); !late.Left() {
 		t.Error("the hub has sent no final ack")
 	}
 }
@@ -170,7 +170,7 @@ func TestNoReceiveCompletesUnderAnOpenWrite(t *testing.T) {
 	f.nics[0].completions = append(f.nics[0].completions, ofi.Completion{Op: ofi.Unknown, Err: errFault})
 	sender.send(1)
 	pollUntil(t, "the path's return", func() bool { return receiver.frames == 1 }, all...)
-	if pollUntil(t, "quiet", turns(1000), all...); receiver.landed > 0 {
+	if pollUntil(t, "quiet", polls(1000), all...); receiver.landed > 0 {
 		t.Fatal("the program has its buffer back, and a write is yet to land there")
 	}
 	f.delays, f.failures = nil, 1

@@ -30,7 +30,7 @@ func (m *SharedMemory) hostOf(process int) int { return m.HostOf[process%len(m.H
 // Counts say which paths a run has taken, so that a test can insist on them.
 type Counts struct {
 	Records      int // that a poll delivered from a ring
-	Posts        int // of collectives in an arena, counted once for each reader
+	Slots        int // that collectives have published in an arena, counted once for each reader
 	WakeUps      int // from a futex
 	Yields       int // of the CPU
 	Copies       int // from or to a neighbour's own memory
@@ -176,10 +176,10 @@ func (l *ringLink) Commit() {
 	}
 }
 
-// RingDoorbell follows a post, which its readers may see before the writer's next step.
+// RingDoorbell follows the publishing of a slot, which its readers may see before the writer's next step.
 func (l *ringLink) RingDoorbell() {
 	w := l.kernel.world
-	w.counts.Posts++
+	w.counts.Slots++
 	w.lastFrame = w.now
 	l.kernel.Preempt()
 	l.sharedLink.RingDoorbell()

@@ -93,9 +93,9 @@ func (l *listener) open(at netip.AddrPort) error {
 
 // ready accepts a few connections, so that a flood leaves time for the job.
 func (l *listener) ready(uint32, transport.LandingSink) {
-	const perTurn = 16
+	const perPoll = 16
 	t := l.t
-	for range perTurn {
+	for range perPoll {
 		fd, err := descriptor.Accept(int(l.socket), unix.SOCK_NONBLOCK)
 		switch {
 		case errors.Is(err, unix.EAGAIN):

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LENGTH = 256, ENOUGH_FOR_BOARDS = 20 };
+enum { LENGTH = 256, ENOUGH_FOR_SHARED_MEMORY = 20 };
 
 static void bracket(void *in, void *inout, int *count, MPI_Datatype *type) {
     char both[2 * LENGTH + 4];
@@ -34,7 +34,7 @@ int main(int argc, char **argv) {
 
     MPI_Allreduce(mine, first, 1, text, op, MPI_COMM_WORLD);
     MPI_Bcast(first, 1, text, 0, MPI_COMM_WORLD);
-    for (int i = 0; i < ENOUGH_FOR_BOARDS; i++) {
+    for (int i = 0; i < ENOUGH_FOR_SHARED_MEMORY; i++) {
         MPI_Allreduce(mine, again, 1, text, op, MPI_COMM_WORLD);
         expect(again, first);
     }

@@ -113,7 +113,7 @@ static void start_receive(struct exchange *x, struct message *m, bool may_block)
 	int wildcard = x->simple ? 2 + mine(9) : mine(5);
 	int from = wildcard == 0 ? MPI_ANY_SOURCE : m->from;
 	int tag = wildcard == 1 || wildcard == 2 ? MPI_ANY_TAG : m->tag;
-	MPI_Message claimed;
+	MPI_Message matched;
 	MPI_Request *request;
 
 	if (may_block && mine(2))
@@ -132,13 +132,13 @@ static void start_receive(struct exchange *x, struct message *m, bool may_block)
 		MPI_Recv(TYPED(&m->in), from, tag, x->comm, m->status);
 		break;
 	case MPROBE:
-		MPI_Mprobe(from, tag, x->comm, &claimed, m->status);
-		MPI_Mrecv(TYPED(&m->in), &claimed, m->status);
+		MPI_Mprobe(from, tag, x->comm, &matched, m->status);
+		MPI_Mrecv(TYPED(&m->in), &matched, m->status);
 		break;
 	case IMPROBE:
 		for (int found = 0; !found;)
-			MPI_Improbe(from, tag, x->comm, &found, &claimed, m->status);
-		MPI_Imrecv(TYPED(&m->in), &claimed, receive_request(x, m));
+			MPI_Improbe(from, tag, x->comm, &found, &matched, m->status);
+		MPI_Imrecv(TYPED(&m->in), &matched, receive_request(x, m));
 		break;
 	case RECV_INIT:
 		request = receive_request(x, m);

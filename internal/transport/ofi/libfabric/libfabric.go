@@ -34,32 +34,32 @@ func HasHardware() bool {
 	})
 }
 
-// An offer is one way in which a provider would serve.
-type offer struct {
+// A candidate is one provider and device that fi_getinfo has listed.
+type candidate struct {
 	provider, fabric, device string
 	address                  netip.Addr // if it has one of IP's
 }
 
-// choose returns the indices of the offers to open: one for each NIC of the best provider.
-func (options Options) choose(offers []offer) (chosen []int) {
-	suits := func(o offer) bool {
-		if o.fabric == "efa-direct" { // its max_msg_size is that of a write, and a send takes only one MTU
+// choose returns the indices of the candidates to open: one for each NIC of the best provider.
+func (options Options) choose(candidates []candidate) (chosen []int) {
+	suits := func(c candidate) bool {
+		if c.fabric == "efa-direct" { // its max_msg_size is that of a write, and a send takes only one MTU
 			return false
 		}
-		if o.isHardware() || !o.address.IsValid() {
+		if c.isHardware() || !c.address.IsValid() {
 			return true
 		}
 		// A job on one host opens no port to the network.
-		return o.address.IsLoopback() == options.OneHost && !o.address.IsLinkLocalUnicast() &&
-			(options.OneHost || options.Allows(o.device, o.address))
+		return c.address.IsLoopback() == options.OneHost && !c.address.IsLinkLocalUnicast() &&
+			(options.OneHost || options.Allows(c.device, c.address))
 	}
-	best := slices.IndexFunc(offers, func(o offer) bool { return o.isHardware() && suits(o) })
+	best := slices.IndexFunc(candidates, func(c candidate) bool { return c.isHardware() && suits(c) })
 	if best < 0 && (options.Software || options.Provider != "") {
-		best = slices.IndexFunc(offers, suits)
+		best = slices.IndexFunc(candidates, suits)
 	}
-	for i, o := range offers {
-		if best >= 0 && o.provider == offers[best].provider && suits(o) &&
-			!slices.ContainsFunc(chosen, func(j int) bool { return offers[j].device == o.device }) {
+	for i, c := range candidates {
+		if best >= 0 && c.provider == candidates[best].provider && suits(c) &&
+			!slices.ContainsFunc(chosen, func(j int) bool { return candidates[j].device == c.device }) {
 			chosen = append(chosen, i)
 		}
 	}

@@ -67,27 +67,27 @@ func TestDeclarationsMatchTheHeader(t *testing.T) {
 
 func TestChoiceOfProviderAndNICs(t *testing.T) {
 	ip := netip.MustParseAddr
-	software := []offer{
+	software := []candidate{
 		{"tcp;ofi_rxm", "10.0.0.0/8", "eth0", ip("fe80::1")}, {"tcp;ofi_rxm", "10.0.0.0/8", "eth0", ip("10.0.0.1")},
 		{"tcp;ofi_rxm", "fd00::/8", "eth0", ip("fd00::1")}, {"tcp;ofi_rxm", "172.17.0.0/16", "docker0", ip("172.17.0.1")},
 		{"tcp;ofi_rxm", "127.0.0.0/8", "lo", ip("127.0.0.1")}, {"udp;ofi_rxd", "10.0.0.0/8", "eth0", ip("10.0.0.1")},
 	}
-	both := append(slices.Clone(software), offer{provider: "verbs;ofi_rxm", device: "mlx5_0"}, offer{provider: "verbs;ofi_rxm", device: "mlx5_1"},
-		offer{provider: "verbs;ofi_rxd", device: "mlx5_0-dgram"})
+	both := append(slices.Clone(software), candidate{provider: "verbs;ofi_rxm", device: "mlx5_0"}, candidate{provider: "verbs;ofi_rxm", device: "mlx5_1"},
+		candidate{provider: "verbs;ofi_rxd", device: "mlx5_0-dgram"})
 	for _, c := range []struct {
-		options Options
-		offers  []offer
-		want    []int
+		options    Options
+		candidates []candidate
+		want       []int
 	}{
 		{Options{}, software, nil},
 		{Options{}, both, []int{6, 7}},
 		{Options{Software: true}, both, []int{6, 7}},
 		{Options{Software: true}, software, []int{1}},
-		{Options{}, []offer{{provider: "efa", fabric: "efa-direct", device: "efa_0-rdm"}, {provider: "efa", fabric: "efa", device: "efa_0-rdm"}}, []int{1}},
+		{Options{}, []candidate{{provider: "efa", fabric: "efa-direct", device: "efa_0-rdm"}, {provider: "efa", fabric: "efa", device: "efa_0-rdm"}}, []int{1}},
 		{Options{Provider: "tcp", OneHost: true}, software, []int{4}},
 	} {
 		c.options.Allows = func(name string, _ netip.Addr) bool { return name != "docker0" }
-		if got := c.options.choose(c.offers); !slices.Equal(got, c.want) {
+		if got := c.options.choose(c.candidates); !slices.Equal(got, c.want) {
 			t.Errorf("%+v: chose %v, want %v", c.options, got, c.want)
 		}
 	}

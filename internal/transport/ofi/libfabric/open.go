@@ -46,7 +46,7 @@ func Open(options Options) (endpoints []ofi.Endpoint, err error) {
 func load(options Options) error {
 	runtime.LockOSThread() // the linker's message is the thread's
 	defer runtime.UnlockOSThread()
-	sockets := !HasHardware() || options.Provider != "" && !offer{provider: options.Provider}.isHardware()
+	sockets := !HasHardware() || options.Provider != "" && !candidate{provider: options.Provider}.isHardware()
 	if complaint := C.hb_fabric_load(C.bool(sockets)); complaint != nil {
 		return fmt.Errorf("can't load libfabric: %s", C.GoString(complaint))
 	}
@@ -63,24 +63,24 @@ func open(options Options, queue int) (endpoints []ofi.Endpoint, err error) {
 	}
 	defer C.hb_fabric_forget(found)
 	var infos []*C.struct_lf_info
-	var offers []offer
+	var candidates []candidate
 	for info := found; info != nil; info = info.next {
 		if info.ep_attr.max_msg_size >= leastMessage {
-			infos, offers = append(infos, info), append(offers, offerOf(info))
+			infos, candidates = append(infos, info), append(candidates, candidateOf(info))
 		}
 	}
-	chosen := options.choose(offers)
-	if len(chosen) > 0 && offers[chosen[0]].isRxD() && queue > 0 {
+	chosen := options.choose(candidates)
+	if len(chosen) > 0 && candidates[chosen[0]].isRxD() && queue > 0 {
 		return open(options, 0) // for its longest queue
 	}
 	for _, i := range chosen {
 		if len(endpoints) == ofi.MaxRails {
 			break
 		}
-		if e, failure := newEndpoint(infos[i], offers[i], options); failure == nil {
-			endpoints = append(endpoints, offers[i].guardSockets(e, options.Peers*(len(endpoints)+1)))
+		if e, failure := newEndpoint(infos[i], candidates[i], options); failure == nil {
+			endpoints = append(endpoints, candidates[i].guardSockets(e, options.Peers*(len(endpoints)+1)))
 		} else { // a port that is down should not cost the others
-			err = errors.Join(err, fmt.Errorf("libfabric's %s can't open %s: %w", offers[i].provider, offers[i].device, failure))
+			err = errors.Join(err, fmt.Errorf("libfabric's %s can't open %s: %w", candidates[i].provider, candidates[i].device, failure))
 		}
 	}
 	switch {
@@ -92,22 +92,22 @@ func open(options Options, queue int) (endpoints []ofi.Endpoint, err error) {
 	return nil, cmp.Or(err, errors.New("libfabric has no provider for this host's hardware"))
 }
 
-func offerOf(info *C.struct_lf_info) offer {
-	o := offer{provider: C.GoString(info.fabric_attr.prov_name), fabric: C.GoString(info.fabric_attr.name), device: C.GoString(info.domain_attr.name)}
+func candidateOf(info *C.struct_lf_info) candidate {
+	c := candidate{provider: C.GoString(info.fabric_attr.prov_name), fabric: C.GoString(info.fabric_attr.name), device: C.GoString(info.domain_attr.name)}
 	switch {
 	case info.src_addr == nil:
 	case info.addr_format == C.LF_SOCKADDR_IN:
-		o.address = netip.AddrFrom4((*unix.RawSockaddrInet4)(info.src_addr).Addr)
+		c.address = netip.AddrFrom4((*unix.RawSockaddrInet4)(info.src_addr).Addr)
 	case info.addr_format == C.LF_SOCKADDR_IN6:
-		o.address = netip.AddrFrom16((*unix.RawSockaddrInet6)(info.src_addr).Addr)
+		c.address = netip.AddrFrom16((*unix.RawSockaddrInet6)(info.src_addr).Addr)
 	}
-	return o
+	return c
 }
 
-func newEndpoint(info *C.struct_lf_info, o offer, options Options) (*endpoint, error) {
+func newEndpoint(info *C.struct_lf_info, c candidate, options Options) (*endpoint, error) {
 	const sendsPerReceive = 8 // each receive has a long buffer, and is posted again at once
 	traits := ofi.Traits{
-		Provider: o.provider, Fabric: o.fabric, Device: o.device,
+		Provider: c.provider, Fabric: c.fabric, Device: c.device,
 		Sends:          min(options.QueueSize, int(info.tx_attr.size)),
 		Receives:       min(max(options.QueueSize/sendsPerReceive, 1), int(info.rx_attr.size)),
 		MaxInject:      int(info.tx_attr.inject_size),
@@ -117,11 +117,11 @@ func newEndpoint(info *C.struct_lf_info, o offer, options Options) (*endpoint, e
 	if !options.NoRMA {
 		traits.MaxWrite = int(min(info.ep_attr.max_msg_size, 1<<30))
 	}
-	o.correct(&traits)
+	c.correct(&traits)
 	e := &endpoint{operations: traits.Sends + traits.Receives, regions: map[uintptr]int{}}
 	e.keyMask = ^uint64(0) >> (64 - 8*min(max(info.domain_attr.mr_key_size, 1), 8)) >> 1 // all ones means no key
 	e.c = (*C.struct_hb_fabric_endpoint)(C.calloc(1, C.size_t(C.sizeof_struct_hb_fabric_endpoint+e.operations*contextSize)))
-	if status := C.hb_fabric_open(e.c, info, C.size_t(e.operations), C.bool(options.Oversubscribed || o.waitsCheaply())); status != 0 {
+	if status := C.hb_fabric_open(e.c, info, C.size_t(e.operations), C.bool(options.Oversubscribed || c.waitsCheaply())); status != 0 {
 		return nil, errors.Join(errorOf(status), e.Close())
 	}
 	traits.Name, traits.WaitFD = C.GoBytes(unsafe.Pointer(&e.c.name), C.int(e.c.name_length)), int(e.c.wait_fd)

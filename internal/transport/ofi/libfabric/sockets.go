@@ -24,8 +24,8 @@ type socketEndpoint struct {
 }
 
 // guardSockets wraps an endpoint if its provider makes a socket for each of so many peers.
-func (o offer) guardSockets(e ofi.Endpoint, peers int) ofi.Endpoint {
-	if !o.makesSockets() {
+func (c candidate) guardSockets(e ofi.Endpoint, peers int) ofi.Endpoint {
+	if !c.makesSockets() {
 		return e
 	}
 	_ = descriptor.Expect(socketsPerPeer * peers) // Resolve reports a lack
