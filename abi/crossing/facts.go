@@ -2,7 +2,7 @@ package crossing
 
 import "sync/atomic"
 
-// Facts are what the fronts may read without a crossing: struct hb_facts. They are plain memory, so they
+// Facts are what the C fronts may read without calling into Go: struct hb_facts. They are plain memory, so they
 // are there in a forked child too, where Go cannot run.
 type Facts struct{ Comms, Datatypes FactTable }
 
@@ -14,8 +14,8 @@ type Fact struct {
 	Extent int
 }
 
-// A FactTable has a place for each predefined handle, and for each value of the low bits of the others.
-// A place belongs to whoever holds its handle, so the program's own synchronisation guards it.
+// A FactTable has an entry for each predefined handle, and for each value of the low bits of the others.
+// An entry belongs to whoever holds its handle, so the program's own synchronisation guards it.
 type FactTable [(predefinedHandles + 1<<FactBits) / pageFacts]atomic.Pointer[[pageFacts]Fact]
 
 // FactBits is the number of low bits in which the handles in a table must differ.

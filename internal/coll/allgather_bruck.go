@@ -3,7 +3,7 @@ package coll
 import "github.com/highball-mpi/highball/internal/datatype"
 
 // allgatherBruck doubles the run of blocks that each rank holds, starting from its own, by
-// fetching the run that follows it. It stages the whole message.
+// receiving the run that follows it. It stages the whole message.
 //
 // Cost: ⌈log p⌉ α + (p - 1) nβ for blocks of n bytes, for any p. Best for short blocks.
 func allgatherBruck(v *view, c *Call, _ int) bool {

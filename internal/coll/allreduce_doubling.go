@@ -5,7 +5,7 @@ import (
 	"github.com/highball-mpi/highball/internal/reduce"
 )
 
-// allreduceDoubling has ranks swap and merge all that they hold along each dimension of a cube.
+// allreduceDoubling is recursive doubling: ranks swap and combine the whole vector along each dimension of a hypercube (cube.go).
 //
 // Cost: ⌊log p⌋ (α + nβ + nγ), and two more messages unless p is a power of two.
 // Best for short messages, and for a few huge elements.
@@ -15,7 +15,7 @@ func allreduceDoubling(v *view, c *Call, pass int) bool {
 	return more
 }
 
-// reduceByDoubling uses area 0. It may leave a transfer of out open.
+// reduceByDoubling uses scratch area 0. It may leave a transfer of out open.
 func reduceByDoubling(v *view, op *reduce.Op, out, in datatype.Buffer) {
 	q := newCube(v.size, 0)
 	if q.outside(v.rank) {

@@ -7,7 +7,7 @@ import (
 )
 
 // allreduceShm is the allreduce and the reduce on shared memory. For each chunk all publish their
-// operands. Then either whoever wants the result folds them all, or each folds a share and publishes
+// operands. Then either each rank that wants the result folds (reduces) them all, or each folds a share and publishes
 // that in a second round.
 //
 // Cost: α + nβ + (p - 1) nγ; with shares, 2α a chunk + 2nβ + nγ.

@@ -8,7 +8,7 @@ import (
 
 // Collectives with a block for each rank move no fewer bytes through leaders, so they use only the
 // level where a message is dear: between hosts. Short blocks travel packed, in the order of
-// hostTable.ranks, and are staged in area 2.
+// hostTable.ranks, and are staged in scratch area 2.
 
 // gatherByHosts collects each host's blocks at its leader, which sends them on as one message.
 //

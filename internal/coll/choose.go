@@ -2,7 +2,7 @@ package coll
 
 import "math/bits"
 
-// Where the latency algorithms give way. Sizes are in bytes.
+// The thresholds between the algorithms for short messages and those for long ones. Sizes are in bytes.
 const (
 	// A tree that forwards other ranks' blocks pays once the root's own messages add up.
 	minTreeRanks = 8

@@ -46,7 +46,7 @@ func (q cube) paired(rank int) bool { return rank < 2*q.pairs }
 func (q cube) outside(rank int) bool { return q.paired(rank) && q.rank(rank/2) != rank }
 
 // absorb returns the operand of this rank's corner: in, or else in merged with its partner's,
-// which is received through area 0 and left in dst.
+// which is received through scratch area 0 and left in dst.
 func (q cube) absorb(v *view, op *reduce.Op, dst, in datatype.Buffer) datatype.Buffer {
 	if !q.paired(v.rank) {
 		return in
@@ -86,7 +86,7 @@ const (
 	reduceChunks    = 2
 )
 
-// halve leaves each corner's share of the result in its dst, receiving through area 0. It starts
+// halve leaves each corner's share of the result in its dst, receiving through scratch area 0. It starts
 // with the nearest corners, so each merge is of two neighbouring runs of ranks.
 func (q cube) halve(v *view, op *reduce.Op, dst, in datatype.Buffer) {
 	mine, corner := q.absorb(v, op, dst, in), q.corner(v.rank)

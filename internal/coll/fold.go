@@ -17,7 +17,7 @@ const (
 	foldBlock = 4 << 10
 )
 
-// A folder combines a node group's operands in the order in which a cube in each tier would, so that
+// A folder reduces a node group's operands in the order in which recursive doubling in each tier would, so that
 // a result has the same bits on shared memory as by messages.
 type folder struct {
 	order     []foldStep

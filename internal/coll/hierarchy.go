@@ -11,7 +11,7 @@ type roster struct {
 	modelled   bool // it spans hosts of one job, so all members have the same Network
 
 	remoteSize int32 // of an intercommunicator's other group, and else 0
-	// In an intercommunicator of several jobs, members go by rank plus this. It is 0 in one job.
+	// In an intercommunicator of several jobs, envelopes name a member by its rank plus this. It is 0 in one job.
 	localName, remoteName int32
 
 	neighbourhood *Neighbourhood // nil without a process topology
@@ -28,7 +28,7 @@ type hierarchy struct {
 	ordered     []tier
 	inRankOrder bool
 
-	// node is the largest of this rank's groups that could be a node group, and covers so many tiers.
+	// node is the largest of this rank's groups that could be a node group, and nodeTiers the tiers within it.
 	node      *group
 	nodeTiers int
 }
@@ -46,7 +46,7 @@ func (t *Team) survey() {
 	r, m := t.roster, t.runner.machine
 	r.surveyed = true
 	rank, size := int(t.rank), int(t.size)
-	// Jobs know nothing of each other's places, and share no memory.
+	// Jobs know nothing of each other's bindings, and share no memory.
 	for other := 0; other < size && !r.spansHosts; other++ {
 		r.spansHosts = r.process(other) >= t.runner.engine.Size()
 	}

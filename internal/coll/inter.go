@@ -53,8 +53,8 @@ func (t *Team) source(rank int32) int32 {
 	}
 }
 
-// NameByPlace has the members of a new team of two groups go by their places in both, as processes
-// of several jobs must: they do not agree on ids. The local group comes first, or else second.
+// NameByPlace has envelopes name the members of a new team by their index in both groups together. Processes
+// of several jobs need that, since they do not agree on ids. first says whether the local group comes first.
 func (t *Team) NameByPlace(first bool) {
 	if first {
 		t.roster.remoteName = t.size
@@ -63,7 +63,7 @@ func (t *Team) NameByPlace(first bool) {
 	}
 }
 
-// signature has a root name itself as the other group does.
+// signature returns a call's signature, with MPI_ROOT replaced by the rank that the other group passes.
 func (t *Team) signature(c *Call, f form) Signature {
 	if c.Root == IsRoot {
 		return (&Call{Kind: c.Kind, Op: c.Op, Root: int(t.rank)}).signature(f)
@@ -118,7 +118,7 @@ func (v *view) leads() bool         { return v.rank == 0 }
 // would use alone. Its root, if it has one, is the leader.
 func (v *view) localPass(c Call, pass int) (more bool) {
 	s := v.schedule
-	s.phase = c // here it costs no allocation
+	s.phase = c // kept in the schedule, so that it does not escape to the heap
 	more = s.team.chooseWithin(&s.phase)(v, &s.phase, pass)
 	s.phase = Call{}
 	return more

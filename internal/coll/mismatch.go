@@ -50,7 +50,7 @@ func (r *Runner) recall(context uint64, tag int32) side {
 	return side{rank: -1}
 }
 
-// review looks for strays while the journal can still explain them.
+// review looks for unreceived messages of mismatched calls, while the journal still has those calls.
 func (r *Runner) review() {
 	if cost := r.engine.View().UnreceivedCost(); cost == 0 || cost > maxReview || r.journal.finding != nil {
 		return

@@ -176,7 +176,7 @@ func (n Network) options(p problem, visit func(option)) {
 	}
 }
 
-// cubeRounds counts a cube's dimensions, and so many more rounds if some ranks lie outside it.
+// cubeRounds counts a cube's dimensions, plus the given extra rounds if size is not a power of two.
 func (Network) cubeRounds(size, outside int) float64 {
 	q := newCube(size, 0)
 	return float64(ceilLog2(q.corners) + min(q.pairs, 1)*outside)

@@ -92,7 +92,7 @@ func (r *route) aboveShm() int {
 }
 
 // reduceBelow reduces through the tiers below limit. A rank that leads them all gets the result,
-// which is in partial unless it is still mine. It uses areas 0 and 1.
+// which is in partial unless it is still mine. It uses scratch areas 0 and 1.
 func (r *route) reduceBelow(limit int, op *reduce.Op, partial, mine datatype.Buffer) datatype.Buffer {
 	c := Call{Kind: Reduce, Op: op, Send: mine, Receive: partial}
 	level := r.onShm(&c)
@@ -123,7 +123,7 @@ func (r *route) reduceInTier(level int, v *view, c *Call) {
 		a = chooseFlat(c, v.rank, v.size, v.chunk())
 	}
 	held := &v.schedule.tier
-	held.view, held.call = *v, *c // here they cost no allocation
+	held.view, held.call = *v, *c // kept in the schedule, so that they do not escape to the heap
 	a(&held.view, &held.call, 0)
 	held.view, held.call = view{}, Call{}
 }

@@ -37,7 +37,7 @@ type schedule struct {
 	oldest, open uint
 	openLimit    int // the runner's, unless the algorithm lowers it
 	requests     [maxOpen]*p2p.Request
-	due          [maxOpen]int // the bytes that each must bring, if it is an operand; else 0
+	due          [maxOpen]int // the bytes that each receive must bring, if it is of an operand; else 0
 }
 
 func newSchedule(r *Runner) *schedule {

@@ -85,7 +85,7 @@ type nodeGroup struct {
 	members        []member
 	peers          []*member // all but this process
 	spins          int
-	oversubscribed bool // on any member's word
+	oversubscribed bool // any member has said that it is
 
 	buffer     header // of this round's payload
 	bufferSize int    // the least of the members'
@@ -141,7 +141,7 @@ func (g *nodeGroup) publish(h header) {
 	for _, m := range g.peers {
 		m.link.RingDoorbell()
 	}
-	// Take a line back from its last readers now, while nobody waits for it yet.
+	// Take a later slot's cache line back from its last readers now, while nobody waits for it yet.
 	cpu.PrefetchToWrite(unsafe.Pointer(&g.own.slots[(g.round+2)%slotsPerSegment]), cpu.Line)
 }
 

@@ -4,18 +4,18 @@ import (
 	"errors"
 )
 
-// Where the ways of using shared memory give way. Sizes are in bytes, and like the choice of an
+// The thresholds between the ways of using shared memory. Sizes are in bytes, and like the choice of an
 // algorithm, each choice here depends only on what all ranks agree on.
 const (
 	// A block this short goes in one round in any node group.
 	alwaysFits = smallBuffer / maxNodeGroup
 	// With a CPU each, readers start on one chunk while the next is written. Each chunk costs a
-	// round, so a block is cut no finer than this, nor into more than so many if buffers allow.
+	// round, so a block is cut no finer than pipelineChunk, nor into more than pipelineDepth if buffers allow.
 	pipelineChunk = 64 << 10
 	pipelineDepth = 8
 	// Small buffers take too many rounds for a block longer than this many of them.
 	maxSmallBuffers = 8
-	// Sharing a fold out costs a round, and saves each rank from reading all operands.
+	// Up to these sizes every rank reduces all the operands. Above, each reduces a share, which costs a round more.
 	maxRepeatedFold               = 8 << 10
 	maxRepeatedOversubscribedFold = 32 << 10
 )

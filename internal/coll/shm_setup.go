@@ -22,8 +22,8 @@ type card struct {
 	besideNext, oversubscribed bool // besideNext: it shares a host with the next rank
 }
 
-// setUpShm makes the team one node group if it is small and on one host, and else one of each
-// host's largest groups. It is collective, and goes before the call that id stands for.
+// setUpShm makes the team one node group if it is small and on one host, and else makes one
+// of each of a host's largest groups. It is collective, and goes before the call that id stands for.
 func (t *Team) setUpShm(id callID) (err error) {
 	h := t.hierarchy()
 	switch {

@@ -76,7 +76,7 @@ func (t *Team) performByMessages(c *Call) error {
 	ring := c.Kind == Allreduce && suitsRing(c, int(t.size))
 	e.Lock()
 	var id callID
-	if g := t.shm; g != nil { // it has counted the call, and passed it on
+	if g := t.shm; g != nil { // the node group has counted the call, and left it to messages
 		id = t.note(g.calls, signature)
 	} else {
 		id = t.enter(signature)
@@ -93,8 +93,8 @@ func (t *Team) performByMessages(c *Call) error {
 	}
 	a := t.choose(c)
 	if ring && t.oneHost && t.roster.hierarchy == nil {
-		// Whether such a team has shared memory depends on what else is in the arena, and its bits must
-		// not. The ring alone combines in another order than they do.
+		// Whether such a team gets shared memory depends on what else is in the arena, and a result's bits
+		// must not. Of the algorithms, only the ring combines in another order than shared memory does.
 		a = allreduceHalving
 	}
 	s := t.schedule(c, a, id)

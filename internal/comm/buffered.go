@@ -17,7 +17,7 @@ const BufferedOverhead = 96
 
 // An Attachment is what a program gives for its buffered sends.
 type Attachment struct {
-	Address   unsafe.Pointer // nil if there is only the allowance
+	Address   unsafe.Pointer // nil if the program has given no memory
 	Size      int
 	Automatic bool // MPI_BUFFER_AUTOMATIC: as much as it takes
 }

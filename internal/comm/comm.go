@@ -23,7 +23,7 @@ type Comm struct {
 	rank          int
 	reach         int // the number of peers while the communicator may be used, and else 0
 	freed         bool
-	failed        bool // the Idup that was to open it did, so it can only be freed
+	failed        bool // the Idup that makes it has failed, so it can only be freed
 	revoked       atomic.Bool
 	disconnecting atomic.Bool // it is being disconnected
 	team          coll.Team

@@ -70,7 +70,7 @@ func (p *Process) CreateIntercommFromGroups(local *group.Group, localLeader int,
 }
 
 // An introduction is what a leader tells the other leader of its own group, and then its group of the
-// other. These are the places of its words.
+// other. These are the indices of its words.
 const (
 	introFailure     = iota // the class of the leader's error
 	introContext            // the least that a leader has proposed

@@ -27,7 +27,7 @@ type channel struct {
 	peer       int // a process, or ProcNull
 	tag        int
 	opening    opening
-	opened     p2p.Request // the transfer of the opening
+	opened     p2p.Request // the send or receive of the opening message
 	task       p2p.Task
 	failure    error // the peer's job has ended or comm is revoked, so every round fails from now on
 
@@ -48,7 +48,7 @@ const (
 	maxRunBytes = 1 << 20 // unless one partition is longer
 )
 
-// What a message in a channel is. It stands in the place of the source.
+// The kinds of message in a channel. The envelope has the kind for its source.
 const (
 	noticePart = iota
 	dataPart

@@ -129,7 +129,7 @@ func (r *partitionReceiver) status() Status {
 	return status
 }
 
-// has leaves a message of another size to the end, since shares then say nothing of bytes.
+// has reports whether a partition has arrived. If the two ends differ in size, none has until all have.
 func (r *partitionReceiver) has(partition int) bool {
 	return !r.running || r.told > 0 && r.sent() == r.buf.Size() && int(r.shares[partition]) == r.opening.Partitions
 }

@@ -14,7 +14,7 @@ type partitionSender struct {
 	running   bool
 	ready     []bool
 	unready   int
-	readiness p2p.Request // shows a report that only this process can end the wait
+	readiness p2p.Request // pending while a partition is not ready, so that a deadlock report blames this process
 
 	queue  []run // ready, and not yet sent
 	flying []*outgoingRun

@@ -31,7 +31,7 @@ func (p *Process) SetRemoteJobs(remote RemoteJobs) { p.remote = remote }
 
 func (p *Process) metRemoteJob() bool { return p.remote != nil && p.remote.Met() }
 
-// handOver comes before the last barrier, so that to other jobs the end of any rank stands for the end of all.
+// handOver comes before the last barrier. So once any rank has ended, other jobs have all that this job sent.
 func (p *Process) handOver() {
 	if p.metRemoteJob() {
 		p.remote.HandOver()

@@ -15,7 +15,7 @@ func (c *Comm) Revoke() error {
 		return err
 	}
 	p, everyone := c.process, c.everyone()
-	if c.Revoked() && !p.HasRemote(everyone) { // whoever did it tells all, or else the job ends
+	if c.Revoked() && !p.HasRemote(everyone) { // whoever revoked it tells every member, or else the job ends
 		return nil
 	}
 	others := slices.DeleteFunc(slices.Collect(everyone.Members()), func(process int) bool { return process == p.id })

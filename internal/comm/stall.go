@@ -38,7 +38,7 @@ func (c *Comm) describeProbe(s *p2p.Stall, source, tag int) {
 	s.Probes = append(s.Probes, c.envelope(source, tag).Need(c.sender(source)))
 }
 
-// AwaitsReadiness reports whether a receive is no more than a partitioned send's wait for MPI_Pready.
+// AwaitsReadiness reports whether a receive only stands for a partitioned send's wait for MPI_Pready.
 func (p *Process) AwaitsReadiness(env p2p.Envelope) bool {
 	return env.Source == readinessPart && p.channels.byContext[env.Context^partitionOffset] != nil
 }

@@ -2,7 +2,7 @@ package comm
 
 import "github.com/highball-mpi/highball/internal/p2p"
 
-// A cursor spares a loop of waits for any of a long array a look at the whole of it in each call.
+// A cursor saves a loop of MPI_Waitany or MPI_Testany on a long array from scanning all of it in each call.
 // Requests mostly complete in order, so the search goes on from where the last one ended.
 type cursor struct {
 	next   int
@@ -20,7 +20,7 @@ func (p *Process) Narrow(n int, at func(i int) Request) (from, to int) {
 	}
 	e, c := p.engine, &p.cursor
 	e.Lock()
-	// Only a look at all finds the request that has been passed over longest, so there is one now and then.
+	// Only a whole scan finds the request that has been passed over longest, so there is one now and then.
 	whole := c.hits >= n/cursorStride || c.barren == e.Completions()
 	if from = c.next % n; whole {
 		c.hits = 0

@@ -143,7 +143,7 @@ func (p *Process) longestPassed(requests []Request, first int) int {
 }
 
 // scanStart returns where a search among n requests begins. Steps of the golden ratio visit
-// every place evenly, also for a caller who alternates between arrays, with whom a cursor
+// every index evenly, also for a caller who alternates between arrays, with whom a cursor
 // could fall into step.
 func (p *Process) scanStart(n int) int {
 	p.scans += 0x9e3779b9

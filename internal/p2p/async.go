@@ -34,7 +34,7 @@ type wakeState struct {
 	wokenAt time.Duration
 	stalled bool // it had more to send than the link would take
 	active  bool // something has passed on the link since the last round of wakes
-	woken   bool // and nothing has since
+	woken   bool // we have woken it, and nothing has passed since
 	awaited bool // it is among the awaitedPeers
 }
 
@@ -98,15 +98,15 @@ func (a *awaitedPeers) anyNeeded() bool {
 	return slices.ContainsFunc(a.peers, func(p *peer) bool { return p.needs > 0 || p.busy })
 }
 
-// asyncState is that of the background goroutine.
+// asyncState is the state of the background goroutine.
 type asyncState struct {
-	running   bool // this pass of progress is its
+	running   bool // this pass of progress is the background goroutine's
 	stopped   bool
 	stay      bool // a frame for the Extension has come since it last looked
 	stayUntil time.Duration
 }
 
-// stayLeft returns how much longer it should stay for the Extension's sake, or Forever if not at all.
+// stayLeft returns how much longer the goroutine should wait for more frames for the Extension, or Forever if not at all.
 func (a *asyncState) stayLeft(now time.Duration) time.Duration {
 	if a.stay {
 		a.stay, a.stayUntil = false, now+stayFor
@@ -120,7 +120,7 @@ func (a *asyncState) stayLeft(now time.Duration) time.Duration {
 // ProgressAsync is the background goroutine, and takes the lock itself. It returns when the transport is closing.
 func (e *Engine) ProgressAsync() {
 	e.lock.Acquire()
-	t := e.transport // one that wraps it later still gets its wakes through this
+	t := e.transport // a transport that later wraps this one still passes its wakes through it
 	e.lock.Release()
 	for t.AwaitWake() {
 		e.Lock()

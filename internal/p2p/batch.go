@@ -2,18 +2,18 @@ package p2p
 
 import "time"
 
-// LongArray is the number of requests from which a look at each of them costs far more than a pass of progress.
+// LongArray is the length from which scanning an array of requests costs far more than a pass of progress.
 const LongArray = 1024
 
-// ProgressWhileBusy is for a call that has seen progress, and will now look at each of so many requests. If they
-// are many, it goes on for as long as there is traffic, up to a few times what that look costs.
+// ProgressWhileBusy is for a call that has seen progress, and will now scan an array of requests. If that
+// is long, it first makes progress for as long as there is traffic, up to a few times what the scan costs.
 // A loop of such calls then takes time in proportion to its work, however little one pass does.
 func (e *Engine) ProgressWhileBusy(requests int) {
 	const perRequest, mostLooks = 16 * time.Nanosecond, 8
 	if requests < LongArray {
 		return
 	}
-	// A peer that is in the same loop is back from its own look within this time.
+	// A peer that is in the same loop is back from its own scan within this time.
 	look := time.Duration(requests) * perRequest
 	for end := e.transport.Now() + mostLooks*look; e.transport.Now() < end; {
 		count := e.progressCount

@@ -15,7 +15,7 @@ import (
 // or the driver leaves.
 type blocking struct {
 	driven   bool     // there is a driver
-	goal     *Request // what it waits for, during its pass of progress
+	goal     *Request // what the driver waits for, during its pass of progress
 	patience time.Duration
 
 	changed  bool // a request has completed, a message has come, or there is new work
@@ -92,7 +92,7 @@ func (e *Engine) drive(w *waiter, finished func() bool, describe func(*Stall)) {
 	}
 }
 
-// check does what a short wait is spared: it fails w if peers have failed, and has it timed for the
+// check is for waits that last: it fails w if a peer that it needs has failed, and times it for the
 // diagnosis. It returns the time until it should be called again.
 func (e *Engine) check(w *waiter, describe func(*Stall)) time.Duration {
 	if w.failures != e.failures.count {

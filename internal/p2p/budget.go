@@ -22,10 +22,10 @@ type budget struct {
 	granted     int // the sum of all shares, those of peers not yet met too
 	reserveUsed int
 	held, peak  int           // charged for the data that is here
-	most        int           // to which the limit may grow, once Relieve has said
-	pledged     int           // of granted credit that lay idle, and has been counted as free as well
-	reclaimed   bool          // that is done only once
-	overdrawn   bool          // and its holders have come to use it too
+	most        int           // the cap on limit, which Relieve gives
+	pledged     int           // idle credit that Relieve has given out a second time
+	reclaimed   bool          // Relieve has done so, which it does only once
+	overdrawn   bool          // the first holders of that credit have spent it too
 	bufferable  list[Message] // the RTSs whose data may be buffered
 }
 
@@ -123,7 +123,7 @@ func (e *Engine) Relieve(most int) {
 		b.granted -= more
 		b.pledged, b.reclaimed = more, true
 	}
-	// What the waiting messages leave goes to their senders, who need then ask for nothing.
+	// Room that the waiting messages do not need goes to their senders as credit, so that their next are eager.
 	var starved []*peer
 	for m := range b.bufferable.all {
 		if more -= int(charge(m.size)); m.from != nil && !slices.Contains(starved, m.from) {

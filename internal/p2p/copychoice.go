@@ -39,7 +39,7 @@ const (
 
 // next returns the method for a message, and whether to record what it costs.
 func (c *copyChoice) next() (method copyMethod, timed bool) {
-	if method = c.champion; c.beats(method^1, 0.9) { // by more than noise
+	if method = c.champion; c.beats(method^1, 0.9) { // the other method is cheaper by more than noise
 		method ^= 1
 	}
 	if method != c.champion && c.messages >= shortestRound {
@@ -59,7 +59,7 @@ func (c *copyChoice) next() (method copyMethod, timed bool) {
 // record may come at any time, since many messages may be under way.
 func (c *copyChoice) record(method copyMethod, took time.Duration, bytes int) {
 	if method == direct {
-		// It leaves lines of each buffer in the other rank's cache. The program pays for that, unseen
+		// A direct copy leaves lines of each buffer in the other rank's cache. The program pays for that, unseen
 		// here, when it next writes its send buffer: often as much again as for the copy.
 		took += took / 3
 	}

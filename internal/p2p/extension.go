@@ -35,7 +35,7 @@ type Port struct {
 // SetExtension must be called before the first progress, if at all.
 func (e *Engine) SetExtension(x Extension) { e.extension = x }
 
-// Extension returns what was set. It needs no lock.
+// Extension returns what SetExtension was given. It needs no lock.
 func (e *Engine) Extension() Extension { return e.extension }
 
 // Handler returns the extension's handler for a peer.
@@ -51,7 +51,7 @@ func (e *Engine) Handler(peer int) Handler {
 // Peer returns the process at the other end.
 func (p *Port) Peer() int { return p.peer.id }
 
-// Link returns the path to it, for direct copies.
+// Link returns the link to the peer, for direct copies.
 func (p *Port) Link() transport.Link { return p.peer.link }
 
 // Send writes one frame with as much of data as fits, and returns how much that is: 0 if there is no room.

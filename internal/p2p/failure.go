@@ -110,7 +110,7 @@ func (e *Engine) failRequest(r *Request, cause error) {
 	}
 }
 
-// dropPeer leaves of p only what its unreceived messages need.
+// dropPeer forgets a failed peer, but for what its unreceived messages need.
 func (e *Engine) dropPeer(p *peer, cause error) {
 	if p.port != nil {
 		p.port.handler.Fail(cause)
@@ -128,7 +128,7 @@ func failedPeer(id int) *peer {
 	return p
 }
 
-// orphan takes an unmatched request that no queue holds.
+// orphan makes r an orphan, or fails it if it can't be cancelled. r is unmatched, and in no queue.
 func (e *Engine) orphan(r *Request, cause error) {
 	if r.Status.Err = cause; !r.IsSend() {
 		r.Status = Status{Source: r.env.Source, Tag: r.env.Tag, Err: cause}

@@ -8,7 +8,7 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
-// These are the waits for traffic to come to an end. None can fail: a peer that does takes its requests with it.
+// These are the waits for traffic to come to an end. None can fail, since a peer's failure completes the requests on it.
 
 // Flush waits until every send is complete, also one whose request was dropped, no peer
 // is owed a frame, and no worker is left.

@@ -125,8 +125,8 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 		from = e.lastSender
 	}
 	e.lastSender = from
-	// What lies behind the awaited message is best left on the link, unless receives are queued:
-	// its own may be posted before the next progress, which saves a copy.
+	// Stop after the awaited message, unless more receives are posted. The receive for the next
+	// message may be posted before the next pass of progress, which saves a copy.
 	return e.goal == nil || e.goal.stage != done || !e.posted.queue.empty()
 }
 

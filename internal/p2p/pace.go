@@ -20,7 +20,7 @@ const (
 	// leastFreed sends hold about 7 MiB here, and 5 MiB at their receiver.
 	leastFreed = 32 << 10
 
-	// Past the limit, a sender whose peer receives nothing waits so long for each send, and for each unit of weight.
+	// Past the limit, a sender whose peer receives nothing waits this long for each send, and for each unit of weight.
 	sendPatience, weightPatience = 2 * time.Microsecond, time.Microsecond
 )
 

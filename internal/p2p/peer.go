@@ -6,7 +6,7 @@ import (
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
-// A peer is another process that this one has had to do with.
+// A peer is another process that this one has communicated with.
 type peer struct {
 	id       int
 	link     transport.Link
@@ -20,9 +20,9 @@ type peer struct {
 	failed bool // see Fail
 
 	rendezvousSent, rendezvousReceived uint64       // bytes
-	arrived                            uint64       // of those received, as each piece comes
+	arrived                            uint64       // rendezvous bytes that have come, counted chunk by chunk
 	copyChoices                        *copyChoices // nil until it has sent a message that could be copied directly
-	lastAsked                          copyMethod   // in its last CTS
+	lastAsked                          copyMethod   // the method that its last CTS asked for
 	pacing
 
 	sent, received uint64    // frames
@@ -46,7 +46,7 @@ type peerTable struct {
 	all    map[int]*peer
 }
 
-// nobody fills the unused places of the cache.
+// nobody is the peer that fills the unused entries of peerTable.recent.
 var nobody = peer{id: math.MinInt}
 
 func (t *peerTable) clearCache() {

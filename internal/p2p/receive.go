@@ -37,7 +37,7 @@ func (e *Engine) endAtOnce(r *Request) bool {
 		e.ReceiveMatched(r, m, r.buf)
 	} else if cause := e.Failure(int(r.from)); cause != nil {
 		task := r.Task
-		r.Task = nil // it hears only of what completes later
+		r.Task = nil // a task is not advanced for a request that completes as it starts
 		e.orphan(r, cause)
 		r.Task = task
 	}
@@ -70,7 +70,7 @@ func (e *Engine) MatchProbe(env Envelope) *Message {
 // ReceiveMatched starts the receive of a message from MatchProbe, which the caller then forgets.
 func (e *Engine) ReceiveMatched(r *Request, m *Message, buf datatype.Buffer) {
 	task, from := r.Task, m.from
-	r.Task = nil // it hears only of what completes later
+	r.Task = nil // a task is not advanced for a request that completes as it starts
 	r.buf, r.env, r.stage, r.peer = buf, m.env, compound, from
 	switch {
 	case m.form == buffering:

@@ -37,13 +37,13 @@ type rendezvous struct {
 	starved     bool // sender: only the receiver's budget keeps it from buffering the message
 	needsFIN    bool // sender: it must wait for one. Receiver: it must send one when the zero-copy send has arrived
 
-	// These two belong to the request, and lie here to fill a gap.
+	// These two belong to the Request, and lie here to use what would be padding.
 	flags flag
-	// Signature is the caller's, like Task: what a send carries, and a receive insists on.
+	// Signature is set by the caller, like Task. A send carries it, and a receive refuses any other.
 	Signature Signature
 }
 
-// A debt is the one control frame that a request has yet to send to its peer.
+// A debt is the one control frame (CTS, FIN...) that a request has yet to send, since the link may have no room.
 type debt uint8
 
 const (
@@ -165,7 +165,7 @@ func (e *Engine) split(r *Request, size int, address uint64) {
 	if !possible {
 		return
 	}
-	if get < size { // else the link counts on no help from the sender, which a pipeline would need
+	if get < size { // else the sender may not be running, and a pipeline would wait for it
 		method, trial := e.chooseCopy(r.peer, size)
 		if trial {
 			r.flags |= timed

@@ -25,7 +25,7 @@ func (e *Engine) Send(r *Request, to int, env Envelope, buf datatype.Buffer, mod
 		return
 	}
 	task := r.Task
-	r.Task = nil // it hears only of what completes later
+	r.Task = nil // a task is not advanced for a request that completes as it starts
 	r.buf, r.env, r.mode, r.stage, r.peer = buf, env, mode, queued, nil
 	e.openSends++
 	if to != e.self {
@@ -49,7 +49,7 @@ func (e *Engine) sendToPeer(r *Request, p *peer) {
 		return
 	}
 	if size := r.buf.Size(); !p.backlog.empty() || size <= p.eagerLimit && !p.hasCredit(size) {
-		// Room or credit may be waiting, unseen by a program that only sends.
+		// The peer may have returned room or credit, which a program that only sends would never take in.
 		if e.exchange(); e.Revoked(r.env.Context) {
 			e.markCancelled(r)
 			e.completeSend(r)

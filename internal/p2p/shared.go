@@ -7,7 +7,7 @@ import (
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
-// Host returns the memory that this process can share with its neighbours, or nil.
+// Host returns the transport that shares memory with the other processes of this host, or nil.
 func (e *Engine) Host() transport.Host {
 	host, _ := e.transport.(transport.Host)
 	return host

@@ -10,7 +10,7 @@ type Task struct {
 	// around user code.
 	Advance func()
 
-	// Unattended says that the task's owner may be outside MPI, and so may its peers.
+	// Unattended says that the program may compute while the task runs, here and on its peers, so those may need wakes.
 	Unattended bool
 
 	// For is the request that the task will complete, if any.

@@ -10,7 +10,7 @@ import (
 // A View reads an engine's requests, messages and peers, and changes nothing. It needs the engine's lock.
 type View struct{ e *Engine }
 
-// View returns the engine's. It needs no lock.
+// View returns a view of the engine. It needs no lock.
 func (e *Engine) View() View { return View{e} }
 
 // Stalls returns the tracker of the waits that last.
@@ -25,7 +25,7 @@ func (v View) Working() bool {
 	return q.running+len(q.ready)+len(q.postponed)+v.e.workers.running > 0
 }
 
-// Requests yields the open ones: posted receives, and sends and rendezvous in progress.
+// Requests yields the open requests: posted receives, and sends and rendezvous in progress.
 func (v View) Requests(yield func(*Request) bool) {
 	e := v.e
 	for r := range e.posted.all {
@@ -69,7 +69,7 @@ func (r *Request) IsSend() bool {
 // IsCompound reports whether r has been given to Begin, and is not done.
 func (r *Request) IsCompound() bool { return r.stage == compound && r.peer == nil }
 
-// Context returns that of an open send or receive.
+// Context returns the context of an open send or receive.
 func (r *Request) Context() uint64 { return r.env.Context }
 
 // peerOf returns the process that r depends on, or AnySource.
@@ -149,20 +149,20 @@ func (v View) BlockedByBudget(yield func(peer int) bool) {
 	}
 }
 
-// A BudgetState is that of the budget for unexpected messages, in bytes.
+// A BudgetState describes the budget for unexpected messages, in bytes.
 type BudgetState struct {
 	Limit, Granted, Held, Peak int
 	WouldGrow                  bool // Relieve would have to raise the limit
 	Overdrawn                  bool // the limit has had to grow by itself
 }
 
-// Budget returns the engine's.
+// Budget returns the state of the budget.
 func (v View) Budget() BudgetState {
 	b := &v.e.budget
 	return BudgetState{b.limit, b.granted + b.reserveUsed, b.held, b.peak, b.idleCredit() == 0, b.overdrawn}
 }
 
-// A PeerState is that of the link to one peer.
+// A PeerState describes the link to one peer.
 type PeerState struct {
 	ID             int
 	Sent, Received uint64              // frames, other than those with a rendezvous's data
@@ -174,7 +174,7 @@ type PeerState struct {
 	Link           transport.Describer // may be nil
 }
 
-// Peers yields those that have a link, in no order.
+// Peers yields the peers that have a link, in no order.
 func (v View) Peers(yield func(PeerState) bool) {
 	for _, p := range v.e.peers.all {
 		s := PeerState{ID: p.id, Sent: p.sent, Received: p.received, Arrived: p.arrived, Owed: p.busy, Expected: p.port != nil && p.port.expected > 0,

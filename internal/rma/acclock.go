@@ -25,7 +25,7 @@ func (l *accumulateLock) lock() {
 
 func (l *accumulateLock) unlock() { cpu.Release32(&l.held, 0) }
 
-// beginPlain makes way for plain instructions on a target. words says whether others may be using
+// beginPlain locks a target for an accumulate in plain instructions. words says whether others may be using
 // atomic ones on the same memory.
 func (w *Window) beginPlain(t *target, words bool) {
 	t.accumulating.lock()
@@ -43,7 +43,7 @@ func (w *Window) endPlain(t *target) {
 	w.noteStores()
 }
 
-// beginAtomics makes way for atomic instructions on a target, and returns the word to clear after
+// beginAtomics keeps plain accumulates off a target during atomic instructions, and returns the word to clear after
 // them. It takes the lock only if another thread has that, or has set inAtomics.
 func (w *Window) beginAtomics(t *target) *uint32 {
 	if own := &w.own.inAtomics; atomic.SwapUint32(own, 1) == 0 {

@@ -5,7 +5,7 @@ import (
 	"github.com/highball-mpi/highball/internal/transport"
 )
 
-// This file reaches a near rank's own memory, which is not mapped, through copies by the kernel.
+// This file reaches window memory that a rank on this host has allocated itself, by direct copies (process_vm_readv and writev).
 
 // A peerMemory is the address space of the process at the other end of a link.
 type peerMemory struct {

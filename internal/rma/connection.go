@@ -25,7 +25,7 @@ type connection struct {
 	encoded              uint64         // transfers that have left the queue
 	fetches              fifo[fetch]
 	issued, acknowledged uint64
-	lastFetch            uint64 // what had been issued, up to and including it
+	lastFetch            uint64 // the value of issued just after the latest record that fetches
 
 	// As a target.
 	applied, reported uint64

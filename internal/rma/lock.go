@@ -65,7 +65,7 @@ const (
 
 func (c ticket) isOpen() bool { return c.state == held || c.state == assumed }
 
-// A waiter is a far origin that waits for this rank's lock.
+// A waiter is an origin on another host that waits for this rank's lock.
 type waiter struct {
 	from      *connection
 	number    ticketNumber

@@ -25,8 +25,8 @@ const (
 // A Shape is one rank's part of a window: its bytes, and those of a unit of displacement.
 type Shape struct{ Size, Unit int }
 
-// A Window is one rank's view of a window. What it keeps for each rank is a Shape, and only if
-// they differ; the rest follows near ranks, and those that it has a lock on.
+// A Window is one rank's view of a window. It keeps a Shape for each rank, if those differ.
+// Its other state grows only with the near ranks (those on this host), and those that it has a lock on.
 type Window struct {
 	plainOrder cpu.Order // of the accumulate locks
 
@@ -72,7 +72,7 @@ type Window struct {
 	unfenced bool // an operation has used plain stores since the last flush
 }
 
-// A target is a near rank.
+// A target is a near rank: one on this host, which shares the window's segment.
 type target struct {
 	*control
 	base        unsafe.Pointer // of its part, or nil unless this process can load and store that

@@ -16,7 +16,7 @@ type (
 	blocks = datatype.Buffer // likewise, but the count is that of one rank's block
 )
 
-// names holds the names of a buffer argument and its parts, between spaces.
+// names holds the names of a buffer argument and its parts, separated by spaces.
 type names string
 
 func (n names) at(i int) string {

@@ -98,7 +98,7 @@ func fail(frame *crossing.Frame, err error, panicked any) int32 {
 	return codeOf(f)
 }
 
-// Unsupported is all of a function that is not built.
+// Unsupported is the entry of every function that is not built.
 func Unsupported() error {
 	return mpierr.New(mpierr.UnsupportedOperation, "Highball does not support this function")
 }

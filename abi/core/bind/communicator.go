@@ -42,7 +42,7 @@ func AsComm(name string, h handle) *comm.Comm {
 func PutComm(to *handle, c *comm.Comm) {
 	*to = MPI_COMM_NULL
 	if c != nil {
-		if c.Handle == 0 || c != started.Load().Parent { // the one that is given out again and again
+		if c.Handle == 0 || c != started.Load().Parent { // MPI_Comm_get_parent gives the same handle every time
 			c.Handle = comms.Add(c)
 			mpit.Announce(tool.CommCreated, c)
 		}

@@ -23,7 +23,7 @@ type typeObject struct {
 	recipe
 
 	dependents atomic.Int32 // the types made from it that are still held; one less once it is freed
-	original   *typeObject  // of a twin
+	original   *typeObject  // of a twin: the type that it stands for
 }
 
 var (
@@ -34,7 +34,7 @@ var (
 	predefinedTypes [256]typeObject
 )
 
-// foreignTypes are in the ABIs of MPICH and Open MPI. Their fronts give them gaps in the standard one.
+// foreignTypes are in the ABIs of MPICH and Open MPI. Their fronts give them handles that the standard ABI leaves unused.
 var foreignTypes = map[handle]*datatype.Type{
 	0x204: datatype.LowerMarker, 0x205: datatype.UpperMarker, 0x233: datatype.TwoComplex, 0x234: datatype.TwoDoubleComplex,
 	0x235: datatype.Float16, 0x236: datatype.ShortFloat, 0x237: datatype.ShortFloatComplex, 0x23a: datatype.CxxShortFloatComplex,

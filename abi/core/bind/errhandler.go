@@ -27,7 +27,7 @@ var (
 	countingCopies sync.Mutex
 )
 
-// errorsThrowExceptions is the gap in the standard ABI that the fronts give to the C++ bindings' handler.
+// errorsThrowExceptions is an unused handle of the standard ABI, which the fronts give to the C++ bindings' handler.
 const errorsThrowExceptions = 0x144
 
 func AsErrhandler(name string, h handle) *comm.ErrorHandler {

@@ -6,7 +6,7 @@ import (
 	"github.com/highball-mpi/highball/internal/group"
 )
 
-// Programs take the presence of these extensions for a promise, and call them in runs where nothing
+// Programs that find these fault-tolerance extensions call them also in runs where nothing
 // fails. They work there. With a failed member the collective ones fail, as any collective does.
 
 func MPIX_Comm_revoke(c *comm.Comm) error                     { return c.Revoke() }

@@ -9,7 +9,7 @@ import (
 )
 
 // A fileData is the buffer of a read or write. A file's errors are returned by default, so a rank
-// whose buffer is refused still takes its part in a collective one, or its next call would meet the others' last.
+// whose buffer is refused still takes part in a collective access, or its next call would pair with the others' current one.
 type fileData struct {
 	datatype.Buffer
 	refused error

@@ -9,7 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
-// Vblocks is a buffer whose blocks each have their own count and place.
+// Vblocks is a buffer whose blocks each have their own count and displacement.
 type Vblocks struct {
 	data
 	layout *coll.Layout
@@ -18,7 +18,7 @@ type Vblocks struct {
 // Wblocks is one whose blocks also have their own types.
 type Wblocks = Vblocks
 
-// layouts holds those of blocking collectives that have finished.
+// layouts recycles the layouts of blocking collectives.
 var layouts = sync.Pool{New: func() any { return new(coll.Layout) }}
 
 func newLayout() *coll.Layout {

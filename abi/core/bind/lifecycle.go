@@ -22,12 +22,12 @@ import (
 // process exits, so that no rank needs to know how many sessions the others open.
 var (
 	started atomic.Pointer[rank.Rank] // the latest, also once it has left its job
-	joined  atomic.Bool               // it has not
+	joined  atomic.Bool               // started has not left its job
 	running atomic.Bool               // the world or a session is open
 	world   atomic.Pointer[comm.Comm] // between MPI_Init and MPI_Finalize
 )
 
-// life guards the changes to those.
+// life guards changes to the variables above.
 var life struct {
 	sync.Mutex
 	initCalled  atomic.Bool // a refusal reads it without the lock

@@ -17,7 +17,7 @@ func place(rank, displacement, count int, t *datatype.Type) rma.Place {
 	return rma.Place{Rank: rank, Displacement: displacement, Count: count, Type: t}
 }
 
-// AsAnytype leaves the check until it is known whether the type matters.
+// AsAnytype passes a datatype handle on unchecked, since MPI_NO_OP ignores the origin's.
 func AsAnytype(_ string, h handle) handle { return h }
 
 // accumulating returns a stand-in for a program's own operation, which the window refuses.

@@ -95,7 +95,7 @@ func (d *doorbell) wake() {
 	}
 }
 
-// announcePeer rings this process's own doorbell for a peer that it has just mapped. An earlier wake may
+// announcePeer rings this process's own doorbell on behalf of a peer that it has just mapped. An earlier wake may
 // have been that peer's, and have found nothing to read, so it is repeated.
 func (d *doorbell) announcePeer(bit int) {
 	if d.ring(bit); d.wasEverWoken() {

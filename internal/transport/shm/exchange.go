@@ -158,7 +158,7 @@ func (x *socketExchange) fail(id int, err error) {
 // trySend reports whether the send is no longer owed.
 func (x *socketExchange) trySend(index int) bool {
 	id := x.config.Local[index]
-	// Asked first: a peer that is heard from after its refusal had not started, rather than gone.
+	// Read before the send: a peer that refuses and is heard from afterwards had not started yet, and has not gone.
 	hasListened := x.leaving || x.segments[index].Load() != nil
 	err := sendHello(x.config.Namespace, address(x.config.Job, id), hello{index: x.index, layout: x.own.layout}, x.own.fd)
 	switch x.peers[index].refusal = err; {

@@ -90,7 +90,7 @@ func (l *link) freeCells() {
 	}
 }
 
-// returnCell has the next release come at once, now that a cell of the peer's has been read. A release costs
+// returnCell has the ring released at once, which frees the peer's cell that was just read. A release costs
 // several cache misses, so a reader that has more cells waiting returns half a link's worth at a time.
 func (l *link) returnCell() {
 	in := &l.In

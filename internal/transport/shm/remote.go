@@ -51,7 +51,7 @@ type remoteJobs struct {
 	freeExtents []int
 }
 
-// remoteAddress is the same in every release: a Go program keeps that of the one it was built with.
+// remoteAddress must not change, old word and all: Go programs built with earlier releases listen there.
 func remoteAddress(globalID uint64) *unix.SockaddrUnix {
 	return &unix.SockaddrUnix{Name: fmt.Sprintf("@highball/guest/%x", globalID)}
 }

@@ -31,8 +31,8 @@ const (
 )
 
 // plan shares a pool out: rings take up to half, cells a third of the rest, and the arena
-// what remains. The least rings are there
-// whatever the pool's size, and they alone can carry any message.
+// what remains. However small the pool, each peer gets a ring of the least size,
+// and rings alone can carry any message.
 func plan(processes, poolSize int) layout {
 	peers := max(processes-1, 1)
 	share := max(poolSize/2/peers, leastRing)

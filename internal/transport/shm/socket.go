@@ -77,7 +77,7 @@ func isRefused(err error) bool {
 	return errors.Is(err, unix.ECONNREFUSED) || errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET)
 }
 
-// A listener takes hellos in. It waits in Go's poller, so it holds no thread.
+// A listener receives hellos. It waits in Go's poller, so it holds no thread.
 type listener struct {
 	in     ownsocket.Namespace
 	file   *os.File
