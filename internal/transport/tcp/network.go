@@ -17,7 +17,7 @@ type network struct {
 	own []netip.Addr // on every interface, those left out too
 }
 
-// maxAddresses is how many of an interface's addresses are offered.
+// maxAddresses is how many of an interface's addresses are published.
 const maxAddresses = 4
 
 func listInterfaces(config Config) (*network, error) {
