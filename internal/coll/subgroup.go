@@ -18,7 +18,9 @@ func (t *Team) RunAmong(g Subgroup, c *Call) error {
 }
 
 func (t *Team) runAmong(ranks rankList, own int, c *Call, a algorithm, id callID) error {
-	return t.schedule(c, func(whole *view, c *Call, pass int) bool { return a(new(whole.among(ranks, own)), c, pass) }, id).run()
+	s := t.schedule(c, a, id)
+	s.view = s.view.among(ranks, own)
+	return s.run()
 }
 
 // Name returns the name in C of the blocking call.

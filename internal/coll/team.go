@@ -210,6 +210,6 @@ func (t *Team) schedule(c *Call, a algorithm, id callID) *schedule {
 	s := t.runner.acquire()
 	s.team, s.callID, s.algorithm = t, id, a
 	s.call, s.openLimit = *c, t.runner.openLimit
-	s.view.rank, s.view.size = int(t.rank), int(t.size)
+	s.view.rank, s.view.size, s.view.teamRanks.count = int(t.rank), int(t.size), 0
 	return s
 }

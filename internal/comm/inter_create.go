@@ -17,7 +17,7 @@ func (c *Comm) CreateIntercomm(localLeader int, peer *Comm, remoteLeader, tag in
 		return nil, err
 	}
 	// For its group it is one of c's own collectives, so a rank that makes another is found out.
-	all := &Participants{c.process, coll.IntercommCreate, c.group, c.rank, localLeader, c.ErrorHandler(), c.collectiveFor}
+	all := &Participants{c.process, coll.IntercommCreate, c.group, c.rank, localLeader, c.ErrorHandler(), c.collectiveFor, coll.Call{}}
 	return all.createIntercomm(func() (*Participants, error) {
 		if peer == nil {
 			return nil, mpierr.New(mpierr.Comm, "the leader has no peer communicator")

@@ -21,6 +21,7 @@ type Participants struct {
 	rank, root int
 	handler    *ErrorHandler // for the new communicator
 	perform    func(*coll.Call) error
+	call       coll.Call // the current one, which would otherwise be allocated
 }
 
 // participants returns members, of which this process is one. Messages name their senders by rank in
@@ -75,8 +76,9 @@ func (all *Participants) Group() *group.Group { return all.group }
 func (all *Participants) IsRoot() bool { return all.rank == all.root }
 
 func (all *Participants) run(call coll.Call) error {
-	call.For = all.kind
-	return all.perform(&call)
+	all.call = call
+	all.call.For = all.kind
+	return all.perform(&all.call)
 }
 
 // barrier takes all its steps whatever fails, so a job that has ended holds nobody up.
