@@ -78,6 +78,14 @@ void hb_keep_signals_blocked(void)
 		raise(REBLOCK);
 }
 
+/* The runtime calls through this, unless it is null, to give up the goroutine of a thread that ends.
+ * In a forked child that would wait for ever: for a hot fiber to stop, or for a lock that another thread held. */
+extern void (*x_crosscall2_ptr)(void (*)(void *), void *, int, size_t);
+
+static void leave_runtime(void) { x_crosscall2_ptr = NULL; }
+
+__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, leave_runtime); }
+
 /* Package threads knows ours by this. */
 #define NAME "highball/mpi"
 

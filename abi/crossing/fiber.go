@@ -18,6 +18,7 @@ import "unsafe"
 //  4. runtime.writeBarrier, which compiled code tests, is not zero while the collector marks.
 //  5. The runtime asks x_cgo_getstackbound for the bounds of a calling thread's stack, and works with any
 //     that hold the stack pointer.
+//  6. A thread that ends stays out of the runtime if x_crosscall2_ptr is null.
 type Fiber struct {
 	Frame     *Frame  // the innermost call that the thread is in, by either way
 	SP        uintptr // where the goroutine rests

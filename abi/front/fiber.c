@@ -71,8 +71,10 @@ static void cool(struct hb_thread *t)
 {
 	t->hot = false;
 	hot_thread = NULL;
-	if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0)
-		hb_die("membarrier is no longer allowed; set the parameter fiber to off");
+	if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0) { /* the program has entered a sandbox since */
+		keeper = UNABLE;
+		usleep(TICK_NS / 1000); /* in place of the last fence: no store stays unseen for so long */
+	}
 	if (!t->frame)
 		command(t, SUSPEND);
 }
@@ -98,7 +100,8 @@ static void *keep(void *unused)
 	if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) != 0)
 		return unused;
 	pthread_mutex_lock(&lock);
-	for (keeper = ASLEEP;; keeper = hot_thread ? TICKING : ASLEEP) {
+	do {
+		keeper = hot_thread ? TICKING : ASLEEP;
 		while (keeper == ASLEEP)
 			pthread_cond_wait(&changed, &lock);
 		struct hb_thread *t = hot_thread;
@@ -107,7 +110,9 @@ static void *keep(void *unused)
 		struct hb_thread *now = hot_thread;
 		if (now && (keeper == SUMMONED || is_asked_to_yield(now) || (now == t && LOAD(t->on_fiber) - before < OFTEN)))
 			cool(now);
-	}
+	} while (keeper != UNABLE);
+	pthread_mutex_unlock(&lock);
+	return unused;
 }
 
 /* Returns whether the keeper has taken charge of the thread's running fiber. */
@@ -115,12 +120,12 @@ static bool heat(struct hb_thread *t)
 {
 	int saved_errno = errno;
 
-	if (keeper == UNABLE || pthread_mutex_trylock(&lock) != 0)
+	if (pthread_mutex_trylock(&lock) != 0)
 		return false;
 	if (keeper == UNBORN) {
 		keeper = UNABLE; /* and so it stays, without a thread or membarrier */
 		hb_loaded.start_helper(keep);
-	} else if (!hot_thread) {
+	} else if (keeper != UNABLE && !hot_thread) {
 		hot_thread = t;
 		t->hot = t->kept = true;
 	}

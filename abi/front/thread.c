@@ -69,7 +69,7 @@ static void provide_stacks(void)
 __attribute__((cold, noinline)) static void prepare(void)
 {
 	sigset_t all, mask;
-	int saved_errno = errno;
+	int saved_errno = errno, cancellable;
 
 	if (forked) {
 		/* The job is the parent's, and it may well go on. */
@@ -81,6 +81,7 @@ __attribute__((cold, noinline)) static void prepare(void)
 	/* No handler may run until the goroutine's stack has grown, and the runtime changes the mask. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &mask);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable); /* or the lock might stay held */
 	pthread_mutex_lock(&lock);
 	if (!loaded && (pthread_key_create(&departure, depart) != 0 || pthread_atfork(NULL, NULL, enter_child) != 0))
 		hb_die("%s: out of memory or of thread-specific keys", hb_call_name());
@@ -95,6 +96,7 @@ __attribute__((cold, noinline)) static void prepare(void)
 		loaded = true;
 	}
 	pthread_mutex_unlock(&lock);
+	pthread_setcancelstate(cancellable, NULL);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 	errno = saved_errno;
 }

@@ -28,8 +28,10 @@ func TestTheWaysIntoGo(t *testing.T) {
 	bothWays(t, prefix.Compile(t, "testdata/fiber.c", "-lm"), []hazard{
 		{name: "an_idle_rank_has_no_timer"},
 		{name: "without_membarrier"},
+		{name: "membarrier_is_taken_away"},
 		{name: "the_callers_state_is_kept"},
 		{name: "user_level_stacks"},
+		{name: "a_call_is_no_cancellation_point"},
 		{name: "threads_and_the_collector", environ: collector, options: []string{"--bind-to", "none"}},
 		{name: "threads_and_the_collector", environ: collector, options: []string{"--bind-to", "hwthread"}},
 		{name: "progress_while_the_fiber_rests", ranks: 2, environ: slices.Concat(collector, overTCP)},

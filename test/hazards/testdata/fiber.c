@@ -42,7 +42,7 @@ static void an_idle_rank_has_no_timer(void)
 	warm_up();
 }
 
-static void without_membarrier(void)
+static void forbid_membarrier(void)
 {
 	struct sock_filter filter[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -51,11 +51,26 @@ static void without_membarrier(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 
-	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter}) == 0);
+	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &(struct sock_fprog){4, filter}) == 0);
+}
+
+static void without_membarrier(void)
+{
+	forbid_membarrier();
 	start();
 	await_stillness();
 	churn(10000);
 	CHECK((share_of("fiber_wakings") >= SAMPLE) == fiber_is_on());
+}
+
+static void membarrier_is_taken_away(void)
+{
+	start();
+	forbid_membarrier();
+	while (fiber_is_on() && share_of("fiber_wakings") < SAMPLE)
+		await_stillness();
+	churn(10000);
 }
 
 static void the_callers_state_is_kept(void)
@@ -172,6 +187,27 @@ static void threads_and_the_collector(void)
 	pthread_join(waiter, NULL);
 }
 
+static void *call_while_cancelled(void *finished)
+{
+	pthread_cancel(pthread_self());
+	for (int i = 0; i < SAMPLE; i++)
+		cross();
+	*(bool *)finished = true;
+	pthread_testcancel();
+	return NULL;
+}
+
+static void a_call_is_no_cancellation_point(void)
+{
+	pthread_t thread;
+	bool finished = false;
+	void *result;
+
+	start();
+	CHECK(pthread_create(&thread, NULL, call_while_cancelled, &finished) == 0 && pthread_join(thread, &result) == 0);
+	CHECK(finished && result == PTHREAD_CANCELED);
+}
+
 /* The receiver calls nothing while its background goroutine takes in the data. */
 static void progress_while_the_fiber_rests(void)
 {
@@ -201,9 +237,11 @@ int main(int argc, char **argv)
 	CHECK(argc == 2);
 	CASE(an_idle_rank_has_no_timer);
 	CASE(without_membarrier);
+	CASE(membarrier_is_taken_away);
 	CASE(the_callers_state_is_kept);
 	CASE(user_level_stacks);
 	CASE(threads_and_the_collector);
+	CASE(a_call_is_no_cancellation_point);
 	CASE(progress_while_the_fiber_rests);
 	CHECK(!"a known case");
 }

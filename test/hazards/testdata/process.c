@@ -86,6 +86,7 @@ static int status_of_child(void (*body)(void))
 
 static void run_shell(void) { execlp("sh", "sh", "-c", "exit 7", NULL); }
 static void call_mpi(void) { MPI_Barrier(MPI_COMM_SELF); }
+static void end_thread(void) { pthread_exit(NULL); }
 
 static MPI_Comm reversed;
 static MPI_Datatype spaced;
@@ -115,6 +116,8 @@ static void forks(void)
 	CHECK(WEXITSTATUS(system("exit 5")) == 5);
 	CHECK(status_of_child(run_shell) == 7);
 	CHECK(status_of_child(call_mpi) == MPI_ERR_OTHER);
+	warm_up();
+	CHECK(status_of_child(end_thread) == 0);
 	MPI_Barrier(MPI_COMM_WORLD);
 }
 
