@@ -5,15 +5,19 @@ import "sync/atomic"
 // HandleLimit is above the number of every request.
 const HandleLimit = 1 << 27
 
-// Handles lets a binding name requests by numbers. The engine's lock, which the calls that make
-// and end a request hold anyway, guards every change, and a lookup needs no lock.
+// Handles lets a binding name requests by numbers, and look them up with no lock.
+type Handles struct{ entries atomic.Pointer[[]handleEntry] }
+
+// A handleTable numbers a process's requests. The engine's lock guards it, which the calls that make
+// and end a request hold anyway.
 //
 // Numbers count up, and a request lies at its number's remainder by the table's size. A number whose
 // place is taken is skipped. So none comes back before the count has gone all the way round.
-type Handles struct {
-	entries atomic.Pointer[[]handleEntry] // a power of two of them; at most half in use, but at the limit
-	last    uint32
-	live    int
+type handleTable struct {
+	entries   []handleEntry // a power of two of them, at most half in use; none unless a binding has asked
+	last      uint32
+	live      int
+	published *Handles
 }
 
 type handleEntry struct {
@@ -23,71 +27,72 @@ type handleEntry struct {
 
 const (
 	leastHandles = 1 << 8
-	keptHandles  = 1 << 14 // a larger table is dropped when it empties
+	keptHandles  = 1 << 14 // a larger table is dropped once it is empty
 )
 
 // UseHandles has every request that p makes from now on listed in h, until it becomes null.
 func (p *Process) UseHandles(h *Handles) {
-	h.reset()
-	p.handles = h
-}
-
-func (h *Handles) reset() {
-	h.entries.Store(new(make([]handleEntry, leastHandles)))
-	h.live = 0
+	p.handles.published = h
+	p.handles.resize(leastHandles)
 }
 
 // Handle returns the number of a request that is not null, or 0 if there was none left for it.
 func (r Request) Handle() uint32 { return r.id % HandleLimit }
 
 // Find returns the request with this number, or else the null one.
-func (h *Handles) Find(number uint32) Request {
-	if e := h.entryFor(number); e.id == number {
-		return Request{op: e.op, id: number}
+func (h *Handles) Find(number uintptr) (r Request) {
+	if e := entryFor(*h.entries.Load(), uint32(number)); uintptr(e.id) == number {
+		r.op, r.id = e.op, e.id
 	}
-	return Request{}
+	return r
 }
 
-func (h *Handles) entryFor(number uint32) *handleEntry {
-	entries := *h.entries.Load()
-	return &entries[int(number)&(len(entries)-1)]
+func entryFor(entries []handleEntry, id uint32) *handleEntry {
+	return &entries[int(id)&(len(entries)-1)]
 }
 
-func (h *Handles) add(op *operation) uint32 {
-	if 2*h.live >= len(*h.entries.Load()) && !h.grow() {
-		return HandleLimit
-	}
-	for {
-		h.last = (h.last + 1) % HandleLimit
-		if e := h.entryFor(h.last); e.op == nil && h.last != 0 {
-			e.op, e.id = op, h.last
-			h.live++
-			return h.last
+func nextID(id uint32) uint32 { return max((id+1)%HandleLimit, 1) }
+
+// add returns the one Request for op.
+func (t *handleTable) add(op *operation) Request {
+	id := nextID(t.last)
+	if n := len(t.entries); n > 0 {
+		if t.live == HandleLimit-1 {
+			op.id = HandleLimit
+			return Request{op: op, id: op.id}
+		} else if 2*t.live >= n && n < HandleLimit {
+			t.resize(2 * n)
+		} else if t.live == 0 && n > keptHandles {
+			t.resize(leastHandles)
 		}
+		e := entryFor(t.entries, id)
+		for ; e.op != nil; e = entryFor(t.entries, id) {
+			id = nextID(id)
+		}
+		e.op, e.id = op, id
+		t.live++
 	}
+	t.last, op.id = id, id
+	return Request{op: op, id: id}
 }
 
-// grow doubles the table if it can, and reports whether a number is left.
-func (h *Handles) grow() bool {
-	old := *h.entries.Load()
-	if len(old) == HandleLimit {
-		return h.live < HandleLimit-1
-	}
-	entries := make([]handleEntry, 2*len(old))
-	for _, e := range old {
+func (t *handleTable) resize(size int) {
+	entries := make([]handleEntry, size)
+	for _, e := range t.entries {
 		if e.op != nil {
-			entries[int(e.id)&(len(entries)-1)] = e
+			*entryFor(entries, e.id) = e
 		}
 	}
-	h.entries.Store(&entries)
-	return true
+	t.entries = entries
+	t.published.entries.Store(&entries)
 }
 
-func (h *Handles) remove(number uint32) {
-	if e := h.entryFor(number); e.id == number {
-		*e = handleEntry{}
-		if h.live--; h.live == 0 && len(*h.entries.Load()) > keptHandles {
-			h.reset()
-		}
+func (t *handleTable) remove(id uint32) {
+	if len(t.entries) == 0 {
+		return
+	}
+	if e := entryFor(t.entries, id); e.id == id {
+		e.op, e.id = nil, 0
+		t.live--
 	}
 }

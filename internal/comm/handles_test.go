@@ -28,7 +28,7 @@ func TestAHandleNamesItsRequestAndThenNothing(t *testing.T) {
 					continue
 				}
 				i := random.IntN(len(live))
-				r, number := live[i], live[i].Handle()
+				r, number := live[i], uintptr(live[i].Handle())
 				live[i], live = live[len(live)-1], live[:len(live)-1]
 				equal(t, "the request of a live number", table.Find(number), r)
 				if must(r.Wait()); !r.IsNull() {

@@ -16,9 +16,8 @@ type Process struct {
 	finalized atomic.Bool
 	spare     []*operation // finished operations, at most maxSpare
 	sent      *operation   // always complete: stands for every send that ended as it began
-	handles   *Handles     // nil unless a binding names requests by numbers
-	lastID    uint32       // of a request, without handles
-	scans     uint32       // see scanStart
+	handles   handleTable
+	scans     uint32 // see scanStart
 	cursor    cursor
 
 	id            int

@@ -41,7 +41,7 @@ func (c *Comm) Irecv(buf datatype.Buffer, source, tag int) (Request, error) {
 	op := p.newOperation(c)
 	op.SetCancellable(true)
 	e.Receive(&op.Request, c.sender(source), c.envelope(source, tag), buf)
-	r := op.handle()
+	r := p.handles.add(op)
 	e.Unlock()
 	return r, nil
 }

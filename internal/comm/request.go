@@ -55,15 +55,7 @@ func (p *Process) recycle(op *operation) {
 }
 
 // handle returns the one Request for op. The lock is held.
-func (op *operation) handle() Request {
-	if p := op.process; p.handles != nil {
-		op.id = p.handles.add(op)
-	} else {
-		p.lastID = max(p.lastID+1, 1)
-		op.id = p.lastID
-	}
-	return Request{op: op, id: op.id}
-}
+func (op *operation) handle() Request { return op.process.handles.add(op) }
 
 // Sent returns a request that is complete already, and has nothing to tell.
 func (p *Process) Sent() Request {
@@ -121,24 +113,18 @@ func (r *Request) outcome() Status {
 
 // retire ends a request that is not pending: it becomes null or, if persistent, inactive.
 func (r *Request) retire() {
-	switch op := r.op; {
+	op := r.op
+	switch {
 	case op == nil:
+		return
 	case r.stale():
-		r.op = nil
 	case op.restart != nil:
 		op.active = false
-	case op.shared:
-		r.forget()
+		return
 	default:
-		op.process.recycle(op)
-		r.forget()
-	}
-}
-
-// forget makes r null, and ends its number.
-func (r *Request) forget() {
-	if h := r.op.process.handles; h != nil {
-		h.remove(r.id)
+		if op.process.handles.remove(r.id); !op.shared {
+			op.process.recycle(op)
+		}
 	}
 	r.op = nil
 }
@@ -162,7 +148,8 @@ func (r *Request) Free() error {
 	case r.pending() || op.restart != nil:
 		op.id = 0 // the collector takes it, once the engine has let go
 		op.process.channels.forget(op)
-		r.forget()
+		op.process.handles.remove(r.id)
+		r.op = nil
 		e.Free(&op.Request)
 	default:
 		r.retire()

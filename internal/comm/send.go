@@ -72,7 +72,7 @@ func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode Mode) (Request, er
 		op.SetCancellable(true)
 		e.Send(&op.Request, peer, env, buf, mode.engineMode())
 	}
-	r := op.handle()
+	r := p.handles.add(op)
 	e.Unlock()
 	return r, nil
 }

@@ -30,11 +30,11 @@ func WaitAll(requests []Request, statuses []Status) error {
 func collectAll(requests []Request, statuses []Status, retire bool) (err error) {
 	for i := range requests {
 		r := &requests[i]
-		if r.pending() {
+		if r.op != nil && !r.op.Done() && r.pending() {
 			p := r.op.process
 			p.engine.WaitAmong(&r.op.Request, func(s *p2p.Stall) { p.describeLater(s, requests[i+1:]) })
 		}
-		if statuses != nil || r.op != nil && (r.stale() || r.op.Status.Err != nil) {
+		if statuses != nil || r.op != nil && (r.op.Status.Err != nil || r.stale()) {
 			status := r.collect(retire)
 			if statuses != nil {
 				statuses[i] = status

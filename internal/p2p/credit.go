@@ -21,12 +21,11 @@ func (p *peer) hasCredit(size int) bool {
 	return p.credit.spent+charge(size) <= p.credit.limit
 }
 
-// freeCredit notes that a message from p no longer takes up room here.
-func (e *Engine) freeCredit(p *peer, size int) {
-	p.credit.freed += charge(size)
-	if p.credit.freed >= p.credit.renewAt {
-		e.oweCredit(p)
-	}
+// free notes that a message from the peer no longer takes up room here, and reports whether that
+// peer is now owed a new limit.
+func (c *credit) free(size int) bool {
+	c.freed += charge(size)
+	return c.freed >= c.renewAt
 }
 
 func (e *Engine) oweCredit(p *peer) {

@@ -60,9 +60,15 @@ func (e *Engine) onEager(p *peer, h *transport.Header, data []byte) {
 	}
 	e.forgetPosted(r)
 	size := e.accept(r, p, envelopeOf(h), Signature(h.ID), len(data))
-	r.buf.Unpack(data[:size], 0)
+	if room, ok := r.buf.Contiguous(); ok {
+		memcopy.CopyOut(room, data[:size])
+	} else {
+		r.buf.Unpack(data[:size], 0)
+	}
 	e.Complete(r)
-	e.freeCredit(p, len(data))
+	if p.credit.free(len(data)) {
+		e.oweCredit(p)
+	}
 }
 
 func (e *Engine) holdEager(p *peer, env Envelope, signature Signature, data []byte) {

@@ -97,10 +97,10 @@ func (e *Engine) consume(m *Message, r *Request) {
 	r.buf.Unpack(m.data[:e.accept(r, m.from, m.env, m.signature, m.size)], 0)
 	e.Complete(r)
 	e.budget.held -= int(charge(m.size))
-	if m.form == onCredit {
-		e.freeCredit(m.from, m.size)
-	} else {
+	if m.form != onCredit {
 		e.budget.reserveUsed -= int(charge(m.size))
+	} else if m.from.credit.free(m.size) {
+		e.oweCredit(m.from)
 	}
 	e.spare.put(m)
 }

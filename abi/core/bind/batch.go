@@ -25,8 +25,11 @@ func newBatch(array []handle) *batch {
 	b := batches.Get().(*batch)
 	b.array = array
 	b.requests = resize(b.requests, len(array))
-	for i := range array {
-		b.requests[i] = requestAt(array, i)
+	for i, requests := 0, b.requests; i < len(requests); i++ {
+		var ok bool
+		if requests[i], ok = findRequest(array[i]); !ok {
+			requestAt(array, i) // which refuses it
+		}
 	}
 	return b
 }

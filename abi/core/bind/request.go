@@ -13,9 +13,7 @@ var requests comm.Handles
 
 // findRequest returns the request that h names, and whether it names one or is MPI_REQUEST_NULL.
 func findRequest(h handle) (r comm.Request, ok bool) {
-	if number := h - handles.FirstRequest; number < comm.HandleLimit {
-		r = requests.Find(uint32(number))
-	}
+	r = requests.Find(h - handles.FirstRequest)
 	return r, !r.IsNull() || h == MPI_REQUEST_NULL
 }
 
