@@ -23,9 +23,11 @@ type Function struct {
 	Hot     bool   // programs call it in tight loops
 	Crosses bool   // the core has an entry point for it
 	Value   string // if set, the C expression that is all of the function
+	Body    string // if set, the Go expression that stands for a body
 
 	Published   bool // the front answers from the facts about its first parameter, if the core has published those
 	Unsupported bool // the core only raises MPI_ERR_UNSUPPORTED_OPERATION
+	Infallible  bool // its Body yields no error
 	Async       bool // it keeps its buffers' addresses after it returns
 	Uncopied    bool // its body reads the program's own arrays of integers
 	OnFile      bool // its errors are raised on MPI_FILE_NULL

@@ -59,6 +59,7 @@ func parseLine(e entry) ([]*Function, error) {
 	if !found || len(words) == 0 {
 		return nil, errors.New("want a name and a colon")
 	}
+	rest, body, _ := strings.Cut(rest, "=>")
 	params, result, _ := strings.Cut(rest, "->")
 	result, value, _ := strings.Cut(result, "=")
 	name := strings.TrimPrefix(words[0], "MPI")
@@ -66,6 +67,7 @@ func parseLine(e entry) ([]*Function, error) {
 		Name: name, Base: name, Section: e.section,
 		Result:  kindNamed(cmp.Or(strings.TrimSpace(result), "errorcode")),
 		Value:   strings.TrimSpace(value),
+		Body:    strings.TrimSpace(body),
 		Crosses: value == "",
 	}
 	if f.Result == nil {
@@ -78,7 +80,7 @@ func parseLine(e entry) ([]*Function, error) {
 	f.Anytime = f.IsTool()
 	f.Async = slices.ContainsFunc(f.Params, func(p *Param) bool { return p.Kind.Name == "request" && p.Direction == Out })
 	switches := map[string]*bool{
-		"anytime": &f.Anytime, "hot": &f.Hot, "published": &f.Published, "crossing": &f.Front, "unsupported": &f.Unsupported,
+		"anytime": &f.Anytime, "hot": &f.Hot, "published": &f.Published, "crossing": &f.Front, "unsupported": &f.Unsupported, "infallible": &f.Infallible,
 		"large": &f.Large, "async": &f.Async, "onfile": &f.OnFile, "uncopied": &f.Uncopied, "nof08": &f.NoF08, "native": &f.Native,
 	}
 	largeSuffixes := []string{"_c"}

@@ -53,7 +53,7 @@ func inPackageEntry(doc string, write func(*output, tables)) func(*output, table
 		var code output
 		write(&code, t)
 		o.line("%s\n%spackage entry\n\nimport (", goNotice, doc)
-		for _, folder := range strings.Fields("abi/core/arg abi/core/bind abi/core/mpit abi/core/program abi/crossing abi/standard internal/datatype internal/file") {
+		for _, folder := range strings.Fields("abi/core/arg abi/core/bind abi/core/mpit abi/core/program abi/crossing abi/standard internal/datatype internal/file internal/rma") {
 			if strings.Contains(code.String(), path.Base(folder)+".") {
 				o.line("%q", "github.com/highball-mpi/highball/"+folder)
 			}
@@ -140,7 +140,14 @@ func (c *entry) write() {
 	}
 
 	invocation := c.invocation()
-	if len(c.results) > 0 {
+	switch {
+	case c.Infallible && len(c.results) == 0:
+		c.line("%s", invocation)
+		result, invocation = "%s", "nil"
+	case c.Infallible:
+		c.line("%s := %s\n%s", strings.Join(c.results, ", "), invocation, strings.Join(c.stores, "\n"))
+		result, invocation = "%s", "nil"
+	case len(c.results) > 0:
 		c.line("%s, err := %s\n%s", strings.Join(c.results, ", "), invocation, strings.Join(c.stores, "\n"))
 		invocation = "err"
 	}
@@ -188,6 +195,9 @@ func (c *entry) conversionOrder() []*api.Param {
 // invocation returns the call that does the work. A collective's body only describes it,
 // so that is called here, and a method of the description does the work.
 func (c *entry) invocation() string {
+	if c.Body != "" {
+		return strings.ReplaceAll(c.Body, "datatype", local("datatype"))
+	}
 	if m := fileAccess.FindStringSubmatch(c.Base); m != nil {
 		return c.accessInvocation(m[1] != "", m[2], m[3])
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/highball-mpi/highball/abi/core/mpit"
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
-	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/tool"
@@ -67,11 +66,6 @@ func endComm(h *handle, end func(*comm.Comm) error) error {
 	return nil
 }
 
-func MPI_Comm_rank(c *comm.Comm) (int, error)           { return c.Rank(), nil }
-func MPI_Comm_size(c *comm.Comm) (int, error)           { return c.Size(), nil }
-func MPI_Comm_group(c *comm.Comm) (*group.Group, error) { return c.Group(), nil }
-func MPI_Comm_compare(c, other *comm.Comm) (int, error) { return int(c.Compare(other)), nil }
-
 func MPI_Comm_get_name(c *comm.Comm) (string, error) {
 	if c == nil {
 		return HandleName(MPI_COMM_NULL), nil
@@ -89,13 +83,6 @@ func MPI_Comm_get_info(c *comm.Comm) (*info.Info, error) { return info.ForComm.I
 func MPI_Comm_set_info(c *comm.Comm, hints *info.Info) error {
 	info.ForComm.Take(&c.Hints, hints, false)
 	return nil
-}
-
-func MPI_Comm_split(c *comm.Comm, color, key int) (*comm.Comm, error)  { return c.Split(color, key) }
-func MPI_Comm_create(c *comm.Comm, g *group.Group) (*comm.Comm, error) { return c.Create(g) }
-
-func MPI_Comm_create_group(c *comm.Comm, g *group.Group, tag int) (*comm.Comm, error) {
-	return c.CreateGroup(g, tag)
 }
 
 func MPI_Comm_dup(c *comm.Comm) (*comm.Comm, error) { return MPI_Comm_dup_with_info(c, nil) }

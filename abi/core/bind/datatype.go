@@ -146,17 +146,8 @@ func MPI_Type_free(h *handle) error {
 	return nil
 }
 
-func MPI_Type_size(t *typeObject) (int, error)            { return t.Size(), nil }
-func MPI_Type_get_extent(t *typeObject) (int, int, error) { return t.LowerBound(), t.Extent(), nil }
-
 // MPI 3.0 removed these three, but old programs still call them.
 func MPI_Type_extent(t *typeObject) (int, error) { return t.Extent(), nil }
-func MPI_Type_lb(t *typeObject) (int, error)     { return t.LowerBound(), nil }
-func MPI_Type_ub(t *typeObject) (int, error)     { return t.LowerBound() + t.Extent(), nil }
-
-func MPI_Type_get_true_extent(t *typeObject) (int, int, error) {
-	return t.TrueLowerBound(), t.TrueExtent(), nil
-}
 
 func MPI_Type_set_name(t *typeObject, name string) error {
 	t.name.Store(&name)

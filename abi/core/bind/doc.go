@@ -3,7 +3,7 @@
 //
 // Package entry has a generated entry for each function in abi/api/calls. That converts each
 // argument of kind k with AsK or with package arg, calls the body, which has the function's name, and
-// stores each result with PutK.
+// stores each result with PutK. A function that only calls a method has no body here: the table names the method.
 //
 // For the kinds that nearly every call has, the entry first tries PeekK. That is small enough to be
 // inlined, finds the usual values in a flat table, and returns nil for the rest. It refuses nothing.

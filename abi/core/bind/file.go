@@ -13,7 +13,6 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/file"
-	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -121,25 +120,7 @@ func MPI_File_close(h *handle) error {
 	return err
 }
 
-func MPI_File_delete(name string, _ *info.Info) error         { return file.Delete(name) }
-func MPI_File_set_size(f *fileObject, size int) error         { return f.SetSize(size) }
-func MPI_File_preallocate(f *fileObject, size int) error      { return f.Preallocate(size) }
-func MPI_File_get_size(f *fileObject) (int, error)            { return f.Size() }
-func MPI_File_get_group(f *fileObject) (*group.Group, error)  { return f.Comm().Group(), nil }
-func MPI_File_get_amode(f *fileObject) (int, error)           { return int(f.Mode()), nil }
-func MPI_File_set_atomicity(f *fileObject, on bool) error     { return f.SetAtomic(on) }
-func MPI_File_get_atomicity(f *fileObject) (bool, error)      { return f.Atomic(), nil }
-func MPI_File_sync(f *fileObject) error                       { return f.Sync() }
-func MPI_File_get_position(f *fileObject) (int, error)        { return f.Position() }
-func MPI_File_get_position_shared(f *fileObject) (int, error) { return f.SharedPosition() }
-
-func MPI_File_get_byte_offset(f *fileObject, offset int) (int, error)    { return f.ByteOffset(offset) }
-func MPI_File_get_type_extent(f *fileObject, t *typeObject) (int, error) { return f.TypeExtent(t.Type) }
-
-func MPI_File_set_info(f *fileObject, hints *info.Info) error {
-	f.SetInfo(hints.Map())
-	return nil
-}
+func MPI_File_delete(name string, _ *info.Info) error { return file.Delete(name) }
 
 func MPI_File_get_info(f *fileObject) (*info.Info, error) {
 	used, hints := new(info.Info), f.Info()

@@ -32,5 +32,3 @@ func (g *grequest) Cancel(complete bool) error {
 func MPI_Grequest_start(query, free, cancel program.Callback, state address) (comm.Request, error) {
 	return process().StartGeneralized(&grequest{query, free, cancel, state}), nil
 }
-
-func MPI_Grequest_complete(r comm.Request) error { return r.Complete() }

@@ -43,31 +43,10 @@ func MPI_Group_free(h *handle) error {
 	return nil
 }
 
-func MPI_Group_size(g *group.Group) (int, error) { return g.Size(), nil }
 func MPI_Group_rank(g *group.Group) (int, error) { return g.Rank(process().ID()), nil }
 
 func MPI_Group_translate_ranks(g *group.Group, ranks []int, other *group.Group, out []int32) error {
 	translated, err := g.Translate(ranks, other)
 	arg.PutInts(out, translated)
 	return err
-}
-
-func MPI_Group_compare(g, other *group.Group) (int, error)        { return int(g.Compare(other)), nil }
-func MPI_Group_union(g, other *group.Group) (*group.Group, error) { return g.Union(other), nil }
-func MPI_Group_intersection(g, other *group.Group) (*group.Group, error) {
-	return g.Intersection(other), nil
-}
-func MPI_Group_difference(g, other *group.Group) (*group.Group, error) {
-	return g.Difference(other), nil
-}
-
-func MPI_Group_incl(g *group.Group, ranks []int) (*group.Group, error) { return g.Include(ranks) }
-func MPI_Group_excl(g *group.Group, ranks []int) (*group.Group, error) { return g.Exclude(ranks) }
-
-func MPI_Group_range_incl(g *group.Group, ranges []group.Range) (*group.Group, error) {
-	return g.IncludeRanges(ranges)
-}
-
-func MPI_Group_range_excl(g *group.Group, ranges []group.Range) (*group.Group, error) {
-	return g.ExcludeRanges(ranges)
 }

@@ -7,14 +7,6 @@ import (
 	"github.com/highball-mpi/highball/internal/info"
 )
 
-func MPI_Comm_test_inter(c *comm.Comm) (bool, error) { return c.IsInter(), nil }
-func MPI_Comm_remote_size(c *comm.Comm) (int, error) { return c.Senders().Size(), c.CheckInter() }
-func MPI_Comm_remote_group(c *comm.Comm) (*group.Group, error) {
-	return c.RemoteGroup(), c.CheckInter()
-}
-
-func MPI_Intercomm_merge(c *comm.Comm, high bool) (*comm.Comm, error) { return c.Merge(high) }
-
 // Only a leader's peer and remote group need be valid. These bodies refuse neither, since the
 // leader must tell its group that the call has failed.
 

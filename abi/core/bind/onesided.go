@@ -7,7 +7,6 @@ import (
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 	"github.com/highball-mpi/highball/internal/rma"
@@ -99,30 +98,9 @@ func MPI_Compare_and_swap(origin, compare, result address, t *datatype.Type, ran
 	return w.Accumulate(&u, nil)
 }
 
-func MPI_Win_fence(assert int, w *window) error { return w.Fence(rma.Assertion(assert)) }
-func MPI_Win_complete(w *window) error          { return w.Complete() }
-func MPI_Win_wait(w *window) error              { return w.Wait() }
-func MPI_Win_test(w *window) (bool, error)      { return w.Test() }
-
-func MPI_Win_start(g *group.Group, assert int, w *window) error {
-	return w.Start(g, rma.Assertion(assert))
-}
-func MPI_Win_post(g *group.Group, assert int, w *window) error {
-	return w.Post(g, rma.Assertion(assert))
-}
-
 func MPI_Win_lock(kind, rank, assert int, w *window) error {
 	if kind != MPI_LOCK_EXCLUSIVE && kind != MPI_LOCK_SHARED {
 		return mpierr.New(mpierr.Locktype, "lock_type is neither MPI_LOCK_EXCLUSIVE nor MPI_LOCK_SHARED")
 	}
 	return w.Lock(rank, kind == MPI_LOCK_EXCLUSIVE, rma.Assertion(assert))
 }
-
-func MPI_Win_unlock(rank int, w *window) error      { return w.Unlock(rank) }
-func MPI_Win_lock_all(assert int, w *window) error  { return w.LockAll(rma.Assertion(assert)) }
-func MPI_Win_unlock_all(w *window) error            { return w.UnlockAll() }
-func MPI_Win_flush(rank int, w *window) error       { return w.Flush(rank, false) }
-func MPI_Win_flush_local(rank int, w *window) error { return w.Flush(rank, true) }
-func MPI_Win_flush_all(w *window) error             { return w.FlushAll(false) }
-func MPI_Win_flush_local_all(w *window) error       { return w.FlushAll(true) }
-func MPI_Win_sync(w *window) error                  { return w.Sync() }

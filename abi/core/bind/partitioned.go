@@ -39,5 +39,3 @@ func MPI_Pready_range(low, high int, r comm.Request) error {
 func MPI_Pready_list(partitions []int, r comm.Request) error {
 	return r.Ready(slices.Values(partitions))
 }
-
-func MPI_Parrived(r comm.Request, partition int) (bool, error) { return r.Arrived(partition) }

@@ -43,5 +43,4 @@ func MPI_Comm_attach_buffer(c *comm.Comm, a address, size int) error {
 func MPI_Comm_detach_buffer(c *comm.Comm, to *address) (int, error) {
 	return detach(c.SendBuffer(), to)
 }
-func MPI_Comm_flush_buffer(c *comm.Comm) error                  { return flush(c.SendBuffer()) }
-func MPI_Comm_iflush_buffer(c *comm.Comm) (comm.Request, error) { return c.SendBuffer().Iflush(), nil }
+func MPI_Comm_flush_buffer(c *comm.Comm) error { return flush(c.SendBuffer()) }

@@ -10,7 +10,6 @@ import (
 	"github.com/highball-mpi/highball/abi/core/program"
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
-	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -103,16 +102,13 @@ func MPI_Session_get_pset_info(s *session, set string) (*info.Info, error) {
 	return info.New("mpi_size", strconv.Itoa(arg.Must(s.Group(set)).Size())), nil
 }
 
-func MPI_Group_from_session_pset(s *session, set string) (*group.Group, error) { return s.Group(set) }
-
 func MPI_Session_attach_buffer(s *session, a address, size int) error {
 	return attach(s.SendBuffer(), a, size)
 }
 func MPI_Session_detach_buffer(s *session, to *address) (int, error) {
 	return detach(s.SendBuffer(), to)
 }
-func MPI_Session_flush_buffer(s *session) error                  { return flush(s.SendBuffer()) }
-func MPI_Session_iflush_buffer(s *session) (comm.Request, error) { return s.SendBuffer().Iflush(), nil }
+func MPI_Session_flush_buffer(s *session) error { return flush(s.SendBuffer()) }
 
 const forSession = "session"
 

@@ -10,8 +10,6 @@ import (
 	"github.com/highball-mpi/highball/internal/vtopo"
 )
 
-func MPI_Topo_test(c *comm.Comm) (int, error) { return c.TopologyKind(), nil }
-
 func MPI_Dims_create(nodes int, dims []int32) error {
 	filled := datatype.AppendIntegers(nil, dims)
 	err := vtopo.DimsCreate(nodes, filled)
@@ -23,12 +21,6 @@ func MPI_Cart_create(c *comm.Comm, dims []int, periods []bool, _ bool) (*comm.Co
 	return c.CartCreate(dims, periods)
 }
 
-func MPI_Cart_map(c *comm.Comm, dims []int, periods []bool) (int, error) {
-	return c.CartMap(dims, periods)
-}
-
-func MPI_Cart_sub(c *comm.Comm, keep []bool) (*comm.Comm, error) { return c.CartSub(keep) }
-
 func MPI_Cartdim_get(c *comm.Comm) (int, error) { return LengthByCartdims(c), nil }
 
 func MPI_Cart_get(c *comm.Comm, dims, periods, coords []int32) error {
@@ -39,17 +31,6 @@ func MPI_Cart_get(c *comm.Comm, dims, periods, coords []int32) error {
 		arg.PutBool(&periods[i], g.Periodic[i])
 	}
 	return nil
-}
-
-func MPI_Cart_rank(c *comm.Comm, coords []int) (int, error) { return arg.Must(c.Cart()).Rank(coords) }
-
-func MPI_Cart_coords(c *comm.Comm, rank int, coords []int32) error {
-	arg.PutInts(coords, arg.Must(arg.Must(c.Cart()).Coords(rank)))
-	return nil
-}
-
-func MPI_Cart_shift(c *comm.Comm, direction, distance int) (source, dest int, err error) {
-	return arg.Must(c.Cart()).Shift(direction, distance)
 }
 
 func MPI_Graph_create(c *comm.Comm, index, edges []int, _ bool) (*comm.Comm, error) {

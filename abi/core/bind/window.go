@@ -9,7 +9,6 @@ import (
 	"github.com/highball-mpi/highball/abi/core/program"
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
-	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/rma"
@@ -110,8 +109,7 @@ func MPI_Win_free(h *handle) error {
 	return err
 }
 
-func MPI_Win_get_group(w *window) (*group.Group, error) { return w.Comm().Group(), nil }
-func MPI_Win_set_name(w *window, name string) error     { return MPI_Comm_set_name(w.Comm(), name) }
+func MPI_Win_set_name(w *window, name string) error { return MPI_Comm_set_name(w.Comm(), name) }
 
 func MPI_Win_get_name(w *window) (string, error) {
 	if w == nil {
@@ -175,9 +173,6 @@ func MPI_Win_set_errhandler(w *window, handler *comm.ErrorHandler) error {
 	return nil
 }
 
-func MPI_Win_get_errhandler(w *window) (*comm.ErrorHandler, error) {
-	return w.Comm().ErrorHandler(), nil
-}
 func MPI_Win_call_errhandler(w *window, code int) error {
 	return MPI_Comm_call_errhandler(w.Comm(), code)
 }

@@ -13,9 +13,9 @@ func callGroupSize(f *crossing.Frame) error {
 	bind.NeedRunning()
 	group := bind.AsGroup("group", f.Args[0])
 	to_size := arg.Reference[int32]("size", f.Args[1])
-	size, err := bind.MPI_Group_size(group)
+	size := group.Size()
 	arg.PutInt(to_size, size)
-	return err
+	return nil
 }
 
 func callGroupRank(f *crossing.Frame) error {
@@ -42,9 +42,9 @@ func callGroupCompare(f *crossing.Frame) error {
 	group1 := bind.AsGroup("group1", f.Args[0])
 	group2 := bind.AsGroup("group2", f.Args[1])
 	to_result := arg.Reference[int32]("result", f.Args[2])
-	result, err := bind.MPI_Group_compare(group1, group2)
+	result := int(group1.Compare(group2))
 	arg.PutInt(to_result, result)
-	return err
+	return nil
 }
 
 func callGroupUnion(f *crossing.Frame) error {
@@ -52,9 +52,9 @@ func callGroupUnion(f *crossing.Frame) error {
 	group1 := bind.AsGroup("group1", f.Args[0])
 	group2 := bind.AsGroup("group2", f.Args[1])
 	to_newgroup := arg.Reference[uintptr]("newgroup", f.Args[2])
-	newgroup, err := bind.MPI_Group_union(group1, group2)
+	newgroup := group1.Union(group2)
 	bind.PutGroup(to_newgroup, newgroup)
-	return err
+	return nil
 }
 
 func callGroupIntersection(f *crossing.Frame) error {
@@ -62,9 +62,9 @@ func callGroupIntersection(f *crossing.Frame) error {
 	group1 := bind.AsGroup("group1", f.Args[0])
 	group2 := bind.AsGroup("group2", f.Args[1])
 	to_newgroup := arg.Reference[uintptr]("newgroup", f.Args[2])
-	newgroup, err := bind.MPI_Group_intersection(group1, group2)
+	newgroup := group1.Intersection(group2)
 	bind.PutGroup(to_newgroup, newgroup)
-	return err
+	return nil
 }
 
 func callGroupDifference(f *crossing.Frame) error {
@@ -72,9 +72,9 @@ func callGroupDifference(f *crossing.Frame) error {
 	group1 := bind.AsGroup("group1", f.Args[0])
 	group2 := bind.AsGroup("group2", f.Args[1])
 	to_newgroup := arg.Reference[uintptr]("newgroup", f.Args[2])
-	newgroup, err := bind.MPI_Group_difference(group1, group2)
+	newgroup := group1.Difference(group2)
 	bind.PutGroup(to_newgroup, newgroup)
-	return err
+	return nil
 }
 
 func callGroupIncl(f *crossing.Frame) error {
@@ -83,7 +83,7 @@ func callGroupIncl(f *crossing.Frame) error {
 	n := arg.Length("n", int(int32(f.Args[1])))
 	ranks := arg.Ints[int32]("ranks", f.Args[2], n)
 	to_newgroup := arg.Reference[uintptr]("newgroup", f.Args[3])
-	newgroup, err := bind.MPI_Group_incl(group, ranks)
+	newgroup, err := group.Include(ranks)
 	bind.PutGroup(to_newgroup, newgroup)
 	return err
 }
@@ -94,7 +94,7 @@ func callGroupExcl(f *crossing.Frame) error {
 	n := arg.Length("n", int(int32(f.Args[1])))
 	ranks := arg.Ints[int32]("ranks", f.Args[2], n)
 	to_newgroup := arg.Reference[uintptr]("newgroup", f.Args[3])
-	newgroup, err := bind.MPI_Group_excl(group, ranks)
+	newgroup, err := group.Exclude(ranks)
 	bind.PutGroup(to_newgroup, newgroup)
 	return err
 }
@@ -105,7 +105,7 @@ func callGroupRangeIncl(f *crossing.Frame) error {
 	n := arg.Length("n", int(int32(f.Args[1])))
 	ranges := bind.AsRanges[int32]("ranges", f.Args[2], n)
 	to_newgroup := arg.Reference[uintptr]("newgroup", f.Args[3])
-	newgroup, err := bind.MPI_Group_range_incl(group, ranges)
+	newgroup, err := group.IncludeRanges(ranges)
 	bind.PutGroup(to_newgroup, newgroup)
 	return err
 }
@@ -116,7 +116,7 @@ func callGroupRangeExcl(f *crossing.Frame) error {
 	n := arg.Length("n", int(int32(f.Args[1])))
 	ranges := bind.AsRanges[int32]("ranges", f.Args[2], n)
 	to_newgroup := arg.Reference[uintptr]("newgroup", f.Args[3])
-	newgroup, err := bind.MPI_Group_range_excl(group, ranges)
+	newgroup, err := group.ExcludeRanges(ranges)
 	bind.PutGroup(to_newgroup, newgroup)
 	return err
 }
@@ -134,9 +134,9 @@ func callCommRank(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_rank := arg.Reference[int32]("rank", f.Args[1])
-	rank, err := bind.MPI_Comm_rank(comm)
+	rank := comm.Rank()
 	arg.PutInt(to_rank, rank)
-	return bind.FailedOnComm(comm, err)
+	return nil
 }
 
 func callCommSize(f *crossing.Frame) error {
@@ -146,9 +146,9 @@ func callCommSize(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_size := arg.Reference[int32]("size", f.Args[1])
-	size, err := bind.MPI_Comm_size(comm)
+	size := comm.Size()
 	arg.PutInt(to_size, size)
-	return bind.FailedOnComm(comm, err)
+	return nil
 }
 
 func callCommGroup(f *crossing.Frame) error {
@@ -158,9 +158,9 @@ func callCommGroup(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_group := arg.Reference[uintptr]("group", f.Args[1])
-	group, err := bind.MPI_Comm_group(comm)
+	group := comm.Group()
 	bind.PutGroup(to_group, group)
-	return bind.FailedOnComm(comm, err)
+	return nil
 }
 
 func callCommCompare(f *crossing.Frame) error {
@@ -174,9 +174,9 @@ func callCommCompare(f *crossing.Frame) error {
 		comm2 = bind.AsComm("comm2", f.Args[1])
 	}
 	to_result := arg.Reference[int32]("result", f.Args[2])
-	result, err := bind.MPI_Comm_compare(comm1, comm2)
+	result := int(comm1.Compare(comm2))
 	arg.PutInt(to_result, result)
-	return bind.FailedOnComm(comm1, err)
+	return nil
 }
 
 func callCommDup(f *crossing.Frame) error {
@@ -242,7 +242,7 @@ func callCommSplit(f *crossing.Frame) error {
 	color := int(int32(f.Args[1]))
 	key := int(int32(f.Args[2]))
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[3])
-	newcomm, err := bind.MPI_Comm_split(comm, color, key)
+	newcomm, err := comm.Split(color, key)
 	bind.PutComm(to_newcomm, newcomm)
 	return bind.FailedOnComm(comm, err)
 }
@@ -255,7 +255,7 @@ func callCommCreate(f *crossing.Frame) error {
 	}
 	group := bind.AsGroup("group", f.Args[1])
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[2])
-	newcomm, err := bind.MPI_Comm_create(comm, group)
+	newcomm, err := comm.Create(group)
 	bind.PutComm(to_newcomm, newcomm)
 	return bind.FailedOnComm(comm, err)
 }
@@ -269,7 +269,7 @@ func callCommCreateGroup(f *crossing.Frame) error {
 	group := bind.AsGroup("group", f.Args[1])
 	tag := int(int32(f.Args[2]))
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[3])
-	newcomm, err := bind.MPI_Comm_create_group(comm, group, tag)
+	newcomm, err := comm.CreateGroup(group, tag)
 	bind.PutComm(to_newcomm, newcomm)
 	return bind.FailedOnComm(comm, err)
 }

@@ -372,9 +372,9 @@ func callTypeSize(f *crossing.Frame) error {
 		theDatatype = bind.AsDatatype("datatype", f.Args[0])
 	}
 	to_size := arg.Reference[int32]("size", f.Args[1])
-	size, err := bind.MPI_Type_size(theDatatype)
+	size := theDatatype.Size()
 	arg.PutCount(to_size, size)
-	return err
+	return nil
 }
 
 func callTypeSizeC(f *crossing.Frame) error {
@@ -384,9 +384,9 @@ func callTypeSizeC(f *crossing.Frame) error {
 		theDatatype = bind.AsDatatype("datatype", f.Args[0])
 	}
 	to_size := arg.Reference[int64]("size", f.Args[1])
-	size, err := bind.MPI_Type_size(theDatatype)
+	size := theDatatype.Size()
 	arg.PutCount(to_size, size)
-	return err
+	return nil
 }
 
 func callTypeSizeX(f *crossing.Frame) error {
@@ -396,9 +396,9 @@ func callTypeSizeX(f *crossing.Frame) error {
 		theDatatype = bind.AsDatatype("datatype", f.Args[0])
 	}
 	to_size := arg.Reference[int64]("size", f.Args[1])
-	size, err := bind.MPI_Type_size(theDatatype)
+	size := theDatatype.Size()
 	arg.PutCount(to_size, size)
-	return err
+	return nil
 }
 
 func callTypeGetExtent(f *crossing.Frame) error {
@@ -409,10 +409,10 @@ func callTypeGetExtent(f *crossing.Frame) error {
 	}
 	to_lb := arg.Reference[int64]("lb", f.Args[1])
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
-	lb, extent, err := bind.MPI_Type_get_extent(theDatatype)
+	lb, extent := theDatatype.LowerBound(), theDatatype.Extent()
 	arg.PutInt(to_lb, lb)
 	arg.PutInt(to_extent, extent)
-	return err
+	return nil
 }
 
 func callTypeGetExtentC(f *crossing.Frame) error {
@@ -423,10 +423,10 @@ func callTypeGetExtentC(f *crossing.Frame) error {
 	}
 	to_lb := arg.Reference[int64]("lb", f.Args[1])
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
-	lb, extent, err := bind.MPI_Type_get_extent(theDatatype)
+	lb, extent := theDatatype.LowerBound(), theDatatype.Extent()
 	arg.PutInt(to_lb, lb)
 	arg.PutInt(to_extent, extent)
-	return err
+	return nil
 }
 
 func callTypeGetExtentX(f *crossing.Frame) error {
@@ -437,10 +437,10 @@ func callTypeGetExtentX(f *crossing.Frame) error {
 	}
 	to_lb := arg.Reference[int64]("lb", f.Args[1])
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
-	lb, extent, err := bind.MPI_Type_get_extent(theDatatype)
+	lb, extent := theDatatype.LowerBound(), theDatatype.Extent()
 	arg.PutInt(to_lb, lb)
 	arg.PutInt(to_extent, extent)
-	return err
+	return nil
 }
 
 func callTypeGetTrueExtent(f *crossing.Frame) error {
@@ -451,10 +451,10 @@ func callTypeGetTrueExtent(f *crossing.Frame) error {
 	}
 	to_true_lb := arg.Reference[int64]("true_lb", f.Args[1])
 	to_true_extent := arg.Reference[int64]("true_extent", f.Args[2])
-	true_lb, true_extent, err := bind.MPI_Type_get_true_extent(theDatatype)
+	true_lb, true_extent := theDatatype.TrueLowerBound(), theDatatype.TrueExtent()
 	arg.PutInt(to_true_lb, true_lb)
 	arg.PutInt(to_true_extent, true_extent)
-	return err
+	return nil
 }
 
 func callTypeGetTrueExtentC(f *crossing.Frame) error {
@@ -465,10 +465,10 @@ func callTypeGetTrueExtentC(f *crossing.Frame) error {
 	}
 	to_true_lb := arg.Reference[int64]("true_lb", f.Args[1])
 	to_true_extent := arg.Reference[int64]("true_extent", f.Args[2])
-	true_lb, true_extent, err := bind.MPI_Type_get_true_extent(theDatatype)
+	true_lb, true_extent := theDatatype.TrueLowerBound(), theDatatype.TrueExtent()
 	arg.PutInt(to_true_lb, true_lb)
 	arg.PutInt(to_true_extent, true_extent)
-	return err
+	return nil
 }
 
 func callTypeGetTrueExtentX(f *crossing.Frame) error {
@@ -479,10 +479,10 @@ func callTypeGetTrueExtentX(f *crossing.Frame) error {
 	}
 	to_true_lb := arg.Reference[int64]("true_lb", f.Args[1])
 	to_true_extent := arg.Reference[int64]("true_extent", f.Args[2])
-	true_lb, true_extent, err := bind.MPI_Type_get_true_extent(theDatatype)
+	true_lb, true_extent := theDatatype.TrueLowerBound(), theDatatype.TrueExtent()
 	arg.PutInt(to_true_lb, true_lb)
 	arg.PutInt(to_true_extent, true_extent)
-	return err
+	return nil
 }
 
 func callTypeMatchSize(f *crossing.Frame) error {

@@ -44,21 +44,21 @@ func callFileSetSize(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	size := int(int64(f.Args[1]))
-	return bind.MPI_File_set_size(fh, size)
+	return fh.SetSize(size)
 }
 
 func callFilePreallocate(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	size := int(int64(f.Args[1]))
-	return bind.MPI_File_preallocate(fh, size)
+	return fh.Preallocate(size)
 }
 
 func callFileGetSize(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	to_size := arg.Reference[int64]("size", f.Args[1])
-	size, err := bind.MPI_File_get_size(fh)
+	size, err := fh.Size()
 	arg.PutInt(to_size, size)
 	return err
 }
@@ -67,25 +67,26 @@ func callFileGetGroup(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	to_group := arg.Reference[uintptr]("group", f.Args[1])
-	group, err := bind.MPI_File_get_group(fh)
+	group := fh.Comm().Group()
 	bind.PutGroup(to_group, group)
-	return err
+	return nil
 }
 
 func callFileGetAmode(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	to_amode := arg.Reference[int32]("amode", f.Args[1])
-	amode, err := bind.MPI_File_get_amode(fh)
+	amode := int(fh.Mode())
 	arg.PutInt(to_amode, amode)
-	return err
+	return nil
 }
 
 func callFileSetInfo(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	info := bind.AsInfo("info", f.Args[1])
-	return bind.MPI_File_set_info(fh, info)
+	fh.SetInfo(info.Map())
+	return nil
 }
 
 func callFileGetInfo(f *crossing.Frame) error {
@@ -149,7 +150,7 @@ func callFileGetPosition(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	to_offset := arg.Reference[int64]("offset", f.Args[1])
-	offset, err := bind.MPI_File_get_position(fh)
+	offset, err := fh.Position()
 	arg.PutInt(to_offset, offset)
 	return err
 }
@@ -158,7 +159,7 @@ func callFileGetPositionShared(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	to_offset := arg.Reference[int64]("offset", f.Args[1])
-	offset, err := bind.MPI_File_get_position_shared(fh)
+	offset, err := fh.SharedPosition()
 	arg.PutInt(to_offset, offset)
 	return err
 }
@@ -168,7 +169,7 @@ func callFileGetByteOffset(f *crossing.Frame) error {
 	fh := bind.AsFile("fh", f.Args[0])
 	offset := int(int64(f.Args[1]))
 	to_disp := arg.Reference[int64]("disp", f.Args[2])
-	disp, err := bind.MPI_File_get_byte_offset(fh, offset)
+	disp, err := fh.ByteOffset(offset)
 	arg.PutInt(to_disp, disp)
 	return err
 }
@@ -181,7 +182,7 @@ func callFileGetTypeExtent(f *crossing.Frame) error {
 		theDatatype = bind.AsDatatype("datatype", f.Args[1])
 	}
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
-	extent, err := bind.MPI_File_get_type_extent(fh, theDatatype)
+	extent, err := fh.TypeExtent(theDatatype.Type)
 	arg.PutInt(to_extent, extent)
 	return err
 }
@@ -194,7 +195,7 @@ func callFileGetTypeExtentC(f *crossing.Frame) error {
 		theDatatype = bind.AsDatatype("datatype", f.Args[1])
 	}
 	to_extent := arg.Reference[int64]("extent", f.Args[2])
-	extent, err := bind.MPI_File_get_type_extent(fh, theDatatype)
+	extent, err := fh.TypeExtent(theDatatype.Type)
 	arg.PutInt(to_extent, extent)
 	return err
 }
@@ -203,22 +204,22 @@ func callFileSetAtomicity(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	flag := arg.Bool("flag", int(int32(f.Args[1])))
-	return bind.MPI_File_set_atomicity(fh, flag)
+	return fh.SetAtomic(flag)
 }
 
 func callFileGetAtomicity(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
 	to_flag := arg.Reference[int32]("flag", f.Args[1])
-	flag, err := bind.MPI_File_get_atomicity(fh)
+	flag := fh.Atomic()
 	arg.PutBool(to_flag, flag)
-	return err
+	return nil
 }
 
 func callFileSync(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fh := bind.AsFile("fh", f.Args[0])
-	return bind.MPI_File_sync(fh)
+	return fh.Sync()
 }
 
 func callRegisterDatarep(f *crossing.Frame) error {

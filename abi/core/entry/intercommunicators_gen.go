@@ -15,9 +15,9 @@ func callCommTestInter(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_flag := arg.Reference[int32]("flag", f.Args[1])
-	flag, err := bind.MPI_Comm_test_inter(comm)
+	flag := comm.IsInter()
 	arg.PutBool(to_flag, flag)
-	return bind.FailedOnComm(comm, err)
+	return nil
 }
 
 func callCommRemoteSize(f *crossing.Frame) error {
@@ -27,7 +27,7 @@ func callCommRemoteSize(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_size := arg.Reference[int32]("size", f.Args[1])
-	size, err := bind.MPI_Comm_remote_size(comm)
+	size, err := comm.Senders().Size(), comm.CheckInter()
 	arg.PutInt(to_size, size)
 	return bind.FailedOnComm(comm, err)
 }
@@ -39,7 +39,7 @@ func callCommRemoteGroup(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_group := arg.Reference[uintptr]("group", f.Args[1])
-	group, err := bind.MPI_Comm_remote_group(comm)
+	group, err := comm.RemoteGroup(), comm.CheckInter()
 	bind.PutGroup(to_group, group)
 	return bind.FailedOnComm(comm, err)
 }
@@ -72,7 +72,7 @@ func callIntercommMerge(f *crossing.Frame) error {
 	}
 	high := arg.Bool("high", int(int32(f.Args[1])))
 	to_newintracomm := arg.Reference[uintptr]("newintracomm", f.Args[2])
-	newintracomm, err := bind.MPI_Intercomm_merge(intercomm, high)
+	newintracomm, err := intercomm.Merge(high)
 	bind.PutComm(to_newintracomm, newintracomm)
 	return bind.FailedOnComm(intercomm, err)
 }

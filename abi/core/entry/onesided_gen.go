@@ -8,6 +8,7 @@ import (
 	"github.com/highball-mpi/highball/abi/core/program"
 	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/rma"
 )
 
 func callWinCreate(f *crossing.Frame) error {
@@ -194,9 +195,9 @@ func callWinGetGroup(f *crossing.Frame) error {
 		win = bind.AsWin("win", f.Args[0])
 	}
 	to_group := arg.Reference[uintptr]("group", f.Args[1])
-	group, err := bind.MPI_Win_get_group(win)
+	group := win.Comm().Group()
 	bind.PutGroup(to_group, group)
-	return err
+	return nil
 }
 
 func callWinSetInfo(f *crossing.Frame) error {
@@ -322,9 +323,9 @@ func callWinGetErrhandler(f *crossing.Frame) error {
 		win = bind.AsWin("win", f.Args[0])
 	}
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
-	errhandler, err := bind.MPI_Win_get_errhandler(win)
+	errhandler := win.Comm().ErrorHandler()
 	bind.PutErrhandler(to_errhandler, errhandler)
-	return err
+	return nil
 }
 
 func callWinCallErrhandler(f *crossing.Frame) error {
@@ -907,7 +908,7 @@ func callWinFence(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[1])
 	}
-	return bind.MPI_Win_fence(assertion, win)
+	return win.Fence(rma.Assertion(assertion))
 }
 
 func callWinStart(f *crossing.Frame) error {
@@ -918,7 +919,7 @@ func callWinStart(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[2])
 	}
-	return bind.MPI_Win_start(group, assertion, win)
+	return win.Start(group, rma.Assertion(assertion))
 }
 
 func callWinComplete(f *crossing.Frame) error {
@@ -927,7 +928,7 @@ func callWinComplete(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
-	return bind.MPI_Win_complete(win)
+	return win.Complete()
 }
 
 func callWinPost(f *crossing.Frame) error {
@@ -938,7 +939,7 @@ func callWinPost(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[2])
 	}
-	return bind.MPI_Win_post(group, assertion, win)
+	return win.Post(group, rma.Assertion(assertion))
 }
 
 func callWinWait(f *crossing.Frame) error {
@@ -947,7 +948,7 @@ func callWinWait(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
-	return bind.MPI_Win_wait(win)
+	return win.Wait()
 }
 
 func callWinTest(f *crossing.Frame) error {
@@ -957,7 +958,7 @@ func callWinTest(f *crossing.Frame) error {
 		win = bind.AsWin("win", f.Args[0])
 	}
 	to_flag := arg.Reference[int32]("flag", f.Args[1])
-	flag, err := bind.MPI_Win_test(win)
+	flag, err := win.Test()
 	arg.PutBool(to_flag, flag)
 	return err
 }
@@ -985,7 +986,7 @@ func callWinUnlock(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[1])
 	}
-	return bind.MPI_Win_unlock(rank, win)
+	return win.Unlock(rank)
 }
 
 func detailsWinUnlock(f *crossing.Frame) (peer, tag, bytes int) {
@@ -999,7 +1000,7 @@ func callWinLockAll(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[1])
 	}
-	return bind.MPI_Win_lock_all(assertion, win)
+	return win.LockAll(rma.Assertion(assertion))
 }
 
 func callWinUnlockAll(f *crossing.Frame) error {
@@ -1008,7 +1009,7 @@ func callWinUnlockAll(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
-	return bind.MPI_Win_unlock_all(win)
+	return win.UnlockAll()
 }
 
 func callWinFlush(f *crossing.Frame) error {
@@ -1018,7 +1019,7 @@ func callWinFlush(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[1])
 	}
-	return bind.MPI_Win_flush(rank, win)
+	return win.Flush(rank, false)
 }
 
 func detailsWinFlush(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1031,7 +1032,7 @@ func callWinFlushAll(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
-	return bind.MPI_Win_flush_all(win)
+	return win.FlushAll(false)
 }
 
 func callWinFlushLocal(f *crossing.Frame) error {
@@ -1041,7 +1042,7 @@ func callWinFlushLocal(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[1])
 	}
-	return bind.MPI_Win_flush_local(rank, win)
+	return win.Flush(rank, true)
 }
 
 func detailsWinFlushLocal(f *crossing.Frame) (peer, tag, bytes int) {
@@ -1054,7 +1055,7 @@ func callWinFlushLocalAll(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
-	return bind.MPI_Win_flush_local_all(win)
+	return win.FlushAll(true)
 }
 
 func callWinSync(f *crossing.Frame) error {
@@ -1063,5 +1064,5 @@ func callWinSync(f *crossing.Frame) error {
 	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
-	return bind.MPI_Win_sync(win)
+	return win.Sync()
 }

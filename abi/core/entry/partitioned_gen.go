@@ -88,7 +88,7 @@ func callParrived(f *crossing.Frame) error {
 	request := bind.AsRequest("request", f.Args[0])
 	partition := int(int32(f.Args[1]))
 	to_flag := arg.Reference[int32]("flag", f.Args[2])
-	flag, err := bind.MPI_Parrived(request, partition)
+	flag, err := request.Arrived(partition)
 	arg.PutBool(to_flag, flag)
 	return err
 }

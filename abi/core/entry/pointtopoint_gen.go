@@ -20,7 +20,7 @@ func callSend(f *crossing.Frame) error {
 	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
-	return bind.FailedOnComm(comm, bind.MPI_Send(buf, dest, tag, comm))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Standard))
 }
 
 func detailsSend(f *crossing.Frame) (peer, tag, bytes int) {
@@ -43,7 +43,7 @@ func callSendC(f *crossing.Frame) error {
 	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
-	return bind.FailedOnComm(comm, bind.MPI_Send(buf, dest, tag, comm))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Standard))
 }
 
 func detailsSendC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -66,7 +66,7 @@ func callSsend(f *crossing.Frame) error {
 	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
-	return bind.FailedOnComm(comm, bind.MPI_Ssend(buf, dest, tag, comm))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Synchronous))
 }
 
 func detailsSsend(f *crossing.Frame) (peer, tag, bytes int) {
@@ -89,7 +89,7 @@ func callSsendC(f *crossing.Frame) error {
 	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
-	return bind.FailedOnComm(comm, bind.MPI_Ssend(buf, dest, tag, comm))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Synchronous))
 }
 
 func detailsSsendC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -112,7 +112,7 @@ func callBsend(f *crossing.Frame) error {
 	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
-	return bind.FailedOnComm(comm, bind.MPI_Bsend(buf, dest, tag, comm))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Buffered))
 }
 
 func detailsBsend(f *crossing.Frame) (peer, tag, bytes int) {
@@ -135,7 +135,7 @@ func callBsendC(f *crossing.Frame) error {
 	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
-	return bind.FailedOnComm(comm, bind.MPI_Bsend(buf, dest, tag, comm))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Buffered))
 }
 
 func detailsBsendC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -158,7 +158,7 @@ func callRsend(f *crossing.Frame) error {
 	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
-	return bind.FailedOnComm(comm, bind.MPI_Rsend(buf, dest, tag, comm))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Ready))
 }
 
 func detailsRsend(f *crossing.Frame) (peer, tag, bytes int) {
@@ -181,7 +181,7 @@ func callRsendC(f *crossing.Frame) error {
 	}
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
-	return bind.FailedOnComm(comm, bind.MPI_Rsend(buf, dest, tag, comm))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Ready))
 }
 
 func detailsRsendC(f *crossing.Frame) (peer, tag, bytes int) {
@@ -205,7 +205,7 @@ func callIsend(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Isend(buf, dest, tag, comm)
+	request, err := comm.Isend(buf, dest, tag, bind.Standard)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -231,7 +231,7 @@ func callIsendC(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Isend(buf, dest, tag, comm)
+	request, err := comm.Isend(buf, dest, tag, bind.Standard)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -257,7 +257,7 @@ func callIssend(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Issend(buf, dest, tag, comm)
+	request, err := comm.Isend(buf, dest, tag, bind.Synchronous)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -283,7 +283,7 @@ func callIssendC(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Issend(buf, dest, tag, comm)
+	request, err := comm.Isend(buf, dest, tag, bind.Synchronous)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -309,7 +309,7 @@ func callIbsend(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Ibsend(buf, dest, tag, comm)
+	request, err := comm.Isend(buf, dest, tag, bind.Buffered)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -335,7 +335,7 @@ func callIbsendC(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Ibsend(buf, dest, tag, comm)
+	request, err := comm.Isend(buf, dest, tag, bind.Buffered)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -361,7 +361,7 @@ func callIrsend(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Irsend(buf, dest, tag, comm)
+	request, err := comm.Isend(buf, dest, tag, bind.Ready)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -387,7 +387,7 @@ func callIrsendC(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Irsend(buf, dest, tag, comm)
+	request, err := comm.Isend(buf, dest, tag, bind.Ready)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -413,7 +413,7 @@ func callSendInit(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Send_init(buf, dest, tag, comm)
+	request, err := comm.SendInit(buf, dest, tag, bind.Standard)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -439,7 +439,7 @@ func callSendInitC(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Send_init(buf, dest, tag, comm)
+	request, err := comm.SendInit(buf, dest, tag, bind.Standard)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -465,7 +465,7 @@ func callSsendInit(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Ssend_init(buf, dest, tag, comm)
+	request, err := comm.SendInit(buf, dest, tag, bind.Synchronous)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -491,7 +491,7 @@ func callSsendInitC(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Ssend_init(buf, dest, tag, comm)
+	request, err := comm.SendInit(buf, dest, tag, bind.Synchronous)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -517,7 +517,7 @@ func callBsendInit(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Bsend_init(buf, dest, tag, comm)
+	request, err := comm.SendInit(buf, dest, tag, bind.Buffered)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -543,7 +543,7 @@ func callBsendInitC(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Bsend_init(buf, dest, tag, comm)
+	request, err := comm.SendInit(buf, dest, tag, bind.Buffered)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -569,7 +569,7 @@ func callRsendInit(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Rsend_init(buf, dest, tag, comm)
+	request, err := comm.SendInit(buf, dest, tag, bind.Ready)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -595,7 +595,7 @@ func callRsendInitC(f *crossing.Frame) error {
 	dest := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Rsend_init(buf, dest, tag, comm)
+	request, err := comm.SendInit(buf, dest, tag, bind.Ready)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -669,7 +669,7 @@ func callIrecv(f *crossing.Frame) error {
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Irecv(buf, source, tag, comm)
+	request, err := comm.Irecv(buf, source, tag)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -695,7 +695,7 @@ func callIrecvC(f *crossing.Frame) error {
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Irecv(buf, source, tag, comm)
+	request, err := comm.Irecv(buf, source, tag)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -721,7 +721,7 @@ func callRecvInit(f *crossing.Frame) error {
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Recv_init(buf, source, tag, comm)
+	request, err := comm.RecvInit(buf, source, tag)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -747,7 +747,7 @@ func callRecvInitC(f *crossing.Frame) error {
 	source := int(int32(f.Args[3]))
 	tag := int(int32(f.Args[4]))
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
-	request, err := bind.MPI_Recv_init(buf, source, tag, comm)
+	request, err := comm.RecvInit(buf, source, tag)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -847,7 +847,7 @@ func callIsendrecv(f *crossing.Frame) error {
 	source := int(int32(f.Args[8]))
 	recvtag := int(int32(f.Args[9]))
 	to_request := arg.Reference[uintptr]("request", f.Args[11])
-	request, err := bind.MPI_Isendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm)
+	request, err := comm.Isendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -883,7 +883,7 @@ func callIsendrecvC(f *crossing.Frame) error {
 	source := int(int32(f.Args[8]))
 	recvtag := int(int32(f.Args[9]))
 	to_request := arg.Reference[uintptr]("request", f.Args[11])
-	request, err := bind.MPI_Isendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm)
+	request, err := comm.Isendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -967,7 +967,7 @@ func callIsendrecvReplace(f *crossing.Frame) error {
 	source := int(int32(f.Args[5]))
 	recvtag := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
-	request, err := bind.MPI_Isendrecv_replace(buf, dest, sendtag, source, recvtag, comm)
+	request, err := comm.IsendrecvReplace(buf, dest, sendtag, source, recvtag)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -995,7 +995,7 @@ func callIsendrecvReplaceC(f *crossing.Frame) error {
 	source := int(int32(f.Args[5]))
 	recvtag := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
-	request, err := bind.MPI_Isendrecv_replace(buf, dest, sendtag, source, recvtag, comm)
+	request, err := comm.IsendrecvReplace(buf, dest, sendtag, source, recvtag)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -1272,7 +1272,7 @@ func callCommIflushBuffer(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[1])
-	request, err := bind.MPI_Comm_iflush_buffer(comm)
+	request := comm.SendBuffer().Iflush()
 	bind.PutRequest(to_request, request)
-	return bind.FailedOnComm(comm, err)
+	return nil
 }

@@ -78,9 +78,9 @@ func callTypeLb(f *crossing.Frame) error {
 		theDatatype = bind.AsDatatype("datatype", f.Args[0])
 	}
 	to_displacement := arg.Reference[int64]("displacement", f.Args[1])
-	displacement, err := bind.MPI_Type_lb(theDatatype)
+	displacement := theDatatype.LowerBound()
 	arg.PutInt(to_displacement, displacement)
-	return err
+	return nil
 }
 
 func callTypeUb(f *crossing.Frame) error {
@@ -90,9 +90,9 @@ func callTypeUb(f *crossing.Frame) error {
 		theDatatype = bind.AsDatatype("datatype", f.Args[0])
 	}
 	to_displacement := arg.Reference[int64]("displacement", f.Args[1])
-	displacement, err := bind.MPI_Type_ub(theDatatype)
+	displacement := theDatatype.LowerBound() + theDatatype.Extent()
 	arg.PutInt(to_displacement, displacement)
-	return err
+	return nil
 }
 
 func callErrhandlerCreate(f *crossing.Frame) error {

@@ -179,7 +179,7 @@ func callGrequestStart(f *crossing.Frame) error {
 func callGrequestComplete(f *crossing.Frame) error {
 	bind.NeedRunning()
 	request := bind.AsRequest("request", f.Args[0])
-	return bind.MPI_Grequest_complete(request)
+	return request.Complete()
 }
 
 func callGetCount(f *crossing.Frame) error {

@@ -66,7 +66,7 @@ func callGroupFromSessionPset(f *crossing.Frame) error {
 	session := bind.AsSession("session", f.Args[0])
 	pset_name := arg.String("pset_name", f.Args[1])
 	to_newgroup := arg.Reference[uintptr]("newgroup", f.Args[2])
-	newgroup, err := bind.MPI_Group_from_session_pset(session, pset_name)
+	newgroup, err := session.Group(pset_name)
 	bind.PutGroup(to_newgroup, newgroup)
 	return err
 }
@@ -117,9 +117,9 @@ func callSessionIflushBuffer(f *crossing.Frame) error {
 	bind.NeedRunning()
 	session := bind.AsSession("session", f.Args[0])
 	to_request := arg.Reference[uintptr]("request", f.Args[1])
-	request, err := bind.MPI_Session_iflush_buffer(session)
+	request := session.SendBuffer().Iflush()
 	bind.PutRequest(to_request, request)
-	return err
+	return nil
 }
 
 func callSessionCreateErrhandler(f *crossing.Frame) error {

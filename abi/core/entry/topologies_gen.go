@@ -38,9 +38,9 @@ func callTopoTest(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_status := arg.Reference[int32]("status", f.Args[1])
-	status, err := bind.MPI_Topo_test(comm)
+	status := comm.TopologyKind()
 	arg.PutInt(to_status, status)
-	return bind.FailedOnComm(comm, err)
+	return nil
 }
 
 func callDimsCreate(f *crossing.Frame) error {
@@ -77,7 +77,7 @@ func callCartMap(f *crossing.Frame) error {
 	dims := arg.Ints[int32]("dims", f.Args[2], ndims)
 	periods := arg.Bools[int32]("periods", f.Args[3], ndims)
 	to_newrank := arg.Reference[int32]("newrank", f.Args[4])
-	newrank, err := bind.MPI_Cart_map(comm, dims, periods)
+	newrank, err := comm.CartMap(dims, periods)
 	arg.PutInt(to_newrank, newrank)
 	return bind.FailedOnComm(comm, err)
 }
@@ -115,7 +115,7 @@ func callCartRank(f *crossing.Frame) error {
 	}
 	coords := arg.Ints[int32]("coords", f.Args[1], bind.LengthByCartdims(comm))
 	to_rank := arg.Reference[int32]("rank", f.Args[2])
-	rank, err := bind.MPI_Cart_rank(comm, coords)
+	rank, err := arg.Must(comm.Cart()).Rank(coords)
 	arg.PutInt(to_rank, rank)
 	return bind.FailedOnComm(comm, err)
 }
@@ -129,7 +129,8 @@ func callCartCoords(f *crossing.Frame) error {
 	rank := int(int32(f.Args[1]))
 	maxdims := arg.Length("maxdims", int(int32(f.Args[2])))
 	coords := arg.View[int32]("coords", f.Args[3], maxdims)
-	return bind.FailedOnComm(comm, bind.MPI_Cart_coords(comm, rank, coords))
+	arg.PutInts(coords, arg.Must(arg.Must(comm.Cart()).Coords(rank)))
+	return nil
 }
 
 func callCartShift(f *crossing.Frame) error {
@@ -142,7 +143,7 @@ func callCartShift(f *crossing.Frame) error {
 	disp := int(int32(f.Args[2]))
 	to_rank_source := arg.Reference[int32]("rank_source", f.Args[3])
 	to_rank_dest := arg.Reference[int32]("rank_dest", f.Args[4])
-	rank_source, rank_dest, err := bind.MPI_Cart_shift(comm, direction, disp)
+	rank_source, rank_dest, err := arg.Must(comm.Cart()).Shift(direction, disp)
 	arg.PutInt(to_rank_source, rank_source)
 	arg.PutInt(to_rank_dest, rank_dest)
 	return bind.FailedOnComm(comm, err)
@@ -156,7 +157,7 @@ func callCartSub(f *crossing.Frame) error {
 	}
 	remain_dims := arg.Bools[int32]("remain_dims", f.Args[1], bind.LengthByCartdims(comm))
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[2])
-	newcomm, err := bind.MPI_Cart_sub(comm, remain_dims)
+	newcomm, err := comm.CartSub(remain_dims)
 	bind.PutComm(to_newcomm, newcomm)
 	return bind.FailedOnComm(comm, err)
 }
