@@ -53,7 +53,7 @@ func inPackageEntry(doc string, write func(*output, tables)) func(*output, table
 		var code output
 		write(&code, t)
 		o.line("%s\n%spackage entry\n\nimport (", goNotice, doc)
-		for _, folder := range strings.Fields("abi/core/arg abi/core/bind abi/core/mpit abi/core/program abi/crossing abi/standard internal/datatype internal/file internal/rma") {
+		for _, folder := range strings.Fields("abi/core/arg abi/core/bind abi/core/mpit abi/core/program abi/crossing abi/standard internal/coll internal/datatype internal/file internal/rma") {
 			if strings.Contains(code.String(), path.Base(folder)+".") {
 				o.line("%q", "github.com/highball-mpi/highball/"+folder)
 			}
@@ -195,8 +195,10 @@ func (c *entry) conversionOrder() []*api.Param {
 // invocation returns the call that does the work. A collective's body only describes it,
 // so that is called here, and a method of the description does the work.
 func (c *entry) invocation() string {
-	if c.Body != "" {
+	if c.Body != "" && slices.Contains(c.args, local("datatype")) {
 		return strings.ReplaceAll(c.Body, "datatype", local("datatype"))
+	} else if c.Body != "" {
+		return c.Body
 	}
 	if m := fileAccess.FindStringSubmatch(c.Base); m != nil {
 		return c.accessInvocation(m[1] != "", m[2], m[3])
@@ -209,8 +211,18 @@ func (c *entry) invocation() string {
 		return body + "(" + strings.Join(c.args, ", ") + ")"
 	}
 	last := slices.Index(c.args, "comm")
-	c.line("described := bind.Collective{Comm: comm}\n%s(%s)", body,
-		strings.Join(append([]string{"&described"}, c.args[:last]...), ", "))
+	c.line("described := bind.Collective{Comm: comm}\ndescribed.Kind = coll.%s", camel(c.Base))
+	var buffers []string
+	for _, name := range c.args[:last] {
+		if name == "root" || name == "op" {
+			c.line("described.%s = %s", camel(name), name)
+		} else {
+			buffers = append(buffers, name)
+		}
+	}
+	if buffers != nil {
+		c.line("%s(&described, %s)", body, strings.Join(buffers, ", "))
+	}
 	return fmt.Sprintf("described.%s(%s)", camel(string(c.Form)), strings.Join(c.args[last+1:], ", "))
 }
 

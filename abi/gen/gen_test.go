@@ -28,6 +28,8 @@ T_cvar_alloc: out cvar
 Comm_drop like=Comm_free: inout comm
 File_iwrite_at_all: fh:file, offset, buf:bytes(size), size:int, out request
 File_read_ordered_end: fh:file, out buffer, out status
+Comm_split: comm, color, out newcomm:comm => comm.Split(color)
+Type_size infallible: datatype, out size:int => datatype.Size()
 Wtick: -> double = 1e-9
 `
 
@@ -58,11 +60,13 @@ func TestAnEntryDoesItsStepsInOrder(t *testing.T) {
 		"Send":  {"NeedRunning()", "PeekComm(f.Args[5])", `AsComm("comm"`, "PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])", "MPI_Send(buf, dest, tag, comm)"},
 		"SendC": {"int(int64(f.Args[1]))", "MPI_Send("},
 		// Only the root looks at the buffer to receive in.
-		"GatherInit": {"HasOwnBlock(", `AsData("sendbuf`, "IsRoot(", `AsData("recvbuf`, "MPI_Gather(&described", ".Persistent(info)", "PutRequest("},
+		"GatherInit": {"HasOwnBlock(", `AsData("sendbuf`, "IsRoot(", `AsData("recvbuf`, "Kind = coll.Gather", "Root = root", "MPI_Gather(&described, sendbuf, recvbuf)", ".Persistent(info)", "PutRequest("},
 		"Waitall":    {`arg.Length("n"`, `("requests", f.Args[0], n)`, "MPI_Waitall(requests)"},
 		// The handler is found before the handle ends, and a bad pointer before anything is done.
 		"CommFree":           {".Target(f)", "FailedOn(target, bind.MPI_Comm_free("},
 		"GetName":            {`("name", f.Args[0])`, `("size", f.Args[1])`, "MPI_Get_name()", "PutInt(to_size, arg.PutString(to_name, standard.MPI_MAX_OBJECT_NAME"},
+		"CommSplit":          {"newcomm, err := comm.Split(color)", "PutComm(", "FailedOnComm(comm, err)"},
+		"TypeSize":           {"size := theDatatype.Size()", "PutInt(", "return nil"},
 		"CommDrop":           {"bind.MPI_Comm_free("},
 		"FileIwriteAtAll":    {"FileAccessStart(file.Write|file.Explicit|file.All, fh, offset, buf)"},
 		"FileReadOrderedEnd": {"FileAccessEnd(file.Read|file.Ordered, fh, 0, buffer, status)"},
@@ -116,7 +120,7 @@ func TestTheHeaderIsC89AndCatchesAWrongCall(t *testing.T) {
 
 func TestCoverageCountsEveryFormButListsEachLineOnce(t *testing.T) {
 	text := written(writeCoverage, parse(t, table))
-	for _, want := range []string{"17 C functions, 16 work", "| Some calls | `Send` `Gather`† `Waitall`", "Not supported\n\n| Topic | Functions |\n|---|---|\n| Some calls | `Teleport` |"} {
+	for _, want := range []string{"19 C functions, 18 work", "| Some calls | `Send` `Gather`† `Waitall`", "Not supported\n\n| Topic | Functions |\n|---|---|\n| Some calls | `Teleport` |"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in\n%s", want, text)
 		}

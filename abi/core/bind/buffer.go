@@ -79,3 +79,5 @@ func AsBytes(n names, a address, size int) []byte {
 	}
 	return unsafe.Slice((*byte)(dataAt(n, a, size, datatype.Byte).Pointer(0)), size)
 }
+
+func FlagAt(flag address) *int32 { return (*int32)(dataAt("flag", flag, 1, datatype.Int32).Pointer(0)) }

@@ -8,7 +8,6 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/mpierr"
-	"github.com/highball-mpi/highball/internal/reduce"
 )
 
 // A Collective is a call that its entry performs in one of the three forms.
@@ -32,73 +31,33 @@ func (c *Collective) Persistent(*info.Info) (comm.Request, error) {
 	return c.Comm.CollectiveInit(&c.Call)
 }
 
-// exchange describes a collective whose send buffer may be MPI_IN_PLACE.
-func (c *Collective) exchange(kind coll.Kind, send, recv data) {
-	c.Kind, c.Send, c.Receive, c.InPlace = kind, send, recv, send.Type == nil
+func MPI_Bcast(c *Collective, buf data) { c.Receive = buf }
+
+// exchange takes the buffers of a collective whose send buffer may be MPI_IN_PLACE.
+func (c *Collective) exchange(send, recv data) {
+	c.Send, c.Receive, c.InPlace = send, recv, send.Type == nil
 }
 
-func (c *Collective) exchangeBlocks(kind coll.Kind, send, recv Vblocks) {
-	c.exchange(kind, send.data, recv.data)
-	c.SendLayout, c.ReceiveLayout = send.layout, recv.layout
-}
-
-func MPI_Barrier(c *Collective) { c.Kind = coll.Barrier }
-
-func MPI_Bcast(c *Collective, buf data, root int) { c.Kind, c.Receive, c.Root = coll.Bcast, buf, root }
-
-func MPI_Gather(c *Collective, send data, recv blocks, root int) {
-	c.exchange(coll.Gather, send, recv)
-	c.Root = root
-}
-
-func MPI_Gatherv(c *Collective, send data, recv Vblocks, root int) {
-	c.exchange(coll.Gatherv, send, recv.data)
-	c.ReceiveLayout, c.Root = recv.layout, root
-}
-
-func MPI_Scatter(c *Collective, send blocks, recv data, root int) {
-	c.Kind, c.Send, c.Receive, c.InPlace, c.Root = coll.Scatter, send, recv, recv.Type == nil, root
-}
-
-func MPI_Scatterv(c *Collective, send Vblocks, recv data, root int) {
-	MPI_Scatter(c, send.data, recv, root)
-	c.Kind, c.SendLayout = coll.Scatterv, send.layout
-}
-
-func MPI_Allgather(c *Collective, send data, recv blocks) { c.exchange(coll.Allgather, send, recv) }
+func MPI_Allgather(c *Collective, send data, recv blocks) { c.exchange(send, recv) }
 
 func MPI_Allgatherv(c *Collective, send data, recv Vblocks) {
-	c.exchange(coll.Allgatherv, send, recv.data)
+	c.exchange(send, recv.data)
 	c.ReceiveLayout = recv.layout
 }
 
-func MPI_Alltoall(c *Collective, send, recv blocks) {
-	c.exchange(coll.Alltoall, send, recv)
-}
-
 func MPI_Alltoallv(c *Collective, send, recv Vblocks) {
-	c.exchangeBlocks(coll.Alltoallv, send, recv)
+	c.exchange(send.data, recv.data)
+	c.SendLayout, c.ReceiveLayout = send.layout, recv.layout
 }
 
-func MPI_Alltoallw(c *Collective, send, recv Wblocks) {
-	MPI_Alltoallv(c, send, recv)
-	c.Kind = coll.Alltoallw
+func MPI_Scatter(c *Collective, send blocks, recv data) {
+	c.Send, c.Receive, c.InPlace = send, recv, recv.Type == nil
 }
 
-func (c *Collective) reduction(kind coll.Kind, send, recv data, op *reduce.Op) {
-	c.exchange(kind, send, recv)
-	c.Op = op
+func MPI_Scatterv(c *Collective, send Vblocks, recv data) {
+	MPI_Scatter(c, send.data, recv)
+	c.SendLayout = send.layout
 }
-
-func MPI_Reduce(c *Collective, send, recv data, op *reduce.Op, root int) {
-	c.reduction(coll.Reduce, send, recv, op)
-	c.Root = root
-}
-
-func MPI_Allreduce(c *Collective, send, recv data, op *reduce.Op) {
-	c.reduction(coll.Allreduce, send, recv, op)
-}
-func MPI_Scan(c *Collective, send, recv data, op *reduce.Op) { c.reduction(coll.Scan, send, recv, op) }
 
 // operands checks the buffers of a reduction that reads in elements and writes out. In place,
 // it reads them from recv.
@@ -110,29 +69,26 @@ func operands(send, recv address, in, out int, t *datatype.Type) (data, data) {
 	return dataAt("sendbuf", send, in, t), dataAt("recvbuf", recv, out, t)
 }
 
-func MPI_Exscan(c *Collective, send, recv address, count int, t *datatype.Type, op *reduce.Op) {
+func MPI_Exscan(c *Collective, send, recv address, count int, t *datatype.Type) {
 	written := count
 	if c.Comm.Rank() == 0 {
 		written = 0
 	}
-	in, out := operands(send, recv, count, written, t)
-	c.reduction(coll.Exscan, in, out, op)
+	c.exchange(operands(send, recv, count, written, t))
 	c.Receive.Count = count
 }
 
-func MPI_Reduce_scatter_block(c *Collective, send, recv address, count int, t *datatype.Type, op *reduce.Op) {
-	in, out := operands(send, recv, count, count, t)
-	c.reduction(coll.ReduceScatterBlock, in, out, op)
+func MPI_Reduce_scatter_block(c *Collective, send, recv address, count int, t *datatype.Type) {
+	c.exchange(operands(send, recv, count, count, t))
 }
 
-func MPI_Reduce_scatter(c *Collective, send, recv address, counts []int, t *datatype.Type, op *reduce.Op) {
+func MPI_Reduce_scatter(c *Collective, send, recv address, counts []int, t *datatype.Type) {
 	total := 0
 	for _, count := range counts {
 		if total += count; total < 0 {
 			arg.Refuse(mpierr.Count, "recvcounts add up to more than memory can hold")
 		}
 	}
-	in, out := operands(send, recv, total, counts[c.Comm.Rank()], t)
-	c.reduction(coll.ReduceScatter, in, out, op)
+	c.exchange(operands(send, recv, total, counts[c.Comm.Rank()], t))
 	c.ReceiveLayout = &coll.Layout{Counts: counts}
 }

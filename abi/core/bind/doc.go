@@ -13,7 +13,8 @@
 // only the root looks at, arrives as the zero value. Any other argument that only one rank looks at
 // arrives unconverted. An array that a sentinel may stand for goes through AsKArray, or RoomForKArray
 // if it is written. After the value of an attribute comes whether Fortran has called.
-// The body of a collective fills in a [Collective], which serves all three forms.
+// The body of a collective puts the buffers in a [Collective], which serves all three forms. The entry
+// has given that its kind, root and operation.
 package bind
 
 type (

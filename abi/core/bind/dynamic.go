@@ -9,10 +9,9 @@ import (
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/dynamic"
-	"github.com/highball-mpi/highball/internal/info"
 )
 
-func dynamicManager() *dynamic.Manager { return started.Load().Dynamic }
+func Dynamic() *dynamic.Manager { return started.Load().Dynamic }
 
 // asArgv puts a command before its arguments, which may be MPI_ARGV_NULL.
 func asArgv(name string, command, arguments address) []string {
@@ -49,7 +48,7 @@ func MPI_Comm_spawn_multiple(count int, commands, argvs, maxprocs, hints address
 }
 
 func spawn(c *comm.Comm, root int, errcodes address, programs func() []dynamic.Program) (*comm.Comm, error) {
-	children, tallies, err := dynamicManager().Spawn(c, root, func() (launch dynamic.Launch, err error) {
+	children, tallies, err := Dynamic().Spawn(c, root, func() (launch dynamic.Launch, err error) {
 		launch = dynamic.Launch{Mpirun: program.Current.Mpirun(), Environ: program.Current.Environ()}
 		err = arg.Try(func() { launch.Programs = programs() })
 		return launch, err
@@ -79,27 +78,11 @@ func portArguments(name address, hints handle) dynamic.PortArguments {
 }
 
 func MPI_Comm_accept(port address, hints handle, root int, c *comm.Comm) (*comm.Comm, error) {
-	return dynamicManager().Accept(c, root, portArguments(port, hints))
+	return Dynamic().Accept(c, root, portArguments(port, hints))
 }
 
 func MPI_Comm_connect(port address, hints handle, root int, c *comm.Comm) (*comm.Comm, error) {
-	return dynamicManager().Connect(c, root, portArguments(port, hints))
+	return Dynamic().Connect(c, root, portArguments(port, hints))
 }
 
 func MPI_Comm_disconnect(h *handle) error { return endComm(h, (*comm.Comm).Disconnect) }
-
-func MPI_Open_port(hints *info.Info) (string, error) { return dynamicManager().OpenPort(hints.Map()) }
-func MPI_Close_port(port string) error               { return dynamicManager().ClosePort(port) }
-func MPI_Comm_join(fd int) (*comm.Comm, error)       { return dynamicManager().Join(fd) }
-
-func MPI_Publish_name(service string, hints *info.Info, port string) error {
-	return dynamicManager().Publish(service, port, hints.Map())
-}
-
-func MPI_Unpublish_name(service string, hints *info.Info, port string) error {
-	return dynamicManager().Unpublish(service, port, hints.Map())
-}
-
-func MPI_Lookup_name(service string, hints *info.Info) (string, error) {
-	return dynamicManager().Lookup(service, hints.Map())
-}

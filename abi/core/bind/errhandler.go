@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/highball-mpi/highball/abi/core/arg"
 	"github.com/highball-mpi/highball/abi/core/handles"
 	"github.com/highball-mpi/highball/abi/core/program"
 	"github.com/highball-mpi/highball/abi/crossing"
@@ -112,11 +113,16 @@ func ServeReturnComm(f *crossing.Frame) error {
 	return nil
 }
 
-func MPI_Comm_set_errhandler(c *comm.Comm, handler *comm.ErrorHandler) error {
-	if handler.For != "" {
-		return mpierr.New(mpierr.Arg, "errhandler was made for a %s, not for a communicator", handler.For)
+// madeFor refuses a handler that the program made for another kind of object.
+func madeFor(kind string, handler *comm.ErrorHandler) *comm.ErrorHandler {
+	if handler.Action == comm.User && handler.For != kind {
+		arg.Refuse(mpierr.Arg, "errhandler was made for a %s, not for a %s", cmp.Or(handler.For, "communicator"), cmp.Or(kind, "communicator"))
 	}
-	c.SetErrorHandler(handler)
+	return handler
+}
+
+func MPI_Comm_set_errhandler(c *comm.Comm, handler *comm.ErrorHandler) error {
+	c.SetErrorHandler(madeFor("", handler))
 	return nil
 }
 

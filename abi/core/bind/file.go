@@ -85,12 +85,9 @@ func MPI_File_create_errhandler(function program.Callback) (*comm.ErrorHandler, 
 }
 
 func MPI_File_set_errhandler(f *fileObject, handler *comm.ErrorHandler) error {
-	switch {
-	case handler.Action == comm.User && handler.For != "file":
-		return mpierr.New(mpierr.Arg, "errhandler did not come from MPI_File_create_errhandler")
-	case f == nil:
+	if madeFor("file", handler); f == nil {
 		nullFileHandler.Store(handler)
-	default:
+	} else {
 		f.Comm().SetErrorHandler(handler)
 	}
 	return nil

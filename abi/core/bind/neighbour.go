@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
@@ -12,25 +11,10 @@ func neighbourBlocks(n names, a address, count int, t *datatype.Type, neighbours
 }
 
 func MPI_Neighbor_allgather(c *Collective, send address, sendCount int, sendType *datatype.Type, recv address, recvCount int, recvType *datatype.Type) {
-	c.exchange(coll.NeighborAllgather,
-		neighbourBlocks("sendbuf", send, sendCount, sendType, LengthByOutedges(c.Comm)),
+	c.exchange(neighbourBlocks("sendbuf", send, sendCount, sendType, LengthByOutedges(c.Comm)),
 		neighbourBlocks("recvbuf", recv, recvCount, recvType, LengthByInedges(c.Comm)))
-}
-
-func MPI_Neighbor_alltoall(c *Collective, send address, sendCount int, sendType *datatype.Type, recv address, recvCount int, recvType *datatype.Type) {
-	MPI_Neighbor_allgather(c, send, sendCount, sendType, recv, recvCount, recvType)
-	c.Kind = coll.NeighborAlltoall
 }
 
 func MPI_Neighbor_allgatherv(c *Collective, send address, count int, t *datatype.Type, recv Vblocks) {
 	MPI_Allgatherv(c, neighbourBlocks("sendbuf", send, count, t, LengthByOutedges(c.Comm)), recv)
-	c.Kind = coll.NeighborAllgatherv
-}
-
-func MPI_Neighbor_alltoallv(c *Collective, send, recv Vblocks) {
-	c.exchangeBlocks(coll.NeighborAlltoallv, send, recv)
-}
-
-func MPI_Neighbor_alltoallw(c *Collective, send, recv Wblocks) {
-	c.exchangeBlocks(coll.NeighborAlltoallw, send, recv)
 }

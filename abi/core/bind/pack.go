@@ -7,14 +7,6 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
-func MPI_Pack(in data, out []byte, position int, _ *comm.Comm) (int, error) {
-	return datatype.PackAt(out, position, in)
-}
-
-func MPI_Unpack(in []byte, position int, out data, _ *comm.Comm) (int, error) {
-	return datatype.UnpackAt(in, position, out)
-}
-
 func MPI_Pack_size(count int, t *typeObject, _ *comm.Comm) (int, error) {
 	return datatype.PackSize(count, t.Type)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
-func attach(b *comm.SendBuffer, a address, size int) error {
+func Attach(b *comm.SendBuffer, a address, size int) error {
 	switch {
 	case a == MPI_BUFFER_AUTOMATIC:
 		return b.Attach(comm.Attachment{Automatic: true})
@@ -19,7 +19,7 @@ func attach(b *comm.SendBuffer, a address, size int) error {
 	return b.Attach(comm.Attachment{Address: unsafe.Pointer(arg.Pointer[byte](a)), Size: arg.Length("size", size)})
 }
 
-func detach(b *comm.SendBuffer, to *address) (int, error) {
+func Detach(b *comm.SendBuffer, to *address) (int, error) {
 	attached := b.Detach()
 	if *to = address(attached.Address); attached.Automatic {
 		*to = MPI_BUFFER_AUTOMATIC
@@ -27,20 +27,11 @@ func detach(b *comm.SendBuffer, to *address) (int, error) {
 	return attached.Size, nil
 }
 
-func flush(b *comm.SendBuffer) error {
-	b.Flush()
-	return nil
-}
-
-func MPI_Buffer_attach(a address, size int) error { return attach(process().SendBuffer(), a, size) }
-func MPI_Buffer_detach(to *address) (int, error)  { return detach(process().SendBuffer(), to) }
-func MPI_Buffer_flush() error                     { return flush(process().SendBuffer()) }
+func MPI_Buffer_attach(a address, size int) error { return Attach(process().SendBuffer(), a, size) }
+func MPI_Buffer_detach(to *address) (int, error)  { return Detach(process().SendBuffer(), to) }
 func MPI_Buffer_iflush() (comm.Request, error)    { return process().SendBuffer().Iflush(), nil }
 
-func MPI_Comm_attach_buffer(c *comm.Comm, a address, size int) error {
-	return attach(c.SendBuffer(), a, size)
+func MPI_Buffer_flush() error {
+	process().SendBuffer().Flush()
+	return nil
 }
-func MPI_Comm_detach_buffer(c *comm.Comm, to *address) (int, error) {
-	return detach(c.SendBuffer(), to)
-}
-func MPI_Comm_flush_buffer(c *comm.Comm) error { return flush(c.SendBuffer()) }

@@ -42,9 +42,7 @@ var threadLevels = map[string]int{
 
 func MPI_Session_init(hints *info.Info, handler *comm.ErrorHandler) (*session, error) {
 	s, level := new(session), "MPI_THREAD_MULTIPLE"
-	if err := MPI_Session_set_errhandler(s, handler); err != nil {
-		return nil, err
-	}
+	s.handler.Store(madeFor(forSession, handler))
 	if asked, found := hints.Get(threadLevelKey); found {
 		level = strings.TrimSpace(asked)
 	}
@@ -102,14 +100,6 @@ func MPI_Session_get_pset_info(s *session, set string) (*info.Info, error) {
 	return info.New("mpi_size", strconv.Itoa(arg.Must(s.Group(set)).Size())), nil
 }
 
-func MPI_Session_attach_buffer(s *session, a address, size int) error {
-	return attach(s.SendBuffer(), a, size)
-}
-func MPI_Session_detach_buffer(s *session, to *address) (int, error) {
-	return detach(s.SendBuffer(), to)
-}
-func MPI_Session_flush_buffer(s *session) error { return flush(s.SendBuffer()) }
-
 const forSession = "session"
 
 // A sessionError tells a session's handler which session it is called for.
@@ -126,10 +116,7 @@ func MPI_Session_create_errhandler(function program.Callback) (*comm.ErrorHandle
 }
 
 func MPI_Session_set_errhandler(s *session, handler *comm.ErrorHandler) error {
-	if handler.Action == comm.User && handler.For != forSession {
-		return mpierr.New(mpierr.Arg, "errhandler was not made for a session")
-	}
-	s.handler.Store(handler)
+	s.handler.Store(madeFor(forSession, handler))
 	return nil
 }
 

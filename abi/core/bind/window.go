@@ -10,7 +10,6 @@ import (
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/info"
-	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/rma"
 )
 
@@ -166,10 +165,7 @@ func MPI_Win_create_errhandler(function program.Callback) (*comm.ErrorHandler, e
 }
 
 func MPI_Win_set_errhandler(w *window, handler *comm.ErrorHandler) error {
-	if handler.Action == comm.User && handler.For != "window" {
-		return mpierr.New(mpierr.Arg, "errhandler was not made for a window")
-	}
-	w.Comm().SetErrorHandler(handler)
+	w.Comm().SetErrorHandler(madeFor("window", handler))
 	return nil
 }
 

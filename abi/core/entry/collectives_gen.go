@@ -8,6 +8,7 @@ import (
 	"github.com/highball-mpi/highball/abi/core/program"
 	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
@@ -18,7 +19,7 @@ func callBarrier(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Barrier(&described)
+	described.Kind = coll.Barrier
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -30,7 +31,7 @@ func callIbarrier(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[1])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Barrier(&described)
+	described.Kind = coll.Barrier
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -45,7 +46,7 @@ func callBarrierInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[1])
 	to_request := arg.Reference[uintptr]("request", f.Args[2])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Barrier(&described)
+	described.Kind = coll.Barrier
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -66,7 +67,9 @@ func callBcast(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[3]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Bcast(&described, buffer, root)
+	described.Kind = coll.Bcast
+	described.Root = root
+	bind.MPI_Bcast(&described, buffer)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -97,7 +100,9 @@ func callBcastC(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[3]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Bcast(&described, buffer, root)
+	described.Kind = coll.Bcast
+	described.Root = root
+	bind.MPI_Bcast(&described, buffer)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -129,7 +134,9 @@ func callIbcast(f *crossing.Frame) error {
 	root := int(int32(f.Args[3]))
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Bcast(&described, buffer, root)
+	described.Kind = coll.Bcast
+	described.Root = root
+	bind.MPI_Bcast(&described, buffer)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -163,7 +170,9 @@ func callIbcastC(f *crossing.Frame) error {
 	root := int(int32(f.Args[3]))
 	to_request := arg.Reference[uintptr]("request", f.Args[5])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Bcast(&described, buffer, root)
+	described.Kind = coll.Bcast
+	described.Root = root
+	bind.MPI_Bcast(&described, buffer)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -198,7 +207,9 @@ func callBcastInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[5])
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Bcast(&described, buffer, root)
+	described.Kind = coll.Bcast
+	described.Root = root
+	bind.MPI_Bcast(&described, buffer)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -233,7 +244,9 @@ func callBcastInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[5])
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Bcast(&described, buffer, root)
+	described.Kind = coll.Bcast
+	described.Root = root
+	bind.MPI_Bcast(&described, buffer)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -273,7 +286,9 @@ func callGather(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[6]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gather(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gather
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -318,7 +333,9 @@ func callGatherC(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[6]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gather(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gather
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -364,7 +381,9 @@ func callIgather(f *crossing.Frame) error {
 	root := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gather(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gather
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -412,7 +431,9 @@ func callIgatherC(f *crossing.Frame) error {
 	root := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gather(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gather
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -461,7 +482,9 @@ func callGatherInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gather(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gather
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -510,7 +533,9 @@ func callGatherInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gather(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gather
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -554,7 +579,9 @@ func callGatherv(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[7]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gatherv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gatherv
+	described.Root = root
+	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -589,7 +616,9 @@ func callGathervC(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[7]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gatherv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gatherv
+	described.Root = root
+	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -625,7 +654,9 @@ func callIgatherv(f *crossing.Frame) error {
 	root := int(int32(f.Args[7]))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gatherv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gatherv
+	described.Root = root
+	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -663,7 +694,9 @@ func callIgathervC(f *crossing.Frame) error {
 	root := int(int32(f.Args[7]))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gatherv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gatherv
+	described.Root = root
+	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -702,7 +735,9 @@ func callGathervInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gatherv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gatherv
+	described.Root = root
+	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -741,7 +776,9 @@ func callGathervInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Gatherv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Gatherv
+	described.Root = root
+	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -781,7 +818,9 @@ func callScatter(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[6]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatter(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatter
+	described.Root = root
+	bind.MPI_Scatter(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -826,7 +865,9 @@ func callScatterC(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[6]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatter(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatter
+	described.Root = root
+	bind.MPI_Scatter(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -872,7 +913,9 @@ func callIscatter(f *crossing.Frame) error {
 	root := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatter(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatter
+	described.Root = root
+	bind.MPI_Scatter(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -920,7 +963,9 @@ func callIscatterC(f *crossing.Frame) error {
 	root := int(int32(f.Args[6]))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatter(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatter
+	described.Root = root
+	bind.MPI_Scatter(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -969,7 +1014,9 @@ func callScatterInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatter(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatter
+	described.Root = root
+	bind.MPI_Scatter(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1018,7 +1065,9 @@ func callScatterInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatter(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatter
+	described.Root = root
+	bind.MPI_Scatter(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1062,7 +1111,9 @@ func callScatterv(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[7]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatterv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatterv
+	described.Root = root
+	bind.MPI_Scatterv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -1097,7 +1148,9 @@ func callScattervC(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[7]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatterv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatterv
+	described.Root = root
+	bind.MPI_Scatterv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -1133,7 +1186,9 @@ func callIscatterv(f *crossing.Frame) error {
 	root := int(int32(f.Args[7]))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatterv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatterv
+	described.Root = root
+	bind.MPI_Scatterv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1171,7 +1226,9 @@ func callIscattervC(f *crossing.Frame) error {
 	root := int(int32(f.Args[7]))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatterv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatterv
+	described.Root = root
+	bind.MPI_Scatterv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1210,7 +1267,9 @@ func callScattervInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatterv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatterv
+	described.Root = root
+	bind.MPI_Scatterv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1249,7 +1308,9 @@ func callScattervInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scatterv(&described, sendbuf, recvbuf, root)
+	described.Kind = coll.Scatterv
+	described.Root = root
+	bind.MPI_Scatterv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1285,6 +1346,7 @@ func callAllgather(f *crossing.Frame) error {
 		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgather
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -1322,6 +1384,7 @@ func callAllgatherC(f *crossing.Frame) error {
 		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	}
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgather
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -1360,6 +1423,7 @@ func callIallgather(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgather
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -1400,6 +1464,7 @@ func callIallgatherC(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgather
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -1441,6 +1506,7 @@ func callAllgatherInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgather
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -1482,6 +1548,7 @@ func callAllgatherInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgather
 	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -1518,6 +1585,7 @@ func callAllgatherv(f *crossing.Frame) error {
 	}
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgatherv
 	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -1548,6 +1616,7 @@ func callAllgathervC(f *crossing.Frame) error {
 	}
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgatherv
 	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -1579,6 +1648,7 @@ func callIallgatherv(f *crossing.Frame) error {
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgatherv
 	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -1612,6 +1682,7 @@ func callIallgathervC(f *crossing.Frame) error {
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgatherv
 	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -1646,6 +1717,7 @@ func callAllgathervInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgatherv
 	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -1680,6 +1752,7 @@ func callAllgathervInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allgatherv
 	bind.MPI_Allgatherv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -1715,7 +1788,8 @@ func callAlltoall(f *crossing.Frame) error {
 		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoall
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -1752,7 +1826,8 @@ func callAlltoallC(f *crossing.Frame) error {
 		recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoall
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -1790,7 +1865,8 @@ func callIalltoall(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoall
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1830,7 +1906,8 @@ func callIalltoallC(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoall
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1871,7 +1948,8 @@ func callAlltoallInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoall
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1912,7 +1990,8 @@ func callAlltoallInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoall(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoall
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -1945,6 +2024,7 @@ func callAlltoallv(f *crossing.Frame) error {
 	}
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByComm(comm))
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Alltoallv
 	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -1961,6 +2041,7 @@ func callAlltoallvC(f *crossing.Frame) error {
 	}
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByComm(comm))
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Alltoallv
 	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -1978,6 +2059,7 @@ func callIalltoallv(f *crossing.Frame) error {
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByComm(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Alltoallv
 	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -1997,6 +2079,7 @@ func callIalltoallvC(f *crossing.Frame) error {
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByComm(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Alltoallv
 	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -2017,6 +2100,7 @@ func callAlltoallvInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Alltoallv
 	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -2037,6 +2121,7 @@ func callAlltoallvInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Alltoallv
 	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -2055,7 +2140,8 @@ func callAlltoallw(f *crossing.Frame) error {
 	}
 	recvbuf := bind.AsWblocks[int32, int32]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByComm(comm))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -2071,7 +2157,8 @@ func callAlltoallwC(f *crossing.Frame) error {
 	}
 	recvbuf := bind.AsWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByComm(comm))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -2088,7 +2175,8 @@ func callIalltoallw(f *crossing.Frame) error {
 	recvbuf := bind.AsWblocks[int32, int32]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByComm(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2107,7 +2195,8 @@ func callIalltoallwC(f *crossing.Frame) error {
 	recvbuf := bind.AsWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByComm(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2127,7 +2216,8 @@ func callAlltoallwInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2147,7 +2237,8 @@ func callAlltoallwInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.Alltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2182,7 +2273,10 @@ func callReduce(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[5]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce(&described, sendbuf, recvbuf, op, root)
+	described.Kind = coll.Reduce
+	described.Op = op
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -2234,7 +2328,10 @@ func callReduceC(f *crossing.Frame) error {
 	}
 	root := int(int32(f.Args[5]))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce(&described, sendbuf, recvbuf, op, root)
+	described.Kind = coll.Reduce
+	described.Op = op
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -2287,7 +2384,10 @@ func callIreduce(f *crossing.Frame) error {
 	root := int(int32(f.Args[5]))
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce(&described, sendbuf, recvbuf, op, root)
+	described.Kind = coll.Reduce
+	described.Op = op
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2342,7 +2442,10 @@ func callIreduceC(f *crossing.Frame) error {
 	root := int(int32(f.Args[5]))
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce(&described, sendbuf, recvbuf, op, root)
+	described.Kind = coll.Reduce
+	described.Op = op
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2398,7 +2501,10 @@ func callReduceInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce(&described, sendbuf, recvbuf, op, root)
+	described.Kind = coll.Reduce
+	described.Op = op
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2454,7 +2560,10 @@ func callReduceInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce(&described, sendbuf, recvbuf, op, root)
+	described.Kind = coll.Reduce
+	described.Op = op
+	described.Root = root
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2501,7 +2610,9 @@ func callAllreduce(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Allreduce
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -2542,7 +2653,9 @@ func callAllreduceC(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Allreduce
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -2584,7 +2697,9 @@ func callIallreduce(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Allreduce
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2628,7 +2743,9 @@ func callIallreduceC(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Allreduce
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2673,7 +2790,9 @@ func callAllreduceInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Allreduce
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2718,7 +2837,9 @@ func callAllreduceInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Allreduce(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Allreduce
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2761,7 +2882,9 @@ func callScan(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Scan
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -2802,7 +2925,9 @@ func callScanC(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Scan
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -2844,7 +2969,9 @@ func callIscan(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Scan
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2888,7 +3015,9 @@ func callIscanC(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Scan
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2933,7 +3062,9 @@ func callScanInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Scan
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -2978,7 +3109,9 @@ func callScanInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Scan(&described, sendbuf, recvbuf, op)
+	described.Kind = coll.Scan
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3017,7 +3150,9 @@ func callExscan(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
+	described.Kind = coll.Exscan
+	described.Op = op
+	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -3039,7 +3174,9 @@ func callExscanC(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
+	described.Kind = coll.Exscan
+	described.Op = op
+	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -3062,7 +3199,9 @@ func callIexscan(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
+	described.Kind = coll.Exscan
+	described.Op = op
+	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3087,7 +3226,9 @@ func callIexscanC(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
+	described.Kind = coll.Exscan
+	described.Op = op
+	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3113,7 +3254,9 @@ func callExscanInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
+	described.Kind = coll.Exscan
+	described.Op = op
+	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3139,7 +3282,9 @@ func callExscanInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype, op)
+	described.Kind = coll.Exscan
+	described.Op = op
+	bind.MPI_Exscan(&described, sendbuf, recvbuf, count, theDatatype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3163,7 +3308,9 @@ func callReduceScatterBlock(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
+	described.Kind = coll.ReduceScatterBlock
+	described.Op = op
+	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -3185,7 +3332,9 @@ func callReduceScatterBlockC(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
+	described.Kind = coll.ReduceScatterBlock
+	described.Op = op
+	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -3208,7 +3357,9 @@ func callIreduceScatterBlock(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
+	described.Kind = coll.ReduceScatterBlock
+	described.Op = op
+	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3233,7 +3384,9 @@ func callIreduceScatterBlockC(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
+	described.Kind = coll.ReduceScatterBlock
+	described.Op = op
+	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3259,7 +3412,9 @@ func callReduceScatterBlockInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
+	described.Kind = coll.ReduceScatterBlock
+	described.Op = op
+	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3285,7 +3440,9 @@ func callReduceScatterBlockInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype, op)
+	described.Kind = coll.ReduceScatterBlock
+	described.Op = op
+	bind.MPI_Reduce_scatter_block(&described, sendbuf, recvbuf, recvcount, theDatatype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3309,7 +3466,9 @@ func callReduceScatter(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
+	described.Kind = coll.ReduceScatter
+	described.Op = op
+	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -3331,7 +3490,9 @@ func callReduceScatterC(f *crossing.Frame) error {
 		op = bind.AsReduction("op datatype", f.Args[4], f.Args[3])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
+	described.Kind = coll.ReduceScatter
+	described.Op = op
+	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -3354,7 +3515,9 @@ func callIreduceScatter(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
+	described.Kind = coll.ReduceScatter
+	described.Op = op
+	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3379,7 +3542,9 @@ func callIreduceScatterC(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[6])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
+	described.Kind = coll.ReduceScatter
+	described.Op = op
+	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3405,7 +3570,9 @@ func callReduceScatterInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
+	described.Kind = coll.ReduceScatter
+	described.Op = op
+	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -3431,7 +3598,9 @@ func callReduceScatterInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[6])
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype, op)
+	described.Kind = coll.ReduceScatter
+	described.Op = op
+	bind.MPI_Reduce_scatter(&described, sendbuf, recvbuf, recvcounts, theDatatype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)

@@ -7,6 +7,7 @@ import (
 	"github.com/highball-mpi/highball/abi/core/bind"
 	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/abi/standard"
+	"github.com/highball-mpi/highball/internal/datatype"
 )
 
 func callTypeContiguous(f *crossing.Frame) error {
@@ -552,7 +553,7 @@ func callPack(f *crossing.Frame) error {
 	outbuf := bind.AsBytes("outbuf outsize", f.Args[3], int(int32(f.Args[4])))
 	to_position := arg.Reference[int32]("position", f.Args[5])
 	position := arg.Count("position", int(*to_position))
-	position, err := bind.MPI_Pack(inbuf, outbuf, position, comm)
+	position, err := datatype.PackAt(outbuf, position, inbuf)
 	arg.PutCount(to_position, position)
 	return bind.FailedOnComm(comm, err)
 }
@@ -578,7 +579,7 @@ func callPackC(f *crossing.Frame) error {
 	outbuf := bind.AsBytes("outbuf outsize", f.Args[3], int(int64(f.Args[4])))
 	to_position := arg.Reference[int64]("position", f.Args[5])
 	position := arg.Count("position", int(*to_position))
-	position, err := bind.MPI_Pack(inbuf, outbuf, position, comm)
+	position, err := datatype.PackAt(outbuf, position, inbuf)
 	arg.PutCount(to_position, position)
 	return bind.FailedOnComm(comm, err)
 }
@@ -604,7 +605,7 @@ func callUnpack(f *crossing.Frame) error {
 	if outbuf.Type == nil {
 		outbuf = bind.AsData("outbuf outcount datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
-	position, err := bind.MPI_Unpack(inbuf, position, outbuf, comm)
+	position, err := datatype.UnpackAt(inbuf, position, outbuf)
 	arg.PutCount(to_position, position)
 	return bind.FailedOnComm(comm, err)
 }
@@ -630,7 +631,7 @@ func callUnpackC(f *crossing.Frame) error {
 	if outbuf.Type == nil {
 		outbuf = bind.AsData("outbuf outcount datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	}
-	position, err := bind.MPI_Unpack(inbuf, position, outbuf, comm)
+	position, err := datatype.UnpackAt(inbuf, position, outbuf)
 	arg.PutCount(to_position, position)
 	return bind.FailedOnComm(comm, err)
 }

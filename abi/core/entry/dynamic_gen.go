@@ -66,7 +66,7 @@ func callOpenPort(f *crossing.Frame) error {
 	bind.NeedRunning()
 	info := bind.AsInfo("info", f.Args[0])
 	to_port_name := arg.Reference[byte]("port_name", f.Args[1])
-	port_name, err := bind.MPI_Open_port(info)
+	port_name, err := bind.Dynamic().OpenPort(info.Map())
 	arg.PutString(to_port_name, standard.MPI_MAX_PORT_NAME, port_name)
 	return err
 }
@@ -74,7 +74,7 @@ func callOpenPort(f *crossing.Frame) error {
 func callClosePort(f *crossing.Frame) error {
 	bind.NeedRunning()
 	port_name := arg.String("port_name", f.Args[0])
-	return bind.MPI_Close_port(port_name)
+	return bind.Dynamic().ClosePort(port_name)
 }
 
 func callCommAccept(f *crossing.Frame) error {
@@ -126,7 +126,7 @@ func callCommJoin(f *crossing.Frame) error {
 	bind.NeedRunning()
 	fd := int(int32(f.Args[0]))
 	to_intercomm := arg.Reference[uintptr]("intercomm", f.Args[1])
-	intercomm, err := bind.MPI_Comm_join(fd)
+	intercomm, err := bind.Dynamic().Join(fd)
 	bind.PutComm(to_intercomm, intercomm)
 	return err
 }
@@ -136,7 +136,7 @@ func callPublishName(f *crossing.Frame) error {
 	service_name := arg.String("service_name", f.Args[0])
 	info := bind.AsInfo("info", f.Args[1])
 	port_name := arg.String("port_name", f.Args[2])
-	return bind.MPI_Publish_name(service_name, info, port_name)
+	return bind.Dynamic().Publish(service_name, port_name, info.Map())
 }
 
 func callUnpublishName(f *crossing.Frame) error {
@@ -144,7 +144,7 @@ func callUnpublishName(f *crossing.Frame) error {
 	service_name := arg.String("service_name", f.Args[0])
 	info := bind.AsInfo("info", f.Args[1])
 	port_name := arg.String("port_name", f.Args[2])
-	return bind.MPI_Unpublish_name(service_name, info, port_name)
+	return bind.Dynamic().Unpublish(service_name, port_name, info.Map())
 }
 
 func callLookupName(f *crossing.Frame) error {
@@ -152,7 +152,7 @@ func callLookupName(f *crossing.Frame) error {
 	service_name := arg.String("service_name", f.Args[0])
 	info := bind.AsInfo("info", f.Args[1])
 	to_port_name := arg.Reference[byte]("port_name", f.Args[2])
-	port_name, err := bind.MPI_Lookup_name(service_name, info)
+	port_name, err := bind.Dynamic().Lookup(service_name, info.Map())
 	arg.PutString(to_port_name, standard.MPI_MAX_PORT_NAME, port_name)
 	return err
 }

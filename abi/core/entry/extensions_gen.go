@@ -23,7 +23,7 @@ func callXCommRevoke(f *crossing.Frame) error {
 	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
-	return bind.FailedOnComm(comm, bind.MPIX_Comm_revoke(comm))
+	return bind.FailedOnComm(comm, comm.Revoke())
 }
 
 func callXCommIsRevoked(f *crossing.Frame) error {
@@ -33,7 +33,7 @@ func callXCommIsRevoked(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_flag := arg.Reference[int32]("flag", f.Args[1])
-	flag, err := bind.MPIX_Comm_is_revoked(comm)
+	flag, err := comm.PollRevoked()
 	arg.PutBool(to_flag, flag)
 	return bind.FailedOnComm(comm, err)
 }
@@ -45,7 +45,7 @@ func callXCommShrink(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_newcomm := arg.Reference[uintptr]("newcomm", f.Args[1])
-	newcomm, err := bind.MPIX_Comm_shrink(comm)
+	newcomm, err := comm.Shrink()
 	bind.PutComm(to_newcomm, newcomm)
 	return bind.FailedOnComm(comm, err)
 }
@@ -57,7 +57,7 @@ func callXCommAgree(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	flag := f.Args[1]
-	return bind.FailedOnComm(comm, bind.MPIX_Comm_agree(comm, flag))
+	return bind.FailedOnComm(comm, comm.Agree(bind.FlagAt(flag)))
 }
 
 func callXCommIagree(f *crossing.Frame) error {
@@ -68,7 +68,7 @@ func callXCommIagree(f *crossing.Frame) error {
 	}
 	flag := f.Args[1]
 	to_request := arg.Reference[uintptr]("request", f.Args[2])
-	request, err := bind.MPIX_Comm_iagree(comm, flag)
+	request, err := comm.Iagree(bind.FlagAt(flag))
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
 }
@@ -80,9 +80,9 @@ func callXCommGetFailed(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_failedgroup := arg.Reference[uintptr]("failedgroup", f.Args[1])
-	failedgroup, err := bind.MPIX_Comm_get_failed(comm)
+	failedgroup := comm.Failed()
 	bind.PutGroup(to_failedgroup, failedgroup)
-	return bind.FailedOnComm(comm, err)
+	return nil
 }
 
 func callXCommAckFailed(f *crossing.Frame) error {
@@ -93,9 +93,9 @@ func callXCommAckFailed(f *crossing.Frame) error {
 	}
 	num_to_ack := int(int32(f.Args[1]))
 	to_num_acked := arg.Reference[int32]("num_acked", f.Args[2])
-	num_acked, err := bind.MPIX_Comm_ack_failed(comm, num_to_ack)
+	num_acked := comm.AckFailed(num_to_ack)
 	arg.PutInt(to_num_acked, num_acked)
-	return bind.FailedOnComm(comm, err)
+	return nil
 }
 
 func callXCommFailureAck(f *crossing.Frame) error {

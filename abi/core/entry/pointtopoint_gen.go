@@ -1216,7 +1216,7 @@ func callCommAttachBuffer(f *crossing.Frame) error {
 	}
 	buffer := f.Args[1]
 	size := int(int32(f.Args[2]))
-	return bind.FailedOnComm(comm, bind.MPI_Comm_attach_buffer(comm, buffer, size))
+	return bind.FailedOnComm(comm, bind.Attach(comm.SendBuffer(), buffer, size))
 }
 
 func callCommAttachBufferC(f *crossing.Frame) error {
@@ -1227,7 +1227,7 @@ func callCommAttachBufferC(f *crossing.Frame) error {
 	}
 	buffer := f.Args[1]
 	size := int(int64(f.Args[2]))
-	return bind.FailedOnComm(comm, bind.MPI_Comm_attach_buffer(comm, buffer, size))
+	return bind.FailedOnComm(comm, bind.Attach(comm.SendBuffer(), buffer, size))
 }
 
 func callCommDetachBuffer(f *crossing.Frame) error {
@@ -1238,7 +1238,7 @@ func callCommDetachBuffer(f *crossing.Frame) error {
 	}
 	buffer_addr := arg.Reference[uintptr]("buffer_addr", f.Args[1])
 	to_size := arg.Reference[int32]("size", f.Args[2])
-	size, err := bind.MPI_Comm_detach_buffer(comm, buffer_addr)
+	size, err := bind.Detach(comm.SendBuffer(), buffer_addr)
 	arg.PutCount(to_size, size)
 	return bind.FailedOnComm(comm, err)
 }
@@ -1251,7 +1251,7 @@ func callCommDetachBufferC(f *crossing.Frame) error {
 	}
 	buffer_addr := arg.Reference[uintptr]("buffer_addr", f.Args[1])
 	to_size := arg.Reference[int64]("size", f.Args[2])
-	size, err := bind.MPI_Comm_detach_buffer(comm, buffer_addr)
+	size, err := bind.Detach(comm.SendBuffer(), buffer_addr)
 	arg.PutCount(to_size, size)
 	return bind.FailedOnComm(comm, err)
 }
@@ -1262,7 +1262,8 @@ func callCommFlushBuffer(f *crossing.Frame) error {
 	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
-	return bind.FailedOnComm(comm, bind.MPI_Comm_flush_buffer(comm))
+	comm.SendBuffer().Flush()
+	return nil
 }
 
 func callCommIflushBuffer(f *crossing.Frame) error {

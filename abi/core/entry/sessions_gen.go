@@ -76,7 +76,7 @@ func callSessionAttachBuffer(f *crossing.Frame) error {
 	session := bind.AsSession("session", f.Args[0])
 	buffer := f.Args[1]
 	size := int(int32(f.Args[2]))
-	return bind.MPI_Session_attach_buffer(session, buffer, size)
+	return bind.Attach(session.SendBuffer(), buffer, size)
 }
 
 func callSessionAttachBufferC(f *crossing.Frame) error {
@@ -84,7 +84,7 @@ func callSessionAttachBufferC(f *crossing.Frame) error {
 	session := bind.AsSession("session", f.Args[0])
 	buffer := f.Args[1]
 	size := int(int64(f.Args[2]))
-	return bind.MPI_Session_attach_buffer(session, buffer, size)
+	return bind.Attach(session.SendBuffer(), buffer, size)
 }
 
 func callSessionDetachBuffer(f *crossing.Frame) error {
@@ -92,7 +92,7 @@ func callSessionDetachBuffer(f *crossing.Frame) error {
 	session := bind.AsSession("session", f.Args[0])
 	buffer_addr := arg.Reference[uintptr]("buffer_addr", f.Args[1])
 	to_size := arg.Reference[int32]("size", f.Args[2])
-	size, err := bind.MPI_Session_detach_buffer(session, buffer_addr)
+	size, err := bind.Detach(session.SendBuffer(), buffer_addr)
 	arg.PutCount(to_size, size)
 	return err
 }
@@ -102,7 +102,7 @@ func callSessionDetachBufferC(f *crossing.Frame) error {
 	session := bind.AsSession("session", f.Args[0])
 	buffer_addr := arg.Reference[uintptr]("buffer_addr", f.Args[1])
 	to_size := arg.Reference[int64]("size", f.Args[2])
-	size, err := bind.MPI_Session_detach_buffer(session, buffer_addr)
+	size, err := bind.Detach(session.SendBuffer(), buffer_addr)
 	arg.PutCount(to_size, size)
 	return err
 }
@@ -110,7 +110,8 @@ func callSessionDetachBufferC(f *crossing.Frame) error {
 func callSessionFlushBuffer(f *crossing.Frame) error {
 	bind.NeedRunning()
 	session := bind.AsSession("session", f.Args[0])
-	return bind.MPI_Session_flush_buffer(session)
+	session.SendBuffer().Flush()
+	return nil
 }
 
 func callSessionIflushBuffer(f *crossing.Frame) error {

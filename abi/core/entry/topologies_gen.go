@@ -6,6 +6,7 @@ import (
 	"github.com/highball-mpi/highball/abi/core/arg"
 	"github.com/highball-mpi/highball/abi/core/bind"
 	"github.com/highball-mpi/highball/abi/crossing"
+	"github.com/highball-mpi/highball/internal/coll"
 )
 
 func callCommSplitType(f *crossing.Frame) error {
@@ -334,6 +335,7 @@ func callNeighborAllgather(f *crossing.Frame) error {
 		recvtype = bind.AsCommitted("recvtype", f.Args[5])
 	}
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgather
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -357,6 +359,7 @@ func callNeighborAllgatherC(f *crossing.Frame) error {
 		recvtype = bind.AsCommitted("recvtype", f.Args[5])
 	}
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgather
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -381,6 +384,7 @@ func callIneighborAllgather(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgather
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -407,6 +411,7 @@ func callIneighborAllgatherC(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgather
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -434,6 +439,7 @@ func callNeighborAllgatherInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgather
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -461,6 +467,7 @@ func callNeighborAllgatherInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgather
 	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -481,6 +488,7 @@ func callNeighborAllgatherv(f *crossing.Frame) error {
 	}
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgatherv
 	bind.MPI_Neighbor_allgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -499,6 +507,7 @@ func callNeighborAllgathervC(f *crossing.Frame) error {
 	}
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgatherv
 	bind.MPI_Neighbor_allgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
@@ -518,6 +527,7 @@ func callIneighborAllgatherv(f *crossing.Frame) error {
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgatherv
 	bind.MPI_Neighbor_allgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -539,6 +549,7 @@ func callIneighborAllgathervC(f *crossing.Frame) error {
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgatherv
 	bind.MPI_Neighbor_allgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
@@ -561,6 +572,7 @@ func callNeighborAllgathervInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgatherv
 	bind.MPI_Neighbor_allgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -583,6 +595,7 @@ func callNeighborAllgathervInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[8])
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
+	described.Kind = coll.NeighborAllgatherv
 	bind.MPI_Neighbor_allgatherv(&described, sendbuf, sendcount, sendtype, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
@@ -608,7 +621,8 @@ func callNeighborAlltoall(f *crossing.Frame) error {
 		recvtype = bind.AsCommitted("recvtype", f.Args[5])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
+	described.Kind = coll.NeighborAlltoall
+	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -631,7 +645,8 @@ func callNeighborAlltoallC(f *crossing.Frame) error {
 		recvtype = bind.AsCommitted("recvtype", f.Args[5])
 	}
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
+	described.Kind = coll.NeighborAlltoall
+	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -655,7 +670,8 @@ func callIneighborAlltoall(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
+	described.Kind = coll.NeighborAlltoall
+	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -681,7 +697,8 @@ func callIneighborAlltoallC(f *crossing.Frame) error {
 	}
 	to_request := arg.Reference[uintptr]("request", f.Args[7])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
+	described.Kind = coll.NeighborAlltoall
+	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -708,7 +725,8 @@ func callNeighborAlltoallInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
+	described.Kind = coll.NeighborAlltoall
+	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -735,7 +753,8 @@ func callNeighborAlltoallInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[7])
 	to_request := arg.Reference[uintptr]("request", f.Args[8])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoall(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
+	described.Kind = coll.NeighborAlltoall
+	bind.MPI_Neighbor_allgather(&described, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -750,7 +769,8 @@ func callNeighborAlltoallv(f *crossing.Frame) error {
 	sendbuf := bind.AsVblocks[int32, int32]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallv(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallv
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -763,7 +783,8 @@ func callNeighborAlltoallvC(f *crossing.Frame) error {
 	sendbuf := bind.AsVblocks[int64, int64]("sendbuf sendcounts sdispls sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallv(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallv
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -777,7 +798,8 @@ func callIneighborAlltoallv(f *crossing.Frame) error {
 	recvbuf := bind.AsVblocks[int32, int32]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallv(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallv
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -793,7 +815,8 @@ func callIneighborAlltoallvC(f *crossing.Frame) error {
 	recvbuf := bind.AsVblocks[int64, int64]("recvbuf recvcounts rdispls recvtype", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallv(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallv
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -810,7 +833,8 @@ func callNeighborAlltoallvInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallv(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallv
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -827,7 +851,8 @@ func callNeighborAlltoallvInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallv(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallv
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -842,7 +867,8 @@ func callNeighborAlltoallw(f *crossing.Frame) error {
 	sendbuf := bind.AsWblocks[int32, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -855,7 +881,8 @@ func callNeighborAlltoallwC(f *crossing.Frame) error {
 	sendbuf := bind.AsWblocks[int64, int64]("sendbuf sendcounts sdispls sendtypes", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByOutedges(comm))
 	recvbuf := bind.AsWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	return bind.FailedOnComm(comm, described.Blocking())
 }
 
@@ -869,7 +896,8 @@ func callIneighborAlltoallw(f *crossing.Frame) error {
 	recvbuf := bind.AsWblocks[int32, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -885,7 +913,8 @@ func callIneighborAlltoallwC(f *crossing.Frame) error {
 	recvbuf := bind.AsWblocks[int64, int64]("recvbuf recvcounts rdispls recvtypes", f.Args[4], f.Args[5], f.Args[6], f.Args[7], bind.LengthByInedges(comm))
 	to_request := arg.Reference[uintptr]("request", f.Args[9])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Nonblocking()
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -902,7 +931,8 @@ func callNeighborAlltoallwInit(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
@@ -919,7 +949,8 @@ func callNeighborAlltoallwInitC(f *crossing.Frame) error {
 	info := bind.AsInfo("info", f.Args[9])
 	to_request := arg.Reference[uintptr]("request", f.Args[10])
 	described := bind.Collective{Comm: comm}
-	bind.MPI_Neighbor_alltoallw(&described, sendbuf, recvbuf)
+	described.Kind = coll.NeighborAlltoallw
+	bind.MPI_Alltoallv(&described, sendbuf, recvbuf)
 	request, err := described.Persistent(info)
 	bind.PutRequest(to_request, request)
 	return bind.FailedOnComm(comm, err)
