@@ -52,12 +52,7 @@ func (c *Comm) RemoteGroup() Group { return Group{c.core.RemoteGroup()} }
 func (c *Comm) RemoteSize() int { return c.RemoteGroup().Size() }
 
 // IsRoot reports whether this rank is the root of a collective to which it passes root.
-func (c *Comm) IsRoot(root int) bool {
-	if c.IsInter() {
-		return root == Root
-	}
-	return root == c.Rank()
-}
+func (c *Comm) IsRoot(root int) bool { return c.core.IsRoot(root) }
 
 // peers is how many blocks a buffer has, if it has one for each rank.
 func (c *Comm) peers() int { return c.core.Senders().Size() }

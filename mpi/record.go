@@ -91,8 +91,7 @@ func recordCollective(call *coll.Call) span {
 
 func beginCollective(call *coll.Call) span {
 	root, bytes := none, none
-	switch call.Kind {
-	case coll.Bcast, coll.Gather, coll.Gatherv, coll.Scatter, coll.Scatterv, coll.Reduce:
+	if call.Kind.Rooted() {
 		root = call.Root
 	}
 	for _, b := range []datatype.Buffer{call.Receive, call.Send} {

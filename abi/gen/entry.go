@@ -268,7 +268,7 @@ func (c *entry) convert(p *api.Param) {
 		c.line("%s := %s", local(p.Name), c.raw(p.Name))
 		return
 	case p.RootOnly:
-		condition = "bind.IsRoot(comm, " + c.raw("root") + ")"
+		condition = "comm.IsRoot(int(" + c.raw("root") + "))"
 	case p.InvolvedOnly:
 		condition = "bind.IsInvolved(comm, " + c.raw("root") + ")"
 	case p.InPlace:

@@ -25,9 +25,10 @@ func (c *Comm) usable() bool { return c.reach > 0 && !c.process.finalized.Load()
 // live reports whether c is usable, and not revoked.
 func (c *Comm) live() bool { return c.usable() && !c.Revoked() }
 
-func (c *Comm) checkLive() error { return cmp.Or(c.checkUsable(), c.checkRevoked()) }
+func (c *Comm) checkLive() error { return cmp.Or(c.CheckUsable(), c.checkRevoked()) }
 
-func (c *Comm) checkUsable() error {
+// CheckUsable refuses a communicator that is freed or not ready, or whose process has finalized.
+func (c *Comm) CheckUsable() error {
 	if c.usable() {
 		return nil
 	}

@@ -137,7 +137,7 @@ func (c *Comm) Free() error {
 		c.freed = true
 		return nil
 	}
-	if err := c.checkUsable(); err != nil {
+	if err := c.CheckUsable(); err != nil {
 		return err
 	}
 	if c == c.process.world || c == c.process.self {

@@ -46,7 +46,7 @@ func (c *Comm) dupBy(perform func(*coll.Call) error) (*Comm, error) {
 
 // Idup starts a Dup. The new communicator may be used once the request is complete.
 func (c *Comm) Idup() (*Comm, Request, error) {
-	if err := c.checkUsable(); err != nil {
+	if err := c.CheckUsable(); err != nil {
 		return nil, Request{}, err
 	}
 	p := c.process

@@ -34,7 +34,7 @@ func (c *Comm) agreementTeam() *coll.Team {
 }
 
 func (c *Comm) runAgreement(call *coll.Call) error {
-	if err := c.checkUsable(); err != nil {
+	if err := c.CheckUsable(); err != nil {
 		return err
 	}
 	c.process.engine.Lock()
@@ -55,7 +55,7 @@ func (c *Comm) Agree(flag *int32) error { return c.runAgreement(agreementOn(flag
 
 // Iagree starts an Agree.
 func (c *Comm) Iagree(flag *int32) (Request, error) {
-	if err := c.checkUsable(); err != nil {
+	if err := c.CheckUsable(); err != nil {
 		return Request{}, err
 	}
 	p, call := c.process, agreementOn(flag)

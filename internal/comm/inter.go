@@ -27,6 +27,14 @@ func (p *Process) NewIntercomm(local, remote *group.Group, context uint64, handl
 // IsInter reports whether c joins two groups.
 func (c *Comm) IsInter() bool { return c.peers != c.group }
 
+// IsRoot reports whether this rank is the root of a collective to which it passes root.
+func (c *Comm) IsRoot(root int) bool {
+	if c.IsInter() {
+		return root == Root
+	}
+	return root == c.rank
+}
+
 // RemoteGroup returns the other group of an intercommunicator, or else nil.
 func (c *Comm) RemoteGroup() *group.Group {
 	if !c.IsInter() {

@@ -22,7 +22,7 @@ func (c *Comm) CreateIntercomm(localLeader int, peer *Comm, remoteLeader, tag in
 		if peer == nil {
 			return nil, mpierr.New(mpierr.Comm, "the leader has no peer communicator")
 		}
-		if err := cmp.Or(peer.checkUsable(), checkTag(tag), peer.checkRank(mpierr.Rank, "remote leader", remoteLeader)); err != nil {
+		if err := cmp.Or(peer.CheckUsable(), checkTag(tag), peer.checkRank(mpierr.Rank, "remote leader", remoteLeader)); err != nil {
 			return nil, err
 		}
 		pair, err := all.leadersWith(peer.peers.Process(remoteLeader))

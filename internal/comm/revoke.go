@@ -11,7 +11,7 @@ import (
 
 // Revoke ends the communication on c, for the members of both groups. They need make no call.
 func (c *Comm) Revoke() error {
-	if err := c.checkUsable(); err != nil {
+	if err := c.CheckUsable(); err != nil {
 		return err
 	}
 	p, everyone := c.process, c.everyone()
@@ -32,7 +32,7 @@ func (c *Comm) Revoked() bool { return c.revoked.Load() }
 
 // PollRevoked is Revoked after making progress, so that a loop on it hears the news.
 func (c *Comm) PollRevoked() (bool, error) {
-	if err := c.checkUsable(); err != nil {
+	if err := c.CheckUsable(); err != nil {
 		return false, err
 	}
 	c.process.engine.Lock()

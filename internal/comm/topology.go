@@ -18,7 +18,7 @@ func (c *Comm) TopologyKind() int {
 
 // topologyOf returns the communicator's topology if it is of the given kind, and else an empty one.
 func (c *Comm) topologyOf(kind vtopo.Kind) (t vtopo.Topology, err error) {
-	switch err := c.checkUsable(); {
+	switch err := c.CheckUsable(); {
 	case err != nil:
 		return t, err
 	case c.topology == nil:
@@ -64,7 +64,7 @@ func (c *Comm) Degrees() (in, out int) {
 
 // CheckNeighbours says why c can make no neighbour collective, if so.
 func (c *Comm) CheckNeighbours() error {
-	if err := c.checkUsable(); err != nil {
+	if err := c.CheckUsable(); err != nil {
 		return err
 	}
 	if c.topology == nil {

@@ -20,7 +20,7 @@ func (c *Comm) setTopology(t *vtopo.Topology) {
 }
 
 func (c *Comm) checkTopologyParent() error {
-	return cmp.Or(c.checkUsable(), c.CheckIntra("a process topology"))
+	return cmp.Or(c.CheckUsable(), c.CheckIntra("a process topology"))
 }
 
 // rankAmongFirst returns this process's rank if it is below size, and else Undefined.

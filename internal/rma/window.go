@@ -95,9 +95,6 @@ func (t tally) remove(key int) {
 // Comm returns the window's own communicator, which has its group, name and error handler.
 func (w *Window) Comm() *comm.Comm { return w.comm }
 
-// Flavor says how the window was made.
-func (w *Window) Flavor() Flavor { return w.flavor }
-
 // Own returns this rank's part.
 func (w *Window) Own() (unsafe.Pointer, Shape) { return w.own.base, w.shapeOf(w.rank) }
 

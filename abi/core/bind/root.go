@@ -7,13 +7,6 @@ import (
 
 // These say which buffers of a rooted collective a rank looks at.
 
-func IsRoot(c *comm.Comm, root int32) bool {
-	if c.IsInter() {
-		return root == MPI_ROOT
-	}
-	return int(root) == c.Rank()
-}
-
 func IsInvolved(c *comm.Comm, root int32) bool { return root != MPI_PROC_NULL || !c.IsInter() }
 
 // HasOwnBlock reports whether the rank gives or takes a block of its own, in buffer.

@@ -278,7 +278,7 @@ func callGather(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
@@ -302,7 +302,7 @@ func detailsGather(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
@@ -325,7 +325,7 @@ func callGatherC(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
@@ -349,7 +349,7 @@ func detailsGatherC(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
@@ -372,7 +372,7 @@ func callIgather(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
@@ -399,7 +399,7 @@ func detailsIgather(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
@@ -422,7 +422,7 @@ func callIgatherC(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
@@ -449,7 +449,7 @@ func detailsIgatherC(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
@@ -472,7 +472,7 @@ func callGatherInit(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
@@ -500,7 +500,7 @@ func detailsGatherInit(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
@@ -523,7 +523,7 @@ func callGatherInitC(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
@@ -551,7 +551,7 @@ func detailsGatherInitC(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		recvbuf = bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf recvcount recvtype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
@@ -574,7 +574,7 @@ func callGatherv(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		recvbuf = bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	}
 	root := int(int32(f.Args[7]))
@@ -611,7 +611,7 @@ func callGathervC(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		recvbuf = bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	}
 	root := int(int32(f.Args[7]))
@@ -648,7 +648,7 @@ func callIgatherv(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		recvbuf = bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	}
 	root := int(int32(f.Args[7]))
@@ -688,7 +688,7 @@ func callIgathervC(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		recvbuf = bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	}
 	root := int(int32(f.Args[7]))
@@ -728,7 +728,7 @@ func callGathervInit(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		recvbuf = bind.AsVblocks[int32, int32]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	}
 	root := int(int32(f.Args[7]))
@@ -769,7 +769,7 @@ func callGathervInitC(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		recvbuf = bind.AsVblocks[int64, int64]("recvbuf recvcounts displs recvtype", f.Args[3], f.Args[4], f.Args[5], f.Args[6], bind.LengthByComm(comm))
 	}
 	root := int(int32(f.Args[7]))
@@ -803,7 +803,7 @@ func callScatter(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[7])
 	}
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -827,7 +827,7 @@ func callScatter(f *crossing.Frame) error {
 func detailsScatter(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -850,7 +850,7 @@ func callScatterC(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[7])
 	}
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -874,7 +874,7 @@ func callScatterC(f *crossing.Frame) error {
 func detailsScatterC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -897,7 +897,7 @@ func callIscatter(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[7])
 	}
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -924,7 +924,7 @@ func callIscatter(f *crossing.Frame) error {
 func detailsIscatter(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -947,7 +947,7 @@ func callIscatterC(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[7])
 	}
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -974,7 +974,7 @@ func callIscatterC(f *crossing.Frame) error {
 func detailsIscatterC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -997,7 +997,7 @@ func callScatterInit(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[7])
 	}
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -1025,7 +1025,7 @@ func callScatterInit(f *crossing.Frame) error {
 func detailsScatterInit(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -1048,7 +1048,7 @@ func callScatterInitC(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[7])
 	}
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -1076,7 +1076,7 @@ func callScatterInitC(f *crossing.Frame) error {
 func detailsScatterInitC(f *crossing.Frame) (peer, tag, bytes int) {
 	comm := bind.AsComm("comm", f.Args[7])
 	var sendbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[6])) {
+	if comm.IsRoot(int(int32(f.Args[6]))) {
 		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 		if sendbuf.Type == nil {
 			sendbuf = bind.AsData("sendbuf sendcount sendtype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -1099,7 +1099,7 @@ func callScatterv(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[8])
 	}
 	var sendbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		sendbuf = bind.AsVblocks[int32, int32]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
@@ -1136,7 +1136,7 @@ func callScattervC(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[8])
 	}
 	var sendbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		sendbuf = bind.AsVblocks[int64, int64]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
@@ -1173,7 +1173,7 @@ func callIscatterv(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[8])
 	}
 	var sendbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		sendbuf = bind.AsVblocks[int32, int32]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
@@ -1213,7 +1213,7 @@ func callIscattervC(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[8])
 	}
 	var sendbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		sendbuf = bind.AsVblocks[int64, int64]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
@@ -1253,7 +1253,7 @@ func callScattervInit(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[8])
 	}
 	var sendbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		sendbuf = bind.AsVblocks[int32, int32]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
@@ -1294,7 +1294,7 @@ func callScattervInitC(f *crossing.Frame) error {
 		comm = bind.AsComm("comm", f.Args[8])
 	}
 	var sendbuf bind.Vblocks
-	if bind.IsRoot(comm, int32(f.Args[7])) {
+	if comm.IsRoot(int(int32(f.Args[7]))) {
 		sendbuf = bind.AsVblocks[int64, int64]("sendbuf sendcounts displs sendtype", f.Args[0], f.Args[1], f.Args[2], f.Args[3], bind.LengthByComm(comm))
 	}
 	var recvbuf datatype.Buffer
@@ -2258,7 +2258,7 @@ func callReduce(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
@@ -2290,7 +2290,7 @@ func detailsReduce(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
@@ -2313,7 +2313,7 @@ func callReduceC(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
@@ -2345,7 +2345,7 @@ func detailsReduceC(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
@@ -2368,7 +2368,7 @@ func callIreduce(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
@@ -2403,7 +2403,7 @@ func detailsIreduce(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
@@ -2426,7 +2426,7 @@ func callIreduceC(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
@@ -2461,7 +2461,7 @@ func detailsIreduceC(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
@@ -2484,7 +2484,7 @@ func callReduceInit(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
@@ -2520,7 +2520,7 @@ func detailsReduceInit(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int32(f.Args[2])), f.Args[3])
@@ -2543,7 +2543,7 @@ func callReduceInitC(f *crossing.Frame) error {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
@@ -2579,7 +2579,7 @@ func detailsReduceInitC(f *crossing.Frame) (peer, tag, bytes int) {
 		}
 	}
 	var recvbuf datatype.Buffer
-	if bind.IsRoot(comm, int32(f.Args[5])) {
+	if comm.IsRoot(int(int32(f.Args[5]))) {
 		recvbuf = bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
 		if recvbuf.Type == nil {
 			recvbuf = bind.AsData("recvbuf count datatype", f.Args[1], int(int64(f.Args[2])), f.Args[3])
