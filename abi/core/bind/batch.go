@@ -66,7 +66,7 @@ func (b *batch) report(out []Status, count int, err error) {
 	}
 	for i, from := range b.statuses[:count] {
 		if err := out[i].set(from, from.Err); inStatus {
-			out[i].code = codeOf(err)
+			out[i].Code = codeOf(err)
 		}
 	}
 }

@@ -17,7 +17,7 @@ func (g *grequest) Query() comm.Status {
 	var s Status
 	s.setEmpty()
 	code := g.query.QueryRequest(g.state, (*[8]int32)(unsafe.Pointer(&s)))
-	return comm.Status{Source: s.source, Tag: s.tag, Size: s.size(), Cancelled: s.cancelled != 0,
+	return comm.Status{Source: s.Source, Tag: s.Tag, Size: s.size(), Cancelled: s.cancelled != 0,
 		Err: callbackError("the request's query function", code)}
 }
 

@@ -10,7 +10,7 @@ import (
 
 // A Status is MPI_Status. A nil one is MPI_STATUS_IGNORE.
 type Status struct {
-	source, tag, code int32
+	Source, Tag, Code int32
 	sizeLow, sizeHigh uint32 // in bytes; C aligns the struct only to 4
 	cancelled         int32
 	_                 [2]int32
@@ -30,7 +30,7 @@ func (s *Status) set(from comm.Status, err error) error {
 
 func (s *Status) setReceipt(from comm.Receipt, err error) error {
 	if s != nil {
-		s.source, s.tag = from.Source, from.Tag
+		s.Source, s.Tag = from.Source, from.Tag
 		s.setSize(from.Size)
 		arg.PutBool(&s.cancelled, from.Cancelled)
 	}
@@ -48,7 +48,7 @@ func (s *Status) setIf(from comm.Status, found bool, err error) (bool, error) {
 // setEmpty gives the standard's answer for a null or inactive request.
 func (s *Status) setEmpty() {
 	if s != nil {
-		*s = Status{source: MPI_ANY_SOURCE, tag: MPI_ANY_TAG}
+		*s = Status{Source: MPI_ANY_SOURCE, Tag: MPI_ANY_TAG}
 	}
 }
 
@@ -66,26 +66,7 @@ func MPI_Status_set_elements(s *Status, t *typeObject, count int) error {
 	return err
 }
 
-func MPI_Test_cancelled(s *Status) (bool, error)   { return s.cancelled != 0, nil }
-func MPI_Status_get_source(s *Status) (int, error) { return int(s.source), nil }
-func MPI_Status_get_tag(s *Status) (int, error)    { return int(s.tag), nil }
-func MPI_Status_get_error(s *Status) (int, error)  { return int(s.code), nil }
-
-func MPI_Status_set_source(s *Status, source int) error {
-	s.source = int32(source)
-	return nil
-}
-
-func MPI_Status_set_tag(s *Status, tag int) error {
-	s.tag = int32(tag)
-	return nil
-}
-
-func MPI_Status_set_error(s *Status, code int) error {
-	s.code = int32(code)
-	return nil
-}
-
+func MPI_Test_cancelled(s *Status) (bool, error) { return s.cancelled != 0, nil }
 func MPI_Status_set_cancelled(s *Status, cancelled bool) error {
 	arg.PutBool(&s.cancelled, cancelled)
 	return nil

@@ -260,41 +260,43 @@ func callStatusGetSource(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	to_source := arg.Reference[int32]("source", f.Args[1])
-	source, err := bind.MPI_Status_get_source(status)
+	source := int(status.Source)
 	arg.PutInt(to_source, source)
-	return err
+	return nil
 }
 
 func callStatusGetTag(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	to_tag := arg.Reference[int32]("tag", f.Args[1])
-	tag, err := bind.MPI_Status_get_tag(status)
+	tag := int(status.Tag)
 	arg.PutInt(to_tag, tag)
-	return err
+	return nil
 }
 
 func callStatusGetError(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	to_error := arg.Reference[int32]("error", f.Args[1])
-	error, err := bind.MPI_Status_get_error(status)
+	error := int(status.Code)
 	arg.PutInt(to_error, error)
-	return err
+	return nil
 }
 
 func callStatusSetSource(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	source := int(int32(f.Args[1]))
-	return bind.MPI_Status_set_source(status, source)
+	status.Source = int32(source)
+	return nil
 }
 
 func callStatusSetTag(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	tag := int(int32(f.Args[1]))
-	return bind.MPI_Status_set_tag(status, tag)
+	status.Tag = int32(tag)
+	return nil
 }
 
 func detailsStatusSetTag(f *crossing.Frame) (peer, tag, bytes int) {
@@ -305,7 +307,8 @@ func callStatusSetError(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	error := int(int32(f.Args[1]))
-	return bind.MPI_Status_set_error(status, error)
+	status.Code = int32(error)
+	return nil
 }
 
 func callStatusSetElements(f *crossing.Frame) error {

@@ -6,14 +6,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/highball-mpi/highball/abi/core/arg"
 	"github.com/highball-mpi/highball/abi/core/program"
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/info"
 	"github.com/highball-mpi/highball/internal/tool"
+	"github.com/highball-mpi/highball/internal/trace"
 )
 
 // Events have one source, which is MPI_Wtime's clock.
@@ -32,13 +31,7 @@ func MPI_T_source_get_info(index int, name address, nameRoom int, help address, 
 
 func MPI_T_source_get_timestamp(index int) (int, error) {
 	checkSource(index)
-	return ticks(), nil
-}
-
-func ticks() int {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every Linux has this clock
-	return int(now.Nano())
+	return int(trace.Now()), nil
 }
 
 func MPI_T_event_get_num() (int, error) { return len(events()), nil }
@@ -188,7 +181,7 @@ func Announce(event int, c *comm.Comm) {
 	if len(all) == 0 {
 		return
 	}
-	h := toolObjects.Add(&eventInstance{ticks(), []int32{int32(c.Rank()), int32(c.Size())}})
+	h := toolObjects.Add(&eventInstance{int(trace.Now()), []int32{int32(c.Rank()), int32(c.Size())}})
 	defer endToolObject(&h)
 	for _, l := range all {
 		if l.event == event {
