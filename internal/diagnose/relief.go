@@ -52,7 +52,7 @@ func (s *Snapshot) starvedSends(yield func(*Wait, Need) bool) {
 func (m *Monitor) relievable(stuck []int, snapshots map[int]*Snapshot) (receivers []int) {
 	for _, rank := range stuck {
 		for _, need := range snapshots[rank].starvedSends {
-			if _, ok := slices.BinarySearch(stuck, need.Peer); ok && snapshots[need.Peer].Budget < snapshots[need.Peer].BudgetCap {
+			if inSortedSet(stuck, need.Peer) && snapshots[need.Peer].Budget < snapshots[need.Peer].BudgetCap {
 				receivers = append(receivers, need.Peer)
 			}
 		}
@@ -64,8 +64,7 @@ func (m *Monitor) relievable(stuck []int, snapshots map[int]*Snapshot) (receiver
 func (m *Monitor) relieve(now time.Duration, stuck []int, snapshots map[int]*Snapshot) bool {
 	hopeless := m.stuck(snapshots, blocked)
 	stuck = slices.DeleteFunc(slices.Clone(stuck), func(rank int) bool {
-		_, ok := slices.BinarySearch(hopeless, rank)
-		return ok && !snapshots[rank].Finalizing
+		return inSortedSet(hopeless, rank) && !snapshots[rank].Finalizing
 	})
 	receivers := m.relievable(stuck, snapshots)
 	if len(receivers) == 0 {

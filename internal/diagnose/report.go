@@ -251,7 +251,4 @@ func (r *report) finalizing(rank int) bool {
 	return s != nil && s.Finalizing
 }
 
-func (r *report) isStuck(rank int) bool {
-	_, ok := slices.BinarySearch(r.Stuck, rank)
-	return ok
-}
+func (r *report) isStuck(rank int) bool { return inSortedSet(r.Stuck, rank) }

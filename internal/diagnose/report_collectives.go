@@ -73,10 +73,7 @@ func (r *report) findCollectiveCalls() {
 				}
 			}
 		}
-		m.missing = slices.DeleteFunc(sortedSet(suspects), func(rank int) bool {
-			_, inside := slices.BinarySearch(m.inside, rank)
-			return inside
-		})
+		m.missing = slices.DeleteFunc(sortedSet(suspects), func(rank int) bool { return inSortedSet(m.inside, rank) })
 		if len(m.missing) > 0 {
 			m.waiting = ", waiting for " + rankList(m.missing)
 		}

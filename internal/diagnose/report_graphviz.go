@@ -41,7 +41,7 @@ func (f *Finding) Graphviz() string {
 }
 
 func (r *report) colour(w *row) string {
-	holds := func(rank int) bool { _, ok := slices.BinarySearch(r.heldUpBy, rank); return ok }
+	holds := func(rank int) bool { return inSortedSet(r.heldUpBy, rank) }
 	switch {
 	case slices.ContainsFunc(w.ranks, holds):
 		return "#ffe0a0"

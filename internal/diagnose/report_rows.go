@@ -118,14 +118,15 @@ func (r *report) describe(s *Snapshot, w *Wait, needs []Need, more int, relative
 
 // describeNeed goes on from the name of a call. With noun, the call doesn't tell what kind of need it is.
 func (r *report) describeNeed(s *Snapshot, need Need, noun, relative bool) (text string) {
+	lead := " for"
+	if noun {
+		lead = ""
+	}
 	if need.internal() {
-		if !noun {
-			text = " for"
-		}
 		if need.Kind == NeedLost {
-			return text + " a request that nothing serves"
+			return lead + " a request that nothing serves"
 		}
-		return text + " data on its way to or from " + r.peerName(need.Peer)
+		return lead + " data on its way to or from " + r.peerName(need.Peer)
 	}
 	on := r.commName(need.Comm)
 	if c := need.Collective; c != nil {
@@ -141,16 +142,10 @@ func (r *report) describeNeed(s *Snapshot, need Need, noun, relative bool) (text
 		return text
 	}
 	if need.onWindow() {
-		if !noun {
-			text = " for"
-		}
-		return text + " " + r.describeWindowNeed(need) + ", on " + on
+		return lead + " " + r.describeWindowNeed(need) + ", on " + on
 	}
 	if need.Partitioned {
-		if !noun {
-			text = " for"
-		}
-		return text + " " + r.describePartitioned(need) + ", on " + on
+		return lead + " " + r.describePartitioned(need) + ", on " + on
 	}
 	peer := r.peerName(need.Peer)
 	if need.Peer != AnyRank {

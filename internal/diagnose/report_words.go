@@ -54,6 +54,11 @@ func sortedSet(ranks []int) []int {
 	return slices.Compact(ranks)
 }
 
+func inSortedSet(ranks []int, rank int) bool {
+	_, found := slices.BinarySearch(ranks, rank)
+	return found
+}
+
 // inflect chooses the word that goes with a count.
 func inflect(n int, one, many string) string {
 	if n == 1 {

@@ -128,7 +128,7 @@ func (m *Monitor) conclude(now time.Duration, f *Finding, l criteria) {
 func (m *Monitor) settled(snapshots, before map[int]*Snapshot, l criteria) []int {
 	for {
 		stuck := m.stuck(snapshots, l)
-		inside := func(rank int) bool { _, ok := slices.BinarySearch(stuck, rank); return ok }
+		inside := func(rank int) bool { return inSortedSet(stuck, rank) }
 		unsettled := map[int]bool{}
 		for _, rank := range stuck {
 			for _, p := range snapshots[rank].Peers {

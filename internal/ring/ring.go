@@ -139,9 +139,6 @@ func (r *Reader) Ready() bool {
 	return ready
 }
 
-// Watched reports whether the writer has been told that this ring is polled.
-func (r *Reader) Watched() bool { return atomic.LoadUint32(&r.Head.Watched) != 0 }
-
 // Release hands what has been read back to the writer, and reports whether it was waiting.
 // Releasing by quarters keeps the head's line from bouncing. It starves no writer: once the
 // ring is drained, three quarters are free, and no record is that long.
