@@ -85,24 +85,18 @@ func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
 	}
 }
 
-// spinOn is the start of every wait for a request, and all of most. It makes progress for a few
-// microseconds at most, and reports whether r is done.
+// spinOn is the start of every wait for a request, and all of most. It makes progress while
+// that is cheap, and reports whether r is done.
 func (e *Engine) spinOn(r *Request) bool {
-	const rounds = 4
 	if e.driven {
 		return false
 	}
 	e.goal = r
-	for round, paused := 0, false; round < rounds; round++ {
+	for range transport.Spins {
 		e.visit()
-		if progressed := e.progress(); r.stage == done {
+		progressed := e.progress()
+		if r.stage == done || e.lock.Wanted() || e.workers.running > 0 || !progressed && !e.transport.Relax() {
 			break
-		} else if !progressed {
-			if paused || e.workers.running > 0 {
-				break
-			}
-			e.transport.Pause(0, transport.Watch{})
-			paused = true
 		}
 	}
 	e.goal = nil

@@ -18,6 +18,9 @@ func (Closed) Now() time.Duration { return 0 }
 // Patience is zero.
 func (Closed) Patience() time.Duration { return 0 }
 
+// Relax refuses.
+func (Closed) Relax() bool { return false }
+
 // Pause returns at once.
 func (Closed) Pause(time.Duration, Watch) {}
 

@@ -92,6 +92,11 @@ func (t *Transport) Poll(sink transport.Sink) bool {
 	return news
 }
 
+// Relax refuses while a network is in use.
+func (t *Transport) Relax() bool {
+	return !slices.ContainsFunc(t.rows, (*row).InUse) && t.Transport.Relax()
+}
+
 // Pause does not spin while a network is in use: its poll is pause enough.
 func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 	if !slices.ContainsFunc(t.rows, (*row).InUse) {

@@ -24,13 +24,21 @@ func (t *Transport) Patience() time.Duration {
 	return 2 * time.Millisecond
 }
 
+// Relax refuses in the simulator too, where a Pause stands for the whole spin.
+func (t *Transport) Relax() bool {
+	if t.config.Oversubscribed || t.kernel != nil {
+		return false
+	}
+	t.prefetcher.Idle()
+	return true
+}
+
 // Pause spins on the rings, or gives up the CPU when oversubscribed.
 func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
-	const spins = 128
 	if t.GiveWay(idle); t.config.Oversubscribed {
 		return
 	}
-	for range spins {
+	for range transport.Spins {
 		if w.Met() || t.hasNews() {
 			return
 		}
