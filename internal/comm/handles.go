@@ -14,7 +14,7 @@ type Handles struct{ entries atomic.Pointer[[]handleEntry] }
 // Numbers count up, and a request lies at its number's remainder by the table's size. A number whose
 // place is taken is skipped. So none comes back before the count has gone all the way round.
 type handleTable struct {
-	entries   []handleEntry // a power of two of them, at most half in use; none unless a binding has asked
+	entries   []handleEntry // a power of two of them; none unless a binding has asked
 	last      uint32
 	live      int
 	published *Handles
@@ -56,24 +56,33 @@ func nextID(id uint32) uint32 { return max((id+1)%HandleLimit, 1) }
 // add returns the one Request for op.
 func (t *handleTable) add(op *operation) Request {
 	id := nextID(t.last)
-	if n := len(t.entries); n > 0 {
-		if t.live == HandleLimit-1 {
-			op.id = HandleLimit
-			return Request{op: op, id: op.id}
-		} else if 2*t.live >= n && n < HandleLimit {
-			t.resize(2 * n)
-		} else if t.live == 0 && n > keptHandles {
-			t.resize(leastHandles)
-		}
+	if len(t.entries) > 0 {
 		e := entryFor(t.entries, id)
-		for ; e.op != nil; e = entryFor(t.entries, id) {
-			id = nextID(id)
+		if e.op != nil || t.live == 0 && len(t.entries) > keptHandles {
+			return t.skipAndAdd(op)
 		}
 		e.op, e.id = op, id
 		t.live++
 	}
 	t.last, op.id = id, id
 	return Request{op: op, id: id}
+}
+
+// skipAndAdd is add when the next number's place is taken, which is when the table may have to grow.
+func (t *handleTable) skipAndAdd(op *operation) Request {
+	switch n := len(t.entries); {
+	case t.live == HandleLimit-1:
+		op.id = HandleLimit
+		return Request{op: op, id: op.id}
+	case t.live == 0:
+		t.resize(leastHandles)
+	case 2*t.live >= n && n < HandleLimit:
+		t.resize(2 * n)
+	}
+	for entryFor(t.entries, nextID(t.last)).op != nil {
+		t.last = nextID(t.last)
+	}
+	return t.add(op)
 }
 
 func (t *handleTable) resize(size int) {

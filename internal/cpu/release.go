@@ -5,14 +5,16 @@ import (
 	"sync/atomic"
 )
 
+// PlainStoreReleases says that Release32 and Release64 are plain stores.
+//
 // Go's atomic store is a full fence on amd64, where it waits for every cache line that a
 // peer holds. A plain store there already has release order, and the compiler keeps stores in
 // the order written.
-const plainStoreReleases = runtime.GOARCH == "amd64" && !raceDetector
+const PlainStoreReleases = runtime.GOARCH == "amd64" && !raceDetector
 
 // Release32 stores v after every earlier write. Later reads may pass it.
 func Release32(word *uint32, v uint32) {
-	if plainStoreReleases {
+	if PlainStoreReleases {
 		*word = v
 	} else {
 		atomic.StoreUint32(word, v)
@@ -21,7 +23,7 @@ func Release32(word *uint32, v uint32) {
 
 // Release64 is Release32 for a longer word.
 func Release64(word *uint64, v uint64) {
-	if plainStoreReleases {
+	if PlainStoreReleases {
 		*word = v
 	} else {
 		atomic.StoreUint64(word, v)

@@ -61,8 +61,12 @@ func copyLong(dst, src []byte) {
 		return
 	}
 	head := int(-uintptr(unsafe.Pointer(&dst[0])) % line)
+	if head == 0 && n%line == 0 {
+		copyString(&dst[0], &src[0], n)
+		return
+	}
 	tail := n - (n-head)%line
 	copy(dst[tail:], src[tail:])
-	copyString(&dst[head], &src[head], tail-head)
 	copy(dst[:head], src)
+	copyString(&dst[head], &src[head], tail-head)
 }

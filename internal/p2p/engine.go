@@ -65,6 +65,7 @@ func New(t transport.Transport, config Config) *Engine {
 	e := &Engine{transport: t, self: config.Self, size: config.Size, budget: newBudget(config.UnexpectedLimit, config.Size)}
 	e.eagerLimit = min(cmp.Or(config.EagerLimit, maxBuffered), maxBuffered)
 	e.observer = config.Observer
+	e.lock.Init()
 	e.peers.clearCache()
 	e.patience = t.Patience()
 	return e

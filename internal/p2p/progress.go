@@ -1,26 +1,20 @@
 package p2p
 
-import "github.com/highball-mpi/highball/internal/transport"
-
 // progress does all that can be done without waiting, and reports whether there was anything.
-func (e *Engine) progress() bool {
-	progressed := e.exchange()
+func (e *Engine) progress() bool { return e.afterPoll(e.transport.Poll((*inbox)(e))) }
+
+// afterPoll is the rest of a pass of progress. Frames are taken in before what is owed is written, so
+// that room which the poll reported is used before anybody sleeps.
+func (e *Engine) afterPoll(progressed bool) bool {
+	if len(e.busy) > 0 {
+		progressed = e.progressPeers() || progressed
+	}
 	if len(e.tasks.ready)|len(e.tasks.postponed) != 0 {
 		progressed = e.tasks.run(e.async.running) || progressed
 	}
 	if progressed {
 		e.progressCount++
 		e.stalls.EndPolling()
-	}
-	return progressed
-}
-
-// exchange takes frames in, then writes what is owed. In that order, room that Poll reported
-// is used before anybody sleeps.
-func (e *Engine) exchange() bool {
-	progressed := e.transport.Poll((*inbox)(e))
-	if len(e.busy) > 0 {
-		progressed = e.progressPeers() || progressed
 	}
 	return progressed
 }
@@ -85,17 +79,20 @@ func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
 	}
 }
 
-// spinOn is the start of every wait for a request, and all of most. It makes progress while
-// that is cheap, and reports whether r is done.
+// spinOn is the start of every wait for a request, and all of most. It makes a few passes of progress,
+// and reports whether r is done.
 func (e *Engine) spinOn(r *Request) bool {
+	const passes = 4
 	if e.driven {
 		return false
 	}
 	e.goal = r
-	for range transport.Spins {
-		e.visit()
-		progressed := e.progress()
-		if r.stage == done || e.lock.Wanted() || e.workers.running > 0 || !progressed && !e.transport.Relax() {
+	e.visit()
+	progressed := e.progress()
+	for pass := 1; r.stage != done && pass < passes && e.workers.running == 0; pass++ {
+		if progressed {
+			progressed = e.progress()
+		} else if progressed = e.afterPoll(e.transport.Spin((*inbox)(e))); !progressed {
 			break
 		}
 	}

@@ -50,7 +50,8 @@ func (e *Engine) sendToPeer(r *Request, p *peer) {
 	}
 	if size := r.buf.Size(); !p.backlog.empty() || size <= p.eagerLimit && !p.hasCredit(size) {
 		// The peer may have returned room or credit, which a program that only sends would never take in.
-		if e.exchange(); e.Revoked(r.env.Context) {
+		e.transport.Poll((*inbox)(e))
+		if e.progressPeers(); e.Revoked(r.env.Context) {
 			e.markCancelled(r)
 			e.completeSend(r)
 			return

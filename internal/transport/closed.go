@@ -18,8 +18,8 @@ func (Closed) Now() time.Duration { return 0 }
 // Patience is zero.
 func (Closed) Patience() time.Duration { return 0 }
 
-// Relax refuses.
-func (Closed) Relax() bool { return false }
+// Spin finds nothing.
+func (Closed) Spin(Sink) bool { return false }
 
 // Pause returns at once.
 func (Closed) Pause(time.Duration, Watch) {}

@@ -28,9 +28,6 @@ const MinPayload = 32
 // DirectFrom is the size from which one copy by the kernel may beat two through shared memory.
 const DirectFrom = 64 << 10
 
-// Spins is how many polls take a few microseconds, with Relax between them.
-const Spins = 128
-
 // Forever is the timeout of a sleep that only an event ends.
 const Forever time.Duration = -1
 
@@ -83,9 +80,9 @@ type Transport interface {
 	// Patience is how long an idle caller should Pause before it sleeps.
 	Patience() time.Duration
 
-	// Relax passes the time between two polls of a spin. It does nothing and returns false where
-	// spinning is not worth its CPU, and the caller should Pause.
-	Relax() bool
+	// Spin waits a few microseconds for news, and may deliver it as Poll does. It returns false at
+	// once where spinning is not worth its CPU.
+	Spin(sink Sink) (news bool)
 
 	// Pause passes a few microseconds, fewer if news comes or the watch is met. The caller has
 	// been idle so long.

@@ -34,7 +34,7 @@ func asLiveRequest(h handle) comm.Request {
 }
 
 func PutRequest(to *handle, r comm.Request) {
-	if *to = handles.FirstRequest + handle(r.Handle()); r.Handle() == 0 {
+	if *to = handles.FirstRequest | handle(r.Handle()); *to == handles.FirstRequest {
 		putNoRequest(to, r)
 	}
 }

@@ -92,9 +92,9 @@ func (t *Transport) Poll(sink transport.Sink) bool {
 	return news
 }
 
-// Relax refuses while a network is in use.
-func (t *Transport) Relax() bool {
-	return !slices.ContainsFunc(t.rows, (*row).InUse) && t.Transport.Relax()
+// Spin refuses while a network is in use.
+func (t *Transport) Spin(sink transport.Sink) bool {
+	return !slices.ContainsFunc(t.rows, (*row).InUse) && t.Transport.Spin(sink)
 }
 
 // Pause does not spin while a network is in use: its poll is pause enough.

@@ -24,13 +24,28 @@ func (t *Transport) Patience() time.Duration {
 	return 2 * time.Millisecond
 }
 
-// Relax refuses in the simulator too, where a Pause stands for the whole spin.
-func (t *Transport) Relax() bool {
+// spins take a few microseconds.
+const spins = 128
+
+// Spin delivers a record in the loop that sees it, which spares each message a return and a poll.
+// It refuses in the simulator too, where Pause stands for a spin.
+func (t *Transport) Spin(sink transport.Sink) bool {
 	if t.config.Oversubscribed || t.kernel != nil {
 		return false
 	}
-	t.prefetcher.Idle()
-	return true
+	for range spins {
+		if t.prefetcher.Idle(); t.doorbell.rung() {
+			return true
+		}
+		for _, l := range t.active {
+			if l.In.Ready() {
+				l.Seen()
+				l.drain(sink)
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Pause spins on the rings, or gives up the CPU when oversubscribed.
@@ -38,7 +53,7 @@ func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
 	if t.GiveWay(idle); t.config.Oversubscribed {
 		return
 	}
-	for range transport.Spins {
+	for range spins {
 		if w.Met() || t.hasNews() {
 			return
 		}

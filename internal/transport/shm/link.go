@@ -153,6 +153,7 @@ func (l *link) release(sink transport.Sink) {
 // that keeps writing can't hold up the others.
 func (l *link) drain(sink transport.Sink) (more bool) {
 	in := &l.In
+	l.lively = true
 	for stop := in.Read + in.Mask; in.Read < stop; {
 		cellAndLength, ready := in.Peek()
 		if !ready {

@@ -53,7 +53,7 @@ func (t *Transport) Poll(sink transport.Sink) (news bool) {
 			continue
 		}
 		l.Seen()
-		news, l.lively = true, true
+		news = true
 		if !l.drain(sink) {
 			if last := len(t.active) - 1; i < last { // to the back, or it could starve the rest
 				copy(t.active[i:], t.active[i+1:])

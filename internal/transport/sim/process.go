@@ -123,8 +123,8 @@ func (p *Process) Now() time.Duration { return p.world.now }
 // Patience is the machine's.
 func (p *Process) Patience() time.Duration { return p.world.config.Patience }
 
-// Relax refuses, since only Pause lets time pass.
-func (p *Process) Relax() bool { return false }
+// Spin refuses, since only Pause lets time pass.
+func (p *Process) Spin(transport.Sink) bool { return false }
 
 // Pause lets other processes run for a little.
 func (p *Process) Pause(time.Duration, transport.Watch) {
