@@ -48,7 +48,7 @@ func (g *nodeGroup) allgatherShm(c *Call) error {
 				} else if !g.agrees(s, h) {
 					return g.deliverUnequal(c, size, g.meet(h))
 				}
-				room.Unpack(toRead(g.payload(m, offset), n), from)
+				unpack(room, from, g.payload(m, offset), n)
 			}
 		} else if from == 0 && n < size {
 			if err := g.meet(h); err != nil {
@@ -83,7 +83,7 @@ func (g *nodeGroup) deliverUnequal(c *Call, longest int, err error) error {
 	}
 	for _, m := range g.peers {
 		n := m.slot(g.round).header.size()
-		blocks(c.Receive, m.index, 1).Unpack(toRead(g.payload(m, g.ownBlockIn(m, exchanges)*n), n), 0)
+		unpack(blocks(c.Receive, m.index, 1), 0, g.payload(m, g.ownBlockIn(m, exchanges)*n), n)
 	}
 	return checkFit(longest, c.Receive.Size())
 }

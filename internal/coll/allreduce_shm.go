@@ -86,7 +86,7 @@ func (g *nodeGroup) reduceShares(c *Call, h header, in, out datatype.Buffer) err
 	}
 	for i := 0; wants && i < len(g.peers); i++ {
 		theirs := g.share(in.Count, g.peers[i].index).of(out)
-		theirs.Unpack(toRead(g.payload(g.peers[i], 0), theirs.Size()), 0)
+		unpack(theirs, 0, g.payload(g.peers[i], 0), theirs.Size())
 	}
 	return nil
 }

@@ -56,7 +56,7 @@ func (g *nodeGroup) receiveBcastShm(c *Call) error {
 			return errUseMessages
 		}
 		n := min(chunk, size-from)
-		c.Receive.Unpack(toRead(g.payload(root, block*n), n), from)
+		unpack(c.Receive, from, g.payload(root, block*n), n)
 		if from += n; from >= size {
 			return checkFit(size, room)
 		}

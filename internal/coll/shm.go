@@ -6,6 +6,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
@@ -245,4 +246,13 @@ func toRead(start unsafe.Pointer, n int) []byte {
 		cpu.PrefetchToRead(start, prefetched)
 	}
 	return unsafe.Slice((*byte)(start), n)
+}
+
+// unpack stores n bytes of a peer's payload in a buffer, from a position of its packed stream on.
+func unpack(to datatype.Buffer, position int, payload unsafe.Pointer, n int) {
+	if memory, ok := to.Contiguous(); ok && position <= len(memory) {
+		memcopy.CopyPrefetched(memory[position:], toRead(payload, n))
+	} else {
+		to.Unpack(toRead(payload, n), position)
+	}
 }

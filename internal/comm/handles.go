@@ -18,6 +18,7 @@ type handleTable struct {
 	last      uint32
 	live      int
 	published *Handles
+	overflow  uint32 // the number that sends share, past mostDistinct; 0 until then
 }
 
 type handleEntry struct {
@@ -28,6 +29,10 @@ type handleEntry struct {
 const (
 	leastHandles = 1 << 8
 	keptHandles  = 1 << 14 // a larger table is dropped once it is empty
+
+	// Other libraries let a program forget the requests of its short sends, and some programs do. So
+	// with this many requests live, the sends that are complete share one number, which never ends.
+	mostDistinct = 1 << 20
 )
 
 // UseHandles has every request that p makes from now on listed in h, until it becomes null.
@@ -71,6 +76,8 @@ func (t *handleTable) add(op *operation) Request {
 // skipAndAdd is add when the next number's place is taken, which is when the table may have to grow.
 func (t *handleTable) skipAndAdd(op *operation) Request {
 	switch n := len(t.entries); {
+	case op.shared && t.overflow != 0 && t.live >= mostDistinct:
+		return Request{op: op, id: t.overflow}
 	case t.live == HandleLimit-1:
 		op.id = HandleLimit
 		return Request{op: op, id: op.id}
@@ -82,7 +89,11 @@ func (t *handleTable) skipAndAdd(op *operation) Request {
 	for entryFor(t.entries, nextID(t.last)).op != nil {
 		t.last = nextID(t.last)
 	}
-	return t.add(op)
+	r := t.add(op)
+	if op.shared && t.live > mostDistinct {
+		t.overflow = r.id
+	}
+	return r
 }
 
 func (t *handleTable) resize(size int) {
@@ -100,7 +111,7 @@ func (t *handleTable) remove(id uint32) {
 	if len(t.entries) == 0 {
 		return
 	}
-	if e := entryFor(t.entries, id); e.id == id {
+	if e := entryFor(t.entries, id); e.id == id && id != t.overflow {
 		e.op, e.id = nil, 0
 		t.live--
 	}

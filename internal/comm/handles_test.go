@@ -40,3 +40,20 @@ func TestAHandleNamesItsRequestAndThenNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestForgottenSendsTakeBoundedRoom(t *testing.T) {
+	simulate(t, 1, func(world *comm.Comm) {
+		var table comm.Handles
+		p := world.Process()
+		p.UseHandles(&table)
+		for range 3 << 20 {
+			p.Sent()
+		}
+		first, second := p.Sent(), p.Sent()
+		equal(t, "the numbers of two more", first.Handle(), second.Handle())
+		must(first.Wait())
+		equal(t, "the second, once the first is complete", table.Find(uintptr(second.Handle())), second)
+		receive := must(world.Irecv(ints(nil), comm.ProcNull, 0))
+		equal(t, "a receive", table.Find(uintptr(receive.Handle())), receive)
+	})
+}

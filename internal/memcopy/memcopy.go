@@ -34,6 +34,21 @@ func copyOutLong(dst, src []byte) {
 	}
 }
 
+// CopyPrefetched is CopyOut for a source that is on its way to the cache, where a few KiB
+// are done by vector instructions before the string instruction has started.
+func CopyPrefetched(dst, src []byte) {
+	const piece = ByStringFrom - 128 // Go's copy may use the string instruction for longer ones
+	if len(src) > 4*ByStringFrom {
+		copyOutLong(dst, src)
+		return
+	}
+	for len(src) > piece && len(dst) > piece {
+		copy(dst, src[:piece])
+		dst, src = dst[piece:], src[piece:]
+	}
+	copy(dst, src)
+}
+
 // Move is Copy for slices that may overlap.
 func Move(dst, src []byte) {
 	if len(src) < ByStringFrom {

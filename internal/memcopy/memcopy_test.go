@@ -6,19 +6,21 @@ import (
 )
 
 func TestAgreesWithCopy(t *testing.T) {
-	src := make([]byte, 3*ByStringFrom)
+	src := make([]byte, 5*ByStringFrom)
 	for i := range src {
 		src[i] = byte(i%251 + 1)
 	}
-	lengths := []int{0, 1, ByStringFrom - 1, ByStringFrom, 2*ByStringFrom + 7}
+	lengths := []int{0, 1, ByStringFrom - 1, ByStringFrom, 2*ByStringFrom + 7, 4*ByStringFrom + 1}
 	for _, room := range lengths {
 		for _, length := range lengths {
 			for at := range 64 { // every place in a cache line
-				got, out, want := make([]byte, len(src)), make([]byte, len(src)), make([]byte, len(src))
-				CopyOut(out[at:at+room], src[1:1+length])
-				Copy(got[at:at+room], src[1:1+length])
-				if copy(want[at:at+room], src[1:1+length]); !bytes.Equal(got, want) || !bytes.Equal(out, want) {
-					t.Errorf("%d bytes into %d at %d", length, room, at)
+				want := make([]byte, len(src))
+				copy(want[at:at+room], src[1:1+length])
+				for i, way := range []func(dst, src []byte){Copy, CopyOut, CopyPrefetched} {
+					got := make([]byte, len(src))
+					if way(got[at:at+room], src[1:1+length]); !bytes.Equal(got, want) {
+						t.Errorf("way %d: %d bytes into %d at %d", i, length, room, at)
+					}
 				}
 			}
 		}

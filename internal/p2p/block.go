@@ -63,7 +63,7 @@ func (e *Engine) drive(w *waiter, finished func() bool, describe func(*Stall)) {
 	const passesPerCheck = 256 // for a driver that other traffic keeps from sleeping
 	var idle idleTimer
 	for passes := 1; w.err == nil; passes++ {
-		e.visit()
+		e.countPass()
 		e.goal = w.request
 		progressed := e.progress()
 		e.goal = nil

@@ -67,7 +67,7 @@ func (e *Engine) bufferUnmatched() (began bool) {
 		if m == nil || b.granted+b.reserveUsed+int(charge(m.size)) > b.limit {
 			break
 		}
-		b.bufferable.remove(&m.bufferPlace)
+		b.bufferable.remove(&m.bufferNode)
 		b.reserveUsed += int(charge(m.size))
 		e.hold(m.size)
 		e.spare.attachBuffer(m)

@@ -28,7 +28,7 @@ func (e *Engine) unqueue(r *Request) bool {
 		e.forgetPosted(r)
 		r.peer = nil
 	case r.stage == orphaned:
-		e.failures.orphans.remove(&r.place)
+		e.failures.orphans.remove(&r.node)
 	case r.stage == queued:
 		r.peer.leaveBacklog(r)
 		e.closeSend(r)

@@ -7,8 +7,11 @@ import (
 )
 
 // The eager protocol is the path of every short message, from C and from Go, traced or not. It takes
-// no lock but the engine's, and has no allocation, defer, map or closure. Its three calls through
-// an interface are the link's Reserve and Commit, and the engine's Deliver.
+// no lock but the engine's, and has no allocation, defer, map or closure. The links are
+// reached through an interface, which costs about as much as any other call.
+//
+// Its budget is 600 instructions for a non-blocking send from C. With a few dozen more, the processor no longer
+// overlaps one message's copy with the next, and a stream of 4 KiB messages takes 40% longer.
 
 // TrySend makes a standard send at once, with no request, if it is small and nothing stands in
 // its way. Otherwise it does nothing, and the caller uses Send.

@@ -76,7 +76,7 @@ func (e *Engine) Fail(first, count int, cause error, closeLinks func(transport.S
 	}
 	for _, m := range slices.Collect(e.budget.bufferable.all) {
 		if m.from != nil && f.of(m.from.id) != nil {
-			e.budget.bufferable.remove(&m.bufferPlace)
+			e.budget.bufferable.remove(&m.bufferNode)
 		}
 	}
 	for id := first; id < first+count; id++ {
@@ -102,8 +102,8 @@ func (e *Engine) failRequest(r *Request, cause error) {
 		e.closeSend(r)
 		e.orphan(r, cause)
 	default:
-		if r.place.next != nil {
-			r.peer.moving.remove(&r.place)
+		if r.node.next != nil {
+			r.peer.moving.remove(&r.node)
 		}
 		r.Status.Size, r.Status.Err = 0, cause
 		e.closeRendezvous(r)
@@ -134,7 +134,7 @@ func (e *Engine) orphan(r *Request, cause error) {
 		r.Status = Status{Source: r.env.Source, Tag: r.env.Tag, Err: cause}
 	}
 	r.stage = orphaned
-	if e.failures.orphans.push(&r.place, r); !r.Cancellable() {
+	if e.failures.orphans.push(&r.node, r); !r.Cancellable() {
 		e.failIfOrphaned(r)
 	}
 }

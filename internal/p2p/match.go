@@ -53,21 +53,21 @@ type postedReceives struct {
 	serial uint64         // the order of the last one passed
 }
 
-func (q *postedReceives) add(r *Request) { q.queue.push(&r.place, r) }
+func (q *postedReceives) add(r *Request) { q.queue.push(&r.node, r) }
 
 func (q *postedReceives) remove(r *Request) {
-	for r.place.prev == nil { // it is in the queue
+	for r.node.prev == nil { // it is in the queue
 		q.pass(q.queue.pop())
 	}
 	q.count[r.env.pattern()]--
-	q.passed.remove(r.env, &r.place)
+	q.passed.remove(r.env, &r.node)
 }
 
 func (q *postedReceives) pass(r *Request) {
 	q.serial++
 	r.order = q.serial
 	q.count[r.env.pattern()]++
-	q.passed.push(r.env, &r.place, r)
+	q.passed.push(r.env, &r.node, r)
 }
 
 // matchFirst is match if that has nothing to search, and else returns nil. It is small enough to be inlined.
@@ -154,7 +154,7 @@ func (m *Message) rtsID() rtsID {
 func (q *unexpectedMessages) add(m *Message) {
 	q.serial++
 	m.order = q.serial
-	q.exact.push(m.env, &m.place, m)
+	q.exact.push(m.env, &m.node, m)
 	for _, p := range q.indexed {
 		q.fileUnder(p, m)
 	}
@@ -164,16 +164,16 @@ func (q *unexpectedMessages) add(m *Message) {
 }
 
 func (q *unexpectedMessages) fileUnder(p pattern, m *Message) {
-	if m.wildPlaces == nil {
-		m.wildPlaces = new([patterns - 1]node[Message])
+	if m.wildNodes == nil {
+		m.wildNodes = new([patterns - 1]node[Message])
 	}
-	q.wild.push(m.env.widened(p), &m.wildPlaces[p-1], m)
+	q.wild.push(m.env.widened(p), &m.wildNodes[p-1], m)
 }
 
 func (q *unexpectedMessages) remove(m *Message) {
-	q.exact.remove(m.env, &m.place)
+	q.exact.remove(m.env, &m.node)
 	for _, p := range q.indexed {
-		q.wild.remove(m.env.widened(p), &m.wildPlaces[p-1])
+		q.wild.remove(m.env.widened(p), &m.wildNodes[p-1])
 	}
 	// Once its data has been buffered, the sender of an RTS may give its number to another.
 	if q.byRTS != nil && q.byRTS[m.rtsID()] == m {

@@ -20,9 +20,9 @@ type Message struct {
 	// The send of a message to self; or the receive that has matched a message being buffered.
 	partner *Request
 
-	place       node[Message]
-	wildPlaces  *[patterns - 1]node[Message]
-	bufferPlace node[Message] // among the RTSs whose data may be buffered
+	node       node[Message]
+	wildNodes  *[patterns - 1]node[Message]
+	bufferNode node[Message] // among the RTSs whose data may be buffered
 }
 
 // A form says where a message's data is, and what pays for it.

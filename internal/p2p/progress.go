@@ -21,7 +21,7 @@ func (e *Engine) afterPoll(progressed bool) bool {
 
 // Progress makes progress once, for a caller that polls.
 func (e *Engine) Progress() {
-	e.visit()
+	e.countPass()
 	if e.progress() {
 		return
 	}
@@ -32,11 +32,11 @@ func (e *Engine) Progress() {
 	e.yieldToWorkers()
 }
 
-// visit counts a caller's progress, and now and then looks for peers to wake. A caller whom some
+// countPass counts a caller's progress, and now and then looks for peers to wake. A caller whom some
 // peers keep busy may still depend on another that is silent.
-func (e *Engine) visit() {
-	const visitsPerWake = 64
-	if e.callerPasses++; e.callerPasses%visitsPerWake == 0 && len(e.awaited.peers) > 0 {
+func (e *Engine) countPass() {
+	const passesPerWake = 64
+	if e.callerPasses++; e.callerPasses%passesPerWake == 0 && len(e.awaited.peers) > 0 {
 		e.awaited.wakeSilent(e.transport.Now())
 	}
 }
@@ -87,7 +87,7 @@ func (e *Engine) spinOn(r *Request) bool {
 		return false
 	}
 	e.goal = r
-	e.visit()
+	e.countPass()
 	progressed := e.progress()
 	for pass := 1; r.stage != done && pass < passes && e.workers.running == 0; pass++ {
 		if progressed {

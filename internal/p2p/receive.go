@@ -123,7 +123,7 @@ func (e *Engine) onRTS(p *peer, env Envelope, sendID uint32, o rts) {
 
 func (e *Engine) holdRTS(m *Message, mayBuffer bool) {
 	if mayBuffer && m.size <= maxBuffered {
-		e.budget.bufferable.push(&m.bufferPlace, m)
+		e.budget.bufferable.push(&m.bufferNode, m)
 	}
 	e.file(m)
 }
@@ -142,8 +142,8 @@ func (e *Engine) file(m *Message) {
 
 func (e *Engine) unfile(m *Message) {
 	e.unexpected.remove(m)
-	if m.bufferPlace.next != nil {
-		e.budget.bufferable.remove(&m.bufferPlace)
+	if m.bufferNode.next != nil {
+		e.budget.bufferable.remove(&m.bufferNode)
 	}
 }
 

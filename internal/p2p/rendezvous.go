@@ -32,7 +32,7 @@ type rendezvous struct {
 	inFlight    int    // receiver: bytes asked for that have not come. Sender: bytes put, and in no PUT-DONE yet
 	address     uint64 // of the peer's buffer, or 0 if no get or put is to be tried
 	id, peerID  uint32 // by which frames name this request, and the peer's
-	debtPlace   node[Request]
+	debtNode    node[Request]
 	debt        debt
 	starved     bool // sender: only the receiver's budget keeps it from buffering the message
 	needsFIN    bool // sender: it must wait for one. Receiver: it must send one when the zero-copy send has arrived
@@ -86,13 +86,13 @@ func (e *Engine) closeRendezvous(r *Request) {
 
 func (e *Engine) owe(r *Request, d debt) {
 	r.debt = d
-	r.peer.owing.push(&r.debtPlace, r)
+	r.peer.owing.push(&r.debtNode, r)
 	e.markBusy(r.peer)
 }
 
 func (r *Request) clearDebt() {
 	r.debt = noDebt
-	r.peer.owing.remove(&r.debtPlace)
+	r.peer.owing.remove(&r.debtNode)
 }
 
 // payDebt writes the frame that r owes, if there is room.
@@ -190,7 +190,7 @@ func (e *Engine) clock(r *Request) time.Duration {
 }
 
 func (e *Engine) startMoving(r *Request) {
-	r.peer.moving.push(&r.place, r)
+	r.peer.moving.push(&r.node, r)
 	e.markBusy(r.peer)
 }
 
@@ -226,7 +226,7 @@ func (e *Engine) get(r *Request) {
 	stop, start := min(r.end, r.cursor+movePerProgress), e.clock(r)
 	if !r.peer.link.Get(bytes[r.cursor:stop], r.address+uint64(r.cursor)) {
 		r.address, r.flags = 0, r.flags&^timed
-		r.peer.moving.remove(&r.place)
+		r.peer.moving.remove(&r.node)
 		e.continueReceiving(r)
 		return
 	}
@@ -235,7 +235,7 @@ func (e *Engine) get(r *Request) {
 	}
 	r.peer.arrived += uint64(stop - r.cursor)
 	if r.cursor = stop; stop == r.end {
-		r.peer.moving.remove(&r.place)
+		r.peer.moving.remove(&r.node)
 		e.owe(r, owesFIN)
 	}
 }
@@ -318,7 +318,7 @@ func (e *Engine) onFIN(r *Request) {
 // continueSending takes the next step, unless r is moving data or has a frame to send.
 func (e *Engine) continueSending(r *Request) {
 	switch {
-	case r.debt != noDebt || r.place.next != nil:
+	case r.debt != noDebt || r.node.next != nil:
 	case r.inFlight > 0:
 		e.owe(r, owesPutDone)
 	case r.cursor < r.end:
@@ -339,7 +339,7 @@ func (e *Engine) put(r *Request) {
 		r.address = 0
 	}
 	if r.cursor == r.end || r.address == 0 {
-		r.peer.moving.remove(&r.place)
+		r.peer.moving.remove(&r.node)
 		e.continueSending(r)
 	}
 }
@@ -367,7 +367,7 @@ func (e *Engine) sendData(r *Request) (progressed bool) {
 		r.cursor += len(payload)
 	}
 	if r.cursor == r.end {
-		r.peer.moving.remove(&r.place)
+		r.peer.moving.remove(&r.node)
 		e.continueSending(r)
 	}
 	return progressed

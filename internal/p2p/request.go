@@ -40,7 +40,7 @@ type Request struct {
 	env   Envelope
 	peer  *peer // nil for self and for a receive from any source that has not matched
 	order uint64
-	place node[Request] // among the posted receives, or in one of the peer's queues
+	node  node[Request] // among the posted receives, or in one of the peer's queues
 	rendezvous
 }
 

@@ -64,8 +64,8 @@ func revokedStatus() Status { return Status{Source: AnySource, Tag: AnyTag, Err:
 // discard drops an unexpected message. An RTS stays for its sender to cancel, but its data is not fetched.
 func (e *Engine) discard(m *Message) {
 	if m.form == withSender {
-		if m.bufferPlace.next != nil {
-			e.budget.bufferable.remove(&m.bufferPlace)
+		if m.bufferNode.next != nil {
+			e.budget.bufferable.remove(&m.bufferNode)
 		}
 		return
 	}

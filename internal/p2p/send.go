@@ -57,7 +57,7 @@ func (e *Engine) sendToPeer(r *Request, p *peer) {
 			return
 		}
 	}
-	p.backlog.push(&r.place, r)
+	p.backlog.push(&r.node, r)
 	p.queued++
 	if p.backlog.first() != r || !e.announce(r) {
 		e.markBusy(p)
@@ -65,7 +65,7 @@ func (e *Engine) sendToPeer(r *Request, p *peer) {
 }
 
 func (p *peer) leaveBacklog(r *Request) {
-	p.backlog.remove(&r.place)
+	p.backlog.remove(&r.node)
 	p.queued--
 }
 

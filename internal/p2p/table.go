@@ -4,16 +4,19 @@ import "math/bits"
 
 // A table keeps a queue for each envelope. It is an open-addressed hash table, several times
 // faster than a Go map at what matching does most: adding a key and removing it again.
+//
+// Neighbouring tags have neighbouring slots, which keeps a run of them in few cache lines. A key
+// whose slot is taken goes on in steps of its own size, so such runs do not lengthen a search.
 type table[T any] struct {
-	slots []slot[T] // a power of two of them, at most a quarter in use
+	slots []slot[T] // a power of two of them, at most half in use
 	used  int
-	shift uint8
 }
 
 // A slot is in use while its queue has members.
 type slot[T any] struct {
-	key   Envelope
-	queue list[T]
+	key     Envelope
+	queue   list[T]
+	skipped int // by so many of the keys that are in use; a search ends at a slot that none has
 }
 
 const (
@@ -21,93 +24,99 @@ const (
 	keptSlots  = 1 << 14 // a larger table is dropped when it empties
 )
 
-func (t *table[T]) home(key Envelope) int {
-	const golden = 0x9e3779b97f4a7c15
-	mixed := key.Context*golden + uint64(uint32(key.Source))<<32 + uint64(uint32(key.Tag))
-	return int(mixed * golden >> (t.shift & 63))
+const golden = 0x9e3779b97f4a7c15
+
+func (env Envelope) hash() uint64 {
+	return (env.Context*golden+uint64(uint32(env.Source)))*golden>>32 + uint64(uint32(env.Tag))
 }
 
-// locate returns the index of key's slot, or of the free one that it would take.
-func (t *table[T]) locate(key Envelope) int {
-	i := t.home(key)
-	for s := &t.slots[i]; s.queue.head != nil && s.key != key; s = &t.slots[i] {
-		i = (i + 1) & (len(t.slots) - 1)
+// step is odd, so that it leads through every slot.
+func step(hash uint64) uint64 { return bits.RotateLeft64(hash*golden, 24) | 1 }
+
+func (t *table[T]) at(position uint64) *slot[T] { return &t.slots[position&uint64(len(t.slots)-1)] }
+
+// find returns key's slot, or nil.
+func (t *table[T]) find(key Envelope) *slot[T] {
+	hash := key.hash()
+	for tries, position := len(t.slots), hash; tries > 0; tries, position = tries-1, position+step(hash) {
+		if s := t.at(position); s.key == key && !s.queue.empty() {
+			return s
+		} else if s.skipped == 0 {
+			break
+		}
 	}
-	return i
+	return nil
+}
+
+// take returns a free slot for a key that has none.
+func (t *table[T]) take(key Envelope) *slot[T] {
+	hash := key.hash()
+	s := t.at(hash)
+	for position := hash; !s.queue.empty(); s = t.at(position) {
+		s.skipped++
+		position += step(hash)
+	}
+	s.key = key
+	return s
+}
+
+// queue returns a view of the members under key.
+func (t *table[T]) queue(key Envelope) list[T] {
+	if s := t.find(key); s != nil {
+		return s.queue
+	}
+	return list[T]{}
 }
 
 // first returns the oldest member under key, or nil.
 func (t *table[T]) first(key Envelope) *T {
-	if t.used == 0 {
-		return nil
-	}
-	return t.slots[t.locate(key)].queue.first()
-}
-
-// queue returns a view of the members under key.
-func (t *table[T]) queue(key Envelope) *list[T] {
-	if t.used == 0 {
-		return new(list[T])
-	}
-	return &t.slots[t.locate(key)].queue
+	q := t.queue(key)
+	return q.first()
 }
 
 func (t *table[T]) push(key Envelope, n *node[T], owner *T) {
-	if 4*t.used >= len(t.slots) {
-		t.grow()
-	}
-	s := &t.slots[t.locate(key)]
-	if s.queue.empty() {
-		s.key = key
-		t.used++
+	s := t.find(key)
+	if s == nil {
+		if t.used++; 2*t.used > len(t.slots) {
+			t.grow()
+		}
+		s = t.take(key)
 	}
 	s.queue.push(n, owner)
 }
 
-func (t *table[T]) remove(key Envelope, n *node[T]) { t.removeAt(t.locate(key), n) }
+func (t *table[T]) remove(key Envelope, n *node[T]) { t.removeFrom(t.find(key), n) }
 
 // pop removes and returns the oldest member under key, or nil.
 func (t *table[T]) pop(key Envelope) *T {
-	if t.used == 0 {
+	s := t.find(key)
+	if s == nil {
 		return nil
 	}
-	i := t.locate(key)
-	n := t.slots[i].queue.head
-	if n == nil {
-		return nil
-	}
-	t.removeAt(i, n)
+	n := s.queue.head
+	t.removeFrom(s, n)
 	return n.owner
 }
 
-func (t *table[T]) removeAt(hole int, n *node[T]) {
-	t.slots[hole].queue.remove(n)
-	if !t.slots[hole].queue.empty() {
+func (t *table[T]) removeFrom(s *slot[T], n *node[T]) {
+	if s.queue.remove(n); !s.queue.empty() {
 		return
 	}
-	if t.used--; t.used == 0 {
-		if len(t.slots) > keptSlots {
-			t.slots = nil
-		}
-		return
+	hash := s.key.hash()
+	for position := hash; t.at(position) != s; position += step(hash) {
+		t.at(position).skipped--
 	}
-	// Keys that had to step over this slot move up, so that no search stops short of them.
-	mask := len(t.slots) - 1
-	for i := (hole + 1) & mask; !t.slots[i].queue.empty(); i = (i + 1) & mask {
-		if (i-t.home(t.slots[i].key))&mask >= (i-hole)&mask {
-			t.slots[hole], t.slots[i].queue.head = t.slots[i], nil
-			hole = i
-		}
+	if t.used--; t.used == 0 && len(t.slots) > keptSlots {
+		t.slots = nil
 	}
 }
 
 func (t *table[T]) grow() {
 	old := t.slots
 	t.slots = make([]slot[T], max(leastSlots, 2*len(old)))
-	t.shift = uint8(64 - bits.TrailingZeros(uint(len(t.slots))))
 	for _, s := range old {
 		if !s.queue.empty() {
-			t.slots[t.locate(s.key)] = s
+			t.take(s.key).queue = s.queue
 		}
 	}
 }

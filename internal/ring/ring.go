@@ -51,9 +51,9 @@ const (
 // lines apart, since processors fetch lines in pairs.
 type Head struct {
 	Released  uint64 // the reader is done with everything before this position
-	WantsRoom uint32 // the writer was refused, and wants its bell rung at the next release
+	WantsRoom uint32 // the writer was refused, and wants its doorbell rung at the next release
 	_         [2*Line - 12]byte
-	Watched   uint32 // the reader polls this ring, so the writer need not ring its bell
+	Watched   uint32 // the reader polls this ring, so the writer need not ring its doorbell
 	_         [2*Line - 4]byte
 }
 

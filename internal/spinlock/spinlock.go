@@ -1,6 +1,7 @@
 // Package spinlock has the lock of an engine.
 //
-// An atomic instruction costs as much as half a short send, and most programs call MPI from one thread.
+// An atomic instruction waits for every cache line that the last message is still taking from its reader,
+// and most programs call MPI from one thread.
 // So a goroutine that has taken the lock many times in a row is given a bias: it then takes the lock
 // with a plain store and load. Another goroutine ends the bias, with a system call that is the fence of both.
 package spinlock

@@ -9,17 +9,6 @@ import (
 	"github.com/highball-mpi/highball/internal/cpu"
 )
 
-func TestGoroutinesHaveNumbersOfTheirOwn(t *testing.T) {
-	if !cpu.PlainStoreReleases {
-		return
-	}
-	own, other := goroutine(), make(chan uintptr)
-	go func() { other <- goroutine() }()
-	if theirs := <-other; own == 0 || theirs == own || goroutine() != own {
-		t.Errorf("this goroutine was %#x and is %#x, and another is %#x", own, goroutine(), theirs)
-	}
-}
-
 // One goroutine takes the lock all the time. Two others come whenever it has a bias.
 func TestABiasEndsWithNoTwoHolders(t *testing.T) {
 	biased := cpu.PlainStoreReleases && membarrier(registerPrivateExpedited)

@@ -28,9 +28,9 @@ type link struct {
 	direct   bool // no copy from or to the peer's memory has been refused
 	thread   int  // stands for the peer in such copies, if its pid no longer does
 
-	listed  bool // in Transport.active
-	watched bool // the peer has been told not to ring
-	lively  bool // it has delivered since the watched were last thinned
+	listed    bool // in Transport.active
+	watched   bool // the peer has been told not to ring
+	delivered bool // it has delivered since the watched were last thinned
 
 	writtenAtWake uint64 // Out.Written at the last Wake
 }
@@ -153,7 +153,7 @@ func (l *link) release(sink transport.Sink) {
 // that keeps writing can't hold up the others.
 func (l *link) drain(sink transport.Sink) (more bool) {
 	in := &l.In
-	l.lively = true
+	l.delivered = true
 	for stop := in.Read + in.Mask; in.Read < stop; {
 		cellAndLength, ready := in.Peek()
 		if !ready {

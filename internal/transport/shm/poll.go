@@ -17,11 +17,11 @@ import (
 // polling, and all of them before a long sleep. A reader that has left MPI does neither, so a
 // writer that wakes it also rings.
 type polling struct {
-	active   []*link // watched, or rung and not yet found empty
-	watching int
-	turnAway int // doorbells from peers for whom there was no place among the watched
-	polls    int
-	swept    int
+	active         []*link // watched, or rung and not yet found empty
+	watching       int
+	unwatchedRings int // doorbells from peers for whom there was no place among the watched
+	polls          int
+	swept          int
 
 	prefetcher cpu.Prefetcher // of the room for another long record, between the looks of a spin
 }
@@ -101,11 +101,11 @@ func (t *Transport) watch(l *link) {
 	switch {
 	case l.watched || t.doorbell.asleep(): // another thread depends on the doorbell
 	case t.watching < t.config.MostPolled:
-		l.watched, l.lively = true, true
+		l.watched, l.delivered = true, true
 		t.watching++
 		atomic.StoreUint32(&l.In.Head.Watched, 1)
 	default:
-		if t.turnAway++; t.turnAway%(thinAfter*t.config.MostPolled) == 0 {
+		if t.unwatchedRings++; t.unwatchedRings%(thinAfter*t.config.MostPolled) == 0 {
 			t.thinWatched()
 		}
 	}
@@ -122,10 +122,10 @@ func (t *Transport) unwatch(l *link) {
 // thinWatched makes room among the watched by dropping those that have gone quiet.
 func (t *Transport) thinWatched() {
 	for _, l := range t.active {
-		if !l.lively {
+		if !l.delivered {
 			t.unwatch(l)
 		}
-		l.lively = false
+		l.delivered = false
 	}
 }
 
