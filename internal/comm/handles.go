@@ -5,8 +5,14 @@ import "sync/atomic"
 // HandleLimit is above the number of every request.
 const HandleLimit = 1 << 27
 
+// MostRequests can have numbers at once.
+const MostRequests = HandleLimit - 2
+
 // Handles lets a binding name requests by numbers, and look them up with no lock.
-type Handles struct{ entries atomic.Pointer[[]handleEntry] }
+type Handles struct {
+	entries atomic.Pointer[[]handleEntry]
+	shared handleEntry // see mostDistinct
+}
 
 // A handleTable numbers a process's requests. The engine's lock guards it, which the calls that make
 // and end a request hold anyway.
@@ -18,7 +24,6 @@ type handleTable struct {
 	last      uint32
 	live      int
 	published *Handles
-	overflow  uint32 // the number that sends share, past mostDistinct; 0 until then
 }
 
 type handleEntry struct {
@@ -31,13 +36,14 @@ const (
 	keptHandles  = 1 << 14 // a larger table is dropped once it is empty
 
 	// Other libraries let a program forget the requests of its short sends, and some programs do. So
-	// with this many requests live, the sends that are complete share one number, which never ends.
+	// with this many requests live, the sends that are complete share a number that is in no table.
 	mostDistinct = 1 << 20
+	sharedID = 1
 )
 
 // UseHandles has every request that p makes from now on listed in h, until it becomes null.
 func (p *Process) UseHandles(h *Handles) {
-	p.handles.published = h
+	p.handles.published, h.shared = h, handleEntry{p.sent, sharedID}
 	p.handles.resize(leastHandles)
 }
 
@@ -46,7 +52,11 @@ func (r Request) Handle() uint32 { return r.id % HandleLimit }
 
 // Find returns the request with this number, or else the null one.
 func (h *Handles) Find(number uintptr) (r Request) {
-	if e := entryFor(*h.entries.Load(), uint32(number)); uintptr(e.id) == number {
+	e := &h.shared
+	if number != sharedID {
+		e = entryFor(*h.entries.Load(), uint32(number))
+	}
+	if uintptr(e.id) == number {
 		r.op, r.id = e.op, e.id
 	}
 	return r
@@ -56,12 +66,15 @@ func entryFor(entries []handleEntry, id uint32) *handleEntry {
 	return &entries[int(id)&(len(entries)-1)]
 }
 
-func nextID(id uint32) uint32 { return max((id+1)%HandleLimit, 1) }
+func nextID(id uint32) uint32 { return max((id+1)%HandleLimit, sharedID+1) }
 
-// add returns the one Request for op.
+// add returns a Request for op, with a new number.
 func (t *handleTable) add(op *operation) Request {
 	id := nextID(t.last)
 	if len(t.entries) > 0 {
+		if t.live >= mostDistinct && op.shared {
+			return Request{op: op, id: sharedID}
+		}
 		e := entryFor(t.entries, id)
 		if e.op != nil || t.live == 0 && len(t.entries) > keptHandles {
 			return t.skipAndAdd(op)
@@ -76,9 +89,7 @@ func (t *handleTable) add(op *operation) Request {
 // skipAndAdd is add when the next number's place is taken, which is when the table may have to grow.
 func (t *handleTable) skipAndAdd(op *operation) Request {
 	switch n := len(t.entries); {
-	case op.shared && t.overflow != 0 && t.live >= mostDistinct:
-		return Request{op: op, id: t.overflow}
-	case t.live == HandleLimit-1:
+	case t.live == MostRequests:
 		op.id = HandleLimit
 		return Request{op: op, id: op.id}
 	case t.live == 0:
@@ -89,11 +100,7 @@ func (t *handleTable) skipAndAdd(op *operation) Request {
 	for entryFor(t.entries, nextID(t.last)).op != nil {
 		t.last = nextID(t.last)
 	}
-	r := t.add(op)
-	if op.shared && t.live > mostDistinct {
-		t.overflow = r.id
-	}
-	return r
+	return t.add(op)
 }
 
 func (t *handleTable) resize(size int) {
@@ -111,7 +118,7 @@ func (t *handleTable) remove(id uint32) {
 	if len(t.entries) == 0 {
 		return
 	}
-	if e := entryFor(t.entries, id); e.id == id && id != t.overflow {
+	if e := entryFor(t.entries, id); e.id == id {
 		e.op, e.id = nil, 0
 		t.live--
 	}

@@ -46,14 +46,19 @@ func TestForgottenSendsTakeBoundedRoom(t *testing.T) {
 		var table comm.Handles
 		p := world.Process()
 		p.UseHandles(&table)
-		for range 3 << 20 {
-			p.Sent()
+		highest := uint32(0)
+		for i := range 3 << 20 {
+			if p.Sent(); i%1024 == 0 {
+				r := must(world.Irecv(ints(nil), comm.ProcNull, 0))
+				equal(t, "a receive", table.Find(uintptr(r.Handle())), r)
+				highest = max(highest, r.Handle())
+				must(r.Wait())
+			}
 		}
+		equal(t, "whether few more than a million numbers were spent", highest < 1<<20+1<<12, true)
 		first, second := p.Sent(), p.Sent()
 		equal(t, "the numbers of two more", first.Handle(), second.Handle())
 		must(first.Wait())
 		equal(t, "the second, once the first is complete", table.Find(uintptr(second.Handle())), second)
-		receive := must(world.Irecv(ints(nil), comm.ProcNull, 0))
-		equal(t, "a receive", table.Find(uintptr(receive.Handle())), receive)
 	})
 }

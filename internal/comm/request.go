@@ -8,7 +8,7 @@ import (
 // A Request is a small handle on an operation; the zero Request is the null one. The call
 // that completes or frees a request makes it null, unless it is persistent, and its
 // operation's storage is then used again. A copy of the handle that outlives this is
-// recognised by its id, and cannot touch the later operation.
+// recognised by its id, and cannot touch the later operation. Sends that are complete at once have no storage.
 type Request struct {
 	op *operation
 	id uint32
@@ -54,7 +54,7 @@ func (p *Process) recycle(op *operation) {
 	}
 }
 
-// handle returns the one Request for op. The lock is held.
+// handle returns a Request for op, which gets only one unless it is shared. The lock is held.
 func (op *operation) handle() Request { return op.process.handles.add(op) }
 
 // Sent returns a request that is complete already, and has nothing to tell.

@@ -15,7 +15,7 @@ import (
 // or the driver leaves.
 type blocking struct {
 	driven   bool     // there is a driver
-	goal     *Request // what the driver waits for, during its pass of progress
+	goal     *Request // what the thread that is making progress waits for
 	patience time.Duration
 
 	changed  bool // a request has completed, a message has come, or there is new work

@@ -15,7 +15,7 @@ import (
 	"github.com/highball-mpi/highball/internal/cpu"
 )
 
-// A Lock guards an engine. Its holder may keep it while spinning, provided that it lets go when
+// A Lock guards an engine. Its holder may keep it while spinning, provided that it soon lets go when
 // the lock is Wanted. It needs Init, and must not be copied.
 type Lock struct {
 	word   atomic.Pointer[word] // plain, or that of a bias, during which plain stays held; only the holder changes it
@@ -49,7 +49,7 @@ func (l *Lock) use(w *word) {
 // Acquire takes the lock.
 func (l *Lock) Acquire() {
 	self := goroutine()
-	if w := l.word.Load(); w.owner.Load() == self {
+	if w := l.word.Load(); w.owner.Load() == self && w.held == 0 {
 		if cpu.Release32(&w.held, 1); w.owner.Load() == self {
 			return
 		}

@@ -42,7 +42,7 @@ func PutRequest(to *handle, r comm.Request) {
 func putNoRequest(to *handle, r comm.Request) {
 	if *to = MPI_REQUEST_NULL; !r.IsNull() {
 		_ = r.Free() // the program has no way to end it
-		arg.Refuse(mpierr.NoMem, "cannot make a request: %d are in use, and an integer can name no more; complete or free some", comm.HandleLimit-1)
+		arg.Refuse(mpierr.NoMem, "cannot make a request: %d are in use, and an integer can name no more; complete or free some", comm.MostRequests)
 	}
 }
 
