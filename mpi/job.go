@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -72,7 +73,9 @@ func Init() (*Comm, error) {
 		return nil, locate(err)
 	}
 	job.rank.Store(r)
-	threads.CalmSysmon() // once the rank has started its own threads
+	if runtime.NumCPU() == 1 || r.World().Engine().Host().Oversubscribed() {
+		threads.CalmSysmon() // once the rank has started its own threads
+	}
 	return newWorld(r)
 }
 

@@ -5,7 +5,6 @@ package threads
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"strconv"
 	"time"
 	"unsafe"
@@ -18,11 +17,11 @@ import (
 // timers. So it is no more than the millisecond to which Go rounds its waits for them.
 const sysmonSlack = time.Millisecond
 
-// CalmSysmon gives timer slack to the Go runtime's monitor thread, in a program that is bound to one CPU.
+// CalmSysmon gives timer slack to the Go runtime's monitor thread, for a program that has no CPU to spare.
 // After every sleep of the program that thread takes some fifty naps of 20 µs, and the end of each takes
 // the CPU away. Slack spreads them out. It is only a matter of speed, so a failure is ignored.
 func CalmSysmon() {
-	if tid := sysmon(); tid != 0 && runtime.NumCPU() == 1 {
+	if tid := sysmon(); tid != 0 {
 		setTimerSlack(tid, sysmonSlack)
 	}
 }
