@@ -11,7 +11,7 @@ const MostRequests = HandleLimit - 2
 // Handles lets a binding name requests by numbers, and look them up with no lock.
 type Handles struct {
 	entries atomic.Pointer[[]handleEntry]
-	shared handleEntry // see mostDistinct
+	shared  handleEntry // see mostDistinct
 }
 
 // A handleTable numbers a process's requests. The engine's lock guards it, which the calls that make
@@ -38,7 +38,7 @@ const (
 	// Other libraries let a program forget the requests of its short sends, and some programs do. So
 	// with this many requests live, the sends that are complete share a number that is in no table.
 	mostDistinct = 1 << 20
-	sharedID = 1
+	sharedID     = 1
 )
 
 // UseHandles has every request that p makes from now on listed in h, until it becomes null.
