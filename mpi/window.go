@@ -2,7 +2,6 @@ package mpi
 
 import (
 	"math"
-	"sync"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -27,7 +26,11 @@ var (
 type Window[T any] struct {
 	core    *rma.Window
 	element *datatype.Type
-	pairs   sync.Pool // of *[2]T, for an operand and a result: a reply may be stored by another goroutine
+
+	// room is for the operand and the result of one exchange. They can't be on the stack, since
+	// another goroutine may store a reply.
+	room      [2]T
+	roomTaken uint32 // atomic
 }
 
 func newWindow[T any](c *Comm, flavor rma.Flavor, base unsafe.Pointer, length int) (*Window[T], error) {
@@ -42,7 +45,7 @@ func newWindow[T any](c *Comm, flavor rma.Flavor, base unsafe.Pointer, length in
 	if err != nil {
 		return nil, locate(err)
 	}
-	return &Window[T]{core: core, element: typeOf[T](), pairs: sync.Pool{New: func() any { return new([2]T) }}}, nil
+	return &Window[T]{core: core, element: typeOf[T]()}, nil
 }
 
 // AllocateWindow makes a window with length zeroed elements on this rank. Ranks of one host reach

@@ -3,8 +3,10 @@ package mpi
 import (
 	"cmp"
 	"reflect"
+	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
@@ -123,7 +125,10 @@ func (w *Window[T]) exchange(value, expected T, compares bool, op Op, rank, at i
 	if err != nil {
 		return old, locate(err)
 	}
-	pair := w.pairs.Get().(*[2]T)
+	pair := &w.room
+	if atomic.SwapUint32(&w.roomTaken, 1) != 0 {
+		pair = new([2]T)
+	}
 	pair[0], pair[1] = value, expected
 	var u rma.Accumulation
 	u.Op, u.Target = op.core, rma.Place{Rank: rank, Displacement: at, Count: each, Type: t}
@@ -135,7 +140,8 @@ func (w *Window[T]) exchange(value, expected T, compares bool, op Op, rank, at i
 	if err = w.core.Accumulate(&u, &r); err == nil && !r.IsNull() {
 		_, err = r.Wait()
 	}
-	old = pair[1]
-	w.pairs.Put(pair)
+	if old = pair[1]; pair == &w.room {
+		cpu.Release32(&w.roomTaken, 0)
+	}
 	return old, span.endWith(err)
 }
