@@ -34,17 +34,9 @@ type composite struct {
 // composites is copied on writing. A program has few, so a search beats a hash.
 var composites atomic.Pointer[[]composite]
 
-// typeOf returns the datatype of T, or nil if T cannot be an element; errElement says why.
+// typeOf returns the datatype of T, or nil if T cannot be an element; errElement says why. The processor
+// predicts its way through the switch, where reflection makes it wait for six loads in a row.
 func typeOf[T any]() *datatype.Type {
-	if t := scalarOf[T](); t != nil {
-		return t
-	}
-	return compositeOf(reflect.TypeFor[T]()).datatype
-}
-
-// scalarOf returns the datatype of T's kind, or nil. The processor predicts its way through the
-// switch, where reflection makes it wait for six loads in a row.
-func scalarOf[T any]() *datatype.Type {
 	switch any((*T)(nil)).(type) {
 	case *float64:
 		return datatype.Float64
@@ -53,25 +45,23 @@ func scalarOf[T any]() *datatype.Type {
 	case *int, *int64:
 		return datatype.Int64
 	}
-	return scalars[reflect.TypeFor[T]().Kind()]
+	return datatypeOf(reflect.TypeFor[T]())
 }
 
-// isCommon tells the commonest element types with no reflection.
-func isCommon[T any]() bool {
-	switch any((*T)(nil)).(type) {
-	case *float64, *byte, *int, *int64, *int32, *float32:
-		return true
+func datatypeOf(goType reflect.Type) *datatype.Type {
+	if t := scalars[goType.Kind()]; t != nil {
+		return t
 	}
-	return false
+	return compositeOf(goType).datatype
 }
 
 // bytesOf returns the memory of a slice whose type can be an element.
 func bytesOf[T any](s []T) []byte {
-	var element T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(element)))
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*sizeOf[T]())
 }
 
-// bufferOf describes a slice. The buffer's Type is nil if T cannot be an element.
+// bufferOf describes a slice. The buffer's Type is nil if T cannot be an element. It is too long
+// to be inlined, so the shortest calls use bufferAs.
 func bufferOf[T any](s []T) datatype.Buffer { return bufferAs(s, typeOf[T]()) }
 
 func bufferAs[T any](s []T, t *datatype.Type) datatype.Buffer {

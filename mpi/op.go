@@ -64,7 +64,7 @@ func operandType[T any](op Op) (*datatype.Type, int, error) {
 	if op.element != nil && op.element != goType {
 		return nil, 0, mpierr.New(mpierr.Op, "the reduction combines values of type %v, but the elements are of type %v", op.element, goType)
 	}
-	if t := scalarOf[T](); t != nil {
+	if t := scalars[goType.Kind()]; t != nil {
 		return t, 1, nil
 	}
 	switch c := compositeOf(goType); {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/highball-mpi/highball/internal/comm"
-	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
@@ -35,11 +34,12 @@ func receiveError(s comm.Receipt, err error, elementSize int) error {
 // Recv waits for a message from rank source with the given tag, and puts it at the start of
 // buf. A message that is longer than buf is an [ErrTruncate].
 func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
-	if !isCommon[T]() && typeOf[T]() == nil {
+	room := bufferAs(buf, typeOf[T]())
+	if room.Type == nil {
 		return Status{}, locate(errElement[T]())
 	}
 	span := recordWith(source, tag, len(buf)*sizeOf[T]())
-	s, err := c.core.RecvReceipt(datatype.Bytes(bytesOf(buf)), source, tag)
+	s, err := c.core.RecvReceipt(room, source, tag)
 	span.end()
 	if err == nil && s.Size == len(buf)*sizeOf[T]() { // the usual case needs no division
 		return Status{Source: int(s.Source), Tag: int(s.Tag), Count: len(buf)}, nil
@@ -89,11 +89,12 @@ func RecvAllocContext[T any](ctx context.Context, c *Comm, source, tag int) ([]T
 
 // Irecv starts a Recv.
 func Irecv[T any](c *Comm, buf []T, source, tag int) (Request, error) {
-	if !isCommon[T]() && typeOf[T]() == nil {
+	room := bufferAs(buf, typeOf[T]())
+	if room.Type == nil {
 		return Request{}, locate(errElement[T]())
 	}
 	span := recordWith(source, tag, len(buf)*sizeOf[T]())
-	r, err := c.core.Irecv(datatype.Bytes(bytesOf(buf)), source, tag)
+	r, err := c.core.Irecv(room, source, tag)
 	span.end()
 	return receiving(r, err, sizeOf[T]())
 }

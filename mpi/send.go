@@ -26,8 +26,8 @@ func Bsend[T any](c *Comm, data []T, dest, tag int) error {
 }
 
 func send[T any](c *Comm, data []T, dest, tag int, mode comm.Mode) error {
-	buf := datatype.Bytes(bytesOf(data))
-	if !isCommon[T]() && typeOf[T]() == nil {
+	buf := bufferAs(data, typeOf[T]())
+	if buf.Type == nil {
 		return locate(errElement[T]())
 	}
 	return recordWith(dest, tag, len(data)*sizeOf[T]()).endWith(c.core.Send(buf, dest, tag, mode))
@@ -44,8 +44,8 @@ func Issend[T any](c *Comm, data []T, dest, tag int) (Request, error) {
 }
 
 func isend[T any](c *Comm, data []T, dest, tag int, mode comm.Mode) (Request, error) {
-	buf := datatype.Bytes(bytesOf(data))
-	if !isCommon[T]() && typeOf[T]() == nil {
+	buf := bufferAs(data, typeOf[T]())
+	if buf.Type == nil {
 		return Request{}, locate(errElement[T]())
 	}
 	span := recordWith(dest, tag, len(data)*sizeOf[T]())
