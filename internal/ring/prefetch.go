@@ -21,15 +21,18 @@ func (p *Pair) Wrote(span uint64) {
 	p.answer = span
 }
 
-// Seen is called as soon as a record is ready. It fetches the rest of that record. If this end has
-// written since it last read, it is likely to answer, and takes the lines for that too.
+// Seen is called as soon as a record is ready. If that is likely to be an answer, it fetches the rest of it.
 func (p *Pair) Seen() {
-	if p.answer != 0 {
-		if p.answer < LongPayload {
-			cpu.PrefetchToWrite(p.Out.Next(), p.answer)
-		}
-		if p.answer = 0; p.In.LastSpan > Line {
-			cpu.PrefetchToRead(unsafe.Add(p.In.Next(), Line), min(p.In.LastSpan, LongPayload)-Line)
-		}
+	if p.answer != 0 && p.In.LastSpan > Line {
+		cpu.PrefetchToRead(unsafe.Add(p.In.Next(), Line), min(p.In.LastSpan, LongPayload)-Line)
 	}
+}
+
+// Drained is called after reading. If this end has written since it last read, it is likely to write
+// again, and takes the lines for that. Any sooner, and a peer that polls the first line would have it back in time.
+func (p *Pair) Drained() {
+	if p.answer != 0 && p.answer < LongPayload {
+		cpu.PrefetchToWrite(p.Out.Next(), p.answer)
+	}
+	p.answer = 0
 }

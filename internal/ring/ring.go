@@ -129,8 +129,8 @@ func (r *Reader) Next() unsafe.Pointer { return unsafe.Add(r.Base, r.Read&r.Mask
 
 // Peek reports whether the next record is ready, and gives the rest of its mark.
 func (r *Reader) Peek() (cellAndLength uint32, ready bool) {
-	mark := atomic.LoadUint64((*uint64)(r.Next()))
-	return uint32(mark), uint32(mark>>32) == Stamp(r.Read)
+	stamp, mark := Stamp(r.Read), atomic.LoadUint64((*uint64)(r.Next()))
+	return uint32(mark), uint32(mark>>32) == stamp
 }
 
 // Ready reports whether the next record is ready.

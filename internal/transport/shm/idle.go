@@ -27,42 +27,42 @@ func (t *Transport) Patience() time.Duration {
 // spins take a few microseconds.
 const spins = 128
 
-// Spin delivers a record in the loop that sees it, which spares each message a return and a poll.
-// It refuses in the simulator too, where Pause stands for a spin.
+// Spin delivers a record as soon as it is seen, which spares each message a return and a poll.
 func (t *Transport) Spin(sink transport.Sink) bool {
-	if t.config.Oversubscribed || t.kernel != nil {
+	if t.config.Oversubscribed {
 		return false
 	}
-	for range spins {
-		if t.prefetcher.Idle(); t.doorbell.rung() {
-			return true
-		}
-		for _, l := range t.active {
-			if l.In.Ready() {
-				l.Seen()
-				l.drain(sink)
-				return true
-			}
-		}
+	l, news := t.spin(transport.Watch{})
+	if l != nil {
+		l.drain(sink)
 	}
-	return false
+	return news
 }
 
 // Pause spins on the rings, or gives up the CPU when oversubscribed.
 func (t *Transport) Pause(idle time.Duration, w transport.Watch) {
-	if t.GiveWay(idle); t.config.Oversubscribed {
-		return
+	if t.GiveWay(idle); !t.config.Oversubscribed {
+		t.spin(w)
 	}
+}
+
+// spin ends early if there is news, or w is met. It returns the link that holds a record, if that is the news.
+func (t *Transport) spin(w transport.Watch) (l *link, news bool) {
 	for range spins {
-		if w.Met() || t.hasNews() {
-			return
+		if w.Met() || t.doorbell.rung() {
+			return nil, true
+		}
+		if l := t.ready(); l != nil {
+			l.Seen()
+			return l, true
 		}
 		if t.kernel != nil {
 			t.kernel.Spin()
-			return
+			break
 		}
 		t.prefetcher.Idle()
 	}
+	return nil, false
 }
 
 // GiveWay lets others have the CPU: when oversubscribed, and after a while in any case, since another job
@@ -116,7 +116,7 @@ func (t *Transport) PrepareSleep() (transport.Ticket, bool) {
 	const looks = 8 // about as long as a store takes to cross between cores
 	for look := 0; look < looks && !news; look++ {
 		cpu.Relax()
-		news = t.hasNews()
+		news = t.ready() != nil || t.doorbell.rung()
 	}
 	if t.doorbell.preempt(); news && !already {
 		t.doorbell.withdrawSleep(value)

@@ -153,31 +153,29 @@ func (l *link) release(sink transport.Sink) {
 // that keeps writing can't hold up the others.
 func (l *link) drain(sink transport.Sink) (more bool) {
 	in := &l.In
-	l.delivered = true
-	for stop := in.Read + in.Mask; in.Read < stop; {
+	l.delivered, more = true, true
+	for stop := in.Read + in.Mask; more && in.Read < stop; {
+		record := in.Next()
 		cellAndLength, ready := in.Peek()
 		if !ready {
 			break
 		}
-		record, length := in.Next(), int(cellAndLength&ring.LengthMask)
 		header := (*transport.Header)(unsafe.Add(record, ring.HeaderAt))
-		if cell := int(cellAndLength >> ring.CellShift); cell == 0 {
-			more = sink.Deliver(l.id, header, ring.Payload(record, length))
+		if length := int(cellAndLength); length <= ring.LengthMask {
 			in.LastSpan = ring.Span(length)
 			in.Read += in.LastSpan
+			more = sink.Deliver(l.id, header, ring.Payload(record, length))
 		} else {
-			more = sink.Deliver(l.id, header, l.theirs.cell(cell-1, length))
 			in.Read += cpu.Line
+			more = sink.Deliver(l.id, header, l.theirs.cell(length>>ring.CellShift-1, length&ring.LengthMask))
 			l.returnCell()
 		}
 		if in.Read >= in.ReleaseAt {
 			l.release(sink)
 		}
-		if !more {
-			return false
-		}
 	}
-	return true
+	l.Drained()
+	return more
 }
 
 func (l *link) Describe() string {

@@ -129,13 +129,12 @@ func (t *Transport) thinWatched() {
 	}
 }
 
-// hasNews is Poll without the delivering.
-func (t *Transport) hasNews() bool {
+// ready returns an active link that holds a record, or nil.
+func (t *Transport) ready() *link {
 	for _, l := range t.active {
 		if l.In.Ready() {
-			l.Seen()
-			return true
+			return l
 		}
 	}
-	return t.doorbell.rung()
+	return nil
 }

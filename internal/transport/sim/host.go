@@ -98,10 +98,17 @@ func (h *hostTransport) Link(peer int) transport.Link {
 	return l
 }
 
-func (h *hostTransport) Poll(sink transport.Sink) bool {
+func (h *hostTransport) Poll(sink transport.Sink) bool { return h.look(h.Transport.Poll, sink) }
+
+func (h *hostTransport) Spin(sink transport.Sink) bool {
+	h.kernel.idle = 0
+	return h.look(h.Transport.Spin, sink)
+}
+
+func (h *hostTransport) look(poll func(transport.Sink) bool, sink transport.Sink) bool {
 	h.kernel.Preempt()
 	h.sink = hostSink{sink.(transport.LandingSink), h}
-	news := h.Transport.Poll(&h.sink)
+	news := poll(&h.sink)
 	if news {
 		h.lastNews = h.Now()
 	}
