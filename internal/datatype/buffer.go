@@ -71,7 +71,7 @@ func (b Buffer) Contiguous() ([]byte, bool) {
 		return nil, true
 	}
 	if b.isRun() {
-		return b.run(size), true
+		return b.run(0, size), true
 	}
 	return nil, false
 }
@@ -80,8 +80,9 @@ func (b Buffer) isRun() bool {
 	return b.place&notHost == 0 && (b.Type.dense || b.Type.oneRun && b.Count == 1)
 }
 
-func (b Buffer) run(size int) []byte {
-	return unsafe.Slice((*byte)(unsafe.Add(b.base, b.place>>1+b.Type.trueLB)), size)
+// run returns n bytes of a buffer that is one run, from a position on.
+func (b Buffer) run(from, n int) []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(b.base, b.place>>1+b.Type.trueLB+from)), n)
 }
 
 // Address returns where a contiguous buffer lies, for another process, or 0. It stays good while
@@ -118,13 +119,7 @@ func (b Buffer) Slice(first, count int) Buffer {
 }
 
 // Pack fills dst with the packed stream from position from on, as far as both reach.
-func (b Buffer) Pack(dst []byte, from int) {
-	if memory, ok := b.Contiguous(); ok {
-		memcopy.Copy(dst, memory[min(from, len(memory)):])
-		return
-	}
-	b.move(dst, from, false)
-}
+func (b Buffer) Pack(dst []byte, from int) { b.PackShared(dst, from, nil) }
 
 // A PackRoom is memory for one PackShared at a time. It is made when first needed, and fits the first-level cache.
 type PackRoom struct{ bytes []byte }
@@ -132,28 +127,36 @@ type PackRoom struct{ bytes []byte }
 // PackShared is Pack into memory that another core has read. There an ordinary store waits until its
 // cache line is taken back, which a long copy need not do. So data with gaps is packed in room first.
 func (b Buffer) PackShared(dst []byte, from int, room *PackRoom) {
-	if _, ok := b.Contiguous(); ok || len(dst) < memcopy.ByStringFrom || !memcopy.ByString() || !b.onHost() {
-		b.Pack(dst, from)
-		return
+	switch n := min(len(dst), b.Size()-from); {
+	case n <= 0:
+	case b.isRun():
+		memcopy.Copy(dst, b.run(from, n))
+	case room == nil || n < memcopy.ByStringFrom || !memcopy.ByString() || !b.onHost():
+		b.move(dst, from, false)
+	default:
+		room.pack(dst[:n], b, from)
 	}
+}
+
+func (room *PackRoom) pack(dst []byte, b Buffer, from int) {
 	if room.bytes == nil {
 		room.bytes = make([]byte, 16<<10)
 	}
-	for left := min(len(dst), b.Size()-from); left > 0; {
-		piece := room.bytes[:min(len(room.bytes), left)]
+	for len(dst) > 0 {
+		piece := room.bytes[:min(len(room.bytes), len(dst))]
 		b.move(piece, from, false)
 		memcopy.Copy(dst, piece)
-		dst, from, left = dst[len(piece):], from+len(piece), left-len(piece)
+		dst, from = dst[len(piece):], from+len(piece)
 	}
 }
 
 // Unpack stores src as the packed stream from position from on, as far as both reach.
 func (b Buffer) Unpack(src []byte, from int) {
-	if memory, ok := b.Contiguous(); ok {
-		memcopy.CopyOut(memory[min(from, len(memory)):], src)
-		return
+	if !b.isRun() {
+		b.move(src, from, true)
+	} else if n := min(len(src), b.Size()-from); n > 0 {
+		memcopy.CopyOut(b.run(from, n), src)
 	}
-	b.move(src, from, true)
 }
 
 // Copy copies the packed stream of src into dst, as far as both reach. They may overlap if both are contiguous.
@@ -161,7 +164,7 @@ func Copy(dst, src Buffer) {
 	if !dst.isRun() || !src.isRun() {
 		copyWithGaps(dst, src)
 	} else if size := min(dst.Size(), src.Size()); size > 0 {
-		memcopy.Move(dst.run(size), src.run(size))
+		memcopy.Move(dst.run(0, size), src.run(0, size))
 	}
 }
 

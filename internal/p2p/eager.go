@@ -39,11 +39,7 @@ func (e *Engine) sendEager(to int, waiting *Request, env Envelope, signature Sig
 	if h == nil {
 		return false
 	}
-	if data, ok := buf.Contiguous(); ok {
-		memcopy.Copy(payload, data)
-	} else {
-		buf.PackShared(payload, 0, &e.packRoom)
-	}
+	buf.PackShared(payload, 0, &e.packRoom)
 	setEnvelope(h, frameEager, env, uint32(signature)) // last, since the receiver polls its line
 	if e.observer != nil && waiting == nil {
 		e.observeSend(p, env, signature, size)
@@ -62,12 +58,7 @@ func (e *Engine) onEager(p *peer, h *transport.Header, data []byte) {
 		}
 	}
 	e.forgetPosted(r)
-	size := e.accept(r, p, envelopeOf(h), Signature(h.ID), len(data))
-	if room, ok := r.buf.Contiguous(); ok {
-		memcopy.CopyOut(room, data[:size])
-	} else {
-		r.buf.Unpack(data[:size], 0)
-	}
+	r.buf.Unpack(data[:e.accept(r, p, envelopeOf(h), Signature(h.ID), len(data))], 0)
 	e.Complete(r)
 	if p.credit.free(len(data)) {
 		e.oweCredit(p)
