@@ -94,13 +94,27 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 	if p.failed {
 		return true
 	}
-	p.active = true
+	if p.active = true; h.Kind == frameEager {
+		p.received++
+		e.lastSender = from
+		e.onEager(p, h, payload)
+	} else {
+		e.onFrame(p, h, payload)
+	}
+	// Stop after the awaited message, unless more receives are posted. The receive for the next
+	// message may be posted before the next pass of progress, which saves a copy.
+	return e.goal == nil || e.goal.stage != done || !e.posted.queue.empty()
+}
+
+// onFrame takes a frame of any kind but eager.
+func (e *Engine) onFrame(p *peer, h *transport.Header, payload []byte) {
 	if h.Kind != frameData {
 		p.received++
 	}
+	if h.Kind != frameCredit {
+		e.lastSender = p.id
+	}
 	switch h.Kind {
-	case frameEager:
-		e.onEager(p, h, payload)
 	case frameRTS:
 		e.onRTS(p, envelopeOf(h), h.ID, decodeRTS(payload))
 	case frameCTS:
@@ -117,17 +131,12 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 		e.onCancelled(e.rendezvous.requests[h.ID])
 	case frameExtension:
 		e.async.stay, e.changed = true, true
-		e.Handler(from).Deliver(payload)
+		e.Handler(p.id).Deliver(payload)
 	case frameRevoke:
 		e.Revoke(h.Word)
 	case frameCredit:
 		p.credit.limit = max(p.credit.limit, h.Word)
-		from = e.lastSender
 	}
-	e.lastSender = from
-	// Stop after the awaited message, unless more receives are posted. The receive for the next
-	// message may be posted before the next pass of progress, which saves a copy.
-	return e.goal == nil || e.goal.stage != done || !e.posted.queue.empty()
 }
 
 func (in *inbox) Stalled(from int) {

@@ -87,12 +87,10 @@ func (e *Engine) spinOn(r *Request) bool {
 		return false
 	}
 	e.goal = r
-	e.countPass()
-	progressed := e.progress()
-	for pass := 1; r.stage != done && pass < passes && e.workers.running == 0; pass++ {
-		if progressed {
+	for pass, progressed := 0, true; r.stage != done && pass < passes; pass++ {
+		if e.countPass(); progressed {
 			progressed = e.progress()
-		} else if progressed = e.afterPoll(e.transport.Spin((*inbox)(e))); !progressed {
+		} else if progressed = e.workers.running == 0 && e.afterPoll(e.transport.Spin((*inbox)(e))); !progressed {
 			break
 		}
 	}

@@ -74,29 +74,42 @@ func (t *table[T]) first(key Envelope) *T {
 	return q.first()
 }
 
+// push and pop look at key's first slot themselves, and search only if another key is in the way.
+
 func (t *table[T]) push(key Envelope, n *node[T], owner *T) {
-	s := t.find(key)
-	if s == nil {
-		if t.used++; 2*t.used > len(t.slots) {
-			t.grow()
+	if 2*t.used >= len(t.slots) {
+		t.grow()
+	}
+	s := t.at(key.hash())
+	if s.skipped > 0 || !s.queue.empty() && s.key != key {
+		if s = t.find(key); s == nil {
+			s = t.take(key)
 		}
-		s = t.take(key)
+	}
+	if s.queue.empty() {
+		s.key = key
+		t.used++
 	}
 	s.queue.push(n, owner)
 }
 
-func (t *table[T]) remove(key Envelope, n *node[T]) { t.removeFrom(t.find(key), n) }
-
-// pop removes and returns the oldest member under key, or nil.
+// pop removes and returns the oldest member under key, or nil. The table must not be empty.
 func (t *table[T]) pop(key Envelope) *T {
-	s := t.find(key)
-	if s == nil {
-		return nil
-	}
+	s := t.at(key.hash())
 	n := s.queue.head
-	t.removeFrom(s, n)
+	if n == nil || s.key != key || t.used == 1 {
+		if s = t.find(key); s == nil {
+			return nil
+		}
+		n = s.queue.head
+		t.removeFrom(s, n)
+	} else if s.queue.remove(n); s.queue.empty() {
+		t.used--
+	}
 	return n.owner
 }
+
+func (t *table[T]) remove(key Envelope, n *node[T]) { t.removeFrom(t.find(key), n) }
 
 func (t *table[T]) removeFrom(s *slot[T], n *node[T]) {
 	if s.queue.remove(n); !s.queue.empty() {
