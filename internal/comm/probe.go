@@ -15,49 +15,51 @@ func (c *Comm) Iprobe(source, tag int) (status Status, found bool, err error) {
 		return procNullStatus(), err == nil, err
 	}
 	c.process.engine.LockToPoll()
-	if found = c.pollFor(source, tag); found {
-		status, _ = c.process.engine.Probe(c.envelope(source, tag))
+	if m := c.pollFor(source, tag); m != nil {
+		status, found = m.Status(), true
 	}
 	c.process.engine.Unlock()
 	return status, found, nil
 }
 
-// pollFor reports whether a matching message is here, now or after a pass of progress. The lock is held.
-func (c *Comm) pollFor(source, tag int) bool {
+// pollFor returns a matching message that is here, now or after a pass of progress. The lock is held.
+func (c *Comm) pollFor(source, tag int) *p2p.Message {
 	e, env := c.process.engine, c.envelope(source, tag)
-	if e.Holds(env) {
-		return true
+	if m := e.Probe(env); m != nil {
+		return m
 	}
-	if e.Progress(); e.Holds(env) {
-		return true
+	e.Progress()
+	m := e.Probe(env)
+	if m == nil {
+		e.NotePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
 	}
-	e.NotePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
-	return false
+	return m
 }
 
 // Probe waits for a matching message, or for ctx to end, and describes it.
-func (c *Comm) Probe(ctx context.Context, source, tag int) (Status, error) {
+func (c *Comm) Probe(ctx context.Context, source, tag int) (status Status, err error) {
 	if !c.canReceive(source, tag) {
 		return procNullStatus(), c.checkBlockingReceive(source, tag)
 	}
-	e, env := c.process.engine, c.envelope(source, tag)
-	var status Status
-	e.Lock()
-	err := c.awaitMessage(ctx, source, tag, func() (found bool) {
-		status, found = e.Probe(env)
-		return found
-	})
-	e.Unlock()
+	err = c.awaitMessage(ctx, source, tag, func(m *p2p.Message) { status = m.Status() })
 	return status, err
 }
 
-// awaitMessage blocks until find has succeeded, which it does only once. The lock is held.
-func (c *Comm) awaitMessage(ctx context.Context, source, tag int, find func() bool) error {
-	found := false
+// awaitMessage blocks until a matching message is here, and calls use on it, once, under the lock.
+func (c *Comm) awaitMessage(ctx context.Context, source, tag int, use func(*p2p.Message)) error {
+	e, env, found := c.process.engine, c.envelope(source, tag), false
+	e.Lock()
 	err := c.process.await(ctx, func() bool {
-		found = found || !c.Revoked() && find()
-		return found || c.Revoked()
+		if found || c.Revoked() {
+			return true
+		}
+		if m := e.Probe(env); m != nil {
+			use(m)
+			found = true
+		}
+		return found
 	}, func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
+	e.Unlock()
 	if err != nil || found {
 		return err
 	}
@@ -75,41 +77,30 @@ type Message struct {
 func (p *Process) NoProcMessage() *Message { return &Message{comm: p.self, status: procNullStatus()} }
 
 // Improbe takes a matching message out of other receives' reach, or returns nil if none has arrived.
-func (c *Comm) Improbe(source, tag int) (*Message, error) {
+func (c *Comm) Improbe(source, tag int) (taken *Message, err error) {
 	if !c.canReceive(source, tag) {
 		return c.matchProbeAside(source, tag)
 	}
-	var m *Message
 	c.process.engine.LockToPoll()
-	if c.pollFor(source, tag) {
-		m = c.matchProbe(c.envelope(source, tag))
+	if m := c.pollFor(source, tag); m != nil {
+		taken = c.take(m)
 	}
 	c.process.engine.Unlock()
-	return m, nil
+	return taken, nil
 }
 
 // Mprobe waits for a matching message, or for ctx to end, and takes it as Improbe does.
-func (c *Comm) Mprobe(ctx context.Context, source, tag int) (*Message, error) {
+func (c *Comm) Mprobe(ctx context.Context, source, tag int) (taken *Message, err error) {
 	if !c.canReceive(source, tag) {
 		return c.matchProbeAside(source, tag)
 	}
-	e, env := c.process.engine, c.envelope(source, tag)
-	e.Lock()
-	var m *Message
-	err := c.awaitMessage(ctx, source, tag, func() bool {
-		m = c.matchProbe(env)
-		return m != nil
-	})
-	e.Unlock()
-	return m, err
+	err = c.awaitMessage(ctx, source, tag, func(m *p2p.Message) { taken = c.take(m) })
+	return taken, err
 }
 
-func (c *Comm) matchProbe(env p2p.Envelope) *Message {
-	matched := c.process.engine.MatchProbe(env)
-	if matched == nil {
-		return nil
-	}
-	return &Message{c, matched.Status(), matched}
+func (c *Comm) take(m *p2p.Message) *Message {
+	c.process.engine.Take(m)
+	return &Message{c, m.Status(), m}
 }
 
 func (c *Comm) matchProbeAside(source, tag int) (*Message, error) {

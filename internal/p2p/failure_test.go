@@ -124,7 +124,7 @@ func TestWaitsThatAnotherPeerCanEndGoOn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			afterDeath(t, func(e *p2p.Engine) error {
-				return e.WaitFor(func() bool { _, found := e.Probe(from(living)); return found }, describe(e))
+				return e.WaitFor(func() bool { return e.Probe(from(living)) != nil }, describe(e))
 			}, nil)
 		})
 	}

@@ -49,7 +49,7 @@ func (env Envelope) accepts(message Envelope) bool {
 type postedReceives struct {
 	queue  queue[Request]
 	passed table[Request] // all older than those in the queue
-	count  [patterns]int  // of the passed
+	wild   pattern        // the wildcards of all that were passed since the table was last empty
 	serial uint64         // the order of the last one passed
 }
 
@@ -59,14 +59,16 @@ func (q *postedReceives) remove(r *Request) {
 	for r.node.prev == nil { // it is in the queue
 		q.pass(q.queue.pop())
 	}
-	q.count[r.env.pattern()]--
 	q.passed.remove(r.env, &r.node)
 }
 
 func (q *postedReceives) pass(r *Request) {
+	if q.passed.used == 0 {
+		q.wild = exact
+	}
+	q.wild |= r.env.pattern()
 	q.serial++
 	r.order = q.serial
-	q.count[r.env.pattern()]++
 	q.passed.push(r.env, &r.node, r)
 }
 
@@ -79,33 +81,27 @@ func (q *postedReceives) matchFirst(env Envelope) *Request {
 }
 
 // match removes and returns the oldest receive that accepts a message, or nil.
-func (q *postedReceives) match(env Envelope) *Request {
-	if q.passed.used > 0 {
-		if r := q.matchPassed(env); r != nil {
-			return r
+func (q *postedReceives) match(env Envelope) (r *Request) {
+	switch {
+	case q.passed.used == 0:
+	case q.wild == exact:
+		r = q.passed.pop(env)
+	default:
+		r = q.matchPassed(env)
+	}
+	for r == nil && !q.queue.empty() {
+		if r = q.queue.pop(); !r.env.accepts(env) {
+			q.pass(r)
+			r = nil
 		}
 	}
-	for !q.queue.empty() {
-		r := q.queue.pop()
-		if r.env.accepts(env) {
-			return r
-		}
-		q.pass(r)
-	}
-	return nil
+	return r
 }
 
-func (q *postedReceives) matchPassed(env Envelope) *Request {
-	if q.count[wildSource]|q.count[wildTag]|q.count[wildSource|wildTag] == 0 {
-		r := q.passed.pop(env)
-		if r != nil {
-			q.count[exact]--
-		}
-		return r
-	}
-	var oldest *Request
+// matchPassed tries each key that a message could be under.
+func (q *postedReceives) matchPassed(env Envelope) (oldest *Request) {
 	for p := range pattern(patterns) {
-		if q.count[p] == 0 {
+		if p&^q.wild != 0 {
 			continue
 		}
 		if r := q.passed.first(env.widened(p)); r != nil && (oldest == nil || r.order < oldest.order) {
@@ -202,6 +198,10 @@ func (q *unexpectedMessages) first(env Envelope) *Message {
 	if q.exact.used == 0 {
 		return nil
 	}
+	return q.search(env)
+}
+
+func (q *unexpectedMessages) search(env Envelope) *Message {
 	p := env.pattern()
 	if p == exact {
 		return q.exact.first(env)

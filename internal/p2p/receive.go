@@ -44,30 +44,13 @@ func (e *Engine) endAtOnce(r *Request) bool {
 	return r.stage != posted
 }
 
-// Holds reports whether a receive for env would match a message now.
-func (e *Engine) Holds(env Envelope) bool {
-	return e.unexpected.exact.used > 0 && e.unexpected.first(env) != nil
-}
+// Probe returns the message that a receive for env would match now, or nil. That is good while the lock is held.
+func (e *Engine) Probe(env Envelope) *Message { return e.unexpected.first(env) }
 
-// Probe describes the message that a receive for env would match now, if there is one.
-func (e *Engine) Probe(env Envelope) (Status, bool) {
-	if m := e.unexpected.first(env); m != nil {
-		return m.Status(), true
-	}
-	return Status{}, false
-}
+// Take puts a message from Probe out of every receive's reach, and so makes it good until it is received.
+func (e *Engine) Take(m *Message) { e.unfile(m) }
 
-// MatchProbe is Probe, but takes the message out of every receive's reach. It returns nil if there
-// is none.
-func (e *Engine) MatchProbe(env Envelope) *Message {
-	m := e.unexpected.first(env)
-	if m != nil {
-		e.unfile(m)
-	}
-	return m
-}
-
-// ReceiveMatched starts the receive of a message from MatchProbe, which the caller then forgets.
+// ReceiveMatched starts the receive of a message after Take, which the caller then forgets.
 func (e *Engine) ReceiveMatched(r *Request, m *Message, buf datatype.Buffer) {
 	task, from := r.Task, m.from
 	r.Task = nil // a task is not advanced for a request that completes as it starts

@@ -150,7 +150,8 @@ func (r *scriptedRank) run(c command) {
 		request, from := r.newRequest(c), c.number("from", 0)
 		e.Receive(&request.Request, r.process(from), c.envelope(from), datatype.Bytes(request.memory))
 	case "iprobe":
-		if status, found := e.Probe(c.envelope(c.number("from", 0))); found {
+		if m := e.Probe(c.envelope(c.number("from", 0))); m != nil {
+			status := m.Status()
 			r.logf("found source=%d tag=%d bytes=%d", status.Source, status.Tag, status.Size)
 		}
 	case "progress":

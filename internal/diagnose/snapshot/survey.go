@@ -112,7 +112,7 @@ func (s *survey) alternatives(w *p2p.Stall) (alternatives [][]stall.Need) {
 		}
 	}
 	for _, probe := range w.Probes {
-		if _, found := s.engine.Probe(p2p.EnvelopeOf(probe)); found {
+		if s.engine.Probe(p2p.EnvelopeOf(probe)) != nil {
 			either()
 		} else {
 			either(probe)

@@ -79,10 +79,11 @@ func (n *Counter) answer() {
 	e := c.Engine()
 	for {
 		if n.question == nil {
-			m := e.MatchProbe(p2p.Envelope{Context: c.ID(), Source: p2p.AnySource, Tag: Tag})
+			m := e.Probe(p2p.Envelope{Context: c.ID(), Source: p2p.AnySource, Tag: Tag})
 			if m == nil {
 				return
 			}
+			e.Take(m)
 			n.question = &p2p.Request{Task: &n.task}
 			e.ReceiveMatched(n.question, m, datatype.BytesOf(n.amount[:]))
 		}
