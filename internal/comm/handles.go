@@ -11,7 +11,7 @@ const MostRequests = HandleLimit - 2
 // Handles lets a binding name requests by numbers, and look them up with no lock.
 type Handles struct {
 	entries atomic.Pointer[[]handleEntry]
-	shared  handleEntry // see mostDistinct
+	shared  handleEntry // free until it is needed; see mostDistinct
 }
 
 // A handleTable numbers a process's requests. The engine's lock guards it, which the calls that make
@@ -43,23 +43,32 @@ const (
 
 // UseHandles has every request that p makes from now on listed in h, until it becomes null.
 func (p *Process) UseHandles(h *Handles) {
-	p.handles.published, h.shared = h, handleEntry{p.sent, sharedID}
+	p.handles.published = h
 	p.handles.resize(leastHandles)
 }
 
 // Handle returns the number of a request that is not null, or 0 if there was none left for it.
 func (r Request) Handle() uint32 { return r.id % HandleLimit }
 
+// A Finder is a Handles as it is now. It knows every request that its thread may name.
+type Finder struct {
+	entries []handleEntry
+	shared  *handleEntry
+}
+
+// Finder returns one that serves for the rest of a call.
+func (h *Handles) Finder() Finder { return Finder{*h.entries.Load(), &h.shared} }
+
 // Find returns the request with this number, or else the null one.
-func (h *Handles) Find(number uintptr) (r Request) {
-	e := &h.shared
-	if number != sharedID {
-		e = entryFor(*h.entries.Load(), uint32(number))
+func (f Finder) Find(number uintptr) Request {
+	e := entryFor(f.entries, uint32(number))
+	if uintptr(e.id) != number {
+		if number != sharedID {
+			return Request{}
+		}
+		e = f.shared
 	}
-	if uintptr(e.id) == number {
-		r.op, r.id = e.op, e.id
-	}
-	return r
+	return Request{op: e.op, id: e.id}
 }
 
 func entryFor(entries []handleEntry, id uint32) *handleEntry {
@@ -72,11 +81,8 @@ func nextID(id uint32) uint32 { return max((id+1)%HandleLimit, sharedID+1) }
 func (t *handleTable) add(op *operation) Request {
 	id := nextID(t.last)
 	if len(t.entries) > 0 {
-		if t.live >= mostDistinct && op.shared {
-			return Request{op: op, id: sharedID}
-		}
 		e := entryFor(t.entries, id)
-		if e.op != nil || t.live == 0 && len(t.entries) > keptHandles {
+		if e.op != nil || len(t.entries) > keptHandles && (t.live == 0 || t.overflows(op)) {
 			return t.skipAndAdd(op)
 		}
 		e.op, e.id = op, id
@@ -86,9 +92,16 @@ func (t *handleTable) add(op *operation) Request {
 	return Request{op: op, id: id}
 }
 
-// skipAndAdd is add when the next number's place is taken, which is when the table may have to grow.
+func (t *handleTable) overflows(op *operation) bool { return op.shared && t.live >= mostDistinct }
+
+// skipAndAdd is add when the next number's place is taken, or the table may have to change.
 func (t *handleTable) skipAndAdd(op *operation) Request {
 	switch n := len(t.entries); {
+	case t.overflows(op):
+		if shared := &t.published.shared; shared.op == nil { // other threads may be reading it after that
+			*shared = handleEntry{op, sharedID}
+		}
+		return Request{op: op, id: sharedID}
 	case t.live == MostRequests:
 		op.id = HandleLimit
 		return Request{op: op, id: op.id}

@@ -93,6 +93,11 @@ func (r *Request) pending() bool {
 	return r.op != nil && !r.stale() && r.op.active && !r.op.Done()
 }
 
+// succeeded reports whether r has nothing to wait for and no error to tell.
+func (r *Request) succeeded() bool {
+	return r.op == nil || r.op.Done() && r.op.Status.Err == nil && !r.stale()
+}
+
 // outcome returns the status of a request that is not pending.
 func (r *Request) outcome() Status {
 	switch {

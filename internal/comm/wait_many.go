@@ -28,25 +28,36 @@ func WaitAll(requests []Request, statuses []Status) error {
 
 // collectAll waits for each request in turn; waiting for one makes progress on all.
 func collectAll(requests []Request, statuses []Status, retire bool) (err error) {
-	for i := range requests {
+	for i := 0; i < len(requests); i++ {
 		r := &requests[i]
-		if r.op != nil && !r.op.Done() && r.pending() {
-			p := r.op.process
-			p.engine.WaitAmong(&r.op.Request, func(s *p2p.Stall) { p.describeLater(s, requests[i+1:]) })
+		if r.pending() {
+			p, later := r.op.process, requests[i+1:]
+			p.engine.WaitAmong(&r.op.Request, func(s *p2p.Stall) { p.describeLater(s, later) })
 		}
-		if statuses != nil || r.op != nil && (r.op.Status.Err != nil || r.stale()) {
-			status := r.collect(retire)
-			if statuses != nil {
-				statuses[i] = status
-			}
-			if status.Err != nil && err == nil {
-				err = inStatus(i, status.Err)
-			}
-		} else if retire {
-			r.retire()
+		if statuses == nil && retire && r.succeeded() {
+			i += retireSucceeded(requests[i:]) - 1
+			continue
+		}
+		status := r.collect(retire)
+		if statuses != nil {
+			statuses[i] = status
+		}
+		if status.Err != nil && err == nil {
+			err = inStatus(i, status.Err)
 		}
 	}
 	return err
+}
+
+// retireSucceeded retires requests for as long as they have succeeded, and returns their number.
+func retireSucceeded(requests []Request) int {
+	for i := range requests {
+		if !requests[i].succeeded() {
+			return i
+		}
+		requests[i].retire()
+	}
+	return len(requests)
 }
 
 // TestAll is WaitAll if that would not block. Otherwise it changes nothing, and returns false.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/highball-mpi/highball/abi/core/arg"
 	"github.com/highball-mpi/highball/abi/core/handles"
+	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -20,26 +21,24 @@ type batch struct {
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
-// newBatch looks up handles. Its caller releases it.
-func newBatch(array []handle) *batch {
+// newBatch looks up the handles of an array from first on. Its caller releases it.
+func newBatch(array []handle, first int) *batch {
 	b := batches.Get().(*batch)
-	b.array = array
-	b.requests = resize(b.requests, len(array))
-	for i, requests := 0, b.requests; i < len(requests); i++ {
-		var ok bool
-		if requests[i], ok = findRequest(array[i]); !ok {
-			requestAt(array, i) // which refuses it
-		}
-	}
+	b.array = array[first:]
+	b.requests = resize(b.requests, len(b.array))
+	lookUp(b.requests, array, first)
 	return b
 }
 
-func requestAt(array []handle, i int) comm.Request {
-	r, ok := findRequest(array[i])
-	if !ok {
-		handles.Request.Refuse(arg.Element("array_of_requests", i), array[i])
+// lookUp fills found from an array of handles, from index first on.
+func lookUp(found []comm.Request, array []handle, first int) {
+	finder := requests.Finder()
+	for i, h := range array[first:][:len(found)] {
+		if found[i] = finder.Find(h - handles.FirstRequest); found[i].IsNull() && h != MPI_REQUEST_NULL {
+			handles.Request.Refuse(arg.Element("array_of_requests", first+i), h)
+			return
+		}
 	}
-	return r
 }
 
 func (b *batch) release() { batches.Put(b) }
@@ -72,13 +71,13 @@ func (b *batch) report(out []Status, count int, err error) {
 }
 
 func MPI_Startall(array []handle) error {
-	b := newBatch(array)
+	b := newBatch(array, 0)
 	defer b.release()
 	return comm.StartAll(b.requests)
 }
 
 func completeAll(array []handle, out []Status, complete func([]comm.Request, []comm.Status) (bool, error)) (bool, error) {
-	b := newBatch(array)
+	b := newBatch(array, 0)
 	defer b.release()
 	b.indices = b.indices[:0] // of the requests that get an empty status
 	for i := range out {
@@ -94,8 +93,8 @@ func completeAll(array []handle, out []Status, complete func([]comm.Request, []c
 	for _, i := range b.indices {
 		out[i].setEmpty()
 	}
-	for i := range array {
-		b.update(i)
+	for i, r := range b.requests[:len(array)] {
+		updateHandle(&array[i], r)
 	}
 	return true, err
 }
@@ -116,8 +115,12 @@ func MPI_Request_get_status_all(array []handle, out []Status) (bool, error) {
 }
 
 func completeAny(array []handle, s *Status, complete func([]comm.Request) (int, comm.Status, bool, error)) (int, bool, error) {
-	first, end := process().Narrow(len(array), func(i int) comm.Request { return requestAt(array, i) })
-	b := newBatch(array[first:end])
+	first, end := process().Narrow(len(array), func(i int) comm.Request {
+		var one [1]comm.Request
+		lookUp(one[:], array, i)
+		return one[0]
+	})
+	b := newBatch(array[:end], first)
 	defer b.release()
 	index, from, done, err := complete(b.requests)
 	if index != comm.Undefined {
@@ -147,7 +150,7 @@ func MPI_Request_get_status_any(array []handle, s *Status) (int, bool, error) {
 }
 
 func completeSome(array []handle, indices []int32, out []Status, complete func([]comm.Request, []int, []comm.Status) (int, error)) (int, error) {
-	b := newBatch(array)
+	b := newBatch(array, 0)
 	defer b.release()
 	b.indices = resize(b.indices, len(array))
 	count, err := complete(b.requests, b.indices, b.roomFor(out))

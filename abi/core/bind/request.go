@@ -11,15 +11,9 @@ import (
 // requests are numbered by package comm, and a handle adds their kind.
 var requests comm.Handles
 
-// findRequest returns the request that h names, and whether it names one or is MPI_REQUEST_NULL.
-func findRequest(h handle) (r comm.Request, ok bool) {
-	r = requests.Find(h - handles.FirstRequest)
-	return r, !r.IsNull() || h == MPI_REQUEST_NULL
-}
-
 func AsRequest(name string, h handle) comm.Request {
-	r, ok := findRequest(h)
-	if !ok {
+	r := requests.Finder().Find(h - handles.FirstRequest)
+	if r.IsNull() && h != MPI_REQUEST_NULL {
 		handles.Request.Refuse(name, h)
 	}
 	return r
