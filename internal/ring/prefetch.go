@@ -15,8 +15,7 @@ import (
 // those that the reader is about to poll.
 func (p *Pair) Wrote(span uint64) {
 	if p.answer != 0 && span < LongPayload {
-		w := &p.Out
-		cpu.PrefetchToWrite(unsafe.Add(w.Base, (w.Written+max(2*span, 4*Line))&w.Mask), span)
+		cpu.PrefetchToWrite(p.Out.at(p.Out.Written+max(2*span, 4*Line)), span)
 	}
 	p.answer = span
 }
@@ -28,11 +27,14 @@ func (p *Pair) Seen() {
 	}
 }
 
-// Drained is called after reading. If this end has written since it last read, it is likely to write
-// again, and takes the lines for that. Any sooner, and a peer that polls the first line would have it back in time.
+// Drained is called after reading. If this end has written since it last read, it is likely to write as much
+// again. For a short record it takes the lines now: any sooner, and the peer's polling would have the first
+// back before it is written. For a long one it fetches the line that Begin looks at.
 func (p *Pair) Drained() {
-	if p.answer != 0 && p.answer < LongPayload {
-		cpu.PrefetchToWrite(p.Out.Next(), p.answer)
+	if w := &p.Out; p.answer >= LongPayload {
+		cpu.PrefetchToRead(w.at(w.Written+p.answer), Line)
+	} else if p.answer != 0 {
+		cpu.PrefetchToWrite(w.Next(), p.answer)
 	}
 	p.answer = 0
 }

@@ -101,14 +101,16 @@ func (w *Writer) Refresh() (released uint64) {
 }
 
 // Next returns where the next record goes.
-func (w *Writer) Next() unsafe.Pointer { return unsafe.Add(w.Base, w.Written&w.Mask) }
+func (w *Writer) Next() unsafe.Pointer { return w.at(w.Written) }
+
+func (w *Writer) at(position uint64) unsafe.Pointer { return unsafe.Add(w.Base, position&w.Mask) }
 
 // Begin returns the next record, whose span must fit.
 func (w *Writer) Begin(span uint64) unsafe.Pointer {
 	// Payload from the last lap may lie where the reader will look next, and pass for a mark. The
 	// look comes first, so that its cache miss overlaps with those of the copy.
 	end := w.Written + span
-	if after := (*uint64)(unsafe.Add(w.Base, end&w.Mask)); uint32(*after>>32) == Stamp(end) {
+	if after := (*uint64)(w.at(end)); uint32(*after>>32) == Stamp(end) {
 		*after = 0
 	}
 	return w.Next()
