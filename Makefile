@@ -56,7 +56,7 @@ $(CORE): $(call sources,abi/core abi/crossing abi/standard internal) abi/loader/
 	@rm -f $(@:.so=.h) && touch $@
 
 # One run of the generator writes mpi.h and core.h.
-$(OBJ)/generated: $(call sources,abi/api abi/crossing abi/gen internal/mpierr)
+$(OBJ)/generated: $(call sources,abi/api abi/crossing abi/gen abi/gentext internal/mpierr)
 	@mkdir -p $(@D)
 	$(GO) run ./abi/gen -c $(@D)
 	@touch $@

@@ -21,7 +21,7 @@ endif
 PRODUCTS += $(FORTRAN_PRODUCTS)
 all: $(FORTRAN_PRODUCTS)
 
-$(FOBJ)/generated: $(call sources,abi/api abi/foreign abi/fortran/gen)
+$(FOBJ)/generated: $(call sources,abi/api abi/foreign abi/fortran/gen abi/gentext)
 	$(GO) run ./abi/fortran/gen $(@D)
 	@touch $@
 

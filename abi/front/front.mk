@@ -20,7 +20,7 @@ OPENMPI_ALIASES := $(addprefix $(OPENMPI_LIB)/,libopen-pal.so.40 libopen-pal.so.
 FRONTS := $(LIB)/libmpi_abi.so.1 $(LIB)/libmpi_abi.so $(MPICH_LIB)/libmpi.so.12 $(MPICH_ALIASES) \
 	$(OPENMPI_LIB)/libmpi.so.40 $(OPENMPI_LIB)/libmpi_cxx.so.40 $(OPENMPI_ALIASES)
 
-$(OBJ)/fronts: $(call sources,abi/api abi/foreign abi/front/gen)
+$(OBJ)/fronts: $(call sources,abi/api abi/foreign abi/front/gen abi/gentext)
 	$(GO) run ./abi/front/gen $(@D)
 	@touch $@
 

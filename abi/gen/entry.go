@@ -52,26 +52,26 @@ func inPackageEntry(doc string, write func(*output, tables)) func(*output, table
 	return func(o *output, t tables) {
 		var code output
 		write(&code, t)
-		o.line("%s\n%spackage entry\n\nimport (", goNotice, doc)
+		o.Line("%s\n%spackage entry\n\nimport (", goNotice, doc)
 		for _, folder := range strings.Fields("abi/core/arg abi/core/bind abi/core/mpit abi/core/program abi/crossing abi/standard internal/coll internal/datatype internal/file internal/rma") {
 			if strings.Contains(code.String(), path.Base(folder)+".") {
-				o.line("%q", "github.com/highball-mpi/highball/"+folder)
+				o.Line("%q", "github.com/highball-mpi/highball/"+folder)
 			}
 		}
-		o.line(")\n%s", code.String())
+		o.Line(")\n%s", code.String())
 	}
 }
 
 // writeEntryTable numbers the entries as numbering does.
 func writeEntryTable(o *output, t tables) {
 	var entries, functions []string
-	o.line("// Checksum tells how the entries are numbered.\nconst Checksum = %#x\n", checksum(t))
-	o.line("// The first entries are services for the fronts, which package main fills in.\nconst (")
+	o.Line("// Checksum tells how the entries are numbered.\nconst Checksum = %#x\n", checksum(t))
+	o.Line("// The first entries are services for the fronts, which package main fills in.\nconst (")
 	for i, s := range api.Services {
-		o.line("%s = %d", camel(s.Name), i)
+		o.Line("%s = %d", camel(s.Name), i)
 		entries, functions = append(entries, "nil"), append(functions, fmt.Sprintf("{Name: %q}", cmp.Or(s.Call, s.Name)))
 	}
-	o.line("Services = %d\n)\n", len(api.Services))
+	o.Line("Services = %d\n)\n", len(api.Services))
 	for _, f := range t.functions {
 		if f.HasEntry() {
 			c := entry{Function: f, output: new(output)}
@@ -79,8 +79,8 @@ func writeEntryTable(o *output, t tables) {
 			functions = append(functions, fmt.Sprintf("{Name: %q, Subject: %s, Details: %s}", f.Symbol(), c.subject(), c.writeDetails()))
 		}
 	}
-	o.line("// Table has the entries by number.\nvar Table = [...]crossing.Entry{\n%s,\n}\n", strings.Join(entries, ",\n"))
-	o.line("// Functions describes them.\nvar Functions = [...]bind.Function{\n%s,\n}", strings.Join(functions, ",\n"))
+	o.Line("// Table has the entries by number.\nvar Table = [...]crossing.Entry{\n%s,\n}\n", strings.Join(entries, ",\n"))
+	o.Line("// Functions describes them.\nvar Functions = [...]bind.Function{\n%s,\n}", strings.Join(functions, ",\n"))
 }
 
 // An entry is that of one function, as it is being written. A parameter p is in the frame f
@@ -94,16 +94,16 @@ type entry struct {
 }
 
 func (c *entry) write() {
-	c.line("\nfunc call%s(f *crossing.Frame) error {", camel(c.Name))
+	c.Line("\nfunc call%s(f *crossing.Frame) error {", camel(c.Name))
 	switch {
 	case c.Unsupported:
 		c.writeUnsupported()
 		return
 	case !c.Crosses:
 		for _, p := range c.CoreParams() {
-			c.line("%s", c.reference(p))
+			c.Line("%s", c.reference(p))
 		}
-		c.line("return nil\n}")
+		c.Line("return nil\n}")
 		return
 	}
 
@@ -113,7 +113,7 @@ func (c *entry) write() {
 	case comm == nil || c.OnFile || c.IsTool():
 		comm = nil
 	case comm.Direction == api.InOut:
-		c.line("target := %s.Target(f)", c.subject())
+		c.Line("target := %s.Target(f)", c.subject())
 		comm, result = nil, "bind.FailedOn(target, %s)"
 	case comm.Kind.Name == "comm":
 		result = "bind.FailedOnComm(" + comm.Name + ", %s)"
@@ -121,9 +121,9 @@ func (c *entry) write() {
 		comm = nil
 	}
 	if !c.Anytime {
-		c.line("bind.NeedRunning()")
+		c.Line("bind.NeedRunning()")
 	} else if c.IsTool() && c.Name != "T_init_thread" {
-		c.line("mpit.NeedTools()")
+		c.Line("mpit.NeedTools()")
 	}
 
 	// The communicator comes first, because its handler deals with the other arguments' errors.
@@ -142,26 +142,26 @@ func (c *entry) write() {
 	invocation := c.invocation()
 	switch {
 	case c.Infallible && len(c.results) == 0:
-		c.line("%s", invocation)
+		c.Line("%s", invocation)
 		result, invocation = "%s", "nil"
 	case c.Infallible:
-		c.line("%s := %s\n%s", strings.Join(c.results, ", "), invocation, strings.Join(c.stores, "\n"))
+		c.Line("%s := %s\n%s", strings.Join(c.results, ", "), invocation, strings.Join(c.stores, "\n"))
 		result, invocation = "%s", "nil"
 	case len(c.results) > 0:
-		c.line("%s, err := %s\n%s", strings.Join(c.results, ", "), invocation, strings.Join(c.stores, "\n"))
+		c.Line("%s, err := %s\n%s", strings.Join(c.results, ", "), invocation, strings.Join(c.stores, "\n"))
 		invocation = "err"
 	}
-	c.line("return "+result+"\n}", invocation)
+	c.Line("return "+result+"\n}", invocation)
 }
 
 // writeUnsupported nulls the handles that the call would have made, so that nobody mistakes them for good ones.
 func (c *entry) writeUnsupported() {
 	for _, p := range c.Params {
 		if p.Kind.Null != "" && p.Direction == api.Out && !p.IsArray() {
-			c.line("*arg.Optional[uintptr](%s) = standard.%s", c.raw(p.Name), p.Kind.Null)
+			c.Line("*arg.Optional[uintptr](%s) = standard.%s", c.raw(p.Name), p.Kind.Null)
 		}
 	}
-	c.line("return bind.Unsupported()\n}")
+	c.Line("return bind.Unsupported()\n}")
 }
 
 // subject returns the expression that finds, in a frame, the object whose handler deals with an error.
@@ -211,17 +211,17 @@ func (c *entry) invocation() string {
 		return body + "(" + strings.Join(c.args, ", ") + ")"
 	}
 	last := slices.Index(c.args, "comm")
-	c.line("described := bind.Collective{Comm: comm}\ndescribed.Kind = coll.%s", camel(c.Base))
+	c.Line("described := bind.Collective{Comm: comm}\ndescribed.Kind = coll.%s", camel(c.Base))
 	var buffers []string
 	for _, name := range c.args[:last] {
 		if name == "root" || name == "op" {
-			c.line("described.%s = %s", camel(name), name)
+			c.Line("described.%s = %s", camel(name), name)
 		} else {
 			buffers = append(buffers, name)
 		}
 	}
 	if buffers != nil {
-		c.line("%s(&described, %s)", body, strings.Join(buffers, ", "))
+		c.Line("%s(&described, %s)", body, strings.Join(buffers, ", "))
 	}
 	return fmt.Sprintf("described.%s(%s)", camel(string(c.Form)), strings.Join(c.args[last+1:], ", "))
 }
@@ -265,7 +265,7 @@ func (c *entry) convert(p *api.Param) {
 	var condition string
 	switch {
 	case p.LeaderOnly, p.RootOnly && p.Kind.Shape != api.Memory, p.Kind.Name == "errcodes": // whose length only the root knows
-		c.line("%s := %s", local(p.Name), c.raw(p.Name))
+		c.Line("%s := %s", local(p.Name), c.raw(p.Name))
 		return
 	case p.RootOnly:
 		condition = "comm.IsRoot(int(" + c.raw("root") + "))"
@@ -279,9 +279,9 @@ func (c *entry) convert(p *api.Param) {
 		c.assign(p, ":=")
 		return
 	}
-	c.line("var %s %s\nif %s {", p.Name, convertedTypes[p.Kind.Name], condition)
+	c.Line("var %s %s\nif %s {", p.Name, convertedTypes[p.Kind.Name], condition)
 	c.assign(p, "=")
-	c.line("}")
+	c.Line("}")
 }
 
 // assign converts p into its variable. Where a quick PeekK exists, AsK is called only if that finds nothing.
@@ -289,14 +289,14 @@ func (c *entry) assign(p *api.Param, operator string) {
 	conversion := c.conversion(p)
 	m := peekable.FindStringSubmatch(conversion)
 	if m == nil {
-		c.line("%s %s %s", local(p.Name), operator, conversion)
+		c.Line("%s %s %s", local(p.Name), operator, conversion)
 		return
 	}
 	found := local(p.Name)
 	if m[1] == "Data" {
 		found += ".Type"
 	}
-	c.line("%s %s bind.Peek%s(%s\nif %s == nil {\n%[1]s = %[6]s\n}", local(p.Name), operator, m[1], m[2], found, conversion)
+	c.Line("%s %s bind.Peek%s(%s\nif %s == nil {\n%[1]s = %[6]s\n}", local(p.Name), operator, m[1], m[2], found, conversion)
 }
 
 // peekable matches a conversion that has a PeekK, which takes the same arguments but for the names.
@@ -319,7 +319,7 @@ func isResult(p *api.Param) bool {
 }
 
 func (c *entry) addResult(p *api.Param) {
-	c.line("to_%s := %s", p.Name, c.reference(p))
+	c.Line("to_%s := %s", p.Name, c.reference(p))
 	c.results = append(c.results, local(p.Name))
 
 	put := packageOf(p.Kind) + "Put" + camel(p.Kind.Name)
@@ -337,7 +337,7 @@ func (c *entry) addResult(p *api.Param) {
 		store = fmt.Sprintf("arg.PutString(to_%s, standard.%s, %s)", p.Name, p.Length, local(p.Name))
 		for _, q := range c.Params {
 			if q.Kind.Name == "strlen" && q.Parts[0] == p.Name {
-				c.line("to_%s := %s", q.Name, c.reference(q))
+				c.Line("to_%s := %s", q.Name, c.reference(q))
 				store = fmt.Sprintf("arg.PutInt(to_%s, %s)", q.Name, store)
 			}
 		}

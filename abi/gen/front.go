@@ -47,8 +47,8 @@ func checksum(t tables) uint32 { return crc32.ChecksumIEEE(fmt.Append(nil, numbe
 
 // writeCoreHeader writes core.h, the front's view of the core.
 func writeCoreHeader(o *output, t tables) {
-	o.line("%s\n/* The core's entries. front.h includes this. */\n\n#define HB_CHECKSUM %#x\n", cNotice, checksum(t))
-	o.line("/* The rules of array_length. */\nenum { HB_LENGTH_%s };\n", strings.ToUpper(strings.Join(api.CommLengths, ", HB_LENGTH_")))
+	o.Line("%s\n/* The core's entries. front.h includes this. */\n\n#define HB_CHECKSUM %#x\n", cNotice, checksum(t))
+	o.Line("/* The rules of array_length. */\nenum { HB_LENGTH_%s };\n", strings.ToUpper(strings.Join(api.CommLengths, ", HB_LENGTH_")))
 	var symbols []string
 	for number, row := range numbering(t) {
 		var params []string
@@ -63,9 +63,9 @@ func writeCoreHeader(o *output, t tables) {
 		if row.symbol != "" {
 			caller, params = "caller", append(params, "uintptr_t caller")
 		}
-		o.line("HB_INLINE int hb_core_%s(%s) { return HB_CROSS(%s); }", row.name, cmp.Or(strings.Join(params, ", "), "void"),
+		o.Line("HB_INLINE int hb_core_%s(%s) { return HB_CROSS(%s); }", row.name, cmp.Or(strings.Join(params, ", "), "void"),
 			strings.Join(slices.Concat([]string{fmt.Sprint(number), caller}, row.params), ", "))
 		symbols = append(symbols, cmp.Or(row.symbol, "the MPI library"))
 	}
-	o.line("\n/* Each entry's name for messages, in order. */\n#define HB_NAMES \\\n    \"%s\\0\"", strings.Join(symbols, "\\0\" \\\n    \""))
+	o.Line("\n/* Each entry's name for messages, in order. */\n#define HB_NAMES \\\n    \"%s\\0\"", strings.Join(symbols, "\\0\" \\\n    \""))
 }

@@ -6,7 +6,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/highball-mpi/highball/abi/api"
+	"github.com/highball-mpi/highball/abi/gentext"
 )
 
 func main() {
@@ -26,10 +26,7 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(*cDir, *goDir, *docDir); err != nil {
-		fmt.Fprintln(os.Stderr, "gen:", err)
-		os.Exit(1)
-	}
+	gentext.ExitOn(run(*cDir, *goDir, *docDir))
 }
 
 // tables is all that the generator reads.
@@ -38,10 +35,7 @@ type tables struct {
 	constants []api.Constant
 }
 
-// An output is the text of one generated file.
-type output struct{ bytes.Buffer }
-
-func (o *output) line(format string, args ...any) { o.WriteString(fmt.Sprintf(format, args...) + "\n") }
+type output = gentext.File
 
 // A fileSet maps the names of generated files to what writes them.
 type fileSet map[string]func(*output, tables)
@@ -80,11 +74,7 @@ func generate(dir string, files fileSet, t tables) (err error) {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, text, 0o666); err != nil {
+		if err := gentext.Save(filepath.Join(dir, name), text); err != nil {
 			return err
 		}
 	}

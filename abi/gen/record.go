@@ -37,9 +37,9 @@ func (c *entry) writeDetails() string {
 		return "bind.NoDetails"
 	}
 	name := "details" + camel(c.Name)
-	c.line("\nfunc %s(f *crossing.Frame) (peer, tag, bytes int) {", name)
+	c.Line("\nfunc %s(f *crossing.Frame) (peer, tag, bytes int) {", name)
 	if slices.ContainsFunc(buffers, func(p *api.Param) bool { return p.RootOnly || p.InvolvedOnly || p.InPlaceAtRoot }) {
-		c.line("comm := %s", c.conversion(c.Param("comm")))
+		c.Line("comm := %s", c.conversion(c.Param("comm")))
 	}
 	var sized []string
 	for _, p := range buffers {
@@ -49,6 +49,6 @@ func (c *entry) writeDetails() string {
 		}
 	}
 	const none = "-1"
-	c.line("return %s, %s, bind.BytesIn(%s)\n}", cmp.Or(peer, none), cmp.Or(tag, none), strings.Join(sized, ", "))
+	c.Line("return %s, %s, bind.BytesIn(%s)\n}", cmp.Or(peer, none), cmp.Or(tag, none), strings.Join(sized, ", "))
 	return name
 }

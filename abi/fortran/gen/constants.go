@@ -14,7 +14,7 @@ type parameter struct{ typ, name, value string }
 // declare writes a declaration that is good in fixed and in free form.
 func (o *output) declare(parameters ...parameter) {
 	for _, p := range parameters {
-		o.line("      %s %s\n      PARAMETER (%[2]s=%s)", p.typ, p.name, p.value)
+		o.Line("      %s %s\n      PARAMETER (%[2]s=%s)", p.typ, p.name, p.value)
 	}
 }
 
@@ -75,26 +75,26 @@ func styledConstants(constants []api.Constant, s style) []parameter {
 // classicDeclarations writes what mpif.h and the mpi module have, and mpi_f08 has otherwise.
 func (o *output) classicDeclarations(constants []api.Constant) {
 	o.declare(styledConstants(slices.Concat(constants, api.RemovedConstants()), classic)...)
-	o.line("      INTEGER(4) MPI_STATUS_IGNORE(MPI_STATUS_SIZE)")
-	o.line("      INTEGER(4) MPI_STATUSES_IGNORE(MPI_STATUS_SIZE,1)")
-	o.line("      COMMON /HIGHBALLSTATUS/ MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE")
+	o.Line("      INTEGER(4) MPI_STATUS_IGNORE(MPI_STATUS_SIZE)")
+	o.Line("      INTEGER(4) MPI_STATUSES_IGNORE(MPI_STATUS_SIZE,1)")
+	o.Line("      COMMON /HIGHBALLSTATUS/ MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE")
 	for _, c := range constants {
 		if strings.HasSuffix(c.Type, "_function *") {
-			o.line("      EXTERNAL %s", c.Name)
+			o.Line("      EXTERNAL %s", c.Name)
 		}
 	}
 }
 
 func includeFile(constants []api.Constant, all []procedure) *output {
 	o := new(output)
-	o.line("! Highball's mpif.h, for fixed and free form.\n! %s", notice)
+	o.Line("! Highball's mpif.h, for fixed and free form.\n! %s", notice)
 	o.declare(numbers(constants)...)
 	o.sentinels()
 	o.classicDeclarations(constants)
 	for _, p := range all {
 		if p.isFunction() {
 			names := strings.ToUpper(p.Symbol() + ", P" + p.Symbol())
-			o.line("      %s %s\n      EXTERNAL %[2]s", strings.ToUpper(numberTypes[p.Result.C]), names)
+			o.Line("      %s %s\n      EXTERNAL %[2]s", strings.ToUpper(numberTypes[p.Result.C]), names)
 		}
 	}
 	return o
@@ -103,7 +103,7 @@ func includeFile(constants []api.Constant, all []procedure) *output {
 // sentinels writes the common blocks that all styles share. abi/fortran/sentinels.h has their
 // layout in C, which explicit kinds keep whatever the compiler's defaults are.
 func (o *output) sentinels() {
-	o.line(`      INTEGER(4) MPI_BOTTOM, MPI_IN_PLACE, MPI_BUFFER_AUTOMATIC
+	o.Line(`      INTEGER(4) MPI_BOTTOM, MPI_IN_PLACE, MPI_BUFFER_AUTOMATIC
       INTEGER(4) MPI_ERRCODES_IGNORE(1)
       INTEGER(4) MPI_UNWEIGHTED(1), MPI_WEIGHTS_EMPTY(1)
       COMMON /HIGHBALLMPI/ MPI_BOTTOM, MPI_IN_PLACE
@@ -115,26 +115,26 @@ func (o *output) sentinels() {
 
 func constantsModule(constants []api.Constant) *output {
 	o := new(output)
-	o.line("! %s\nmodule highball_mpi_constants\n  implicit none", notice)
+	o.Line("! %s\nmodule highball_mpi_constants\n  implicit none", notice)
 	o.declare(numbers(constants)...)
 	o.sentinels()
-	o.line("end module")
+	o.Line("end module")
 	return o
 }
 
 func handlesModule() *output {
 	o := new(output)
-	o.line("! %s\nmodule highball_mpi_handles\n  use, intrinsic :: iso_c_binding, only: c_int\n  implicit none\n  private :: c_int", notice)
+	o.Line("! %s\nmodule highball_mpi_handles\n  use, intrinsic :: iso_c_binding, only: c_int\n  implicit none\n  private :: c_int", notice)
 	var bodies output
 	for _, typ := range handleTypes() {
-		o.line("\n  type, bind(C) :: %s\n    integer(c_int) :: MPI_VAL\n  end type", typ)
+		o.Line("\n  type, bind(C) :: %s\n    integer(c_int) :: MPI_VAL\n  end type", typ)
 		for _, op := range []struct{ sign, word string }{{"==", "equal"}, {"/=", "unequal"}} {
 			name := typ + "_" + op.word
-			o.line("  interface operator(%s)\n    module procedure %s\n  end interface\n  private :: %[2]s", op.sign, name)
-			bodies.line("\n  elemental logical function %s(a, b)\n    type(%s), intent(in) :: a, b", name, typ)
-			bodies.line("    %s = a%%MPI_VAL %s b%%MPI_VAL\n  end function", name, op.sign)
+			o.Line("  interface operator(%s)\n    module procedure %s\n  end interface\n  private :: %[2]s", op.sign, name)
+			bodies.Line("\n  elemental logical function %s(a, b)\n    type(%s), intent(in) :: a, b", name, typ)
+			bodies.Line("    %s = a%%MPI_VAL %s b%%MPI_VAL\n  end function", name, op.sign)
 		}
 	}
-	o.line("\ncontains\n%send module", bodies.String())
+	o.Line("\ncontains\n%send module", bodies.String())
 	return o
 }

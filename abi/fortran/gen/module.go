@@ -10,7 +10,7 @@ import (
 
 func mpiModule(constants []api.Constant, all []procedure) *output {
 	o := new(output)
-	o.line("! %s\nmodule mpi\n  use highball_mpi_handles\n  use highball_mpi_support\n  implicit none\n", notice)
+	o.Line("! %s\nmodule mpi\n  use highball_mpi_handles\n  use highball_mpi_support\n  implicit none\n", notice)
 	o.classicDeclarations(constants)
 	for _, p := range all {
 		switch {
@@ -18,21 +18,21 @@ func mpiModule(constants []api.Constant, all []procedure) *output {
 		case p.has(isAllocated):
 			o.generic(p.Name, []specific{{p, p.Name, classic, false}, {p, p.Name + "_cptr", classic, true}})
 		default:
-			o.line("\n  interface")
+			o.Line("\n  interface")
 			o.body(specific{p, p.Name, classic, false})
-			o.line("  end interface\n  procedure(MPI_%s) :: PMPI_%[1]s", p.Name)
+			o.Line("  end interface\n  procedure(MPI_%s) :: PMPI_%[1]s", p.Name)
 		}
 	}
-	o.line("end module")
+	o.Line("end module")
 	return o
 }
 
 func f08Module(constants []api.Constant, all []procedure) *output {
 	o := new(output)
-	o.line("! %s\nmodule mpi_f08\n  use highball_mpi_callbacks\n  implicit none\n", notice)
+	o.Line("! %s\nmodule mpi_f08\n  use highball_mpi_callbacks\n  implicit none\n", notice)
 	o.declare(styledConstants(constants, f08)...)
-	o.line(`  type(MPI_Status), bind(C, name="highball_f08_status_ignore") :: MPI_STATUS_IGNORE`)
-	o.line(`  type(MPI_Status), bind(C, name="highball_f08_statuses_ignore") :: MPI_STATUSES_IGNORE(1)`)
+	o.Line(`  type(MPI_Status), bind(C, name="highball_f08_status_ignore") :: MPI_STATUS_IGNORE`)
+	o.Line(`  type(MPI_Status), bind(C, name="highball_f08_statuses_ignore") :: MPI_STATUSES_IGNORE(1)`)
 
 	var names []string
 	generics := map[string][]specific{}
@@ -55,7 +55,7 @@ func f08Module(constants []api.Constant, all []procedure) *output {
 	for _, name := range names {
 		o.generic(name, generics[name])
 	}
-	o.line("end module")
+	o.Line("end module")
 	return o
 }
 
@@ -75,17 +75,17 @@ func (s specific) looksLike(other specific) bool {
 
 // generic writes a generic interface, and its twin in the profiling interface.
 func (o *output) generic(name string, specifics []specific) {
-	o.line("\n  interface MPI_%s", name)
+	o.Line("\n  interface MPI_%s", name)
 	var twins []string
 	for _, s := range specifics {
 		o.body(s)
 		twins = append(twins, "PMPI_"+s.name)
 	}
-	o.line("  end interface")
+	o.Line("  end interface")
 	for _, s := range specifics {
-		o.line("  procedure(MPI_%s) :: PMPI_%[1]s", s.name)
+		o.Line("  procedure(MPI_%s) :: PMPI_%[1]s", s.name)
 	}
-	o.line("  interface PMPI_%s\n    procedure %s\n  end interface", name, strings.Join(twins, ", "))
+	o.Line("  interface PMPI_%s\n    procedure %s\n  end interface", name, strings.Join(twins, ", "))
 }
 
 // keywords has the dummy arguments whose names in Fortran are not those in the table.
@@ -101,24 +101,24 @@ func (o *output) body(s specific) {
 	for _, p := range s.CoreParams() {
 		names = append(names, s.keyword(p))
 		if s.takesAnything(p) && s.style == classic {
-			declarations.line("      !GCC$ ATTRIBUTES NO_ARG_CHECK :: %s", s.keyword(p))
+			declarations.Line("      !GCC$ ATTRIBUTES NO_ARG_CHECK :: %s", s.keyword(p))
 		}
-		declarations.line("      %s%s :: %s%s", s.typeOf(p), s.attributes(p), s.keyword(p), s.shape(p))
+		declarations.Line("      %s%s :: %s%s", s.typeOf(p), s.attributes(p), s.keyword(p), s.shape(p))
 	}
 	if s.hasIerror() {
 		names = append(names, "ierror")
-		declarations.line("      integer%s :: ierror", map[style]string{f08: ", optional, intent(out)"}[s.style])
+		declarations.Line("      integer%s :: ierror", map[style]string{f08: ", optional, intent(out)"}[s.style])
 	}
 	what := "subroutine"
 	if s.isFunction() {
 		what = "function"
-		declarations.line("      %s :: MPI_%s", numberTypes[s.Result.C], s.name)
+		declarations.Line("      %s :: MPI_%s", numberTypes[s.Result.C], s.name)
 	}
 	if strings.Contains(declarations.String(), "(c_ptr)") {
 		imports = append(imports, "use, intrinsic :: iso_c_binding, only: c_ptr")
 	}
-	o.line("    %s MPI_%s(%s)", what, s.name, strings.Join(names, ", "))
-	o.line("      %s\n%s    end %s", strings.Join(append(imports, "import"), "\n      "), declarations.String(), what)
+	o.Line("    %s MPI_%s(%s)", what, s.name, strings.Join(names, ", "))
+	o.Line("      %s\n%s    end %s", strings.Join(append(imports, "import"), "\n      "), declarations.String(), what)
 }
 
 var numberTypes = map[string]string{

@@ -13,7 +13,7 @@ var peerTypes = strings.Fields("Mpi_comm Mpi_datatype Mpi_errhandler Mpi_file Mp
 // peerData writes the variables that programs import from another MPI's modules.
 func peerData(a abi, tables []*foreign.ABI) *output {
 	o := new(output)
-	o.line("/* %s */\n#include \"peer_data.h\"", notice)
+	o.Line("/* %s */\n#include \"peer_data.h\"", notice)
 	for _, module := range a.typeModules {
 		for _, name := range peerTypes {
 			size := "sizeof(int)"
@@ -41,14 +41,14 @@ func typeTable(o *output, module, name, size string) {
 	for _, c := range []byte(name) {
 		hash = hash*65599 + uint32(c)
 	}
-	o.line("HB_TYPE_TABLE(%s, %s, %d, %s);", module, name, hash%100_000_000, size)
+	o.Line("HB_TYPE_TABLE(%s, %s, %d, %s);", module, name, hash%100_000_000, size)
 }
 
 // handleVariables serves Open MPI 3, whose mpi_f08 has variables for the predefined handles.
 func handleVariables(o *output, table *foreign.ABI) {
 	for _, c := range table.Constants {
 		if c.Size > 0 && strings.HasPrefix(c.Name, "MPI_") {
-			o.line("int ompi_f08_%s = %d;", strings.TrimSuffix(strings.ToLower(c.Name), "_t"), c.Fortran)
+			o.Line("int ompi_f08_%s = %d;", strings.TrimSuffix(strings.ToLower(c.Name), "_t"), c.Fortran)
 		}
 	}
 }

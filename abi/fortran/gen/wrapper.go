@@ -13,7 +13,7 @@ import (
 func wrapperFiles(a abi, all []procedure) (hot, cold *output) {
 	hot, cold = new(output), new(output)
 	for _, o := range []*output{hot, cold} {
-		o.line("/* %s */\n#include \"section.h\"", notice)
+		o.Line("/* %s */\n#include \"section.h\"", notice)
 	}
 	for _, p := range all {
 		o := cold
@@ -85,14 +85,14 @@ func (w wrapper) write(o *output, symbols []string) {
 
 	switch {
 	case w.isFunction():
-		o.line("\n%s %s(%s)\n{\n\treturn %s;\n}", w.Result.C, symbols[0], w.parameters(), call)
+		o.Line("\n%s %s(%s)\n{\n\treturn %s;\n}", w.Result.C, symbols[0], w.parameters(), call)
 	case !w.hasIerror():
-		o.line("\nvoid %s(%s)\n{\n\t%s;\n}", symbols[0], w.parameters(), call)
+		o.Line("\nvoid %s(%s)\n{\n\t%s;\n}", symbols[0], w.parameters(), call)
 	default:
-		o.line("\nvoid %s(%s)\n{\n\t%s\n}", symbols[0], w.parameters(), strings.Join(w.body(call), "\n\t"))
+		o.Line("\nvoid %s(%s)\n{\n\t%s\n}", symbols[0], w.parameters(), strings.Join(w.body(call), "\n\t"))
 	}
 	for _, symbol := range symbols[1:] {
-		o.line("HB_ALIAS(%s, %s);", symbol, symbols[0])
+		o.Line("HB_ALIAS(%s, %s);", symbol, symbols[0])
 	}
 }
 

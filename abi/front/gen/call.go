@@ -23,7 +23,7 @@ type call struct {
 
 // writeCalls writes either the hot functions, or the others.
 func (f *front) writeCalls(hot bool) {
-	f.line("#include \"translate.h\"")
+	f.Line("#include \"translate.h\"")
 	for _, function := range f.functions {
 		if isHot(function) == hot {
 			c := call{front: f, Function: function, core: map[*api.Param]string{}}
@@ -38,18 +38,18 @@ func isHot(f *api.Function) bool {
 }
 
 func (c *call) write() {
-	c.line("\n%s\n{", own(c.Prototype("P")))
+	c.Line("\n%s\n{", own(c.Prototype("P")))
 	for _, p := range c.Params {
 		if p.Kind.Shape == api.Local && p.Kind.Name != "varargs" {
-			c.line("    (void)%s;", p.Name)
+			c.Line("    (void)%s;", p.Name)
 		}
 	}
 	if c.Value != "" {
-		c.line("    return %s;", c.value())
+		c.Line("    return %s;", c.value())
 	} else {
 		c.writeBody()
 	}
-	c.line("}")
+	c.Line("}")
 	c.alias(c.Symbol(), "weak, ")
 	if name := c.earlierName(); name != "" {
 		c.alias(name, "weak, ")
@@ -69,7 +69,7 @@ func (c *call) earlierName() string {
 }
 
 func (c *call) alias(name, weak string) {
-	c.line(`extern __typeof__(P%s) %s __attribute__((%salias("P%[1]s")));`, c.Symbol(), name, weak)
+	c.Line(`extern __typeof__(P%s) %s __attribute__((%salias("P%[1]s")));`, c.Symbol(), name, weak)
 }
 
 // value returns the expression that is all of the function.
@@ -94,17 +94,17 @@ func (c *call) writeBody() {
 	}
 	if c.Native && c.translates() { // a status has one layout in all languages
 		from, to := c.Params[0].Name, c.Params[1].Name
-		c.line("    if (!hb_is_ignored((const abi_Status *)%s) && !hb_is_ignored((abi_Status *)%s))", from, to)
-		c.line("        return memmove(%s, %s, sizeof(abi_Status)), MPI_SUCCESS;", to, from)
+		c.Line("    if (!hb_is_ignored((const abi_Status *)%s) && !hb_is_ignored((abi_Status *)%s))", from, to)
+		c.Line("        return memmove(%s, %s, sizeof(abi_Status)), MPI_SUCCESS;", to, from)
 	}
 
 	callee := "hb_core_"
 	if c.Front {
 		callee = "hb_front_"
 	}
-	c.line("    uintptr_t caller = hb_caller(P%s);", c.Symbol())
+	c.Line("    uintptr_t caller = hb_caller(P%s);", c.Symbol())
 	if slices.ContainsFunc(c.Params, isNewCommunicator) {
-		c.line("    hb_clear_registers();")
+		c.Line("    hb_clear_registers();")
 	}
 	c.statements(c.values)
 	if c.Published {
@@ -113,15 +113,15 @@ func (c *call) writeBody() {
 	c.statements(c.before)
 	invocation := callee + c.Name + "(" + strings.Join(c.coreArguments(), ", ") + ")"
 	if !isErrorCode(c.Result) {
-		c.line("    return %s;", invocation)
+		c.Line("    return %s;", invocation)
 		return
 	}
-	c.line("    int code = %s;", invocation)
+	c.Line("    int code = %s;", invocation)
 	c.statements(c.after)
 	if strings.HasSuffix(c.Name, "_call_errhandler") { // which succeeds, and yet leaves a handler to be called
-		c.line("    return hb_run_handler(code);")
+		c.Line("    return hb_run_handler(code);")
 	} else {
-		c.line("    return hb_result(code);")
+		c.Line("    return hb_result(code);")
 	}
 }
 
@@ -132,15 +132,15 @@ func (c *call) writeAnswer() {
 		conditions += expand(p, " && hb_fits(fact, $)")
 		stores += expand(p, "*$ = fact->$, ")
 	}
-	c.line("    const struct hb_fact *fact = hb_fact(%s, %s);", object.Kind.Name, cmp.Or(c.core[object], object.Name))
-	c.line("    if (__builtin_expect(%s, true))\n        return %sMPI_SUCCESS;", conditions, stores)
+	c.Line("    const struct hb_fact *fact = hb_fact(%s, %s);", object.Kind.Name, cmp.Or(c.core[object], object.Name))
+	c.Line("    if (__builtin_expect(%s, true))\n        return %sMPI_SUCCESS;", conditions, stores)
 }
 
 func isNewCommunicator(p *api.Param) bool { return p.Kind.Name == "comm" && p.Direction == api.Out }
 
 func (c *call) statements(list []string) {
 	for _, s := range list {
-		c.line("    %s", s)
+		c.Line("    %s", s)
 	}
 }
 

@@ -97,26 +97,26 @@ func (f *front) writeEnumerations() {
 		if e.Bits {
 			write = f.writeMask
 		}
-		f.line("\nstatic inline int hb_%s_in(int value)\n{", e.Name)
+		f.Line("\nstatic inline int hb_%s_in(int value)\n{", e.Name)
 		write(in)
-		f.line("}\n\nstatic inline int hb_%s_out(int value)\n{", e.Name)
+		f.Line("}\n\nstatic inline int hb_%s_out(int value)\n{", e.Name)
 		write(out)
-		f.line("}")
+		f.Line("}")
 	}
 }
 
 func (f *front) writeSwitch(mapping map[int]int) {
 	values := slices.Sorted(maps.Keys(mapping))
 	if len(values) > 0 && slices.Max(values) < 0 { // ranks and tags, which are in the hottest calls
-		f.line("    if (__builtin_expect(value >= 0, 1))\n        return value;")
+		f.Line("    if (__builtin_expect(value >= 0, 1))\n        return value;")
 	}
-	f.line("    switch (value) {")
+	f.Line("    switch (value) {")
 	for _, from := range values {
 		if from != mapping[from] {
-			f.line("    case %d: return %d;", from, mapping[from])
+			f.Line("    case %d: return %d;", from, mapping[from])
 		}
 	}
-	f.line("    default: return value;\n    }")
+	f.Line("    default: return value;\n    }")
 }
 
 // writeMask turns any unknown bit into the sign, which no ABI uses.
@@ -127,5 +127,5 @@ func (f *front) writeMask(mapping map[int]int) {
 		terms = append(terms, fmt.Sprintf("(value & %d ? %d : 0)", from, mapping[from]))
 		known |= from
 	}
-	f.line("    return %s | (value & ~%d ? INT32_MIN : 0);", strings.Join(terms, " | "), known)
+	f.Line("    return %s | (value & ~%d ? INT32_MIN : 0);", strings.Join(terms, " | "), known)
 }

@@ -31,9 +31,9 @@ func fronts(t *testing.T) map[string]*front {
 }
 
 func (f *front) calls(hot bool) string {
-	f.text.Reset()
+	f.Reset()
 	f.writeCalls(hot)
-	return f.text.String()
+	return f.String()
 }
 
 func TestEveryFunctionIsDefinedOnceWithAWeakPublicName(t *testing.T) {

@@ -43,23 +43,23 @@ func own(c string) string { return varyingType.ReplaceAllString(c, "abi_$1") }
 
 func (f *front) writeVaryingTypes(prefix string) {
 	l := layouts[f.Name]
-	f.line("typedef struct { %s } %sStatus;", l.status, prefix)
+	f.Line("typedef struct { %s } %sStatus;", l.status, prefix)
 	for name := range strings.SplitSeq(handleNames, "|") {
 		if l.intHandles && name != "File" {
-			f.line("typedef int %s%s;", prefix, name)
+			f.Line("typedef int %s%s;", prefix, name)
 		} else {
-			f.line("typedef struct MPI_ABI_%s *%s%[1]s;", name, prefix)
+			f.Line("typedef struct MPI_ABI_%s *%s%[1]s;", name, prefix)
 		}
 	}
 }
 
 func (f *front) writeTypesAndConstants() {
-	f.line("#include <stdint.h>\n")
+	f.Line("#include <stdint.h>\n")
 	f.writeVaryingTypes("MPI_")
-	f.line("%s", varyingTypedef.ReplaceAllString(api.StandardTypes, ""))
+	f.Line("%s", varyingTypedef.ReplaceAllString(api.StandardTypes, ""))
 	f.declareSymbols()
 	for _, c := range f.Constants {
-		f.line("#define %s %s", c.Name, cValue(c))
+		f.Line("#define %s %s", c.Name, cValue(c))
 	}
 }
 
@@ -69,9 +69,9 @@ func (f *front) declareSymbols() {
 		switch {
 		case c.Symbol == "" || declared[c.Symbol]:
 		case c.Size > 0:
-			f.line("extern char %s[%d];", c.Symbol, c.Size)
+			f.Line("extern char %s[%d];", c.Symbol, c.Size)
 		default: // under another name, since its definition has a type
-			f.line("extern void hb_%s(void) __asm__(%[1]q);", c.Symbol)
+			f.Line("extern void hb_%s(void) __asm__(%[1]q);", c.Symbol)
 		}
 		declared[c.Symbol] = true
 	}
@@ -90,80 +90,80 @@ func cValue(c foreign.Constant) string {
 }
 
 func (f *front) writeProgramHeader() {
-	f.line("#ifndef HB_PROGRAM_MPI_H\n#define HB_PROGRAM_MPI_H\n")
+	f.Line("#ifndef HB_PROGRAM_MPI_H\n#define HB_PROGRAM_MPI_H\n")
 	if f.translates() {
-		f.line("#define HB_ABI_%s", strings.ToUpper(f.Name))
+		f.Line("#define HB_ABI_%s", strings.ToUpper(f.Name))
 	}
 	f.writeTypesAndConstants()
 	for _, function := range f.functions {
-		f.line("%s;\n%s;", function.Prototype(""), function.Prototype("P"))
+		f.Line("%s;\n%s;", function.Prototype(""), function.Prototype("P"))
 	}
-	f.line("\n#endif")
+	f.Line("\n#endif")
 }
 
 // writeStandardHeader leaves out the public functions, which each front declares in its own way.
 // Its guard is that of mpi.h, which it stands in for.
 func (f *front) writeStandardHeader() {
-	f.line("#ifndef MPI_H_ABI\n#define MPI_H_ABI\n")
+	f.Line("#ifndef MPI_H_ABI\n#define MPI_H_ABI\n")
 	f.writeTypesAndConstants()
-	f.line("\n/* The calls that are written by hand. */\n#pragma GCC visibility push(hidden)")
+	f.Line("\n/* The calls that are written by hand. */\n#pragma GCC visibility push(hidden)")
 	for _, function := range f.functions {
 		if function.Front {
 			var params []string
 			for _, p := range function.CoreParams() {
 				params = append(params, function.Declaration(p))
 			}
-			f.line("%s hb_front_%s(%s);", function.Result.C, function.Name, strings.Join(append(params, "uintptr_t caller"), ", "))
+			f.Line("%s hb_front_%s(%s);", function.Result.C, function.Name, strings.Join(append(params, "uintptr_t caller"), ", "))
 		}
 	}
-	f.line("#pragma GCC visibility pop\n\n#endif")
+	f.Line("#pragma GCC visibility pop\n\n#endif")
 }
 
 func (f *front) writeABIHeader() {
-	f.line("#ifndef HB_ABI_H\n#define HB_ABI_H\n\n#include \"standard.h\"\n\n#define HB_ABI_%s\n", strings.ToUpper(f.Name))
+	f.Line("#ifndef HB_ABI_H\n#define HB_ABI_H\n\n#include \"standard.h\"\n\n#define HB_ABI_%s\n", strings.ToUpper(f.Name))
 	if l := layouts[f.Name]; f.translates() {
 		f.writeVaryingTypes("abi_")
-		f.line("#define ABI_TITLE %q\n#define ABI_MARK %s", f.Title, l.mark)
-		f.line("#define ABI_BITS(handle) ((uintptr_t)(handle) & %s)", l.bitsOfValue)
+		f.Line("#define ABI_TITLE %q\n#define ABI_MARK %s", f.Title, l.mark)
+		f.Line("#define ABI_BITS(handle) ((uintptr_t)(handle) & %s)", l.bitsOfValue)
 	} else {
 		for name := range strings.SplitSeq(handleNames+"|Status", "|") {
-			f.line("typedef MPI_%s abi_%[1]s;", name)
+			f.Line("typedef MPI_%s abi_%[1]s;", name)
 		}
 	}
-	f.line("typedef abi_Status abi_F08_status;")
-	f.line("enum { HB_KIND_%s, HB_KINDS };", strings.ReplaceAll(handleNames, "|", ", HB_KIND_"))
+	f.Line("typedef abi_Status abi_F08_status;")
+	f.Line("enum { HB_KIND_%s, HB_KINDS };", strings.ReplaceAll(handleNames, "|", ", HB_KIND_"))
 	f.declareSymbols()
 	for _, c := range f.Constants {
-		f.line("#define ABI_%s %s", strings.TrimPrefix(c.Name, "MPI_"), own(cValue(c)))
+		f.Line("#define ABI_%s %s", strings.TrimPrefix(c.Name, "MPI_"), own(cValue(c)))
 	}
 	f.writeEnumerations()
-	f.line("\n#endif")
+	f.Line("\n#endif")
 }
 
 // writePredefined defines the predefined objects, and lists the predefined handles.
 func (f *front) writePredefined() {
 	if !f.translates() {
-		f.line(`const char hb_core_folder[] = "highball";`)
+		f.Line(`const char hb_core_folder[] = "highball";`)
 		return
 	}
-	f.line(`const char hb_core_folder[] = "..";`)
+	f.Line(`const char hb_core_folder[] = "..";`)
 	// Programs copy the objects when they are loaded, so the sizes matter. Nothing reads them.
 	defined := map[string]bool{}
 	for _, c := range f.Constants {
 		if c.Size > 0 && !defined[c.Symbol] {
 			defined[c.Symbol] = true
-			f.line("_Alignas(32) char %s[%d];", c.Symbol, c.Size)
+			f.Line("_Alignas(32) char %s[%d];", c.Symbol, c.Size)
 		}
 	}
-	f.line("\nconst struct hb_predefined hb_constants[] = {")
+	f.Line("\nconst struct hb_predefined hb_constants[] = {")
 	for _, c := range f.Constants {
 		if m := handleType.FindStringSubmatch(c.Type); m != nil {
 			bits := c.Symbol
 			if bits == "" {
 				bits = fmt.Sprintf("%#x", uint32(c.Value))
 			}
-			f.line("    {(uintptr_t)%s, %#x, HB_KIND_%s, %d},", bits, c.Standard, m[1], c.Fortran)
+			f.Line("    {(uintptr_t)%s, %#x, HB_KIND_%s, %d},", bits, c.Standard, m[1], c.Fortran)
 		}
 	}
-	f.line("    {0},\n};")
+	f.Line("    {0},\n};")
 }
