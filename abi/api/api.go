@@ -122,8 +122,22 @@ func (p *Param) IsArray() bool { return p.Length != "" && p.Kind.Shape != Text }
 
 // Param returns the parameter of that name, or nil.
 func (f *Function) Param(name string) *Param {
-	if i := slices.IndexFunc(f.Params, func(p *Param) bool { return p.Name == name }); i >= 0 {
-		return f.Params[i]
+	return first(f.Params, func(p *Param) bool { return p.Name == name })
+}
+
+// StrlenOf returns the parameter that gets the length of the output string p, or nil.
+func (f *Function) StrlenOf(p *Param) *Param {
+	return first(f.Params, func(q *Param) bool { return q.Kind.Name == "strlen" && q.Parts[0] == p.Name })
+}
+
+// InPlaceBufferOf returns the buffer that may be MPI_IN_PLACE and has p as a part, or nil.
+func (f *Function) InPlaceBufferOf(p *Param) *Param {
+	return first(f.Params, func(q *Param) bool { return q.InPlace && slices.Contains(q.Parts, p.Name) })
+}
+
+func first[T any](all []*T, wanted func(*T) bool) *T {
+	if i := slices.IndexFunc(all, wanted); i >= 0 {
+		return all[i]
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package api
 import (
 	_ "embed" // for the table
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,12 +21,7 @@ type Constant struct {
 
 // IsHandle reports whether c is a predefined handle.
 func (c Constant) IsHandle() bool {
-	for _, k := range kinds {
-		if k.Shape == Handle && !k.IsToolHandle() && k.C == c.Type {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(kinds, func(k *Kind) bool { return k.Shape == Handle && !k.IsToolHandle() && k.C == c.Type })
 }
 
 // StandardConstants returns the constants of the standard ABI.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -11,10 +12,7 @@ func (f *Function) Prototype(prefix string) string {
 	for _, p := range f.Params {
 		params = append(params, f.Declaration(p))
 	}
-	if params == nil {
-		params = []string{"void"}
-	}
-	return fmt.Sprintf("%s %s%s(%s)", f.Result.C, prefix, f.Symbol(), strings.Join(params, ", "))
+	return fmt.Sprintf("%s %s%s(%s)", f.Result.C, prefix, f.Symbol(), cmp.Or(strings.Join(params, ", "), "void"))
 }
 
 // Declaration returns p's declaration in C.

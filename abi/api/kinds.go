@@ -194,10 +194,5 @@ func (k *Kind) Names(constant string) bool {
 func (k *Kind) IsToolHandle() bool { return k.Shape == Handle && strings.HasPrefix(k.C, "MPI_T_") }
 
 func kindNamed(name string) *Kind {
-	for _, k := range kinds {
-		if k.Name == name {
-			return k
-		}
-	}
-	return nil
+	return first(kinds, func(k *Kind) bool { return k.Name == name })
 }

@@ -335,11 +335,9 @@ func (c *entry) addResult(p *api.Param) {
 	}
 	if p.Kind.Shape == api.Text {
 		store = fmt.Sprintf("arg.PutString(to_%s, standard.%s, %s)", p.Name, p.Length, local(p.Name))
-		for _, q := range c.Params {
-			if q.Kind.Name == "strlen" && q.Parts[0] == p.Name {
-				c.Line("to_%s := %s", q.Name, c.reference(q))
-				store = fmt.Sprintf("arg.PutInt(to_%s, %s)", q.Name, store)
-			}
+		if q := c.StrlenOf(p); q != nil {
+			c.Line("to_%s := %s", q.Name, c.reference(q))
+			store = fmt.Sprintf("arg.PutInt(to_%s, %s)", q.Name, store)
 		}
 	}
 	if c.IsTool() && p.Kind.Shape == api.Handle { // a handle that the program does not want must not be made

@@ -62,7 +62,7 @@ func styledConstants(constants []api.Constant, s style) []parameter {
 	all := []parameter{{"LOGICAL", "MPI_ASYNC_PROTECTS_NONBLOCKING", strings.ToUpper(fmt.Sprintf(".%t.", s == f08))}}
 	for _, c := range constants {
 		switch {
-		case !slices.Contains(handleTypes(), c.Type):
+		case !c.IsHandle():
 		case s == f08:
 			all = append(all, parameter{"TYPE(" + c.Type + ")", c.Name, fmt.Sprintf("%s(%d)", c.Type, c.Value)})
 		default:

@@ -145,10 +145,8 @@ func (w *wrapper) length(p *api.Param) string {
 	if p.RootOnly {
 		return atRoot + " ? " + length + " : 0"
 	}
-	for _, buffer := range w.Params {
-		if buffer.InPlace && slices.Contains(buffer.Parts, p.Name) {
-			return w.arguments[buffer.Name] + " == MPI_IN_PLACE ? 0 : " + length
-		}
+	if buffer := w.InPlaceBufferOf(p); buffer != nil {
+		return w.arguments[buffer.Name] + " == MPI_IN_PLACE ? 0 : " + length
 	}
 	return length
 }
@@ -215,10 +213,8 @@ func (w *wrapper) text(p *api.Param) string {
 	default:
 		w.first("char *c_%s = hb_text_room(&scratch, %s);", name, p.Length)
 		result := ""
-		for _, q := range w.Params {
-			if q.Kind.Name == "strlen" && q.Parts[0] == name {
-				result = "*" + q.Name + " = "
-			}
+		if q := w.StrlenOf(p); q != nil {
+			result = "*" + q.Name + " = "
 		}
 		w.then("if (code == MPI_SUCCESS) %shb_return_text(%s, %[2]s_length, c_%[2]s);", result, name)
 	}

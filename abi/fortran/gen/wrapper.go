@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -126,10 +127,7 @@ func (w *wrapper) parameters() string {
 	if w.hasIerror() {
 		list = append(list, "int *ierror")
 	}
-	if list == nil {
-		return "void"
-	}
-	return strings.Join(append(list, lengths...), ", ")
+	return cmp.Or(strings.Join(append(list, lengths...), ", "), "void")
 }
 
 // pointee returns the C type of what Fortran passes for p.

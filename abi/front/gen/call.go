@@ -148,10 +148,7 @@ func (c *call) statements(list []string) {
 func (c *call) coreArguments() []string {
 	var args []string
 	for _, p := range c.CoreParams() {
-		arg, ok := c.core[p]
-		if !ok {
-			arg = p.Name
-		}
+		arg := cmp.Or(c.core[p], p.Name)
 		switch {
 		case p.ByValue() && (p.Kind.Shape == api.Number || c.Front):
 		case c.Front:

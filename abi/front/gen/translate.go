@@ -113,10 +113,8 @@ func (c *call) length(p *api.Param) string {
 	if p.RootOnly {
 		return "hb_is_root((uintptr_t)s_comm, s_root) ? " + length + " : 0"
 	}
-	for _, buffer := range c.Params {
-		if buffer.InPlace && slices.Contains(buffer.Parts, p.Name) {
-			return "s_" + buffer.Name + " == MPI_IN_PLACE ? 0 : " + length
-		}
+	if buffer := c.InPlaceBufferOf(p); buffer != nil {
+		return "s_" + buffer.Name + " == MPI_IN_PLACE ? 0 : " + length
 	}
 	return length
 }
@@ -215,10 +213,8 @@ func (c *call) translateString(p *api.Param) {
 		return
 	}
 	length := "0"
-	for _, q := range c.Params {
-		if q.Kind.Name == "strlen" && q.Parts[0] == p.Name {
-			length = q.Name
-		}
+	if q := c.StrlenOf(p); q != nil {
+		length = q.Name
 	}
 	c.first(p, "char s_$[%s];", p.Length)
 	c.then(p, "if (code == MPI_SUCCESS) hb_string_out(s_$, $, %d, %s);", limit.Value, length)
