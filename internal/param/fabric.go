@@ -38,10 +38,7 @@ type providerList struct{}
 func (providerList) parse(v *Values, text string) bool {
 	first, _, _ := strings.Cut(text, ",")
 	ok := first != "" && !strings.ContainsRune(first, 0)
-	if ok {
-		v.Provider = first
-	}
-	return ok
+	return setIf(ok, &v.Provider, first)
 }
 
 func (providerList) describe() string { return "a list of providers, of which the first counts" }
@@ -57,10 +54,7 @@ func (transferFlags) parse(v *Values, text string) bool {
 	}
 	s, ok := parseSelection(text, "send", "put", "get", "inplace", "signaled", "atomics", "fetching-atomics", "static", "cuda-put",
 		"cuda-get", "cuda-async-send", "cuda-async-recv", "failover", "need-ack", "need-csum", "hetero-rdma")
-	if ok {
-		v.FabricRMA = s.allows("put", "get")
-	}
-	return ok
+	return setIf(ok, &v.FabricRMA, s.allows("put", "get"))
 }
 
 func (transferFlags) describe() string {

@@ -23,6 +23,14 @@ func apply(p parser, v *Values, text string) (ok bool) {
 	return p.parse(v, strings.TrimSpace(text))
 }
 
+// setIf ends a parse: it stores the value if the text was valid, and reports whether it was.
+func setIf[T any](valid bool, field *T, value T) bool {
+	if valid {
+		*field = value
+	}
+	return valid
+}
+
 // A kind ties a parameter's text to its field in Values.
 type kind interface {
 	parser
@@ -40,10 +48,7 @@ const sizeSuffixes = "kmg"
 
 func (s size) parse(v *Values, text string) bool {
 	n, ok := parseSize(text, s.max)
-	if ok {
-		*s.field(v) = n
-	}
-	return ok
+	return setIf(ok, s.field(v), n)
 }
 
 func parseSize(text string, most int) (int, bool) {
@@ -82,10 +87,7 @@ func (t toggle) parse(v *Values, text string) bool {
 	if text == t.on || text == t.off {
 		on, ok = text == t.on, true
 	}
-	if ok {
-		*t.field(v) = on
-	}
-	return ok
+	return setIf(ok, t.field(v), on)
 }
 
 // ParseBool reads a truth value in any of Open MPI's spellings.
@@ -118,10 +120,7 @@ type count struct {
 func (c count) parse(v *Values, text string) bool {
 	n, err := strconv.Atoi(text)
 	ok := err == nil && n >= c.least && n <= c.max
-	if ok {
-		*c.field(v) = n
-	}
-	return ok
+	return setIf(ok, c.field(v), n)
 }
 
 func (c count) format(v *Values) string { return strconv.Itoa(*c.field(v)) }
@@ -137,10 +136,7 @@ type seconds struct {
 func (s seconds) parse(v *Values, text string) bool {
 	n, err := strconv.Atoi(text)
 	ok := err == nil && n >= 1 && n <= s.max
-	if ok {
-		*s.field(v) = time.Duration(n) * time.Second
-	}
-	return ok
+	return setIf(ok, s.field(v), time.Duration(n)*time.Second)
 }
 
 func (s seconds) format(v *Values) string { return strconv.Itoa(int(*s.field(v) / time.Second)) }
@@ -157,10 +153,7 @@ func (words) keepsCase() {}
 
 func (w words) parse(v *Values, text string) bool {
 	ok := text != "" && !strings.ContainsRune(text, 0)
-	if ok {
-		*w.field(v) = text
-	}
-	return ok
+	return setIf(ok, w.field(v), text)
 }
 
 func (w words) format(v *Values) string { return *w.field(v) }
@@ -176,10 +169,7 @@ type interval struct {
 func (i interval) parse(v *Values, text string) bool {
 	n, err := strconv.ParseFloat(text, 64)
 	ok := err == nil && n >= i.min.Seconds() && n <= i.max.Seconds()
-	if ok {
-		*i.field(v) = time.Duration(n * float64(time.Second)).Round(time.Microsecond)
-	}
-	return ok
+	return setIf(ok, i.field(v), time.Duration(n*float64(time.Second)).Round(time.Microsecond))
 }
 
 func (i interval) format(v *Values) string { return formatSeconds(*i.field(v)) }

@@ -145,10 +145,7 @@ func (i interfaces) parse(v *Values, text string) bool {
 			return false
 		}
 	}
-	if len(items) > 0 {
-		*i.field(v) = strings.Join(items, ",")
-	}
-	return len(items) > 0
+	return setIf(len(items) > 0, i.field(v), strings.Join(items, ","))
 }
 
 // isInterfaceName refuses an address without its prefix length, which would match nothing.

@@ -95,10 +95,7 @@ type copyMechanism struct{}
 
 func (copyMechanism) parse(v *Values, text string) bool {
 	s, ok := parseSelection(text, "cma", "xpmem", "knem", "none", "emulated", "accelerator")
-	if ok {
-		v.SingleCopy = s.allows("cma") || !s.excludes && s.mentions("xpmem", "knem")
-	}
-	return ok
+	return setIf(ok, &v.SingleCopy, s.allows("cma") || !s.excludes && s.mentions("xpmem", "knem"))
 }
 
 func (copyMechanism) format(v *Values) string {
@@ -138,10 +135,7 @@ type priority struct{}
 
 func (priority) parse(v *Values, text string) bool {
 	n, err := strconv.Atoi(text)
-	if err == nil {
-		v.Hierarchy = n > 0
-	}
-	return err == nil
+	return setIf(err == nil, &v.Hierarchy, n > 0)
 }
 
 func (priority) describe() string { return "a whole number, of which 0 or less means off" }
@@ -152,10 +146,7 @@ type collectives struct{}
 func (collectives) parse(v *Values, text string) bool {
 	s, ok := parseSelection(text, "han", "ml", "hierarch", "basic", "tuned", "libnbc", "self", "inter", "sm", "sync", "adapt",
 		"hcoll", "fca", "ucc", "cuda", "accelerator", "monitoring", "ftagree", "portals4", "xhc", "acoll")
-	if ok {
-		v.Hierarchy = s.allows("han", "ml", "hierarch")
-	}
-	return ok
+	return setIf(ok, &v.Hierarchy, s.allows("han", "ml", "hierarch"))
 }
 
 func (collectives) describe() string {
