@@ -88,9 +88,6 @@ func (p *Process) addFinalizePeers(c *Comm) {
 	context, _ := p.hashContext("the end of the process", peers)
 	p.engine.Lock()
 	defer p.engine.Unlock()
-	if p.finalizePeers.groups == nil {
-		p.finalizePeers.groups = map[uint64]*group.Group{}
-	}
 	p.finalizePeers.groups[context] = peers
 	p.finalizePeers.everybody = p.finalizePeers.everybody || peers.Size() == p.world.Size()
 }

@@ -87,9 +87,6 @@ func (c *Comm) newChannel(buf datatype.Buffer, partitions, rank, tag int) *chann
 		ch.peer = c.peers.Process(rank)
 	}
 	ch.task = p2p.Task{Unattended: true, For: &ch.op.Request}
-	if p.channels.byOperation == nil {
-		p.channels = channels{map[*operation]*channel{}, map[uint64]*channel{}}
-	}
 	p.channels.byOperation[ch.op] = ch
 	return ch
 }

@@ -37,7 +37,12 @@ type Process struct {
 
 // NewProcess returns the process that e serves, in a job of size ranks on the given machine.
 func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
-	p := &Process{engine: e, machine: machine}
+	p := &Process{
+		engine: e, machine: machine,
+		registry:      registry{comms: map[uint64]*Comm{}, revoked: map[uint64]bool{}},
+		channels:      channels{map[*operation]*channel{}, map[uint64]*channel{}},
+		finalizePeers: finalizePeers{groups: map[uint64]*group.Group{}},
+	}
 	p.buffer.process = p
 	p.sent = &operation{process: p, active: true, shared: true}
 

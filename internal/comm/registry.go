@@ -12,9 +12,6 @@ type registry struct {
 func (r *registry) add(c *Comm) {
 	r.Lock()
 	defer r.Unlock()
-	if r.comms == nil {
-		r.comms = map[uint64]*Comm{}
-	}
 	r.comms[c.context] = c
 	if r.revoked[c.context] {
 		delete(r.revoked, c.context)
@@ -28,19 +25,15 @@ func (r *registry) remove(c *Comm) {
 	delete(r.comms, c.context)
 }
 
-// revoke marks and returns the communicator of a context. If there is none, it may be yet to open.
-func (r *registry) revoke(context uint64) *Comm {
+// revoke marks the communicator of a context. If there is none, it may be yet to open.
+func (r *registry) revoke(context uint64) {
 	r.Lock()
 	defer r.Unlock()
 	if c := r.comms[context]; c != nil {
 		c.revoked.Store(true)
-		return c
+	} else {
+		r.revoked[context] = true
 	}
-	if r.revoked == nil {
-		r.revoked = map[uint64]bool{}
-	}
-	r.revoked[context] = true
-	return nil
 }
 
 // A Traffic says what a context carries.

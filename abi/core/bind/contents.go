@@ -20,10 +20,10 @@ type recipe struct {
 type f90Kind struct{ combiner, precision, exponents int }
 
 // f90Types are predefined, so each call gets the same handle, and none is freed.
-var f90Types struct {
+var f90Types = struct {
 	sync.Mutex
 	made map[f90Kind]*typeObject
-}
+}{made: map[f90Kind]*typeObject{}}
 
 func f90Type(kind f90Kind, t *datatype.Type, err error) (*typeObject, error) {
 	if err != nil {
@@ -31,9 +31,6 @@ func f90Type(kind f90Kind, t *datatype.Type, err error) (*typeObject, error) {
 	}
 	f90Types.Lock()
 	defer f90Types.Unlock()
-	if f90Types.made == nil {
-		f90Types.made = map[f90Kind]*typeObject{}
-	}
 	if f90Types.made[kind] == nil {
 		object := &typeObject{Type: t, recipe: recipe{f90: kind}}
 		object.committed.Store(true)
