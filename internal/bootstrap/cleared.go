@@ -27,13 +27,13 @@ func refuseIfCleared() error {
 func sizeFromWrapper() (size int, found bool) {
 	for pid := range ancestors {
 		theirs := environOf(pid)
-		if getenv(theirs, "PMI_FD") == "" {
+		if Getenv(theirs, "PMI_FD") == "" {
 			continue
 		}
 		if descendsFromRank(theirs) {
 			return 1, true
 		}
-		size, _ = strconv.Atoi(getenv(theirs, "PMI_SIZE"))
+		size, _ = strconv.Atoi(Getenv(theirs, "PMI_SIZE"))
 		return size, true
 	}
 	return 0, false

@@ -28,7 +28,7 @@ type site struct {
 }
 
 func hydraSite(environ []string, launcherPID int) site {
-	count, _ := strconv.Atoi(getenv(environ, "MPI_LOCALNRANKS"))
+	count, _ := strconv.Atoi(Getenv(environ, "MPI_LOCALNRANKS"))
 	return site{host: launcherHost(launcherPID), count: count}
 }
 

@@ -57,7 +57,7 @@ func descendsFromRank(environ []string) bool {
 }
 
 func agreeOn(a, b []string, names ...string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return getenv(a, name) != getenv(b, name) })
+	return !slices.ContainsFunc(names, func(name string) bool { return Getenv(a, name) != Getenv(b, name) })
 }
 
 // tracePMIx goes up through the ancestors that were started as the same rank. Either one of them

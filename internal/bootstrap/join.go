@@ -23,8 +23,8 @@ func Join(environ []string) (*Job, error) { return JoinAs(environ, nil, false) }
 // JoinAs is Join with options. It calls load, if not nil, only if the launcher needs libpmix. With
 // optional, mpirun lets other ranks exit without having joined.
 func JoinAs(environ []string, load PMIxLoader, optional bool) (*Job, error) {
-	offersPMIx := getenv(environ, pmixNamespace) != ""
-	if getenv(environ, "PMI_FD") != "" {
+	offersPMIx := Getenv(environ, pmixNamespace) != ""
+	if Getenv(environ, "PMI_FD") != "" {
 		j, err := joinPMI(environ, optional)
 		// A launcher that was started in another's step passes on the variable, but not the socket.
 		if !offersPMIx || !errors.Is(err, errNotTheSocket) {
@@ -32,7 +32,7 @@ func JoinAs(environ []string, load PMIxLoader, optional bool) (*Job, error) {
 		}
 	}
 	// The port is Hydra's, whose proxy may itself be a task of some other launcher.
-	if getenv(environ, "PMI_PORT") != "" {
+	if Getenv(environ, "PMI_PORT") != "" {
 		return nil, errors.New("the launcher offers PMI_PORT, but Highball joins a job through PMI_FD; " +
 			knownLaunchers + ", without -pmi-port")
 	}
@@ -42,11 +42,11 @@ func JoinAs(environ []string, load PMIxLoader, optional bool) (*Job, error) {
 	// What was meant as one job must not run as many of one rank. SLURM_NTASKS is no sign of
 	// that: a batch script has it too.
 	for _, name := range []string{"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", slurmStepSize} {
-		if n, _ := strconv.Atoi(getenv(environ, name)); n > 1 {
+		if n, _ := strconv.Atoi(Getenv(environ, name)); n > 1 {
 			return nil, fmt.Errorf("%s is %d, but the launcher offers no PMI_FD to join the job through; %s", name, n, knownLaunchers)
 		}
 	}
-	if getenv(environ, "PMI_SIZE") == "" {
+	if Getenv(environ, "PMI_SIZE") == "" {
 		if err := refuseIfCleared(); err != nil {
 			return nil, err
 		}
@@ -70,7 +70,7 @@ func joinPMI(environ []string, optional bool) (*Job, error) {
 		if descendsFromRank(environ) {
 			return Alone(), nil
 		}
-		recovered, ok := recoverFD(getenv(environ, pmi.AgentVariable), rank, size, pmi.PassedPMI)
+		recovered, ok := recoverFD(Getenv(environ, pmi.AgentVariable), rank, size, pmi.PassedPMI)
 		if !ok {
 			return nil, fmt.Errorf("descriptor %d (PMI_FD) %w", fd, errNotTheSocket)
 		}
@@ -149,10 +149,10 @@ func (j *Job) queryLauncher(c *client, environ []string) (err error) {
 		return err
 	}
 	j.setAppNum(appNum)
-	c.hydra = getenv(environ, "HYDI_CONTROL_FD") != ""
+	c.hydra = Getenv(environ, "HYDI_CONTROL_FD") != ""
 	// The variables of an outer Slurm step or an outer Hydra say nothing about this job.
 	here := hydraSite(environ, j.LauncherPID)
-	if c.space == getenv(environ, "PMI_JOBID") && getenv(environ, slurmNode) != "" {
+	if c.space == Getenv(environ, "PMI_JOBID") && Getenv(environ, slurmNode) != "" {
 		here = slurmSite(environ)
 	}
 	if err := j.findHosts(c, here); err != nil {
@@ -187,7 +187,8 @@ func launcherHost(launcherPID int) string {
 	return name + " " + strconv.Itoa(launcherPID)
 }
 
-func getenv(environ []string, name string) string {
+// Getenv returns the first value that environ gives a variable, or "".
+func Getenv(environ []string, name string) string {
 	for _, entry := range environ {
 		if key, value, _ := strings.Cut(entry, "="); key == name {
 			return value
@@ -197,7 +198,7 @@ func getenv(environ []string, name string) string {
 }
 
 func number(environ []string, name string, into *int) error {
-	text := getenv(environ, name)
+	text := Getenv(environ, name)
 	n, err := strconv.ParseUint(text, 10, 31)
 	if err != nil {
 		return fmt.Errorf("%s is %q, not a number from 0 to 2147483647", name, text)

@@ -9,7 +9,7 @@ import (
 
 // Namespace returns where this host's ranks find each other's sockets.
 func (j *Job) Namespace(environ []string) ownsocket.Namespace {
-	if id, err := strconv.ParseUint(getenv(environ, pmi.NetworkVariable), 10, 64); err == nil && j.mpirun != nil {
+	if id, err := strconv.ParseUint(Getenv(environ, pmi.NetworkVariable), 10, 64); err == nil && j.mpirun != nil {
 		return ownsocket.AgentNamespace(id, j.mpirun.fd)
 	}
 	if c, ok := j.launcher.(*client); ok {

@@ -40,9 +40,9 @@ const (
 
 func joinPMIx(environ []string, load PMIxLoader) (*Job, error) {
 	launcherPID, descendsFromRank := tracePMIx(environ)
-	here, size := site{host: launcherHost(launcherPID)}, getenv(environ, "OMPI_COMM_WORLD_SIZE")
-	if strings.HasPrefix(getenv(environ, pmixNamespace), slurmNamespacePrefix) {
-		here, size = slurmSite(environ), getenv(environ, slurmStepSize)
+	here, size := site{host: launcherHost(launcherPID)}, Getenv(environ, "OMPI_COMM_WORLD_SIZE")
+	if strings.HasPrefix(Getenv(environ, pmixNamespace), slurmNamespacePrefix) {
+		here, size = slurmSite(environ), Getenv(environ, slurmStepSize)
 	}
 	if descendsFromRank || size == "1" {
 		return Alone(), nil

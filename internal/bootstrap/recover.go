@@ -14,7 +14,7 @@ func RecoverTraceFD(environ []string) (fd int, ok bool) {
 	if number(environ, "PMI_RANK", &rank) != nil || number(environ, "PMI_SIZE", &size) != nil || descendsFromRank(environ) {
 		return 0, false
 	}
-	return recoverFD(getenv(environ, pmi.AgentVariable), rank, size, pmi.PassedTrace)
+	return recoverFD(Getenv(environ, pmi.AgentVariable), rank, size, pmi.PassedTrace)
 }
 
 // recoverFD asks mpirun's agent for a descriptor that a wrapper has closed. The copy is close-on-exec.

@@ -16,9 +16,9 @@ const (
 )
 
 func slurmSite(environ []string) site {
-	here := site{cluster: getenv(environ, "SLURM_CLUSTER_NAME"), host: getenv(environ, slurmNode)}
-	here.cpus, _ = strconv.Atoi(getenv(environ, "SLURM_CPUS_ON_NODE"))
-	for field := range strings.SplitSeq(getenv(environ, "SLURM_GTIDS"), ",") {
+	here := site{cluster: Getenv(environ, "SLURM_CLUSTER_NAME"), host: Getenv(environ, slurmNode)}
+	here.cpus, _ = strconv.Atoi(Getenv(environ, "SLURM_CPUS_ON_NODE"))
+	for field := range strings.SplitSeq(Getenv(environ, "SLURM_GTIDS"), ",") {
 		if rank, err := strconv.Atoi(field); err == nil {
 			here.ranks = append(here.ranks, rank)
 		}
@@ -29,7 +29,7 @@ func slurmSite(environ []string) site {
 
 // isSlurmStep reports whether the launcher is Slurm itself, and not one that runs inside a step.
 func isSlurmStep(environ []string, launcherPID int) bool {
-	return getenv(environ, slurmStepSize) != "" && procfs.Status(strconv.Itoa(launcherPID), "Name") == "slurmstepd"
+	return Getenv(environ, slurmStepSize) != "" && procfs.Status(strconv.Itoa(launcherPID), "Name") == "slurmstepd"
 }
 
 // The components of such a step race to set up srun's PMI server, and mostly its barrier then never ends.

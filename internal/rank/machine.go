@@ -2,7 +2,6 @@ package rank
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/highball-mpi/highball/internal/bootstrap"
 	"github.com/highball-mpi/highball/internal/coll"
@@ -12,14 +11,7 @@ import (
 
 // describeMachine tells collectives where ranks are. The job's ranks on this host are local.
 func describeMachine(environ []string, job *bootstrap.Job, local []int, params param.Values) (coll.Machine, error) {
-	var text string
-	for _, entry := range environ {
-		if value, ok := strings.CutPrefix(entry, topology.PlacesVariable+"="); ok {
-			text = value
-			break
-		}
-	}
-	places, err := topology.ParsePlaces(text)
+	places, err := topology.ParsePlaces(bootstrap.Getenv(environ, topology.PlacesVariable))
 	placeOf := func(process int) topology.Place {
 		if len(places) != len(local) { // another launcher sets none, or passes on those of an outer job
 			return topology.Nowhere()
