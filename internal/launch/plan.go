@@ -169,11 +169,7 @@ func (p *planner) declare(host hostlist.Host) int {
 	}
 	name := p.hosts[i].Name
 	p.logins[name] = hostlist.Host{Name: name, User: cmp.Or(host.User, p.logins[name].User), Port: cmp.Or(host.Port, p.logins[name].Port)}
-	if host.Slots > 0 {
-		p.hosts[i].Slots = host.Slots
-	} else if host.MaxSlots > 0 {
-		p.hosts[i].Slots = host.MaxSlots
-	}
+	p.hosts[i].Slots = cmp.Or(host.Slots, host.MaxSlots, p.hosts[i].Slots)
 	return i
 }
 

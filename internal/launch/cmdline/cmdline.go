@@ -128,16 +128,13 @@ func (c *Command) note(format string, args ...any) {
 }
 
 // Getenv returns a variable of the environment that the command was parsed in.
-func (c *Command) Getenv(name string) string {
-	value, _ := lookup(c.environ, name)
-	return value
-}
+func (c *Command) Getenv(name string) string { return lookup(c.environ, name) }
 
-func lookup(environ []string, name string) (value string, ok bool) {
+func lookup(environ []string, name string) string {
 	for _, entry := range slices.Backward(environ) {
-		if other, value, ok := strings.Cut(entry, "="); other == name {
-			return value, ok
+		if other, value, _ := strings.Cut(entry, "="); other == name {
+			return value
 		}
 	}
-	return "", false
+	return ""
 }

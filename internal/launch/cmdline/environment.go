@@ -78,7 +78,7 @@ func extend(inFront bool) func(*Command, []string) error {
 			separator = ":"
 		}
 		p, parts := c.program(), []string{args[1]}
-		if old, _ := lookup(slices.Concat(c.environ, c.Env, c.common.Env, p.Env), name); old != "" {
+		if old := lookup(slices.Concat(c.environ, c.Env, c.common.Env, p.Env), name); old != "" {
 			parts = append(parts, old)
 		}
 		if !inFront {

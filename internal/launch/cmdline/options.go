@@ -88,19 +88,15 @@ func dashed(name string) string {
 func Usage() string {
 	const column = 34
 	text := []byte("usage: mpirun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...\n\n")
-	for _, o := range options() {
-		if o.help == "" {
+	for _, o := range Describe() {
+		if o.Help == "" {
 			continue
 		}
-		var forms []string
-		for _, name := range o.names {
-			forms = append(forms, dashed(name))
-		}
-		form := strings.TrimSpace(strings.Join(forms, ", ") + " " + strings.Join(o.args, " "))
+		form := strings.TrimSpace(strings.Join(o.Forms, ", ") + " " + strings.Join(o.Args, " "))
 		if len(form) > column {
 			text, form = fmt.Appendf(text, "  %s\n", form), ""
 		}
-		text = fmt.Appendf(text, "  %-*s %s\n", column, form, o.help)
+		text = fmt.Appendf(text, "  %-*s %s\n", column, form, o.Help)
 	}
 	return string(text) + "\nEvery option takes one dash or two. Those of Open MPI's that would change nothing are accepted.\n"
 }

@@ -134,19 +134,17 @@ func scanOptions(table []option, args []string) (uses []use, rest []string, err 
 
 func find(table []option, word string) (option, error) {
 	name := strings.TrimPrefix(word[1:], "-")
+	var names []string
 	for _, o := range table {
 		if slices.Contains(o.names, name) {
 			return o, nil
 		}
+		names = append(names, o.names...)
 	}
 	for _, r := range refusals() {
 		if slices.Contains(r.names, name) {
 			return option{}, fmt.Errorf("%s is not supported: %s", word, r.reason)
 		}
-	}
-	var names []string
-	for _, o := range table {
-		names = append(names, o.names...)
 	}
 	nearest := param.Nearest(name, names)
 	if len(name) < 4 || nearest == "" {

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -155,9 +156,7 @@ func (j *job) mapPattern(program int, nodes []*node, count int) error {
 	if count > room {
 		return fmt.Errorf("%s asked for, but at %d for each %s there is room for %d", counted(count, "rank"), j.Map.count, j.Map.level, room)
 	}
-	if count == 0 {
-		count = room
-	}
+	count = cmp.Or(count, room)
 	if err := j.admit(count); err != nil {
 		return err
 	}

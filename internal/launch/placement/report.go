@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,10 +53,7 @@ func (p *Plan) DisplayMap() string {
 	lines := make([][]string, len(p.Hosts))
 	d := make(describer)
 	for rank, slot := range p.Slots {
-		binding := d.describe(p.Hosts[slot.Host].Machine, slot.Binding)
-		if binding == "" {
-			binding = "UNBOUND"
-		}
+		binding := cmp.Or(d.describe(p.Hosts[slot.Host].Machine, slot.Binding), "UNBOUND")
 		lines[slot.Host] = append(lines[slot.Host], fmt.Sprintf(" \tApp: %d Process rank: %d Bound: %s\n", slot.Program, rank, binding))
 	}
 	var text strings.Builder

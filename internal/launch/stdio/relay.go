@@ -1,10 +1,6 @@
 package stdio
 
-import (
-	"bytes"
-
-	"github.com/highball-mpi/highball/internal/launch/control"
-)
+import "github.com/highball-mpi/highball/internal/launch/control"
 
 // A Relay passes on the output of another console, in whole lines and with no prefix. A write waits
 // for the file, so a slow reader holds the other console up.
@@ -18,11 +14,11 @@ func (c *Console) Relay(stream control.Stream) *Relay { return &Relay{outlet: c.
 
 func (r *Relay) Write(data []byte) (int, error) {
 	const longestLine = 1 << 20
-	end := bytes.LastIndexByte(data, '\n') + 1
-	if r.held = append(r.held, data[:end]...); end > 0 || len(r.held) > longestLine {
+	lines, rest := splitLines(data)
+	if r.held = append(r.held, lines...); len(lines) > 0 || len(r.held) > longestLine {
 		r.Flush()
 	}
-	r.held = append(r.held, data[end:]...)
+	r.held = append(r.held, rest...)
 	return len(data), nil
 }
 
