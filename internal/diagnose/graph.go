@@ -20,11 +20,10 @@ type criteria struct {
 // if any of its alternatives is, or any of its collectives can take a step; an alternative, if
 // all of its needs are; a need, if any rank that could meet it is. A rank with no snapshot is free.
 type graph struct {
-	size      int
-	snapshots map[int]*Snapshot
-	ranks     map[int]*node
-	senders   map[side]*node // for receives from any source
-	freed     []*node
+	size    int
+	ranks   map[int]*node
+	senders map[side]*node // for receives from any source
+	freed   []*node
 }
 
 // A side is a communicator, or one half of an intercommunicator.
@@ -41,7 +40,7 @@ type node struct {
 // stuckAmong returns the ranks that are stuck, in order. It returns none if they are all finalizing.
 func stuckAmong(snapshots map[int]*Snapshot, size int, l criteria) []int {
 	snapshots = withHolders(snapshots)
-	g := &graph{size: size, snapshots: snapshots, ranks: map[int]*node{}, senders: map[side]*node{}}
+	g := &graph{size: size, ranks: map[int]*node{}, senders: map[side]*node{}}
 	for rank := range snapshots {
 		g.ranks[rank] = &node{awaits: 1}
 	}

@@ -260,10 +260,9 @@ func condense(rows []*row) (fewer []*row) {
 		}
 		joined := index[key]
 		if joined == nil {
-			if index[key], fewer = next, append(fewer, next); key != [2]string{} {
-				continue
+			if index[key], fewer = next, append(fewer, next); key == [2]string{} {
+				next.text, next.site = text, ""
 			}
-			next.text, next.site = text, ""
 			continue
 		}
 		joined.text, joined.least = text, min(joined.least, next.least)

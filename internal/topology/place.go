@@ -2,6 +2,7 @@ package topology
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -57,9 +58,7 @@ func ParsePlaces(text string) ([]Place, error) {
 		if err != nil || min(p.Package, p.NUMA, p.Cache) < -1 || run < 1 || run > maxPlaces-len(places) {
 			return nil, fmt.Errorf("%q is not of the form PACKAGE.NUMA.CACHE*RANKS", item)
 		}
-		for range run {
-			places = append(places, p)
-		}
+		places = append(places, slices.Repeat([]Place{p}, run)...)
 	}
 	return places, nil
 }

@@ -1,6 +1,7 @@
 package ofi
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -69,8 +70,5 @@ func (l *link) describePaths() string {
 		}
 		parts = append(parts, fmt.Sprintf("%s to its NIC %d: %s", p.rail.Device, p.far, state))
 	}
-	if parts == nil {
-		return "no path was tried"
-	}
-	return strings.Join(parts, "; ")
+	return cmp.Or(strings.Join(parts, "; "), "no path was tried")
 }

@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -171,8 +172,5 @@ func (a *attempt) describe(i int) string {
 	if a.nic != routed {
 		text += " from " + a.link.t.network.nics[a.nic].name
 	}
-	if a.errs[i] == nil {
-		return text + ": " + errNoConnection.Error()
-	}
-	return text + ": " + a.errs[i].Error()
+	return text + ": " + cmp.Or(a.errs[i], errNoConnection).Error()
 }
