@@ -103,7 +103,7 @@ func newComposite(goType reflect.Type) composite {
 		}
 		unit, mixed = t, mixed || unit != nil && unit != t
 	}
-	if mixed {
+	if mixed || size%unit.Size() != 0 { // Go pads a struct whose last field is empty
 		unit = datatype.Byte // padding travels too, which keeps the copy a single run
 	} else {
 		c.scalar = unit

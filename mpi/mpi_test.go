@@ -54,8 +54,13 @@ func TestElementTypes(t *testing.T) {
 		flag  bool
 		inner [2]struct{ z complex128 }
 	}
+	type endsEmpty struct { // its size is no multiple of its one scalar's
+		z complex128
+		_ struct{}
+	}
 	mpitest.Run(t, 2, func(world *mpi.Comm) error {
 		echo[int](t, world)
+		echo(t, world, endsEmpty{z: 1}, endsEmpty{z: 2}, endsEmpty{z: 3i})
 		echo(t, world, true, false)
 		echo(t, world, celsius(21.5))
 		echo(t, world, [3]int16{1, 2, 3}, [3]int16{4, 5, 6})
@@ -117,6 +122,19 @@ func TestUseAfterWait(t *testing.T) {
 		check(later.Cancel())
 		equal(t, "Cancelled", must(later.Wait()).Cancelled, true)
 		return nil
+	})
+}
+
+func TestACopyOfAShortSendsRequestGoesStale(t *testing.T) {
+	mpitest.Run(t, 2, func(world *mpi.Comm) error {
+		peer := 1 - world.Rank()
+		first, second := must(mpi.Isend(world, []int{1}, peer, 0)), must(mpi.Isend(world, []int{2}, peer, 0))
+		stale := first
+		must(first.Wait())
+		refused(t, failure(stale.Wait()), mpi.ErrRequest, "already")
+		refused(t, mpi.WaitAll(second, second), mpi.ErrRequest, "already")
+		must(mpi.Recv(world, []int{0}, peer, 0))
+		return failure(mpi.Recv(world, []int{0}, peer, 0))
 	})
 }
 
