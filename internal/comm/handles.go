@@ -15,14 +15,16 @@ type Handles struct {
 }
 
 // A handleTable numbers a process's requests. The engine's lock guards it, which the calls that make
-// and end a request hold anyway.
+// and end a request hold anyway. It lists the sends that were complete at once, which have no other
+// record, and the rest only if a binding has asked.
 //
 // Numbers count up, and a request lies at its number's remainder by the table's size. A number whose
 // place is taken is skipped. So none comes back before the count has gone all the way round.
 type handleTable struct {
-	entries   []handleEntry // a power of two of them; none unless a binding has asked
+	entries   []handleEntry // a power of two of them
 	last      uint32
 	live      int
+	listsAll  bool
 	published *Handles
 }
 
@@ -43,8 +45,13 @@ const (
 
 // UseHandles has every request that p makes from now on listed in h, until it becomes null.
 func (p *Process) UseHandles(h *Handles) {
-	p.handles.published = h
-	p.handles.resize(leastHandles)
+	p.handles.listsAll = true
+	p.handles.publish(h)
+}
+
+func (t *handleTable) publish(h *Handles) {
+	t.published = h
+	t.resize(max(len(t.entries), leastHandles))
 }
 
 // Handle returns the number of a request that is not null, or 0 if there was none left for it.
@@ -80,7 +87,7 @@ func nextID(id uint32) uint32 { return max((id+1)%HandleLimit, sharedID+1) }
 // add returns a Request for op, with a new number.
 func (t *handleTable) add(op *operation) Request {
 	id := nextID(t.last)
-	if len(t.entries) > 0 {
+	if t.listsAll || op.shared {
 		e := entryFor(t.entries, id)
 		if e.op != nil || len(t.entries) > keptHandles && (t.live == 0 || t.overflows(op)) {
 			return t.skipAndAdd(op)
@@ -88,7 +95,9 @@ func (t *handleTable) add(op *operation) Request {
 		e.op, e.id = op, id
 		t.live++
 	}
-	t.last, op.id = id, id
+	if t.last = id; !op.shared {
+		op.id = id
+	}
 	return Request{op: op, id: id}
 }
 
@@ -127,12 +136,13 @@ func (t *handleTable) resize(size int) {
 	t.published.entries.Store(&entries)
 }
 
-func (t *handleTable) remove(id uint32) {
-	if len(t.entries) == 0 {
-		return
-	}
-	if e := entryFor(t.entries, id); e.id == id {
-		e.op, e.id = nil, 0
+func (t *handleTable) lists(r *Request) bool {
+	return *entryFor(t.entries, r.id) == handleEntry{r.op, r.id}
+}
+
+func (t *handleTable) remove(r *Request) {
+	if e := entryFor(t.entries, r.id); e.id == r.id && e.op == r.op {
+		*e = handleEntry{}
 		t.live--
 	}
 }

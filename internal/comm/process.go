@@ -44,7 +44,8 @@ func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 		finalizePeers: finalizePeers{groups: map[uint64]*group.Group{}},
 	}
 	p.buffer.process = p
-	p.sent = &operation{process: p, active: true, shared: true}
+	p.sent = &operation{process: p, id: sharedID, active: true, shared: true}
+	p.handles.publish(new(Handles))
 
 	e.Lock()
 	p.id = e.Self()

@@ -23,7 +23,7 @@ type operation struct {
 	process *Process // never changes, so it may be read to find the lock
 	comm    *Comm
 	restart func(*operation) error // set if persistent
-	id      uint32                 // of the Request that stands for it, or 0
+	id      uint32                 // of the Request that stands for it, or 0; sharedID if it is shared
 	shared  bool                   // it is the process's sent, and stands for many
 	active  bool                   // started, and not yet completed by a wait or a test
 	passes  uint16                 // how often a wait for any has chosen another while this was complete
@@ -83,14 +83,14 @@ func (r Request) IsNull() bool { return r.op == nil }
 // IsIdle reports whether r is null or inactive. Only the thread that may complete r may ask.
 func (r Request) IsIdle() bool { return r.idle() }
 
-func (r *Request) stale() bool { return !r.op.shared && r.id != r.op.id }
+func (r *Request) stale() bool { return r.id != r.op.id && !r.op.process.handles.lists(r) }
 
 // idle reports whether there is nothing to complete: r is null or inactive.
-func (r *Request) idle() bool { return r.op == nil || !r.op.active && !r.stale() }
+func (r *Request) idle() bool { return r.op == nil || !r.op.active && r.id == r.op.id }
 
 // pending reports whether a wait for r would block.
 func (r *Request) pending() bool {
-	return r.op != nil && !r.stale() && r.op.active && !r.op.Done()
+	return r.op != nil && !r.op.Done() && r.op.active && r.id == r.op.id
 }
 
 // succeeded reports whether r has nothing to wait for and no error to tell.
@@ -127,7 +127,7 @@ func (r *Request) retire() {
 		op.active = false
 		return
 	default:
-		if op.process.handles.remove(r.id); !op.shared {
+		if op.process.handles.remove(r); !op.shared {
 			op.process.recycle(op)
 		}
 	}
@@ -153,7 +153,7 @@ func (r *Request) Free() error {
 	case r.pending() || op.restart != nil:
 		op.id = 0 // the collector takes it, once the engine has let go
 		op.process.channels.forget(op)
-		op.process.handles.remove(r.id)
+		op.process.handles.remove(r)
 		r.op = nil
 		e.Free(&op.Request)
 	default:
