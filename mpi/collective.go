@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"cmp"
+	"math/bits"
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/comm"
@@ -133,16 +134,19 @@ func describeScatter[T any](c *Comm, call *coll.Call, send, recv []T) error {
 }
 
 func describeAlltoall[T any](c *Comm, call *coll.Call, send, recv []T) error {
-	if err := describe(call, send, recv); err != nil {
-		return err
+	t := typeOf[T]()
+	if t == nil {
+		return errElement[T]()
 	}
-	if c.IsInter() {
+	if call.Send, call.Receive = bufferAs(send, t), bufferAs(recv, t); c.IsInter() {
 		return cmp.Or(describeBlocks(c, &call.Send.Count, "send", len(send)),
 			describeBlocks(c, &call.Receive.Count, "recv", len(recv)), findInPlace(c, call, send, recv, comm.NeverInPlace))
 	}
-	block := len(send) / c.Size()
+	block := len(send) >> bits.TrailingZeros(uint(c.Size())) // which spares a power of two the division
 	if len(send) != block*c.Size() {
-		return mpierr.New(mpierr.Count, "send has %d elements, which %d ranks cannot share equally", len(send), c.Size())
+		if block = len(send) / c.Size(); len(send) != block*c.Size() {
+			return mpierr.New(mpierr.Count, "send has %d elements, which %d ranks cannot share equally", len(send), c.Size())
+		}
 	}
 	if len(recv) != len(send) {
 		return errBlocks(c, "recv", len(recv), block)
@@ -151,8 +155,11 @@ func describeAlltoall[T any](c *Comm, call *coll.Call, send, recv []T) error {
 	return findInPlace(c, call, send, recv, 0)
 }
 
-// findInPlace is [comm.Comm.FindInPlace], with the offset in elements.
+// findInPlace is [comm.Comm.FindInPlace] if the slices overlap, with the offset in elements.
 func findInPlace[T any](c *Comm, call *coll.Call, part, whole []T, offset int) error {
+	if !comm.Overlap(bytesOf(part), bytesOf(whole)) {
+		return nil
+	}
 	return c.core.FindInPlace(call, bytesOf(part), bytesOf(whole), offset*sizeOf[T]())
 }
 

@@ -22,10 +22,10 @@ func Overlap(a, b []byte) bool {
 // NeverInPlace is the offset for [Comm.FindInPlace] if no overlap at all is allowed.
 const NeverInPlace = -1
 
-// FindInPlace is for a binding that has no MPI_IN_PLACE. It marks the call as in place if one buffer
-// is the part of the other at offset, and refuses any other overlap.
+// FindInPlace is for a binding that has no MPI_IN_PLACE. Given buffers that overlap, it marks the call
+// as in place if one is the part of the other at offset, and else refuses it.
 func (c *Comm) FindInPlace(call *coll.Call, part, whole []byte, offset int) error {
-	if !Overlap(part, whole) || call.Root == Root { // which has no part of its own
+	if call.Root == Root { // which has no part of its own
 		return nil
 	}
 	obstacle := c.whyNotInPlace(call)

@@ -31,9 +31,8 @@ func TestSlicesAreApartOrInPlace(t *testing.T) {
 	simulate(t, 1, func(world *comm.Comm) {
 		memory := make([]byte, 12)
 		call, whole := &coll.Call{Kind: coll.Allgather}, memory[:8]
-		check(world.FindInPlace(call, memory[8:], whole, 4))
-		check(world.FindInPlace(call, memory[4:4], whole, 4))
-		equal(t, "in place", call.InPlace, false)
+		equal(t, "whether neighbours overlap", comm.Overlap(memory[8:], whole), false)
+		equal(t, "whether an empty part overlaps", comm.Overlap(memory[4:4], whole), false)
 		check(world.FindInPlace(call, memory[4:8], whole, 4))
 		equal(t, "in place", call.InPlace, true)
 		refused(t, world.FindInPlace(call, memory[7:11], whole, 4), mpierr.Buffer, "not as working in place requires")
