@@ -86,7 +86,8 @@ func Iscatter[T any](c *Comm, send, recv []T, root int) (Request, error) {
 // Alltoall cuts send and recv into a block for each rank, and makes block j of rank i's send
 // block i of rank j's recv.
 func Alltoall[T any](c *Comm, send, recv []T) error {
-	call := coll.Call{Kind: coll.Alltoall}
+	var call coll.Call // a constant literal would be copied from memory, which takes longer
+	call.Kind = coll.Alltoall
 	return c.run(&call, describeAlltoall(c, &call, send, recv))
 }
 

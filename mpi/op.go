@@ -60,19 +60,16 @@ func sliceOf[T any](buf datatype.Buffer) []T {
 // operandType returns the datatype as which op sees the elements of a []T, and how many of it
 // each one holds.
 func operandType[T any](op Op) (*datatype.Type, int, error) {
-	goType := reflect.TypeFor[T]()
-	if op.element != nil && op.element != goType {
+	t, goType := typeOf[T](), reflect.TypeFor[T]()
+	switch {
+	case op.element != nil && op.element != goType:
 		return nil, 0, mpierr.New(mpierr.Op, "the reduction combines values of type %v, but the elements are of type %v", op.element, goType)
-	}
-	if t := scalars[goType.Kind()]; t != nil {
+	case t == nil:
+		return nil, 0, errElement[T]()
+	case t.Predefined() || op.element != nil:
 		return t, 1, nil
 	}
-	switch c := compositeOf(goType); {
-	case c.datatype == nil:
-		return nil, 0, errElement[T]()
-	case op.element != nil:
-		return c.datatype, 1, nil
-	case c.scalar != nil:
+	if c := compositeOf(goType); c.scalar != nil {
 		return c.scalar, sizeOf[T]() / c.scalar.Size(), nil
 	}
 	return nil, 0, mpierr.New(mpierr.Op, "a predefined reduction cannot combine the mixed fields of %v: use OpFunc", goType)
