@@ -202,6 +202,9 @@ func (g *nodeGroup) awaitAll(round uint64) bool {
 // If they gave other sizes than h's it fails with MPI_ERR_TRUNCATE. Every member that meets comes
 // to the same verdict, so all can give up a call whose number of rounds they would differ on.
 func (g *nodeGroup) meet(h header) error {
+	// A look at a slot that its owner is just writing takes the line away, and costs both two more misses.
+	// The pause delays nobody: the last to come still leaves before its own slot has reached the others.
+	cpu.Relax()
 	var unequal *member
 	for _, m := range g.peers {
 		switch s := g.await(m, g.round); {
