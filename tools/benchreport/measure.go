@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -91,7 +92,7 @@ func (c *contest) play(ctx context.Context, t trial, round int, field []contende
 	}
 
 	for _, who := range field {
-		if j, err := c.open(ctx, t, who, round == 0); err == nil {
+		if j, err := c.open(ctx, t, who); err == nil {
 			open[who] = j
 		} else if err := drop(who, err); err != nil {
 			return nil, err
@@ -138,11 +139,11 @@ func (c *contest) omit(who contender, t trial, reason string) {
 	c.omissions = append(c.omissions, fmt.Sprintf("%s has no figures for %s on %d ranks%s.", who.label, t.program, t.ranks, reason))
 }
 
-func (c *contest) open(ctx context.Context, t trial, who contender, compile bool) (job, error) {
+func (c *contest) open(ctx context.Context, t trial, who contender) (job, error) {
 	program := filepath.Join(c.scratch, fmt.Sprint(t.program, slices.Index(c.installs, who.install)))
 	if who.inGo {
 		program = filepath.Join(c.goPrograms, t.program)
-	} else if compile {
+	} else if _, err := os.Stat(program); err != nil { // once only: another job of this MPI may be starting it
 		source, lib := filepath.Join(c.sources, t.program+".c"), filepath.Join(who.mpicc, "../../lib")
 		if _, err := c.run(ctx, who.mpicc, "-O2", source, "-o", program, "-Wl,-rpath,"+lib); err != nil {
 			return nil, err
