@@ -47,8 +47,12 @@ func (c *coverage) mark(start, end int, mask uint64) {
 		return
 	}
 	c.words[first] |= head
-	for i := first + 1; i < last; i++ {
-		c.words[i] |= mask
+	between := c.words[first+1 : last]
+	for ; len(between) >= 4; between = between[4:] {
+		between[0], between[1], between[2], between[3] = between[0]|mask, between[1]|mask, between[2]|mask, between[3]|mask
+	}
+	for i := range between {
+		between[i] |= mask
 	}
 	c.words[last] |= tail
 }
@@ -69,6 +73,10 @@ func (c *coverage) next(from int, skip uint64) int {
 	for ; from < c.high; from = from&^63 + 64 {
 		if word := (c.words[from>>6] ^ skip) >> (from & 63); word != 0 {
 			return min(from+bits.TrailingZeros64(word), c.high)
+		}
+		// Most stripes are given whole, so long stretches are alike.
+		for later := c.words[from>>6+1:]; len(later) >= 4 && (later[0]^skip)|(later[1]^skip)|(later[2]^skip)|(later[3]^skip) == 0; later = later[4:] {
+			from += 4 * 64
 		}
 	}
 	return c.high
