@@ -19,13 +19,15 @@ func (c *coverage) reset(low, high int) {
 }
 
 func (c *coverage) add(p datatype.Pattern) {
-	if p.Count > 64 && p.Stride <= 64 && p.Stride&(p.Stride-1) == 0 {
+	switch {
+	case p.Count > 64 && p.Stride <= 64 && p.Stride&(p.Stride-1) == 0:
 		c.addPeriodic(p)
-		return
-	}
-	for i := range p.Count {
-		start := p.Offset + i*p.Stride
-		c.mark(start, start+p.Size, ^uint64(0))
+	case p.Stride%64 == 0:
+		c.mark(p, ^uint64(0))
+	default:
+		for i := range p.Count {
+			c.mark(datatype.Pattern{Offset: p.Offset + i*p.Stride, Size: p.Size, Count: 1}, ^uint64(0))
+		}
 	}
 }
 
@@ -35,26 +37,35 @@ func (c *coverage) addPeriodic(p datatype.Pattern) {
 	for at := 0; at < 64; at += p.Stride {
 		mask |= bits.RotateLeft64(1<<p.Size-1, p.Offset+at)
 	}
-	c.mark(p.Offset, p.End(), mask)
+	c.mark(datatype.Pattern{Offset: p.Offset, Size: p.End() - p.Offset, Count: 1}, mask)
 }
 
-// mark sets those bits from start to end that mask has.
-func (c *coverage) mark(start, end int, mask uint64) {
-	first, last := start>>6, (end-1)>>6
-	head, tail := mask&(^uint64(0)<<(start&63)), mask&(^uint64(0)>>(-end&63))
-	if first == last {
-		c.words[first] |= head & tail
+// mark sets those bits of p's runs that mask has. The runs are a whole number of words apart.
+func (c *coverage) mark(p datatype.Pattern, mask uint64) {
+	end := p.Offset + p.Size
+	first, later := p.Offset>>6, (end-1)>>6-p.Offset>>6
+	head, tail := mask&(^uint64(0)<<(p.Offset&63)), mask&(^uint64(0)>>(-end&63))
+	words, step := c.words, p.Stride>>6
+	if later == 0 {
+		for n, both := p.Count, head&tail; n > 0; n, first = n-1, first+step {
+			words[first] |= both
+		}
 		return
 	}
-	c.words[first] |= head
-	between := c.words[first+1 : last]
-	for ; len(between) >= 4; between = between[4:] {
-		between[0], between[1], between[2], between[3] = between[0]|mask, between[1]|mask, between[2]|mask, between[3]|mask
+	for n := p.Count; n > 0; n, first = n-1, first+step {
+		words[first] |= head
+		setBits(words[first+1:first+later], mask)
+		words[first+later] |= tail
 	}
-	for i := range between {
-		between[i] |= mask
+}
+
+func setBits(words []uint64, mask uint64) {
+	for ; len(words) >= 4; words = words[4:] {
+		words[0], words[1], words[2], words[3] = words[0]|mask, words[1]|mask, words[2]|mask, words[3]|mask
 	}
-	c.words[last] |= tail
+	for i := range words {
+		words[i] |= mask
+	}
 }
 
 // runs yields the start and the end of each run of given bytes.

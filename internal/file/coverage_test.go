@@ -9,15 +9,15 @@ import (
 )
 
 func TestCoverageHasJustTheBytesThatWereGiven(t *testing.T) {
-	const size = 1 << 14
+	const size = 1 << 17
 	var c coverage
-	for seed := range uint64(300) {
+	for seed := range uint64(400) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		low := r.IntN(200)
 		c.reset(low, size)
 		want, got := make([]bool, size), make([]bool, size)
 		for range r.IntN(5) {
-			p := datatype.Pattern{Offset: low + r.IntN(300), Stride: 1<<r.IntN(8) + r.IntN(4)/3, Count: 1 + r.IntN(100)}
+			p := datatype.Pattern{Offset: low + r.IntN(300), Stride: 1<<r.IntN(11) + r.IntN(4)/3, Count: 1 + r.IntN(100)}
 			p.Size = 1 + r.IntN(p.Stride)
 			c.add(p)
 			for i := range p.Bytes() {
