@@ -68,6 +68,11 @@ func bufferAs[T any](s []T, t *datatype.Type) datatype.Buffer {
 	return datatype.At(unsafe.Pointer(unsafe.SliceData(s)), len(s), t)
 }
 
+// elements is bufferAs for a slice whose every element holds some of t.
+func elements[T any](s []T, t *datatype.Type, each int) datatype.Buffer {
+	return datatype.At(unsafe.Pointer(unsafe.SliceData(s)), len(s)*each, t)
+}
+
 func sizeOf[T any]() int {
 	var element *T
 	return int(unsafe.Sizeof(*element))

@@ -20,7 +20,8 @@ func Ireduce[T any](c *Comm, send, recv []T, op Op, root int) (Request, error) {
 
 // Allreduce is a Reduce whose result goes to every rank.
 func Allreduce[T any](c *Comm, send, recv []T, op Op) error {
-	call := coll.Call{Kind: coll.Allreduce}
+	var call coll.Call // see Alltoall
+	call.Kind = coll.Allreduce
 	return c.run(&call, describeReduction(c, &call, send, recv, op))
 }
 
@@ -90,14 +91,14 @@ func IreduceScatterv[T any](c *Comm, send, recv []T, counts []int, op Op) (Reque
 	return c.start(&call, describeReduceScatterv(c, &call, send, recv, counts, op))
 }
 
-func describeReduction[T any](c *Comm, call *coll.Call, send, recv []T, op Op) error {
-	t, width, err := operandType[T](op)
-	if err != nil {
-		return err
+func describeReduction[T any](c *Comm, call *coll.Call, send, recv []T, op Op) (err error) {
+	t, width := typeOf[T](), 1
+	if t == nil || !t.Predefined() || op.element != nil { // a plain number needs no call
+		if t, width, err = operandType[T](op); err != nil {
+			return err
+		}
 	}
-	call.Op, call.Send, call.Receive = op.core, bufferAs(send, t), bufferAs(recv, t)
-	call.Send.Count *= width
-	call.Receive.Count *= width
+	call.Op, call.Send, call.Receive = op.core, elements(send, t, width), elements(recv, t, width)
 	switch {
 	case call.Kind == coll.Reduce && (c.IsInter() || call.Root != c.Rank()): // it uses one slice at most
 		return nil

@@ -77,13 +77,6 @@ func (w *Window[T]) operands(op Op) (t *datatype.Type, each int, err error) {
 	return operandType[T](op)
 }
 
-// elements is bufferAs for a slice whose every element holds some of t.
-func elements[T any](s []T, t *datatype.Type, each int) datatype.Buffer {
-	b := bufferAs(s, t)
-	b.Count *= each
-	return b
-}
-
 // Accumulate combines data into a rank's slice with a predefined reduction. Each number is updated
 // atomically, and one rank's accumulates take effect in order.
 func (w *Window[T]) Accumulate(data []T, op Op, rank, at int) error {
