@@ -10,7 +10,8 @@
 // Each has a file named for its collective. The allreduce is in allreduce_doubling.go, _halving.go,
 // _ring.go and _tiers.go by messages, and in allreduce_shm.go on shared memory. There the reduce
 // shares that file, the scatter is in bcast_shm.go, and the gather and alltoall in allgather_shm.go.
-// choose.go and shm_choose.go pick among them.
+// Team.choose picks among those by messages: by the hierarchy, else by the network's model (model.go),
+// else by sizes (choose.go). shm_choose.go picks on shared memory.
 //
 // An algorithm by messages is straight-line code that sends, receives, waits, copies and combines
 // through a view of the team. In a blocking call each step happens at once. In the other forms the
