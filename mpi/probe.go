@@ -32,36 +32,49 @@ func (c *Comm) Iprobe(source, tag int) (Envelope, bool, error) {
 // It must be received, by [Mrecv] or [Imrecv].
 type Message struct {
 	Envelope
-	core *comm.Message
-}
-
-func newMessage(core *comm.Message, err error) (*Message, error) {
-	if core == nil {
-		return nil, located(err)
-	}
-	return &Message{envelopeOf(core.Status()), core}, nil
+	core comm.Message
 }
 
 // Mprobe is a matched probe: a Probe that sets the message aside for Mrecv.
 func (c *Comm) Mprobe(ctx context.Context, source, tag int) (*Message, error) {
-	defer recordWith(source, tag, none).end()
-	return newMessage(c.core.Mprobe(ctx, source, tag))
+	return c.mprobe(ctx, source, tag, new(Message)) // inlined, so that the Message may lie on the caller's stack
+}
+
+func (c *Comm) mprobe(ctx context.Context, source, tag int, m *Message) (*Message, error) {
+	span := recordWith(source, tag, none)
+	core, err := c.core.Mprobe(ctx, source, tag)
+	return m.set(core), span.endWith(err)
 }
 
 // Improbe is Mprobe, but returns nil if no matching message has arrived.
 func (c *Comm) Improbe(source, tag int) (*Message, error) {
-	defer recordWith(source, tag, none).end()
-	return newMessage(c.core.Improbe(source, tag))
+	return c.improbe(source, tag, new(Message))
+}
+
+func (c *Comm) improbe(source, tag int, m *Message) (*Message, error) {
+	span := recordWith(source, tag, none)
+	core, err := c.core.Improbe(source, tag)
+	return m.set(core), span.endWith(err)
+}
+
+func (m *Message) set(core comm.Message) *Message {
+	if core.IsNull() {
+		return nil
+	}
+	m.Envelope, m.core = envelopeOf(core.Status()), core
+	return m
 }
 
 // Mrecv receives a matched message into buf.
 func Mrecv[T any](m *Message, buf []T) (Status, error) {
-	defer recordWith(none, none, len(buf)*sizeOf[T]()).end()
-	r, err := Imrecv(m, buf)
-	if err != nil {
-		return Status{}, err
+	room := bufferAs(buf, typeOf[T]())
+	if room.Type == nil {
+		return Status{}, locate(errElement[T]())
 	}
-	return r.Wait()
+	span := recordWith(none, none, len(buf)*sizeOf[T]())
+	status, err := m.core.Recv(room)
+	span.end()
+	return received(status, err, sizeOf[T]())
 }
 
 // Imrecv starts an Mrecv.

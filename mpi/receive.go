@@ -15,15 +15,15 @@ type Status struct {
 }
 
 // received converts the outcome of a receive whose elements have the given size.
-func received(s comm.Receipt, err error, elementSize int) (Status, error) {
-	status := Status{int(s.Source), int(s.Tag), s.Size / elementSize, s.Cancelled}
-	if err != nil || status.Count*elementSize != s.Size {
+func received(s comm.Status, err error, elementSize int) (Status, error) {
+	status := Status{int(s.Source), int(s.Tag), s.Bytes() / elementSize, s.Cancelled()}
+	if err != nil || status.Count*elementSize != s.Bytes() {
 		return status, receiveError(s, err, elementSize)
 	}
 	return status, nil
 }
 
-func receiveError(s comm.Receipt, err error, elementSize int) error {
+func receiveError(s comm.Status, err error, elementSize int) error {
 	if err == nil {
 		err = mpierr.New(mpierr.Type, "the message from rank %d with tag %d has %d bytes, which is no whole number of %d-byte elements",
 			s.Source, s.Tag, s.Size, elementSize)
@@ -39,7 +39,7 @@ func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
 		return Status{}, locate(errElement[T]())
 	}
 	span := recordWith(source, tag, len(buf)*sizeOf[T]())
-	s, err := c.core.RecvReceipt(room, source, tag)
+	s, err := c.core.Recv(room, source, tag)
 	span.end()
 	if err == nil && s.Size == len(buf)*sizeOf[T]() { // the usual case needs no division
 		return Status{Source: int(s.Source), Tag: int(s.Tag), Count: len(buf)}, nil

@@ -27,9 +27,9 @@ func cores(requests []Request) []comm.Request {
 	return unsafe.Slice((*comm.Request)(unsafe.Pointer(unsafe.SliceData(requests))), len(requests))
 }
 
-func (r *Request) outcome(s comm.Receipt, err error) (Status, error) {
+func (r *Request) outcome(s comm.Status, err error) (Status, error) {
 	if r.core.ElementSize == 0 {
-		return Status{Source: AnySource, Tag: AnyTag, Cancelled: s.Cancelled}, located(err)
+		return Status{Source: AnySource, Tag: AnyTag, Cancelled: s.Cancelled()}, located(err)
 	}
 	return received(s, err, int(r.core.ElementSize))
 }
@@ -37,7 +37,7 @@ func (r *Request) outcome(s comm.Receipt, err error) (Status, error) {
 // Wait blocks until the operation is complete.
 func (r *Request) Wait() (Status, error) {
 	span := record()
-	s, err := r.core.WaitReceipt()
+	s, err := r.core.Wait()
 	span.end()
 	return r.outcome(s, err)
 }
@@ -57,7 +57,7 @@ func (r *Request) Test() (Status, bool, error) {
 	span := record()
 	s, done, err := r.core.Test()
 	span.end()
-	status, err := r.outcome(comm.ReceiptOf(&s), err)
+	status, err := r.outcome(s, err)
 	return status, done, err
 }
 
@@ -83,7 +83,7 @@ func WaitAll(requests ...Request) error {
 // TestAll is WaitAll if that would not block, and reports whether it was.
 func TestAll(requests ...Request) (bool, error) {
 	span := record()
-	done, err := comm.TestAll(cores(requests), nil)
+	done, err := comm.Testing.All(cores(requests), nil)
 	return done, span.endWith(err)
 }
 
@@ -106,7 +106,7 @@ func WaitAny(ctx context.Context, requests []Request) (int, Status, error) {
 func TestAny(requests []Request) (int, Status, error) {
 	span := record()
 	first, end := comm.Narrow(cores(requests))
-	index, s, _, err := comm.TestAny(cores(requests[first:end]))
+	index, s, _, err := comm.Testing.Any(cores(requests[first:end]))
 	span.end()
 	return chosen(requests, first, index, s, err)
 }
@@ -116,7 +116,7 @@ func chosen(requests []Request, first, index int, s comm.Status, err error) (int
 	if index == Undefined {
 		return Undefined, Status{}, located(err)
 	}
-	status, err := requests[first+index].outcome(comm.ReceiptOf(&s), err)
+	status, err := requests[first+index].outcome(s, err)
 	return first + index, status, err
 }
 

@@ -68,7 +68,7 @@ func Sendrecv[T any](c *Comm, send []T, dest, sendTag int, recv []T, source, rec
 	span := recordWith(dest, sendTag, out.Size())
 	status, err := c.core.Sendrecv(out, dest, sendTag, in, source, recvTag)
 	span.end()
-	return received(comm.ReceiptOf(&status), err, sizeOf[T]())
+	return received(status, err, sizeOf[T]())
 }
 
 // Isendrecv starts a Sendrecv.

@@ -103,7 +103,7 @@ func (v View) Recv(c *Comm, source, tag int) (Status, error) {
 		return Status{}, locate(v.Err())
 	}
 	span := recordWith(source, tag, v.buf.Size())
-	status, err := c.core.RecvReceipt(v.buf, source, tag)
+	status, err := c.core.Recv(v.buf, source, tag)
 	span.end()
 	return received(status, err, v.elementSize)
 }

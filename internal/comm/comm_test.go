@@ -113,7 +113,7 @@ func TestCreateGroupLeavesWildcardReceivesAlone(t *testing.T) {
 		r := must(world.Irecv(ints([]int{0}), comm.AnySource, comm.AnyTag))
 		hasMembers(t, must(world.CreateGroup(world.Group(), 0)), 0, 1, 2)
 		check(r.Cancel())
-		equal(t, "Cancelled", must(r.Wait()).Cancelled, true)
+		equal(t, "Cancelled", must(r.Wait()).Cancelled(), true)
 	})
 }
 

@@ -45,8 +45,8 @@ func TestEveryCompletionCallQueriesAndFreesAGeneralizedRequest(t *testing.T) {
 		"Peek":     {func(r requests, s statuses) (err error) { s[0], _, err = r[0].Peek(); return }, "q"},
 		"WaitAny":  {func(r requests, s statuses) (err error) { _, s[0], err = comm.WaitAny(r); return }, "qf"},
 		"WaitAll":  {comm.WaitAll, "qf"},
-		"PeekAll":  {func(r requests, s statuses) (err error) { _, err = comm.PeekAll(r, s); return }, "q"},
-		"WaitSome": {func(r requests, s statuses) (err error) { _, err = comm.WaitSome(r, []int{0}, s); return }, "qf"},
+		"PeekAll":  {func(r requests, s statuses) (err error) { _, err = comm.Peeking.All(r, s); return }, "q"},
+		"WaitSome": {func(r requests, s statuses) (err error) { _, err = comm.Waiting.Some(r, []int{0}, s); return }, "qf"},
 	} {
 		for _, queryErr := range []error{nil, mpierr.IO} {
 			simulate(t, 1, func(world *comm.Comm) {

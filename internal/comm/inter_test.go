@@ -70,7 +70,7 @@ func TestIntercommCreate(t *testing.T) {
 		local := must(world.CreateGroup(inter.Group(), 0))
 		joins(t, must(local.CreateIntercomm(0, inter, 0, 0)), ours, theirs)
 		check(wild.Cancel())
-		equal(t, "Cancelled", must(wild.Wait()).Cancelled, true)
+		equal(t, "Cancelled", must(wild.Wait()).Cancelled(), true)
 	})
 }
 

@@ -58,7 +58,7 @@ func TestMatchedProbeHidesItsMessage(t *testing.T) {
 		equal(t, "the status", must(m.Recv(ints(got))), m.Status())
 		equal(t, "the matched message", got[0], 1)
 		refused(t, failure(m.Recv(ints(got))), mpierr.Request, "already")
-		equal(t, "a third message", must(world.Improbe(0, 4)), nil)
+		equal(t, "a third message", must(world.Improbe(0, 4)).IsNull(), true)
 	})
 }
 

@@ -9,112 +9,122 @@ import (
 )
 
 // Iprobe reports whether a matching message has arrived, and describes it.
-func (c *Comm) Iprobe(source, tag int) (status Status, found bool, err error) {
-	if !c.canReceive(source, tag) {
-		err := c.checkBlockingReceive(source, tag)
-		return procNullStatus(), err == nil, err
-	}
-	c.process.engine.LockToPoll()
-	if m := c.pollFor(source, tag); m != nil {
-		status, found = m.Status(), true
-	}
-	c.process.engine.Unlock()
-	return status, found, nil
+func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
+	m, status, err := c.poll(source, tag, false)
+	return status, !m.IsNull(), err
 }
 
-// pollFor returns a matching message that is here, now or after a pass of progress. The lock is held.
-func (c *Comm) pollFor(source, tag int) *p2p.Message {
-	e, env := c.process.engine, c.envelope(source, tag)
-	if m := e.Probe(env); m != nil {
-		return m
+// Improbe takes a matching message out of other receives' reach, or returns the null one if none has arrived.
+func (c *Comm) Improbe(source, tag int) (Message, error) {
+	m, _, err := c.poll(source, tag, true)
+	return m, err
+}
+
+// poll looks for a message now, and again after a pass of progress.
+func (c *Comm) poll(source, tag int, take bool) (found Message, status Status, err error) {
+	if !c.canReceive(source, tag) {
+		return c.probeAside(source, tag)
 	}
-	e.Progress()
+	e, env := c.process.engine, c.envelope(source, tag)
+	e.LockToPoll()
 	m := e.Probe(env)
 	if m == nil {
+		e.Progress()
+		m = e.Probe(env)
+	}
+	if m != nil {
+		found, status = c.found(m, take)
+	} else if e.Stalls().WantsNotes() {
 		e.NotePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
 	}
-	return m
+	e.Unlock()
+	return found, status, nil
 }
 
 // Probe waits for a matching message, or for ctx to end, and describes it.
-func (c *Comm) Probe(ctx context.Context, source, tag int) (status Status, err error) {
-	if !c.canReceive(source, tag) {
-		return procNullStatus(), c.checkBlockingReceive(source, tag)
-	}
-	err = c.awaitMessage(ctx, source, tag, func(m *p2p.Message) { status = m.Status() })
+func (c *Comm) Probe(ctx context.Context, source, tag int) (Status, error) {
+	_, status, err := c.awaitMessage(ctx, source, tag, false)
 	return status, err
 }
 
-// awaitMessage blocks until a matching message is here, and calls use on it, once, under the lock.
-func (c *Comm) awaitMessage(ctx context.Context, source, tag int, use func(*p2p.Message)) error {
-	e, env, found := c.process.engine, c.envelope(source, tag), false
+// Mprobe waits for a matching message, or for ctx to end, and takes it as Improbe does.
+func (c *Comm) Mprobe(ctx context.Context, source, tag int) (Message, error) {
+	m, _, err := c.awaitMessage(ctx, source, tag, true)
+	return m, err
+}
+
+func (c *Comm) awaitMessage(ctx context.Context, source, tag int, take bool) (found Message, status Status, err error) {
+	if !c.canReceive(source, tag) {
+		return c.probeAside(source, tag)
+	}
+	e, env := c.process.engine, c.envelope(source, tag)
 	e.Lock()
-	err := c.process.await(ctx, func() bool {
-		if found || c.Revoked() {
+	err = c.process.await(ctx, func() bool {
+		if !found.IsNull() || c.Revoked() {
 			return true
 		}
-		if m := e.Probe(env); m != nil {
-			use(m)
-			found = true
+		m := e.Probe(env)
+		if m != nil {
+			found, status = c.found(m, take)
 		}
-		return found
+		return m != nil
 	}, func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
 	e.Unlock()
-	if err != nil || found {
-		return err
+	if err == nil && found.IsNull() {
+		err = c.checkRevoked()
 	}
-	return c.checkRevoked()
+	return found, status, err
 }
 
-// A Message has been taken out of matching by a probe: only its own Recv can receive it.
-type Message struct {
-	comm    *Comm
-	status  Status
-	matched *p2p.Message // nil once received
+// found returns what a probe says of m. Unless it takes m, its Message is only good for not being null. The lock is held.
+func (c *Comm) found(m *p2p.Message, take bool) (Message, Status) {
+	p := c.process
+	if !take {
+		return p.NoProcMessage(), m.Status()
+	}
+	p.engine.Take(m)
+	op := p.newOperation(c)
+	op.Status = m.Status()
+	op.Status.Err = (*matched)(m)
+	return Message(op.handle()), m.Status()
 }
+
+// probeAside serves the probes that are mistaken, revoked, or of ProcNull.
+func (c *Comm) probeAside(source, tag int) (Message, Status, error) {
+	if err := c.checkBlockingReceive(source, tag); err != nil {
+		return Message{}, procNullStatus(), err
+	}
+	return c.process.NoProcMessage(), procNullStatus(), nil
+}
+
+// A Message has been taken out of matching by a probe: only its own Recv can receive it. It is the request
+// of that receive, not yet started, and so has a number and costs no allocation. The zero Message is the null one.
+type Message Request
+
+// A matched message lies in its operation's Status.Err until it is received, as a generalized request's state does.
+type matched p2p.Message
+
+func (*matched) Error() string { return "the message has not been received" }
 
 // NoProcMessage returns what a matched probe of ProcNull finds, MPI_MESSAGE_NO_PROC.
-func (p *Process) NoProcMessage() *Message { return &Message{comm: p.self, status: procNullStatus()} }
+func (p *Process) NoProcMessage() Message { return Message{op: p.sent} }
 
-// Improbe takes a matching message out of other receives' reach, or returns nil if none has arrived.
-func (c *Comm) Improbe(source, tag int) (taken *Message, err error) {
-	if !c.canReceive(source, tag) {
-		return c.matchProbeAside(source, tag)
+// IsNull reports whether m is the null message.
+func (m Message) IsNull() bool { return m.op == nil }
+
+// IsNoProc reports whether m, which is not null, came from NoProcMessage.
+func (m Message) IsNoProc() bool { return m.op.shared }
+
+// Status describes a message that has not been received. Its Source is ProcNull for MPI_MESSAGE_NO_PROC.
+func (m Message) Status() Status {
+	if m.IsNoProc() {
+		return procNullStatus()
 	}
-	c.process.engine.LockToPoll()
-	if m := c.pollFor(source, tag); m != nil {
-		taken = c.take(m)
-	}
-	c.process.engine.Unlock()
-	return taken, nil
+	return Status{Source: m.op.Status.Source, Tag: m.op.Status.Tag, Size: m.op.Status.Size}
 }
-
-// Mprobe waits for a matching message, or for ctx to end, and takes it as Improbe does.
-func (c *Comm) Mprobe(ctx context.Context, source, tag int) (taken *Message, err error) {
-	if !c.canReceive(source, tag) {
-		return c.matchProbeAside(source, tag)
-	}
-	err = c.awaitMessage(ctx, source, tag, func(m *p2p.Message) { taken = c.take(m) })
-	return taken, err
-}
-
-func (c *Comm) take(m *p2p.Message) *Message {
-	c.process.engine.Take(m)
-	return &Message{c, m.Status(), m}
-}
-
-func (c *Comm) matchProbeAside(source, tag int) (*Message, error) {
-	if err := c.checkBlockingReceive(source, tag); err != nil {
-		return nil, err
-	}
-	return c.process.NoProcMessage(), nil
-}
-
-// Status describes the message. Its Source is ProcNull for MPI_MESSAGE_NO_PROC.
-func (m *Message) Status() Status { return m.status }
 
 // Recv receives the message into buf.
-func (m *Message) Recv(buf datatype.Buffer) (Status, error) {
+func (m Message) Recv(buf datatype.Buffer) (Status, error) {
 	r, err := m.Irecv(buf)
 	if err != nil {
 		return emptyStatus(), err
@@ -123,22 +133,23 @@ func (m *Message) Recv(buf datatype.Buffer) (Status, error) {
 }
 
 // Irecv starts to receive the message into buf.
-func (m *Message) Irecv(buf datatype.Buffer) (Request, error) {
-	p := m.comm.process
+func (m Message) Irecv(buf datatype.Buffer) (Request, error) {
+	r, p := Request(m), m.op.process
 	if p.finalized.Load() {
 		return Request{}, errFinalized()
 	}
-	if m.status.Source == ProcNull {
-		return m.comm.Finished(m.status), nil
+	if m.IsNoProc() {
+		return p.self.Finished(procNullStatus()), nil
 	}
 	p.engine.Lock()
-	defer p.engine.Unlock()
-	if m.matched == nil {
-		return Request{}, &requestError{mpierr.New(mpierr.Request, "the message has already been received"), m.comm}
+	message, waiting := r.op.Status.Err.(*matched)
+	if waiting = waiting && !r.stale(); waiting {
+		r.op.Status.Err = nil
+		r.op.SetCancellable(true)
+		p.engine.ReceiveMatched(&r.op.Request, (*p2p.Message)(message), buf)
 	}
-	op := p.newOperation(m.comm)
-	op.SetCancellable(true)
-	p.engine.ReceiveMatched(&op.Request, m.matched, buf)
-	m.matched = nil
-	return op.handle(), nil
+	if p.engine.Unlock(); !waiting {
+		return Request{}, mpierr.New(mpierr.Request, "the message has already been received")
+	}
+	return r, nil
 }

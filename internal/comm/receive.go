@@ -4,13 +4,8 @@ import "github.com/highball-mpi/highball/internal/datatype"
 
 // Recv receives a message into buf. An error of the transfer is in the status too.
 func (c *Comm) Recv(buf datatype.Buffer, source, tag int) (Status, error) {
-	return withError(c.RecvReceipt(buf, source, tag))
-}
-
-// RecvReceipt is the quicker form of Recv.
-func (c *Comm) RecvReceipt(buf datatype.Buffer, source, tag int) (Receipt, error) {
 	if !c.canReceive(source, tag) {
-		return Receipt{Source: ProcNull, Tag: AnyTag}, c.checkBlockingReceive(source, tag)
+		return procNullStatus(), c.checkBlockingReceive(source, tag)
 	}
 	p := c.process
 	e := p.engine
@@ -18,10 +13,10 @@ func (c *Comm) RecvReceipt(buf datatype.Buffer, source, tag int) (Receipt, error
 	op := p.newOperation(c)
 	e.Receive(&op.Request, c.sender(source), c.envelope(source, tag), buf)
 	e.Wait(&op.Request)
-	receipt, err := ReceiptOf(&op.Status), op.Status.Err
+	status := op.Status
 	p.recycle(op)
 	e.Unlock()
-	return receipt, err
+	return status, status.Err
 }
 
 // Irecv starts a receive.

@@ -16,7 +16,7 @@ func TestNullAndInactiveRequests(t *testing.T) {
 	simulate(t, 1, func(world *comm.Comm) {
 		for _, requests := range [][]comm.Request{nil, {{}}, {{}, must(world.RecvInit(ints(nil), 0, 0))}} {
 			statuses, indices := make([]comm.Status, len(requests)), make([]int, len(requests))
-			equal(t, "TestAll", must(comm.TestAll(requests, statuses)), true)
+			equal(t, "TestAll", must(comm.Testing.All(requests, statuses)), true)
 			for i := range requests {
 				equal(t, "TestAll's status", statuses[i], empty)
 				equal(t, "Wait's status", must(requests[i].Wait()), empty)
@@ -25,11 +25,11 @@ func TestNullAndInactiveRequests(t *testing.T) {
 			check(err)
 			equal(t, "WaitAny's index", index, comm.Undefined)
 			equal(t, "WaitAny's status", status, empty)
-			index, _, done, err := comm.TestAny(requests)
+			index, _, done, err := comm.Testing.Any(requests)
 			check(err)
 			equal(t, "TestAny", done && index == comm.Undefined, true)
-			equal(t, "WaitSome", must(comm.WaitSome(requests, indices, statuses)), comm.Undefined)
-			equal(t, "TestSome", must(comm.TestSome(requests, indices, statuses)), comm.Undefined)
+			equal(t, "WaitSome", must(comm.Waiting.Some(requests, indices, statuses)), comm.Undefined)
+			equal(t, "TestSome", must(comm.Testing.Some(requests, indices, statuses)), comm.Undefined)
 		}
 	})
 }
@@ -38,21 +38,21 @@ func TestTestsAndPeeksWithOnePending(t *testing.T) {
 	simulate(t, 1, func(world *comm.Comm) {
 		requests := []comm.Request{must(world.Irecv(ints(nil), 0, 1)), must(world.Irecv(ints(nil), 0, 2))}
 		indices, statuses := make([]int, 2), make([]comm.Status, 2)
-		equal(t, "TestSome", must(comm.TestSome(requests, indices, statuses)), 0)
+		equal(t, "TestSome", must(comm.Testing.Some(requests, indices, statuses)), 0)
 		check(world.Send(ints(nil), 0, 2, comm.Standard))
 		check(comm.AwaitAny(context.Background(), requests))
 
-		equal(t, "TestAll", must(comm.TestAll(requests, statuses)), false)
-		equal(t, "PeekSome", must(comm.PeekSome(requests, indices, statuses)), 1)
+		equal(t, "TestAll", must(comm.Testing.All(requests, statuses)), false)
+		equal(t, "PeekSome", must(comm.Peeking.Some(requests, indices, statuses)), 1)
 		equal(t, "a request is null too soon", slices.ContainsFunc(requests, comm.Request.IsNull), false)
-		equal(t, "WaitSome", must(comm.WaitSome(requests, indices, statuses)), 1)
+		equal(t, "WaitSome", must(comm.Waiting.Some(requests, indices, statuses)), 1)
 		equal(t, "its index", indices[0], 1)
 		equal(t, "its tag", statuses[0].Tag, 2)
 		equal(t, "it is null", requests[1].IsNull(), true)
-		_, _, done, _ := comm.TestAny(requests)
+		_, _, done, _ := comm.Testing.Any(requests)
 		equal(t, "TestAny", done, false)
 		check(requests[0].Cancel())
-		equal(t, "Cancelled", must(requests[0].Wait()).Cancelled, true)
+		equal(t, "Cancelled", must(requests[0].Wait()).Cancelled(), true)
 	})
 }
 
@@ -91,7 +91,7 @@ func TestStaleCopyCannotTouchALaterOperation(t *testing.T) {
 		refused(t, comm.WaitAll([]comm.Request{stale}, nil), mpierr.InStatus, "already")
 		refused(t, failure(stale.Wait()), mpierr.Request, "already")
 		check(world.Send(ints(nil), 0, 0, comm.Standard))
-		equal(t, "Cancelled", must(later.Wait()).Cancelled, false)
+		equal(t, "Cancelled", must(later.Wait()).Cancelled(), false)
 	})
 }
 

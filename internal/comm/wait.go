@@ -9,34 +9,22 @@ import (
 )
 
 // Wait blocks until r is complete. A null or inactive request gives the empty status at once.
-func (r *Request) Wait() (Status, error) { return withError(r.WaitReceipt()) }
-
-// WaitReceipt is the quicker form of Wait.
-func (r *Request) WaitReceipt() (receipt Receipt, err error) {
-	receipt = Receipt{Source: AnySource, Tag: AnyTag}
+func (r *Request) Wait() (Status, error) {
 	op := r.op
 	if op == nil {
-		return receipt, nil
+		return emptyStatus(), nil
 	}
 	p := op.process
 	if p.finalized.Load() {
-		return receipt, errFinalized()
+		return emptyStatus(), errFinalized()
 	}
 	p.engine.LockToPoll()
 	if r.pending() {
 		p.engine.Wait(&op.Request)
 	}
-	if r.stale() || op.Status.Err != nil {
-		status := r.collect(true)
-		receipt, err = ReceiptOf(&status), status.Err
-	} else {
-		if op.active {
-			receipt = ReceiptOf(&op.Status)
-		}
-		r.retire()
-	}
+	status := r.collect(true)
 	p.engine.Unlock()
-	return receipt, err
+	return status, status.Err
 }
 
 // Test is Wait if that would not block, and reports whether it was.
@@ -69,10 +57,14 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 // collect returns the status of a request that is not pending, and may retire it. The lock is held,
 // but is given up for the callbacks of a generalized request.
 func (r *Request) collect(retire bool) Status {
-	if g := r.generalized(); g != nil {
+	var status Status
+	if op := r.op; op != nil && op.active && op.Status.Err == nil && !r.stale() {
+		status = op.Status
+	} else if g := r.generalized(); g != nil {
 		return g.collect(r, retire)
+	} else {
+		status = r.outcome()
 	}
-	status := r.outcome()
 	if retire {
 		r.retire()
 	}

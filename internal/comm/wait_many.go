@@ -7,23 +7,60 @@ import (
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
-// In these functions statuses is nil, or as long as requests. The All and Some forms report
-// failed operations by an error of class InStatus, which wraps the first failure, and leave
-// each one's error in its status. The Peek forms leave the requests as they are.
+// A Completion is a way to ask after an array of requests. In its methods statuses is nil, or as long as
+// requests. All and Some report failed operations by an error of class InStatus, which wraps the first
+// failure, and leave each one's error in its status.
+type Completion uint8
+
+// The ways.
+const (
+	Waiting Completion = iota // blocks
+	Testing                   // does what Waiting would, if that would not block
+	Peeking                   // says what Testing would, but leaves the requests as they are
+)
 
 // WaitAll blocks until every request is complete.
 func WaitAll(requests []Request, statuses []Status) error {
-	p, err := processOf(requests)
-	if err != nil {
-		return err
-	}
-	if p == nil {
-		return collectAll(requests, statuses, true)
-	}
-	p.engine.LockToPoll()
-	err = collectAll(requests, statuses, true)
-	p.engine.Unlock()
+	_, err := Waiting.All(requests, statuses)
 	return err
+}
+
+// WaitAny blocks until one request is complete.
+func WaitAny(requests []Request) (int, Status, error) {
+	index, status, _, err := Waiting.Any(requests)
+	return index, status, err
+}
+
+// All completes every request or none, and reports which.
+func (how Completion) All(requests []Request, statuses []Status) (bool, error) {
+	p, err := processOf(requests)
+	if p == nil {
+		if err != nil {
+			return false, err
+		}
+		return true, collectAll(requests, statuses, false)
+	}
+	if how == Waiting {
+		p.engine.LockToPoll()
+	} else if p.engine.Lock(); !p.pollAll(requests) {
+		p.engine.Unlock()
+		return false, nil
+	}
+	err = collectAll(requests, statuses, how != Peeking)
+	p.engine.Unlock()
+	return true, err
+}
+
+// pollAll makes progress, and reports whether no request is pending.
+func (p *Process) pollAll(requests []Request) bool {
+	p.engine.ProgressAmong(len(requests))
+	for i := range requests {
+		if requests[i].pending() {
+			p.engine.NotePoll(func(s *p2p.Stall) { describeAll(s, requests) })
+			return false
+		}
+	}
+	return true
 }
 
 // collectAll waits for each request in turn; waiting for one makes progress on all.
@@ -60,64 +97,16 @@ func retireSucceeded(requests []Request) int {
 	return len(requests)
 }
 
-// TestAll is WaitAll if that would not block. Otherwise it changes nothing, and returns false.
-func TestAll(requests []Request, statuses []Status) (bool, error) {
-	return testAll(requests, statuses, true)
-}
-
-// PeekAll is MPI_Request_get_status_all.
-func PeekAll(requests []Request, statuses []Status) (bool, error) {
-	return testAll(requests, statuses, false)
-}
-
-func testAll(requests []Request, statuses []Status, retire bool) (bool, error) {
-	p, err := processOf(requests)
-	if err != nil {
-		return false, err
-	}
-	if p == nil {
-		return true, collectAll(requests, statuses, retire)
-	}
-	p.engine.Lock()
-	p.engine.ProgressAmong(len(requests))
-	for i := range requests {
-		if requests[i].pending() {
-			p.engine.NotePoll(func(s *p2p.Stall) { describeAll(s, requests) })
-			p.engine.Unlock()
-			return false, nil
-		}
-	}
-	err = collectAll(requests, statuses, retire)
-	p.engine.Unlock()
-	return true, err
-}
-
-// WaitAny blocks until one request is complete, and returns its index: Undefined, with the
-// empty status, if none is active. Complete requests take turns, starting with the first, which
+// Any completes one request, and returns its index. That is Undefined, with the empty status, if none is
+// active, which counts as done. Complete requests take turns, starting with the first, which
 // is what programs expect from other libraries.
-func WaitAny(requests []Request) (int, Status, error) {
-	index, status, _, err := completeAny(requests, true, true)
-	return index, status, err
-}
-
-// TestAny is WaitAny if that would not block, and reports whether it was.
-func TestAny(requests []Request) (int, Status, bool, error) {
-	return completeAny(requests, false, true)
-}
-
-// PeekAny is MPI_Request_get_status_any.
-func PeekAny(requests []Request) (int, Status, bool, error) {
-	return completeAny(requests, false, false)
-}
-
-func completeAny(requests []Request, block, retire bool) (int, Status, bool, error) {
+func (how Completion) Any(requests []Request) (index int, status Status, done bool, err error) {
 	p, err := processOf(requests)
 	if p == nil {
 		return Undefined, emptyStatus(), err == nil, err
 	}
 	p.engine.Lock()
-	index := p.seekComplete(requests, block)
-	if index < 0 {
+	if index = p.seekComplete(requests, how == Waiting); index < 0 {
 		p.engine.Unlock()
 		return Undefined, emptyStatus(), index == Undefined, nil
 	}
@@ -125,7 +114,7 @@ func completeAny(requests []Request, block, retire bool) (int, Status, bool, err
 	if len(requests) >= p2p.LongArray {
 		p.cursor.next, p.cursor.barren = index+1, 0
 	}
-	status := requests[index].collect(retire)
+	status = requests[index].collect(how != Peeking)
 	p.engine.Unlock()
 	return index, status, true, status.Err
 }
@@ -210,31 +199,17 @@ func findComplete(requests []Request) int {
 	return result
 }
 
-// WaitSome blocks until a request is complete, and then completes all that are. It returns
-// their number, or Undefined if none is active, and fills that many indices and statuses.
-func WaitSome(requests []Request, indices []int, statuses []Status) (int, error) {
-	return completeSome(requests, indices, statuses, true, true)
-}
-
-// TestSome is WaitSome, but returns 0 rather than block.
-func TestSome(requests []Request, indices []int, statuses []Status) (int, error) {
-	return completeSome(requests, indices, statuses, false, true)
-}
-
-// PeekSome is MPI_Request_get_status_some.
-func PeekSome(requests []Request, indices []int, statuses []Status) (int, error) {
-	return completeSome(requests, indices, statuses, false, false)
-}
-
-func completeSome(requests []Request, indices []int, statuses []Status, block, retire bool) (int, error) {
+// Some completes all the requests that it can, and at least one if Waiting. It returns their number, or
+// Undefined if none is active, and fills that many indices and statuses.
+func (how Completion) Some(requests []Request, indices []int, statuses []Status) (int, error) {
 	p, err := processOf(requests)
 	if p == nil {
 		return Undefined, err
 	}
 	p.engine.Lock()
 	count := Undefined
-	if p.seekComplete(requests, block) != Undefined {
-		count, err = collectSome(requests, indices, statuses, retire)
+	if p.seekComplete(requests, how == Waiting) != Undefined {
+		count, err = collectSome(requests, indices, statuses, how != Peeking)
 	}
 	p.engine.Unlock()
 	return count, err

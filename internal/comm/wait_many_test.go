@@ -26,9 +26,9 @@ func TestLoopsOverLongArraysTakeFewCalls(t *testing.T) {
 	const n = 10_000
 	indices := make([]int, 2*n)
 	for name, finished := range map[string]func([]comm.Request) bool{
-		"WaitSome": func(r []comm.Request) bool { return must(comm.WaitSome(r, indices, nil)) == comm.Undefined },
-		"TestSome": func(r []comm.Request) bool { return must(comm.TestSome(r, indices, nil)) == comm.Undefined },
-		"TestAll":  func(r []comm.Request) bool { return must(comm.TestAll(r, nil)) },
+		"WaitSome": func(r []comm.Request) bool { return must(comm.Waiting.Some(r, indices, nil)) == comm.Undefined },
+		"TestSome": func(r []comm.Request) bool { return must(comm.Testing.Some(r, indices, nil)) == comm.Undefined },
+		"TestAll":  func(r []comm.Request) bool { return must(comm.Testing.All(r, nil)) },
 	} {
 		onSteadyPair(t, 1024, func(world *comm.Comm, clock *sim.Process) {
 			calls := 0

@@ -26,7 +26,7 @@ func (e *Engine) ProgressWhileBusy(requests int) {
 // ProgressAmong is Progress, and then ProgressWhileBusy if there was any.
 func (e *Engine) ProgressAmong(requests int) {
 	count := e.progressCount
-	if e.Progress(); e.progressCount != count {
+	if e.Progress(); requests >= LongArray && e.progressCount != count {
 		e.ProgressWhileBusy(requests)
 	}
 }

@@ -46,12 +46,15 @@ func (e *Engine) withdrawRTS(env Envelope, id rtsID) bool {
 	if m == nil || m.env != env {
 		return false
 	}
-	e.unfile(m)
-	e.spare.put(m)
+	if e.unfile(m); m.awaited {
+		e.drop(m)
+	} else {
+		e.spare.put(m)
+	}
 	return true
 }
 
-// onCancel needs no answer if the RTS has matched: the sender then gets a CTS.
+// onCancel needs no answer if the RTS has matched: the sender then gets a CTS, or MATCHED.
 func (e *Engine) onCancel(p *peer, env Envelope, sendID uint32) {
 	if e.withdrawRTS(env, rtsID{p, uint64(sendID)}) {
 		e.owe(&Request{stage: compound, peer: p, rendezvous: rendezvous{peerID: sendID}}, owesCancelled)
@@ -71,7 +74,7 @@ func (e *Engine) markCancelled(r *Request) {
 	if e.observer != nil && r.IsSend() {
 		e.observer.Cancelled(e.traced(r.peer, r.env, r.Signature, r.buf.Size()))
 	}
-	if r.Status = (Status{Source: AnySource, Tag: AnyTag, Cancelled: true}); e.Revoked(r.env.Context) {
+	if r.Status = (Status{Source: AnySource, Tag: AnyTag}).AsCancelled(); e.Revoked(r.env.Context) {
 		r.Status = revokedStatus()
 	}
 }

@@ -14,7 +14,8 @@
 //	       ── data ... ─▶             or "put done", after a direct copy
 //	       ◀─ FIN ───────             if the receiver got a part itself, or the send was zero-copy
 //
-// Both kinds meet their receives in match.go.
+// A short synchronous send is eager too, and is then acknowledged (synchronous.go). All kinds meet their
+// receives in match.go.
 //
 // # Why it cannot hang
 //

@@ -28,7 +28,7 @@ func (e *Engine) TrySendSigned(to int, env Envelope, signature Signature, buf da
 // waiting is its request if that heads the peer's backlog, which no other message may pass.
 func (e *Engine) sendEager(to int, waiting *Request, env Envelope, signature Signature, buf datatype.Buffer) bool {
 	if to == e.self {
-		return false
+		return e.sendToPosted(env, signature, buf)
 	}
 	p, size := e.peer(to), buf.Size()
 	p.signatures |= signature
@@ -53,22 +53,28 @@ func (e *Engine) onEager(p *peer, h *transport.Header, data []byte) {
 	r := e.posted.matchFirst(envelopeOf(h))
 	if r == nil {
 		if r = e.posted.match(envelopeOf(h)); r == nil {
-			e.holdEager(p, envelopeOf(h), Signature(h.ID), data)
+			e.file(e.holdEager(p, envelopeOf(h), Signature(h.ID), data))
 			return
 		}
 	}
+	e.receiveEager(r, p, envelopeOf(h), Signature(h.ID), data)
+}
+
+// receiveEager completes a posted receive with a message that came on credit.
+func (e *Engine) receiveEager(r *Request, p *peer, env Envelope, signature Signature, data []byte) {
 	e.forgetPosted(r)
-	r.buf.Unpack(data[:e.accept(r, p, envelopeOf(h), Signature(h.ID), len(data))], 0)
+	r.buf.Unpack(data[:e.accept(r, p, env, signature, len(data))], 0)
 	e.Complete(r)
 	if p.credit.free(len(data)) {
 		e.oweCredit(p)
 	}
 }
 
-func (e *Engine) holdEager(p *peer, env Envelope, signature Signature, data []byte) {
+// holdEager copies a message that came on credit, for the caller to file.
+func (e *Engine) holdEager(p *peer, env Envelope, signature Signature, data []byte) *Message {
 	m := e.spare.get(len(data))
 	m.env, m.signature, m.size, m.from, m.form = env, signature, len(data), p, onCredit
 	memcopy.Copy(m.data, data)
 	e.hold(len(data))
-	e.file(m)
+	return m
 }

@@ -8,17 +8,19 @@ import (
 
 // The kinds of frame, with what each carries.
 const (
-	frameEager     = iota + 1 // envelope, ID: the signature; payload: the data
-	frameCredit               // Word: the new limit
-	frameRTS                  // envelope, ID of the send; payload: an rts
-	frameCTS                  // ID of the send, Word: first byte, Source: length of the first chunk or 0, Tag: the flag timed; payload: a cts
-	frameData                 // ID of the receive, Word: first byte, Tag: if timed, the ns of packing; payload: the data
-	framePutDone              // ID of the receive, Word: bytes copied into its buffer
-	frameFIN                  // ID of the send: the receiver has done with its buffer
-	frameCancel               // envelope, ID of the send: withdraw this RTS if it is unmatched
-	frameCancelled            // ID of the send: withdrawn
-	frameExtension            // payload: the Extension's
-	frameRevoke               // Word: a context
+	frameEager       = iota + 1 // envelope, ID: the signature; payload: the data
+	frameCredit                 // Word: the new limit
+	frameRTS                    // envelope, ID of the send; payload: an rts
+	frameCTS                    // ID of the send, Word: first byte, Source: length of the first chunk or 0, Tag: the flag timed; payload: a cts
+	frameData                   // ID of the receive, Word: first byte, Tag: if timed, the ns of packing; payload: the data
+	framePutDone                // ID of the receive, Word: bytes copied into its buffer
+	frameFIN                    // ID of the send: the receiver has done with its buffer
+	frameCancel                 // envelope, ID of the send: withdraw this RTS if it is unmatched
+	frameCancelled              // ID of the send: withdrawn
+	frameExtension              // payload: the Extension's
+	frameRevoke                 // Word: a context
+	frameSynchronous            // envelope, ID of the send; payload: the data
+	frameMatched                // ID of the send: a receive has taken it
 )
 
 // setEnvelope writes field by field: a header built on the stack is slow to copy.
@@ -115,6 +117,10 @@ func (e *Engine) onFrame(p *peer, h *transport.Header, payload []byte) {
 		e.lastSender = p.id
 	}
 	switch h.Kind {
+	case frameSynchronous:
+		e.onSynchronous(p, envelopeOf(h), h.ID, payload)
+	case frameMatched:
+		e.onMatched(e.rendezvous.requests[h.ID])
 	case frameRTS:
 		e.onRTS(p, envelopeOf(h), h.ID, decodeRTS(payload))
 	case frameCTS:

@@ -124,9 +124,11 @@ func (q *postedReceives) all(yield func(*Request) bool) {
 	q.queue.all(yield)
 }
 
-// unexpectedMessages holds the messages that wait for a receive. Each is filed under its own
-// envelope, and under each kind of wildcard that the program has been seen to use.
+// unexpectedMessages holds the messages that wait for a receive. As with the receives, one is hashed only
+// when a search has to pass it: under its own envelope, and under each kind of wildcard that has had to search.
 type unexpectedMessages struct {
+	count   int
+	fresh   list[Message] // all newer than those in the tables
 	exact   table[Message]
 	wild    table[Message]
 	indexed []pattern
@@ -148,16 +150,35 @@ func (m *Message) rtsID() rtsID {
 }
 
 func (q *unexpectedMessages) add(m *Message) {
+	q.count++
 	q.serial++
-	m.order = q.serial
+	m.order, m.fresh = q.serial, true
+	q.fresh.push(&m.node, m)
+	if q.byRTS != nil && m.hasOpenSend() {
+		q.byRTS[m.rtsID()] = m
+	}
+}
+
+// pass hashes the oldest of the fresh messages.
+func (q *unexpectedMessages) pass(m *Message) {
+	q.fresh.remove(&m.node)
+	m.fresh = false
 	q.exact.push(m.env, &m.node, m)
 	for _, p := range q.indexed {
 		q.fileUnder(p, m)
 	}
-	if q.byRTS != nil && m.form == withSender {
-		q.byRTS[m.rtsID()] = m
-	}
 }
+
+// hashed passes every message, and returns the table of their own envelopes.
+func (q *unexpectedMessages) hashed() *table[Message] {
+	for !q.fresh.empty() {
+		q.pass(q.fresh.first())
+	}
+	return &q.exact
+}
+
+// all yields every message. They must not change meanwhile.
+func (q *unexpectedMessages) all(yield func(*Message) bool) { q.hashed().all(yield) }
 
 func (q *unexpectedMessages) fileUnder(p pattern, m *Message) {
 	if m.wildNodes == nil {
@@ -167,9 +188,13 @@ func (q *unexpectedMessages) fileUnder(p pattern, m *Message) {
 }
 
 func (q *unexpectedMessages) remove(m *Message) {
-	q.exact.remove(m.env, &m.node)
-	for _, p := range q.indexed {
-		q.wild.remove(m.env.widened(p), &m.wildNodes[p-1])
+	if q.count--; m.fresh {
+		q.fresh.remove(&m.node)
+	} else {
+		q.exact.remove(m.env, &m.node)
+		for _, p := range q.indexed {
+			q.wild.remove(m.env.widened(p), &m.wildNodes[p-1])
+		}
 	}
 	// Once its data has been buffered, the sender of an RTS may give its number to another.
 	if q.byRTS != nil && q.byRTS[m.rtsID()] == m {
@@ -177,17 +202,17 @@ func (q *unexpectedMessages) remove(m *Message) {
 	}
 }
 
-// findRTS returns the message of that name if its data is still with the sender, and else nil.
+// findRTS returns the message of that name if its send is still open, and else nil.
 func (q *unexpectedMessages) findRTS(id rtsID) *Message {
 	if q.byRTS == nil {
 		q.byRTS = map[rtsID]*Message{}
-		for m := range q.exact.all {
-			if m.form == withSender {
+		for m := range q.all {
+			if m.hasOpenSend() {
 				q.byRTS[m.rtsID()] = m
 			}
 		}
 	}
-	if m := q.byRTS[id]; m != nil && m.form == withSender {
+	if m := q.byRTS[id]; m != nil && m.hasOpenSend() {
 		return m
 	}
 	return nil
@@ -195,13 +220,25 @@ func (q *unexpectedMessages) findRTS(id rtsID) *Message {
 
 // first returns the oldest message that a receive for env accepts, or nil.
 func (q *unexpectedMessages) first(env Envelope) *Message {
-	if q.exact.used == 0 {
+	if q.count == 0 {
 		return nil
 	}
 	return q.search(env)
 }
 
-func (q *unexpectedMessages) search(env Envelope) *Message {
+func (q *unexpectedMessages) search(env Envelope) (m *Message) {
+	if q.exact.used > 0 {
+		if m = q.searchPassed(env); m != nil {
+			return m
+		}
+	}
+	for m = q.fresh.first(); m != nil && !env.accepts(m.env); m = q.fresh.first() {
+		q.pass(m)
+	}
+	return m
+}
+
+func (q *unexpectedMessages) searchPassed(env Envelope) *Message {
 	p := env.pattern()
 	if p == exact {
 		return q.exact.first(env)

@@ -11,9 +11,11 @@ type Message struct {
 	order     uint64
 	from      *peer // nil for self
 	form      form
+	awaited   bool // its data is here, but its send waits for it to match
+	fresh     bool // it is in unexpectedMessages.fresh
 	signature Signature
 
-	sendID  uint32 // of an RTS
+	sendID  uint32 // of an RTS, or of a message that is awaited
 	address uint64 // of an RTS's data in the sender, if contiguous
 	data    []byte // of a message that is held or being buffered
 
@@ -34,6 +36,9 @@ const (
 	buffering             // on its way here, into the reserve
 	withSender
 )
+
+// hasOpenSend reports whether its sender may yet cancel it.
+func (m *Message) hasOpenSend() bool { return m.form == withSender || m.awaited }
 
 // Status describes the message as a receive with room for it would.
 func (m *Message) Status() Status {
@@ -81,7 +86,7 @@ func (p *messagePool) put(m *Message) {
 	if p.bytes >= poolBytes {
 		return
 	}
-	m.partner = nil
+	m.partner, m.awaited = nil, false
 	class := sizeClass(cap(m.data))
 	p.classes[class] = append(p.classes[class], m)
 	p.bytes += cap(m.data) + MessageCharge

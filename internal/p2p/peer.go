@@ -29,13 +29,15 @@ type peer struct {
 	signatures     Signature // not 0 once it has been sent a message with a signature
 
 	// What the peer is owed. Each is bounded by the open requests of the two processes.
-	owesCredit bool
-	owing      list[Request] // control frames
-	queued     int           // the length of backlog
-	backlog    list[Request] // sends, in the order that MPI must keep
-	moving     list[Request] // rendezvous data to send or to get
-	port       *Port         // nil until the Extension has used it
-	busy       bool          // listed in Engine.busy
+	owesCredit  bool
+	matches     []uint32      // its synchronous sends that have matched
+	matchesPaid int           // how many of those it has been told of
+	owing       list[Request] // control frames
+	queued      int           // the length of backlog
+	backlog     list[Request] // sends, in the order that MPI must keep
+	moving      list[Request] // rendezvous data to send or to get
+	port        *Port         // nil until the Extension has used it
+	busy        bool          // listed in Engine.busy
 
 	wakeState
 }
@@ -110,7 +112,7 @@ func (e *Engine) progressPeers() (progressed bool) {
 		if e.progressPeer(p) {
 			progressed, p.active = true, true
 		}
-		if p.busy = p.owesCredit || !p.owing.empty() || !p.backlog.empty() || !p.moving.empty() || p.port.owes(); p.busy {
+		if p.busy = p.owesCredit || len(p.matches) > 0 || !p.owing.empty() || !p.backlog.empty() || !p.moving.empty() || p.port.owes(); p.busy {
 			kept = append(kept, p)
 		} else {
 			progressed, e.changed = true, true
@@ -143,6 +145,11 @@ func (e *Engine) payDebts(p *peer) (progressed bool) {
 			return false
 		}
 		progressed = true
+	}
+	if len(p.matches) > 0 {
+		if progressed = p.payMatches() || progressed; len(p.matches) > 0 {
+			return progressed // RoundTrip counts on these to come before a CANCELLED
+		}
 	}
 	for r := p.owing.first(); r != nil && e.payDebt(r); r = p.owing.first() {
 		progressed = true

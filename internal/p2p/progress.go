@@ -22,21 +22,38 @@ func (e *Engine) afterPoll(progressed bool) bool {
 // Progress makes progress once, for a caller that polls.
 func (e *Engine) Progress() {
 	e.countPass()
-	if e.progress() {
+	news := e.transport.Poll((*inbox)(e))
+	if (news || len(e.busy)|len(e.tasks.ready)|len(e.tasks.postponed) != 0) && e.afterPoll(news) {
 		return
 	}
-	const pollsPerPause = 64
-	if e.stalls.PolledInVain()%pollsPerPause == 0 && !e.bufferUnmatched() {
+	if e.stalls.PolledInVain() {
+		e.pausePolling()
+	}
+	if e.workers.running > 0 {
+		e.yieldToWorkers()
+	}
+}
+
+// pausePolling is for a caller that has polled in vain for a while.
+func (e *Engine) pausePolling() {
+	const pollsBeforeBuffering = 64
+	if e.stalls.TimePolls() < pollsBeforeBuffering || !e.bufferUnmatched() {
 		e.transport.Yield()
 	}
-	e.yieldToWorkers()
 }
 
 // countPass counts a caller's progress, and now and then looks for peers to wake. A caller whom some
 // peers keep busy may still depend on another that is silent.
 func (e *Engine) countPass() {
 	const passesPerWake = 64
-	if e.callerPasses++; e.callerPasses%passesPerWake == 0 && len(e.awaited.peers) > 0 {
+	if e.callerPasses++; e.callerPasses%passesPerWake == 0 {
+		e.wakeSilent()
+	}
+}
+
+//go:noinline
+func (e *Engine) wakeSilent() {
+	if len(e.awaited.peers) > 0 {
 		e.awaited.wakeSilent(e.transport.Now())
 	}
 }
@@ -79,18 +96,25 @@ func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
 	}
 }
 
+// quickPasses of progress come before a wait takes the trouble to block.
+const quickPasses = 4
+
+// spinForNews is a pass of progress that first waits a few microseconds for a frame.
+func (e *Engine) spinForNews() bool {
+	return e.workers.running == 0 && e.afterPoll(e.transport.Spin((*inbox)(e)))
+}
+
 // spinOn is the start of every wait for a request, and all of most. It makes a few passes of progress,
 // and reports whether r is done.
 func (e *Engine) spinOn(r *Request) bool {
-	const passes = 4
 	if e.driven {
 		return false
 	}
 	e.goal = r
-	for pass, progressed := 0, true; r.stage != done && pass < passes; pass++ {
+	for pass, progressed := 0, true; r.stage != done && pass < quickPasses; pass++ {
 		if e.countPass(); progressed {
 			progressed = e.progress()
-		} else if progressed = e.workers.running == 0 && e.afterPoll(e.transport.Spin((*inbox)(e))); !progressed {
+		} else if progressed = e.spinForNews(); !progressed {
 			break
 		}
 	}

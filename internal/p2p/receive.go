@@ -14,7 +14,7 @@ func (e *Engine) Receive(r *Request, from int, env Envelope, buf datatype.Buffer
 // post matches a receive with an unexpected message, or else leaves it to wait for one.
 func (e *Engine) post(r *Request) {
 	r.stage, r.peer = posted, nil
-	if e.unexpected.exact.used|e.failures.count != 0 || e.revoked != nil || r.Task != nil {
+	if e.unexpected.count|e.failures.count != 0 || e.revoked != nil || r.Task != nil {
 		if e.endAtOnce(r) {
 			return
 		}
@@ -78,7 +78,14 @@ func (e *Engine) ReceiveMatched(r *Request, m *Message, buf datatype.Buffer) {
 // consume completes r with a message whose data is here.
 func (e *Engine) consume(m *Message, r *Request) {
 	r.buf.Unpack(m.data[:e.accept(r, m.from, m.env, m.signature, m.size)], 0)
-	e.Complete(r)
+	if e.Complete(r); m.awaited && !m.from.failed {
+		e.oweMatch(m.from, m.sendID)
+	}
+	e.drop(m)
+}
+
+// drop gives the room of a message whose data is here back to the budget.
+func (e *Engine) drop(m *Message) {
 	e.budget.held -= int(charge(m.size))
 	if m.form != onCredit {
 		e.budget.reserveUsed -= int(charge(m.size))

@@ -18,13 +18,22 @@ type Envelope struct {
 	Tag     int32
 }
 
-// A Status describes a completed request, or a message that a probe found.
+// A Status describes a completed request, or a message that a probe found. It has no room for another
+// field: with four, in 32 bytes, the compiler keeps it in registers. Each copy through memory would stall.
 type Status struct {
 	Source, Tag int32
-	Size        int // bytes received
-	Cancelled   bool
+	Size        int // bytes received; negative only if it is Cancelled
 	Err         error
 }
+
+// Cancelled reports whether the request was withdrawn.
+func (s Status) Cancelled() bool { return s.Size < 0 }
+
+// AsCancelled returns s for a request that was withdrawn.
+func (s Status) AsCancelled() Status { return Status{s.Source, s.Tag, ^s.Bytes(), s.Err} }
+
+// Bytes returns the size of any status, cancelled or not.
+func (s Status) Bytes() int { return s.Size ^ s.Size>>63 }
 
 // A Request is an operation in progress. Its caller provides the storage, and may use it again
 // once it is done. An active request must not be copied. It may be dropped: the engine holds

@@ -49,7 +49,7 @@ func (e *Engine) Revoke(context uint64, peers ...int) {
 			e.cancel(r)
 		}
 	}
-	for _, m := range slices.Collect(e.unexpected.exact.all) {
+	for _, m := range slices.Collect(e.unexpected.all) {
 		if e.Revoked(m.env.Context) {
 			e.discard(m)
 		}
@@ -61,9 +61,9 @@ func (e *Engine) Revoke(context uint64, peers ...int) {
 
 func revokedStatus() Status { return Status{Source: AnySource, Tag: AnyTag, Err: ErrRevoked()} }
 
-// discard drops an unexpected message. An RTS stays for its sender to cancel, but its data is not fetched.
+// discard drops an unexpected message. One whose send is open stays for its sender to cancel, but no data is fetched.
 func (e *Engine) discard(m *Message) {
-	if m.form == withSender {
+	if m.hasOpenSend() {
 		if m.bufferNode.next != nil {
 			e.budget.bufferable.remove(&m.bufferNode)
 		}

@@ -73,6 +73,8 @@ func (p *peer) leaveBacklog(r *Request) {
 func (e *Engine) announce(r *Request) bool {
 	p, o := r.peer, rts{size: r.buf.Size(), signature: r.Signature}
 	switch {
+	case r.mode == Synchronous && o.size <= p.eagerLimit && p.hasCredit(o.size) && r.Signature == 0:
+		return e.sendSynchronous(r)
 	case r.mode == Synchronous:
 		o.reason = mustMatch
 	case o.size > p.eagerLimit:
@@ -128,30 +130,4 @@ func (e *Engine) closeSend(r *Request) {
 func (e *Engine) completeSend(r *Request) {
 	e.closeSend(r)
 	e.Complete(r)
-}
-
-func (e *Engine) sendToSelf(r *Request) {
-	if receive := e.posted.match(r.env); receive != nil {
-		e.forgetPosted(receive)
-		e.handOver(r, receive)
-		return
-	}
-	m := e.spare.get(0)
-	m.env, m.size, m.from, m.form, m.partner = r.env, r.buf.Size(), nil, withSender, r
-	m.signature = r.Signature
-	r.stage, r.debt = rtsSent, noDebt
-	e.markStarved(r)
-	e.holdRTS(m, r.mode == Standard)
-	r.order = m.order
-	if e.budget.bufferable.first() == m {
-		e.bufferUnmatched()
-	}
-}
-
-// handOver completes a send to self and its receive.
-func (e *Engine) handOver(send, receive *Request) {
-	e.accept(receive, nil, send.env, send.Signature, send.buf.Size())
-	datatype.Copy(receive.buf, send.buf)
-	e.Complete(receive)
-	e.completeSend(send)
 }

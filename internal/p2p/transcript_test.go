@@ -252,7 +252,7 @@ func (s *transcript) noteCompletions() {
 
 func (s *transcript) outcome(r *namedRequest) string {
 	status, text := r.Status, "completes"
-	if status.Cancelled {
+	if status.Cancelled() {
 		return "is cancelled"
 	}
 	if status.Err != nil {

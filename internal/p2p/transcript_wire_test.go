@@ -157,14 +157,14 @@ type wireFrame struct {
 func (f wireFrame) name() string {
 	return map[uint32]string{
 		frameEager: "EAGER", frameCredit: "CREDIT", frameRTS: "RTS", frameCTS: "CTS", frameData: "DATA", framePutDone: "PUT-DONE",
-		frameFIN: "FIN", frameCancel: "CANCEL", frameCancelled: "CANCELLED", frameRevoke: "REVOKE",
+		frameFIN: "FIN", frameCancel: "CANCEL", frameCancelled: "CANCELLED", frameRevoke: "REVOKE", frameSynchronous: "SYNCHRONOUS", frameMatched: "MATCHED",
 	}[f.header.Kind]
 }
 
 func (f wireFrame) String() string {
 	h, text := &f.header, f.name()
 	switch h.Kind {
-	case frameEager:
+	case frameEager, frameSynchronous:
 		text += fmt.Sprintf(" %s bytes=%d", describeEnvelope(h), len(f.payload))
 	case frameCredit:
 		text += fmt.Sprintf(" limit=%d", h.Word)

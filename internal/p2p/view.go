@@ -52,7 +52,7 @@ func (v View) Requests(yield func(*Request) bool) {
 	if toSelf == 0 { // which spares a walk through what may be millions of messages
 		return
 	}
-	for m := range e.unexpected.exact.all {
+	for m := range e.unexpected.all {
 		if m.from == nil && m.form == withSender && !yield(m.partner) {
 			return
 		}
@@ -110,8 +110,9 @@ func EnvelopeOf(n stall.Need) Envelope { return Envelope{n.Context, n.Source, n.
 
 // Unreceived yields the oldest unexpected message with each envelope, in no order.
 func (v View) Unreceived(yield func(Envelope, Signature) bool) {
-	for i := range v.e.unexpected.exact.slots {
-		if m := v.e.unexpected.exact.slots[i].queue.first(); m != nil && !yield(m.env, m.signature) {
+	slots := v.e.unexpected.hashed().slots
+	for i := range slots {
+		if m := slots[i].queue.first(); m != nil && !yield(m.env, m.signature) {
 			return
 		}
 	}
@@ -119,10 +120,10 @@ func (v View) Unreceived(yield func(Envelope, Signature) bool) {
 
 // UnreceivedCost says how many steps Unreceived would take to find anything.
 func (v View) UnreceivedCost() int {
-	if v.e.unexpected.exact.used == 0 {
+	if v.e.unexpected.count == 0 {
 		return 0
 	}
-	return len(v.e.unexpected.exact.slots)
+	return len(v.e.unexpected.hashed().slots)
 }
 
 // DescribeUnreceived takes an envelope from Unreceived. It returns its oldest message, that one's
@@ -200,14 +201,11 @@ type Volume struct {
 	RendezvousSent, RendezvousReceived uint64
 }
 
-// Gauges takes time in proportion to the unexpected messages and the peers.
+// Gauges takes time in proportion to the posted receives and the peers.
 func (v View) Gauges() Gauges {
 	e := v.e
-	g := Gauges{Budget: v.Budget(), UnexpectedTotal: e.unexpected.serial, OpenSends: uint64(e.openSends), StarvedSends: uint64(e.starving),
+	g := Gauges{Budget: v.Budget(), Unexpected: uint64(e.unexpected.count), UnexpectedTotal: e.unexpected.serial, OpenSends: uint64(e.openSends), StarvedSends: uint64(e.starving),
 		Rendezvous: uint64(e.rendezvous.open), Peers: uint64(len(e.peers.all))}
-	for range e.unexpected.exact.all {
-		g.Unexpected++
-	}
 	for range e.posted.all {
 		g.Posted++
 	}

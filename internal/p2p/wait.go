@@ -38,6 +38,16 @@ func (e *Engine) WaitFor(finished func() bool, describe func(*Stall)) error {
 	if e.observer != nil {
 		defer e.observeWait(AnySource)()
 	}
+	for pass, progressed := 0, true; !e.driven && pass < quickPasses; pass++ { // as in spinOn
+		if e.countPass(); progressed {
+			progressed = e.progress()
+		} else if progressed = e.spinForNews(); !progressed {
+			break
+		}
+		if progressed && finished() {
+			return nil
+		}
+	}
 	return e.block(&waiter{}, finished, describe)
 }
 

@@ -35,10 +35,8 @@ func (e *Engine) NoteWorker(event WorkerEvent) {
 
 // yieldToWorkers is for a caller that polls, and so would keep the CPU and the lock from them.
 func (e *Engine) yieldToWorkers() {
-	if e.workers.running > 0 {
-		e.Unlock()
-		runtime.Gosched()
-		cpu.Yield()
-		e.Lock()
-	}
+	e.Unlock()
+	runtime.Gosched()
+	cpu.Yield()
+	e.Lock()
 }

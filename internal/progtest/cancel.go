@@ -32,8 +32,7 @@ func (g *generator) cancelSends() {
 				op = p.postReceive(m)
 			}
 			if cancelled[i] != 0 {
-				op.kind, op.want, op.verify = irecvCancelled, emptyStatus, nil
-				op.want.Cancelled = true
+				op.kind, op.want, op.verify = irecvCancelled, emptyStatus.AsCancelled(), nil
 				p.check(op.request.Cancel())
 			}
 			p.started(op)
@@ -71,7 +70,7 @@ func (p *player) sendAndCancel(messages []*message) []byte {
 			op.request = must(c.Isend(buf.Buffer, m.to, m.tag, m.mode))
 		}
 		op.learn = func(status comm.Status) {
-			if p.check(status.Err); status.Cancelled {
+			if p.check(status.Err); status.Cancelled() {
 				cancelled[i], op.verify = 1, nil
 			}
 		}
@@ -91,7 +90,7 @@ func (g *generator) cancelReceive() {
 	g.on(m.receiver(), func(p *player) {
 		op, cancelled := p.postReceive(m), false
 		op.kind, op.learn = irecvCancelled, func(status comm.Status) {
-			if cancelled = status.Cancelled; cancelled {
+			if cancelled = status.Cancelled(); cancelled {
 				op.verify = nil
 			} else if status != m.status() {
 				p.failf("a receive of %v that was not cancelled has the status %+v", m, status)

@@ -48,22 +48,22 @@ var completionCalls = []completionCall{
 		index, status, err := comm.WaitAny(requests)
 		return index, status, true, err
 	})},
-	{name: "Testany", scope: anyOne, call: ofAny(comm.TestAny)},
-	{name: "Request_get_status_any", scope: anyOne, peeks: true, call: ofAny(comm.PeekAny)},
+	{name: "Testany", scope: anyOne, call: ofAny(comm.Testing.Any)},
+	{name: "Request_get_status_any", scope: anyOne, peeks: true, call: ofAny(comm.Peeking.Any)},
 
 	{name: "Waitall", scope: all, blocks: true, call: ofAll(func(requests []comm.Request, statuses []comm.Status) (bool, error) {
 		return true, comm.WaitAll(requests, statuses)
 	})},
-	{name: "Testall", scope: all, call: ofAll(comm.TestAll)},
-	{name: "Request_get_status_all", scope: all, peeks: true, call: ofAll(comm.PeekAll)},
+	{name: "Testall", scope: all, call: ofAll(comm.Testing.All)},
+	{name: "Request_get_status_all", scope: all, peeks: true, call: ofAll(comm.Peeking.All)},
 
-	{name: "Waitsome", scope: some, blocks: true, call: comm.WaitSome},
-	{name: "Testsome", scope: some, call: comm.TestSome},
-	{name: "Request_get_status_some", scope: some, peeks: true, call: comm.PeekSome},
+	{name: "Waitsome", scope: some, blocks: true, call: comm.Waiting.Some},
+	{name: "Testsome", scope: some, call: comm.Testing.Some},
+	{name: "Request_get_status_some", scope: some, peeks: true, call: comm.Peeking.Some},
 
 	// The Go API's waits with a context.
-	{name: "AwaitAny", scope: anyOne, blocks: true, call: after(comm.AwaitAny, ofAny(comm.TestAny))},
-	{name: "AwaitAll", scope: all, blocks: true, call: after(comm.AwaitAll, ofAll(comm.TestAll))},
+	{name: "AwaitAny", scope: anyOne, blocks: true, call: after(comm.AwaitAny, ofAny(comm.Testing.Any))},
+	{name: "AwaitAll", scope: all, blocks: true, call: after(comm.AwaitAll, ofAll(comm.Testing.All))},
 }
 
 type commonForm = func([]comm.Request, []int, []comm.Status) (int, error)

@@ -194,8 +194,8 @@ func (p *player) expectProbed(m *message, status comm.Status) {
 
 func (p *player) receiveMatched(m *message, buf *buffer) {
 	c, op := p.comm(m.communicator), p.receiving(imrecv, m, buf)
-	var matched *comm.Message
-	for polls := p.polls(); matched == nil; {
+	var matched comm.Message
+	for polls := p.polls(); matched.IsNull(); {
 		if polls {
 			matched = must(c.Improbe(m.from, m.receiveTag()))
 		} else {

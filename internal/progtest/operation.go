@@ -139,7 +139,7 @@ func (p *player) returned(op *operation, status comm.Status, err error) {
 }
 
 func sameStatus(a, b comm.Status) bool {
-	return comm.ReceiptOf(&a) == comm.ReceiptOf(&b) && mpierr.ClassOf(a.Err) == mpierr.ClassOf(b.Err)
+	return a.Source == b.Source && a.Tag == b.Tag && a.Size == b.Size && mpierr.ClassOf(a.Err) == mpierr.ClassOf(b.Err)
 }
 
 // generalized starts a request that the rank completes itself, at the last moment.

@@ -11,23 +11,63 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
-// A batch is an array of requests in comm's form, with room for what comm says about them.
-type batch struct {
-	array    []handle // the program's array
+// The calls on arrays of requests work on copies in comm's form. Those of a short array lie on the stack.
+
+const shortArray = 16
+
+// A spill holds the copies for a longer array. Its zero value holds nothing.
+type spill struct{ room *spillRoom }
+
+type spillRoom struct {
 	requests []comm.Request
 	statuses []comm.Status
 	indices  []int
 }
 
-var batches = sync.Pool{New: func() any { return new(batch) }}
+var spillRooms = sync.Pool{New: func() any { return new(spillRoom) }}
 
-// newBatch looks up the handles of an array from first on. Its caller releases it.
-func newBatch(array []handle, first int) *batch {
-	b := batches.Get().(*batch)
-	b.array = array[first:]
-	b.requests = resize(b.requests, len(b.array))
-	lookUp(b.requests, array, first)
-	return b
+func spillFor(length int) spill {
+	if length <= shortArray {
+		return spill{}
+	}
+	return spill{spillRooms.Get().(*spillRoom)}
+}
+
+func (s spill) release() {
+	if s.room != nil {
+		spillRooms.Put(s.room)
+	}
+}
+
+func resize[T any](s *[]T, length int) []T {
+	*s = slices.Grow((*s)[:0], length)
+	return (*s)[:length]
+}
+
+// requests looks up the handles of an array from first on.
+func (s spill) requests(short *[shortArray]comm.Request, array []handle, first int) (found []comm.Request) {
+	if n := len(array) - first; s.room == nil {
+		found = short[:n]
+	} else {
+		found = resize(&s.room.requests, n)
+	}
+	lookUp(found, array, first)
+	return found
+}
+
+// statuses returns where comm puts the statuses that will go to out.
+func (s spill) statuses(short *[shortArray]comm.Status, out []Status) []comm.Status {
+	if s.room == nil {
+		return short[:len(out)]
+	}
+	return resize(&s.room.statuses, len(out))
+}
+
+func (s spill) indices(short *[shortArray]int, length int) []int {
+	if s.room == nil {
+		return short[:length]
+	}
+	return resize(&s.room.indices, length)
 }
 
 // lookUp fills found from an array of handles, from index first on.
@@ -41,29 +81,13 @@ func lookUp(found []comm.Request, array []handle, first int) {
 	}
 }
 
-func (b *batch) release() { batches.Put(b) }
-
-func resize[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }
-
-// update is updateHandle for request i.
-func (b *batch) update(i int) { updateHandle(&b.array[i], b.requests[i]) }
-
-// roomFor returns where comm puts the statuses that will go to out: nil if they are ignored.
-func (b *batch) roomFor(out []Status) []comm.Status {
-	if out == nil {
-		return nil
-	}
-	b.statuses = resize(b.statuses, len(out))
-	return b.statuses
-}
-
-// report hands the program the first count statuses.
-func (b *batch) report(out []Status, count int, err error) {
-	inStatus := mpierr.ClassOf(err) == mpierr.InStatus
-	if out == nil || err != nil && !inStatus {
+// report hands the program its statuses.
+func report(out []Status, statuses []comm.Status, err error) {
+	inStatus := err != nil && mpierr.ClassOf(err) == mpierr.InStatus
+	if err != nil && !inStatus {
 		return
 	}
-	for i, from := range b.statuses[:count] {
+	for i, from := range statuses {
 		if err := out[i].set(from, from.Err); inStatus {
 			out[i].Code = codeOf(err)
 		}
@@ -71,108 +95,119 @@ func (b *batch) report(out []Status, count int, err error) {
 }
 
 func MPI_Startall(array []handle) error {
-	b := newBatch(array, 0)
-	defer b.release()
-	return comm.StartAll(b.requests)
+	s := spillFor(len(array))
+	err := comm.StartAll(s.requests(new([shortArray]comm.Request), array, 0))
+	s.release()
+	return err
 }
 
-func completeAll(array []handle, out []Status, complete func([]comm.Request, []comm.Status) (bool, error)) (bool, error) {
-	b := newBatch(array, 0)
-	defer b.release()
-	b.indices = b.indices[:0] // of the requests that get an empty status
-	for i := range out {
-		if b.requests[i].IsIdle() {
-			b.indices = append(b.indices, i)
+func completeAll(how comm.Completion, array []handle, out []Status) (done bool, err error) {
+	s := spillFor(len(array))
+	found := s.requests(new([shortArray]comm.Request), array, 0)
+	if out == nil {
+		done, err = how.All(found, nil)
+	} else {
+		done, err = s.completeWithStatuses(how, found, out)
+	}
+	for i := 0; done && i < len(array); i++ {
+		updateHandle(&array[i], found[i])
+	}
+	s.release()
+	return done, err
+}
+
+func (s spill) completeWithStatuses(how comm.Completion, found []comm.Request, out []Status) (bool, error) {
+	statuses, idle := s.statuses(new([shortArray]comm.Status), out), s.indices(new([shortArray]int), len(out))[:0]
+	for i, r := range found {
+		if r.IsIdle() {
+			idle = append(idle, i)
 		}
 	}
-	done, err := complete(b.requests, b.roomFor(out))
-	if !done {
-		return false, err
+	done, err := how.All(found, statuses)
+	if done {
+		report(out, statuses, err)
+		for _, i := range idle {
+			out[i].setEmpty()
+		}
 	}
-	b.report(out, len(out), err)
-	for _, i := range b.indices {
-		out[i].setEmpty()
-	}
-	for i, r := range b.requests[:len(array)] {
-		updateHandle(&array[i], r)
-	}
-	return true, err
+	return done, err
 }
 
 func MPI_Waitall(array []handle, out []Status) error {
-	_, err := completeAll(array, out, func(r []comm.Request, s []comm.Status) (bool, error) {
-		return true, comm.WaitAll(r, s)
-	})
+	_, err := completeAll(comm.Waiting, array, out)
 	return err
 }
 
 func MPI_Testall(array []handle, out []Status) (bool, error) {
-	return completeAll(array, out, comm.TestAll)
+	return completeAll(comm.Testing, array, out)
 }
 
 func MPI_Request_get_status_all(array []handle, out []Status) (bool, error) {
-	return completeAll(array, out, comm.PeekAll)
+	return completeAll(comm.Peeking, array, out)
 }
 
-func completeAny(array []handle, s *Status, complete func([]comm.Request) (int, comm.Status, bool, error)) (int, bool, error) {
-	first, end := process().Narrow(len(array), func(i int) comm.Request {
-		var one [1]comm.Request
-		lookUp(one[:], array, i)
-		return one[0]
-	})
-	b := newBatch(array[:end], first)
-	defer b.release()
-	index, from, done, err := complete(b.requests)
+func completeAny(how comm.Completion, array []handle, out *Status) (int, bool, error) {
+	first, end := 0, len(array)
+	if len(array) > shortArray {
+		first, end = process().Narrow(len(array), func(i int) comm.Request {
+			var one [1]comm.Request
+			lookUp(one[:], array, i)
+			return one[0]
+		})
+	}
+	s := spillFor(end - first)
+	found := s.requests(new([shortArray]comm.Request), array[:end], first)
+	index, status, done, err := how.Any(found)
 	if index != comm.Undefined {
-		b.update(index)
-		return first + index, done, s.set(from, err)
+		updateHandle(&array[first+index], found[index])
+		index, err = first+index, out.set(status, err)
+	} else if done {
+		out.setEmpty()
 	}
-	if done {
-		s.setEmpty()
-	}
+	s.release()
 	return index, done, err
 }
 
 func MPI_Waitany(array []handle, s *Status) (int, error) {
-	index, _, err := completeAny(array, s, func(r []comm.Request) (int, comm.Status, bool, error) {
-		index, from, err := comm.WaitAny(r)
-		return index, from, true, err
-	})
+	index, _, err := completeAny(comm.Waiting, array, s)
 	return index, err
 }
 
 func MPI_Testany(array []handle, s *Status) (int, bool, error) {
-	return completeAny(array, s, comm.TestAny)
+	return completeAny(comm.Testing, array, s)
 }
 
 func MPI_Request_get_status_any(array []handle, s *Status) (int, bool, error) {
-	return completeAny(array, s, comm.PeekAny)
+	return completeAny(comm.Peeking, array, s)
 }
 
-func completeSome(array []handle, indices []int32, out []Status, complete func([]comm.Request, []int, []comm.Status) (int, error)) (int, error) {
-	b := newBatch(array, 0)
-	defer b.release()
-	b.indices = resize(b.indices, len(array))
-	count, err := complete(b.requests, b.indices, b.roomFor(out))
-	if count == comm.Undefined {
-		return count, err
+func completeSome(how comm.Completion, array []handle, indices []int32, out []Status) (int, error) {
+	s := spillFor(len(array))
+	found, complete := s.requests(new([shortArray]comm.Request), array, 0), s.indices(new([shortArray]int), len(array))
+	var statuses []comm.Status
+	if out != nil {
+		statuses = s.statuses(new([shortArray]comm.Status), out)
 	}
-	b.report(out, count, err)
-	for i, index := range b.indices[:count] {
+	count, err := how.Some(found, complete, statuses)
+	if count > 0 && out != nil {
+		report(out, statuses[:count], err)
+	}
+	for i, index := range complete[:max(count, 0)] {
 		indices[i] = int32(index)
-		b.update(index)
+		updateHandle(&array[index], found[index])
 	}
+	s.release()
 	return count, err
 }
 
 func MPI_Waitsome(array []handle, indices []int32, out []Status) (int, error) {
-	return completeSome(array, indices, out, comm.WaitSome)
+	return completeSome(comm.Waiting, array, indices, out)
 }
 
 func MPI_Testsome(array []handle, indices []int32, out []Status) (int, error) {
-	return completeSome(array, indices, out, comm.TestSome)
+	return completeSome(comm.Testing, array, indices, out)
 }
 
 func MPI_Request_get_status_some(array []handle, indices []int32, out []Status) (int, error) {
-	return completeSome(array, indices, out, comm.PeekSome)
+	return completeSome(comm.Peeking, array, indices, out)
 }

@@ -17,8 +17,11 @@ func (g *grequest) Query() comm.Status {
 	var s Status
 	s.setEmpty()
 	code := g.query.QueryRequest(g.state, (*[8]int32)(unsafe.Pointer(&s)))
-	return comm.Status{Source: s.Source, Tag: s.Tag, Size: s.size(), Cancelled: s.cancelled != 0,
-		Err: callbackError("the request's query function", code)}
+	status := comm.Status{Source: s.Source, Tag: s.Tag, Size: max(s.size(), 0), Err: callbackError("the request's query function", code)}
+	if s.cancelled != 0 {
+		return status.AsCancelled()
+	}
+	return status
 }
 
 func (g *grequest) Free() error {

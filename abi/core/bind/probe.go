@@ -8,26 +8,30 @@ import (
 	"github.com/highball-mpi/highball/internal/comm"
 )
 
-var messages = handles.Table[*comm.Message]{Kind: handles.Message, IndexBits: handles.MessageBits}
+// A message has the number of the request that will receive it.
 
-func PutMessage(to *handle, m *comm.Message) {
+func PutMessage(to *handle, m comm.Message) {
 	switch {
-	case m == nil:
+	case m.IsNull():
 		*to = MPI_MESSAGE_NULL
-	case m.Status().Source == comm.ProcNull:
+	case m.IsNoProc():
 		*to = MPI_MESSAGE_NO_PROC
 	default:
-		*to = messages.Add(m)
+		PutRequest(to, comm.Request(m))
+		*to ^= handles.FirstRequest ^ handles.FirstMessage
 	}
 }
 
 // takeMessage returns the message that *h names, and ends the handle.
-func takeMessage(h *handle) *comm.Message {
+func takeMessage(h *handle) comm.Message {
+	m := process().NoProcMessage()
 	if *h != MPI_MESSAGE_NO_PROC {
-		return messages.Free("message", h)
+		if m = comm.Message(requests.Finder().Find(*h - handles.FirstMessage)); m.IsNull() || m.IsNoProc() {
+			handles.Message.Refuse("message", *h)
+		}
 	}
 	*h = MPI_MESSAGE_NULL
-	return process().NoProcMessage()
+	return m
 }
 
 func MPI_Probe(source, tag int, c *comm.Comm, s *Status) error {
@@ -38,18 +42,18 @@ func MPI_Iprobe(source, tag int, c *comm.Comm, s *Status) (bool, error) {
 	return s.setIf(c.Iprobe(source, tag))
 }
 
-func MPI_Mprobe(source, tag int, c *comm.Comm, s *Status) (*comm.Message, error) {
+func MPI_Mprobe(source, tag int, c *comm.Comm, s *Status) (comm.Message, error) {
 	m, err := c.Mprobe(context.Background(), source, tag)
-	if m == nil {
-		return nil, err
+	if m.IsNull() {
+		return m, err
 	}
 	return m, s.set(m.Status(), err)
 }
 
-func MPI_Improbe(source, tag int, c *comm.Comm, s *Status) (bool, *comm.Message, error) {
+func MPI_Improbe(source, tag int, c *comm.Comm, s *Status) (bool, comm.Message, error) {
 	m, err := c.Improbe(source, tag)
-	if m == nil {
-		return false, nil, err
+	if m.IsNull() {
+		return false, m, err
 	}
 	return true, m, s.set(m.Status(), err)
 }

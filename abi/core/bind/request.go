@@ -72,7 +72,7 @@ func MPI_Wait(h *handle, s *Status) error {
 		s.setEmpty()
 		return nil
 	}
-	err := s.setReceipt(r.WaitReceipt())
+	err := s.set(r.Wait())
 	updateHandle(h, r)
 	return err
 }

@@ -25,14 +25,10 @@ func AsStatuses(a address, length int) []Status {
 
 // set fills in all but MPI_ERROR, which only MPI_ERR_IN_STATUS may touch, and passes err on.
 func (s *Status) set(from comm.Status, err error) error {
-	return s.setReceipt(comm.ReceiptOf(&from), err)
-}
-
-func (s *Status) setReceipt(from comm.Receipt, err error) error {
 	if s != nil {
 		s.Source, s.Tag = from.Source, from.Tag
-		s.setSize(from.Size)
-		arg.PutBool(&s.cancelled, from.Cancelled)
+		s.setSize(from.Bytes())
+		arg.PutBool(&s.cancelled, from.Cancelled())
 	}
 	return err
 }

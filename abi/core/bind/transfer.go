@@ -11,7 +11,7 @@ const (
 )
 
 func MPI_Recv(buf data, source, tag int, c *comm.Comm, s *Status) error {
-	return s.setReceipt(c.RecvReceipt(buf, source, tag))
+	return s.set(c.Recv(buf, source, tag))
 }
 
 func MPI_Sendrecv(send data, dest, sendTag int, recv data, source, recvTag int, c *comm.Comm, s *Status) error {

@@ -28,8 +28,11 @@ const (
 	Tool
 )
 
-// FirstRequest is added to the number that package comm gives a request, since those are in no table.
-const FirstRequest = handle(Request) << kindShift
+// These are added to the numbers that package comm gives requests and messages, since those are in no table.
+const (
+	FirstRequest = handle(Request) << kindShift
+	FirstMessage = handle(Message) << kindShift
+)
 
 var kinds = [endOfHandles >> kindShift]struct {
 	noun  string

@@ -29,11 +29,8 @@ const (
 // overflowPages counts the pages of the overflow range that have been asked for.
 var overflowPages atomic.Uint64
 
-// Index widths. What an index leaves of the 27 bits counts generations.
-const (
-	ObjectBits  = crossing.FactBits
-	MessageBits = 23
-)
+// ObjectBits is the width of an index. What that leaves of the 27 bits counts generations.
+const ObjectBits = crossing.FactBits
 
 const pageSlots = 1 << 8 // a uint8 indexes a page
 

@@ -8,6 +8,7 @@ const lapseAfter = 500 * time.Millisecond
 // A pollingLoop is a run of polls that have found nothing.
 type pollingLoop[R comparable] struct {
 	idlePolls int
+	timeAfter int           // the poll after which TimePolls is due
 	toNote    int           // polls that have yet to say what they ask for
 	since     time.Duration // 0 until the run has been timed
 	loop      *Stall[R]     // nil until it has lasted
@@ -15,18 +16,28 @@ type pollingLoop[R comparable] struct {
 	// While loop is set.
 	lastPoll, longestGap time.Duration
 
-	allPolls uint64 // of all runs
+	earlierPolls uint64 // of the runs before
 }
 
-// PolledInVain counts a poll that found nothing, and returns how many there have been in a row.
-func (t *Tracker[R]) PolledInVain() int {
-	t.allPolls++
-	t.idlePolls++
-	// The clock is read at ever longer steps, which serves loops that spin and loops that sleep.
-	if n := t.idlePolls; t.loop != nil || n >= 4 && (n&(n-1) == 0 || n%1024 == 0) {
+// PolledInVain counts a poll that found nothing, and reports whether to call TimePolls.
+func (l *pollingLoop[R]) PolledInVain() (due bool) {
+	l.idlePolls++
+	return l.idlePolls > l.timeAfter
+}
+
+// TimePolls returns how many polls in a row have found nothing. It is due at ever longer steps, which
+// serves loops that spin and loops that sleep.
+func (t *Tracker[R]) TimePolls() int {
+	const longestStep, pollsPerClock, quickly = 64, 1024, time.Millisecond
+	n, step, before := t.idlePolls, min(t.idlePolls, longestStep), t.lastPoll
+	if t.loop != nil || n >= 4 && (n&(n-1) == 0 || n%pollsPerClock == 0) {
 		t.timeLoop()
 	}
-	return t.idlePolls
+	if t.loop != nil && t.lastPoll-before > quickly { // the gaps of a slow loop tell when it has lapsed
+		step = 1
+	}
+	t.timeAfter = n + step - 1
+	return n
 }
 
 func (t *Tracker[R]) timeLoop() {
@@ -48,12 +59,13 @@ func (t *Tracker[R]) timeLoop() {
 // EndPolling is for a poll that found something, and for a call that blocks.
 func (l *pollingLoop[R]) EndPolling() {
 	if l.idlePolls > 0 {
-		l.idlePolls, l.toNote, l.since, l.loop = 0, 0, 0, nil
+		l.earlierPolls += uint64(l.idlePolls)
+		l.idlePolls, l.timeAfter, l.toNote, l.since, l.loop = 0, 0, 0, 0, nil
 	}
 }
 
 // Polls returns the number of polls that have ever found nothing.
-func (l *pollingLoop[R]) Polls() uint64 { return l.allPolls }
+func (l *pollingLoop[R]) Polls() uint64 { return l.earlierPolls + uint64(l.idlePolls) }
 
 // WantsNotes reports whether a poll that has found nothing should call NotePoll.
 func (l *pollingLoop[R]) WantsNotes() bool { return l.toNote > 0 }

@@ -78,7 +78,10 @@ func TestAPollingLoopIsReportedOnceAndLapses(t *testing.T) {
 	b := newBench()
 	for i := range 2000 {
 		b.clock += time.Millisecond
-		if b.PolledInVain(); b.WantsNotes() {
+		if b.PolledInVain() {
+			b.TimePolls()
+		}
+		if b.WantsNotes() {
 			b.NotePoll(waitsFor([]string{"a", "b"}[i%2]))
 		}
 	}
