@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 
+	"github.com/highball-mpi/highball/bench/timing"
 	"github.com/highball-mpi/highball/mpi"
 )
 
@@ -14,27 +15,27 @@ func (b *bench) measureFile() {
 	name := make([]byte, 4096)
 	if b.rank == 0 {
 		temporary, err := os.CreateTemp("", "speed-")
-		check(err)
-		check(temporary.Close())
+		timing.Check(err)
+		timing.Check(temporary.Close())
 		copy(name, temporary.Name())
 	}
-	check(mpi.Bcast(b.world, name, 0))
+	timing.Check(mpi.Bcast(b.world, name, 0))
 	f, err := mpi.OpenFile[byte](b.world, string(bytes.TrimRight(name, "\x00")), os.O_RDWR, 0, mpi.DeleteOnClose())
-	check(err)
+	timing.Check(err)
 	out, in := b.out[:written], b.in[:written]
 	for run := 64; run <= 1<<16; run *= 32 {
-		check(f.SetView(0, mpi.Cyclic(run, b.rank, b.size)))
+		timing.Check(f.SetView(0, mpi.Cyclic(run, b.rank, b.size)))
 		for i := range out {
 			out[i] = byte(i%251 + b.rank)
 		}
-		b.measure("write_all", func(int) {
+		b.Measure("write_all", func(int) {
 			out[written-1]++
 			_, err := f.WriteAtAll(out, 0)
-			check(err)
+			timing.Check(err)
 		}, run, 1)
 		_, err = f.ReadAtAll(in, 0)
-		check(err)
-		require(bytes.Equal(in, out), "write_all")
+		timing.Check(err)
+		timing.Require(bytes.Equal(in, out), "write_all")
 	}
-	check(f.Close())
+	timing.Check(f.Close())
 }

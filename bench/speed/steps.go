@@ -2,18 +2,18 @@ package main
 
 import (
 	"bytes"
-	"os"
 	"slices"
 
+	"github.com/highball-mpi/highball/bench/timing"
 	"github.com/highball-mpi/highball/mpi"
 )
 
 // A bench holds one rank's buffers. Its methods are the steps that are timed, and allocate nothing.
 type bench struct {
+	*timing.Timer
 	world      *mpi.Comm
 	rank, size int
-	peer       int      // negative on the ranks that sit out the point-to-point tests
-	gate       *os.File // nil unless the job waits for its turns
+	peer       int // negative on the ranks that sit out the point-to-point tests
 
 	out, in             []byte
 	outFloats, inFloats []float64
@@ -28,21 +28,18 @@ type bench struct {
 	x float64 // in memory, like the volatile of speed.c, so that both do the same work
 }
 
-func newBench(world *mpi.Comm) *bench {
-	b := &bench{
+func newBench(world *mpi.Comm, t *timing.Timer) *bench {
+	return &bench{
+		Timer:     t,
 		world:     world,
 		rank:      world.Rank(),
 		size:      world.Size(),
-		peer:      -1,
+		peer:      timing.Peer(world),
 		out:       bytes.Repeat([]byte{1}, largest),
 		in:        make([]byte, burst*largest),
 		outFloats: slices.Repeat([]float64{1}, largest/8),
 		inFloats:  make([]float64, largest/8),
 	}
-	if b.rank == 0 || b.rank == b.size-1 {
-		b.peer = b.size - 1 - b.rank
-	}
-	return b
 }
 
 // pingPong has both sides write every cache line before they send it, as a real program does.
@@ -54,17 +51,17 @@ func (b *bench) pingPong(n int) {
 	out, in, stamp := b.out[:n], b.in[:n], byte(b.pairStamp)
 	if b.rank != 0 {
 		_, err := mpi.Recv(b.world, in, b.peer, 0)
-		check(err)
+		timing.Check(err)
 	}
 	for i := n - 1; i >= 0; i -= 64 {
 		out[i] = stamp
 	}
-	check(mpi.Send(b.world, out, b.peer, 0))
+	timing.Check(mpi.Send(b.world, out, b.peer, 0))
 	if b.rank == 0 {
 		_, err := mpi.Recv(b.world, in, b.peer, 0)
-		check(err)
+		timing.Check(err)
 	}
-	require(in[n-1] == stamp, "latency")
+	timing.Require(in[n-1] == stamp, "latency")
 }
 
 // stream is a burst of non-blocking sends, then one acknowledgement. Each receive has its own buffer.
@@ -82,16 +79,16 @@ func (b *bench) stream(n int) {
 			b.pending.Add(mpi.Irecv(b.world, b.in[i*n:][:n], b.peer, 0))
 		}
 	}
-	check(b.pending.Wait())
+	timing.Check(b.pending.Wait())
 	if b.rank == 0 {
 		_, err := mpi.Recv[byte](b.world, nil, b.peer, 1)
-		check(err)
+		timing.Check(err)
 		return
 	}
 	for i := 1; i <= burst; i++ {
-		require(b.in[i*n-1] == stamp, "stream")
+		timing.Require(b.in[i*n-1] == stamp, "stream")
 	}
-	check(mpi.Send[byte](b.world, nil, b.peer, 1))
+	timing.Check(mpi.Send[byte](b.world, nil, b.peer, 1))
 }
 
 // matchReversed has depth receives wait under distinct tags, and the messages arrive in the opposite order.
@@ -101,10 +98,10 @@ func (b *bench) matchReversed(depth int) {
 	}
 	if b.rank == 0 {
 		_, err := mpi.Recv[byte](b.world, nil, b.peer, 0)
-		check(err)
+		timing.Check(err)
 		for tag := depth - 1; tag >= 0; tag-- {
 			b.tags[0] = int32(tag)
-			check(mpi.Send(b.world, b.tags[:1], b.peer, tag))
+			timing.Check(mpi.Send(b.world, b.tags[:1], b.peer, tag))
 		}
 		return
 	}
@@ -112,10 +109,10 @@ func (b *bench) matchReversed(depth int) {
 		b.tags[tag] = -1
 		b.pending.Add(mpi.Irecv(b.world, b.tags[tag:tag+1], b.peer, tag))
 	}
-	check(mpi.Send[byte](b.world, nil, b.peer, 0))
-	check(b.pending.Wait())
+	timing.Check(mpi.Send[byte](b.world, nil, b.peer, 0))
+	timing.Check(b.pending.Wait())
 	for tag := range depth {
-		require(b.tags[tag] == int32(tag), "match")
+		timing.Require(b.tags[tag] == int32(tag), "match")
 	}
 }
 
@@ -129,8 +126,8 @@ func (b *bench) strided(count int) {
 	b.outFloats[last] = stamp
 	b.pending.Add(b.inColumn.Irecv(b.world, b.peer, 0))
 	b.pending.Add(b.outColumn.Isend(b.world, b.peer, 0))
-	check(b.pending.Wait())
-	require(b.inFloats[last] == stamp, "strided")
+	timing.Check(b.pending.Wait())
+	timing.Require(b.inFloats[last] == stamp, "strided")
 }
 
 // compute is some tens of microseconds of arithmetic, then one call: it shows CPU time that the library steals.
@@ -140,20 +137,20 @@ func (b *bench) compute(steps int) {
 		b.x = b.x*1.0000001 + 1
 	}
 	_, found, err := b.world.Iprobe(mpi.AnySource, 0)
-	check(err)
-	require(!found && b.x > float64(steps), "compute")
+	timing.Check(err)
+	timing.Require(!found && b.x > float64(steps), "compute")
 }
 
 func (b *bench) barrier(int) {
-	check(b.world.Barrier())
+	timing.Check(b.world.Barrier())
 }
 
 func (b *bench) allreduce(n int) {
 	b.allStamp++
 	count, stamp := n/8, float64(b.allStamp)
 	b.outFloats[count-1] = stamp
-	check(mpi.Allreduce(b.world, b.outFloats[:count], b.inFloats[:count], mpi.Sum))
-	require(b.inFloats[count-1] == stamp*float64(b.size), "allreduce")
+	timing.Check(mpi.Allreduce(b.world, b.outFloats[:count], b.inFloats[:count], mpi.Sum))
+	timing.Require(b.inFloats[count-1] == stamp*float64(b.size), "allreduce")
 }
 
 // bcast moves the root on at each call, so that one broadcast can't hide behind the one before it.
@@ -163,8 +160,8 @@ func (b *bench) bcast(n int) {
 	if b.rank == root {
 		b.in[n-1] = stamp
 	}
-	check(mpi.Bcast(b.world, b.in[:n], root))
-	require(b.in[n-1] == stamp, "bcast")
+	timing.Check(mpi.Bcast(b.world, b.in[:n], root))
+	timing.Require(b.in[n-1] == stamp, "bcast")
 }
 
 func (b *bench) alltoall(n int) {
@@ -173,8 +170,8 @@ func (b *bench) alltoall(n int) {
 	for r := range b.size {
 		b.out[r*n] = stamp + byte(b.rank)
 	}
-	check(mpi.Alltoall(b.world, b.out[:b.size*n], b.in[:b.size*n]))
+	timing.Check(mpi.Alltoall(b.world, b.out[:b.size*n], b.in[:b.size*n]))
 	for r := range b.size {
-		require(b.in[r*n] == stamp+byte(r), "alltoall")
+		timing.Require(b.in[r*n] == stamp+byte(r), "alltoall")
 	}
 }

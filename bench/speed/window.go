@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 
+	"github.com/highball-mpi/highball/bench/timing"
 	"github.com/highball-mpi/highball/mpi"
 )
 
@@ -10,42 +11,42 @@ import (
 func (b *bench) measureWindow() {
 	const longest = 1 << 16
 	w, err := mpi.AllocateWindow[byte](b.world, longest)
-	check(err)
+	timing.Check(err)
 	counter, err := mpi.AllocateWindow[int64](b.world, 1)
-	check(err)
-	check(w.LockAll())
-	check(counter.LockAll())
+	timing.Check(err)
+	timing.Check(w.LockAll())
+	timing.Check(counter.LockAll())
 	for n := 8; n <= longest; n *= 8192 {
 		out, in := b.out[:n], b.in[:n]
-		b.measure("put", func(int) {
+		b.Measure("put", func(int) {
 			if b.rank == 0 {
 				out[n-1]++
-				check(w.Put(out, b.peer, 0))
-				check(w.Flush(b.peer))
+				timing.Check(w.Put(out, b.peer, 0))
+				timing.Check(w.Flush(b.peer))
 			}
 		}, n, 1)
-		b.measure("get", func(int) {
+		b.Measure("get", func(int) {
 			if b.rank == 0 {
 				in[n-1] = ^out[n-1]
-				check(w.Get(in, b.peer, 0))
-				check(w.Flush(b.peer))
-				require(in[n-1] == out[n-1], "get")
+				timing.Check(w.Get(in, b.peer, 0))
+				timing.Check(w.Flush(b.peer))
+				timing.Require(in[n-1] == out[n-1], "get")
 			}
 		}, n, 1)
-		require(b.rank != 0 || bytes.Equal(in, out), "put")
+		timing.Require(b.rank != 0 || bytes.Equal(in, out), "put")
 	}
 	var count int64
-	b.measure("fetch_op", func(int) {
+	b.Measure("fetch_op", func(int) {
 		if b.rank == 0 {
 			old, err := counter.FetchAndOp(1, mpi.Sum, b.peer, 0)
-			check(err)
-			check(counter.Flush(b.peer))
-			require(old == count, "fetch_op")
+			timing.Check(err)
+			timing.Check(counter.Flush(b.peer))
+			timing.Require(old == count, "fetch_op")
 			count++
 		}
 	}, 8, 1)
-	check(w.UnlockAll())
-	check(counter.UnlockAll())
-	check(w.Free())
-	check(counter.Free())
+	timing.Check(w.UnlockAll())
+	timing.Check(counter.UnlockAll())
+	timing.Check(w.Free())
+	timing.Check(counter.Free())
 }
