@@ -91,10 +91,20 @@ func (j *gatedJob) turn(context.Context) ([]figure, bool, error) {
 			_, err := io.Copy(io.Discard, j.lines)
 			return nil, true, j.exit(err)
 		}
+		if isSkippedRow(line) {
+			return nil, false, nil
+		}
 		if f, found, err := parseFigure(line); found || err != nil {
 			return []figure{f}, false, err
 		}
 	}
+}
+
+// isSkippedRow reports whether a line is "name/size -", with which a Go twin passes its turn in a row
+// that package mpi has no calls for.
+func isSkippedRow(line string) bool {
+	fields := strings.Fields(line)
+	return len(fields) == 2 && isRow(fields[0]) && fields[1] == "-"
 }
 
 // exit waits for the launcher, and returns its failure, or else the given one.

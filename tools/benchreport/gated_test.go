@@ -10,7 +10,7 @@ import (
 )
 
 // gatedContest makes Highball of the first script, and peers P, Q and so on of the others. In a
-// script, `turn` waits at the gate.
+// script, `turn` waits at the gate. Highball's runs for C and for Go.
 func gatedContest(t *testing.T, scripts ...string) *contest {
 	t.Helper()
 	c := contest{runner: runner{t.TempDir(), time.Minute}}
@@ -35,11 +35,30 @@ func TestJobsTakeTurnsBatchByBatch(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if order, err := os.ReadFile(log); err != nil || string(order) != "h1p1h2p2h1p1h2p2" {
+	if order, err := os.ReadFile(log); err != nil || string(order) != strings.Repeat("h1h1p1h2h2p2", 2) {
 		t.Errorf("the turns were %q (%v)", order, err)
 	}
-	if got := r.turns[cell{"a/1", "P"}]; !slices.Equal(got, []float64{1, 2, 1, 2}) || !slices.Equal(r.columns, []string{fromC, "P"}) {
+	if got := r.turns[cell{"a/1", "P"}]; !slices.Equal(got, []float64{1, 2, 1, 2}) || !slices.Equal(r.columns, []string{fromC, fromGo, "P"}) {
 		t.Errorf("got %v, in the columns %q", got, r.columns)
+	}
+}
+
+func TestASkippedRowKeepsTheTwinInStep(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "turns")
+	c := gatedContest(t, `case "$*" in *twins/x) who=go a=- ;; *) who=c a=1 ;; esac
+		turn; printf "$who:a " >>`+log+`; echo a/1 $a
+		turn; printf "$who:b " >>`+log+`; echo b/1 2
+		turn; echo end`)
+	c.goPrograms = "twins"
+	r, err := c.measure(t.Context(), trial{program: "x", ranks: 1, rounds: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if order, err := os.ReadFile(log); err != nil || string(order) != "c:a go:a c:b go:b " {
+		t.Errorf("the turns were %q (%v)", order, err)
+	}
+	if got := r.comparison("us"); !slices.Equal(got[1], []string{"a/1", "1.00", "-", "-"}) || !slices.Equal(got[2], []string{"b/1", "2.00", "2.00", "1.00"}) {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -23,12 +23,11 @@ import (
 type timedProgram struct {
 	name, title string
 	tests       []string // the arguments that it takes
-	inGo        bool     // it has a Go twin
 }
 
 var timedPrograms = []timedProgram{
-	{"speed", "Speed", []string{"latency", "rate", "bandwidth", "match", "strided", "compute", "collectives", "window", "file"}, true},
-	{"everyday", "Everyday calls", []string{"messages", "types", "collectives", "nonblocking", "objects", "window"}, false},
+	{"speed", "Speed", []string{"latency", "rate", "bandwidth", "match", "strided", "compute", "collectives", "window", "file"}},
+	{"everyday", "Everyday calls", []string{"messages", "types", "collectives", "nonblocking", "objects", "window"}},
 }
 
 // chosen returns those of its tests that the names ask for, one by one or by the program's own name.

@@ -19,7 +19,6 @@ type trial struct {
 	args    []string
 	ranks   int
 	rounds  int
-	inGo    bool // the program has a Go twin
 
 	// read takes the figures from a job that ran from start to exit. It is nil for a program on
 	// bench/timing.h, which is given a turn for each batch.
@@ -38,12 +37,12 @@ func startupTrial(ranks, rounds int) trial {
 		}
 		return []figure{{fmt.Sprintf("hello/%d", ranks), took.Seconds() * 1000}}, nil
 	}
-	return trial{program: "hello", ranks: ranks, rounds: rounds, inGo: true, read: read}
+	return trial{program: "hello", ranks: ranks, rounds: rounds, read: read}
 }
 
 func idleTrial(seconds int) trial {
 	read := func(printed string, _ time.Duration) ([]figure, error) { return parseFigures(printed) }
-	return trial{program: "idle", args: []string{strconv.Itoa(seconds)}, ranks: 2, rounds: 1, inGo: true, read: read}
+	return trial{program: "idle", args: []string{strconv.Itoa(seconds)}, ranks: 2, rounds: 1, read: read}
 }
 
 // A contest runs trials among some MPIs.
@@ -123,11 +122,9 @@ func (c *contest) field(t trial) []contender {
 	var field []contender
 	for _, mpi := range c.installs {
 		for _, who := range mpi.contenders(setting{oversubscribed: t.ranks > runtime.NumCPU()}) {
-			switch {
-			case who.inGo && !t.inGo:
-			case who.spins && t.gated():
+			if who.spins && t.gated() {
 				c.omit(who, t, ": with more ranks than cores it would spin for minutes")
-			default:
+			} else {
 				field = append(field, who)
 			}
 		}

@@ -94,14 +94,18 @@ func saveWithMargin(p *plot.Plot, width, height vg.Length, path string) error {
 const barWidth vg.Length = 9
 
 // labelledBars returns bars as long as the values' logarithms, and the values as text at their ends.
+// A NaN, from a row that the Go twin skips, has neither.
 func labelledBars(values []float64, base float64) (*plotter.BarChart, *plotter.Labels, error) {
 	var lengths plotter.Values
 	var ends plotter.XYLabels
 	for i, value := range values {
-		length := math.Log(value) / math.Log(base)
+		length, label := math.Log(value)/math.Log(base), fmt.Sprintf(" %.2f ", value)
+		if math.IsNaN(value) {
+			length, label = 0, ""
+		}
 		lengths = append(lengths, length)
 		ends.XYs = append(ends.XYs, plotter.XY{X: length, Y: float64(i)})
-		ends.Labels = append(ends.Labels, fmt.Sprintf(" %.2f ", value))
+		ends.Labels = append(ends.Labels, label)
 	}
 	bars, err := plotter.NewBarChart(lengths, barWidth)
 	if err != nil {

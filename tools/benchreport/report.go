@@ -54,7 +54,7 @@ func report(ctx context.Context, o options, notOffline error) error {
 		if len(tests) == 0 {
 			continue
 		}
-		r, err := c.measure(ctx, trial{program: p.name, args: tests, ranks: o.ranks, rounds: o.rounds, inGo: p.inGo})
+		r, err := c.measure(ctx, trial{program: p.name, args: tests, ranks: o.ranks, rounds: o.rounds})
 		if err != nil {
 			return err
 		}

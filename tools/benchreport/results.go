@@ -20,11 +20,7 @@ type figure struct {
 // warnings to standard output.
 func parseFigure(line string) (f figure, found bool, err error) {
 	fields := strings.Fields(line)
-	if len(fields) != 2 {
-		return f, false, nil
-	}
-	_, size, _ := strings.Cut(fields[0], "/")
-	if _, err := strconv.Atoi(size); err != nil {
+	if len(fields) != 2 || !isRow(fields[0]) {
 		return f, false, nil
 	}
 	value, err := strconv.ParseFloat(fields[1], 64)
@@ -32,6 +28,13 @@ func parseFigure(line string) (f figure, found bool, err error) {
 		return f, false, fmt.Errorf("%s is %q, which is no measurement", fields[0], fields[1])
 	}
 	return figure{fields[0], value}, true, nil
+}
+
+// isRow reports whether a word has the form "name/size".
+func isRow(word string) bool {
+	_, size, _ := strings.Cut(word, "/")
+	_, err := strconv.Atoi(size)
+	return err == nil
 }
 
 func parseFigures(printed string) ([]figure, error) {

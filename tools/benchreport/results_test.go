@@ -65,8 +65,23 @@ func TestANegligibleLagCountsOnlyInTheMean(t *testing.T) {
 	}
 }
 
-// onlyC is of a program without a Go twin, whose one peer failed after the first row.
-func onlyC() *results {
+// skipping is of a program whose Go twin skips the first row.
+func skipping() *results {
+	var r results
+	r.add(fromC, []figure{{"a/1", 8}, {"b/1", 1}})
+	r.add(fromGo, []figure{{"b/1", 3}})
+	r.add("P", []figure{{"a/1", 2}, {"b/1", 1}})
+	return &r
+}
+
+func TestASkippedRowIsLeftOutOfTheSummary(t *testing.T) {
+	if got, want := skipping().summary("x.c")[2], []string{fromGo, "3.00", "3.00 (b/1)", "1 of 1"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// abandoned is of a program whose one peer failed after the first row.
+func abandoned() *results {
 	var r results
 	r.add(fromC, []figure{{"a/1", 3}, {"b/1", 1}})
 	r.add("P", []figure{{"a/1", 2}})
@@ -87,7 +102,7 @@ func TestWithoutPeersOnlyGoAndCAreCompared(t *testing.T) {
 }
 
 func TestPlotShowsRatiosOrElseTimes(t *testing.T) {
-	for want, r := range map[string]*results{"Highball Go, mean 2.00": sample(), "Highball C, mean 1.50": onlyC(), "300.00": alone()} {
+	for want, r := range map[string]*results{"Highball Go, mean 2.00": sample(), "Highball C, mean 1.50": abandoned(), "Highball Go, mean 3.00": skipping(), "300.00": alone()} {
 		path := filepath.Join(t.TempDir(), "plot.svg")
 		if err := savePlot(r, "Speed", path); err != nil {
 			t.Fatal(err)

@@ -61,8 +61,11 @@ func (r *results) summary(program string) [][]string {
 	table := [][]string{{program, "Geometric mean", "Worst row", "Rows lost"}}
 	for _, column := range r.own() {
 		worst := slices.MaxFunc(r.rows, func(a, b string) int { return cmp.Compare(r.lag(a, column), r.lag(b, column)) })
-		lost := 0
+		lost, measured := 0, 0
 		for _, row := range r.rows {
+			if !math.IsNaN(r.median(row, column)) {
+				measured++
+			}
 			if r.lost(row, column) {
 				lost++
 			}
@@ -71,7 +74,7 @@ func (r *results) summary(program string) [][]string {
 			column,
 			formatRatio(r.meanRatio(column)),
 			fmt.Sprintf("%s (%s)", formatRatio(r.ratio(worst, column)), worst),
-			fmt.Sprintf("%d of %d", lost, len(r.rows)),
+			fmt.Sprintf("%d of %d", lost, measured),
 		})
 	}
 	return table
