@@ -36,36 +36,36 @@ linters:
           deny:
             - { pkg: C, desc: ask for it through package program }
         below-rank:
-          files: ["**/internal/{launch,dynamic,diagnose,tool,splittype,file,rma,comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
+          files: ["**/internal/{launch,dynamic,diagnose,tool,splittype,file,rma,comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,heap,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/rank, desc: imports point down only }
         below-launch:
-          files: ["**/internal/{splittype,file,rma,comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
+          files: ["**/internal/{splittype,file,rma,comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,heap,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/launch, desc: imports point down only }
             - { pkg: github.com/highball-mpi/highball/internal/dynamic, desc: imports point down only }
             - { pkg: github.com/highball-mpi/highball/internal/diagnose, desc: imports point down only }
             - { pkg: github.com/highball-mpi/highball/internal/tool, desc: imports point down only }
         below-file:
-          files: ["**/internal/{comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
+          files: ["**/internal/{comm,coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,heap,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/file, desc: imports point down only }
             - { pkg: github.com/highball-mpi/highball/internal/rma, desc: imports point down only }
             - { pkg: github.com/highball-mpi/highball/internal/splittype, desc: imports point down only }
         below-comm:
-          files: ["**/internal/{coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
+          files: ["**/internal/{coll,p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,heap,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/comm, desc: imports point down only }
         below-coll:
-          files: ["**/internal/{p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
+          files: ["**/internal/{p2p,transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,heap,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/coll, desc: imports point down only }
         below-p2p:
-          files: ["**/internal/{transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
+          files: ["**/internal/{transport,group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,heap,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/p2p, desc: imports point down only }
         below-transport:
-          files: ["**/internal/{group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
+          files: ["**/internal/{group,vtopo,datatype,reduce,bootstrap,topology,param,mpierr,attr,info,callsite,cpu,ring,spinlock,heap,memcopy,scratch,netif,procfs,threads,trace,textfile,ownsocket,descriptor,threads,ulimit}/**"]
           deny:
             - { pkg: github.com/highball-mpi/highball/internal/transport, desc: imports point down only }
   exclusions:

@@ -8,6 +8,8 @@ package main
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "fork.h"
+
 // The origin is absolute, so it holds after a chdir.
 static int core_directory(char *directory)
 {
@@ -26,6 +28,7 @@ import (
 	"path/filepath"
 	"unsafe"
 
+	"github.com/highball-mpi/highball/internal/heap"
 	"github.com/highball-mpi/highball/internal/rank"
 )
 
@@ -53,3 +56,9 @@ func (cProgram) Allocate(size, alignment uint64) (memory unsafe.Pointer) {
 }
 
 func (cProgram) Free(memory unsafe.Pointer) { C.free(memory) }
+
+// The table stays where it is, since the rank that holds it is never dropped.
+func (cProgram) CopyOnFork(chunks *heap.Table, memfd int) bool {
+	var _ [C.HB_HEAP_TABLE_SIZE]byte = [unsafe.Sizeof(*chunks)]byte{}
+	return C.hb_copy_on_fork(C.uintptr_t(uintptr(unsafe.Pointer(chunks))), C.int(memfd)) == 0
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/group"
+	"github.com/highball-mpi/highball/internal/heap"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -71,6 +72,9 @@ func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 
 // ID returns the process's id: its rank in the world, and its name in every Group.
 func (p *Process) ID() int { return p.id }
+
+// Heap returns the memory for MPI_Alloc_mem, or nil.
+func (p *Process) Heap() *heap.Heap { return p.engine.Heap() }
 
 // Machine returns what the process knows of where the ranks of its job run.
 func (p *Process) Machine() coll.Machine { return p.machine }

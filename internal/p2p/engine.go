@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/heap"
 	"github.com/highball-mpi/highball/internal/scratch"
 	"github.com/highball-mpi/highball/internal/spinlock"
 	"github.com/highball-mpi/highball/internal/transport"
@@ -56,6 +57,7 @@ type Engine struct {
 	failures   failures
 	blocking
 	revocations
+	heap     *heap.Heap
 	scratch  scratch.Pool
 	packRoom datatype.PackRoom
 }
@@ -68,6 +70,9 @@ func New(t transport.Transport, config Config) *Engine {
 	e.lock.Init()
 	e.peers.clearCache()
 	e.patience = t.Patience()
+	if host := e.Host(); host != nil {
+		e.heap = host.Heap()
+	}
 	return e
 }
 

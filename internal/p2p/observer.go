@@ -35,7 +35,7 @@ func (e *Engine) traced(p *peer, env Envelope, signature Signature, size int) tr
 }
 
 func (e *Engine) observeSend(p *peer, env Envelope, signature Signature, size int) {
-	e.observer.Sent(e.traced(p, env, signature, size), p != nil && p.shared)
+	e.observer.Sent(e.traced(p, env, signature, size), p != nil && p.neighbour != nil)
 }
 
 // observeWait returns the function to call when the wait is over.

@@ -8,10 +8,10 @@ import (
 
 // A peer is another process that this one has communicated with.
 type peer struct {
-	id       int
-	link     transport.Link
-	shared   bool                     // the link is shared memory
-	zeroCopy transport.ZeroCopySender // the same link, if it can send data from where it lies
+	id        int
+	link      transport.Link
+	neighbour transport.Neighbour      // the same link, if it is shared memory
+	zeroCopy  transport.ZeroCopySender // the same link, if it can send data from where it lies
 
 	eagerLimit int // the longest message that goes in one frame
 	credit     credit
@@ -85,7 +85,7 @@ func (e *Engine) meet(id int) *peer {
 		defer e.growShare(p, 4<<10)
 	}
 	p.zeroCopy, _ = link.(transport.ZeroCopySender)
-	_, p.shared = link.(transport.Neighbour)
+	p.neighbour, _ = link.(transport.Neighbour)
 	p.eagerLimit = min(link.MaxWhole(), e.eagerLimit)
 	p.credit.limit = uint64(p.share)
 	p.planRenewal()

@@ -19,7 +19,8 @@ import (
 //     if the CTS has its address, and then sends PUT-DONE. Otherwise it sends data frames, which
 //     the receiver unpacks while the next are packed: the pipeline.
 //
-// Where both a direct copy and the pipeline are possible, the receiver's copyChoice picks one.
+// Data in the sender's heap is always copied directly, with no system call, into any layout. Otherwise, where
+// both a direct copy and the pipeline are possible, the receiver's copyChoice picks one.
 //
 // A FIN tells the sender that nobody reads its buffer any more. It is needed after a get, and after
 // a zero-copy send, in which the link sends the data from where it lies.
@@ -146,7 +147,11 @@ func (e *Engine) startReceiving(r *Request, sendID uint32, size int, address uin
 	e.openRendezvous(r, receiving)
 	r.peerID, r.ctsEnd = sendID, size
 	r.peer.rendezvousReceived += uint64(size)
-	if address != 0 && size > 0 && r.buf.Address() != 0 {
+	switch {
+	case address == 0 || size == 0:
+	case r.peer.mapped(address, size) != nil:
+		e.splitMapped(r, size, address)
+	case r.buf.Address() != 0:
 		e.split(r, size, address)
 	}
 	r.inFlight, r.needsFIN = size-r.end, r.peer.zeroCopy != nil && address != 0 && size > 0
@@ -176,6 +181,23 @@ func (e *Engine) split(r *Request, size int, address uint64) {
 	}
 	if r.end, r.address = get, address; e.inShortExchange(size) {
 		r.end = size
+	}
+}
+
+// mapped returns some of a peer's memory, if this process can load and store it.
+func (p *peer) mapped(address uint64, length int) []byte {
+	if p.neighbour == nil {
+		return nil
+	}
+	return p.neighbour.Mapped(address, length)
+}
+
+// splitMapped is split for data in the sender's heap, which no other method can beat. The sender helps
+// only if it can reach the receive's buffer in the same way, and has no receiving of its own to do.
+func (e *Engine) splitMapped(r *Request, size int, address uint64) {
+	r.end, r.address = size, address
+	if get, possible := r.peer.link.Split(size); possible && e.openSends == 0 && e.heap.Holds(r.buf.Address(), size) {
+		r.end = get
 	}
 }
 
@@ -222,9 +244,10 @@ func (e *Engine) sendCTS(r *Request) bool {
 }
 
 func (e *Engine) get(r *Request) {
-	bytes, _ := r.buf.Contiguous()
 	stop, start := min(r.end, r.cursor+movePerProgress), e.clock(r)
-	if !r.peer.link.Get(bytes[r.cursor:stop], r.address+uint64(r.cursor)) {
+	if bytes, contiguous := r.buf.Contiguous(); !contiguous {
+		r.buf.Unpack(r.peer.mapped(r.address+uint64(r.cursor), stop-r.cursor), r.cursor)
+	} else if !r.peer.link.Get(bytes[r.cursor:stop], r.address+uint64(r.cursor)) {
 		r.address, r.flags = 0, r.flags&^timed
 		r.peer.moving.remove(&r.node)
 		e.continueReceiving(r)

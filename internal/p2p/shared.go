@@ -3,6 +3,7 @@ package p2p
 import (
 	"slices"
 
+	"github.com/highball-mpi/highball/internal/heap"
 	"github.com/highball-mpi/highball/internal/p2p/stall"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -13,13 +14,15 @@ func (e *Engine) Host() transport.Host {
 	return host
 }
 
+// Heap returns the memory that the other processes of this host can map, or nil. It needs no lock.
+func (e *Engine) Heap() *heap.Heap { return e.heap }
+
 // Neighbour returns the link to a peer that shares memory with this process, or nil.
 func (e *Engine) Neighbour(peer int) transport.Neighbour {
 	if peer >= e.size { // one that has joined later may unmap its memory at any time
 		return nil
 	}
-	neighbour, _ := e.peer(peer).link.(transport.Neighbour)
-	return neighbour
+	return e.peer(peer).neighbour
 }
 
 // Yield lets other processes run, if they are short of CPUs.

@@ -211,7 +211,7 @@ func (v View) Gauges() Gauges {
 	}
 	for _, p := range e.peers.all {
 		volume := &g.Network
-		if p.shared {
+		if p.neighbour != nil {
 			volume = &g.Shared
 		}
 		volume.Eager += p.credit.spent

@@ -112,7 +112,8 @@ func All() []Param {
 		Name:    "smsc",
 		Default: "cma",
 		Help: "How large messages move within a host. With cma, ranks copy straight between their buffers " +
-			"where the kernel allows it and that proves quicker. With none, all data passes through shared memory.",
+			"where the kernel allows it and that proves quicker, and map each other's memory from MPI_Alloc_mem. " +
+			"With none, all data passes through the library's buffers.",
 		kind: copyMechanism{},
 		aliases: []alias{
 			{name: "btl_sm_single_copy_mechanism", kind: copyMechanism{}},

@@ -1,7 +1,6 @@
 package rma
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -146,13 +145,6 @@ func back(file *os.File, e extent) error {
 		}
 	}
 	return nil
-}
-
-// overcommitIsStrict reports whether the kernel may refuse a page of shared memory at its first
-// touch, which raises SIGBUS.
-func overcommitIsStrict() bool {
-	mode, _ := descriptor.ReadFile("/proc/sys/vm/overcommit_memory") // unknown counts as the usual mode
-	return bytes.HasPrefix(mode, []byte("2"))
 }
 
 // open maps the file. Its pages come when they are first touched, unless backNow: the rank with this

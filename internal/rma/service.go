@@ -9,6 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/p2p"
 	"github.com/highball-mpi/highball/internal/p2p/stall"
+	"github.com/highball-mpi/highball/internal/topology"
 )
 
 // A Service is one process's side of all its windows.
@@ -29,7 +30,7 @@ type Service struct {
 
 // NewService adds windows to an engine. Processes that give the same host are near each other.
 func NewService(e *p2p.Engine, host uint64, sockets ownsocket.Namespace) *Service {
-	s := &Service{engine: e, host: host, sockets: sockets, windows: map[uint64]*Window{}, strictOvercommit: sync.OnceValue(overcommitIsStrict)}
+	s := &Service{engine: e, host: host, sockets: sockets, windows: map[uint64]*Window{}, strictOvercommit: sync.OnceValue(topology.StrictOvercommit)}
 	s.oversubscribed = e.Host() != nil && e.Host().Oversubscribed()
 	s.scratch.New = func() any { return new(scratch) }
 	e.SetExtension(s)

@@ -47,3 +47,10 @@ func figure(root fs.FS, file, label string) (int, bool) {
 	}
 	return 0, false
 }
+
+// StrictOvercommit reports whether the kernel may refuse a page of shared memory at its first
+// touch, which raises SIGBUS.
+func StrictOvercommit() bool {
+	mode, _ := descriptor.ReadFile("/proc/sys/vm/overcommit_memory") // unknown counts as the usual mode
+	return strings.HasPrefix(string(mode), "2")
+}

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"math"
 	"math/bits"
 	"strconv"
 	"sync"
@@ -14,7 +15,7 @@ import (
 
 const cacheLine = 64
 
-// allocations holds the addresses that MPI_Alloc_mem has given out.
+// allocations holds the addresses that MPI_Alloc_mem has taken from C's heap, where the rank's had none to give.
 var allocations = struct {
 	sync.Mutex
 	given map[address]struct{} // a sync.Map would take more than most allocations do
@@ -25,7 +26,10 @@ func MPI_Alloc_mem(size int, hints *info.Info, to *address) error {
 	if err != nil {
 		return err
 	}
-	memory := program.Current.Allocate(uint64(arg.Length("size", size)), alignment)
+	if *to = allocShared(arg.Length("size", size), alignment); *to != 0 {
+		return nil
+	}
+	memory := program.Current.Allocate(uint64(size), alignment)
 	if memory == nil && size > 0 {
 		return mpierr.New(mpierr.NoMem, "cannot allocate %d bytes", size)
 	}
@@ -34,6 +38,19 @@ func MPI_Alloc_mem(size int, hints *info.Info, to *address) error {
 	defer allocations.Unlock()
 	allocations.given[address(memory)] = struct{}{}
 	return nil
+}
+
+// forksCopy needs the heap to have a chunk.
+var forksCopy = sync.OnceValue(func() bool { return program.Current.CopyOnFork(process().Heap().Chunks()) })
+
+// allocShared returns memory that peers can map, or 0.
+func allocShared(size int, alignment uint64) address {
+	memory, _ := process().Heap().Alloc(size, int(min(alignment, math.MaxInt)))
+	if memory != nil && !forksCopy() {
+		process().Heap().Free(memory)
+		return 0
+	}
+	return address(memory)
 }
 
 func alignmentFor(hints *info.Info) (uint64, error) {
@@ -50,6 +67,9 @@ func alignmentFor(hints *info.Info) (uint64, error) {
 }
 
 func MPI_Free_mem(base address) error {
+	if process().Heap().Free(unsafe.Pointer(arg.Pointer[byte](base))) {
+		return nil
+	}
 	allocations.Lock()
 	_, found := allocations.given[base]
 	delete(allocations.given, base)

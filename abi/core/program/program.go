@@ -7,6 +7,7 @@ import (
 
 	"github.com/highball-mpi/highball/abi/core/arg"
 	"github.com/highball-mpi/highball/abi/crossing"
+	"github.com/highball-mpi/highball/internal/heap"
 	"github.com/highball-mpi/highball/internal/rank"
 )
 
@@ -33,6 +34,8 @@ type Program interface {
 	// Allocate returns memory from C's heap, or nil.
 	Allocate(size, alignment uint64) unsafe.Pointer
 	Free(unsafe.Pointer)
+	// CopyOnFork gives each forked child a copy of the chunks in a table, and reports whether it can.
+	CopyOnFork(chunks *heap.Table, memfd int) bool
 }
 
 // A Callback is a function of the program's, with a method for each kind that it may be. No lock

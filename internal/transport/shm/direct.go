@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/threads"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -21,10 +22,18 @@ func (l *link) Split(size int) (get int, direct bool) {
 }
 
 func (l *link) Get(dst []byte, address uint64) bool {
+	if src := l.Mapped(address, len(dst)); src != nil {
+		memcopy.CopyOut(dst, src)
+		return true
+	}
 	return l.copyDirect(unix.SYS_PROCESS_VM_READV, dst, address)
 }
 
 func (l *link) Put(address uint64, src []byte) bool {
+	if dst := l.Mapped(address, len(src)); dst != nil {
+		memcopy.Copy(dst, src)
+		return true
+	}
 	return l.copyDirect(unix.SYS_PROCESS_VM_WRITEV, src, address)
 }
 

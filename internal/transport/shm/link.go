@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/cpu"
+	"github.com/highball-mpi/highball/internal/heap"
 	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -25,8 +26,9 @@ type link struct {
 	theirs   *segment // nil until it has come from the peer
 	doorbell doorbell // the peer's
 	cells    cellQueue
-	direct   bool // no copy from or to the peer's memory has been refused
-	thread   int  // stands for the peer in such copies, if its pid no longer does
+	heap     heap.Peer // zero for a remote process, which may unmap its memory at any time
+	direct   bool      // no copy from or to the peer's memory has been refused
+	thread   int       // stands for the peer in such copies, if its pid no longer does
 
 	listed    bool // in Transport.active
 	watched   bool // the peer has been told not to ring
@@ -59,7 +61,7 @@ func (l *link) adopt() bool {
 		if l.theirs = l.t.segments[l.index].Load(); l.theirs == nil {
 			return false
 		}
-		l.bit = l.t.index
+		l.bit, l.heap = l.t.index, heap.Peer{Table: l.theirs.heapTable(), Segment: l.theirs.at(0)}
 		l.In.Head, l.In.Base, l.In.Mask = l.theirs.ring(l.t.index)
 	}
 	l.doorbell = *l.theirs.doorbell()

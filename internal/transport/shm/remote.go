@@ -47,7 +47,6 @@ type remoteJobs struct {
 	mu          sync.Mutex
 	processes   map[int]*remoteProcess
 	arrived     []*remoteProcess // mapped since the engine last looked
-	extents     int
 	freeExtents []int
 }
 
@@ -58,13 +57,6 @@ func remoteAddress(globalID uint64) *unix.SockaddrUnix {
 
 // remoteRing is the layout of the rings that a segment's owner writes for remote processes.
 func (l layout) remoteRing() layout { return layout{ringSize: min(l.ringSize, 64<<10)} }
-
-// extentAt is aligned for a mapping, whatever the size of a page.
-func (l layout) extentAt(extent int) int64 {
-	const largestPage = 64 << 10
-	whole := func(n int) int64 { return int64(n+largestPage-1) &^ (largestPage - 1) }
-	return whole(l.size()) + int64(extent)*whole(l.remoteRing().ringStride())
-}
 
 func (l layout) mapExtent(fd, extent int) ([]byte, error) {
 	memory, err := unix.Mmap(fd, l.extentAt(extent), l.remoteRing().ringStride(), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
@@ -116,10 +108,11 @@ func (r *remoteJobs) add(id int) (p *remoteProcess, err error) {
 	}
 	own := r.t.own
 	if len(r.freeExtents) == 0 {
-		if err := unix.Ftruncate(own.fd, own.extentAt(r.extents+1)); err != nil {
+		extent, err := r.t.tail.grow(1)
+		if err != nil {
 			return nil, fmt.Errorf("making a ring to a process of another job (see ulimit -f): %w", err)
 		}
-		r.freeExtents, r.extents = append(r.freeExtents, r.extents), r.extents+1
+		r.freeExtents = append(r.freeExtents, extent)
 	}
 	last := len(r.freeExtents) - 1
 	p = &remoteProcess{id: id, extent: r.freeExtents[last]}

@@ -9,12 +9,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/descriptor"
+	"github.com/highball-mpi/highball/internal/heap"
 	"github.com/highball-mpi/highball/internal/ring"
 )
 
-// A layout says where things lie in a segment: the doorbell, then a ring for each process of the
-// host, then the cells, then the arena.
+// A layout says where things lie in a segment: the doorbell, the heap's table, a ring for each process of the
+// host, the cells, and the arena.
 type layout struct {
 	processes int
 	ringSize  int
@@ -53,8 +55,12 @@ func (l layout) ringStride() int {
 	return roundToPage(int(unsafe.Sizeof(ring.Head{})) + l.ringSize + slack)
 }
 
+func (l layout) heapTableAt() int {
+	return (doorbellSize(l.processes) + 2*cpu.Line - 1) &^ (2*cpu.Line - 1)
+}
+
 func (l layout) ringAt(index int) int {
-	return roundToPage(doorbellSize(l.processes)) + index*l.ringStride()
+	return roundToPage(l.heapTableAt()+int(unsafe.Sizeof(heap.Table{}))) + index*l.ringStride()
 }
 func (l layout) cellAt(cell int) int { return l.ringAt(l.processes) + cell*cellSize }
 func (l layout) size() int           { return l.cellAt(l.cells) + l.arena }
@@ -128,6 +134,8 @@ func (s *segment) cell(cell, length int) []byte {
 	at := s.cellAt(cell)
 	return s.memory[at : at+length : at+length]
 }
+
+func (s *segment) heapTable() *heap.Table { return (*heap.Table)(s.at(s.heapTableAt())) }
 
 func (s *segment) arenaMemory() []byte { return s.memory[s.cellAt(s.cells):] }
 

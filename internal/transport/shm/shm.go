@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/highball-mpi/highball/internal/heap"
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -56,6 +57,8 @@ type Transport struct {
 	segments   []peerSegment // by local index
 	remoteJobs *remoteJobs   // nil before AcceptRemote
 	pool       pool
+	tail       tail
+	heap       *heap.Heap // nil unless peers may copy from this process
 	started    time.Time
 	napEnds    time.Duration // when the first nap of this sleep is over
 
@@ -83,6 +86,9 @@ func New(config Config) (*Transport, error) {
 		return nil, err
 	}
 	t.use(own)
+	if t.tail.own = own; config.SingleCopy && len(config.Local) > 1 {
+		t.heap = heap.New(&t.tail, own.heapTable())
+	}
 	if config.SingleCopy && config.Ancestor != 0 {
 		admitCopiesFrom(config.Ancestor)
 	}
@@ -151,5 +157,9 @@ func (t *Transport) Leave() {
 
 // Close frees everything. No other method may be running, or be called later.
 func (t *Transport) Close() error {
+	t.heap.Close()
+	for _, l := range t.met {
+		l.heap.Close()
+	}
 	return errors.Join(t.remoteJobs.close(), t.exchange.close(), t.own.close())
 }

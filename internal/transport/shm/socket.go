@@ -31,7 +31,7 @@ type hello struct {
 const (
 	// revision opens a hello. It changes with the layout of shared memory and with the protocols above, which a Go program
 	// keeps from the release that it was built with.
-	revision  = "highshm3"
+	revision  = "highshm4"
 	helloSize = len(revision) + 28
 )
 

@@ -25,7 +25,7 @@ import (
 // covers the other's nonce, so a recording is of no use.
 
 const (
-	magic        = "highbal3"
+	magic        = "highbal4"
 	preambleSize = len(magic) + 4*4 + 16
 	macSize      = sha256.Size
 	messageSize  = preambleSize + macSize
