@@ -12,7 +12,7 @@ type copyMethod uint8
 
 const (
 	pipelined copyMethod = iota // two copies, through shared memory
-	direct                      // one copy, by the kernel
+	direct                      // one copy: by the kernel, or from the heap
 )
 
 // A copyChoice picks the method for one peer's messages of about one size. Which is quicker depends on
@@ -58,11 +58,6 @@ func (c *copyChoice) next() (method copyMethod, timed bool) {
 
 // record may come at any time, since many messages may be under way.
 func (c *copyChoice) record(method copyMethod, took time.Duration, bytes int) {
-	if method == direct {
-		// A direct copy leaves lines of each buffer in the other rank's cache. The program pays for that, unseen
-		// here, when it next writes its send buffer: often as much again as for the copy.
-		took += took / 3
-	}
 	c.costs[method].nanoseconds += float64(took)
 	c.costs[method].bytes += float64(bytes)
 }
@@ -73,9 +68,19 @@ func (c *copyChoice) beats(method copyMethod, share float64) bool {
 	return b.bytes > 0 && a.nanoseconds*b.bytes < share*b.nanoseconds*a.bytes
 }
 
-// chooseCopy returns the method for a message of this size from p.
-func (e *Engine) chooseCopy(p *peer, size int) (method copyMethod, timed bool) {
-	c := p.copyChoice(size)
+// costOfGet adds what is not seen here. A direct copy leaves the lines of the send buffer in the receiver's
+// cache, and the program pays to take them back when it next writes there. That is about as much again as the
+// fetching of them, which is all of a copy from the heap, and a third of the kernel's.
+func (r *Request) costOfGet(took time.Duration) time.Duration {
+	if r.flags&fromHeap != 0 {
+		return 2 * took
+	}
+	return took + took/3
+}
+
+// chooseCopy returns the method for the message that r has matched.
+func (e *Engine) chooseCopy(r *Request) (method copyMethod, timed bool) {
+	p, c := r.peer, r.copyChoice()
 	method, timed = c.next()
 	// An exchange with another method each way is slower than with either, since one rank makes two of
 	// the three copies. So where the race is close, the higher rank does as the lower.
@@ -86,11 +91,16 @@ func (e *Engine) chooseCopy(p *peer, size int) (method copyMethod, timed bool) {
 }
 
 // copyChoices has a choice for sizes from 64 KiB, 256 KiB, 1 MiB, 4 MiB and 16 MiB.
-type copyChoices [5]copyChoice
+type copyChoices struct{ ordinary, fromHeap [5]copyChoice }
 
-func (p *peer) copyChoice(size int) *copyChoice {
+func (r *Request) copyChoice() *copyChoice {
+	p := r.peer
 	if p.copyChoices == nil {
 		p.copyChoices = new(copyChoices)
 	}
-	return &p.copyChoices[min(bits.Len(uint(size/(2*transport.DirectFrom)))/2, len(p.copyChoices)-1)]
+	bySize := &p.copyChoices.ordinary
+	if r.flags&fromHeap != 0 {
+		bySize = &p.copyChoices.fromHeap
+	}
+	return &bySize[min(bits.Len(uint(r.ctsEnd/(2*transport.DirectFrom)))/2, len(bySize)-1)]
 }

@@ -86,7 +86,7 @@ func TestBothWaysOfAnExchangeUseOneMethodInACloseRace(t *testing.T) {
 		s := newCopyRace(t)
 		s.getTakes = 2 * time.Microsecond // with a look at the clock and the surcharge, a tie
 		for rank, r := range s.ranks {
-			r.engine.peer(1 - rank).copyChoice(raceBytes).champion = lower ^ copyMethod(rank)
+			choiceFor(r.engine.peer(1-rank), raceBytes).champion = lower ^ copyMethod(rank)
 		}
 		s.gets(100, s.exchange)
 		if gets := s.gets(100, s.exchange); gets != 100*int(lower) {
@@ -136,8 +136,12 @@ func TestAnExchangeWithARankThatComputesIsCopiedDirectly(t *testing.T) {
 func TestEachSizeClassHasItsOwnCopyChoice(t *testing.T) {
 	var p peer
 	for size, class := range map[int]int{1: 0, 256<<10 - 1: 0, 256 << 10: 1, 1 << 20: 2, 16<<20 - 1: 3, 1 << 30: 4} {
-		if got := p.copyChoice(size); got != &p.copyChoices[class] {
+		if got := choiceFor(&p, size); got != &p.copyChoices.ordinary[class] {
 			t.Errorf("%d bytes are not in class %d", size, class)
 		}
 	}
+}
+
+func choiceFor(p *peer, size int) *copyChoice {
+	return (&Request{peer: p, rendezvous: rendezvous{ctsEnd: size}}).copyChoice()
 }

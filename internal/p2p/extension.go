@@ -1,6 +1,10 @@
 package p2p
 
-import "github.com/highball-mpi/highball/internal/transport"
+import (
+"github.com/highball-mpi/highball/internal/datatype"
+"github.com/highball-mpi/highball/internal/memcopy"
+"github.com/highball-mpi/highball/internal/transport"
+)
 
 // An Extension is another package's protocol on the engine's links, which answers peers with no call
 // by the program, as the target of one-sided operations must. Its frames keep their order, and need no
@@ -54,18 +58,35 @@ func (p *Port) Peer() int { return p.peer.id }
 // Link returns the link to the peer, for direct copies.
 func (p *Port) Link() transport.Link { return p.peer.link }
 
+// Shared reports whether the link is shared memory.
+func (p *Port) Shared() bool { return p.peer.neighbour != nil }
+
+// Mapped returns some of the peer's memory if this process can load and store it, and else nil.
+func (p *Port) Mapped(address uint64, length int) []byte { return p.peer.mapped(address, length) }
+
 // Send writes one frame with as much of data as fits, and returns how much that is: 0 if there is no room.
 func (p *Port) Send(data []byte) int {
-	n := min(len(data), p.peer.link.MaxWhole())
-	h, payload := p.peer.link.Reserve(n, n)
-	if h == nil {
-		return 0
+	if n := min(len(data), p.peer.link.MaxWhole()); p.SendWith(data[:n], datatype.Bytes(nil), 0, 0) {
+		return n
 	}
-	*h = transport.Header{Kind: frameExtension}
-	copy(payload, data)
+	return 0
+}
+
+// SendWith writes one frame of data and then n bytes of a buffer's packed stream, if all that fits.
+func (p *Port) SendWith(data []byte, buf datatype.Buffer, from, n int) bool {
+	if len(data)+n > p.peer.link.MaxWhole() {
+		return false
+	}
+	h, payload := p.peer.link.Reserve(len(data)+n, len(data)+n)
+	if h == nil {
+		return false
+	}
+	buf.PackShared(payload[len(data):], from, &p.engine.packRoom)
+	memcopy.Copy(payload, data)
+	setEnvelope(h, frameExtension, Envelope{}, 0)
 	p.peer.commit()
 	p.peer.active = true
-	return n
+	return true
 }
 
 // Owe says that the handler has output for the peer.

@@ -34,6 +34,13 @@ func (e *Engine) Progress() {
 	}
 }
 
+// ProgressAside is Progress for a caller that has work of its own, and so is not kept from its CPU.
+func (e *Engine) ProgressAside() {
+	if e.countPass(); !e.progress() && !e.bufferUnmatched() && e.workers.running > 0 {
+		e.yieldToWorkers()
+	}
+}
+
 // pausePolling is for a caller that has polled in vain for a while.
 func (e *Engine) pausePolling() {
 	const pollsBeforeBuffering = 64

@@ -19,8 +19,8 @@ import (
 //     if the CTS has its address, and then sends PUT-DONE. Otherwise it sends data frames, which
 //     the receiver unpacks while the next are packed: the pipeline.
 //
-// Data in the sender's heap is always copied directly, with no system call, into any layout. Otherwise, where
-// both a direct copy and the pipeline are possible, the receiver's copyChoice picks one.
+// Data in the sender's heap is got with no system call, and into any layout. Where both a direct copy and
+// the pipeline could be the quicker, the receiver's copyChoice picks one.
 //
 // A FIN tells the sender that nobody reads its buffer any more. It is needed after a get, and after
 // a zero-copy send, in which the link sends the data from where it lies.
@@ -70,7 +70,7 @@ const packPerProgress = 60 << 10
 const maxUnsplitExchange = 256 << 10
 
 func (e *Engine) openRendezvous(r *Request, stage stage) {
-	r.stage, r.rendezvous = stage, rendezvous{flags: r.flags &^ (cancelAsked | timed), Signature: r.Signature}
+	r.stage, r.rendezvous = stage, rendezvous{flags: r.flags &^ (cancelAsked | timed | fromHeap), Signature: r.Signature}
 	e.rendezvous.add(r)
 	e.need(r.peer)
 }
@@ -147,11 +147,7 @@ func (e *Engine) startReceiving(r *Request, sendID uint32, size int, address uin
 	e.openRendezvous(r, receiving)
 	r.peerID, r.ctsEnd = sendID, size
 	r.peer.rendezvousReceived += uint64(size)
-	switch {
-	case address == 0 || size == 0:
-	case r.peer.mapped(address, size) != nil:
-		e.splitMapped(r, size, address)
-	case r.buf.Address() != 0:
+	if address != 0 && size > 0 {
 		e.split(r, size, address)
 	}
 	r.inFlight, r.needsFIN = size-r.end, r.peer.zeroCopy != nil && address != 0 && size > 0
@@ -164,14 +160,21 @@ func (e *Engine) startReceiving(r *Request, sendID uint32, size int, address uin
 	e.owe(r, owesCTS)
 }
 
-// split decides whether a message that is contiguous on both sides is copied directly, and by whom.
+// split decides whether a message that is contiguous at its sender is copied directly, and by whom.
 func (e *Engine) split(r *Request, size int, address uint64) {
+	mapped, contiguous := r.peer.mapped(address, size) != nil, r.buf.Address() != 0
 	get, possible := r.peer.link.Split(size)
-	if !possible {
+	if mapped {
+		r.flags |= fromHeap
+	}
+	if !possible || !contiguous {
+		if mapped {
+			r.end, r.address = size, address
+		}
 		return
 	}
 	if get < size { // else the sender may not be running, and a pipeline would wait for it
-		method, trial := e.chooseCopy(r.peer, size)
+		method, trial := e.chooseCopy(r)
 		if trial {
 			r.flags |= timed
 		}
@@ -179,7 +182,8 @@ func (e *Engine) split(r *Request, size int, address uint64) {
 			return
 		}
 	}
-	if r.end, r.address = get, address; e.inShortExchange(size) {
+	// From the heap, the sender's help is of use only if it needs no system call either.
+	if r.end, r.address = get, address; e.inShortExchange(size) || mapped && (e.openSends > 0 || !e.heap.Holds(r.buf.Address(), size)) {
 		r.end = size
 	}
 }
@@ -190,15 +194,6 @@ func (p *peer) mapped(address uint64, length int) []byte {
 		return nil
 	}
 	return p.neighbour.Mapped(address, length)
-}
-
-// splitMapped is split for data in the sender's heap, which no other method can beat. The sender helps
-// only if it can reach the receive's buffer in the same way, and has no receiving of its own to do.
-func (e *Engine) splitMapped(r *Request, size int, address uint64) {
-	r.end, r.address = size, address
-	if get, possible := r.peer.link.Split(size); possible && e.openSends == 0 && e.heap.Holds(r.buf.Address(), size) {
-		r.end = get
-	}
 }
 
 func (e *Engine) inShortExchange(size int) bool { return e.openSends > 0 && size <= maxUnsplitExchange }
@@ -254,7 +249,7 @@ func (e *Engine) get(r *Request) {
 		return
 	}
 	if r.flags&timed != 0 {
-		r.peer.copyChoice(r.ctsEnd).record(direct, e.clock(r)-start, stop-r.cursor)
+		r.copyChoice().record(direct, r.costOfGet(e.clock(r)-start), stop-r.cursor)
 	}
 	r.peer.arrived += uint64(stop - r.cursor)
 	if r.cursor = stop; stop == r.end {
@@ -272,11 +267,11 @@ func (e *Engine) onData(r *Request, h *transport.Header, chunk []byte) {
 		if e.openSends == 0 { // with no traffic the other way, the quicker side has to wait for the slower
 			pack, unpack = max(pack, unpack), max(pack, unpack)
 		}
-		r.peer.copyChoice(r.ctsEnd).record(pipelined, pack+unpack, len(chunk))
+		r.copyChoice().record(pipelined, pack+unpack, len(chunk))
 	}
 	if p := r.peer; p.woken && h.Word == 0 && p.copyChoices != nil && e.inShortExchange(r.ctsEnd) {
 		// The sender was outside MPI, and a get would not have waited for it.
-		p.copyChoice(r.ctsEnd).record(pipelined, wakePeriod, 0)
+		r.copyChoice().record(pipelined, wakePeriod, 0)
 	}
 	e.arrived(r, len(chunk))
 }

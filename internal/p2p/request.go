@@ -84,6 +84,7 @@ const (
 	freed                        // a send that nobody will wait for; see pace.go
 	copied                       // a freed send of a copy that the library has made
 	timed                        // a rendezvous whose copies are timed, for its copyChoice
+	fromHeap                     // a receive whose data lies in its sender's heap
 )
 
 // Cancellable reports whether the program may cancel r.

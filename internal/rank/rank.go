@@ -34,6 +34,7 @@ type Rank struct {
 	Parent  *comm.Comm       // nil unless the job was spawned
 
 	engine    *p2p.Engine
+	windows   *rma.Service
 	transport *mixed.Transport
 	served    chan struct{} // closed when the background goroutine has returned
 
@@ -181,7 +182,7 @@ func (r *Rank) assemble(size int, machine coll.Machine, host shm.Config, network
 		config.Observer = r.recorder
 	}
 	r.engine = p2p.New(r.transport, config)
-	rma.NewService(r.engine, hostKey(host), host.Namespace)
+	r.windows = rma.NewService(r.engine, hostKey(host), host.Namespace)
 	r.Process = comm.NewProcess(r.engine, size, machine)
 	r.served = make(chan struct{})
 	go func() {
@@ -241,6 +242,7 @@ func (r *Rank) release() error {
 	if !r.engine.Detach() {
 		return nil // a thread of the program is still in a call, so the memory has to stay
 	}
+	r.windows.Close()
 	return r.transport.Close()
 }
 

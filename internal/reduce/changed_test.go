@@ -3,8 +3,13 @@ package reduce
 import (
 	"bytes"
 	"math/rand/v2"
+	"os"
 	"testing"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/datatype"
 )
 
 // The target differs from both, as if a put had come since the old value was read.
@@ -27,5 +32,39 @@ func TestStoreChangedWritesOnlyTheElementsThatDiffer(t *testing.T) {
 				t.Fatalf("%d elements of %d bytes: did %d bytes, giving %v, want %v", count, size, done, got, want)
 			}
 		}
+	}
+}
+
+func TestUpdateGivesThePlainKernelsBits(t *testing.T) {
+	eachKernel(t, func(t *testing.T, op *Op, typ *datatype.Type, left, right []byte) {
+		if !op.CanUpdate(typ) {
+			return
+		}
+		results := plainResult(op, typ, left, right)
+		for _, count := range []int{1, 2, 7, 8, 9, 17, 63, 64, 65, 161} {
+			size := count * typ.Size()
+			target := bytes.Clone(right)
+			if op.Update(typ, target[:size], left[:size]); !bytes.Equal(target, append(results[:size:size], right[size:]...)) {
+				t.Fatalf("%d elements: wrong data, or a write outside it", count)
+			}
+		}
+	})
+}
+
+// A store to memory that is only readable would end the test.
+func TestUpdateStoresNothingThatStaysTheSame(t *testing.T) {
+	if !Max.CanUpdate(datatype.Int64) {
+		return
+	}
+	page := os.Getpagesize()
+	memory, err := unix.Mmap(-1, 0, 2*page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil || unix.Mprotect(memory[page:], unix.PROT_READ) != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = unix.Munmap(memory) }()
+	target, operand := memory[page-8:][:400], make([]byte, 400)
+	operand[0] = 1
+	if Max.Update(datatype.Int64, target, operand); !bytes.Equal(target, operand) {
+		t.Errorf("the target holds %v", target)
 	}
 }

@@ -6,29 +6,42 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/reduce/avx2"
+	"github.com/highball-mpi/highball/internal/reduce/simd"
 )
 
-//go:generate go run -C ../../tools ./avx2gen -pkg avx2 -out ../internal/reduce/avx2/kernels_amd64.s -table ../internal/reduce/avx2/kernels_amd64.go
+//go:generate go run -C ../../tools ./simdgen -pkg simd -out ../internal/reduce/simd/kernels_amd64.s -table ../internal/reduce/simd/kernels_amd64.go
 
-var avx2Columns = [opReplace]uint8{
-	opSum: avx2.Sum, opProd: avx2.Prod, opMin: avx2.Min, opMax: avx2.Max, opBitAnd: avx2.BitAnd, opBitOr: avx2.BitOr, opBitXor: avx2.BitXor,
-	opLogicalAnd: avx2.LogicalAnd, opLogicalOr: avx2.LogicalOr, opLogicalXor: avx2.LogicalXor,
+var simdColumns = [opReplace]uint8{
+	opSum: simd.Sum, opProd: simd.Prod, opMin: simd.Min, opMax: simd.Max, opBitAnd: simd.BitAnd, opBitOr: simd.BitOr, opBitXor: simd.BitXor,
+	opLogicalAnd: simd.LogicalAnd, opLogicalOr: simd.LogicalOr, opLogicalXor: simd.LogicalXor,
 }
 
 func vectorKernelFor(code Code, basic datatype.Basic) vectorKernel {
 	if !cpu.X86.HasAVX2 {
 		return nil
 	}
-	return avx2.Kernels[basic][avx2Columns[code]]
+	if hasAVX512 && simd.AVX512[basic][simdColumns[code]] != nil {
+		return simd.AVX512[basic][simdColumns[code]]
+	}
+	return simd.AVX2[basic][simdColumns[code]]
+}
+
+// hasAVX512 leaves out the first processors that had it, which lack VBMI2: using it lowers their clock.
+var hasAVX512 = cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VBMI2 && cpu.X86.HasBMI2
+
+func changesKernelFor(code Code, basic datatype.Basic) vectorKernel {
+	if !hasAVX512 {
+		return nil
+	}
+	return simd.Changes[basic][simdColumns[code]]
 }
 
 func storeChangedKernel(size int) vectorKernel {
 	switch {
 	case cpu.X86.HasAVX2 && size == 4:
-		return avx2.StoreChanged32
+		return simd.StoreChanged32
 	case cpu.X86.HasAVX2 && size == 8:
-		return avx2.StoreChanged64
+		return simd.StoreChanged64
 	}
 	return nil
 }

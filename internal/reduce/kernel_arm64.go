@@ -10,3 +10,5 @@ var longDouble = binary128
 
 // No type has x87 arithmetic here.
 var float80Kernels, complex160Kernels kernels
+
+func changesKernelFor(Code, datatype.Basic) vectorKernel { return nil }

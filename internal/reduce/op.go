@@ -84,6 +84,11 @@ func (op *Op) String() string { return op.code.String() }
 // Code returns op's code.
 func (op *Op) Code() Code { return op.code }
 
+// Op returns the predefined operation with this code.
+func (c Code) Op() *Op { return predefined[c] }
+
+var predefined = [opUser]*Op{Sum, Prod, Min, Max, LogicalAnd, LogicalOr, LogicalXor, BitAnd, BitOr, BitXor, MinLoc, MaxLoc, Replace, NoOp}
+
 func (c Code) String() string {
 	return [...]string{
 		"MPI_SUM", "MPI_PROD", "MPI_MIN", "MPI_MAX", "MPI_LAND", "MPI_LOR", "MPI_LXOR", "MPI_BAND", "MPI_BOR", "MPI_BXOR",

@@ -13,17 +13,25 @@ import (
 // An accumulate of a few aligned words of mapped memory uses atomic instructions instead, and does
 // not take the lock. It first sets inAtomics in its own process's control block, and then sees that
 // the lock is free. So a holder of the lock waits until no near process has inAtomics set.
-type accumulateLock struct{ held uint32 }
+//
+// One that only reads such words writes nothing at all. It sees that the lock has stayed free meanwhile.
+type accumulateLock struct{ turns uint32 } // odd while it is held
 
-func (l *accumulateLock) isHeld() bool { return atomic.LoadUint32(&l.held) != 0 }
+func (l *accumulateLock) turn() (turn uint32, free bool) {
+	turn = atomic.LoadUint32(&l.turns)
+	return turn, turn%2 == 0
+}
 
 func (l *accumulateLock) lock() {
-	for tries := 0; l.isHeld() || !atomic.CompareAndSwapUint32(&l.held, 0, 1); tries++ {
+	for tries := 0; ; tries++ {
+		if turn, free := l.turn(); free && atomic.CompareAndSwapUint32(&l.turns, turn, turn+1) {
+			return
+		}
 		backOff(tries)
 	}
 }
 
-func (l *accumulateLock) unlock() { cpu.Release32(&l.held, 0) }
+func (l *accumulateLock) unlock() { cpu.Release32(&l.turns, atomic.LoadUint32(&l.turns)+1) }
 
 // beginPlain locks a target for an accumulate in plain instructions. words says whether others may be using
 // atomic ones on the same memory.
@@ -43,17 +51,25 @@ func (w *Window) endPlain(t *target) {
 	w.noteStores()
 }
 
-// beginAtomics keeps plain accumulates off a target during atomic instructions, and returns the word to clear after
-// them. It takes the lock only if another thread has that, or has set inAtomics.
-func (w *Window) beginAtomics(t *target) *uint32 {
+// beginAtomics keeps plain accumulates off a target during atomic instructions. It takes the lock only if
+// another thread has that, or has set inAtomics.
+func (w *Window) beginAtomics(t *target) (locked bool) {
 	if own := &w.own.inAtomics; atomic.SwapUint32(own, 1) == 0 {
-		if !t.accumulating.isHeld() {
-			return own
+		if _, free := t.accumulating.turn(); free {
+			return false
 		}
 		cpu.Release32(own, 0)
 	}
 	t.accumulating.lock()
-	return &t.accumulating.held
+	return true
+}
+
+func (w *Window) endAtomics(t *target, locked bool) {
+	if locked {
+		t.accumulating.unlock()
+	} else {
+		cpu.Release32(&w.own.inAtomics, 0)
+	}
 }
 
 // backOff passes the time while another thread runs a few instructions, or waits for a CPU to.

@@ -1,6 +1,9 @@
 package rma
 
 import (
+	"sync/atomic"
+	"unsafe"
+
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -36,6 +39,17 @@ func (p *peerMemory) write(address int, src []byte) {
 	}
 }
 
+// mapHeap reaches the part of a near rank that lies in its heap, if this process can by now. Earlier
+// operations may have gone as records, and must not be overtaken. The lock is held.
+func (w *Window) mapHeap(to *target, c *connection) bool {
+	if to.mappable && c.idle() {
+		if part := c.port.Mapped(uint64(to.address), w.shapeOf(to.rank).Size); part != nil {
+			atomic.StorePointer(&to.base, unsafe.Pointer(&part[0]))
+		}
+	}
+	return to.base != nil
+}
+
 // applyAcross has the kernel copy from and to a near rank, and reports whether that was all of
 // the transfer. The lock is held.
 func (w *Window) applyAcross(t *transfer, to *target, c *connection) bool {
@@ -51,9 +65,9 @@ func (w *Window) applyAcross(t *transfer, to *target, c *connection) bool {
 	room := w.service.scratch.Get().(*scratch)
 	defer w.service.scratch.Put(room)
 	return t.walk(singleRuns, func(p datatype.Pattern, operand, result []byte) bool {
-		to.accumulating.lock()
+		w.beginPlain(to, to.mappable)
 		ok := t.updateAcross(link, uint64(to.address+p.Offset), p.Size, operand, room)
-		if to.accumulating.unlock(); ok { // the result may lie on the operand, which a second try would need
+		if w.endPlain(to); ok { // the result may lie on the operand, which a second try would need
 			copy(result, room.old[:p.Size])
 		}
 		return ok

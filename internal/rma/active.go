@@ -36,7 +36,7 @@ func (w *Window) Fence(assert Assertion) error {
 // Post exposes the window to a group of origins, until Wait.
 func (w *Window) Post(origins *group.Group, assert Assertion) error {
 	return w.locked(func() error {
-		ranks, err := w.ranksOf(origins)
+		ranks, err := w.origins.ranksOf(origins, w.group)
 		if err = cmp.Or(err, assert.check(NoCheck|NoStore|NoPut)); err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ func (w *Window) Post(origins *group.Group, assert Assertion) error {
 		}
 		w.exposed, w.exposure = true, ranks
 		if assert&NoCheck == 0 {
-			w.notify(ranks, recordPost, w.posts)
+			w.notify(ranks, recordPost, &w.posts)
 		}
 		return nil
 	})
@@ -54,13 +54,13 @@ func (w *Window) Post(origins *group.Group, assert Assertion) error {
 // Start begins an access epoch to a group of targets. It waits until the targets have posted.
 func (w *Window) Start(targets *group.Group, assert Assertion) error {
 	return w.locked(func() error {
-		ranks, err := w.ranksOf(targets)
+		ranks, err := w.accessed.ranksOf(targets, w.group)
 		if err = cmp.Or(err, assert.check(NoCheck), w.checkNoAccess("start an access epoch")); err != nil {
 			return err
 		}
 		w.setEpoch(epochStart)
 		if assert&NoCheck == 0 {
-			err = w.collect(ranks, w.posts, stall.Exposure)
+			err = w.collect(ranks, &w.posts, stall.Exposure)
 		}
 		w.access = ranks
 		for _, rank := range ranks {
@@ -83,7 +83,7 @@ func (w *Window) Complete() error {
 				w.connectionTo(rank).awaitEncoded()
 			}
 		}
-		w.notify(ranks, recordComplete, w.completions)
+		w.notify(ranks, recordComplete, &w.completions)
 		for _, rank := range ranks {
 			switch {
 			case !w.usesConnection(rank):
@@ -107,7 +107,7 @@ func (w *Window) Wait() error {
 		if !w.exposed {
 			return errNotExposed()
 		}
-		err := w.collect(w.exposure, w.completions, stall.Completion)
+		err := w.collect(w.exposure, &w.completions, stall.Completion)
 		w.exposed = false
 		return err
 	})
@@ -122,11 +122,11 @@ func (w *Window) Test() (ended bool, err error) {
 			return errNotExposed()
 		}
 		w.engine.Progress()
-		if ended = !slices.ContainsFunc(w.exposure, func(rank int) bool { return w.completions[rank] == 0 }); ended {
-			_ = w.collect(w.exposure, w.completions, stall.Completion) // which need not wait
+		if ended = !slices.ContainsFunc(w.exposure, func(rank int) bool { return w.completions.get(rank) == 0 }); ended {
+			_ = w.collect(w.exposure, &w.completions, stall.Completion) // which need not wait
 			w.exposed = false
 		} else {
-			w.engine.NotePoll(w.describeMissing(w.exposure, w.completions, stall.Completion))
+			w.engine.NotePoll(w.describeMissing(w.exposure, &w.completions, stall.Completion))
 		}
 		return nil
 	})
@@ -137,20 +137,30 @@ func errNotExposed() error {
 	return errSync("there is no exposure epoch to end: MPI_Win_post has not been called")
 }
 
-// ranksOf returns the ranks in the window of a group's members, in order.
-func (w *Window) ranksOf(g *group.Group) ([]int, error) {
+// A lastGroup remembers the ranks of a group, since a program mostly gives the same one to each epoch.
+type lastGroup struct {
+	group *group.Group
+	ranks []int
+}
+
+// ranksOf returns the ranks in the window of a group's members, in order. They must not be changed.
+func (last *lastGroup) ranksOf(g, window *group.Group) ([]int, error) {
+	if g == last.group {
+		return last.ranks, nil
+	}
 	ranks := make([]int, g.Size())
 	for i := range ranks {
-		if ranks[i] = w.group.Rank(g.Process(i)); ranks[i] == comm.Undefined {
+		if ranks[i] = window.Rank(g.Process(i)); ranks[i] == comm.Undefined {
 			return nil, mpierr.New(mpierr.Group, "rank %d of the group is not a member of the window", i)
 		}
 	}
 	slices.Sort(ranks)
+	*last = lastGroup{g, ranks}
 	return ranks, nil
 }
 
 // notify sends a notice to each rank. Its own goes straight to a tally.
-func (w *Window) notify(ranks []int, kind recordKind, own tally) {
+func (w *Window) notify(ranks []int, kind recordKind, own *tally) {
 	for _, rank := range ranks {
 		if rank == w.rank {
 			own.add(rank)
@@ -169,27 +179,27 @@ func (w *Window) notify(ranks []int, kind recordKind, own tally) {
 }
 
 // collect waits for a notice from each rank, and uses them up.
-func (w *Window) collect(ranks []int, notices tally, kind stall.Kind) error {
+func (w *Window) collect(ranks []int, notices *tally, kind stall.Kind) error {
 	next := 0
 	err := w.engine.WaitFor(func() bool {
-		for next < len(ranks) && notices[ranks[next]] > 0 {
+		for next < len(ranks) && notices.get(ranks[next]) > 0 {
 			next++
 		}
 		return next == len(ranks)
 	}, w.describeMissing(ranks, notices, kind))
 	for _, rank := range ranks {
-		if notices[rank] > 0 { // as all are, unless a rank has failed
+		if notices.get(rank) > 0 { // as all are, unless a rank has failed
 			notices.remove(rank)
 		}
 	}
 	return err
 }
 
-func (w *Window) describeMissing(ranks []int, notices tally, kind stall.Kind) func(*p2p.Stall) {
+func (w *Window) describeMissing(ranks []int, notices *tally, kind stall.Kind) func(*p2p.Stall) {
 	return func(s *p2p.Stall) {
 		s.Needs = func() (missing []stall.Need) {
 			for _, rank := range ranks {
-				if notices[rank] == 0 {
+				if notices.get(rank) == 0 {
 					missing = append(missing, w.pending(kind, rank))
 				}
 			}

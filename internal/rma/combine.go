@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"unsafe"
 
-	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/reduce"
@@ -48,7 +47,7 @@ func (w *Window) apply(a *action, t *target, p datatype.Pattern, operand, result
 	p.Offset = 0
 	switch memory := unsafe.Slice((*byte)(first), p.End()); {
 	case a.atomic():
-		w.beginPlain(t, w.mapped)
+		w.beginPlain(t, t.mappable)
 		w.service.updateRuns(a, memory, p, operand, result)
 		w.endPlain(t)
 	case p.Count == 1:
@@ -84,16 +83,25 @@ func bytesAt(start unsafe.Pointer, length int) []byte {
 // accumulateRun is apply for an atomic action on one run. The operand or the result may be nil.
 func (w *Window) accumulateRun(a *action, t *target, memory unsafe.Pointer, length int, operand, result unsafe.Pointer) {
 	size := a.element.Size()
-	words := w.mapped && isWord(a.element, memory)
+	words := t.mappable && isWord(a.element, memory)
+	if a.gives() && (!a.fetches() || a.op != reduce.Replace && (!words || loadWord(operand, 0, size) != 0)) {
+		w.noteWork()
+	}
 	if !words || length > size*w.fewWords {
 		w.updatePlainly(a, t, words, memory, length, bytesAt(operand, length), bytesAt(result, length))
 		return
 	}
-	flag := w.beginAtomics(t)
-	for at := 0; at < length; at += size {
-		storeWord(result, at, size, w.service.updateWord(a, unsafe.Add(memory, at), loadWord(operand, at, size)))
+	if !a.gives() {
+		if turn, free := t.accumulating.turn(); free {
+			w.service.updateWords(a, memory, length, nil, result)
+			if after, _ := t.accumulating.turn(); after == turn {
+				return
+			}
+		}
 	}
-	cpu.Release32(flag, 0)
+	locked := w.beginAtomics(t)
+	w.service.updateWords(a, memory, length, operand, result)
+	w.endAtomics(t, locked)
 }
 
 func (w *Window) updatePlainly(a *action, t *target, words bool, memory unsafe.Pointer, length int, operand, result []byte) {
@@ -101,6 +109,7 @@ func (w *Window) updatePlainly(a *action, t *target, words bool, memory unsafe.P
 	switch {
 	case !a.element.Dense():
 		w.service.updatePair(a, memory, operand, result)
+	case a.updateInOnePass(unsafe.Slice((*byte)(memory), length), operand, result):
 	case !a.gives() || a.overwrites(operand):
 		a.combine(unsafe.Slice((*byte)(memory), length), operand, result)
 	default:

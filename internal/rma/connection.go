@@ -26,6 +26,7 @@ type connection struct {
 	fetches              fifo[fetch]
 	issued, acknowledged uint64
 	lastFetch            uint64 // the value of issued just after the latest record that fetches
+	attention            attention
 
 	// As a target.
 	applied, reported uint64
@@ -42,6 +43,7 @@ type fetch struct {
 const (
 	mostQueued = 256      // transfers on a connection
 	batchBytes = 60 << 10 // of output, past which it is written at once and no more is encoded
+	straightFrom = 256 // bytes of an operand that go straight into a frame of shared memory, and not by way of out
 	keptBytes  = 4 << 10  // of buffer that an idle connection keeps
 )
 
@@ -101,13 +103,16 @@ func (c *connection) encodePiece(t *transfer) {
 	if t.compares() {
 		c.out = append(c.out, t.compare[:bytes]...)
 	}
-	if t.gives() {
-		t.origin.Pack(c.extend(bytes), t.done)
-	}
-	h := c.service.headerFor(&t.action)
-	h.length, h.window, h.value = len(c.out)-start, t.window.id, uint64(spans)<<32|uint64(bytes)
+	h, operand := c.service.headerFor(&t.action), bytes*int(bit(t.gives()))
+	h.length, h.window, h.value = len(c.out)-start+operand, t.window.id, uint64(spans)<<32|uint64(bytes)
 	h.put(c.out[start:])
 	c.charge(h)
+	if operand >= straightFrom && c.port.Shared() && c.port.SendWith(c.out[c.written:], t.origin, t.done, operand) {
+		c.gone += uint64(operand)
+		c.dropOutput(c.unsent())
+	} else if operand > 0 {
+		t.origin.Pack(c.extend(operand), t.done)
+	}
 	if t.fetches() {
 		c.fetches.push(fetch{t.result, t.done, t.request, t.done+bytes == t.size})
 		c.lastFetch = c.issued
@@ -163,6 +168,9 @@ func (c *connection) takeRecord(record []byte) {
 		if c.acknowledged = h.value; c.acknowledged == c.issued {
 			c.port.Answered()
 		}
+		if c.attention.betting {
+			c.settle(h.flags != 0)
+		}
 	case recordData:
 		f := c.fetches.first()
 		f.into.Unpack(body, f.from)
@@ -170,6 +178,7 @@ func (c *connection) takeRecord(record []byte) {
 	case recordRefusal:
 		c.takeRefusal(h, int(binary.LittleEndian.Uint64(body)))
 	case recordOperate:
+		c.attention.noteRequest()
 		c.operate(h, body)
 	default:
 		if w := c.service.windows[h.window]; w != nil { // a wake may outlast its window

@@ -33,10 +33,12 @@ type Plan struct {
 type entry struct {
 	Shape
 	host      uint64
-	token     uint64 // names the segment, should this rank make it
+	token     uint64 // names the segment, should this rank be the first near one
 	alignment int    // 1 if its part must follow the one before
 	skew      int    // how far past that alignment its part begins
 	flavor    Flavor
+	inHeap    bool   // its part is from MPI_Alloc_mem
+	spare     uint64 // the token of its spareSegment, or 0
 }
 
 // mostBytes is more than any machine can map, and keeps sums of sizes from overflowing.
@@ -74,7 +76,10 @@ func New(parent *comm.Comm, plan Plan) (*Window, error) {
 	w := &Window{
 		service: s, engine: s.engine, comm: c, group: c.Group(), id: c.ID(), rank: c.Rank(), size: c.Size(), flavor: plan.Flavor,
 		credit: creditFor(c.Size()), mapped: plan.Flavor == Allocated || plan.Flavor == Shared,
-		epoch: epochNone, posts: tally{}, completions: tally{}, emptyRegions: tally{}, tickets: map[int]ticket{},
+		epoch: epochNone,
+	}
+	if plan.Flavor == Dynamic {
+		w.emptyRegions = map[int]int{}
 	}
 	if err := w.build(&plan); err != nil {
 		return nil, cmp.Or(err, w.discard())
@@ -86,9 +91,12 @@ func (w *Window) build(plan *Plan) error {
 	mistake := cmp.Or(plan.Err, plan.check())
 	entries := make([]entry, w.size)
 	own := &entries[w.rank]
-	*own = entry{Shape{Unit: 1}, w.service.host, rand.Uint64(), 1, 0, plan.Flavor}
+	spare := w.service.takeSpare()
+	defer func() { w.service.keepSpare(spare) }()
+	*own = entry{Shape: Shape{Unit: 1}, host: w.service.host, token: rand.Uint64() | 1, alignment: 1, flavor: plan.Flavor, spare: spare.token}
 	if mistake == nil {
 		own.Shape, own.alignment, own.skew = plan.Shape, plan.alignment(w.rank), plan.skew()
+		own.inHeap = plan.Flavor == Created && plan.Size > 0 && w.engine.Heap().Holds(uint64(uintptr(plan.Base)), plan.Size)
 	}
 	blocks := datatype.At(unsafe.Pointer(&entries[0]), int(unsafe.Sizeof(*own)), datatype.Byte)
 	if err := w.comm.Collective(&coll.Call{Kind: coll.Allgather, For: coll.WinCreate, InPlace: true, Receive: blocks}); err != nil {
@@ -99,10 +107,19 @@ func (w *Window) build(plan *Plan) error {
 	}
 	near := w.survey(entries)
 	layout := layOut(near, w.mapped)
+	w.token = near[0].token
+	if spare.suits(near, &layout) {
+		w.segment, spare = spare.segment, spareSegment{}
+		w.clearOwn(&layout, w.own.index)
+		if mistake == nil {
+			w.settle(plan, &layout)
+		}
+		return w.agree(mistake)
+	}
 
 	source := source{sockets: w.service.sockets}
 	defer source.close()
-	name := fmt.Sprintf("window/%016x", near[0].token)
+	name := fmt.Sprintf("window/%016x", w.token)
 	if w.own.index == 0 && mistake == nil {
 		mistake = source.make(name, layout.size, len(near) > 1)
 	}
@@ -153,7 +170,7 @@ func (w *Window) survey(entries []entry) (near []entry) {
 	for rank, e := range entries {
 		// Ranks may share a host although their messages go through the network.
 		if e.host == w.service.host || w.flavor == Shared {
-			w.targets, near = append(w.targets, target{rank: rank, index: len(near)}), append(near, e)
+			w.targets, near = append(w.targets, target{rank: rank, index: len(near), mappable: w.mapped || e.inHeap}), append(near, e)
 		}
 	}
 	w.firstNear = w.targets[0].rank
@@ -162,6 +179,7 @@ func (w *Window) survey(entries []entry) (near []entry) {
 		w.byRank[w.targets[i].rank-w.firstNear] = &w.targets[i]
 	}
 	w.own, w.allMapped, w.fewWords = w.near(w.rank), w.mapped && len(near) == w.size, 2+2*len(near)
+	w.tickets, w.posts, w.completions = newRankMap[ticket](w), tally{newRankMap[int32](w)}, tally{newRankMap[int32](w)}
 	return near
 }
 
@@ -180,9 +198,6 @@ func (w *Window) settle(plan *Plan, l *layout) {
 		w.own.base = plan.Base
 	}
 	w.own.address = int(uintptr(w.own.base))
-	if w.spinWeight = 1; w.service.oversubscribed {
-		w.spinWeight = callsPerProgress / oversubscribedPerYield
-	}
 	w.engine.Lock()
 	w.service.windows[w.id] = w
 	w.engine.Unlock()

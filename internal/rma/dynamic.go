@@ -26,7 +26,7 @@ func (w *Window) Attach(memory unsafe.Pointer, size int) error {
 	case added.end < added.start || memory == nil && size > 0:
 		return mpierr.New(mpierr.RMAAttach, "there cannot be %d bytes at %#x", size, added.start)
 	case size == 0:
-		w.emptyRegions.add(added.start)
+		w.emptyRegions[added.start]++
 		return nil
 	case other != nil && other.start < added.end:
 		return mpierr.New(mpierr.RMAAttach, "the %d bytes at %#x overlap the %d at %#x, which are attached already",
@@ -47,7 +47,9 @@ func (w *Window) Detach(memory unsafe.Pointer) error {
 	address := int(uintptr(memory))
 	switch r := w.regions.from(address); {
 	case w.emptyRegions[address] > 0:
-		w.emptyRegions.remove(address)
+		if w.emptyRegions[address]--; w.emptyRegions[address] == 0 {
+			delete(w.emptyRegions, address)
+		}
 	case r != nil && r.start == address:
 		w.regions.remove(address)
 		w.listRegions()

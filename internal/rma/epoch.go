@@ -81,7 +81,8 @@ func (w *Window) noteUse() {
 
 // usesConnection reports whether operations on a rank may be left outstanding.
 func (w *Window) usesConnection(rank int) bool {
-	return rank != w.rank && (!w.mapped || w.near(rank) == nil)
+	t := w.near(rank)
+	return t == nil || t != w.own && !w.mapped && t.base == nil
 }
 
 // openTo sees that the epoch is open to a rank. The lock is held.
@@ -98,7 +99,7 @@ func (w *Window) openTo(rank int) error {
 			return errSync("rank %d is not in the group that MPI_Win_start was given", rank)
 		}
 	case epochLock:
-		if !w.tickets[rank].isOpen() {
+		if !w.tickets.get(rank).isOpen() {
 			return errSync("rank %d is not locked, though other ranks are", rank)
 		}
 	default:
@@ -119,10 +120,7 @@ func (w *Window) checkNoAccess(doing string) error {
 	case epochStart:
 		return errSync("cannot %s before MPI_Win_complete", doing)
 	case epochLock:
-		lowest := w.size
-		for rank := range w.tickets {
-			lowest = min(lowest, rank)
-		}
+		lowest := append(w.tickets.ranks(), w.size)[0]
 		return errSync("cannot %s before MPI_Win_unlock of rank %d", doing, lowest)
 	}
 	return nil

@@ -74,15 +74,15 @@ type waiter struct {
 
 func (w *Window) describeTicket(rank int) stall.Need {
 	p := w.pending(stall.Lock, rank)
-	p.Ticket = w.tickets[rank].Ticket
+	p.Ticket = w.tickets.get(rank).Ticket
 	return p
 }
 
 // acquire blocks until this rank holds a target's lock. Another thread may have asked already.
 func (w *Window) acquire(rank int, exclusive bool) {
 	t := w.near(rank)
-	settled := func() bool { return w.tickets[rank].state != awaited }
-	switch state := w.tickets[rank].state; {
+	settled := func() bool { return w.tickets.get(rank).state != awaited }
+	switch state := w.tickets.get(rank).state; {
 	case state == awaited:
 		w.awaitTicket(rank, settled)
 	case state != undrawn:
@@ -90,14 +90,14 @@ func (w *Window) acquire(rank int, exclusive bool) {
 		k := t.draw(exclusive)
 		c := ticket{stall.Ticket{Exclusive: exclusive, Placed: true, Turn: k.turn()}, awaited}
 		if !t.grants(k, exclusive) {
-			w.tickets[rank] = c
+			w.tickets.set(rank, c)
 			w.awaitTicket(rank, func() bool { return w.grantsOrWatch(t, k, exclusive) })
 			w.engine.Interrupt()
 		}
 		c.state = held
-		w.tickets[rank] = c
+		w.tickets.set(rank, c)
 	default:
-		w.tickets[rank] = ticket{stall.Ticket{Exclusive: exclusive}, awaited}
+		w.tickets.set(rank, ticket{stall.Ticket{Exclusive: exclusive}, awaited})
 		c := w.connectionTo(rank)
 		c.sendControl(recordLock, w, bit(exclusive))
 		c.push()
@@ -110,14 +110,15 @@ func (w *Window) acquire(rank int, exclusive bool) {
 func (w *Window) awaitTicket(rank int, granted func() bool) {
 	err := w.engine.WaitFor(granted, func(s *p2p.Stall) {
 		s.Needs = func() []stall.Need {
-			if w.tickets[rank].state != awaited {
+			if w.tickets.get(rank).state != awaited {
 				return nil
 			}
 			return []stall.Need{w.describeTicket(rank)}
 		}
 	})
 	if err != nil { // the target has failed, so there is nothing to unlock; the unlock gives the error
-		w.tickets[rank], w.failure = ticket{state: assumed}, err
+		w.tickets.set(rank, ticket{state: assumed})
+		w.failure = err
 	}
 }
 
@@ -180,9 +181,9 @@ func (w *Window) grantWaiters() (granted []*connection) {
 }
 
 func (w *Window) takeLockReply(rank int, turn uint32, granted bool) {
-	c := w.tickets[rank]
+	c := w.tickets.get(rank)
 	if c.Turn, c.Placed = turn, true; granted {
 		c.state = held
 	}
-	w.tickets[rank] = c
+	w.tickets.set(rank, c)
 }

@@ -48,6 +48,7 @@ func (w *Window) Put(origin datatype.Buffer, at Place, request *comm.Request) er
 	}
 	datatype.Copy(datatype.At(mapped.base, at.Count, at.Type).Shift(offset), origin)
 	w.noteStores()
+	w.noteWork()
 	w.engine.RunPostponed()
 	return nil
 }
@@ -89,7 +90,7 @@ func (w *Window) locate(at Place, size int) (mapped *target, offset int, err err
 	if low, high := at.Type.Reach(at.Count); overflow != 0 || product > math.MaxInt/2 || low < -offset || high > shape.Size-offset {
 		return nil, 0, checkOutside(at, size, shape)
 	}
-	if t := w.near(at.Rank); t != nil && t.base != nil && w.admits(t) {
+	if t := w.near(at.Rank); t != nil && t.memory() != nil && w.admits(t) {
 		return t, offset, nil
 	}
 	return nil, offset, nil

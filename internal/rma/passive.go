@@ -2,9 +2,6 @@ package rma
 
 import (
 	"cmp"
-	"maps"
-	"runtime"
-	"slices"
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/comm"
@@ -28,11 +25,11 @@ func (w *Window) Lock(rank int, exclusive bool, assert Assertion) error {
 				return err
 			}
 			w.setEpoch(epochLock)
-		} else if w.tickets[rank].state != undrawn {
+		} else if w.tickets.get(rank).state != undrawn {
 			return errSync("this process has locked rank %d already", rank)
 		}
 		if assert&NoCheck != 0 {
-			w.tickets[rank] = ticket{stall.Ticket{Exclusive: exclusive}, assumed}
+			w.tickets.set(rank, ticket{stall.Ticket{Exclusive: exclusive}, assumed})
 		} else {
 			w.acquire(rank, exclusive)
 		}
@@ -53,7 +50,7 @@ func (w *Window) Unlock(rank int) error {
 		if w.currentEpoch() == epochLockAll {
 			return errSync("MPI_Win_lock_all must be ended by MPI_Win_unlock_all")
 		}
-		if !w.tickets[rank].isOpen() {
+		if !w.tickets.get(rank).isOpen() {
 			return errSync("rank %d is not locked", rank)
 		}
 		w.setOpen(rank, 0)
@@ -61,7 +58,7 @@ func (w *Window) Unlock(rank int) error {
 		if w.usesConnection(rank) {
 			w.connectionTo(rank).flush(atTarget)
 		}
-		if delete(w.tickets, rank); len(w.tickets) == 0 {
+		if w.tickets.set(rank, ticket{}); w.tickets.count == 0 {
 			w.endAccess()
 		}
 		return w.takeFailure()
@@ -72,8 +69,8 @@ func (w *Window) Unlock(rank int) error {
 
 // giveUp releases a target's lock after the operations on it. A far one has yet to acknowledge that.
 func (w *Window) giveUp(rank int) {
-	c := w.tickets[rank]
-	w.tickets[rank] = ticket{c.Ticket, ending}
+	c := w.tickets.get(rank)
+	w.tickets.set(rank, ticket{c.Ticket, ending})
 	switch t := w.near(rank); {
 	case c.state != held:
 	case t != nil:
@@ -124,10 +121,10 @@ func (w *Window) UnlockAll() error {
 		var far []int
 		for i := range w.targets {
 			w.giveUp(w.targets[i].rank)
-			delete(w.tickets, w.targets[i].rank)
+			w.tickets.set(w.targets[i].rank, ticket{})
 		}
-		if len(w.tickets) > 0 {
-			far = slices.Sorted(maps.Keys(w.tickets))
+		if w.tickets.count > 0 {
+			far = w.tickets.ranks()
 		}
 		for _, rank := range far {
 			w.giveUp(rank)
@@ -136,7 +133,9 @@ func (w *Window) UnlockAll() error {
 			w.connectionTo(rank).flush(atTarget)
 		}
 		w.service.flushAll(atTarget)
-		clear(w.tickets)
+		for _, rank := range far {
+			w.tickets.set(rank, ticket{})
+		}
 		w.endAccess()
 		return w.takeFailure()
 	})
@@ -147,7 +146,7 @@ func (w *Window) UnlockAll() error {
 // Flush completes the operations on one rank: there too, unless local.
 func (w *Window) Flush(rank int, local bool) error {
 	t, epoch := w.near(rank), w.currentEpoch()
-	if t == nil || !w.mapped || epoch != epochLockAll && (epoch != epochLock || atomic.LoadUint32(&t.open) == 0) {
+	if t == nil || t.memory() == nil || epoch != epochLockAll && (epoch != epochLock || atomic.LoadUint32(&t.open) == 0) {
 		return w.flushConnection(rank, completionFor(local))
 	}
 	// Operations on mapped memory are complete already, but for their stores.
@@ -156,21 +155,6 @@ func (w *Window) Flush(rank int, local bool) error {
 	}
 	w.spinPoll(t == w.own)
 	return nil
-}
-
-// noteStores follows an operation's plain stores.
-//
-//go:norace
-func (w *Window) noteStores() { w.unfenced = true }
-
-// takeStores reports whether a flush needs a fence. On amd64, loads and atomic instructions need none.
-// Threads may race on the flag there: stores leave a CPU in order, so a thread that finds its own
-// mark cleared has had its data seen too.
-//
-//go:norace
-func (w *Window) takeStores() (unfenced bool) {
-	unfenced, w.unfenced = w.unfenced, false
-	return unfenced || runtime.GOARCH != "amd64"
 }
 
 // flushConnection is Flush where it needs the engine, or is a mistake.
@@ -183,7 +167,7 @@ func (w *Window) flushConnection(rank int, reach completion) error {
 		if err := cmp.Or(w.checkRank(rank), w.checkPassive()); err != nil {
 			return err
 		}
-		if w.currentEpoch() == epochLock && !w.tickets[rank].isOpen() {
+		if w.currentEpoch() == epochLock && !w.tickets.get(rank).isOpen() {
 			return errSync("rank %d is not locked", rank)
 		}
 		if w.usesConnection(rank) {

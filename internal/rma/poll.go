@@ -1,20 +1,35 @@
 package rma
 
-import "github.com/highball-mpi/highball/internal/cpu"
+import (
+	"runtime"
+
+	"github.com/highball-mpi/highball/internal/cpu"
+)
 
 // Most window calls complete without the engine, and a program may loop on any of them until
 // a peer acts. That peer may in turn wait for this rank's part of a collective. So each such call
 // makes progress if a task needs the caller's thread, and all but put and get do now and then in any case.
 
-const (
-	callsPerProgress       = 1024
-	oversubscribedPerYield = 16 // of the calls that programs spin on
-)
+const callsPerProgress = 1024
+
+// pollState is written by calls that hold no lock. Threads race on it, since atomic instructions would
+// double the cost of a call, and a lost update only moves the progress to another.
+type pollState struct {
+	calls    int
+	unfenced bool // an operation has used plain stores since the last flush
+
+	// Where ranks outnumber CPUs, a program that spins must let the awaited rank run. One that stores is
+	// not spinning, and keeps its CPU. One that only reads gives it up, less and less often.
+	worked bool // since the last call that programs spin on
+	spins  int  // such calls since then
+}
+
+const firstYield = 16 // spins
 
 // poll ends a call that need not have made progress. The lock is not held.
 func (w *Window) poll() {
-	if w.countCalls(1) || w.engine.NeedsCaller() {
-		w.progress(true)
+	if w.countCall() || w.engine.NeedsCaller() {
+		w.progress(false)
 	}
 }
 
@@ -24,25 +39,51 @@ func (w *Window) fenceAndPoll(watching bool) {
 	w.spinPoll(watching)
 }
 
-// spinPoll is poll for the calls that programs spin on. Where ranks outnumber CPUs, it lets the awaited
-// one run sooner. It makes progress every time if the program may be watching its own memory, and some
-// peers can reach that only by messages.
+// spinPoll is poll for the calls that programs spin on. It makes progress every time if the program may be
+// watching its own memory, and some peers can reach that only by messages.
 func (w *Window) spinPoll(watching bool) {
-	if due := w.countCalls(w.spinWeight); due || watching && !w.allMapped || w.engine.NeedsCaller() {
-		w.progress(due)
+	if yield := w.countSpin(); w.countCall() || yield || watching && !w.allMapped || w.engine.NeedsCaller() {
+		w.progress(yield)
 	}
 }
 
-// countCalls reports whether progress is due. Threads race on the count, since an atomic one would
-// double the cost of a call, and a lost update only moves the progress to another call.
+// countCall reports whether progress is due.
 //
 //go:norace
-func (w *Window) countCalls(n int) (due bool) {
-	if w.calls += n; w.calls < callsPerProgress {
-		return false
+func (s *pollState) countCall() (due bool) {
+	s.calls++
+	return s.calls%callsPerProgress == 0
+}
+
+// countSpin reports whether to yield.
+//
+//go:norace
+func (s *pollState) countSpin() bool {
+	if s.worked {
+		s.worked, s.spins = false, 0
 	}
-	w.calls = 0
-	return true
+	s.spins++
+	return s.spins%firstYield == 0 && (s.spins&(s.spins-1) == 0 || s.spins%callsPerProgress == 0)
+}
+
+// noteWork follows an operation that no loop would repeat to wait for a peer.
+//
+//go:norace
+func (s *pollState) noteWork() { s.worked = true }
+
+// noteStores follows an operation's plain stores.
+//
+//go:norace
+func (s *pollState) noteStores() { s.unfenced = true }
+
+// takeStores reports whether a flush needs a fence. On amd64, loads and atomic instructions need none.
+// Threads may race on the flag there: stores leave a CPU in order, so a thread that finds its own
+// mark cleared has had its data seen too.
+//
+//go:norace
+func (s *pollState) takeStores() (unfenced bool) {
+	unfenced, s.unfenced = s.unfenced, false
+	return unfenced || runtime.GOARCH != "amd64"
 }
 
 func (w *Window) progress(yield bool) {
@@ -50,7 +91,7 @@ func (w *Window) progress(yield bool) {
 		return
 	}
 	w.engine.Lock()
-	if w.engine.Progress(); yield {
+	if w.engine.ProgressAside(); yield {
 		w.engine.Yield()
 	}
 	w.engine.Unlock()

@@ -14,7 +14,7 @@ type header struct {
 	length  int // of the whole record
 	kind    recordKind
 	flags   uint8
-	op      uint8 // an index into operations
+	op      uint8 // a reduce.Code
 	element uint8 // an index into Service.elementTypes
 	window  uint64
 	value   uint64
@@ -35,7 +35,7 @@ const (
 
 // Replies and notices, which are not.
 const (
-	recordAcknowledge = requestKinds + iota // value: the charge of all requests applied so far
+	recordAcknowledge = requestKinds + iota // value: the charge of all requests applied so far; flags: 1 in the background
 	recordData                              // body: what the oldest unanswered fetch asked for
 	recordRefusal                           // value: a length; body: the offset at which it is out of range
 	recordQueued                            // value: the turn of a ticket that has to wait
@@ -97,13 +97,6 @@ func spanAt(spans []byte, i int) datatype.Pattern {
 	return datatype.Pattern{Offset: int(offset), Stride: int(shape >> 32), Size: int(uint16(shape >> 16)), Count: int(uint16(shape))}
 }
 
-func operations() [14]*reduce.Op {
-	return [...]*reduce.Op{
-		reduce.Replace, reduce.NoOp, reduce.Sum, reduce.Prod, reduce.Min, reduce.Max, reduce.MinLoc, reduce.MaxLoc,
-		reduce.LogicalAnd, reduce.LogicalOr, reduce.LogicalXor, reduce.BitAnd, reduce.BitOr, reduce.BitXor,
-	}
-}
-
 // elementTypes has a type that is alike to every predefined one.
 func (s *Service) elementTypes() []*datatype.Type {
 	if s.elements == nil {
@@ -117,12 +110,14 @@ func alike(a, b *datatype.Type) bool { return a.Basic() == b.Basic() && a.Size()
 
 // headerFor returns the start of the header of each record that carries a.
 func (s *Service) headerFor(a *action) header {
-	ops := operations()
-	h := header{kind: recordOperate, flags: a.flags, op: uint8(slices.Index(ops[:], a.op))}
-	h.element = uint8(slices.IndexFunc(s.elementTypes(), func(t *datatype.Type) bool { return alike(t, a.element) }))
-	return h
+	last := &s.lastElement
+	if last.element != a.element {
+		last.element = a.element
+		last.index = uint8(slices.IndexFunc(s.elementTypes(), func(t *datatype.Type) bool { return alike(t, a.element) }))
+	}
+	return header{kind: recordOperate, flags: a.flags, op: uint8(a.op.Code()), element: last.index}
 }
 
 func (s *Service) actionOf(h header) action {
-	return action{flags: h.flags, op: operations()[h.op], element: s.elementTypes()[h.element]}
+	return action{flags: h.flags, op: reduce.Code(h.op).Op(), element: s.elementTypes()[h.element]}
 }

@@ -22,8 +22,13 @@ type Service struct {
 	active         []*connection // those that may have something outstanding
 	recent         [8]*connection
 	elements       []*datatype.Type
-	peer           peerMemory // for one copy at a time, under the engine's lock
-	scratch        sync.Pool
+	lastElement    struct {
+		element *datatype.Type
+		index   uint8 // among those
+	}
+	spare   spareSegment
+	peer    peerMemory // for one copy at a time, under the engine's lock
+	scratch sync.Pool
 
 	strictOvercommit func() bool
 }
@@ -52,7 +57,7 @@ func (s *Service) flushAll(reach completion) {
 	if len(s.active) == 0 {
 		return
 	}
-	for _, c := range slices.Clone(s.active) { // a wait lets other threads change the list
+	for _, c := range append(make([]*connection, 0, 16), s.active...) { // a wait lets other threads change the list
 		c.flush(reach)
 	}
 	s.active = slices.DeleteFunc(s.active, func(c *connection) bool {
@@ -69,8 +74,8 @@ func HeldLocks(e *p2p.Engine) (locks []stall.Need, hasWindows bool) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.windows)) {
 		w := s.windows[id]
-		for _, rank := range slices.Sorted(maps.Keys(w.tickets)) {
-			if w.tickets[rank].state == held {
+		for _, rank := range w.tickets.ranks() {
+			if w.tickets.get(rank).state == held {
 				locks = append(locks, w.describeTicket(rank))
 			}
 		}

@@ -20,6 +20,9 @@ type transfer struct {
 // route performs a transfer or issues it. mapped is what locate has returned.
 func (w *Window) route(t *transfer, mapped *target, request *comm.Request) error {
 	err := w.checkUsable()
+	if !t.fetches() {
+		w.noteWork()
+	}
 	switch t.window = w; {
 	case err != nil || t.at.Rank == comm.ProcNull:
 	case mapped != nil:
@@ -46,12 +49,19 @@ func (w *Window) deliver(t *transfer, request *comm.Request) (err error) {
 	case near != nil && near.base != nil: // another thread has just opened the epoch
 		w.applyHere(t, near)
 	default:
-		if c := w.connectionTo(t.at.Rank); near == nil || !w.applyAcross(t, near, c) {
-			if request != nil {
-				*request, t.request = w.comm.BeginRequest()
-			}
-			c.issue(t)
+		c := w.connectionTo(t.at.Rank)
+		if near != nil && w.mapHeap(near, c) {
+			w.applyHere(t, near)
+			break
 		}
+		if near != nil && !w.prefersRecords(t, c) && w.applyAcross(t, near, c) {
+			w.engine.ProgressAside() // the target may be waiting for this rank in the same way
+			break
+		}
+		if request != nil {
+			*request, t.request = w.comm.BeginRequest()
+		}
+		c.issue(t)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package rma
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
@@ -41,56 +42,47 @@ type Window struct {
 	shapes     []Shape // one if they are all alike
 	freed      bool
 
-	targets    []target  // the near ranks, in order
-	byRank     []*target // for each rank from firstNear to the last near one; nil if it is far
-	firstNear  int
-	own        *target
-	mapped     bool // their memory is in the segment
-	allMapped  bool // and they are all the ranks
-	fewWords   int  // the most that are quicker to update by atomic instructions than under the accumulate lock
-	spinWeight int  // how many calls a flush counts as
+	targets   []target  // the near ranks, in order
+	byRank    []*target // for each rank from firstNear to the last near one; nil if it is far
+	firstNear int
+	own       *target
+	mapped    bool // their memory is in the segment
+	allMapped bool // and they are all the ranks
+	fewWords  int  // the most that are quicker to update by atomic instructions than under the accumulate lock
 	segment
+	token uint64 // names this use of the segment
 
 	// Operations read these without the engine's lock, so they are atomic.
 	epoch uint32 // the kind of access epoch
 	used  uint32 // 1 once an operation has been issued since the last fence
 
 	access, exposure   []int
+	accessed, origins  lastGroup
 	exposed            bool
 	posts, completions tally // that have come, and that no call has used
 
-	tickets  map[int]ticket // by target
-	checkAll bool           // in LockAll: locks have to be taken
+	tickets  rankMap[ticket] // by target
+	checkAll bool            // in LockAll: locks have to be taken
 	waiters  fifo[waiter]
 
 	regions      regions
-	emptyRegions tally
-	failure      error // from a target, for the next call that completes operations
+	emptyRegions map[int]int // how often each address has been attached with no bytes
+	failure      error       // from a target, for the next call that completes operations
 
-	// Calls write these with no lock, so they lie far from what calls read.
-	calls    int  // since one made progress
-	unfenced bool // an operation has used plain stores since the last flush
+	pollState // last, far from what calls read
 }
 
 // A target is a near rank: one on this host, which shares the window's segment.
 type target struct {
 	*control
-	base        unsafe.Pointer // of its part, or nil unless this process can load and store that
+	base        unsafe.Pointer // of its part, or nil while this process can't load and store that; atomic
+	mappable    bool           // near ranks may load and store its part, which is in the segment or in its heap
 	open        uint32         // 1 while a lock or a start admits operations; atomic
 	rank, index int            // in the window, and among the near ranks
 	waiting     []uint64       // a bit for each near rank that waits for its lock
 }
 
-// A tally counts each key.
-type tally map[int]int
-
-func (t tally) add(key int) { t[key]++ }
-
-func (t tally) remove(key int) {
-	if t[key]--; t[key] == 0 {
-		delete(t, key)
-	}
-}
+func (t *target) memory() unsafe.Pointer { return atomic.LoadPointer(&t.base) }
 
 // Comm returns the window's own communicator, which has its group, name and error handler.
 func (w *Window) Comm() *comm.Comm { return w.comm }
@@ -113,7 +105,7 @@ func (w *Window) Query(rank int) (unsafe.Pointer, Shape, error) {
 	if err := w.checkRank(rank); err != nil {
 		return nil, Shape{}, err
 	}
-	if t := w.near(rank); t != nil && t.base != nil {
+	if t := w.near(rank); t != nil && (w.mapped || t == w.own) && t.base != nil {
 		return t.base, w.shapeOf(rank), nil
 	}
 	return nil, Shape{Unit: w.shapeOf(rank).Unit}, nil
@@ -142,6 +134,8 @@ func (w *Window) Free() error {
 	if err := w.comm.Collective(&coll.Call{Kind: coll.Barrier, For: coll.WinFree}); err != nil {
 		return err
 	}
+	w.service.keepSpare(spareSegment{w.segment, w.token, len(w.targets)})
+	w.segment = segment{}
 	return w.discard()
 }
 

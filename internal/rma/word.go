@@ -38,6 +38,12 @@ func storeWord(start unsafe.Pointer, at, size int, word uint64) {
 	}
 }
 
+func (s *Service) updateWords(a *action, memory unsafe.Pointer, length int, operand, result unsafe.Pointer) {
+	for at, size := 0, a.element.Size(); at < length; at += size {
+		storeWord(result, at, size, s.updateWord(a, unsafe.Add(memory, at), loadWord(operand, at, size)))
+	}
+}
+
 // updateWord acts on one aligned word, and returns what it held.
 func (s *Service) updateWord(a *action, word unsafe.Pointer, operand uint64) (old uint64) {
 	if a.op == reduce.Sum {

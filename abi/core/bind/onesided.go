@@ -43,28 +43,36 @@ func MPI_Rget(result data, rank, at, count int, t *datatype.Type, w *window) (r 
 	return w.Started(&r, w.Get(result, place(rank, at, count, t), &r))
 }
 
+// The accumulates set their arguments field by field: a literal is built apart and then copied, which stalls the processor.
+
+func accumulate(origin data, target rma.Place, op *opObject, w *window, r *comm.Request) error {
+	var u rma.Accumulation
+	u.Origin, u.Target, u.Op = origin, target, accumulating(op)
+	return w.Accumulate(&u, r)
+}
+
 func MPI_Accumulate(origin data, rank, at, count int, t *datatype.Type, op *opObject, w *window) error {
-	return w.Accumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)}, nil)
+	return accumulate(origin, place(rank, at, count, t), op, w, nil)
 }
 
 func MPI_Raccumulate(origin data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (r comm.Request, err error) {
-	return w.Started(&r, w.Accumulate(&rma.Accumulation{Origin: origin, Op: accumulating(op), Target: place(rank, at, count, t)}, &r))
+	return w.Started(&r, accumulate(origin, place(rank, at, count, t), op, w, &r))
 }
 
-func getAccumulate(origin address, count int, t handle, result data, target rma.Place, op *opObject) *rma.Accumulation {
-	o := &rma.Accumulation{Result: result, Op: accumulating(op), Target: target}
-	if o.Op != reduce.NoOp {
-		o.Origin = AsData("origin_addr origin_count origin_datatype", origin, count, t)
+func getAccumulate(origin address, count int, t handle, result data, target rma.Place, op *opObject, w *window, r *comm.Request) error {
+	var u rma.Accumulation
+	if u.Result, u.Target, u.Op = result, target, accumulating(op); u.Op != reduce.NoOp {
+		u.Origin = AsData("origin_addr origin_count origin_datatype", origin, count, t)
 	}
-	return o
+	return w.Accumulate(&u, r)
 }
 
 func MPI_Get_accumulate(origin address, originCount int, originType handle, result data, rank, at, count int, t *datatype.Type, op *opObject, w *window) error {
-	return w.Accumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op), nil)
+	return getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op, w, nil)
 }
 
 func MPI_Rget_accumulate(origin address, originCount int, originType handle, result data, rank, at, count int, t *datatype.Type, op *opObject, w *window) (r comm.Request, err error) {
-	return w.Started(&r, w.Accumulate(getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op), &r))
+	return w.Started(&r, getAccumulate(origin, originCount, originType, result, place(rank, at, count, t), op, w, &r))
 }
 
 // single returns one element for an operation on a rank. MPI_PROC_NULL needs none.
@@ -77,8 +85,6 @@ func single(name names, a address, t *datatype.Type, rank int) data {
 	}
 	return dataAt(name, a, 1, t)
 }
-
-// These two set field by field: a literal is built apart and then copied, which stalls the processor.
 
 func MPI_Fetch_and_op(origin, result address, t *datatype.Type, rank, at int, op *opObject, w *window) error {
 	var u rma.Accumulation

@@ -57,12 +57,6 @@ func binary3(instruction func(b, a, result operand.Op)) formula {
 	return binary(func(ops ...operand.Op) { instruction(ops[0], ops[1], ops[2]) })
 }
 
-func unary(instruction func(source, result operand.Op), source operand.Op) vector {
-	result := build.YMM()
-	instruction(source, result)
-	return result
-}
-
 // immediate emits an instruction that takes a constant byte and a vector.
 func immediate(instruction func(...operand.Op), n uint8, a vector) vector {
 	result := build.YMM()

@@ -1,0 +1,65 @@
+package rma
+
+import "time"
+
+// A near rank's own memory can be reached by the kernel or by records. A short copy by the kernel takes a
+// microsecond or two. A record takes a fraction of that if its target is in MPI, and a millisecond if the target
+// must be woken. An origin can't know which, so it bets on records with what they have saved it so far.
+//
+// Each record adds the system call that it has saved to a balance, and each wait for an acknowledgement comes off
+// it. While the balance is negative the kernel is used, and earns a small share of its own cost toward another try.
+// So a target that computes costs its origins that share, and is left in peace.
+type attention struct {
+	balance time.Duration
+	betting bool          // records are outstanding that the kernel could have replaced
+	since   time.Duration // the time up to which their wait has been paid for
+}
+
+const (
+	kernelCopy, bytesPerKernelCopy = 1500 * time.Nanosecond, 8 << 10 // about what a short one takes, and the bytes that take as long again
+	shareForTry                    = 16
+	mostBalance                    = 8 * time.Millisecond
+
+	longestWait    = time.Millisecond       // for a wake; any more is not the bet's fault
+	backgroundCost = 100 * time.Microsecond // of an answer for which the target's program was interrupted
+
+	// longestRecorded bytes are copied twice more in less time than a system call takes. An accumulate
+	// needs two system calls and as many copies, so any length pays.
+	longestRecorded = 16 << 10
+)
+
+func (a *attention) earn(d time.Duration) { a.balance = min(a.balance+d, mostBalance) }
+
+// prefersRecords chooses the way for a transfer to a near rank whose part is not mapped. The lock is held.
+func (w *Window) prefersRecords(t *transfer, c *connection) bool {
+	a, cost := &c.attention, kernelCopy+kernelCopy*time.Duration(t.size)/bytesPerKernelCopy
+	if t.atomic() && t.gives() {
+		cost *= 2
+	}
+	switch {
+	case w.service.oversubscribed || !t.atomic() && t.size > longestRecorded:
+		return false
+	case w.flavor == Dynamic && c.port.Mapped(uint64(t.offset+t.at.Type.TrueLowerBound()), 1) != nil:
+		return false
+	case a.balance < kernelCopy:
+		a.earn(cost / shareForTry)
+		return false
+	case !a.betting:
+		a.betting, a.since = true, w.engine.View().Now()
+	}
+	a.earn(cost)
+	return true
+}
+
+// settle pays for the wait until an acknowledgement.
+func (c *connection) settle(inBackground bool) {
+	a, now := &c.attention, c.service.engine.View().Now()
+	if a.balance -= min(now-a.since, longestWait); inBackground {
+		a.balance -= backgroundCost
+	}
+	a.betting, a.since = !c.idle(), now
+}
+
+// noteRequest is for a peer that sends records itself, and so is in MPI. Without it, two ranks could each stay with
+// the kernel because the other, in its own system calls, is slow to answer.
+func (a *attention) noteRequest() { a.earn(kernelCopy) }

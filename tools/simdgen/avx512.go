@@ -1,0 +1,121 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// AVX-512 has masks for loads and stores. So its kernels take any number of elements, and each has a
+// twin that stores only the lanes that differ from the right operand's.
+
+const wideSize = 64
+
+type instruction = func(...operand.Op)
+
+// A lane holds the AVX-512 instructions for elements of one size.
+type lane struct {
+	bits                 int
+	move, moveZeroing    instruction
+	compare              instruction
+	signs                func(vector, mask operand.Op)
+	classify             instruction
+	add, multiply        instruction
+	addFloat, mulFloat   instruction
+	min, max, minU, maxU instruction
+	and, or, xor         instruction
+}
+
+var lanes = []lane{
+	{
+		32, build.VMOVDQU32, func(ops ...operand.Op) { build.VMOVDQU32_Z(ops[0], ops[1], ops[2]) }, build.VPCMPD, build.VPMOVD2M, build.VFPCLASSPSZ,
+		build.VPADDD, build.VPMULLD, build.VADDPS, build.VMULPS, build.VPMINSD, build.VPMAXSD, build.VPMINUD, build.VPMAXUD,
+		build.VPANDD, build.VPORD, build.VPXORD,
+	},
+	{
+		64, build.VMOVDQU64, func(ops ...operand.Op) { build.VMOVDQU64_Z(ops[0], ops[1], ops[2]) }, build.VPCMPQ, build.VPMOVQ2M, build.VFPCLASSPDZ,
+		build.VPADDQ, build.VPMULLQ, build.VADDPD, build.VMULPD, build.VPMINSQ, build.VPMAXSQ, build.VPMINUQ, build.VPMAXUQ,
+		build.VPANDQ, build.VPORQ, build.VPXORQ,
+	},
+}
+
+// wide is binary for AVX-512.
+func wide(i instruction) func() formula {
+	return plain(func(a, b vector) vector {
+		result := build.ZMM()
+		i(b, a, result)
+		return result
+	})
+}
+
+func (l lane) integerKernels(sign string) []kernel {
+	bits, lesser, greater := fmt.Sprint(l.bits), l.min, l.max
+	if sign == "Uint" {
+		lesser, greater = l.minU, l.maxU
+	}
+	return []kernel{
+		{"Sum", bits, wide(l.add)}, {"Prod", bits, wide(l.multiply)},
+		{"Min", sign + bits, wide(lesser)}, {"Max", sign + bits, wide(greater)},
+		{"BitAnd", bits, wide(l.and)}, {"BitOr", bits, wide(l.or)}, {"BitXor", bits, wide(l.xor)},
+	}
+}
+
+func (l lane) floatKernels() []kernel {
+	name := fmt.Sprint("Float", l.bits)
+	return []kernel{
+		{"Sum", name, wide(l.addFloat)}, {"Prod", name, wide(l.mulFloat)},
+		{"Min", name, l.extreme(l.min, l.max)}, {"Max", name, l.extreme(l.max, l.min)},
+	}
+}
+
+// extreme compares bits, as precision.extreme does, and for the same reasons.
+func (l lane) extreme(choose, reverse instruction) func() formula {
+	const anyNaN = 0x81
+	return plain(func(a, b vector) vector {
+		result, bothNegative := wide(choose)()(a, b), build.K()
+		l.signs(wide(l.and)()(a, b), bothNegative)
+		reverse(b, a, bothNegative, result)
+		for _, x := range []vector{b, a} {
+			isNaN := build.K()
+			l.classify(operand.U8(anyNaN), x, isNaN)
+			l.move(x, isNaN, result)
+		}
+		return result
+	})
+}
+
+// emitWide writes a kernel's loop, and then its last elements under a mask. The lanes past those are
+// zero, which every operation leaves as they are.
+func (l lane) emitWide(name string, k kernel, changesOnly bool) {
+	const notEqual = 4
+	p, combine := begin(name), k.prepare()
+	store := func(result, right vector, present reg.Register, to operand.Mem) {
+		if changesOnly {
+			present = build.K()
+			l.compare(operand.U8(notEqual), right, result, present)
+		}
+		if present == nil {
+			l.move(result, to)
+		} else {
+			l.move(result, present, to)
+		}
+	}
+	p.loops(wideSize, l.move, build.ZMM, func(a, b vector) func(operand.Mem) {
+		result := combine(a, b)
+		return func(to operand.Mem) { store(result, b, nil, to) }
+	})
+
+	ones, present, a, b := build.GP64(), build.K(), build.ZMM(), build.ZMM()
+	build.SHRQ(operand.U8(2+l.bits/64), p.remaining)
+	build.JZ(operand.LabelRef("end"))
+	build.MOVQ(operand.I32(-1), ones)
+	build.BZHIQ(p.remaining, ones, ones)
+	build.KMOVW(ones.As32(), present)
+	l.moveZeroing(operand.Mem{Base: p.left}, present, a)
+	l.moveZeroing(operand.Mem{Base: p.right}, present, b)
+	store(combine(a, b), b, present, operand.Mem{Base: p.dst})
+	build.Label("end")
+	end()
+}
