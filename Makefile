@@ -11,7 +11,7 @@ OBJ  := $(BUILD)/.obj
 CORE := $(LIB)/highball/libhighball_core.so
 
 # docs/guest-runtime.md gives the reason for each.
-CORE_GODEBUG := asyncpreemptoff=1,gcshrinkstackoff=1,containermaxprocs=0,updatemaxprocs=0
+CORE_GODEBUG := asyncpreemptoff=1,gcshrinkstackoff=1,gcstoptheworld=2,containermaxprocs=0,updatemaxprocs=0
 
 # Directories are listed too, so that removing a file counts as a change.
 sources = go.mod go.sum Makefile $(shell find $(1) -name testdata -prune -o ! -name '*_test.go' -print)

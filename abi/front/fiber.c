@@ -15,7 +15,6 @@
 #include <errno.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -185,8 +184,6 @@ int hb_cross_on_fiber(const struct hb_frame *frame)
 	struct hb_outcome outcome = hb_run(t, frame);
 	if (++t->in_a_row % OFTEN != 0 || outcome.collecting || !heat(t))
 		command(t, SUSPEND);
-	if (outcome.collecting && t->in_a_row % 16 == 0) /* no fiber is hot until the collector's threads have had this CPU */
-		sched_yield();
 	return outcome.code;
 }
 
