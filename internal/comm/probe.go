@@ -10,12 +10,18 @@ import (
 
 // Iprobe reports whether a matching message has arrived, and describes it.
 func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
+	if c.canReceive(source, tag) && c.process.engine.NothingToProbe() {
+		return Status{}, false, nil
+	}
 	m, status, err := c.poll(source, tag, false)
 	return status, !m.IsNull(), err
 }
 
 // Improbe takes a matching message out of other receives' reach, or returns the null one if none has arrived.
 func (c *Comm) Improbe(source, tag int) (Message, error) {
+	if c.canReceive(source, tag) && c.process.engine.NothingToProbe() {
+		return Message{}, nil
+	}
 	m, _, err := c.poll(source, tag, true)
 	return m, err
 }
@@ -32,11 +38,12 @@ func (c *Comm) poll(source, tag int, take bool) (found Message, status Status, e
 		e.Progress()
 		m = e.Probe(env)
 	}
-	if m != nil {
-		found, status = c.found(m, take)
-	} else if e.Stalls().WantsNotes() {
+	if m == nil {
 		e.NotePoll(func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
+		e.UnlockQuiet()
+		return Message{}, Status{}, nil
 	}
+	found, status = c.found(m, take)
 	e.Unlock()
 	return found, status, nil
 }

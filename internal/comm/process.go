@@ -19,6 +19,7 @@ type Process struct {
 	sent      *operation   // always complete: stands for every send that ended as it began
 	handles   handleTable
 	scans     uint32 // see scanStart
+	seeks     uint32 // calls of seekComplete
 	cursor    cursor
 
 	id            int

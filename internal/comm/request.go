@@ -93,6 +93,13 @@ func (r *Request) pending() bool {
 	return r.op != nil && !r.op.Done() && r.op.active && r.id == r.op.id
 }
 
+// seemsPending is pending without the lock. It is sure only if the engine is then found Quiet.
+//
+//go:norace
+func (r *Request) seemsPending() bool {
+	return r.op != nil && r.op.Pending() && r.op.active && r.id == r.op.id
+}
+
 // succeeded reports whether r has nothing to wait for and no error to tell.
 func (r *Request) succeeded() bool {
 	return r.op == nil || r.op.Done() && r.op.Status.Err == nil && !r.stale()

@@ -38,6 +38,9 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 		return emptyStatus(), true, nil
 	}
 	p := r.op.process
+	if r.seemsPending() && p.engine.Quiet() {
+		return emptyStatus(), false, nil
+	}
 	if p.finalized.Load() {
 		return emptyStatus(), false, errFinalized()
 	}
@@ -45,7 +48,7 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 	if r.pending() {
 		if p.engine.Progress(); r.pending() {
 			p.engine.NotePoll(func(s *p2p.Stall) { describeAny(s, []Request{*r}) })
-			p.engine.Unlock()
+			p.engine.UnlockQuiet()
 			return emptyStatus(), false, nil
 		}
 	}

@@ -42,13 +42,34 @@ func (how Completion) All(requests []Request, statuses []Status) (bool, error) {
 	}
 	if how == Waiting {
 		p.engine.LockToPoll()
+	} else if anySeemsPending(requests) && p.engine.Quiet() {
+		return false, nil
 	} else if p.engine.Lock(); !p.pollAll(requests) {
-		p.engine.Unlock()
+		p.engine.UnlockQuiet()
 		return false, nil
 	}
 	err = collectAll(requests, statuses, how != Peeking)
 	p.engine.Unlock()
 	return true, err
+}
+
+func anySeemsPending(requests []Request) bool {
+	for i := range requests {
+		if requests[i].seemsPending() {
+			return true
+		}
+	}
+	return false
+}
+
+// stillPending reports whether a test for any of the requests, which are not all null, would find none. It needs no lock.
+func (p *Process) stillPending(requests []Request) bool {
+	for i := range requests {
+		if r := &requests[i]; r.op != nil && !r.seemsPending() {
+			return false
+		}
+	}
+	return p.engine.Quiet()
 }
 
 // pollAll makes progress, and reports whether no request is pending.
@@ -105,9 +126,12 @@ func (how Completion) Any(requests []Request) (index int, status Status, done bo
 	if p == nil {
 		return Undefined, emptyStatus(), err == nil, err
 	}
+	if how != Waiting && p.stillPending(requests) {
+		return Undefined, emptyStatus(), false, nil
+	}
 	p.engine.Lock()
-	if index = p.seekComplete(requests, how == Waiting); index < 0 {
-		p.engine.Unlock()
+	if index = p.seekComplete(requests, how == Waiting, true); index < 0 {
+		p.engine.UnlockQuiet()
 		return Undefined, emptyStatus(), index == Undefined, nil
 	}
 	index = p.longestPassed(requests, index)
@@ -151,10 +175,16 @@ func (p *Process) scanStart(n int) int {
 }
 
 // seekComplete is findComplete after a pass of progress or, if block is set, after as many
-// as it takes. It always makes one, or a request that is complete at every call would keep
-// the others from ever becoming so.
-func (p *Process) seekComplete(requests []Request, block bool) int {
+// as it takes. If one is enough, it may find that with no pass, but only so many times in a row: a request
+// that is complete at every call must not keep the others from ever becoming so.
+func (p *Process) seekComplete(requests []Request, block, one bool) int {
+	const mostWithoutProgress = 16
 	e := p.engine
+	if p.seeks++; one && p.seeks%mostWithoutProgress != 0 && !e.NeedsCaller() {
+		if index := findComplete(requests); index >= 0 {
+			return index
+		}
+	}
 	e.ProgressAmong(len(requests))
 	index := findComplete(requests)
 	describe := func(s *p2p.Stall) { describeAny(s, requests) }
@@ -206,9 +236,18 @@ func (how Completion) Some(requests []Request, indices []int, statuses []Status)
 	if p == nil {
 		return Undefined, err
 	}
+	if how != Waiting && p.stillPending(requests) {
+		return 0, nil
+	}
 	p.engine.Lock()
-	count := Undefined
-	if p.seekComplete(requests, how == Waiting) != Undefined {
+	count := 0
+	switch p.seekComplete(requests, how == Waiting, false) {
+	case allPending:
+		p.engine.UnlockQuiet()
+		return 0, nil
+	case Undefined:
+		count = Undefined
+	default:
 		count, err = collectSome(requests, indices, statuses, how != Peeking)
 	}
 	p.engine.Unlock()

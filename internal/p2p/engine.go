@@ -60,6 +60,9 @@ type Engine struct {
 	heap     *heap.Heap
 	scratch  scratch.Pool
 	packRoom datatype.PackRoom
+
+	quietLister transport.QuietLister // the transport, if it is one
+	quiet       quiet
 }
 
 // New returns an engine on t. Some goroutine must then call ProgressAsync.
@@ -70,6 +73,7 @@ func New(t transport.Transport, config Config) *Engine {
 	e.lock.Init()
 	e.peers.clearCache()
 	e.patience = t.Patience()
+	e.quietLister, _ = t.(transport.QuietLister)
 	if host := e.Host(); host != nil {
 		e.heap = host.Heap()
 	}
@@ -86,7 +90,10 @@ func (e *Engine) Size() int { return e.size }
 func (e *Engine) Scratch() *scratch.Pool { return &e.scratch }
 
 // Lock takes the engine's lock.
-func (e *Engine) Lock() { e.lock.Acquire() }
+func (e *Engine) Lock() {
+	e.lock.Acquire()
+	e.quiet.open = false
+}
 
 // Locked reports whether some thread has the lock. It needs no lock.
 func (e *Engine) Locked() bool { return e.lock.Held() }
@@ -103,6 +110,7 @@ func (e *Engine) Unlock() {
 func (e *Engine) share() {
 	e.lock.Release()
 	e.lock.AcquireLast()
+	e.quiet.open = false
 }
 
 // Detach parts the engine from its transport, which may then be closed, unless a thread is
@@ -114,7 +122,7 @@ func (e *Engine) Detach() bool {
 		return false
 	}
 	e.scratch.Empty()
-	e.transport = transport.Closed{}
+	e.transport, e.quietLister = transport.Closed{}, nil
 	e.peers, e.busy, e.awaited = peerTable{}, nil, awaitedPeers{}
 	e.peers.clearCache()
 	e.lock.Release()

@@ -1,9 +1,9 @@
 package p2p
 
 import (
-"github.com/highball-mpi/highball/internal/datatype"
-"github.com/highball-mpi/highball/internal/memcopy"
-"github.com/highball-mpi/highball/internal/transport"
+	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/memcopy"
+	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // An Extension is another package's protocol on the engine's links, which answers peers with no call

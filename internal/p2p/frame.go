@@ -96,6 +96,7 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 	if p.failed {
 		return true
 	}
+	completions := e.completions
 	if p.active = true; h.Kind == frameEager {
 		p.received++
 		e.lastSender = from
@@ -103,9 +104,9 @@ func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {
 	} else {
 		e.onFrame(p, h, payload)
 	}
-	// Stop after the awaited message, unless more receives are posted. The receive for the next
-	// message may be posted before the next pass of progress, which saves a copy.
-	return e.goal == nil || e.goal.stage != done || !e.posted.queue.empty()
+	// Stop after the last posted receive. The receive for the next message may be posted before the
+	// next pass of progress, which saves a copy.
+	return e.completions == completions || !e.posted.empty() || e.goal != nil && e.goal.stage != done
 }
 
 // onFrame takes a frame of any kind but eager.

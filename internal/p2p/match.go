@@ -53,6 +53,8 @@ type postedReceives struct {
 	serial uint64         // the order of the last one passed
 }
 
+func (q *postedReceives) empty() bool { return q.queue.empty() && q.passed.used == 0 }
+
 func (q *postedReceives) add(r *Request) { q.queue.push(&r.node, r) }
 
 func (q *postedReceives) remove(r *Request) {

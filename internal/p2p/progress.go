@@ -23,7 +23,7 @@ func (e *Engine) afterPoll(progressed bool) bool {
 func (e *Engine) Progress() {
 	e.countPass()
 	news := e.transport.Poll((*inbox)(e))
-	if (news || len(e.busy)|len(e.tasks.ready)|len(e.tasks.postponed) != 0) && e.afterPoll(news) {
+	if e.countQuiet(); (news || e.hasWork()) && e.afterPoll(news) {
 		return
 	}
 	if e.stalls.PolledInVain() {
@@ -34,6 +34,8 @@ func (e *Engine) Progress() {
 	}
 }
 
+func (e *Engine) hasWork() bool { return len(e.busy)|len(e.tasks.ready)|len(e.tasks.postponed) != 0 }
+
 // ProgressAside is Progress for a caller that has work of its own, and so is not kept from its CPU.
 func (e *Engine) ProgressAside() {
 	if e.countPass(); !e.progress() && !e.bufferUnmatched() && e.workers.running > 0 {
@@ -43,10 +45,13 @@ func (e *Engine) ProgressAside() {
 
 // pausePolling is for a caller that has polled in vain for a while.
 func (e *Engine) pausePolling() {
-	const pollsBeforeBuffering = 64
-	if e.stalls.TimePolls() < pollsBeforeBuffering || !e.bufferUnmatched() {
-		e.transport.Yield()
+	const longRun = 64
+	if e.stalls.TimePolls() >= longRun {
+		if e.wakeSilent(); e.bufferUnmatched() {
+			return
+		}
 	}
+	e.transport.Yield()
 }
 
 // countPass counts a caller's progress, and now and then looks for peers to wake. A caller whom some

@@ -41,10 +41,10 @@ type fetch struct {
 }
 
 const (
-	mostQueued = 256      // transfers on a connection
-	batchBytes = 60 << 10 // of output, past which it is written at once and no more is encoded
-	straightFrom = 256 // bytes of an operand that go straight into a frame of shared memory, and not by way of out
-	keptBytes  = 4 << 10  // of buffer that an idle connection keeps
+	mostQueued   = 256      // transfers on a connection
+	batchBytes   = 60 << 10 // of output, past which it is written at once and no more is encoded
+	straightFrom = 256      // bytes of an operand that go straight into a frame of shared memory, and not by way of out
+	keptBytes    = 4 << 10  // of buffer that an idle connection keeps
 )
 
 // creditFor returns the bytes of records that an origin may have outstanding with each target of a window

@@ -25,6 +25,19 @@ func (l *pollingLoop[R]) PolledInVain() (due bool) {
 	return l.idlePolls > l.timeAfter
 }
 
+// PollsToSpare returns how many more polls can find nothing before TimePolls or NotePoll is due.
+func (l *pollingLoop[R]) PollsToSpare() int {
+	if l.toNote > 0 {
+		return 0
+	}
+	return l.timeAfter - l.idlePolls
+}
+
+// CountPolls counts some of those.
+func (l *pollingLoop[R]) CountPolls(n int) {
+	l.idlePolls = min(l.idlePolls+n, max(l.timeAfter, l.idlePolls))
+}
+
 // TimePolls returns how many polls in a row have found nothing. It is due at ever longer steps, which
 // serves loops that spin and loops that sleep.
 func (t *Tracker[R]) TimePolls() int {

@@ -92,6 +92,11 @@ func (t *Transport) Poll(sink transport.Sink) bool {
 	return news
 }
 
+// ListQuiet refuses if there is a network, which only a system call can ask.
+func (t *Transport) ListQuiet(q *transport.Quiet) bool {
+	return len(t.rows) == 0 && t.Transport.ListQuiet(q)
+}
+
 // Spin refuses while a network is in use.
 func (t *Transport) Spin(sink transport.Sink) bool {
 	return !slices.ContainsFunc(t.rows, (*row).InUse) && t.Transport.Spin(sink)

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/transport"
@@ -39,8 +40,7 @@ func (t *Transport) Poll(sink transport.Sink) (news bool) {
 		t.scanDoorbell()
 	}
 	if t.polls++; t.polls%pollsPerSweep == 0 && len(t.met) > t.watching {
-		t.swept = (t.swept + 1) % len(t.met)
-		t.sweep(t.met[t.swept])
+		t.sweepNext()
 	}
 	for i := 0; i < len(t.active); i++ {
 		l := t.active[i]
@@ -63,6 +63,30 @@ func (t *Transport) Poll(sink transport.Sink) (news bool) {
 		}
 	}
 	return news
+}
+
+// ListQuiet lists the doorbell, and the next mark of each active ring.
+func (t *Transport) ListQuiet(q *transport.Quiet) bool {
+	if t.remoteJobs != nil || len(t.met) > t.watching && t.sweepNext() { // the polls that it stands for would sweep
+		return false
+	}
+	q.Reset()
+	for i := range t.doorbell.bits {
+		if !q.Add((*uint64)(unsafe.Pointer(&t.doorbell.bits[i])), 0) {
+			return false
+		}
+	}
+	for _, l := range t.active {
+		if mark := (*uint64)(l.In.Next()); !q.Add(mark, atomic.LoadUint64(mark)) || l.In.Ready() {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Transport) sweepNext() (found bool) {
+	t.swept = (t.swept + 1) % len(t.met)
+	return t.sweep(t.met[t.swept])
 }
 
 func (t *Transport) scanDoorbell() {

@@ -1,0 +1,54 @@
+package p2p
+
+import "github.com/highball-mpi/highball/internal/transport"
+
+// Most polls find nothing. After one has, the engine lists the words in which news would show, and its next
+// polls only read those, with no lock. Whoever takes the lock ends that. So does the poll that is due to yield,
+// to wake a peer or to time the loop, which first counts the others.
+type quiet struct {
+	left    int // polls that may go by the list
+	granted int // and how many that was at first
+	open    bool
+	transport.Quiet
+}
+
+// Quiet counts as a call of Progress that has done nothing, if it returns true. It needs no lock. A
+// race may make it true once too often, as if the news had come a moment later.
+//
+//go:norace
+func (e *Engine) Quiet() bool {
+	q := &e.quiet
+	if !q.open || q.left <= 0 || !q.Holds() {
+		return false
+	}
+	q.left--
+	return true
+}
+
+// NothingToProbe is Quiet, and also says that no message waits for a receive.
+//
+//go:norace
+func (e *Engine) NothingToProbe() bool { return e.unexpected.count == 0 && e.Quiet() }
+
+// Pending is !r.Done() for a caller without the lock, who then asks Quiet.
+//
+//go:norace
+func (r *Request) Pending() bool { return r.stage != done }
+
+// UnlockQuiet is Unlock for a caller whose poll has brought it nothing.
+func (e *Engine) UnlockQuiet() {
+	q := &e.quiet
+	if q.granted = e.stalls.PollsToSpare(); q.granted > 0 && e.quietLister != nil && !e.hasWork() && e.workers.running == 0 {
+		q.open = e.quietLister.ListQuiet(&q.Quiet)
+	}
+	q.left = q.granted
+	e.Unlock()
+}
+
+// countQuiet counts the polls that have gone by the list.
+func (e *Engine) countQuiet() {
+	if q := &e.quiet; q.left != q.granted {
+		e.stalls.CountPolls(q.granted - max(q.left, 0))
+		q.left, q.granted = 0, 0
+	}
+}
