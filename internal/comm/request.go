@@ -100,11 +100,6 @@ func (r *Request) seemsPending() bool {
 	return r.op != nil && r.op.Pending() && r.op.active && r.id == r.op.id
 }
 
-// succeeded reports whether r has nothing to wait for and no error to tell.
-func (r *Request) succeeded() bool {
-	return r.op == nil || r.op.Done() && r.op.Status.Err == nil && !r.stale()
-}
-
 // outcome returns the status of a request that is not pending.
 func (r *Request) outcome() Status {
 	switch {
@@ -125,20 +120,39 @@ func (r *Request) outcome() Status {
 
 // retire ends a request that is not pending: it becomes null or, if persistent, inactive.
 func (r *Request) retire() {
-	op := r.op
+	if r.op != nil && !r.op.process.retire(r) {
+		r.op = nil
+	}
+}
+
+// retire is [Request.retire] for one that is not null. It does nothing to a stale one, and returns false.
+func (p *Process) retire(r *Request) bool {
+	op, entry := r.op, entryFor(p.handles.entries, r.id)
+	listed := entry.op == op && entry.id == r.id
 	switch {
-	case op == nil:
-		return
-	case r.stale():
+	case !listed && r.id != op.id:
+		return false
 	case op.restart != nil:
 		op.active = false
-		return
-	default:
-		if op.process.handles.remove(r); !op.shared {
-			op.process.recycle(op)
+		return true
+	case listed:
+		*entry = handleEntry{}
+		p.handles.live--
+	}
+	if r.op = nil; !op.shared {
+		p.recycle(op)
+	}
+	return true
+}
+
+// retireSucceeded retires requests for as long as they are complete with no error, and returns their number.
+func (p *Process) retireSucceeded(requests []Request) int {
+	for i := range requests {
+		if op := requests[i].op; op != nil && (!op.Done() || op.Status.Err != nil || !p.retire(&requests[i])) {
+			return i
 		}
 	}
-	r.op = nil
+	return len(requests)
 }
 
 // Free makes r null. An operation in flight carries on, and Finalize waits for it if it is a send.

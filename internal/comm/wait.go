@@ -60,14 +60,13 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 // collect returns the status of a request that is not pending, and may retire it. The lock is held,
 // but is given up for the callbacks of a generalized request.
 func (r *Request) collect(retire bool) Status {
-	var status Status
-	if op := r.op; op != nil && op.active && op.Status.Err == nil && !r.stale() {
-		status = op.Status
-	} else if g := r.generalized(); g != nil {
-		return g.collect(r, retire)
-	} else {
-		status = r.outcome()
+	if op := r.op; retire && op != nil && op.active && op.Status.Err == nil && op.process.retire(r) {
+		return op.Status // nobody uses it again while the lock is held
 	}
+	if g := r.generalized(); g != nil {
+		return g.collect(r, retire)
+	}
+	status := r.outcome()
 	if retire {
 		r.retire()
 	}

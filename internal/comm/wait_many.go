@@ -92,9 +92,11 @@ func collectAll(requests []Request, statuses []Status, retire bool) (err error) 
 			p, later := r.op.process, requests[i+1:]
 			p.engine.WaitAmong(&r.op.Request, func(s *p2p.Stall) { p.describeLater(s, later) })
 		}
-		if statuses == nil && retire && r.succeeded() {
-			i += retireSucceeded(requests[i:]) - 1
-			continue
+		if statuses == nil && retire && r.op != nil {
+			if n := r.op.process.retireSucceeded(requests[i:]); n > 0 {
+				i += n - 1
+				continue
+			}
 		}
 		status := r.collect(retire)
 		if statuses != nil {
@@ -105,17 +107,6 @@ func collectAll(requests []Request, statuses []Status, retire bool) (err error) 
 		}
 	}
 	return err
-}
-
-// retireSucceeded retires requests for as long as they have succeeded, and returns their number.
-func retireSucceeded(requests []Request) int {
-	for i := range requests {
-		if !requests[i].succeeded() {
-			return i
-		}
-		requests[i].retire()
-	}
-	return len(requests)
 }
 
 // Any completes one request, and returns its index. That is Undefined, with the empty status, if none is
