@@ -38,19 +38,41 @@ bool hb_is_contiguous(const struct hb_array *array)
 	return true;
 }
 
+static inline void copy_each(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride, ptrdiff_t count, size_t size)
+{
+	for (ptrdiff_t i = 0; i < count; i++)
+		memcpy(to + i * to_stride, from + i * from_stride, size);
+}
+
+/* With a size that the compiler knows, an element takes a load and a store rather than a call. */
+static void copy_row(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride, ptrdiff_t count, size_t size)
+{
+	if (to_stride == from_stride)
+		memcpy(to, from, count * size);
+	else if (size == 4)
+		copy_each(to, to_stride, from, from_stride, count, 4);
+	else if (size == 8)
+		copy_each(to, to_stride, from, from_stride, count, 8);
+	else if (size == 16)
+		copy_each(to, to_stride, from, from_stride, count, 16);
+	else
+		copy_each(to, to_stride, from, from_stride, count, size);
+}
+
 /* Copies between packed and the dimensions up to d at place, and returns the end of packed. */
 static char *copy(const struct hb_array *array, int d, char *place, char *packed, bool in)
 {
-	size_t run = array->element_size;
-	if (d == 0 && stride_of(array, 0) == (ptrdiff_t)run) {
-		run *= extent_of(array, 0);
-	} else if (d >= 0) {
-		for (ptrdiff_t i = 0; i < extent_of(array, d); i++)
-			packed = copy(array, d - 1, place + i * stride_of(array, d), packed, in);
+	ptrdiff_t extent = extent_of(array, d), stride = stride_of(array, d), size = array->element_size;
+	if (d > 0) {
+		for (ptrdiff_t i = 0; i < extent; i++)
+			packed = copy(array, d - 1, place + i * stride, packed, in);
 		return packed;
 	}
-	memcpy(in ? packed : place, in ? place : packed, run);
-	return packed + run;
+	if (in)
+		copy_row(packed, size, place, stride, extent, size);
+	else
+		copy_row(place, stride, packed, size, extent, size);
+	return packed + extent * size;
 }
 
 /* A buffer that MPI only writes is copied in too, since a message may not fill it. */
