@@ -51,10 +51,10 @@ type access struct {
 	whole    bool
 }
 
-// place checks an access, and moves the pointer that it uses. After an error the access is empty,
+// place fills in a new access, checks it, and moves the pointer that it uses. After an error the access is empty,
 // but still has to take its part among the other ranks.
-func (f *File) place(w Way, offset int, memory datatype.Buffer, refused error) (*access, error) {
-	a := &access{settings: f.current(), file: f, write: w.is(Write), whole: w.is(Whole)}
+func (f *File) place(a *access, w Way, offset int, memory datatype.Buffer, refused error) error {
+	a.settings, a.file, a.write, a.whole = f.current(), f, w.is(Write), w.is(Whole)
 	v := a.view
 	err := cmp.Or(refused, a.check(w))
 	if err == nil {
@@ -79,8 +79,11 @@ func (f *File) place(w Way, offset int, memory datatype.Buffer, refused error) (
 	}
 	a.position = offset * v.unit
 	a.twoPhase = w.is(All) && !w.is(Shared) && f.comm.Size() > 1
-	return a, err
+	return err
 }
+
+// onHeap returns a copy for code that keeps pointers to it, so that other accesses can stay on the stack.
+func (a *access) onHeap() *access { return new(*a) }
 
 func (a *access) check(w Way) error {
 	f := a.file
@@ -116,10 +119,13 @@ func (f *File) Do(w Way, offset int, memory datatype.Buffer, refused error) (int
 		return 0, err
 	}
 	f.comm.Engine().RunPostponed()
-	a, refused := f.place(w, offset, memory, refused)
+	a := new(access)
+	refused = f.place(a, w, offset, memory, refused)
 	var err error
 	if a.twoPhase {
-		err = a.collectively(f.beginCollective(w.kind()))
+		kept := a.onHeap()
+		err = kept.collectively(f.beginCollective(w.kind()))
+		a.done = kept.done
 	} else {
 		err = a.independently()
 	}
@@ -134,19 +140,21 @@ func (f *File) Start(w Way, offset int, memory datatype.Buffer, refused error) (
 	if err := f.checkOpen(); err != nil {
 		return comm.Request{}, err
 	}
-	a, refused := f.place(w, offset, memory, refused)
+	a := new(access)
+	refused = f.place(a, w, offset, memory, refused)
 	var r comm.Request
 	switch {
 	case a.view.Representation.User: // the program's functions must run on its thread; every rank has them, so none waits for this one
 		r = f.comm.Finished(a.status(a.independently()))
 	case a.twoPhase:
+		a := a.onHeap()
 		r = f.collectives.Start(func(t *iotask.Task) comm.Status {
 			return a.status(a.collectively(collective{t, f, w.kind()}))
 		})
 	case a.isBrief() && f.independents.Idle():
 		r = f.comm.Finished(a.status(a.independently()))
 	default:
-		r = a.enqueue()
+		r = a.onHeap().enqueue()
 	}
 	if refused != nil {
 		return comm.Request{}, cmp.Or(refused, r.Free())
@@ -171,7 +179,7 @@ func (a *access) enqueue() comm.Request {
 // isBrief reports whether the access takes less time than handing it to another thread.
 func (a *access) isBrief() bool {
 	const mostBytes, mostRuns = 32 << 10, 8
-	return a.size == 0 || a.size <= mostBytes && a.view.runsIn(a.size) <= mostRuns && !a.atomic && !a.file.disk.alwaysLocks
+	return a.size == 0 || a.size <= mostBytes && a.view.runsIn(a.size) <= mostRuns && !a.file.disk.locks(a.atomic)
 }
 
 func (a *access) status(err error) comm.Status {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -19,6 +21,10 @@ type disk struct {
 	name  string
 	file  *os.File
 	dirty atomic.Bool // changed since the last sync
+
+	// Calls on the descriptor hold closing for reading, so that none can reach a later file of that number.
+	closing sync.RWMutex
+	fd      int // -1 once it is closed
 
 	// An NFS client revalidates its cache when it takes a lock, and writes it back on unlocking.
 	// Without locks, hosts that write to one page would undo each other's bytes.
@@ -35,6 +41,7 @@ func (d *disk) open(name, path string, flags int, permissions os.FileMode, nfs b
 	if d.file, err = descriptor.OpenFile(path, flags, permissions); err != nil {
 		return systemError("open", name, err)
 	}
+	d.fd = int(d.file.Fd())
 	status, err := d.file.Stat()
 	if err == nil && status.IsDir() {
 		err = unix.EISDIR
@@ -48,44 +55,65 @@ func (d *disk) open(name, path string, flags int, permissions os.FileMode, nfs b
 	return d.refresh()
 }
 
+func (d *disk) close() error {
+	d.closing.Lock()
+	defer d.closing.Unlock()
+	d.fd = -1
+	return systemError("close", d.name, d.file.Close())
+}
+
 // control makes system calls on the descriptor, again if a signal interrupts it.
 func (d *disk) control(call func(fd int) error) error {
-	raw, err := d.file.SyscallConn()
-	if err != nil {
-		return err
+	d.closing.RLock()
+	defer d.closing.RUnlock()
+	if d.fd < 0 {
+		return os.ErrClosed
 	}
-	closed := raw.Control(func(fd uintptr) {
-		for err = unix.EINTR; err == unix.EINTR; {
-			err = call(int(fd))
+	for {
+		if err := call(d.fd); err != unix.EINTR {
+			return err
 		}
-	})
-	return cmp.Or(closed, err)
+	}
 }
 
 // read fills room, or as much of it as lies before the end of the file.
-func (d *disk) read(room []byte, offset int) (int, error) {
-	n, err := d.file.ReadAt(room, int64(offset))
-	if err == io.EOF {
-		return n, nil
+func (d *disk) read(room []byte, offset int) (int, error) { return d.transfer(false, room, offset) }
+
+func (d *disk) write(data []byte, offset int) (int, error) { return d.transfer(true, data, offset) }
+
+// transfer also counts the bytes that went before a failure. It makes its own system calls, because the
+// kernel leaves the processor unable to predict returns, so each function on the way there is costly.
+func (d *disk) transfer(write bool, data []byte, offset int) (moved int, err error) {
+	verb, call := "read", uintptr(unix.SYS_PREAD64)
+	if write {
+		verb, call = "write", unix.SYS_PWRITE64
 	}
-	return n, systemError("read", d.name, err)
+	d.closing.RLock()
+	if d.fd < 0 {
+		err = os.ErrClosed
+	}
+	for moved < len(data) && err == nil {
+		n, _, errno := syscall.Syscall6(call, uintptr(d.fd), uintptr(unsafe.Pointer(&data[moved])), uintptr(len(data)-moved), uintptr(offset+moved), 0, 0)
+		switch {
+		case errno == unix.EINTR:
+		case errno != 0:
+			err = errno
+		case n > 0:
+			moved += int(n)
+		case write:
+			err = io.ErrShortWrite
+		default: // the file ends
+			data = data[:moved]
+		}
+	}
+	d.closing.RUnlock()
+	if write && !d.dirty.Load() {
+		d.dirty.Store(true)
+	}
+	return moved, systemError(verb, d.name, err)
 }
 
-// write counts the bytes that went before a failure, which WriteAt leaves out.
-func (d *disk) write(data []byte, offset int) (written int, err error) {
-	err = d.control(func(fd int) error {
-		for written < len(data) {
-			n, err := unix.Pwrite(fd, data[written:], int64(offset+written))
-			if n <= 0 {
-				return cmp.Or(err, io.ErrShortWrite)
-			}
-			written += n
-		}
-		return nil
-	})
-	d.dirty.Store(true)
-	return written, systemError("write", d.name, err)
-}
+func (d *disk) locks(atomic bool) bool { return atomic || d.alwaysLocks }
 
 // guard runs an access to the bytes from low to high, under a lock if it needs one. A read sees
 // what the file's ranks have written before, from any host: in two phases, that may be its own data.
@@ -93,7 +121,7 @@ func (d *disk) guard(atomic, write bool, low, high int, access func() error) err
 	if read := access; !write && d.keepsCache && (atomic || d.otherWriters) {
 		access = func() error { return cmp.Or(d.refresh(), read()) }
 	}
-	if !atomic && !d.alwaysLocks {
+	if !d.locks(atomic) {
 		return access()
 	}
 	set := func(kind int16) error {

@@ -10,9 +10,22 @@ const sieveBelow = 8 << 10
 
 // independently moves this rank's data by itself.
 func (a *access) independently() error {
-	if a.size == 0 {
+	d := &a.file.disk
+	switch {
+	case a.size == 0:
 		return nil
+	case a.plain == nil || !a.view.tile.Dense() || d.locks(a.atomic) || d.keepsCache:
+		return a.inRuns()
 	}
+	// The data is one run in memory and in the file, and needs no guard.
+	n, err := d.transfer(a.write, a.plain, a.view.offsetOf(a.position))
+	if err == nil || a.write {
+		a.done = n
+	}
+	return err
+}
+
+func (a *access) inRuns() error {
 	low, high := a.view.hull(a.position, a.size)
 	return a.file.disk.guard(a.atomic, a.write, low, high, func() error {
 		runs := a.view.runsIn(a.size)

@@ -95,7 +95,7 @@ func Open(c *comm.Comm, name string, mode Mode, info Info, handler *comm.ErrorHa
 		settings: settings{view: byteView(), hints: defaultHints(c.Size()).with(info)}}
 	if err := f.open(); err != nil {
 		if f.disk.file != nil {
-			_ = f.disk.file.Close() // nothing was written
+			_ = f.disk.close() // nothing was written
 		}
 		return nil, cmp.Or(err, f.release())
 	}
@@ -160,7 +160,7 @@ func (f *File) Close() error {
 	if f.mode&DeleteOnClose == 0 {
 		err = cmp.Or(err, f.disk.sync())
 	}
-	err = call.agree(cmp.Or(err, systemError("close", f.name, f.disk.file.Close())))
+	err = call.agree(cmp.Or(err, f.disk.close()))
 	if f.mode&DeleteOnClose != 0 {
 		err = cmp.Or(err, call.lead(func() error { return systemError("delete", f.name, unix.Unlink(f.path)) }))
 	}

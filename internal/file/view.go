@@ -138,10 +138,10 @@ func (f *File) TypeExtent(t *datatype.Type) (int, error) {
 
 // checkReach refuses size bytes, from an offset in elementary types, that no file can have.
 func (f *File) checkReach(v *view, offset, size int) error {
-	switch {
+	switch capacity := v.capacity(); {
 	case offset < 0:
 		return mpierr.New(mpierr.Arg, "the offset in file %q is %d, but must not be negative", f.name, offset)
-	case size > v.capacity() || offset > (v.capacity()-size)/v.unit:
+	case size > capacity || offset > (capacity-size)/v.unit:
 		return mpierr.New(mpierr.Arg, "%d bytes at offset %d of the view lie beyond the largest size of file %q", size, offset, f.name)
 	}
 	return nil
@@ -169,7 +169,11 @@ func (v *view) visit(position, size int, visit func(datatype.Pattern) bool) {
 	})
 }
 
+// offsetOf needs a view that is not empty.
 func (v *view) offsetOf(position int) (offset int) {
+	if v.tile.Dense() {
+		return v.Displacement + v.tile.TrueLowerBound() + position
+	}
 	v.visit(position, 1, func(p datatype.Pattern) bool {
 		offset = p.Offset
 		return false

@@ -16,6 +16,9 @@ type fileData struct {
 }
 
 func AsFileData(n names, a address, count int, h handle) (buf fileData) {
+	if peeked := PeekData(a, count, h); peeked.Type != nil {
+		return fileData{Buffer: peeked}
+	}
 	buf.refused = arg.Try(func() { buf.Buffer = AsData(n, a, count, h) })
 	return buf
 }
