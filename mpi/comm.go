@@ -1,16 +1,25 @@
 package mpi
 
-import "github.com/highball-mpi/highball/internal/comm"
+import (
+	"github.com/highball-mpi/highball/internal/coll"
+	"github.com/highball-mpi/highball/internal/comm"
+)
 
 // A Comm is a communicator: a set of processes, numbered from 0 by their ranks, and a space
 // for their messages that no other communicator shares.
-type Comm struct{ core *comm.Comm }
+type Comm struct {
+	core *comm.Comm
+
+	// Collectives keep these for the next. They need no lock, since the program orders its collectives.
+	layouts  [4]*coll.Layout // the latest; see layoutOf
+	operands []any           // a *[2]T for each T that AllreduceValue has had
+}
 
 func newComm(core *comm.Comm, err error) (*Comm, error) {
 	if core == nil {
 		return nil, located(err)
 	}
-	return &Comm{core}, nil
+	return &Comm{core: core}, nil
 }
 
 // Rank returns this process's number in c.
@@ -29,7 +38,7 @@ func (c *Comm) SetName(name string) { c.core.SetName(name) }
 func (c *Comm) Group() Group { return Group{c.core.Group()} }
 
 // Self returns the communicator that holds this process alone.
-func (c *Comm) Self() *Comm { return &Comm{c.core.Process().Self()} }
+func (c *Comm) Self() *Comm { return &Comm{core: c.core.Process().Self()} }
 
 // Dup returns a communicator with the same ranks and messages of its own, as a library
 // needs to keep out of its caller's way. It is collective.

@@ -20,6 +20,7 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 	window, words := must(mpi.AllocateWindow[int64](c, 2)), []int64{1, 2}
 	check(window.LockAll())
 	var batch mpi.Batch
+	ones, pair, otherPair := []int{1, 1}, make([]float64, 2), make([]float64, 2)
 	return map[string]func(){
 		"ping-pong": func() {
 			if peer == 0 {
@@ -56,10 +57,12 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 		"barrier":   func() { check(c.Barrier()) },
 		"bcast":     func() { check(mpi.Bcast(c, in, 0)); check(mpi.Bcast(c, in, 1)) },
 		"allreduce": func() { check(mpi.Allreduce(c, out, in, mpi.Sum)) },
+		"values":    func() { must(mpi.AllreduceValue(c, must(mpi.AllreduceValue(c, 1.5, mpi.Sum)) > 0, mpi.And)) },
+		"varying":   func() { check(mpi.WaitAll(must(mpi.Ialltoallv(c, pair, ones, otherPair, ones)))) },
 	}
 }
 
-var smallStepNames = []string{"ping-pong", "structs", "requests", "batch", "persistent", "window", "iprobe", "barrier", "bcast", "allreduce"}
+var smallStepNames = []string{"ping-pong", "structs", "requests", "batch", "persistent", "window", "iprobe", "barrier", "bcast", "allreduce", "values", "varying"}
 
 func TestSmallMessagesAllocateNothing(t *testing.T) {
 	const warmUp, runs = 200, 200

@@ -31,11 +31,24 @@ func Iallreduce[T any](c *Comm, send, recv []T, op Op) (Request, error) {
 	return c.start(&call, describeReduction(c, &call, send, recv, op))
 }
 
-// AllreduceValue is Allreduce for a single value, at the price of one small allocation.
+// AllreduceValue is Allreduce for a single value.
 func AllreduceValue[T any](c *Comm, value T, op Op) (T, error) {
-	values := []T{value, value}
+	values := operandsFor[T](c)
+	*values = [2]T{value, value}
 	err := Allreduce(c, values[:1], values[1:], op)
 	return values[1], err
+}
+
+// operandsFor returns room on the heap, where a collective's buffers must be.
+func operandsFor[T any](c *Comm) *[2]T {
+	for _, kept := range c.operands {
+		if values, ok := kept.(*[2]T); ok {
+			return values
+		}
+	}
+	values := new([2]T)
+	c.operands = append(c.operands, values)
+	return values
 }
 
 // Scan gives each rank the reduction of the ranks up to and including itself.
@@ -117,12 +130,14 @@ func describeReduceScatterv[T any](c *Comm, call *coll.Call, send, recv []T, cou
 	if err != nil {
 		return err
 	}
-	if call.ReceiveLayout, err = layoutOf(c.Size(), "send", counts, len(send)); err != nil {
+	if call.ReceiveLayout, err = c.layoutOf(c.Size(), "send", counts, len(send)); err != nil {
 		return err
 	}
-	width := sizeOf[T]() / call.Receive.Type.Size()
-	for rank := range counts {
-		call.ReceiveLayout.Counts[rank] *= width
+	if width := sizeOf[T]() / call.Receive.Type.Size(); width != 1 {
+		call.ReceiveLayout = &coll.Layout{Counts: make([]int, len(counts))}
+		for rank, count := range counts {
+			call.ReceiveLayout.Counts[rank] = count * width
+		}
 	}
 	return checkShare(c, "recv", len(recv), counts)
 }

@@ -127,24 +127,44 @@ func join[T any](c *Comm, parts [][]T) (whole []T, counts []int, err error) {
 	return slices.Concat(parts...), counts, nil
 }
 
-// layoutOf lays blocks of the given lengths end to end, in a slice that they must fill.
-func layoutOf(ranks int, name string, counts []int, length int) (*coll.Layout, error) {
-	if len(counts) != ranks {
-		return nil, mpierr.New(mpierr.Count, "there are %d counts for %d ranks", len(counts), ranks)
+// layoutOf lays blocks of the given lengths end to end, in a slice that they must fill. Programs repeat
+// their counts, so c keeps its latest layouts. Pending calls may share one, and nothing may change it.
+func (c *Comm) layoutOf(ranks int, name string, counts []int, length int) (*coll.Layout, error) {
+	if err := checkCounts(ranks, name, counts, length); err != nil {
+		return nil, err
 	}
-	layout := &coll.Layout{Counts: slices.Clone(counts), Displacements: make([]int, len(counts))}
+	for _, layout := range &c.layouts {
+		if layout != nil && slices.Equal(layout.Counts, counts) {
+			return layout, nil
+		}
+	}
+	both := make([]int, 2*ranks)
+	layout := &coll.Layout{Counts: both[:ranks:ranks], Displacements: both[ranks:]}
+	total := 0
+	for rank, count := range counts {
+		layout.Counts[rank], layout.Displacements[rank] = count, total
+		total += count
+	}
+	copy(c.layouts[1:], c.layouts[:])
+	c.layouts[0] = layout
+	return layout, nil
+}
+
+func checkCounts(ranks int, name string, counts []int, length int) error {
+	if len(counts) != ranks {
+		return mpierr.New(mpierr.Count, "there are %d counts for %d ranks", len(counts), ranks)
+	}
 	total := 0
 	for rank, count := range counts {
 		if count < 0 || count > length {
-			return nil, mpierr.New(mpierr.Count, "the count for rank %d is %d, and %s has %d elements", rank, count, name, length)
+			return mpierr.New(mpierr.Count, "the count for rank %d is %d, and %s has %d elements", rank, count, name, length)
 		}
-		layout.Displacements[rank] = total
 		total += count
 	}
 	if total != length {
-		return nil, mpierr.New(mpierr.Count, "%s has %d elements, but the counts add up to %d", name, length, total)
+		return mpierr.New(mpierr.Count, "%s has %d elements, but the counts add up to %d", name, length, total)
 	}
-	return layout, nil
+	return nil
 }
 
 func checkShare(c *Comm, name string, length int, counts []int) error {
@@ -159,7 +179,7 @@ func describeGatherv[T any](c *Comm, call *coll.Call, send, recv []T, counts []i
 	if err != nil || call.Kind == coll.Gatherv && !c.IsRoot(call.Root) {
 		return err
 	}
-	if call.ReceiveLayout, err = layoutOf(c.peers(), "recv", counts, len(recv)); err != nil {
+	if call.ReceiveLayout, err = c.layoutOf(c.peers(), "recv", counts, len(recv)); err != nil {
 		return err
 	}
 	if c.IsInter() {
@@ -173,7 +193,7 @@ func describeScatterv[T any](c *Comm, call *coll.Call, send []T, counts []int, r
 	if err != nil || !c.IsRoot(call.Root) {
 		return err
 	}
-	if call.SendLayout, err = layoutOf(c.peers(), "send", counts, len(send)); err != nil || c.IsInter() {
+	if call.SendLayout, err = c.layoutOf(c.peers(), "send", counts, len(send)); err != nil || c.IsInter() {
 		return err
 	}
 	return cmp.Or(checkShare(c, "recv", len(recv), counts), findInPlace(c, call, recv, send, call.SendLayout.Displacements[c.Rank()]))
@@ -184,10 +204,10 @@ func describeAlltoallv[T any](c *Comm, call *coll.Call, send []T, sendCounts []i
 	if err != nil {
 		return err
 	}
-	if call.SendLayout, err = layoutOf(c.peers(), "send", sendCounts, len(send)); err != nil {
+	if call.SendLayout, err = c.layoutOf(c.peers(), "send", sendCounts, len(send)); err != nil {
 		return err
 	}
-	if call.ReceiveLayout, err = layoutOf(c.peers(), "recv", recvCounts, len(recv)); err != nil {
+	if call.ReceiveLayout, err = c.layoutOf(c.peers(), "recv", recvCounts, len(recv)); err != nil {
 		return err
 	}
 	if !slices.Equal(sendCounts, recvCounts) {
