@@ -10,12 +10,12 @@ package handles
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/abi/core/arg"
 	"github.com/highball-mpi/highball/abi/crossing"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	"github.com/highball-mpi/highball/internal/spinlock"
 )
 
 type handle = uintptr
@@ -34,7 +34,13 @@ const ObjectBits = crossing.FactBits
 
 const pageSlots = 1 << 8 // a uint8 indexes a page
 
-// A Table maps the handles of one kind to values. Only growing takes a lock. Slots never move,
+// lock guards the free slots of all tables. A program that makes its objects on one thread takes it with no
+// atomic instruction, which no list without a lock could offer.
+var lock spinlock.Lock
+
+func init() { lock.Init() }
+
+// A Table maps the handles of one kind to values. Finding takes no lock. Slots never move,
 // and the one freed last is used first, so a steady program stays in a few cache lines.
 type Table[T any] struct {
 	Kind
@@ -47,13 +53,10 @@ type Table[T any] struct {
 
 	first [pageSlots]slot[T] // the first of the pages
 	pages atomic.Pointer[[]*[pageSlots]slot[T]]
-	// free holds the index of the first free slot plus one, or 0. Its upper half counts
-	// changes, so that a thread cannot mistake a later list for the one that it read.
-	free    atomic.Uint64
-	growing sync.Mutex
+	free  uint32 // the index of the first free slot plus one, or 0
 
 	// A slot of the overflow range always has the same handle. So that a stale copy is refused for a
-	// while, a freed one waits here behind others. growing guards it.
+	// while, a freed one waits here behind others.
 	quarantine []uint32
 	vacant     *[pageSlots]slot[T] // stands for each page of that range that is another table's
 }
@@ -62,8 +65,8 @@ const quarantineSlots = 128
 
 // A slot belongs to whoever holds its handle, so the program's own synchronisation guards it.
 type slot[T any] struct {
-	handle uint32        // when the slot is free: the next handle that it will have, with freeBit flipped
-	next   atomic.Uint32 // when it is free: the index of the next free slot plus one, or 0
+	handle uint32 // when the slot is free: the next handle that it will have, with freeBit flipped
+	next   uint32 // when it is free: the index of the next free slot plus one, or 0
 	value  T
 }
 
@@ -115,38 +118,43 @@ func (t *Table[T]) Get(name string, h handle) T {
 
 // Free ends the handle in the named argument, and leaves the null one there.
 func (t *Table[T]) Free(name string, h *handle) T {
-	value := t.Get(name, *h)
-	t.Remove(*h)
+	s := t.find(*h)
+	if s == nil {
+		t.Refuse(name, *h)
+	}
+	value := s.value
+	t.vacate(s)
 	*h = kinds[t.Kind].null
 	return value
 }
 
 // Add returns a new handle for value.
 func (t *Table[T]) Add(value T) handle {
-	for {
-		head := t.free.Load()
-		if uint32(head) == 0 {
-			t.grow()
-			continue
-		}
-		s := t.at(uint32(head) - 1)
-		if t.free.CompareAndSwap(head, changed(head, s.next.Load())) {
-			s.value = value
-			s.handle ^= freeBit
-			if t.Facts != nil && s.handle < firstOverflow {
-				t.Facts.Publish(handle(s.handle), t.Describe(value))
-			}
-			return handle(s.handle)
-		}
+	lock.Acquire()
+	if t.free == 0 && !t.grow() {
+		lock.Release()
+		arg.Refuse(mpierr.NoMem, "cannot make %s: over %d handles are in use, and an integer can name no more; free those that are no longer needed",
+			t.Kind, endOfHandles-firstOverflow)
 	}
+	s := t.at(t.free - 1)
+	t.free = s.next
+	lock.Release()
+	s.value = value
+	s.handle ^= freeBit
+	if t.Facts != nil && s.handle < firstOverflow {
+		t.Facts.Publish(handle(s.handle), t.Describe(value))
+	}
+	return handle(s.handle)
 }
 
 // Remove ends a handle, if it names something.
 func (t *Table[T]) Remove(h handle) {
-	s := t.find(h)
-	if s == nil {
-		return
+	if s := t.find(h); s != nil {
+		t.vacate(s)
 	}
+}
+
+func (t *Table[T]) vacate(s *slot[T]) {
 	var zero T
 	s.value = zero
 	index := uint32(indexOf(handle(s.handle), 1<<(t.IndexBits&63)))
@@ -156,48 +164,38 @@ func (t *Table[T]) Remove(h handle) {
 		return
 	}
 	if t.Facts != nil {
-		t.Facts.Retract(h)
+		t.Facts.Retract(handle(s.handle))
 	}
 	s.handle = freeBit ^ (uint32(t.Kind)<<kindShift | (s.handle+1<<(t.IndexBits&31))%(1<<kindShift))
+	lock.Acquire()
 	t.push(index, s)
+	lock.Release()
 }
 
 // retire puts a slot in quarantine, and frees the one that has been there longest.
 func (t *Table[T]) retire(index uint32) {
-	t.growing.Lock()
-	defer t.growing.Unlock()
+	lock.Acquire()
+	defer lock.Release()
 	if t.quarantine = append(t.quarantine, index); len(t.quarantine) > quarantineSlots {
 		t.push(t.quarantine[0], t.at(t.quarantine[0]))
 		t.quarantine = t.quarantine[1:]
 	}
 }
 
-// push puts a chain of slots on the free list.
-func (t *Table[T]) push(firstIndex uint32, last *slot[T]) {
-	for {
-		head := t.free.Load()
-		last.next.Store(uint32(head))
-		if t.free.CompareAndSwap(head, changed(head, firstIndex+1)) {
-			return
-		}
-	}
-}
+// push puts a chain of slots on the free list. It needs the lock.
+func (t *Table[T]) push(firstIndex uint32, last *slot[T]) { last.next, t.free = t.free, firstIndex+1 }
 
-func changed(head uint64, first uint32) uint64 { return (head>>32+1)<<32 | uint64(first) }
-
-func (t *Table[T]) grow() {
-	t.growing.Lock()
-	defer t.growing.Unlock()
-	if uint32(t.free.Load()) != 0 {
-		return
-	}
+// grow adds a page, unless no handles are left. It needs the lock.
+func (t *Table[T]) grow() bool {
 	var pages []*[pageSlots]slot[T]
 	if current := t.pages.Load(); current != nil {
 		pages = *current
 	}
 	firstHandle := uint32(t.Kind)<<kindShift | uint32(len(pages)*pageSlots)
 	if len(pages)*pageSlots >= 1<<t.IndexBits {
-		firstHandle = takeOverflowPage(t.Kind)
+		if firstHandle = takeOverflowPage(); firstHandle == 0 {
+			return false
+		}
 	}
 	first := uint32(indexOf(handle(firstHandle), 1<<t.IndexBits))
 	if gap := int(first/pageSlots) - len(pages); gap > 0 { // other tables have those handles
@@ -212,19 +210,19 @@ func (t *Table[T]) grow() {
 	}
 	for i := range uint32(pageSlots) {
 		page[i].handle = freeBit ^ (firstHandle + i)
-		page[i].next.Store(first + i + 2)
+		page[i].next = first + i + 2
 	}
 	pages = append(pages, page) // readers of the shorter slice never look at the new element
 	t.pages.Store(&pages)
 	t.push(first, &page[pageSlots-1])
+	return true
 }
 
-// takeOverflowPage returns the first handle of a page that no table has.
-func takeOverflowPage(kind Kind) uint32 {
+// takeOverflowPage returns the first handle of a page that no table has, or 0.
+func takeOverflowPage() uint32 {
 	first := firstOverflow + (overflowPages.Add(1)-1)*pageSlots
 	if first >= endOfHandles-pageSlots { // the last handle would be -1 in MPICH's ABI
-		arg.Refuse(mpierr.NoMem, "cannot make %s: over %d handles are in use, and an integer can name no more; free those that are no longer needed",
-			kind, endOfHandles-firstOverflow)
+		return 0
 	}
 	return uint32(first)
 }
