@@ -12,14 +12,30 @@ import (
 type Info struct {
 	ReadOnly bool // to the program: it is MPI_INFO_ENV
 
-	mu    sync.Mutex
-	pairs []*pair // oldest first
-	index map[string]*pair
+	mu      sync.Mutex
+	pairs   []pair            // oldest first
+	serials map[string]uint64 // by key; nil until there are more than a few
 }
 
 type pair struct {
 	key, value string
 	serial     uint64 // grows along pairs, so that a search finds a pair's place
+}
+
+// fewPairs are searched one by one.
+const fewPairs = 8
+
+// find returns the place of a key, or -1. It needs the lock.
+func (i *Info) find(key string) int {
+	if i.serials == nil {
+		return slices.IndexFunc(i.pairs, func(p pair) bool { return p.key == key })
+	}
+	serial, found := i.serials[key]
+	if !found {
+		return -1
+	}
+	at, _ := slices.BinarySearchFunc(i.pairs, serial, func(p pair, serial uint64) int { return cmp.Compare(p.serial, serial) })
+	return at
 }
 
 // New returns an info of keys and values, which alternate.
@@ -36,8 +52,8 @@ func (i *Info) Get(key string) (string, bool) {
 	if i != nil {
 		i.mu.Lock()
 		defer i.mu.Unlock()
-		if p := i.index[key]; p != nil {
-			return p.value, true
+		if at := i.find(key); at >= 0 {
+			return i.pairs[at].value, true
 		}
 	}
 	return "", false
@@ -47,17 +63,25 @@ func (i *Info) Get(key string) (string, bool) {
 func (i *Info) Set(key, value string) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if p := i.index[key]; p != nil {
-		p.value = value
+	if at := i.find(key); at >= 0 {
+		i.pairs[at].value = value
 		return
 	}
-	p := &pair{key: key, value: value}
-	if len(i.pairs) == 0 {
-		i.index = map[string]*pair{}
-	} else {
+	p := pair{key: key, value: value}
+	if len(i.pairs) > 0 {
 		p.serial = i.pairs[len(i.pairs)-1].serial + 1
+	} else if i.pairs == nil {
+		i.pairs = make([]pair, 0, 2)
 	}
-	i.pairs, i.index[key] = append(i.pairs, p), p
+	i.pairs = append(i.pairs, p)
+	if i.serials != nil {
+		i.serials[key] = p.serial
+	} else if len(i.pairs) > fewPairs {
+		i.serials = map[string]uint64{}
+		for _, p := range i.pairs {
+			i.serials[p.key] = p.serial
+		}
+	}
 }
 
 // Delete reports whether the key was there. It closes the gap from the nearer end, so that deleting
@@ -65,18 +89,17 @@ func (i *Info) Set(key, value string) {
 func (i *Info) Delete(key string) bool {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	p := i.index[key]
-	if p == nil {
+	at := i.find(key)
+	if at < 0 {
 		return false
 	}
-	delete(i.index, key)
-	at, _ := slices.BinarySearchFunc(i.pairs, p, func(a, b *pair) int { return cmp.Compare(a.serial, b.serial) })
+	delete(i.serials, key)
 	if at >= len(i.pairs)/2 {
 		i.pairs = slices.Delete(i.pairs, at, at+1)
 		return true
 	}
 	copy(i.pairs[1:], i.pairs[:at])
-	i.pairs[0] = nil
+	i.pairs[0] = pair{}
 	i.pairs = i.pairs[1:]
 	return true
 }
