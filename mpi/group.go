@@ -43,8 +43,11 @@ func (g Group) Difference(other Group) Group { return Group{g.members().Differen
 // Translate returns the ranks in other of the members that have the given ranks in g, with
 // Undefined for those that other lacks.
 func (g Group) Translate(other Group, ranks ...int) ([]int, error) {
-	translated, err := g.members().Translate(ranks, other.members())
-	return translated, located(err)
+	translated := append([]int{}, ranks...)
+	if err := g.members().Translate(translated, other.members()); err != nil {
+		return nil, locate(err)
+	}
+	return translated, nil
 }
 
 // Compare says how alike two groups are.

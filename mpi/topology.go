@@ -43,7 +43,7 @@ func newCart(core *comm.Comm, err error) (*Cart, error) {
 	if err != nil {
 		return nil, locate(err)
 	}
-	return &Cart{&Comm{core}, grid}, nil
+	return &Cart{&Comm{core: core}, grid}, nil
 }
 
 // Dims returns the size of each dimension.
@@ -57,7 +57,7 @@ func (g *Cart) Coords() []int { return g.grid.Here() }
 
 // CoordsOf returns any rank's coordinates.
 func (g *Cart) CoordsOf(rank int) ([]int, error) {
-	coords, err := g.grid.Coords(rank)
+	coords, err := g.grid.Coords(make([]int, 0, len(g.grid.Dims)), rank)
 	return coords, located(err)
 }
 

@@ -1,17 +1,25 @@
 package crossing
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"unsafe"
+)
 
 // Facts are what the C fronts may read without calling into Go: struct hb_facts. They are plain memory, so they
 // are there in a forked child too, where Go cannot run.
-type Facts struct{ Comms, Datatypes FactTable }
+type Facts struct {
+	Comms, Datatypes FactTable
+	TagBound         *atomic.Int32 // the attribute MPI_TAG_UB, which every communicator has
+}
 
-// A Fact is what never changes about one object.
+// A Fact is what never changes about one object, and where its attributes are.
 type Fact struct {
-	handle uintptr
-	Size   int
-	Origin int // a communicator's rank, or a datatype's lower bound
-	Extent int
+	handle     uintptr
+	Size       int
+	Origin     int // a communicator's rank, or a datatype's lower bound
+	Extent     int
+	Inter      bool
+	Attributes unsafe.Pointer // a communicator's attr.Cache
 }
 
 // A FactTable has an entry for each predefined handle, and for each value of the low bits of the others.
@@ -42,4 +50,4 @@ func (t *FactTable) Publish(handle uintptr, fact Fact) {
 }
 
 // Retract ends a Publish.
-func (t *FactTable) Retract(handle uintptr) { t.place(handle).handle = 0 }
+func (t *FactTable) Retract(handle uintptr) { *t.place(handle) = Fact{} }

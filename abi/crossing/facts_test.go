@@ -9,7 +9,7 @@ func TestAPredefinedHandleAndAnotherWithItsLowBitsHaveAFactEach(t *testing.T) {
 		table.Publish(h, Fact{Size: i})
 	}
 	table.Retract(handles[1])
-	for i, want := range []Fact{{handle: handles[0]}, {Size: 1}, {handle: handles[2], Size: 2}} {
+	for i, want := range []Fact{{handle: handles[0]}, {}, {handle: handles[2], Size: 2}} {
 		if got := *table.place(handles[i]); got != want {
 			t.Errorf("%#x: got %+v, want %+v", handles[i], got, want)
 		}

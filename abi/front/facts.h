@@ -6,7 +6,15 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { HB_PREDEFINED_LIMIT = 0x400, HB_FACT_BITS = 20, HB_PAGE_FACTS = 256 };
+enum { HB_PREDEFINED_LIMIT = 0x400, HB_FACT_BITS = 20, HB_PAGE_FACTS = 256, HB_REFLECTIONS = 16 };
+
+/* Some of an object's attributes. internal/attr/mirror.go has the rules. */
+struct hb_mirror {
+	struct hb_reflection {
+		_Atomic uint64_t stamp;
+		void *_Atomic value;
+	} places[HB_REFLECTIONS];
+};
 
 /* The fields have the names of the parameters that they answer. */
 struct hb_fact {
@@ -16,6 +24,8 @@ struct hb_fact {
 		int64_t rank, lb;
 	};
 	int64_t extent;
+	bool flag; /* it is an intercommunicator */
+	const struct hb_mirror *_Atomic const *attributes;
 };
 
 typedef const struct hb_fact *_Atomic hb_fact_table[(HB_PREDEFINED_LIMIT + (1 << HB_FACT_BITS)) / HB_PAGE_FACTS];
@@ -23,9 +33,10 @@ typedef const struct hb_fact *_Atomic hb_fact_table[(HB_PREDEFINED_LIMIT + (1 <<
 /* This is null unless the world or a session is open. */
 extern struct hb_facts {
 	hb_fact_table comm, datatype;
+	void *tag_bound;
 } *_Atomic hb_facts;
 
-HB_INLINE const struct hb_fact *hb_find_fact(hb_fact_table table, uintptr_t handle)
+HB_INLINE const struct hb_fact *hb_find_fact(const hb_fact_table table, uintptr_t handle)
 {
 	uintptr_t index = handle < HB_PREDEFINED_LIMIT ? handle : HB_PREDEFINED_LIMIT + handle % (1 << HB_FACT_BITS);
 	const struct hb_fact *page = table[index / HB_PAGE_FACTS];
@@ -34,10 +45,28 @@ HB_INLINE const struct hb_fact *hb_find_fact(hb_fact_table table, uintptr_t hand
 }
 
 /* Returns the fact about a handle of that kind, or null if the core must be asked. */
-#define hb_fact(kind, handle) ({ struct hb_facts *all = hb_facts; all ? hb_find_fact(all->kind, (uintptr_t)(handle)) : NULL; })
+#define hb_fact(all, kind, handle) (hb_unlikely(!all) ? NULL : hb_find_fact(all->kind, (uintptr_t)(handle)))
 
 /* Whether a field can be stored in the result of its name. */
 #define hb_fits(fact, result) (result && (__typeof__(*result))fact->result == fact->result)
+
+/* Stores a communicator's attribute, unless the core must be asked. Fortran always asks, since it sees some values otherwise. */
+HB_INLINE bool hb_find_attribute(const struct hb_facts *all, const struct hb_fact *fact, int keyval, void **result)
+{
+	if (hb_unlikely(hb_fortran_call.function || keyval == MPI_KEYVAL_INVALID))
+		return false;
+	if (hb_unlikely(keyval == MPI_TAG_UB))
+		return *result = all->tag_bound, true;
+	const struct hb_mirror *mirror = *fact->attributes;
+	if (hb_unlikely(!mirror))
+		return false;
+	const struct hb_reflection *place = &mirror->places[(unsigned)keyval % HB_REFLECTIONS];
+	uint64_t stamp = place->stamp;
+	void *value = place->value;
+	if (hb_unlikely((uint32_t)stamp != (uint32_t)keyval || place->stamp != stamp))
+		return false;
+	return *result = value, true;
+}
 
 #pragma GCC visibility pop
 

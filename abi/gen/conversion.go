@@ -53,9 +53,9 @@ func (c *entry) conversion(p *api.Param) string {
 	case shape == api.Status, shape == api.Address, shape == api.Handle && p.Direction == api.InOut:
 		return c.reference(p)
 	case shape == api.Callback && (p.Kind.Named != "" || c.IsTool()):
-		return fmt.Sprintf("program.AsOptionalCallback(%s, %t)", c.raw(p.Name), c.Large)
+		return fmt.Sprintf("program.AsOptionalCallback(%s, %t, f.FromFortran())", c.raw(p.Name), c.Large)
 	case shape == api.Callback:
-		return fmt.Sprintf("program.AsCallback(%q, %s, %t)", p.Name, c.raw(p.Name), c.Large)
+		return fmt.Sprintf("program.AsCallback(%q, %s, %t, f.FromFortran())", p.Name, c.raw(p.Name), c.Large)
 	case shape == api.Word, p.Kind.Name == "buffer", p.Kind.Name == "logical", p.Kind.Name == "chars":
 		return c.raw(p.Name)
 	case p.Kind.Name == "data" && fileAccess.MatchString(c.Base):

@@ -35,8 +35,9 @@ func (a *Attribute) Value(fortran bool) uintptr {
 // It is a hash table with linear probing, at most half full. Readers take no lock, so attributes
 // never move within a table: a deleted one leaves a tombstone, and a full table is replaced.
 type Cache struct {
-	table atomic.Pointer[table]
-	mu    sync.Mutex // for writers
+	mirror atomic.Pointer[mirror] // set with the first attribute; C knows that it comes first
+	table  atomic.Pointer[table]
+	mu     sync.Mutex // for writers
 }
 
 type table struct {
@@ -67,11 +68,12 @@ func (t *table) find(key int) (*Attribute, *atomic.Pointer[Attribute]) {
 func (t *table) insert(a *Attribute) {
 	for n := 0; ; n++ {
 		slot := t.slot(a.key, n)
-		if slot.CompareAndSwap(nil, a) {
+		switch slot.Load() {
+		case nil:
 			t.filled++
-			return
-		}
-		if slot.CompareAndSwap(tombstone, a) {
+			fallthrough
+		case tombstone:
+			slot.Store(a)
 			return
 		}
 	}
@@ -90,19 +92,22 @@ func (c *Cache) Set(object uintptr, k *Keyval, value uintptr, fortran bool) erro
 	if !k.hold() {
 		return mpierr.New(mpierr.Keyval, "the key is %d, which has been freed", k.Key)
 	}
-	defer k.release()
-	err := c.Delete(object, k)
-	if err == nil {
-		c.add(k, value, fortran)
+	if err := c.Delete(object, k); err != nil {
+		k.release()
+		return err
 	}
-	return err
+	c.add(k, value, fortran)
+	return nil
 }
 
-// add displaces whatever a callback or another thread has set meanwhile. The caller holds k.
+// add displaces whatever a callback or another thread has set meanwhile. It takes over a hold on k.
 func (c *Cache) add(k *Keyval, value uintptr, integer bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t := c.table.Load()
+	if t == nil {
+		c.mirror.Store(new(mirror))
+	}
 	if t == nil || 2*t.filled >= len(t.slots) {
 		t = c.rebuild()
 	}
@@ -110,10 +115,11 @@ func (c *Cache) add(k *Keyval, value uintptr, integer bool) {
 	a := &Attribute{key: k.Key, value: value, integer: integer, keyval: k, serial: t.serial}
 	if displaced, slot := t.find(k.Key); displaced != nil {
 		slot.Store(a)
+		k.release()
 	} else {
-		k.hold()
 		t.insert(a)
 	}
+	c.mirror.Load().show(a)
 }
 
 // rebuild replaces the table by one without tombstones, at most a quarter full. It needs the lock.
@@ -143,14 +149,17 @@ func (c *Cache) oldestFirst() (all []*Attribute) {
 
 // Delete deletes the object's attribute with k, if there is one, unless its callback objects.
 func (c *Cache) Delete(object uintptr, k *Keyval) error {
-	return c.remove(object, c.Get(k.Key), false)
+	if a := c.Get(k.Key); a != nil {
+		return c.remove(object, a, false)
+	}
+	return nil
 }
 
 // remove does nothing if a has gone, or its callback is running. With force, it goes whatever that says.
 func (c *Cache) remove(object uintptr, a *Attribute, force bool) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if a == nil || a.deleting || c.Get(a.key) != a {
+	if a.deleting || c.Get(a.key) != a {
 		return nil
 	}
 	k := a.keyval
@@ -165,6 +174,7 @@ func (c *Cache) remove(object uintptr, a *Attribute, force bool) (err error) {
 		return err
 	}
 	if current, slot := c.table.Load().find(a.key); current == a {
+		c.mirror.Load().hide(a.key)
 		slot.Store(tombstone)
 		k.release()
 	}
@@ -178,7 +188,7 @@ func (c *Cache) Clear(object uintptr) error { return c.clear(object, false) }
 func (c *Cache) Discard(object uintptr) { _ = c.clear(object, true) }
 
 func (c *Cache) clear(object uintptr, force bool) error {
-	for { // callbacks may set more
+	for c.table.Load() != nil { // callbacks may set more
 		c.mu.Lock()
 		all := slices.DeleteFunc(c.oldestFirst(), func(a *Attribute) bool { return a.deleting })
 		c.mu.Unlock()
@@ -191,6 +201,7 @@ func (c *Cache) clear(object uintptr, force bool) error {
 			}
 		}
 	}
+	return nil
 }
 
 // CopyTo gives a duplicate of the object those attributes whose callbacks ask for it, oldest first.
@@ -213,12 +224,14 @@ func (c *Cache) CopyTo(duplicate *Cache, object uintptr) (err error) {
 
 func (a *Attribute) copyTo(duplicate *Cache, object uintptr) error {
 	k := a.keyval
-	switch copied, keep, err := k.Copy(object, a.Value(k.Fortran)); {
-	case err != nil || !keep:
+	copied, keep, err := k.Copy(object, a.Value(k.Fortran))
+	if err != nil || !keep {
 		return err
-	case copied == a.Value(k.Fortran): // passed on as it came, it stays what it was in either language
+	}
+	k.hold()
+	if copied == a.Value(k.Fortran) { // passed on as it came, it stays what it was in either language
 		duplicate.add(k, a.value, a.integer)
-	default:
+	} else {
 		duplicate.add(k, copied, k.Fortran)
 	}
 	return nil

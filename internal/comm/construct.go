@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -19,28 +20,45 @@ func (c *Comm) child(g *group.Group, rank int, context uint64) *Comm {
 	return child
 }
 
-// planDup returns a duplicate that is not open yet, and the call that will put its context in id.
-func (c *Comm) planDup() (dup *Comm, id []byte, call *coll.Call) {
-	dup = c.process.newComm(c.group, c.rank, c.ErrorHandler())
+// newDup returns a duplicate that is not open yet, and the call that will give it its context.
+func (c *Comm) newDup() (*Comm, coll.Call) {
+	dup := c.process.newComm(c.group, c.rank, c.ErrorHandler())
 	dup.peers = c.peers
 	root := 0
 	if !c.goesFirst() {
 		root = c.group.Size()
 	}
-	id = c.process.proposeContext(c.rank == root)
-	return dup, id, &coll.Call{Kind: coll.Bcast, For: coll.CommDup, Root: root, Receive: datatype.Bytes(id)}
+	if c.rank == root {
+		dup.context = c.process.NewContext()
+	}
+	return dup, coll.Call{Kind: coll.Bcast, For: coll.CommDup, Root: root, Receive: datatype.BytesOf(unsafe.Slice(&dup.context, 1))}
+}
+
+// planDup is newDup for a caller that reads the context from id.
+func (c *Comm) planDup() (dup *Comm, id []byte, call *coll.Call) {
+	dup, bcast := c.newDup()
+	id, _ = bcast.Receive.Contiguous()
+	return dup, id, &bcast
 }
 
 // Dup returns a communicator with the same groups and a context of its own.
-func (c *Comm) Dup() (*Comm, error) { return c.dupBy(c.collectiveFor) }
+func (c *Comm) Dup() (*Comm, error) {
+	dup, call := c.newDup()
+	return c.finishDup(dup, c.collectiveFor(&call))
+}
 
-// dupBy is Dup, with perform for the broadcast of the context.
+// dupBy is Dup, with perform for the broadcast of the context. Its call lies on the heap.
 func (c *Comm) dupBy(perform func(*coll.Call) error) (*Comm, error) {
-	dup, id, call := c.planDup()
-	if err := perform(call); err != nil {
+	dup, call := c.newDup()
+	return c.finishDup(dup, perform(&call))
+}
+
+// finishDup opens a duplicate, unless its call has failed.
+func (c *Comm) finishDup(dup *Comm, err error) (*Comm, error) {
+	if err != nil {
 		return nil, err
 	}
-	dup.openDup(c, binary.LittleEndian.Uint64(id))
+	dup.openDup(c, dup.context)
 	return dup, nil
 }
 
@@ -50,7 +68,7 @@ func (c *Comm) Idup() (*Comm, Request, error) {
 		return nil, Request{}, err
 	}
 	p := c.process
-	dup, id, call := c.planDup()
+	dup, call := c.newDup()
 	p.engine.Lock()
 	defer p.engine.Unlock()
 
@@ -59,11 +77,11 @@ func (c *Comm) Idup() (*Comm, Request, error) {
 	bcast := new(p2p.Request)
 	finish := func() {
 		if dup.failed = bcast.Status.Err != nil; !dup.failed && !dup.freed {
-			dup.openDup(c, binary.LittleEndian.Uint64(id))
+			dup.openDup(c, dup.context)
 		}
 		op.finish(Status{Source: AnySource, Tag: AnyTag, Err: bcast.Status.Err})
 	}
-	if c.team.Start(bcast, call); bcast.Done() {
+	if c.team.Start(bcast, &call); bcast.Done() {
 		finish()
 	} else {
 		bcast.Task = &p2p.Task{Advance: finish, For: &op.Request}
@@ -109,7 +127,7 @@ func (c *Comm) gatherSplit(kind coll.Kind, color, key int) (local, remote []spli
 
 // withColor returns the members of a group that gave a color, in order, and the first one's context.
 func withColor(parent *group.Group, entries []splitEntry, color int) (g *group.Group, context uint64) {
-	var ranks []int
+	ranks := make([]int, 0, 64) // on the stack
 	for rank, e := range entries {
 		if e.Color == color {
 			ranks = append(ranks, rank)
@@ -118,6 +136,9 @@ func withColor(parent *group.Group, entries []splitEntry, color int) (g *group.G
 	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(entries[a].Key, entries[b].Key) })
 	if len(ranks) > 0 {
 		context = entries[ranks[0]].Context
+	}
+	if len(ranks) == parent.Size() && slices.IsSorted(ranks) {
+		return parent, context
 	}
 	g, _ = parent.Include(ranks) // they are valid and distinct
 	return g, context

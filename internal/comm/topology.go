@@ -17,16 +17,18 @@ func (c *Comm) TopologyKind() int {
 }
 
 // topologyOf returns the communicator's topology if it is of the given kind, and else an empty one.
-func (c *Comm) topologyOf(kind vtopo.Kind) (t vtopo.Topology, err error) {
-	switch err := c.CheckUsable(); {
-	case err != nil:
-		return t, err
-	case c.topology == nil:
-		return t, mpierr.New(mpierr.Topology, "%s has no topology, and the call needs a %s one", c.describe(), kind)
-	case c.topology.Kind != kind:
-		return t, mpierr.New(mpierr.Topology, "%s has a %s topology, and the call needs a %s one", c.describe(), c.topology.Kind, kind)
+func (c *Comm) topologyOf(kind vtopo.Kind) (*vtopo.Topology, error) {
+	if t := c.topology; c.usable() && t != nil && t.Kind == kind {
+		return t, nil
 	}
-	return *c.topology, nil
+	return new(vtopo.Topology), cmp.Or(c.CheckUsable(), c.errTopology(kind))
+}
+
+func (c *Comm) errTopology(needed vtopo.Kind) error {
+	if c.topology == nil {
+		return mpierr.New(mpierr.Topology, "%s has no topology, and the call needs a %s one", c.describe(), needed)
+	}
+	return mpierr.New(mpierr.Topology, "%s has a %s topology, and the call needs a %s one", c.describe(), c.topology.Kind, needed)
 }
 
 // Cart returns the communicator's Cartesian topology.

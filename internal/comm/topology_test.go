@@ -142,7 +142,7 @@ func TestRandomGrids(t *testing.T) {
 		equal(t, "the mapped rank", mapped, c.Rank())
 		g, here := must(c.Cart()), points[c.Rank()]
 		for rank, point := range points {
-			alike(t, "the coordinates", must(g.Coords(rank)), point)
+			alike(t, "the coordinates", must(g.Coords([]int{}, rank)), point)
 			equal(t, "the rank", must(g.Rank(point)), rank)
 		}
 		moved := func(dim, distance int) int {

@@ -6,7 +6,7 @@ import "github.com/highball-mpi/highball/internal/mpierr"
 func (g *Group) Union(other *Group) *Group {
 	union := g.empty()
 	if g.size == 0 {
-		union = other.empty()
+		union.owner = other.owner
 	}
 	for process := range g.Members() {
 		union.add(process)
@@ -40,13 +40,13 @@ func (g *Group) Filter(keep func(process int) bool) *Group {
 
 // Include returns the members with the given ranks, in that order.
 func (g *Group) Include(ranks []int) (*Group, error) {
-	s := g.newSelection()
+	picked, seen := g.empty(), g.newRankSet()
 	for _, rank := range ranks {
-		if err := s.pick(rank); err != nil {
+		if err := picked.pick(g, rank, seen); err != nil {
 			return nil, err
 		}
 	}
-	return s.picked, nil
+	return picked, nil
 }
 
 // Exclude returns g without the members of the given ranks.
@@ -63,18 +63,18 @@ type Range struct{ First, Last, Stride int }
 
 // IncludeRanges returns the members whose ranks are in the ranges, in that order.
 func (g *Group) IncludeRanges(ranges []Range) (*Group, error) {
-	s := g.newSelection()
+	picked, seen := g.empty(), g.newRankSet()
 	for _, r := range ranges {
 		if r.Stride == 0 || r.Stride > 0 && r.First > r.Last || r.Stride < 0 && r.First < r.Last {
 			return nil, mpierr.New(mpierr.Arg, "a stride of %d does not lead from rank %d to rank %d", r.Stride, r.First, r.Last)
 		}
 		for step := 0; step == 0 || step <= (r.Last-r.First)/r.Stride; step++ {
-			if err := s.pick(r.First + step*r.Stride); err != nil {
+			if err := picked.pick(g, r.First+step*r.Stride, seen); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return s.picked, nil
+	return picked, nil
 }
 
 // ExcludeRanges returns g without the members whose ranks are in the ranges.
@@ -86,22 +86,21 @@ func (g *Group) ExcludeRanges(ranges []Range) (*Group, error) {
 	return g.Difference(excluded), nil
 }
 
-// A selection builds a subgroup from ranks, which must be valid and distinct.
-type selection struct {
-	from, picked *Group
-	seen         []bool
-}
+// A rankSet has a bit for each rank of a group.
+type rankSet []uint8
 
-func (g *Group) newSelection() selection { return selection{g, g.empty(), make([]bool, g.size)} }
+func (g *Group) newRankSet() rankSet { return make(rankSet, (g.size+7)/8) }
 
-func (s selection) pick(rank int) error {
-	if err := s.from.CheckRank(rank); err != nil {
+// pick adds a member of another group to one that is being built. Its rank must be valid, and not yet seen.
+func (g *Group) pick(from *Group, rank int, seen rankSet) error {
+	if err := from.CheckRank(rank); err != nil {
 		return err
 	}
-	if s.seen[rank] {
+	bit := uint8(1) << (rank % 8)
+	if seen[rank/8]&bit != 0 {
 		return mpierr.New(mpierr.Rank, "rank %d is listed twice", rank)
 	}
-	s.seen[rank] = true
-	s.picked.add(s.from.Process(rank))
+	seen[rank/8] |= bit
+	g.add(from.Process(rank))
 	return nil
 }

@@ -21,11 +21,14 @@ const (
 type Group struct {
 	size          int
 	first, stride int
-	table         []int32
+	table         *table
 	owner         any // see OwnedBy
+}
 
+type table struct {
+	processes []int32 // by rank
 	indexOnce sync.Once
-	index     map[int32]int32 // the inverse of table, made when first needed
+	index     map[int32]int32 // the inverse, made when first needed
 }
 
 // World returns the group in which the ranks below size are the process ids.
@@ -63,13 +66,13 @@ func (g *Group) add(process int) {
 	case g.size == 1:
 		g.stride = process - g.first
 	case g.table != nil:
-		g.table = append(g.table, int32(process))
+		g.table.processes = append(g.table.processes, int32(process))
 	case process != g.first+g.size*g.stride:
-		table := make([]int32, 0, 2*g.size)
+		processes := make([]int32, 0, 2*g.size)
 		for member := range g.Members() {
-			table = append(table, int32(member))
+			processes = append(processes, int32(member))
 		}
-		g.table = append(table, int32(process))
+		g.table = &table{processes: append(processes, int32(process))}
 	}
 	g.size++
 }
@@ -88,7 +91,7 @@ func (g *Group) Size() int { return g.size }
 // Process returns the id of the member with the given rank, which must be valid.
 func (g *Group) Process(rank int) int {
 	if g.table != nil {
-		return int(g.table[rank])
+		return int(g.table.processes[rank])
 	}
 	return g.first + rank*g.stride
 }
@@ -96,22 +99,33 @@ func (g *Group) Process(rank int) int {
 // Rank returns the rank of a process, or Undefined if it is not a member.
 func (g *Group) Rank(process int) int {
 	if g.table != nil {
-		g.indexOnce.Do(g.buildIndex)
-		if rank, ok := g.index[int32(process)]; ok {
-			return int(rank)
+		return g.table.rank(process)
+	}
+	rank := process - g.first
+	if g.stride != 1 { // which needs no division
+		if g.size == 0 || rank%g.stride != 0 {
+			return Undefined
 		}
-	} else if offset := process - g.first; g.size > 0 && offset%g.stride == 0 {
-		if rank := offset / g.stride; rank >= 0 && rank < g.size {
-			return rank
-		}
+		rank /= g.stride
+	}
+	if rank < 0 || rank >= g.size {
+		return Undefined
+	}
+	return rank
+}
+
+func (t *table) rank(process int) int {
+	t.indexOnce.Do(t.buildIndex)
+	if rank, ok := t.index[int32(process)]; ok {
+		return int(rank)
 	}
 	return Undefined
 }
 
-func (g *Group) buildIndex() {
-	g.index = make(map[int32]int32, g.size)
-	for rank, process := range g.table {
-		g.index[process] = int32(rank)
+func (t *table) buildIndex() {
+	t.index = make(map[int32]int32, len(t.processes))
+	for rank, process := range t.processes {
+		t.index[process] = int32(rank)
 	}
 }
 
@@ -128,29 +142,31 @@ func (g *Group) FirstWhere(test func(process int) bool) int {
 	return Undefined
 }
 
-// Translate returns the ranks in other of the members that have the given ranks in g:
-// Undefined for those that other lacks, and ProcNull for ProcNull.
-func (g *Group) Translate(ranks []int, other *Group) ([]int, error) {
-	translated := make([]int, len(ranks))
+// Translate replaces ranks in g by those that the same members have in other: Undefined for
+// those that other lacks. ProcNull stays.
+func (g *Group) Translate(ranks []int, other *Group) error {
 	for i, rank := range ranks {
 		if rank == ProcNull {
-			translated[i] = ProcNull
 			continue
 		}
 		if err := g.CheckRank(rank); err != nil {
-			return nil, err
+			return err
 		}
-		translated[i] = other.Rank(g.Process(rank))
+		ranks[i] = other.Rank(g.Process(rank))
 	}
-	return translated, nil
+	return nil
 }
 
 // CheckRank refuses a rank that no member has.
 func (g *Group) CheckRank(rank int) error {
-	if rank < 0 || rank >= g.size {
-		return mpierr.New(mpierr.Rank, "rank %d is not in the group, which has %d members", rank, g.size)
+	if uint(rank) >= uint(g.size) {
+		return g.errNoSuchRank(rank)
 	}
 	return nil
+}
+
+func (g *Group) errNoSuchRank(rank int) error {
+	return mpierr.New(mpierr.Rank, "rank %d is not in the group, which has %d members", rank, g.size)
 }
 
 // A Likeness is the result of comparing groups or communicators, numbered as in the standard ABI.
@@ -170,6 +186,9 @@ func (g *Group) Compare(other *Group) Likeness {
 		return Unequal
 	}
 	likeness := Identical
+	if g.table == other.table && g.first == other.first && g.stride == other.stride {
+		return likeness
+	}
 	for rank := range g.size {
 		if process := g.Process(rank); process != other.Process(rank) {
 			if !other.Has(process) {

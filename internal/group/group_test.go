@@ -60,7 +60,8 @@ func TestStridedGroupsNeedNoTable(t *testing.T) {
 			t.Errorf("a group of %d has a table, or lacks process 107", g.size)
 		}
 	}
-	ranks, err := column.Translate([]int{0, ProcNull, 99}, odd)
+	ranks := []int{0, ProcNull, 99}
+	err := column.Translate(ranks, odd)
 	if want := []int{4_953, ProcNull, 3}; err != nil || !slices.Equal(ranks, want) {
 		t.Errorf("translated to %v, %v; want %v", ranks, err, want)
 	}

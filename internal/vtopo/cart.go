@@ -14,6 +14,12 @@ type Cart struct {
 	Periodic []bool
 
 	rank, size int
+	axes       []axis // by dimension
+}
+
+type axis struct {
+	here   int // this process's coordinate
+	stride int // the difference in rank that one step makes
 }
 
 // GridSize checks a grid against the ranks of the named communicator, and returns how many it takes.
@@ -27,7 +33,7 @@ func GridSize(dims []int, periodic []bool, ranks int, comm string) (int, error) 
 			return 0, mpierr.New(mpierr.Dims, "dimension %d has the size %d, which is not positive", dim, length)
 		}
 		if length > ranks/size {
-			return 0, mpierr.New(mpierr.Arg, "a grid of %v needs more ranks than the %d of %s", dims, ranks, comm)
+			return 0, mpierr.New(mpierr.Arg, "a grid of %v needs more ranks than the %d of %s", slices.Clone(dims), ranks, comm)
 		}
 		size *= length
 	}
@@ -36,11 +42,14 @@ func GridSize(dims []int, periodic []bool, ranks int, comm string) (int, error) 
 
 // NewCart returns the topology of a rank in a grid that GridSize has passed.
 func NewCart(dims []int, periodic []bool, rank int) *Topology {
-	g := &Cart{slices.Clone(dims), slices.Clone(periodic), rank, 1}
+	g := &Cart{slices.Clone(dims), slices.Clone(periodic), rank, 1, make([]axis, len(dims))}
+	for dim, length := range slices.Backward(dims) {
+		g.axes[dim], g.size = axis{rank / g.size % length, g.size}, g.size*length
+	}
 	neighbours := make([]int, 0, 2*len(dims))
-	for dim, length := range dims {
+	for dim := range dims {
 		below, above := g.shift(dim, 1)
-		neighbours, g.size = append(neighbours, below, above), g.size*length
+		neighbours = append(neighbours, below, above)
 	}
 	return &Topology{Kind: CartKind, Cart: g, Sources: neighbours, Destinations: neighbours}
 }
@@ -65,21 +74,22 @@ func (g *Cart) Sub(keep []bool) (part *Topology, color int, err error) {
 	return NewCart(dims, periodic, rank), color, nil
 }
 
-// Here returns this process's coordinates.
-func (g *Cart) Here() []int { return g.coords(g.rank) }
+// Here returns this process's coordinates. It is inlined, so a few that the caller does not keep lie on its stack.
+func (g *Cart) Here() []int { return g.appendCoords(make([]int, 0, fewDims), g.rank) }
 
-// Coords returns the coordinates of a rank.
-func (g *Cart) Coords(rank int) ([]int, error) {
+// Coords is Here for any rank. It appends the coordinates to room.
+func (g *Cart) Coords(room []int, rank int) ([]int, error) {
 	if uint(rank) >= uint(g.size) {
 		return nil, mpierr.New(mpierr.Rank, "rank %d is not in the grid, which has ranks 0 to %d", rank, g.size-1)
 	}
-	return g.coords(rank), nil
+	return g.appendCoords(room, rank), nil
 }
 
-func (g *Cart) coords(rank int) []int {
-	coords := make([]int, len(g.Dims))
-	for dim, length := range slices.Backward(g.Dims) {
-		rank, coords[dim] = rank/length, rank%length
+const fewDims = 4
+
+func (g *Cart) appendCoords(coords []int, rank int) []int {
+	for _, a := range g.axes {
+		coords, rank = append(coords, rank/a.stride), rank%a.stride
 	}
 	return coords
 }
@@ -111,27 +121,32 @@ func (g *Cart) Shift(dim, distance int) (source, dest int, err error) {
 }
 
 func (g *Cart) shift(dim, distance int) (source, dest int) {
-	length, stride := g.Dims[dim], 1
-	for _, inner := range g.Dims[dim+1:] {
-		stride *= inner
-	}
-	if distance/length != 0 && !g.Periodic[dim] {
-		return group.ProcNull, group.ProcNull
-	}
-	here := g.rank / stride % length
-	step := func(distance int) int {
-		if there, inside := g.wrap(dim, here+distance); inside {
-			return g.rank + (there-here)*stride
+	if length := g.Dims[dim]; distance <= -length || distance >= length {
+		if !g.Periodic[dim] {
+			return group.ProcNull, group.ProcNull
 		}
-		return group.ProcNull
+		distance %= length
 	}
-	return step(-(distance % length)), step(distance % length)
+	return g.step(dim, -distance), g.step(dim, distance)
+}
+
+func (g *Cart) step(dim, distance int) int {
+	a := g.axes[dim]
+	if there, inside := g.wrap(dim, a.here+distance); inside {
+		return g.rank + (there-a.here)*a.stride
+	}
+	return group.ProcNull
 }
 
 func (g *Cart) wrap(dim, coordinate int) (wrapped int, inside bool) {
 	length := g.Dims[dim]
-	wrapped = (coordinate%length + length) % length
-	return wrapped, wrapped == coordinate || g.Periodic[dim]
+	if uint(coordinate) < uint(length) {
+		return coordinate, true
+	}
+	if wrapped = coordinate % length; wrapped < 0 {
+		wrapped += length
+	}
+	return wrapped, g.Periodic[dim]
 }
 
 func (g *Cart) checkLength(what string, n int) error {

@@ -31,7 +31,8 @@ func DimsCreate(ranks int, dims []int) error {
 	if free == 0 && rest != 1 {
 		return errNoGrid(ranks, dims)
 	}
-	sizes := evenFactors(rest, free)
+	var room [mostPrimes]int
+	sizes := evenFactors(appendPrimes(room[:0], rest), rest, free)
 	for dim := range dims {
 		if dims[dim] == 0 {
 			if dims[dim] = 1; len(sizes) > 0 {
@@ -43,24 +44,35 @@ func DimsCreate(ranks int, dims []int) error {
 }
 
 func errNoGrid(ranks int, dims []int) error {
-	return mpierr.New(mpierr.Dims, "no grid with the sizes %v has %d ranks", dims, ranks)
+	return mpierr.New(mpierr.Dims, "no grid with the sizes %v has %d ranks", slices.Clone(dims), ranks)
+}
+
+// mostPrimes is more than any number of ranks has.
+const mostPrimes = 31
+
+// appendPrimes appends the prime factors of n in ascending order, with repeats.
+func appendPrimes(primes []int, n int) []int {
+	for d := 2; d*d <= n; d++ {
+		for ; n%d == 0; n /= d {
+			primes = append(primes, d)
+		}
+	}
+	if n > 1 {
+		primes = append(primes, n)
+	}
+	return primes
 }
 
 // evenFactors returns the evenest k factors of n in ascending order, leaving out any ones.
-func evenFactors(n, k int) []int {
-	b := balancer{divisors: divisorsOf(n), spread: math.MaxInt32}
-	rest := n
-	for _, d := range b.divisors {
-		for ; rest%d == 0; rest /= d {
-			b.primes = append(b.primes, d)
-		}
+// They take the place of its primes.
+func evenFactors(primes []int, n, k int) []int {
+	if k >= len(primes) {
+		return primes
 	}
-	if k >= len(b.primes) {
-		return b.primes
-	}
-	b.factors = make([]int, k)
+	var factors, best [mostPrimes]int
+	b := balancer{appendDivisors(make([]int, 0, 64), n), primes, factors[:k], best[:k], math.MaxInt32}
 	b.search(n, k-1)
-	return b.best
+	return primes[:copy(primes, b.best)]
 }
 
 // A balancer finds the evenest factors of a number by branch and bound. Dealing out its primes
@@ -75,16 +87,21 @@ type balancer struct {
 // search tries the ways to make rest of the factors up to last, given those after it.
 func (b *balancer) search(rest, last int) {
 	f, top := b.factors, len(b.factors)-1
-	if last < 0 {
+	if last == 0 {
+		if f[0] = rest; rest < 2 || top > 0 && rest > f[1] {
+			return
+		}
 		if spread := f[top] - f[0]; spread < b.spread || spread == b.spread && slices.Compare(f, b.best) > 0 {
-			b.best, b.spread = slices.Clone(f), spread
+			copy(b.best, f)
+			b.spread = spread
 		}
 		return
 	}
 	largestPrime := 0
-	for _, p := range b.primes {
+	for _, p := range slices.Backward(b.primes) {
 		if rest%p == 0 {
 			largestPrime = p
+			break
 		}
 	}
 	first, _ := slices.BinarySearch(b.divisors, largestPrime)
@@ -92,7 +109,7 @@ func (b *balancer) search(rest, last int) {
 		if d > rest || last < top && d > f[last+1] {
 			return
 		}
-		if rest%d != 0 || !powerExceeds(d, last+1, rest-1) {
+		if !powerExceeds(d, last+1, rest-1) || rest%d != 0 {
 			continue // d must be the largest of those that are left
 		}
 		f[last] = d
@@ -113,12 +130,17 @@ func powerExceeds(base, exponent, limit int) bool {
 	return power > limit
 }
 
-func divisorsOf(n int) (divisors []int) {
-	for d := 1; d*d <= n; d++ {
+// appendDivisors appends those above 1 to an empty slice, in ascending order.
+func appendDivisors(divisors []int, n int) []int {
+	for d := 2; d*d <= n; d++ {
 		if n%d == 0 {
-			divisors = append(divisors, d, n/d)
+			divisors = append(divisors, d)
 		}
 	}
-	slices.Sort(divisors)
-	return slices.Compact(divisors)[1:]
+	for _, d := range slices.Backward(divisors) {
+		if d*d < n {
+			divisors = append(divisors, n/d)
+		}
+	}
+	return append(divisors, n)
 }

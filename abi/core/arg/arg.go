@@ -3,9 +3,9 @@ package arg
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -89,15 +89,22 @@ func Length(name string, length int) int {
 	return length
 }
 
-// Ints copies an array.
+// Few elements are room enough for most arrays of ranks or dimensions.
+const Few = 8
+
+// Ints copies an array. It is inlined, so a short copy that the call does not keep lies on the entry's stack.
 func Ints[T Integer](name string, a uintptr, length int) []int {
-	values := View[T](name, a, length)
-	return datatype.AppendIntegers(make([]int, 0, len(values)), values)
+	return appendInts[T](make([]int, 0, Few), name, a, length)
 }
 
-// Counts is Ints for counts.
+func appendInts[T Integer](room []int, name string, a uintptr, length int) []int {
+	values := View[T](name, a, length)
+	return datatype.AppendIntegers(slices.Grow(room, len(values)), values)
+}
+
+// Counts copies an array of counts.
 func Counts[T Integer](name string, a uintptr, length int) []int {
-	counts := Ints[T](name, a, length)
+	counts := appendInts[T](nil, name, a, length)
 	CheckCounts(name, counts)
 	return counts
 }
@@ -109,9 +116,9 @@ func ViewCounts[T Integer](name string, a uintptr, length int) []T {
 	return counts
 }
 
-// Lengths is Ints for lengths.
+// Lengths copies an array of lengths.
 func Lengths[T Integer](name string, a uintptr, length int) []int {
-	lengths := Ints[T](name, a, length)
+	lengths := appendInts[T](nil, name, a, length)
 	for i, n := range lengths {
 		if n < 0 {
 			RefuseNegative(mpierr.Arg, Element(name, i), n)
@@ -142,8 +149,15 @@ func CheckCounts[T datatype.Index](name string, counts []T) {
 func Element(name string, i int) string { return fmt.Sprintf("%s[%d]", name, i) }
 
 // String copies a C string.
-func String(name string, a uintptr) string {
-	return unix.BytePtrToString(Reference[byte](name, a))
+func String(name string, a uintptr) string { return strings.Clone(ViewString(name, a)) }
+
+// ViewString returns the program's own string, which must not be kept beyond the call.
+func ViewString(name string, a uintptr) string {
+	first, length := Reference[byte](name, a), 0
+	for *(*byte)(unsafe.Add(unsafe.Pointer(first), length)) != 0 {
+		length++
+	}
+	return unsafe.String(first, length)
 }
 
 // PutInt stores a number.

@@ -93,6 +93,7 @@ func worldAttribute(key int) *atomic.Int32 { return &worldAttributes[key-MPI_TAG
 
 func setAttributes(appNumber, universe int, oneHost bool) {
 	worldAttribute(MPI_TAG_UB).Store(comm.MaxTag)
+	facts.TagBound = worldAttribute(MPI_TAG_UB)
 	worldAttribute(MPI_HOST).Store(MPI_PROC_NULL)
 	worldAttribute(MPI_IO).Store(MPI_ANY_SOURCE)
 	worldAttribute(MPI_APPNUM).Store(int32(appNumber))

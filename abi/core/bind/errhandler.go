@@ -31,16 +31,22 @@ var (
 // errorsThrowExceptions is an unused handle of the standard ABI, which the fronts give to the C++ bindings' handler.
 const errorsThrowExceptions = 0x144
 
+var (
+	errorsAreFatal = comm.ErrorHandler{Action: comm.Fatal, Handle: MPI_ERRORS_ARE_FATAL}
+	errorsAbort    = comm.ErrorHandler{Action: comm.Abort, Handle: MPI_ERRORS_ABORT}
+	errorsReturn   = comm.ErrorHandler{Action: comm.Return, Handle: MPI_ERRORS_RETURN}
+)
+
 func AsErrhandler(name string, h handle) *comm.ErrorHandler {
 	switch h {
 	case MPI_ERRORS_ARE_FATAL:
-		return &comm.ErrorHandler{Action: comm.Fatal, Handle: h}
+		return &errorsAreFatal
 	case MPI_ERRORS_ABORT:
-		return &comm.ErrorHandler{Action: comm.Abort, Handle: h}
+		return &errorsAbort
 	case MPI_ERRORS_RETURN:
-		return &comm.ErrorHandler{Action: comm.Return, Handle: h}
+		return &errorsReturn
 	case errorsThrowExceptions:
-		function := program.Current.Callback(program.ThrowingHandler, false)
+		function := program.Current.Callback(program.ThrowingHandler, false, false)
 		return &comm.ErrorHandler{Action: comm.Return, Handle: h, Func: func(_ *comm.Comm, err error) {
 			handleError(function, program.Comm, MPI_COMM_NULL, err)
 		}}

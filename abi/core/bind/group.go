@@ -9,9 +9,11 @@ import (
 
 var groups = handles.Table[*group.Group]{Kind: handles.Group, IndexBits: handles.ObjectBits}
 
+var emptyGroup group.Group
+
 func AsGroup(name string, h handle) *group.Group {
 	if h == MPI_GROUP_EMPTY {
-		return new(group.Group)
+		return &emptyGroup
 	}
 	return groups.Get(name, h)
 }
@@ -46,7 +48,9 @@ func MPI_Group_free(h *handle) error {
 func MPI_Group_rank(g *group.Group) (int, error) { return g.Rank(process().ID()), nil }
 
 func MPI_Group_translate_ranks(g *group.Group, ranks []int, other *group.Group, out []int32) error {
-	translated, err := g.Translate(ranks, other)
-	arg.PutInts(out, translated)
+	err := g.Translate(ranks, other)
+	if err == nil {
+		arg.PutInts(out, ranks)
+	}
 	return err
 }

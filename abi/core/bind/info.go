@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"strings"
+
 	"github.com/highball-mpi/highball/abi/core/arg"
 	"github.com/highball-mpi/highball/abi/core/handles"
 	. "github.com/highball-mpi/highball/abi/standard"
@@ -29,8 +31,9 @@ func PutInfo(to *handle, i *info.Info) {
 	}
 }
 
+// AsInfokey makes no copy, since most calls only look the key up.
 func AsInfokey(name string, a address) string {
-	key := arg.String(name, a)
+	key := arg.ViewString(name, a)
 	if key == "" || len(key) >= MPI_MAX_INFO_KEY {
 		arg.Refuse(mpierr.InfoKey, "%s has %d bytes, but must have 1 to %d", name, len(key), MPI_MAX_INFO_KEY-1)
 	}
@@ -64,7 +67,7 @@ func MPI_Info_set(i *info.Info, key, value string) error {
 	if len(value) > MPI_MAX_INFO_VAL {
 		return mpierr.New(mpierr.InfoValue, "value has %d bytes, but the limit is %d", len(value), MPI_MAX_INFO_VAL)
 	}
-	writable(i).Set(key, value)
+	writable(i).Set(strings.Clone(key), value)
 	return nil
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 func MPI_Dims_create(nodes int, dims []int32) error {
-	filled := datatype.AppendIntegers(nil, dims)
+	filled := datatype.AppendIntegers(make([]int, 0, arg.Few), dims)
 	err := vtopo.DimsCreate(nodes, filled)
 	arg.PutInts(dims, filled)
 	return err
@@ -31,6 +31,12 @@ func MPI_Cart_get(c *comm.Comm, dims, periods, coords []int32) error {
 		arg.PutBool(&periods[i], g.Periodic[i])
 	}
 	return nil
+}
+
+func MPI_Cart_coords(c *comm.Comm, rank int, room []int32) error {
+	coords, err := arg.Must(c.Cart()).Coords(make([]int, 0, arg.Few), rank)
+	arg.PutInts(room, coords)
+	return err
 }
 
 func MPI_Graph_create(c *comm.Comm, index, edges []int, _ bool) (*comm.Comm, error) {

@@ -11,8 +11,8 @@ import (
 
 func callCommCreateKeyval(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm_copy_attr_fn := program.AsOptionalCallback(f.Args[0], false)
-	comm_delete_attr_fn := program.AsOptionalCallback(f.Args[1], false)
+	comm_copy_attr_fn := program.AsOptionalCallback(f.Args[0], false, f.FromFortran())
+	comm_delete_attr_fn := program.AsOptionalCallback(f.Args[1], false, f.FromFortran())
 	to_comm_keyval := arg.Reference[int32]("comm_keyval", f.Args[2])
 	extra_state := f.Args[3]
 	comm_keyval, err := bind.MPI_Comm_create_keyval(comm_copy_attr_fn, comm_delete_attr_fn, extra_state)
@@ -66,8 +66,8 @@ func callCommDeleteAttr(f *crossing.Frame) error {
 
 func callTypeCreateKeyval(f *crossing.Frame) error {
 	bind.NeedRunning()
-	type_copy_attr_fn := program.AsOptionalCallback(f.Args[0], false)
-	type_delete_attr_fn := program.AsOptionalCallback(f.Args[1], false)
+	type_copy_attr_fn := program.AsOptionalCallback(f.Args[0], false, f.FromFortran())
+	type_delete_attr_fn := program.AsOptionalCallback(f.Args[1], false, f.FromFortran())
 	to_type_keyval := arg.Reference[int32]("type_keyval", f.Args[2])
 	extra_state := f.Args[3]
 	type_keyval, err := bind.MPI_Type_create_keyval(type_copy_attr_fn, type_delete_attr_fn, extra_state)
@@ -121,8 +121,8 @@ func callTypeDeleteAttr(f *crossing.Frame) error {
 
 func callKeyvalCreate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	copy_fn := program.AsOptionalCallback(f.Args[0], false)
-	delete_fn := program.AsOptionalCallback(f.Args[1], false)
+	copy_fn := program.AsOptionalCallback(f.Args[0], false, f.FromFortran())
+	delete_fn := program.AsOptionalCallback(f.Args[1], false, f.FromFortran())
 	to_keyval := arg.Reference[int32]("keyval", f.Args[2])
 	extra_state := f.Args[3]
 	keyval, err := bind.MPI_Keyval_create(copy_fn, delete_fn, extra_state)

@@ -3608,7 +3608,7 @@ func callReduceScatterInitC(f *crossing.Frame) error {
 
 func callOpCreate(f *crossing.Frame) error {
 	bind.NeedRunning()
-	user_fn := program.AsCallback("user_fn", f.Args[0], false)
+	user_fn := program.AsCallback("user_fn", f.Args[0], false, f.FromFortran())
 	commute := arg.Bool("commute", int(int32(f.Args[1])))
 	to_op := arg.Reference[uintptr]("op", f.Args[2])
 	op, err := bind.MPI_Op_create(user_fn, commute)
@@ -3618,7 +3618,7 @@ func callOpCreate(f *crossing.Frame) error {
 
 func callOpCreateC(f *crossing.Frame) error {
 	bind.NeedRunning()
-	user_fn := program.AsCallback("user_fn", f.Args[0], true)
+	user_fn := program.AsCallback("user_fn", f.Args[0], true, f.FromFortran())
 	commute := arg.Bool("commute", int(int32(f.Args[1])))
 	to_op := arg.Reference[uintptr]("op", f.Args[2])
 	op, err := bind.MPI_Op_create(user_fn, commute)

@@ -20,6 +20,8 @@ import (
 // memory stands for the C program's, which never moves.
 var memory struct {
 	send, recv, flag, count, displacement int32
+	dims                                  [3]int32
+	object                                uintptr
 	requests                              [2]uintptr
 	statuses                              [2]bind.Status
 }
@@ -54,8 +56,18 @@ var hotCalls = map[string]func(){
 	"Recv from nobody": func() {
 		call(callRecv, at(&memory.recv), 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, at(&memory.statuses[0]))
 	},
-	"Iprobe":  func() { call(callIprobe, 0, 0, MPI_COMM_WORLD, at(&memory.flag), at(&memory.statuses[0])) },
-	"Barrier": func() { call(callBarrier, MPI_COMM_WORLD) },
+	"Iprobe": func() { call(callIprobe, 0, 0, MPI_COMM_WORLD, at(&memory.flag), at(&memory.statuses[0])) },
+	"Group_translate_ranks": func() {
+		call(callCommGroup, MPI_COMM_WORLD, at(&memory.object))
+		call(callGroupTranslateRanks, int(memory.object), 1, at(&memory.displacement), int(memory.object), at(&memory.recv))
+		call(callGroupFree, at(&memory.object))
+	},
+	"Dims_create": func() {
+		clear(memory.dims[:])
+		call(callDimsCreate, 360, len(memory.dims), at(&memory.dims))
+	},
+	"Comm_set_errhandler": func() { call(callCommSetErrhandler, MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL) },
+	"Barrier":             func() { call(callBarrier, MPI_COMM_WORLD) },
 	"Allreduce": func() {
 		call(callAllreduce, at(&memory.send), at(&memory.recv), 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD)
 	},

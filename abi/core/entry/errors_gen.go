@@ -12,7 +12,7 @@ import (
 
 func callCommCreateErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
-	comm_errhandler_fn := program.AsCallback("comm_errhandler_fn", f.Args[0], false)
+	comm_errhandler_fn := program.AsCallback("comm_errhandler_fn", f.Args[0], false, f.FromFortran())
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
 	errhandler, err := bind.MPI_Comm_create_errhandler(comm_errhandler_fn)
 	bind.PutErrhandler(to_errhandler, errhandler)

@@ -225,9 +225,9 @@ func callFileSync(f *crossing.Frame) error {
 func callRegisterDatarep(f *crossing.Frame) error {
 	bind.NeedRunning()
 	datarep := arg.String("datarep", f.Args[0])
-	read_conversion_fn := program.AsOptionalCallback(f.Args[1], false)
-	write_conversion_fn := program.AsOptionalCallback(f.Args[2], false)
-	dtype_file_extent_fn := program.AsCallback("dtype_file_extent_fn", f.Args[3], false)
+	read_conversion_fn := program.AsOptionalCallback(f.Args[1], false, f.FromFortran())
+	write_conversion_fn := program.AsOptionalCallback(f.Args[2], false, f.FromFortran())
+	dtype_file_extent_fn := program.AsCallback("dtype_file_extent_fn", f.Args[3], false, f.FromFortran())
 	extra_state := f.Args[4]
 	return bind.MPI_Register_datarep(datarep, read_conversion_fn, write_conversion_fn, dtype_file_extent_fn, extra_state)
 }
@@ -235,16 +235,16 @@ func callRegisterDatarep(f *crossing.Frame) error {
 func callRegisterDatarepC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	datarep := arg.String("datarep", f.Args[0])
-	read_conversion_fn := program.AsOptionalCallback(f.Args[1], true)
-	write_conversion_fn := program.AsOptionalCallback(f.Args[2], true)
-	dtype_file_extent_fn := program.AsCallback("dtype_file_extent_fn", f.Args[3], true)
+	read_conversion_fn := program.AsOptionalCallback(f.Args[1], true, f.FromFortran())
+	write_conversion_fn := program.AsOptionalCallback(f.Args[2], true, f.FromFortran())
+	dtype_file_extent_fn := program.AsCallback("dtype_file_extent_fn", f.Args[3], true, f.FromFortran())
 	extra_state := f.Args[4]
 	return bind.MPI_Register_datarep(datarep, read_conversion_fn, write_conversion_fn, dtype_file_extent_fn, extra_state)
 }
 
 func callFileCreateErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
-	file_errhandler_fn := program.AsCallback("file_errhandler_fn", f.Args[0], false)
+	file_errhandler_fn := program.AsCallback("file_errhandler_fn", f.Args[0], false, f.FromFortran())
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
 	errhandler, err := bind.MPI_File_create_errhandler(file_errhandler_fn)
 	bind.PutErrhandler(to_errhandler, errhandler)

@@ -244,8 +244,8 @@ func callWinGetName(f *crossing.Frame) error {
 
 func callWinCreateKeyval(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win_copy_attr_fn := program.AsOptionalCallback(f.Args[0], false)
-	win_delete_attr_fn := program.AsOptionalCallback(f.Args[1], false)
+	win_copy_attr_fn := program.AsOptionalCallback(f.Args[0], false, f.FromFortran())
+	win_delete_attr_fn := program.AsOptionalCallback(f.Args[1], false, f.FromFortran())
 	to_win_keyval := arg.Reference[int32]("win_keyval", f.Args[2])
 	extra_state := f.Args[3]
 	win_keyval, err := bind.MPI_Win_create_keyval(win_copy_attr_fn, win_delete_attr_fn, extra_state)
@@ -299,7 +299,7 @@ func callWinDeleteAttr(f *crossing.Frame) error {
 
 func callWinCreateErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
-	win_errhandler_fn := program.AsCallback("win_errhandler_fn", f.Args[0], false)
+	win_errhandler_fn := program.AsCallback("win_errhandler_fn", f.Args[0], false, f.FromFortran())
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
 	errhandler, err := bind.MPI_Win_create_errhandler(win_errhandler_fn)
 	bind.PutErrhandler(to_errhandler, errhandler)

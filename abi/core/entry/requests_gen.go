@@ -166,9 +166,9 @@ func callRequestGetStatusSome(f *crossing.Frame) error {
 
 func callGrequestStart(f *crossing.Frame) error {
 	bind.NeedRunning()
-	query_fn := program.AsCallback("query_fn", f.Args[0], false)
-	free_fn := program.AsCallback("free_fn", f.Args[1], false)
-	cancel_fn := program.AsCallback("cancel_fn", f.Args[2], false)
+	query_fn := program.AsCallback("query_fn", f.Args[0], false, f.FromFortran())
+	free_fn := program.AsCallback("free_fn", f.Args[1], false, f.FromFortran())
+	cancel_fn := program.AsCallback("cancel_fn", f.Args[2], false, f.FromFortran())
 	extra_state := f.Args[3]
 	to_request := arg.Reference[uintptr]("request", f.Args[4])
 	request, err := bind.MPI_Grequest_start(query_fn, free_fn, cancel_fn, extra_state)

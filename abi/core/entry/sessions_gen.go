@@ -124,7 +124,7 @@ func callSessionIflushBuffer(f *crossing.Frame) error {
 }
 
 func callSessionCreateErrhandler(f *crossing.Frame) error {
-	session_errhandler_fn := program.AsCallback("session_errhandler_fn", f.Args[0], false)
+	session_errhandler_fn := program.AsCallback("session_errhandler_fn", f.Args[0], false, f.FromFortran())
 	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
 	errhandler, err := bind.MPI_Session_create_errhandler(session_errhandler_fn)
 	bind.PutErrhandler(to_errhandler, errhandler)

@@ -392,7 +392,7 @@ func callTEventHandleFree(f *crossing.Frame) error {
 	mpit.NeedTools()
 	event_registration := mpit.AsRegistration("event_registration", f.Args[0])
 	user_data := f.Args[1]
-	free_cb_function := program.AsOptionalCallback(f.Args[2], false)
+	free_cb_function := program.AsOptionalCallback(f.Args[2], false, f.FromFortran())
 	return mpit.MPI_T_event_handle_free(event_registration, user_data, free_cb_function)
 }
 
@@ -402,7 +402,7 @@ func callTEventRegisterCallback(f *crossing.Frame) error {
 	cb_safety := int(int32(f.Args[1]))
 	info := bind.AsInfo("info", f.Args[2])
 	user_data := f.Args[3]
-	event_cb_function := program.AsOptionalCallback(f.Args[4], false)
+	event_cb_function := program.AsOptionalCallback(f.Args[4], false, f.FromFortran())
 	return mpit.MPI_T_event_register_callback(event_registration, cb_safety, info, user_data, event_cb_function)
 }
 
@@ -429,7 +429,7 @@ func callTEventCallbackGetInfo(f *crossing.Frame) error {
 func callTEventSetDroppedHandler(f *crossing.Frame) error {
 	mpit.NeedTools()
 	event_registration := mpit.AsRegistration("event_registration", f.Args[0])
-	dropped_cb_function := program.AsOptionalCallback(f.Args[1], false)
+	dropped_cb_function := program.AsOptionalCallback(f.Args[1], false, f.FromFortran())
 	return mpit.MPI_T_event_set_dropped_handler(event_registration, dropped_cb_function)
 }
 

@@ -130,8 +130,7 @@ func callCartCoords(f *crossing.Frame) error {
 	rank := int(int32(f.Args[1]))
 	maxdims := arg.Length("maxdims", int(int32(f.Args[2])))
 	coords := arg.View[int32]("coords", f.Args[3], maxdims)
-	arg.PutInts(coords, arg.Must(arg.Must(comm.Cart()).Coords(rank)))
-	return nil
+	return bind.FailedOnComm(comm, bind.MPI_Cart_coords(comm, rank, coords))
 }
 
 func callCartShift(f *crossing.Frame) error {

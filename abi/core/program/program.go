@@ -18,9 +18,8 @@ var Current Program
 type Program interface {
 	// Fiber returns this thread's, which has the call that it is in. It costs a call into C.
 	Fiber() *crossing.Fiber
-	// Callback returns one of the program's functions, in the language of that call.
-	// Its counts are MPI_Count if it is large.
-	Callback(function uintptr, large bool) Callback
+	// Callback returns one of the program's functions. Its counts are MPI_Count if it is large.
+	Callback(function uintptr, large, fortran bool) Callback
 
 	// Environ returns the environment as it is now. os.Environ has the one that the process started with.
 	Environ() []string
@@ -82,17 +81,17 @@ const (
 )
 
 // AsCallback converts an argument that must be a function.
-func AsCallback(name string, function uintptr, large bool) Callback {
+func AsCallback(name string, function uintptr, large, fortran bool) Callback {
 	if function < arg.LowestAddress {
 		arg.RefuseNull(name)
 	}
-	return Current.Callback(function, large)
+	return Current.Callback(function, large, fortran)
 }
 
 // AsOptionalCallback also takes the predefined functions, and returns nil for the null one.
-func AsOptionalCallback(function uintptr, large bool) Callback {
+func AsOptionalCallback(function uintptr, large, fortran bool) Callback {
 	if function == 0 {
 		return nil
 	}
-	return Current.Callback(function, large)
+	return Current.Callback(function, large, fortran)
 }

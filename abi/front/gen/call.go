@@ -38,7 +38,24 @@ func isHot(f *api.Function) bool {
 }
 
 func (c *call) write() {
-	c.Line("\n%s\n{", own(c.Prototype("P")))
+	if c.translates() && c.Value == "" {
+		for _, p := range c.CoreParams() {
+			c.translate(p)
+		}
+		if mend := mends[c.Base]; mend != "" {
+			c.after = append(c.after, "if (code == MPI_SUCCESS) "+mend+";")
+		}
+	}
+	prototype := own(c.Prototype("P"))
+	if c.Published { // with the rest in a function apart, an answer needs no stack frame
+		parameters := strings.TrimSuffix(prototype[strings.Index(prototype, "("):], ")")
+		c.Line("\nstatic __attribute__((noinline)) int ask_%s%s, const void *from);", c.Name, parameters)
+		c.Line("\n%s\n{", prototype)
+		c.writeAnswer()
+		c.Line("}")
+		prototype = fmt.Sprintf("static int ask_%s%s, const void *from)", c.Name, parameters)
+	}
+	c.Line("\n%s\n{", prototype)
 	for _, p := range c.Params {
 		if p.Kind.Shape == api.Local && p.Kind.Name != "varargs" {
 			c.Line("    (void)%s;", p.Name)
@@ -84,14 +101,6 @@ func (c *call) value() string {
 }
 
 func (c *call) writeBody() {
-	if c.translates() {
-		for _, p := range c.CoreParams() {
-			c.translate(p)
-		}
-		if mend := mends[c.Base]; mend != "" {
-			c.after = append(c.after, "if (code == MPI_SUCCESS) "+mend+";")
-		}
-	}
 	if c.Native && c.translates() { // a status has one layout in all languages
 		from, to := c.Params[0].Name, c.Params[1].Name
 		c.Line("    if (!hb_is_ignored((const abi_Status *)%s) && !hb_is_ignored((abi_Status *)%s))", from, to)
@@ -102,14 +111,15 @@ func (c *call) writeBody() {
 	if c.Front {
 		callee = "hb_front_"
 	}
-	c.Line("    uintptr_t caller = hb_caller(P%s);", c.Symbol())
+	if c.Published {
+		c.Line("    uintptr_t caller = hb_caller_of(P%s, from);", c.Symbol())
+	} else {
+		c.Line("    uintptr_t caller = hb_caller(P%s);", c.Symbol())
+	}
 	if slices.ContainsFunc(c.Params, isNewCommunicator) {
 		c.Line("    hb_clear_registers();")
 	}
 	c.statements(c.values)
-	if c.Published {
-		c.writeAnswer()
-	}
 	c.statements(c.before)
 	invocation := callee + c.Name + "(" + strings.Join(c.coreArguments(), ", ") + ")"
 	if !isErrorCode(c.Result) {
@@ -125,15 +135,32 @@ func (c *call) writeBody() {
 	}
 }
 
-// writeAnswer returns from the function if the facts have all its results.
+// writeAnswer returns the results if the facts have them all, and else has the core asked.
 func (c *call) writeAnswer() {
-	object, conditions, stores := c.Params[0], "fact", ""
-	for _, p := range c.Params[1:] {
-		conditions += expand(p, " && hb_fits(fact, $)")
-		stores += expand(p, "*$ = fact->$, ")
+	argument := func(i int) string { return cmp.Or(c.core[c.Params[i]], c.Params[i].Name) }
+	var conditions, stores string
+	switch c.Base {
+	case "Comm_compare":
+		conditions, stores = " && result && comm1 == comm2", "*result = ABI_IDENT, "
+	case "Comm_get_attr":
+		conditions, stores = " && attribute_val && flag && hb_find_attribute(facts, fact, "+argument(1)+", attribute_val)", "*flag = true, "
+	default: // each result is the field of its name
+		for _, p := range c.Params[1:] {
+			conditions += expand(p, " && hb_fits(fact, $)")
+			stores += expand(p, "*$ = fact->$, ")
+		}
 	}
-	c.Line("    const struct hb_fact *fact = hb_fact(%s, %s);", object.Kind.Name, cmp.Or(c.core[object], object.Name))
-	c.Line("    if (__builtin_expect(%s, true))\n        return %sMPI_SUCCESS;", conditions, stores)
+	for _, value := range c.values {
+		c.Line("    __attribute__((unused)) %s", value)
+	}
+	c.Line("    const struct hb_facts *facts = hb_facts;")
+	c.Line("    const struct hb_fact *fact = hb_fact(facts, %s, %s);", c.Params[0].Kind.Name, argument(0))
+	c.Line("    if (__builtin_expect(fact%s, true))\n        return %sMPI_SUCCESS;", conditions, stores)
+	var names string
+	for _, p := range c.Params {
+		names += p.Name + ", "
+	}
+	c.Line("    return ask_%s(%s__builtin_return_address(0));", c.Name, names)
 }
 
 func isNewCommunicator(p *api.Param) bool { return p.Kind.Name == "comm" && p.Direction == api.Out }

@@ -184,6 +184,40 @@ static void datatypes(void)
 	CHECK_DELETED(5, 6);
 }
 
+/* The front answers for some of these, and must forget them when the core does. */
+static void many(void)
+{
+	enum { KEYS = 40 };
+	MPI_Comm comm, was;
+	int keys[KEYS], found, likeness;
+	void *value;
+
+	MPI_Comm_dup(WORLD, &comm);
+	MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+	for (int i = 0; i < KEYS; i++) {
+		MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &keys[i], NULL);
+		MPI_Comm_set_attr(comm, keys[i], VALUE(i));
+	}
+	for (int gone = 0; gone < KEYS; gone++) {
+		MPI_Comm_delete_attr(comm, keys[gone]);
+		for (int i = 0; i < KEYS; i++)
+			CHECK(value_on(comm, keys[i]) == (i > gone ? i : -1));
+	}
+	CHECK(MPI_Comm_get_attr(comm, MPI_KEYVAL_INVALID, &value, &found) != MPI_SUCCESS);
+	MPI_Comm_set_attr(comm, keys[0], VALUE(1));
+	was = comm;
+	MPI_Comm_free(&comm);
+	MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+	CHECK(MPI_Comm_get_attr(was, keys[0], &value, &found) != MPI_SUCCESS);
+	CHECK(MPI_Comm_get_attr(was, MPI_TAG_UB, &value, &found) != MPI_SUCCESS);
+	CHECK(MPI_Comm_compare(was, was, &likeness) != MPI_SUCCESS);
+	MPI_Comm_dup(WORLD, &comm);
+	CHECK(value_on(comm, keys[0]) == -1);
+	MPI_Comm_free(&comm);
+	for (int i = 0; i < KEYS; i++)
+		MPI_Comm_free_keyval(&keys[i]);
+}
+
 static void deprecated(void)
 {
 	int key, found, *value;
@@ -220,6 +254,7 @@ int main(void)
 	objections();
 	ten_at_once();
 	datatypes();
+	many();
 	deprecated();
 	for (int i = 0, key; i < 4; i++) {
 		MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, at_finalize, &key, NULL);

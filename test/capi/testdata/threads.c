@@ -30,6 +30,37 @@ static void *work(void *argument)
 	return NULL;
 }
 
+/* One thread keeps setting two keys that share a place among the published attributes, and another reads one. */
+static int rivals[17];
+static _Atomic int rivalry_over;
+
+static void *read_rival(void *unused)
+{
+	while (!rivalry_over) {
+		void *value;
+		int found;
+
+		MPI_Comm_get_attr(WORLD, rivals[0], &value, &found);
+		CHECK(!found || value == &rivals[0]);
+	}
+	return unused;
+}
+
+static void rival_attributes(void)
+{
+	pthread_t reader;
+
+	for (int i = 0; i < 17; i++)
+		MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &rivals[i], NULL);
+	CHECK(!pthread_create(&reader, NULL, read_rival, NULL));
+	for (int round = 0; round < 100 * ROUNDS; round++) {
+		MPI_Comm_set_attr(WORLD, rivals[0], &rivals[0]);
+		MPI_Comm_set_attr(WORLD, rivals[16], &rivals[16]);
+	}
+	rivalry_over = 1;
+	CHECK(!pthread_join(reader, NULL));
+}
+
 int main(void)
 {
 	pthread_t threads[THREADS];
@@ -46,5 +77,6 @@ int main(void)
 	}
 	for (int i = 0; i < THREADS; i++)
 		CHECK(!pthread_join(threads[i], NULL));
+	rival_attributes();
 	return MPI_Finalize();
 }
