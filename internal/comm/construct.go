@@ -34,23 +34,10 @@ func (c *Comm) newDup() (*Comm, coll.Call) {
 	return dup, coll.Call{Kind: coll.Bcast, For: coll.CommDup, Root: root, Receive: datatype.BytesOf(unsafe.Slice(&dup.context, 1))}
 }
 
-// planDup is newDup for a caller that reads the context from id.
-func (c *Comm) planDup() (dup *Comm, id []byte, call *coll.Call) {
-	dup, bcast := c.newDup()
-	id, _ = bcast.Receive.Contiguous()
-	return dup, id, &bcast
-}
-
 // Dup returns a communicator with the same groups and a context of its own.
 func (c *Comm) Dup() (*Comm, error) {
 	dup, call := c.newDup()
 	return c.finishDup(dup, c.collectiveFor(&call))
-}
-
-// dupBy is Dup, with perform for the broadcast of the context. Its call lies on the heap.
-func (c *Comm) dupBy(perform func(*coll.Call) error) (*Comm, error) {
-	dup, call := c.newDup()
-	return c.finishDup(dup, perform(&call))
 }
 
 // finishDup opens a duplicate, unless its call has failed.

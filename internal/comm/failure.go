@@ -68,4 +68,7 @@ func (c *Comm) Iagree(flag *int32) (Request, error) {
 }
 
 // Shrink is a Dup that works on a revoked communicator.
-func (c *Comm) Shrink() (*Comm, error) { return c.dupBy(c.runAgreement) }
+func (c *Comm) Shrink() (*Comm, error) {
+	dup, call := c.newDup()
+	return c.finishDup(dup, c.runAgreement(&call))
+}

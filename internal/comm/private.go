@@ -1,8 +1,6 @@
 package comm
 
 import (
-	"encoding/binary"
-
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/p2p"
@@ -13,13 +11,13 @@ import (
 // DupFor returns a duplicate for the library's own use on behalf of some object, which the
 // program's call of the given kind makes. Errors and reports call it by noun and name.
 func (c *Comm) DupFor(kind coll.Kind, noun, name string) (*Comm, error) {
-	dup, id, call := c.planDup()
+	dup, call := c.newDup()
 	call.For, dup.noun = kind, noun
-	if err := c.collectiveFor(call); err != nil {
+	if err := c.collectiveFor(&call); err != nil {
 		return nil, err
 	}
 	dup.SetName(name)
-	dup.openDup(c, binary.LittleEndian.Uint64(id))
+	dup.openDup(c, dup.context)
 	dup.topology = nil
 	return dup, nil
 }

@@ -108,34 +108,38 @@ func (w *Window) build(plan *Plan) error {
 	near := w.survey(entries)
 	layout := layOut(near, w.mapped)
 	w.token = near[0].token
-	if spare.suits(near, &layout) {
-		w.segment, spare = spare.segment, spareSegment{}
-		w.clearOwn(&layout, w.own.index)
-		if mistake == nil {
-			w.settle(plan, &layout)
-		}
-		return w.agree(mistake)
-	}
+	reuse := spare.suits(near, &layout) // other hosts may not, so the collectives below are the same either way
 
 	source := source{sockets: w.service.sockets}
 	defer source.close()
-	name := fmt.Sprintf("window/%016x", w.token)
-	if w.own.index == 0 && mistake == nil {
-		mistake = source.make(name, layout.size, len(near) > 1)
+	if !reuse && w.own.index == 0 && mistake == nil {
+		mistake = source.make(segmentName(w.token), layout.size, len(near) > 1)
 	}
 	if err := w.agree(mistake); err != nil {
 		return err
 	}
-	if w.own.index != 0 {
-		mistake = source.obtain(name, w.targets[0].rank)
-	}
-	if mistake == nil {
-		mistake = w.open(source.file, &layout, w.own.index, w.service.strictOvercommit())
+	if reuse {
+		w.segment, spare = spare.segment, spareSegment{}
+		w.clearOwn(&layout, w.own.index)
+	} else {
+		mistake = w.openNew(&source, &layout)
 	}
 	if mistake == nil {
 		w.settle(plan, &layout)
 	}
 	return w.agree(mistake)
+}
+
+func segmentName(token uint64) string { return fmt.Sprintf("window/%016x", token) }
+
+// openNew maps the segment that the first near rank has made.
+func (w *Window) openNew(s *source, l *layout) error {
+	if w.own.index != 0 {
+		if err := s.obtain(segmentName(w.token), w.targets[0].rank); err != nil {
+			return err
+		}
+	}
+	return w.open(s.file, l, w.own.index, w.service.strictOvercommit())
 }
 
 func (p *Plan) alignment(rank int) int {

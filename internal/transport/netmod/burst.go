@@ -24,6 +24,9 @@ func (b *Burst) Add(polls uint64, holding bool, now func() time.Duration) (hold 
 	return b.frames > framesAtOnce
 }
 
+// Frames returns how many the latest burst has had.
+func (b *Burst) Frames() int { return b.frames }
+
 // Mark notes when the link was done with a frame. A lone frame is spared the clock.
 func (b *Burst) Mark(now func() time.Duration) {
 	if b.frames > 1 {

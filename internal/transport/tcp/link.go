@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/highball-mpi/highball/internal/transport"
-	"github.com/highball-mpi/highball/internal/transport/netmod"
 	"github.com/highball-mpi/highball/internal/transport/rails"
 )
 
@@ -35,31 +34,13 @@ type link struct {
 	lossReported        map[ends]bool // the rails whose loss the user was told of
 	warned              bool
 
-	burst netmod.Burst
+	forecast forecast
+	held     bool // some frames wait for the rest of their burst
 }
 
 func newLink(t *Transport, id int) *link { return &link{Bundle: rails.NewBundle(id), t: t, id: id} }
 
 func (l *link) gone() bool { return l.Departed() || l.exited }
-
-// The later frames of a burst are held for one write: until the next poll, a full record, or the cork's alarm.
-const (
-	corkBytes = 60 << 10
-	corkTime  = 200 * time.Microsecond
-)
-
-func (l *link) Commit() {
-	l.Bundle.Commit()
-	l.want(0)
-	t := l.t
-	if !l.burst.Add(t.polls.Load(), l.dirty, t.now) || l.Unsent() >= corkBytes {
-		l.flush()
-		l.burst.Mark(t.now)
-	} else if t.markDirty(l); !t.cork.set {
-		t.cork.ringIn(corkTime)
-	}
-	t.expectsHot = t.hot != nil && t.hot.link == l
-}
 
 func (l *link) SendZeroCopy(h transport.Header, data []byte) {
 	l.Bundle.SendZeroCopy(h, data)
@@ -117,6 +98,9 @@ func (l *link) adopt(c *conn, id uint64) {
 		if other.ends == c.ends || other.ends.routed() {
 			l.drop(other, false)
 		}
+	}
+	if !c.ends.routed() {
+		c.avoidPacing()
 	}
 	c.sent = c.meter()
 	c.rail = l.Add(&c.wire, id)

@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -72,7 +73,9 @@ func (t *Transport) Pause() { t.expectsHot = true }
 
 // Poll moves every connection on, and reports whether anything happened.
 func (t *Transport) Poll(sink transport.LandingSink) (news bool) {
-	t.flush()
+	if t.flush(); t.restsFromPolling() {
+		return false
+	}
 	// A caller mostly waits for the last peer that spoke, if it is spinning or has just answered.
 	// Reading that socket unasked saves a system call on the way to the message.
 	pollsPerEpoll := uint64(4)
@@ -84,9 +87,27 @@ func (t *Transport) Poll(sink transport.LandingSink) (news bool) {
 	} else {
 		news = t.pollAll(sink)
 	}
+	if t.vainPolls++; news || t.expectsHot {
+		t.vainPolls = 0
+	}
 	t.expectsHot = false
 	t.flush()
 	return news
+}
+
+// restsFromPolling spares most of its system calls to a program that tests again and again while it works.
+// What that delays has been awaited fifty times as long.
+func (t *Transport) restsFromPolling() bool {
+	const after, rest = 256, 1500 * time.Nanosecond
+	if t.vainPolls < after || t.expectsHot {
+		return false
+	}
+	now := t.now()
+	if now < t.restUntil {
+		return true
+	}
+	t.restUntil = now + rest
+	return false
 }
 
 func (t *Transport) pollAll(sink transport.LandingSink) (news bool) {
@@ -109,8 +130,7 @@ func (t *Transport) flush() {
 	for _, l := range t.dirty {
 		l.flush()
 		l.dirty = false
+		t.unhold(l)
 	}
-	if t.dirty = t.dirty[:0]; t.cork.set {
-		t.cork.ringIn(0)
-	}
+	t.dirty = t.dirty[:0]
 }

@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"net/netip"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -42,6 +43,15 @@ func (s socket) localAddress() netip.AddrPort {
 
 // tune sets an option that only speed, or the speed of noticing a failure, depends on.
 func (s socket) tune(level, option, value int) { _ = unix.SetsockoptInt(int(s), level, option, value) }
+
+// avoidPacing replaces BBR, which is made for long flows over long paths. It paces each burst by what it
+// has seen of earlier ones, and every ten seconds all but stops for 200 ms. Any other choice is left alone.
+func (s socket) avoidPacing() {
+	if name, _ := unix.GetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION); strings.HasPrefix(name, "bbr") &&
+		unix.SetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "cubic") != nil {
+		_ = unix.SetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // which every user may choose
+	}
+}
 
 func (s socket) close() { _ = unix.Close(int(s)) }
 

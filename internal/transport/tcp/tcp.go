@@ -56,9 +56,12 @@ type Transport struct {
 	hot        *conn   // the last to deliver
 	polls      atomic.Uint64
 	expectsHot bool // the next poll may look at that connection alone
+	vainPolls  int  // in a row, by a caller that does not wait
+	restUntil  time.Duration
 	clock      alarm
 	tickAt     time.Duration // when the clock is to ring
-	cork       alarm
+	cork       cork
+	held       int // links that hold frames
 
 	cardEvent netmod.Event // cards have come
 	cards     netmod.Cards

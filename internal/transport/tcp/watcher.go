@@ -26,8 +26,7 @@ func (t *Transport) Start(secret []byte, endSleep, wake func()) {
 	const cork, sockets = 0, 1
 	w := &t.watcher
 	wait := func(last int, timeout time.Duration) (poked bool) {
-		if poked, _ = w.Wait(last+1, timeout); w.Ready(cork) {
-			t.cork.fd.Drain()
+		if poked, _ = w.Wait(last+1, timeout); w.Ready(cork) && t.cork.due() {
 			wake()
 		}
 		return poked
