@@ -47,20 +47,37 @@ func Subarray(sizes, subsizes, starts []int, order Order, old *Type) (*Type, err
 	if err := checkArray(sizes, order, old, len(subsizes), len(starts)); err != nil {
 		return nil, err
 	}
+	numbers := append(make([]int, 0, usualNumbers), len(sizes))
+	numbers = append(append(append(numbers, sizes...), subsizes...), starts...)
+	return regular(CombinerSubarray, old, append(numbers, int(order))...)
+}
+
+// usualNumbers is the room on the stack for the recipe of an array.
+const usualNumbers = 24
+
+func (b *builder) subarray(numbers []int, old *Type) error {
+	n, lists := numbers[0], numbers[1:]
+	sizes, subsizes, starts, order := lists[:n], lists[n:], lists[2*n:], Order(lists[3*n])
 	for d, size := range sizes {
 		if subsizes[d] < 0 || starts[d] < 0 || starts[d] > size-subsizes[d] {
-			return nil, mpierr.New(mpierr.Arg, "dimension %d: %d elements from index %d do not lie within its size of %d",
+			return mpierr.New(mpierr.Arg, "dimension %d: %d elements from index %d do not lie within its size of %d",
 				d, subsizes[d], starts[d], size)
 		}
 	}
-	var b builder
-	b.add(old, 0, 1)
-	for i := range sizes {
-		d, row := order.dimension(i, len(sizes)), b.build()
+	for i := range n {
+		d, row := order.dimension(i, n), b.row(i, old)
 		b.add(row, b.product(starts[d], row.extent), subsizes[d])
 		b.resize(0, b.product(sizes[d], row.extent))
 	}
-	return b.finish(CombinerSubarray, slices.Concat([]int{len(sizes)}, sizes, subsizes, starts, []int{int(order)}), old)
+	return nil
+}
+
+// row returns what the i-th fastest dimension of an array is made of: its elements, or the dimensions so far.
+func (b *builder) row(i int, element *Type) *Type {
+	if i == 0 {
+		return element
+	}
+	return b.build()
 }
 
 // Darray returns the type of one rank's share of an array that is dealt over a row-major grid
@@ -69,29 +86,33 @@ func Darray(processes, rank int, sizes []int, distributions []Distribution, bloc
 	if err := checkArray(sizes, order, old, len(distributions), len(blocks), len(grid)); err != nil {
 		return nil, err
 	}
+	numbers := append(append(make([]int, 0, usualNumbers), processes, rank, len(sizes)), sizes...)
+	for _, distribution := range distributions {
+		numbers = append(numbers, int(distribution))
+	}
+	return regular(CombinerDarray, old, append(append(append(numbers, blocks...), grid...), int(order))...)
+}
+
+func (b *builder) darray(numbers []int, old *Type) error {
+	processes, rank, n, lists := numbers[0], numbers[1], numbers[2], numbers[3:]
+	sizes, distributions, blocks, grid, order := lists[:n], lists[n:], lists[2*n:], lists[3*n:4*n], Order(lists[4*n])
 	coordinates, err := gridCoordinates(processes, rank, grid)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var b builder
-	b.add(old, 0, 1)
-	for i := range sizes {
-		d, row := order.dimension(i, len(sizes)), b.build()
-		block, err := blockSize(d, sizes[d], distributions[d], blocks[d], grid[d])
+	for i := range n {
+		d, row := order.dimension(i, n), b.row(i, old)
+		block, err := blockSize(d, sizes[d], Distribution(distributions[d]), blocks[d], grid[d])
 		if err != nil {
-			return nil, err
+			return err
 		}
 		coordinate, among := coordinates[d], grid[d]
-		if distributions[d] == DistributeNone {
+		if Distribution(distributions[d]) == DistributeNone {
 			coordinate, among = 0, 1
 		}
 		b.deal(row, sizes[d], block, coordinate, among)
 	}
-	args := append([]int{processes, rank, len(sizes)}, sizes...)
-	for _, distribution := range distributions {
-		args = append(args, int(distribution))
-	}
-	return b.finish(CombinerDarray, slices.Concat(args, blocks, grid, []int{int(order)}), old)
+	return nil
 }
 
 // deal fills an empty builder with one process's share of size rows, dealt round in blocks.

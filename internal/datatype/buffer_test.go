@@ -21,9 +21,12 @@ func eachRandomType(t *testing.T, check func(c chooser, typ *Type, m model) erro
 			t.Fatalf("seed %d, %s: %v", seed, m.recipe, err)
 		}
 	}
-	for seed := range 24 {
-		c := seeded(seed)
-		typ, m := c.pickLong()
+	for seed := range 224 {
+		c, pick := seeded(seed), chooser.pickIrregular
+		if seed < 24 {
+			pick = chooser.pickLong
+		}
+		typ, m := pick(c)
 		if err := check(c, typ, m); err != nil {
 			t.Fatalf("seed %d, a long %v: %v", seed, typ, err)
 		}

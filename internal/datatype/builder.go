@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 	"unsafe"
-
-	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
 // checked is integer arithmetic that remembers an overflow, so that a formula needs one test.
@@ -47,6 +45,7 @@ func (b *bounds) include(low, high int) {
 // A builder makes a type from blocks of other types. Every constructor comes down to it.
 type builder struct {
 	checked
+	only         span   // all that was added, for as long as that is one span and needs no list
 	done, spans  []span // the list: those that have been made into tables, and the rest
 	footprint    int    // of the tables
 	size         int
@@ -72,7 +71,15 @@ func (b *builder) addStrided(t *Type, offset, count, stride int) {
 		}
 	}
 	last := b.sum(offset, b.product(count-1, stride))
-	low, high := min(offset, last), max(offset, last)
+	if b.account(t, min(offset, last), max(offset, last), count); t.size > 0 && !b.overflow {
+		s := repeated(&t.layout, count, stride)
+		s.offset += offset
+		b.append(s)
+	}
+}
+
+// account notes all but the layout of count elements of t, the lowest and the highest at the given offsets.
+func (b *builder) account(t *Type, low, high, count int) {
 	lb, ub := b.sum(low, t.lb), b.sum(high, t.lb+t.extent)
 	b.natural.include(lb, ub)
 	if t.stickyLow {
@@ -93,14 +100,16 @@ func (b *builder) addStrided(t *Type, offset, count, stride int) {
 	b.size = b.sum(b.size, b.product(count, t.size))
 	b.elements += count * t.elements
 	b.align = max(b.align, t.align)
-	if !b.overflow {
-		s := repeated(&t.layout, count, stride)
-		s.offset += offset
-		b.append(s)
-	}
 }
 
 func (b *builder) append(s span) {
+	if b.spans == nil {
+		if b.only.count == 0 {
+			b.only = s
+			return
+		}
+		b.spans = spliceSpan(make([]span, 0, 4), b.only)
+	}
 	if b.done == nil {
 		b.spans = spliceSpan(b.spans, s)
 	} else { // in a long list, each block is to cost one entry
@@ -121,6 +130,9 @@ func (b *builder) tabulate(spans []span) {
 // layout returns one span for all that was added.
 func (b *builder) layout() span {
 	list := b.spans
+	if list == nil {
+		return b.only
+	}
 	if b.done != nil || len(list) >= shortestTable {
 		b.tabulate(list)
 		list = b.done
@@ -130,10 +142,7 @@ func (b *builder) layout() span {
 		list[i].start = start
 		start += list[i].bytes()
 	}
-	switch len(list) {
-	case 0:
-		return span{}
-	case 1:
+	if len(list) == 1 {
 		return list[0]
 	}
 	b.footprint += cap(list) * int(unsafe.Sizeof(list[0]))
@@ -149,11 +158,17 @@ func (b *builder) resize(lb, extent int) {
 // build returns the type so far, and empties b for a type that holds it. After an overflow,
 // which b goes on remembering, the type is good for nothing else.
 func (b *builder) build() *Type {
-	t := &Type{
-		size: b.size, elements: b.elements, align: b.align, uniform: b.uniform,
-		stickyLow: b.lower.set, stickyHigh: b.upper.set, lb: b.natural.low,
-		trueLB: b.data.low, trueExtent: b.difference(b.data.high, b.data.low),
-	}
+	t := new(Type)
+	b.fill(t)
+	*b = builder{checked: b.checked}
+	return t
+}
+
+// fill gives t the size, the bounds and the layout of all that was added.
+func (b *builder) fill(t *Type) {
+	t.size, t.elements, t.align, t.uniform = b.size, b.elements, b.align, b.uniform
+	t.stickyLow, t.stickyHigh, t.lb = b.lower.set, b.upper.set, b.natural.low
+	t.trueLB, t.trueExtent = b.data.low, b.difference(b.data.high, b.data.low)
 	if t.stickyLow {
 		t.lb = b.lower.low
 	}
@@ -167,19 +182,7 @@ func (b *builder) build() *Type {
 		b.sum(t.lb, t.extent)
 	}
 	t.layout[0] = b.layout()
-	t.footprint = b.footprint
+	t.listBytes = b.footprint
 	t.oneRun = t.size == 0 || t.layout[0].isRun()
 	t.dense = t.size == 0 || t.oneRun && t.extent == t.size
-	*b = builder{checked: b.checked}
-	return t
-}
-
-// finish returns the type, with the record of how it was made.
-func (b *builder) finish(combiner Combiner, args []int, members ...*Type) (*Type, error) {
-	t := b.build()
-	if b.overflow {
-		return nil, mpierr.New(mpierr.Count, "the size or the bounds of this %v type do not fit in 64 bits", combiner)
-	}
-	t.combiner, t.args, t.members = combiner, args, members
-	return t, nil
 }

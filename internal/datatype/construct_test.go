@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,6 +98,12 @@ func TestContentsAreSortedAsTheStandardLists(t *testing.T) {
 		},
 	} {
 		small, large := fmt.Sprint(test.typ.Contents(false)), fmt.Sprint(test.typ.Contents(true))
+		for _, large := range []bool{false, true} {
+			c := test.typ.Contents(large)
+			if got := test.typ.Envelope(large); got != (Envelope{len(c.Integers), len(c.Addresses), len(c.LargeCounts), len(c.Types)}) {
+				t.Errorf("%v: the envelope of %v is %v", test.typ, c, got)
+			}
+		}
 		if small != test.small || large != test.large {
 			t.Errorf("%v: got %s and %s, want %s and %s", test.typ, small, large, test.small, test.large)
 		}
@@ -147,8 +154,22 @@ func TestPackAtAdvances(t *testing.T) {
 	}
 }
 
-func BenchmarkVector(b *testing.B) {
-	for b.Loop() {
-		must(Vector(1000, 2, 4, Float64))
+// BenchmarkMake times types that were not made lately.
+func BenchmarkMake(b *testing.B) {
+	c := seeded(1)
+	lengths, steps, types := narrowed(c.list(1000, 1, 5)), c.list(1000, 0, 1<<20), slices.Repeat([]*Type{Int, Float64}, 500)
+	for name, typ := range map[string]*Type{
+		"vector":             must(Vector(1000, 2, 4, Float64)),
+		"subarray":           must(Subarray([]int{9, 9, 9}, []int{9, 2, 9}, []int{0, 1, 0}, OrderC, Float64)),
+		"struct/3":           must(Struct(lengths[:3], steps[:3], types[:3])),
+		"struct/1000":        must(Struct(lengths, steps, types)),
+		"hindexed/1000":      must(Hindexed(lengths, steps, Float64)),
+		"indexed-block/1000": must(IndexedBlock(2, narrowed(steps), Float64)),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				must(typ.makeAnew())
+			}
+		})
 	}
 }

@@ -32,16 +32,8 @@ func (c Combiner) String() string {
 	}[c-CombinerNamed]
 }
 
-// unit returns the bytes in one step of the constructor's strides and displacements.
-func (c Combiner) unit(old *Type) int {
-	if c == CombinerVector || c == CombinerIndexed || c == CombinerIndexedBlock {
-		return old.extent
-	}
-	return 1
-}
-
 // Contents is a constructor's arguments, sorted as MPI_Type_get_contents returns them.
-// The lengths of the lists are the envelope. The caller must not change them.
+// The caller must not change them.
 type Contents struct {
 	Integers, Addresses, LargeCounts []int
 	Types                            []*Type
@@ -50,21 +42,48 @@ type Contents struct {
 // Combiner returns the constructor that made t.
 func (t *Type) Combiner() Combiner { return t.combiner }
 
+// An Envelope has the lengths of the lists in Contents.
+type Envelope struct{ Integers, Addresses, LargeCounts, Types int }
+
+// Envelope measures what Contents returns, in a time that does not depend on the number of blocks.
+func (t *Type) Envelope(large bool) Envelope {
+	if t.Predefined() {
+		return Envelope{}
+	}
+	e := Envelope{Types: len(t.members)}
+	if large {
+		from, to := t.largeCountRange()
+		e.LargeCounts = to - from
+	} else {
+		e.Addresses = t.addressCount()
+	}
+	e.Integers = t.argumentCount() - e.Addresses - e.LargeCounts
+	return e
+}
+
 // Contents returns the arguments from which t was made; a predefined type has none.
 // With large, they are sorted as for the large-count (_c) form of the constructor.
 func (t *Type) Contents(large bool) Contents {
 	if t.Predefined() {
 		return Contents{}
 	}
-	c := Contents{Types: t.members}
+	c, all := Contents{Types: t.members}, t.arguments()
 	if large {
 		from, to := t.largeCountRange()
-		c.Integers, c.LargeCounts = slices.Concat(t.args[:from], t.args[to:]), t.args[from:to]
+		c.Integers, c.LargeCounts = slices.Concat(all[:from], all[to:]), all[from:to]
 	} else {
-		integers := len(t.args) - t.addressCount()
-		c.Integers, c.Addresses = t.args[:integers], t.args[integers:]
+		integers := len(all) - t.addressCount()
+		c.Integers, c.Addresses = all[:integers], all[integers:]
 	}
 	return c
+}
+
+func (t *Type) argumentCount() int { return len(t.numbers) + t.lengths.length + t.displacements.length }
+
+// arguments returns all the constructor's numbers, in the order of its C prototype.
+func (t *Type) arguments() []int {
+	all := append(make([]int, 0, t.argumentCount()), t.numbers...)
+	return t.displacements.appendTo(t.lengths.appendTo(all))
 }
 
 // addressCount returns how many arguments, always the last, have the C type MPI_Aint.
@@ -75,7 +94,7 @@ func (t *Type) addressCount() int {
 	case CombinerResized:
 		return 2
 	case CombinerHindexed, CombinerHindexedBlock, CombinerStruct:
-		return t.args[0]
+		return t.numbers[0]
 	}
 	return 0
 }
@@ -84,9 +103,9 @@ func (t *Type) addressCount() int {
 func (t *Type) largeCountRange() (from, to int) {
 	switch t.combiner {
 	case CombinerSubarray:
-		return 1, len(t.args) - 1
+		return 1, t.argumentCount() - 1
 	case CombinerDarray:
-		return 3, 3 + t.args[2]
+		return 3, 3 + t.numbers[2]
 	}
-	return 0, len(t.args)
+	return 0, t.argumentCount()
 }

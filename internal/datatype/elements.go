@@ -20,6 +20,9 @@ func (t *Type) ElementsIn(size int) int {
 	if t.size == 0 {
 		return 0
 	}
+	if size%t.size == 0 {
+		return size / t.size * t.elements
+	}
 	bytes, elements := t.prefix(size, (*Type).Size)
 	if bytes != size {
 		return Undefined
@@ -68,12 +71,4 @@ func (t *Type) prefix(limit int, weight func(*Type) int) (bytes, elements int) {
 		return -1, elements
 	}
 	return bytes, elements
-}
-
-// blockLength returns how many elements of its i-th member a struct or a pair holds.
-func (t *Type) blockLength(i int) int {
-	if t.combiner == CombinerStruct {
-		return t.args[1+i]
-	}
-	return 1
 }

@@ -138,7 +138,7 @@ func (c chooser) pick(depth int) (*Type, model) {
 	}
 	old, inner := c.pick(depth - 1)
 	t, m := c.derive(old, inner, depth)
-	m.recipe = fmt.Sprintf("%v%v(%s%s)", t.Combiner(), t.args, inner.recipe, m.recipe)
+	m.recipe = fmt.Sprintf("%v%v(%s%s)", t.Combiner(), t.arguments(), inner.recipe, m.recipe)
 	return t, m
 }
 
@@ -202,6 +202,65 @@ func (c chooser) pickLong() (*Type, model) {
 		return c.scatter(2*shortestTable, func() (*Type, model) { return t, m })
 	}
 	return t, m
+}
+
+// pickIrregular makes a type from a list that is long enough to become a table as it stands.
+func (c chooser) pickIrregular() (*Type, model) {
+	old, inner := c.pick(c.IntN(2))
+	if c.IntN(2) == 0 {
+		size := c.between(1, 70) // each size of run has its own loop
+		old, inner = must(Contiguous(size, Byte)), model{ub: size, align: 1}
+		for i := range size {
+			inner.entries = append(inner.entries, entry{i, 1})
+		}
+	}
+	kind, n, length := c.IntN(5), c.between(shortestTable, 5*shortestTable), c.between(1, 2)
+	lengths, steps, types, unit := c.list(n, 1, 3), make([]int, n), make([]*Type, n), 1
+	if kind < 2 {
+		unit = inner.extent()
+	}
+	var members []placed
+	spacing := c.between(3, 5)
+	for i, place := range c.Perm(n) {
+		member := inner
+		switch kind {
+		case 1, 3:
+			lengths[i] = length
+		case 4:
+			for types[i], member = c.leaf(); !types[i].Dense() && spacing > 3; {
+				types[i], member = c.leaf()
+			}
+		}
+		if steps[i] = (place-n/2)*spacing + c.IntN(2); kind >= 2 {
+			steps[i] *= max(32, inner.extent())
+		}
+		members = append(members, member.block(steps[i]*unit, lengths[i])...)
+	}
+	if c.IntN(2) == 0 {
+		return listed(kind, lengths, steps, old, types), combine(members)
+	}
+	return listed(kind, narrowed(lengths), narrowed(steps), old, types), combine(members)
+}
+
+func narrowed(values []int) (narrow []int32) {
+	for _, value := range values {
+		narrow = append(narrow, int32(value))
+	}
+	return narrow
+}
+
+func listed[T Index](kind int, lengths, steps []T, old *Type, types []*Type) *Type {
+	switch kind {
+	case 0:
+		return must(Indexed(lengths, steps, old))
+	case 1:
+		return must(IndexedBlock(int(lengths[0]), steps, old))
+	case 2:
+		return must(Hindexed(lengths, steps, old))
+	case 3:
+		return must(HindexedBlock(int(lengths[0]), steps, old))
+	}
+	return must(Struct(lengths, steps, types))
 }
 
 // scatter makes a struct of n blocks, of up to three types. Some touch, and some are evenly spaced.

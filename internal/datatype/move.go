@@ -62,7 +62,7 @@ func (m *mover) partOfBlock(s *span, origin, from, n int) {
 	m.span(head, origin, from-head.start, min(n, head.start+head.bytes()-from))
 	if last > first {
 		if s.table != nil {
-			m.entries(s.table.entries[first+1:last+1], s.inner, origin)
+			m.entries(s, first+1, last, origin)
 		} else {
 			m.list(s.inner[first+1:last], origin)
 		}
@@ -82,16 +82,20 @@ func (m *mover) list(spans []span, origin int) {
 	}
 }
 
-// entries is list for a table. The last entry only says where the one before it ends.
-func (m *mover) entries(entries []tableEntry, shapes []span, origin int) {
-	for i, next := range entries[1:] {
-		e := &entries[i]
-		if bytes := int(next.start - e.start); e.shape == 0 {
-			m.run(origin+e.offset, bytes)
-		} else if shape := &shapes[e.shape]; bytes == shape.size {
-			m.blocks(shape, origin+e.offset, 1)
-		} else {
-			m.blocks(shape, origin+e.offset, bytes/shape.size)
+// entries is list for the entries of s's table from first up to end.
+func (m *mover) entries(s *span, first, end, origin int) {
+	if len(s.inner) == 1 {
+		m.runs(s.table, first, end, origin)
+		return
+	}
+	for i := first; i < end; i++ {
+		switch offset, bytes, shape := s.entry(i); {
+		case shape == nil:
+			m.run(origin+offset, bytes)
+		case bytes == shape.size:
+			m.blocks(shape, origin+offset, 1)
+		default:
+			m.blocks(shape, origin+offset, bytes/shape.size)
 		}
 	}
 }
@@ -104,7 +108,7 @@ func (m *mover) blocks(s *span, origin, count int) {
 		m.position += count * s.size
 	case s.table != nil:
 		for ; count > 0; count, origin = count-1, origin+s.stride {
-			m.entries(s.table.entries, s.inner, origin)
+			m.entries(s, 0, s.parts(), origin)
 		}
 	case count >= 4 && s.size <= smallRecord && flat(s.inner):
 		m.records(s, origin, count)

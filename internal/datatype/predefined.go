@@ -92,8 +92,8 @@ var (
 
 // The types that other MPIs have, and the standard has not. In a struct, a marker sets one bound.
 var (
-	LowerMarker      = &Type{name: "MPI_LB", combiner: CombinerNamed, dense: true, oneRun: true, stickyLow: true}
-	UpperMarker      = &Type{name: "MPI_UB", combiner: CombinerNamed, dense: true, oneRun: true, stickyHigh: true}
+	LowerMarker      = &Type{name: "MPI_LB", recipe: recipe{combiner: CombinerNamed}, dense: true, oneRun: true, stickyLow: true}
+	UpperMarker      = &Type{name: "MPI_UB", recipe: recipe{combiner: CombinerNamed}, dense: true, oneRun: true, stickyHigh: true}
 	TwoComplex       = pair("MPI_2COMPLEX", Complex, Complex, Opaque)
 	TwoDoubleComplex = pair("MPI_2DOUBLE_COMPLEX", DoubleComplex, DoubleComplex, Opaque)
 
@@ -134,7 +134,7 @@ func scalar(name string, size int, basic Basic, category Category) *Type {
 	t := &Type{
 		size: size, extent: size, trueExtent: size, align: size, dense: true, oneRun: true,
 		layout: [1]span{{count: 1, size: size}}, elements: 1,
-		name: name, basic: basic, category: category, combiner: CombinerNamed,
+		name: name, basic: basic, category: category, recipe: recipe{combiner: CombinerNamed},
 	}
 	if category == CategoryComplex {
 		t.align /= 2

@@ -35,34 +35,12 @@ func (t *Type) represented(sizeOf func(*Type) (int, error), known map[*Type]*Typ
 
 // remade repeats t's constructor with other members.
 func (t *Type) remade(members []*Type) (*Type, error) {
-	a, old := t.args, members[0]
-	switch t.combiner {
-	case CombinerNamed: // a pair
-		return Struct([]int{1, 1}, []int{0, old.size}, members)
-	case CombinerContiguous:
-		return Contiguous(a[0], old)
-	case CombinerVector, CombinerHvector:
-		return vector(t.combiner, a[0], a[1], a[2], old)
-	case CombinerIndexed, CombinerHindexed:
-		return indexed(t.combiner, a[1:1+a[0]], a[1+a[0]:], old)
-	case CombinerIndexedBlock, CombinerHindexedBlock:
-		return indexedBlock(t.combiner, a[1], a[2:], old)
-	case CombinerStruct:
-		return Struct(a[1:1+a[0]], a[1+a[0]:], members)
-	case CombinerSubarray:
-		lists := slices.Collect(slices.Chunk(a[1:], a[0]))
-		return Subarray(lists[0], lists[1], lists[2], Order(lists[3][0]), old)
-	case CombinerDarray:
-		lists := slices.Collect(slices.Chunk(a[3:], a[2]))
-		var distributions []Distribution
-		for _, d := range lists[1] {
-			distributions = append(distributions, Distribution(d))
-		}
-		return Darray(a[0], a[1], lists[0], distributions, lists[2], lists[3], Order(lists[4][0]), old)
-	case CombinerResized:
-		return Resized(old, a[0], a[1])
+	if t.Predefined() { // a pair
+		return Struct([]int{1, 1}, []int{0, members[0].size}, members)
 	}
-	return Dup(old)
+	r := t.recipe
+	r.members = members
+	return r.makeAnew()
 }
 
 // VisitBasics gives visit the runs of one basic type in count elements of t, from position from

@@ -7,16 +7,15 @@ import (
 	"unsafe"
 )
 
-// A table is a long list of spans in 16 bytes each, for types with many irregular blocks. The span
-// that has one keeps in its inner list only the shapes that the entries refer to: their strides,
+// A table is a long list of spans in 4 to 14 bytes each, for types with many irregular blocks. The
+// span that has one keeps in its inner list only the shapes that the entries refer to: their strides,
 // sizes and inner lists. Shape 0 is a single run of any size.
 type table struct {
-	entries []tableEntry // and one more, whose start is the table's size
-}
-
-type tableEntry struct {
-	offset       int
-	start, shape uint32
+	offsets list
+	unit    int      // bytes in a step of offsets
+	starts  []uint32 // one more than there are entries; nil stands for 0, 1, 2...
+	scale   int      // bytes in a step of starts
+	shapes  []uint16 // nil if all entries have the last shape
 }
 
 // A builder makes a table of every so many spans, so that it never holds more in their long form.
@@ -24,6 +23,31 @@ const (
 	longestTable  = 1024
 	shortestTable = 32
 )
+
+// start returns the bytes that precede an entry in the packed stream.
+func (t *table) start(i int) int {
+	if t.starts == nil {
+		return i * t.scale
+	}
+	return int(t.starts[i]) * t.scale
+}
+
+// entry describes an entry of s's table. The shape of a single run is nil.
+func (s *span) entry(i int) (offset, bytes int, shape *span) {
+	t, index := s.table, len(s.inner)-1
+	if t.shapes != nil {
+		index = int(t.shapes[i])
+	}
+	if index > 0 {
+		shape = &s.inner[index]
+	}
+	return t.offsets.at(i) * t.unit, t.start(i+1) - t.start(i), shape
+}
+
+// shape returns s without its place and its count.
+func (s *span) shape() span {
+	return span{stride: s.stride, size: s.size, inner: s.inner, table: s.table}
+}
 
 // A shapeKey tells shapes apart.
 type shapeKey struct {
@@ -34,7 +58,7 @@ type shapeKey struct {
 // appendTable appends to list a span that stands for all of spans, or those themselves if they
 // are few, or too large for a table. It returns the bytes that the table takes.
 func appendTable(list, spans []span) (_ []span, footprint int) {
-	size, count := 0, 1
+	size, count := 0, 0
 	for i := range spans {
 		size += spans[i].bytes()
 		if count++; spans[i].count == 2 {
@@ -44,32 +68,36 @@ func appendTable(list, spans []span) (_ []span, footprint int) {
 	if len(spans) < shortestTable || size <= smallRecord || size > math.MaxUint32 {
 		return append(list, spans...), 0
 	}
-	entries, shapes, indexes, start := make([]tableEntry, 0, count), []span{{}}, map[shapeKey]uint32{}, 0
+	offsets := make([]int, 0, count)
+	t := &table{unit: 1, starts: make([]uint32, 1, count+1), scale: 1, shapes: make([]uint16, 0, count)}
+	shapes, indexes, end := []span{{}}, map[shapeKey]uint16{}, 0
 	for _, s := range spans {
 		// Any two like blocks are evenly spaced. Taken together, each pair would need its own shape.
 		pieces := 1
 		if s.count == 2 {
 			pieces, s.count = 2, 1
 		}
-		var shape uint32
+		var shape uint16
 		if !s.isRun() {
 			key := shapeKey{size: s.size, inner: unsafe.SliceData(s.inner)}
 			if s.count > 1 {
 				key.stride = s.stride
 			}
 			if shape = indexes[key]; shape == 0 {
-				shape, shapes = uint32(len(shapes)), append(shapes, span{stride: key.stride, size: s.size, inner: s.inner, table: s.table})
+				shape, shapes = uint16(len(shapes)), append(shapes, s.shape())
 				indexes[key] = shape
 			}
 		}
 		for i := range pieces {
-			entries = append(entries, tableEntry{s.offset + i*s.stride, uint32(start), shape})
-			start += s.bytes()
+			end += s.bytes()
+			offsets, t.starts, t.shapes = append(offsets, s.offset+i*s.stride), append(t.starts, uint32(end)), append(t.shapes, shape)
 		}
 	}
-	entries = append(entries, tableEntry{start: uint32(size)})
-	whole := span{count: 1, size: size, inner: slices.Clone(shapes), table: &table{entries}}
-	return append(list, whole), count*int(unsafe.Sizeof(entries[0])) + len(shapes)*int(unsafe.Sizeof(whole))
+	if t.offsets = listOf(offsets); len(shapes) == 1 {
+		t.shapes = nil
+	}
+	whole := span{count: 1, size: size, inner: slices.Clone(shapes), table: t}
+	return append(list, whole), 8*len(offsets) + 4*len(t.starts) + 2*len(t.shapes) + len(shapes)*int(unsafe.Sizeof(whole))
 }
 
 // parts returns the length of s's list.
@@ -77,7 +105,7 @@ func (s *span) parts() int {
 	if s.table == nil {
 		return len(s.inner)
 	}
-	return len(s.table.entries) - 1
+	return s.table.offsets.length
 }
 
 // part returns one span of s's list. It may use room to hold it.
@@ -89,23 +117,25 @@ func (s *span) part(i int, room *span) *span {
 }
 
 func (s *span) expand(i int, room *span) *span {
-	e := s.table.entries[i]
-	bytes := int(s.table.entries[i+1].start - e.start)
-	if e.shape == 0 {
+	offset, bytes, shape := s.entry(i)
+	if shape == nil {
 		*room = span{count: 1, size: bytes}
 	} else {
-		*room = s.inner[e.shape]
+		*room = *shape
 		room.count = bytes / room.size
 	}
-	room.offset, room.start = e.offset, int(e.start)
+	room.offset, room.start = offset, s.table.start(i)
 	return room
 }
 
 // partAt returns the index of the span that holds the byte at position in one of s's blocks.
 func (s *span) partAt(position int) int {
-	if s.table == nil {
+	t := s.table
+	switch {
+	case t == nil:
 		return seek(s.inner, position)
+	case t.starts == nil:
+		return position / t.scale
 	}
-	entries := s.table.entries
-	return sort.Search(len(entries), func(i int) bool { return int(entries[i].start) > position }) - 1
+	return sort.Search(len(t.starts), func(i int) bool { return t.start(i) > position }) - 1
 }

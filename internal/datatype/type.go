@@ -2,9 +2,9 @@
 // between that layout and the packed stream that travels.
 //
 // A type keeps two views of itself. Its layout (layout.go) is normalised for copying, and knows
-// only bytes. Its recipe (contents.go) is the constructor call as it was made, and answers the
+// only bytes. Its recipe (recipe.go) is the constructor call as it was made, and answers the
 // questions about basic elements. Both take memory in proportion to the description, never to
-// the number of elements described: about 32 bytes for each irregular block (table.go).
+// the number of elements described: 4 to 30 bytes for each irregular block (table.go).
 package datatype
 
 import (
@@ -33,15 +33,14 @@ type Type struct {
 	trueExtent int
 	align      int     // the strictest alignment among the basic elements
 	layout     [1]span // an array, so that a larger layout can hold it as a list without a copy
-	footprint  int     // bytes of the lists in layout that were made for this type
+	listBytes  int     // bytes of the lists in layout that were made for this type
 
 	elements int   // basic elements in one element; a pair is two
 	uniform  *Type // the predefined type that all the data has, or nil
 
-	name     string
-	combiner Combiner
-	args     []int   // the constructor's numbers, in the order of its C prototype
-	members  []*Type // the constructor's types
+	name string
+	recipe
+	retained int // bytes that the type and its members take, counted until they pass mostRetained
 }
 
 // Size returns the number of bytes of data in one element.
@@ -77,7 +76,7 @@ func (t *Type) Category() Category { return t.category }
 
 // Footprint returns about how much memory t takes, without the types that it was made from.
 func (t *Type) Footprint() int {
-	return int(unsafe.Sizeof(*t)) + t.footprint + (len(t.args)+len(t.members))*int(unsafe.Sizeof(t))
+	return int(unsafe.Sizeof(*t)) + t.listBytes + t.footprint()
 }
 
 // Name returns the name of a predefined type, such as MPI_INT, and "" for a derived one.

@@ -11,12 +11,26 @@ import (
 
 // A recipe is what C knows of a type's making, beyond what the type itself does.
 type recipe struct {
+	// The types that it was made from: the one, or a struct's. Named types may be left out.
+	old     *typeObject
 	members []*typeObject
-	large   bool // a large-count constructor made it
-	f90     f90Kind
+
+	f90   *f90Kind // nil for any other type
+	large bool     // a large-count constructor made it
 }
 
-// An f90Kind is the call that asked for a parameterized Fortran type. The combiner of any other type is 0.
+// member returns the object of the i-th type that the constructor was given, which is t.
+func (r *recipe) member(i int, t *datatype.Type) *typeObject {
+	switch {
+	case r.old != nil:
+		return r.old
+	case r.members != nil && r.members[i] != nil:
+		return r.members[i]
+	}
+	return predefinedObject(t)
+}
+
+// An f90Kind is the call that asked for a parameterized Fortran type.
 type f90Kind struct{ combiner, precision, exponents int }
 
 // f90Types are predefined, so each call gets the same handle, and none is freed.
@@ -32,7 +46,7 @@ func f90Type(kind f90Kind, t *datatype.Type, err error) (*typeObject, error) {
 	f90Types.Lock()
 	defer f90Types.Unlock()
 	if f90Types.made[kind] == nil {
-		object := &typeObject{Type: t, recipe: recipe{f90: kind}}
+		object := &typeObject{Type: t, recipe: recipe{f90: new(kind)}}
 		object.committed.Store(true)
 		object.name.Store(new(""))
 		object.predefined = datatypes.Add(object)
@@ -65,16 +79,25 @@ func MadeLarge(t *typeObject) *typeObject {
 	return t
 }
 
-func (t *typeObject) contents() (combiner int, c datatype.Contents) {
-	switch t.f90.combiner {
-	case 0:
-		return int(t.Combiner()), t.Contents(t.large)
-	case MPI_COMBINER_F90_INTEGER:
-		c.Integers = []int{t.f90.exponents}
-	default:
-		c.Integers = []int{t.f90.precision, t.f90.exponents}
+func (k *f90Kind) integers() []int {
+	if k.combiner == MPI_COMBINER_F90_INTEGER {
+		return []int{k.exponents}
 	}
-	return t.f90.combiner, c
+	return []int{k.precision, k.exponents}
+}
+
+func (t *typeObject) envelope() (combiner int, e datatype.Envelope) {
+	if t.f90 != nil {
+		return t.f90.combiner, datatype.Envelope{Integers: len(t.f90.integers())}
+	}
+	return int(t.Combiner()), t.Envelope(t.large)
+}
+
+func (t *typeObject) contents() datatype.Contents {
+	if t.f90 != nil {
+		return datatype.Contents{Integers: t.f90.integers()}
+	}
+	return t.Contents(t.large)
 }
 
 // twin returns a type that the program may free with no effect on t.
@@ -97,13 +120,13 @@ func (t *typeObject) checkNotLarge() error {
 }
 
 func MPI_Type_get_envelope(t *typeObject) (integers, addresses, types, combiner int, err error) {
-	combiner, c := t.contents()
-	return len(c.Integers), len(c.Addresses), len(c.Types), combiner, t.checkNotLarge()
+	combiner, e := t.envelope()
+	return e.Integers, e.Addresses, e.Types, combiner, t.checkNotLarge()
 }
 
 func MPI_Type_get_envelope_c(t *typeObject) (integers, addresses, counts, types, combiner int, err error) {
-	combiner, c := t.contents()
-	return len(c.Integers), len(c.Addresses), len(c.LargeCounts), len(c.Types), combiner, nil
+	combiner, e := t.envelope()
+	return e.Integers, e.Addresses, e.LargeCounts, e.Types, combiner, nil
 }
 
 func MPI_Type_get_contents(t *typeObject, integers []int32, addresses []int64, types []handle) error {
@@ -114,19 +137,19 @@ func MPI_Type_get_contents(t *typeObject, integers []int32, addresses []int64, t
 }
 
 func MPI_Type_get_contents_c(t *typeObject, integers []int32, addresses, counts []int64, types []handle) error {
-	combiner, c := t.contents()
-	if combiner == MPI_COMBINER_NAMED {
+	if combiner, _ := t.envelope(); combiner == MPI_COMBINER_NAMED {
 		return mpierr.New(mpierr.Type, "datatype is %v, which has no contents", t.Type)
 	}
+	c := t.contents()
 	needRoom("max_integers", len(integers), len(c.Integers))
 	needRoom("max_addresses", len(addresses), len(c.Addresses))
 	needRoom("max_large_counts", len(counts), len(c.LargeCounts))
-	needRoom("max_datatypes", len(types), len(t.members))
+	needRoom("max_datatypes", len(types), len(c.Types))
 	arg.PutInts(integers, c.Integers)
 	arg.PutInts(addresses, c.Addresses)
 	arg.PutInts(counts, c.LargeCounts)
-	for i, member := range t.members {
-		PutDatatype(&types[i], member.twin())
+	for i, member := range c.Types {
+		PutDatatype(&types[i], t.member(i, member).twin())
 	}
 	return nil
 }

@@ -15,13 +15,13 @@ import (
 // A typeObject is a datatype with the state that only C has.
 type typeObject struct {
 	*datatype.Type
-	committed  atomic.Bool
 	predefined handle // 0 for a derived type
 	name       atomic.Pointer[string]
 	handle     handle
 	attributes attr.Cache
 	recipe
 
+	committed  atomic.Bool
 	dependents atomic.Int32 // the types made from it that are still held; one less once it is freed
 	original   *typeObject  // of a twin: the type that it stands for
 }
@@ -31,7 +31,8 @@ var (
 	lentTypes = handles.Lender[*typeObject]{Table: &datatypes}
 
 	// predefinedTypes is indexed from MPI_DATATYPE_NULL. The ABI leaves gaps.
-	predefinedTypes [256]typeObject
+	predefinedTypes   [256]typeObject
+	predefinedObjects = map[*datatype.Type]*typeObject{}
 )
 
 // foreignTypes are in the ABIs of MPICH and Open MPI. Their fronts give them handles that the standard ABI leaves unused.
@@ -50,6 +51,7 @@ func init() {
 		if t := cmp.Or(byName[HandleName(h)], foreignTypes[h]); t != nil {
 			predefinedTypes[i] = typeObject{Type: t, predefined: h, handle: h}
 			predefinedTypes[i].committed.Store(true)
+			predefinedObjects[t] = &predefinedTypes[i]
 			facts.Datatypes.Publish(h, typeFact(&predefinedTypes[i]))
 		}
 	}
@@ -104,14 +106,7 @@ func AsCommitted(name string, h handle) *datatype.Type {
 }
 
 // predefinedObject returns the object of a predefined type, and nil for nil.
-func predefinedObject(t *datatype.Type) *typeObject {
-	for i := range predefinedTypes {
-		if t != nil && predefinedTypes[i].Type == t {
-			return &predefinedTypes[i]
-		}
-	}
-	return nil
-}
+func predefinedObject(t *datatype.Type) *typeObject { return predefinedObjects[t] }
 
 func PutDatatype(to *handle, t *typeObject) {
 	switch {
@@ -142,7 +137,9 @@ func MPI_Type_free(h *handle) error {
 	t.release(&freed)
 	lentTypes.Remove(*h)
 	*h = MPI_DATATYPE_NULL
-	reclaim(freed.bytes, freed.largest)
+	if freed.bytes > 0 {
+		reclaim(freed.bytes, freed.largest)
+	}
 	return nil
 }
 

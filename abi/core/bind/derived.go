@@ -6,62 +6,70 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
-// parts are the types that a constructor is given.
-type parts []*typeObject
-
-// derive wraps what the constructor returned.
-func (p parts) derive(t *datatype.Type, err error) (*typeObject, error) {
+// derive wraps what a constructor made of t.
+func (t *typeObject) derive(made *datatype.Type, err error) (*typeObject, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, member := range p {
-		member.hold()
-	}
-	return &typeObject{Type: t, recipe: recipe{members: p}}, nil
+	t.hold()
+	return &typeObject{Type: made, recipe: recipe{old: t}}, nil
 }
 
 func MPI_Type_contiguous(count int, old *typeObject) (*typeObject, error) {
-	return parts{old}.derive(datatype.Contiguous(count, old.Type))
+	return old.derive(datatype.Contiguous(count, old.Type))
 }
 
 func MPI_Type_vector(count, length, stride int, old *typeObject) (*typeObject, error) {
-	return parts{old}.derive(datatype.Vector(count, length, stride, old.Type))
+	return old.derive(datatype.Vector(count, length, stride, old.Type))
 }
 
 func MPI_Type_create_hvector(count, length, stride int, old *typeObject) (*typeObject, error) {
-	return parts{old}.derive(datatype.Hvector(count, length, stride, old.Type))
+	return old.derive(datatype.Hvector(count, length, stride, old.Type))
 }
 
 func MPI_Type_indexed[L, D arg.Integer](lengths []L, displacements []D, old *typeObject) (*typeObject, error) {
-	return parts{old}.derive(datatype.Indexed(lengths, displacements, old.Type))
+	return old.derive(datatype.Indexed(lengths, displacements, old.Type))
 }
 
 func MPI_Type_create_hindexed[L, D arg.Integer](lengths []L, displacements []D, old *typeObject) (*typeObject, error) {
-	return parts{old}.derive(datatype.Hindexed(lengths, displacements, old.Type))
+	return old.derive(datatype.Hindexed(lengths, displacements, old.Type))
 }
 
 func MPI_Type_create_indexed_block[D arg.Integer](length int, displacements []D, old *typeObject) (*typeObject, error) {
-	return parts{old}.derive(datatype.IndexedBlock(length, displacements, old.Type))
+	return old.derive(datatype.IndexedBlock(length, displacements, old.Type))
 }
 
 func MPI_Type_create_hindexed_block[D arg.Integer](length int, displacements []D, old *typeObject) (*typeObject, error) {
-	return parts{old}.derive(datatype.HindexedBlock(length, displacements, old.Type))
+	return old.derive(datatype.HindexedBlock(length, displacements, old.Type))
 }
 
 func MPI_Type_create_struct[L, D arg.Integer](lengths []L, displacements []D, array []handle) (*typeObject, error) {
-	members, types := make(parts, len(array)), make([]*datatype.Type, len(array))
+	types := make([]*datatype.Type, len(array))
+	var members []*typeObject
 	for i, h := range array {
-		t := findDatatype(h)
-		if t == nil {
+		if types[i] = PeekCommitted(h); types[i] != nil {
+			continue
+		}
+		if members == nil {
+			members = make([]*typeObject, len(array))
+		}
+		if members[i] = datatypes.Find(h); members[i] == nil {
 			datatypes.Refuse(arg.Element("array_of_types", i), h)
 		}
-		members[i], types[i] = t, t.Type
+		types[i] = members[i].Type
 	}
-	return members.derive(datatype.Struct(lengths, displacements, types))
+	t, err := datatype.Struct(lengths, displacements, types)
+	if err != nil {
+		return nil, err
+	}
+	for _, member := range members {
+		member.hold()
+	}
+	return &typeObject{Type: t, recipe: recipe{members: members}}, nil
 }
 
 func MPI_Type_create_subarray(sizes, subsizes, starts []int, order int, old *typeObject) (*typeObject, error) {
-	return parts{old}.derive(datatype.Subarray(sizes, subsizes, starts, datatype.Order(order), old.Type))
+	return old.derive(datatype.Subarray(sizes, subsizes, starts, datatype.Order(order), old.Type))
 }
 
 func MPI_Type_create_darray(size, rank int, sizes, distribs, dargs, grid []int, order int, old *typeObject) (*typeObject, error) {
@@ -69,15 +77,15 @@ func MPI_Type_create_darray(size, rank int, sizes, distribs, dargs, grid []int, 
 	for i, d := range distribs {
 		distributions[i] = datatype.Distribution(d)
 	}
-	return parts{old}.derive(datatype.Darray(size, rank, sizes, distributions, dargs, grid, datatype.Order(order), old.Type))
+	return old.derive(datatype.Darray(size, rank, sizes, distributions, dargs, grid, datatype.Order(order), old.Type))
 }
 
 func MPI_Type_create_resized(old *typeObject, lowerBound, extent int) (*typeObject, error) {
-	return parts{old}.derive(datatype.Resized(old.Type, lowerBound, extent))
+	return old.derive(datatype.Resized(old.Type, lowerBound, extent))
 }
 
 func MPI_Type_dup(old *typeObject) (*typeObject, error) {
-	t, err := parts{old}.derive(datatype.Dup(old.Type))
+	t, err := old.derive(datatype.Dup(old.Type))
 	if err != nil {
 		return nil, err
 	}

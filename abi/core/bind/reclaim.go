@@ -17,9 +17,9 @@ import (
 // freedBytes counts the datatypes that have lost their last holder since the last such collection.
 var freedBytes atomic.Int64
 
-// hold notes that another datatype has been made from t.
+// hold notes that another datatype has been made from t, which may be nil.
 func (t *typeObject) hold() {
-	if t.predefined == 0 {
+	if t != nil && t.predefined == 0 {
 		t.dependents.Add(1)
 	}
 }
@@ -30,16 +30,24 @@ type garbage struct {
 	largest *datatype.Type
 }
 
+func (g *garbage) add(t *datatype.Type) {
+	if t.Remembered() {
+		return
+	}
+	if g.bytes += int64(t.Footprint()); g.largest == nil || t.Footprint() > g.largest.Footprint() {
+		g.largest = t
+	}
+}
+
 // release undoes a hold, or gives up the program's handle, and adds to g whatever that frees.
 func (t *typeObject) release(g *garbage) {
 	switch {
-	case t.predefined != 0 || t.dependents.Add(-1) >= 0:
+	case t == nil || t.predefined != 0 || t.dependents.Add(-1) >= 0:
 	case t.original != nil:
 		t.original.release(g)
 	default:
-		if g.bytes += int64(t.Footprint()); g.largest == nil || t.Footprint() > g.largest.Footprint() {
-			g.largest = t.Type
-		}
+		g.add(t.Type)
+		t.old.release(g)
 		for _, member := range t.members {
 			member.release(g)
 		}
@@ -49,7 +57,7 @@ func (t *typeObject) release(g *garbage) {
 // reclaim gives memory back to the kernel if enough has been freed. The cost of that follows the
 // heap's size, so it stays in proportion to the cost of making the types.
 func reclaim(bytes int64, largest *datatype.Type) {
-	const bytesPerLook, leastHeap, partOfHeap = 4 << 20, 32 << 20, 4
+	const bytesPerLook, leastHeap, partOfHeap = 4 << 20, 16 << 20, 4
 	count := freedBytes.Add(bytes)
 	if count/bytesPerLook == (count-bytes)/bytesPerLook {
 		return

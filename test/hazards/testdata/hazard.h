@@ -98,11 +98,13 @@ static inline int start(void)
 /* Makes the core allocate, and so in time collect garbage and start more threads. */
 static inline void churn(int rounds)
 {
-	static const int lengths[64] = {1, 2, 1}, places[64] = {0, 2, 5};
+	static const int lengths[64] = {1, 2, 1};
+	int places[64] = {0, 2, 5};
 
 	for (int i = 0; i < rounds; i++) {
 		MPI_Datatype type;
 		int size;
+		places[63] = i; /* A type that was made lately would be used again. */
 		MPI_Type_indexed(64, lengths, places, MPI_INT, &type);
 		MPI_Type_size(type, &size);
 		CHECK(size == 4 * sizeof(int));
