@@ -37,6 +37,9 @@ func PackSize(count int, t *Type) (int, error) {
 // PackAt packs all of src into packed at position, as MPI_Pack does, and returns the position
 // after it. If it does not fit, nothing is written and the position stays.
 func PackAt(packed []byte, position int, src Buffer) (int, error) {
+	if fitsShort(packed, position, src) && src.isRun() {
+		return position + copy(packed[position:], src.run(0, src.Size())), nil
+	}
 	size, err := checkRoom(packed, position, src)
 	if err == nil {
 		src.Pack(packed[position:position+size], 0)
@@ -47,6 +50,9 @@ func PackAt(packed []byte, position int, src Buffer) (int, error) {
 // UnpackAt fills all of dst from packed at position, as MPI_Unpack does, and returns the position
 // after it. If too few bytes are left, nothing is written and the position stays.
 func UnpackAt(packed []byte, position int, dst Buffer) (int, error) {
+	if fitsShort(packed, position, dst) && dst.isRun() {
+		return position + copy(dst.run(0, dst.Size()), packed[position:]), nil
+	}
 	size, err := checkRoom(packed, position, dst)
 	if err == nil {
 		dst.Unpack(packed[position:position+size], 0)
@@ -62,6 +68,12 @@ func checkRoom(packed []byte, position int, b Buffer) (size int, err error) {
 		return 0, err
 	}
 	return size, nil
+}
+
+// fitsShort reports whether b is a few bytes that packed has room for. Programs pack many single
+// numbers, for which the full checks would cost more than the copy.
+func fitsShort(packed []byte, position int, b Buffer) bool {
+	return uint(b.Count-1)|uint(b.Type.size-1) < 32 && position >= 0 && b.Size() <= len(packed)-position
 }
 
 func checkLeft(packed []byte, position, size int, b Buffer) error {

@@ -74,6 +74,9 @@ func checkBlock(n names, a address, offset, count int, t *datatype.Type) {
 }
 
 func AsBytes(n names, a address, size int) []byte {
+	if a >= arg.LowestAddress && size >= 0 {
+		return unsafe.Slice((*byte)(unsafe.Add(nil, a)), size)
+	}
 	if size < 0 {
 		arg.RefuseNegative(mpierr.Count, n.at(1), size)
 	}
