@@ -101,5 +101,5 @@ func Irecv[T any](c *Comm, buf []T, source, tag int) (Request, error) {
 
 // RecvInit returns a persistent request, whose every [Request.Start] receives into buf.
 func RecvInit[T any](c *Comm, buf []T, source, tag int) (Request, error) {
-	return viewOf(buf).RecvInit(c, source, tag)
+	return ViewOf(buf).RecvInit(c, source, tag)
 }

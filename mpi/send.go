@@ -55,7 +55,7 @@ func isend[T any](c *Comm, data []T, dest, tag int, mode comm.Mode) (Request, er
 
 // SendInit returns a persistent request, whose every [Request.Start] sends what data then holds.
 func SendInit[T any](c *Comm, data []T, dest, tag int) (Request, error) {
-	return viewOf(data).SendInit(c, dest, tag)
+	return ViewOf(data).SendInit(c, dest, tag)
 }
 
 // Sendrecv sends to dest and receives from source at once, so that a ring of such calls

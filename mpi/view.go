@@ -1,6 +1,8 @@
 package mpi
 
 import (
+	"cmp"
+
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
@@ -8,7 +10,8 @@ import (
 
 // A View is some of the elements of a slice, such as a face of a grid, to be sent or received
 // where they lie. The message is just those elements in order, so the other side may use a
-// plain slice or a view of another shape. Making a view allocates: keep it for many messages.
+// plain slice or a view of another shape. Making a view of a shape that was made lately
+// allocates nothing, unless it is one of [Fields] or has thousands of runs.
 //
 // A view that does not fit its slice makes every use of it fail, with the error that Err returns.
 type View struct {
@@ -17,7 +20,8 @@ type View struct {
 	err         error
 }
 
-func viewOf[T any](data []T) View {
+// ViewOf returns the view of all of data.
+func ViewOf[T any](data []T) View {
 	buf := bufferOf(data)
 	if buf.Type == nil {
 		return View{err: errElement[T]()}
@@ -30,8 +34,11 @@ func (v View) narrowed(t *datatype.Type, err error) View {
 	if err != nil {
 		return View{err: err}
 	}
-	if needed := t.Extent() / v.elementSize; needed > v.buf.Count {
-		return View{err: mpierr.New(mpierr.Count, "the view spans %d elements, but its slice has %d", needed, v.buf.Count)}
+	if t.LowerBound() < 0 {
+		return View{err: mpierr.New(mpierr.Arg, "the view begins at index %d, before its slice", t.LowerBound()/v.elementSize)}
+	}
+	if end := t.LowerBound() + t.Extent(); end > v.buf.Size() {
+		return View{err: mpierr.New(mpierr.Count, "the view spans %d elements, but its slice has %d", end/v.elementSize, v.buf.Count)}
 	}
 	v.buf.Count, v.buf.Type = 1, t
 	return v
@@ -40,7 +47,7 @@ func (v View) narrowed(t *datatype.Type, err error) View {
 // Strided returns the view of count runs of length elements, which begin stride elements
 // apart. Column j of a matrix stored by rows is Strided(matrix[j:], rows, 1, columns).
 func Strided[T any](data []T, count, length, stride int) View {
-	v := viewOf(data)
+	v := ViewOf(data)
 	if v.err != nil {
 		return v
 	}
@@ -53,20 +60,30 @@ func Strided[T any](data []T, count, length, stride int) View {
 // Subarray returns the view of a box within an array of the given shape, whose last index
 // varies fastest. The box has its first corner at start, and the given size.
 func Subarray[T any](data []T, shape, start, size []int) View {
-	v := viewOf(data)
+	v := ViewOf(data)
 	if v.err != nil {
 		return v
 	}
 	if len(start) != len(shape) || len(size) != len(shape) {
-		return View{err: mpierr.New(mpierr.Arg, "shape %v, start %v and size %v differ in their number of dimensions", shape, start, size)}
+		return View{err: mpierr.New(mpierr.Arg, "shape has %d dimensions, but start has %d and size has %d", len(shape), len(start), len(size))}
 	}
 	return v.narrowed(datatype.Subarray(shape, size, start, datatype.OrderC, v.buf.Type))
+}
+
+// Indexed returns the view of runs of length elements, one at each of the indexes, in their order.
+// Runs may overlap only in a view that is not received into.
+func Indexed[T any](data []T, indexes []int, length int) View {
+	v := ViewOf(data)
+	if v.err != nil {
+		return v
+	}
+	return v.narrowed(datatype.IndexedBlock(length, indexes, v.buf.Type))
 }
 
 // Err returns what is wrong with the view, if anything.
 func (v View) Err() error {
 	if v.err == nil && v.buf.Type == nil {
-		return mpierr.New(mpierr.Arg, "the view is the zero View: make one with Strided or Subarray")
+		return mpierr.New(mpierr.Arg, "the view is the zero View: make one with ViewOf, Strided, Subarray, Indexed or Fields")
 	}
 	return v.err
 }
@@ -127,3 +144,21 @@ func (v View) RecvInit(c *Comm, source, tag int) (Request, error) {
 	r, err := c.core.RecvInit(v.buf, source, tag)
 	return receiving(r, err, v.elementSize)
 }
+
+// Sendrecv is [Sendrecv] from v into recv. If both view the same elements, the new data replaces
+// the old. Otherwise they must have none in common.
+func (v View) Sendrecv(c *Comm, dest, sendTag int, recv View, source, recvTag int) (Status, error) {
+	if v.buf.Type == nil || recv.buf.Type == nil {
+		return Status{}, locate(cmp.Or(v.Err(), recv.Err()))
+	}
+	span, out := recordWith(dest, sendTag, v.buf.Size()), v.buf
+	if lowestAddress(out) == lowestAddress(recv.buf) {
+		out = datatype.Bytes(make([]byte, out.Size()))
+		datatype.Copy(out, v.buf)
+	}
+	status, err := c.core.Sendrecv(out, dest, sendTag, recv.buf, source, recvTag)
+	span.end()
+	return received(status, err, recv.elementSize)
+}
+
+func lowestAddress(b datatype.Buffer) uintptr { return b.Shift(b.Type.TrueLowerBound()).Start() }
