@@ -37,4 +37,4 @@ func recentSlot(r *recipe) *atomic.Pointer[Type] {
 
 // Remembered reports whether the package holds t for the next like call of its constructor,
 // so that letting go of it frees nothing.
-func (t *Type) Remembered() bool { return recentSlot(&t.recipe).Load() == t }
+func (t *Type) Remembered() bool { return t.slot != nil && t.slot.Load() == t }

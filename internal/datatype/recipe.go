@@ -24,6 +24,7 @@ func (r *recipe) make() (*Type, error) {
 	}
 	t, err := r.makeAnew()
 	if err == nil && t.retained <= mostRetained {
+		t.slot = slot
 		slot.Store(t)
 	}
 	return t, err

@@ -9,6 +9,7 @@ package datatype
 
 import (
 	"fmt"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -40,7 +41,8 @@ type Type struct {
 
 	name string
 	recipe
-	retained int // bytes that the type and its members take, counted until they pass mostRetained
+	slot     *atomic.Pointer[Type] // where it was put among the recent types, if it was
+	retained int                   // bytes that the type and its members take, counted until they pass mostRetained
 }
 
 // Size returns the number of bytes of data in one element.

@@ -22,7 +22,7 @@ type typeObject struct {
 	recipe
 
 	committed  atomic.Bool
-	dependents atomic.Int32 // the types made from it that are still held; one less once it is freed
+	dependents atomic.Int32 // its holders but one: the program's handle, and the types made from it
 	original   *typeObject  // of a twin: the type that it stands for
 }
 

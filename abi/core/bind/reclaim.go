@@ -42,7 +42,8 @@ func (g *garbage) add(t *datatype.Type) {
 // release undoes a hold, or gives up the program's handle, and adds to g whatever that frees.
 func (t *typeObject) release(g *garbage) {
 	switch {
-	case t == nil || t.predefined != 0 || t.dependents.Add(-1) >= 0:
+	case t == nil || t.predefined != 0:
+	case t.dependents.Load() > 0 && t.dependents.Add(-1) >= 0: // the last holder needs no atomic change
 	case t.original != nil:
 		t.original.release(g)
 	default:
