@@ -210,7 +210,7 @@ func TestElementsAreCountedInAnyPrefix(t *testing.T) {
 
 func TestEveryBlockSizeIsCopied(t *testing.T) {
 	c := seeded(1)
-	for size := 1; size <= 140; size++ {
+	for size := 1; size <= 300; size++ {
 		for _, count := range []int{2, 4, 5, 9, 17, 24, 43} {
 			memory := c.noise(count * (size + 3))
 			var want []byte
@@ -218,9 +218,16 @@ func TestEveryBlockSizeIsCopied(t *testing.T) {
 				want = append(want, block[:size]...)
 			}
 			got := make([]byte, len(want)+1)
-			Buffer{unsafe.Pointer(&memory[0]), 0, 1, must(Vector(count, size, size+3, Byte))}.Pack(got, 0)
-			if !bytes.Equal(got, append(want, 0)) {
+			b := At(unsafe.Pointer(&memory[0]), 1, must(Vector(count, size, size+3, Byte)))
+			if b.Pack(got, 0); !bytes.Equal(got, append(want, 0)) {
 				t.Fatalf("%d blocks of %d bytes: got %v, want %v", count, size, got, want)
+			}
+			before := slices.Clone(memory)
+			for block := range slices.Chunk(memory, size+3) {
+				clear(block[:size])
+			}
+			if b.Unpack(want, 0); !bytes.Equal(memory, before) {
+				t.Fatalf("%d blocks of %d bytes: unpacked %v, want %v", count, size, memory, before)
 			}
 		}
 	}

@@ -26,7 +26,14 @@ func (s *span) isRun() bool { return s.count == 1 && s.inner == nil }
 
 // repeated returns n copies of a layout, stride bytes apart. The result may point to layout.
 func repeated(layout *[1]span, n, stride int) span {
-	s := layout[0]
+	if s := layout[0]; s.multiply(n, stride) {
+		return s
+	}
+	return span{count: n, stride: stride, size: layout[0].bytes(), inner: layout[:]}
+}
+
+// multiply makes s n copies of itself, stride bytes apart, if one span can say that.
+func (s *span) multiply(n, stride int) bool {
 	switch {
 	case n == 1:
 	case s.isRun() && stride == s.size:
@@ -36,9 +43,9 @@ func repeated(layout *[1]span, n, stride int) span {
 	case s.count*s.stride == stride:
 		s.count *= n
 	default:
-		return span{count: n, stride: stride, size: s.bytes(), inner: layout[:]}
+		return false
 	}
-	return s
+	return true
 }
 
 // spliceSpan is appendSpan, but takes a span with one block and a short list apart.

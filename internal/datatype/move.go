@@ -25,7 +25,11 @@ func (b Buffer) move(stream []byte, from int, unpack bool) {
 		memory.move(b, stream[:n], from, unpack)
 		return
 	}
-	all := repeated(&b.Type.layout, b.Count, b.Type.extent)
+	// Where it can be, the span is made in place. To copy a new one, the processor waits for all its earlier stores.
+	all := b.Type.layout[0]
+	if !all.multiply(b.Count, b.Type.extent) {
+		all = repeated(&b.Type.layout, b.Count, b.Type.extent)
+	}
 	m := mover{memory: b.base, stream: unsafe.Pointer(unsafe.SliceData(stream)), unpack: unpack}
 	m.span(&all, b.offset(), from, n)
 }
@@ -33,6 +37,10 @@ func (b Buffer) move(stream []byte, from int, unpack bool) {
 // span moves n bytes of s from position from on: the end of a block, whole blocks, the start of one.
 func (m *mover) span(s *span, origin, from, n int) {
 	origin += s.offset
+	if n == s.bytes() { // which needs no division
+		m.blocks(s, origin, s.count)
+		return
+	}
 	if from > 0 {
 		origin += from / s.size * s.stride
 		if from %= s.size; from > 0 {

@@ -7,11 +7,11 @@ type word interface {
 	[1]byte | [2]byte | [4]byte | [8]byte | [16]byte
 }
 
-// copyStrided copies count blocks of size bytes. Short blocks get a loop with no call in it.
+// copyStrided copies count blocks of size bytes, at least one. Short blocks get a loop with no call in it.
 func copyStrided(dst, src unsafe.Pointer, dstStride, srcStride, size, count int) {
-	if count > 16 && dstStride == size {
-		done := gather(dst, src, srcStride, size, count)
-		dst, src, count = unsafe.Add(dst, done*size), unsafe.Add(src, done*srcStride), count-done
+	if count > 16 {
+		done := copyGroups(dst, src, dstStride, srcStride, size, count)
+		dst, src, count = unsafe.Add(dst, done*dstStride), unsafe.Add(src, done*srcStride), count-done
 	}
 	switch {
 	case size == 8:
@@ -20,6 +20,7 @@ func copyStrided(dst, src unsafe.Pointer, dstStride, srcStride, size, count int)
 		copyWords[[4]byte](dst, src, dstStride, srcStride, count)
 	case size == 16:
 		copyWords[[16]byte](dst, src, dstStride, srcStride, count)
+	case size > 32 && copyWide(dst, src, dstStride, srcStride, size, count):
 	case size > 128:
 		for i := range count {
 			copy(unsafe.Slice((*byte)(unsafe.Add(dst, i*dstStride)), size),
