@@ -45,11 +45,11 @@ func (s socket) localAddress() netip.AddrPort {
 func (s socket) tune(level, option, value int) { _ = unix.SetsockoptInt(int(s), level, option, value) }
 
 // avoidPacing replaces BBR, which is made for long flows over long paths. It paces each burst by what it
-// has seen of earlier ones, and every ten seconds all but stops for 200 ms. Any other choice is left alone.
+// has seen of earlier ones, and every ten seconds all but stops for 200 ms. Reno is the one that every user may
+// choose, and a subnet's paths are short enough for it. Any other choice of the site's is left alone.
 func (s socket) avoidPacing() {
-	if name, _ := unix.GetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION); strings.HasPrefix(name, "bbr") &&
-		unix.SetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "cubic") != nil {
-		_ = unix.SetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // which every user may choose
+	if name, _ := unix.GetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION); strings.HasPrefix(name, "bbr") {
+		_ = unix.SetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
 	}
 }
 
