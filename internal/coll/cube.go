@@ -82,7 +82,7 @@ func share(count, corner, bit int) span {
 // The chunks in a pass of halving. Each exchange is half as long or less, and over a network should
 // outweigh a rendezvous. A reduce must stage its results too, so it takes less at a time.
 const (
-	allreduceChunks = 4
+	allreduceChunks = 8
 	reduceChunks    = 2
 )
 
