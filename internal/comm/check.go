@@ -20,16 +20,23 @@ func (c *Comm) canReceive(source, tag int) bool {
 	return source >= AnySource && source < c.reach && (uint(tag) <= MaxTag || tag == AnyTag) && c.live()
 }
 
-func (c *Comm) usable() bool { return c.reach > 0 && !c.process.finalized.Load() }
+// canExchange is canSend and canReceive, but allows ProcNull, as at the edge of a grid.
+func (c *Comm) canExchange(dest, sendTag, source, recvTag int) bool {
+	return (uint(dest) < uint(c.reach) || dest == ProcNull) && uint(sendTag) <= MaxTag &&
+		(source >= AnySource && source < c.reach || source == ProcNull) && (uint(recvTag) <= MaxTag || recvTag == AnyTag) && c.live()
+}
+
+// Usable reports whether CheckUsable would pass.
+func (c *Comm) Usable() bool { return c.reach > 0 && !c.process.finalized.Load() }
 
 // live reports whether c is usable, and not revoked.
-func (c *Comm) live() bool { return c.usable() && !c.Revoked() }
+func (c *Comm) live() bool { return c.Usable() && !c.Revoked() }
 
 func (c *Comm) checkLive() error { return cmp.Or(c.CheckUsable(), c.checkRevoked()) }
 
 // CheckUsable refuses a communicator that is freed or not ready, or whose process has finalized.
 func (c *Comm) CheckUsable() error {
-	if c.usable() {
+	if c.Usable() {
 		return nil
 	}
 	return c.whyUnusable()
@@ -49,7 +56,7 @@ func (c *Comm) whyUnusable() error {
 
 func (c *Comm) checkSend(dest, tag int) error {
 	switch {
-	case !c.usable():
+	case !c.Usable():
 		return c.whyUnusable()
 	case dest != ProcNull && uint(dest) >= uint(c.reach):
 		return c.noSuchRank(mpierr.Rank, "destination", dest)
@@ -59,7 +66,7 @@ func (c *Comm) checkSend(dest, tag int) error {
 
 func (c *Comm) checkReceive(source, tag int) error {
 	switch {
-	case !c.usable():
+	case !c.Usable():
 		return c.whyUnusable()
 	case source != ProcNull && source != AnySource && uint(source) >= uint(c.reach):
 		return c.noSuchRank(mpierr.Rank, "source", source)

@@ -68,7 +68,7 @@ func (c *Comm) CollectiveInit(call *coll.Call) (Request, error) {
 
 func (c *Comm) checkCall(call *coll.Call) (err error) {
 	switch rooted := call.Kind.Rooted(); {
-	case !c.usable():
+	case !c.Usable():
 		return c.whyUnusable()
 	case call.Kind.AmongNeighbours():
 		err = c.checkNeighbourCall(call)

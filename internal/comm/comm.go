@@ -158,7 +158,7 @@ func (c *Comm) Freed() bool { return c.freed }
 // Jobs that share no other communicator can then end without harm to each other.
 func (c *Comm) Disconnect() error {
 	p := c.process
-	if !c.usable() || c == p.world || c == p.self {
+	if !c.Usable() || c == p.world || c == p.self {
 		return c.Free() // which refuses
 	}
 	c.buffer.Detach()

@@ -5,6 +5,9 @@ import "github.com/highball-mpi/highball/internal/datatype"
 // Recv receives a message into buf. An error of the transfer is in the status too.
 func (c *Comm) Recv(buf datatype.Buffer, source, tag int) (Status, error) {
 	if !c.canReceive(source, tag) {
+		if source == ProcNull && c.canReceive(AnySource, tag) {
+			return procNullStatus(), nil
+		}
 		return procNullStatus(), c.checkBlockingReceive(source, tag)
 	}
 	p := c.process
@@ -22,13 +25,13 @@ func (c *Comm) Recv(buf datatype.Buffer, source, tag int) (Status, error) {
 // Irecv starts a receive.
 func (c *Comm) Irecv(buf datatype.Buffer, source, tag int) (Request, error) {
 	if !c.canReceive(source, tag) {
+		if source == ProcNull && c.canReceive(AnySource, tag) {
+			return c.Finished(procNullStatus()), nil
+		}
 		if err := c.checkReceive(source, tag); err != nil {
 			return Request{}, err
 		}
-		if c.Revoked() {
-			return c.revokedRequest(), nil
-		}
-		return c.Finished(procNullStatus()), nil
+		return c.revokedRequest(), nil
 	}
 	p := c.process
 	e := p.engine

@@ -57,12 +57,14 @@ func (c *Comm) Send(buf datatype.Buffer, dest, tag int, mode Mode) error {
 func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode Mode) (Request, error) {
 	p := c.process
 	if !c.canSend(dest, tag) || mode == Buffered {
-		if err := c.sendAside(buf, dest, tag); errors.Is(err, mpierr.Revoked) {
+		switch err := c.sendAside(buf, dest, tag); {
+		case err == nil:
+			return p.Sent(), nil
+		case errors.Is(err, mpierr.Revoked):
 			return c.revokedRequest(), nil
-		} else if err != nil {
+		default:
 			return Request{}, err
 		}
-		return p.Sent(), nil
 	}
 	e, peer, env := p.engine, c.peers.Process(dest), c.envelope(c.rank, tag)
 	e.Lock()
@@ -79,8 +81,11 @@ func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode Mode) (Request, er
 
 // sendAside serves the sends that never wait: mistaken, revoked, to ProcNull, or buffered.
 func (c *Comm) sendAside(buf datatype.Buffer, dest, tag int) error {
-	if err := cmp.Or(c.checkSend(dest, tag), c.checkRevoked()); err != nil || dest == ProcNull {
-		return err
+	if dest == ProcNull && c.canSend(0, tag) {
+		return nil
+	}
+	if !c.canSend(dest, tag) {
+		return cmp.Or(c.checkSend(dest, tag), c.checkRevoked())
 	}
 	c.process.engine.Lock()
 	err := c.sendBuffered(buf, dest, tag)

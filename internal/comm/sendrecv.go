@@ -10,10 +10,8 @@ import (
 // Sendrecv sends and receives at once, so that a ring of such calls cannot deadlock.
 // The status is the receive's.
 func (c *Comm) Sendrecv(send datatype.Buffer, dest, sendTag int, recv datatype.Buffer, source, recvTag int) (Status, error) {
-	if !c.canSend(dest, sendTag) || !c.canReceive(source, recvTag) {
-		if err := cmp.Or(c.checkExchange(dest, sendTag, source, recvTag), c.checkRevoked()); err != nil {
-			return emptyStatus(), err
-		}
+	if !c.canExchange(dest, sendTag, source, recvTag) {
+		return emptyStatus(), cmp.Or(c.checkExchange(dest, sendTag, source, recvTag), c.checkRevoked())
 	}
 	p := c.process
 	e := p.engine
@@ -84,6 +82,13 @@ func (c *Comm) startExchange(send datatype.Buffer, dest, sendTag int, recv datat
 
 // SendrecvReplace is Sendrecv with one buffer for both messages.
 func (c *Comm) SendrecvReplace(buf datatype.Buffer, dest, sendTag, source, recvTag int) (Status, error) {
+	if e := c.process.engine; c.canSend(dest, sendTag) && c.canReceive(source, recvTag) {
+		e.Lock()
+		sent := c.peers.Process(dest) != c.process.id && e.TrySend(c.peers.Process(dest), c.envelope(c.rank, sendTag), buf)
+		if e.Unlock(); sent { // the link has the copy
+			return c.Recv(buf, source, recvTag)
+		}
+	}
 	send, packed, err := c.outgoing(buf, dest, sendTag, source, recvTag)
 	if err != nil {
 		return emptyStatus(), err

@@ -18,7 +18,7 @@ func (c *Comm) TopologyKind() int {
 
 // topologyOf returns the communicator's topology if it is of the given kind, and else an empty one.
 func (c *Comm) topologyOf(kind vtopo.Kind) (*vtopo.Topology, error) {
-	if t := c.topology; c.usable() && t != nil && t.Kind == kind {
+	if t := c.topology; c.Usable() && t != nil && t.Kind == kind {
 		return t, nil
 	}
 	return new(vtopo.Topology), cmp.Or(c.CheckUsable(), c.errTopology(kind))

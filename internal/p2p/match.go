@@ -58,6 +58,10 @@ func (q *postedReceives) empty() bool { return q.queue.empty() && q.passed.used 
 func (q *postedReceives) add(r *Request) { q.queue.push(&r.node, r) }
 
 func (q *postedReceives) remove(r *Request) {
+	if q.queue.head == &r.node {
+		q.queue.pop()
+		return
+	}
 	for r.node.prev == nil { // it is in the queue
 		q.pass(q.queue.pop())
 	}

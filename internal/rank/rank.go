@@ -114,6 +114,9 @@ func Start(environ []string, options Options) (*Rank, error) {
 	host := shm.Config{Job: job.Name, Self: job.Rank, Local: local, Ancestor: job.LauncherPID,
 		Namespace: job.Namespace(environ), Notice: job.Notice, NoticeAfter: params.StallReportAfter,
 		Oversubscribed: job.Oversubscribed || topology.Oversubscribed(len(local), job.LauncherPID)}
+	if host.Oversubscribed {
+		host.SharedCPUs = topology.Unbound(job.LauncherPID)
+	}
 	if !params.AllowSM {
 		host.Local = []int{job.Rank}
 	}

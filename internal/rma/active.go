@@ -45,7 +45,7 @@ func (w *Window) Post(origins *group.Group, assert Assertion) error {
 		}
 		w.exposed, w.exposure = true, ranks
 		if assert&NoCheck == 0 {
-			w.notify(ranks, recordPost, &w.posts)
+			w.notify(ranks, recordPost)
 		}
 		return nil
 	})
@@ -60,11 +60,11 @@ func (w *Window) Start(targets *group.Group, assert Assertion) error {
 		}
 		w.setEpoch(epochStart)
 		if assert&NoCheck == 0 {
-			err = w.collect(ranks, &w.posts, stall.Exposure)
+			err = w.collect(ranks, recordPost)
 		}
 		w.access = ranks
 		for _, rank := range ranks {
-			w.setOpen(rank, 1)
+			w.setOpen(rank, admitted)
 		}
 		return err
 	})
@@ -78,12 +78,12 @@ func (w *Window) Complete() error {
 		}
 		ranks := w.access
 		for _, rank := range ranks {
-			w.setOpen(rank, 0)
+			w.setOpen(rank, closed)
 			if w.usesConnection(rank) {
 				w.connectionTo(rank).awaitEncoded()
 			}
 		}
-		w.notify(ranks, recordComplete, &w.completions)
+		w.notify(ranks, recordComplete)
 		for _, rank := range ranks {
 			switch {
 			case !w.usesConnection(rank):
@@ -107,7 +107,7 @@ func (w *Window) Wait() error {
 		if !w.exposed {
 			return errNotExposed()
 		}
-		err := w.collect(w.exposure, &w.completions, stall.Completion)
+		err := w.collect(w.exposure, recordComplete)
 		w.exposed = false
 		return err
 	})
@@ -122,11 +122,11 @@ func (w *Window) Test() (ended bool, err error) {
 			return errNotExposed()
 		}
 		w.engine.Progress()
-		if ended = !slices.ContainsFunc(w.exposure, func(rank int) bool { return w.completions.get(rank) == 0 }); ended {
-			_ = w.collect(w.exposure, &w.completions, stall.Completion) // which need not wait
+		if ended = !slices.ContainsFunc(w.exposure, func(rank int) bool { return *w.notices(rank, recordComplete) == 0 }); ended {
+			_ = w.collect(w.exposure, recordComplete) // which need not wait
 			w.exposed = false
 		} else {
-			w.engine.NotePoll(w.describeMissing(w.exposure, &w.completions, stall.Completion))
+			w.engine.NotePoll(w.describeMissing(w.exposure, recordComplete))
 		}
 		return nil
 	})
@@ -159,11 +159,16 @@ func (last *lastGroup) ranksOf(g, window *group.Group) ([]int, error) {
 	return ranks, nil
 }
 
-// notify sends a notice to each rank. Its own goes straight to a tally.
-func (w *Window) notify(ranks []int, kind recordKind, own *tally) {
+// notices returns the count of one kind, recordPost or recordComplete, from a rank.
+func (w *Window) notices(rank int, kind recordKind) *int {
+	return &w.standingWith(rank).notices[kind-recordPost]
+}
+
+// notify sends a notice to each rank. Its own is counted at once.
+func (w *Window) notify(ranks []int, kind recordKind) {
 	for _, rank := range ranks {
 		if rank == w.rank {
-			own.add(rank)
+			*w.notices(rank, kind)++
 			w.engine.Interrupt()
 			continue
 		}
@@ -179,28 +184,28 @@ func (w *Window) notify(ranks []int, kind recordKind, own *tally) {
 }
 
 // collect waits for a notice from each rank, and uses them up.
-func (w *Window) collect(ranks []int, notices *tally, kind stall.Kind) error {
+func (w *Window) collect(ranks []int, kind recordKind) error {
 	next := 0
 	err := w.engine.WaitFor(func() bool {
-		for next < len(ranks) && notices.get(ranks[next]) > 0 {
+		for next < len(ranks) && *w.notices(ranks[next], kind) > 0 {
 			next++
 		}
 		return next == len(ranks)
-	}, w.describeMissing(ranks, notices, kind))
+	}, w.describeMissing(ranks, kind))
 	for _, rank := range ranks {
-		if notices.get(rank) > 0 { // as all are, unless a rank has failed
-			notices.remove(rank)
+		if count := w.notices(rank, kind); *count > 0 { // as all are, unless a rank has failed
+			*count--
 		}
 	}
 	return err
 }
 
-func (w *Window) describeMissing(ranks []int, notices *tally, kind stall.Kind) func(*p2p.Stall) {
+func (w *Window) describeMissing(ranks []int, kind recordKind) func(*p2p.Stall) {
 	return func(s *p2p.Stall) {
 		s.Needs = func() (missing []stall.Need) {
 			for _, rank := range ranks {
-				if notices.get(rank) == 0 {
-					missing = append(missing, w.pending(kind, rank))
+				if *w.notices(rank, kind) == 0 {
+					missing = append(missing, w.pending([...]stall.Kind{stall.Exposure, stall.Completion}[kind-recordPost], rank))
 				}
 			}
 			return missing

@@ -183,7 +183,6 @@ func (w *Window) survey(entries []entry) (near []entry) {
 		w.byRank[w.targets[i].rank-w.firstNear] = &w.targets[i]
 	}
 	w.own, w.allMapped, w.fewWords = w.near(w.rank), w.mapped && len(near) == w.size, 2+2*len(near)
-	w.tickets, w.posts, w.completions = newRankMap[ticket](w), tally{newRankMap[int32](w)}, tally{newRankMap[int32](w)}
 	return near
 }
 

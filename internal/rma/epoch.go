@@ -67,7 +67,7 @@ func (w *Window) setOpen(rank int, open uint32) {
 // admits reports whether the epoch is open to a near rank, and if so notes that it is in use.
 func (w *Window) admits(t *target) bool {
 	if w.currentEpoch() >= epochStart {
-		return atomic.LoadUint32(&t.open) != 0
+		return atomic.LoadUint32(&t.open) != closed
 	}
 	w.noteUse()
 	return true
@@ -99,7 +99,7 @@ func (w *Window) openTo(rank int) error {
 			return errSync("rank %d is not in the group that MPI_Win_start was given", rank)
 		}
 	case epochLock:
-		if !w.tickets.get(rank).isOpen() {
+		if !w.ticket(rank).isOpen() {
 			return errSync("rank %d is not locked, though other ranks are", rank)
 		}
 	default:
@@ -120,7 +120,7 @@ func (w *Window) checkNoAccess(doing string) error {
 	case epochStart:
 		return errSync("cannot %s before MPI_Win_complete", doing)
 	case epochLock:
-		lowest := append(w.tickets.ranks(), w.size)[0]
+		lowest := append(w.ticketed(), w.size)[0]
 		return errSync("cannot %s before MPI_Win_unlock of rank %d", doing, lowest)
 	}
 	return nil

@@ -2,6 +2,7 @@ package rma
 
 import (
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/internal/p2p"
@@ -13,8 +14,8 @@ import (
 // other together. A near origin draws its own, and needs nothing of the target. For any other, the
 // target draws one and watches it. All counts wrap around.
 type ticketLock struct {
-	drawn                       atomic.Uint64 // the next ticketNumber
-	released, releasedExclusive atomic.Uint32
+	drawn    atomic.Uint64 // the next ticketNumber
+	released atomic.Uint64 // all that have been, in the upper half; the exclusive ones in the lower
 }
 
 // A ticketNumber counts the tickets that came before: the exclusive ones in its upper half, and all in its lower.
@@ -35,9 +36,19 @@ func (t *ticketLock) draw(exclusive bool) ticketNumber {
 
 func (t *ticketLock) grants(k ticketNumber, exclusive bool) bool {
 	if exclusive {
-		return t.released.Load() == uint32(k)
+		return uint32(t.released.Load()>>32) == uint32(k)
 	}
-	return t.releasedExclusive.Load() == k.turn()
+	return uint32(t.released.Load()) == k.turn()
+}
+
+// giveBack is a full memory barrier too.
+func (t *ticketLock) giveBack(exclusive bool) {
+	if exclusive { // nobody else can be changing it
+		released := t.released.Load()
+		t.released.Store((released>>32+1)<<32 | uint64(uint32(released)+1))
+	} else {
+		t.released.Add(1 << 32)
+	}
 }
 
 func bit(set bool) uint64 {
@@ -63,7 +74,25 @@ const (
 	ending
 )
 
-func (c ticket) isOpen() bool { return c.state == held || c.state == assumed }
+func (c *ticket) isOpen() bool { return c.state == held || c.state == assumed }
+
+func (w *Window) ticket(rank int) *ticket { return &w.standingWith(rank).ticket }
+
+// ticketed returns the ranks for whose locks this one has asked, in order.
+func (w *Window) ticketed() (ranks []int) {
+	for i := range w.targets {
+		if t := &w.targets[i]; t.ticket.state != undrawn {
+			ranks = append(ranks, t.rank)
+		}
+	}
+	for rank, far := range w.far {
+		if far.ticket.state != undrawn {
+			ranks = append(ranks, rank)
+		}
+	}
+	slices.Sort(ranks)
+	return ranks
+}
 
 // A waiter is an origin on another host that waits for this rank's lock.
 type waiter struct {
@@ -74,51 +103,48 @@ type waiter struct {
 
 func (w *Window) describeTicket(rank int) stall.Need {
 	p := w.pending(stall.Lock, rank)
-	p.Ticket = w.tickets.get(rank).Ticket
+	p.Ticket = w.ticket(rank).Ticket
 	return p
 }
 
 // acquire blocks until this rank holds a target's lock. Another thread may have asked already.
 func (w *Window) acquire(rank int, exclusive bool) {
-	t := w.near(rank)
-	settled := func() bool { return w.tickets.get(rank).state != awaited }
-	switch state := w.tickets.get(rank).state; {
-	case state == awaited:
+	t, c := w.near(rank), w.ticket(rank)
+	settled := func() bool { return c.state != awaited }
+	switch {
+	case c.state == awaited:
 		w.awaitTicket(rank, settled)
-	case state != undrawn:
+	case c.state != undrawn:
 	case t != nil:
 		k := t.draw(exclusive)
-		c := ticket{stall.Ticket{Exclusive: exclusive, Placed: true, Turn: k.turn()}, awaited}
+		c.Exclusive, c.Placed, c.Turn, c.state = exclusive, true, k.turn(), awaited
 		if !t.grants(k, exclusive) {
-			w.tickets.set(rank, c)
 			w.awaitTicket(rank, func() bool { return w.grantsOrWatch(t, k, exclusive) })
 			w.engine.Interrupt()
 		}
-		c.state = held
-		w.tickets.set(rank, c)
+		c.Exclusive, c.state = exclusive, held
 	default:
-		w.tickets.set(rank, ticket{stall.Ticket{Exclusive: exclusive}, awaited})
-		c := w.connectionTo(rank)
-		c.sendControl(recordLock, w, bit(exclusive))
-		c.push()
-		c.port.Expect()
+		*c = ticket{stall.Ticket{Exclusive: exclusive}, awaited}
+		connection := w.connectionTo(rank)
+		connection.sendControl(recordLock, w, bit(exclusive))
+		connection.push()
+		connection.port.Expect()
 		w.awaitTicket(rank, settled)
-		c.port.Answered()
+		connection.port.Answered()
 	}
 }
 
 func (w *Window) awaitTicket(rank int, granted func() bool) {
 	err := w.engine.WaitFor(granted, func(s *p2p.Stall) {
 		s.Needs = func() []stall.Need {
-			if w.tickets.get(rank).state != awaited {
+			if w.ticket(rank).state != awaited {
 				return nil
 			}
 			return []stall.Need{w.describeTicket(rank)}
 		}
 	})
 	if err != nil { // the target has failed, so there is nothing to unlock; the unlock gives the error
-		w.tickets.set(rank, ticket{state: assumed})
-		w.failure = err
+		*w.ticket(rank), w.failure = ticket{state: assumed}, err
 	}
 }
 
@@ -132,10 +158,7 @@ func (w *Window) grantsOrWatch(t *target, k ticketNumber, exclusive bool) bool {
 
 // release gives back a ticket for a near rank's lock, and returns the connections on which it has woken others.
 func (w *Window) release(t *target, exclusive bool) (woken []*connection) {
-	if exclusive {
-		t.releasedExclusive.Add(1)
-	}
-	t.released.Add(1)
+	t.giveBack(exclusive)
 	for i := range t.waiting {
 		if atomic.LoadUint64(&t.waiting[i]) == 0 {
 			continue
@@ -181,9 +204,8 @@ func (w *Window) grantWaiters() (granted []*connection) {
 }
 
 func (w *Window) takeLockReply(rank int, turn uint32, granted bool) {
-	c := w.tickets.get(rank)
+	c := w.ticket(rank)
 	if c.Turn, c.Placed = turn, true; granted {
 		c.state = held
 	}
-	w.tickets.set(rank, c)
 }

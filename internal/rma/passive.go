@@ -13,66 +13,81 @@ import (
 
 // Lock begins an access epoch to one rank, and waits for its turn.
 func (w *Window) Lock(rank int, exclusive bool, assert Assertion) error {
-	return w.locked(func() error {
-		if err := assert.check(NoCheck); err != nil || rank == comm.ProcNull {
-			return err
-		}
-		if err := w.checkRank(rank); err != nil {
-			return err
-		}
-		if w.currentEpoch() != epochLock {
-			if err := w.checkNoAccess("lock"); err != nil {
-				return err
-			}
-			w.setEpoch(epochLock)
-		} else if w.tickets.get(rank).state != undrawn {
-			return errSync("this process has locked rank %d already", rank)
-		}
-		if assert&NoCheck != 0 {
-			w.tickets.set(rank, ticket{stall.Ticket{Exclusive: exclusive}, assumed})
+	w.engine.Lock()
+	err := w.checkLock(rank, assert)
+	if err == nil && rank != comm.ProcNull {
+		w.setEpoch(epochLock)
+		if w.locks++; assert&NoCheck != 0 {
+			*w.ticket(rank) = ticket{stall.Ticket{Exclusive: exclusive}, assumed}
+			w.setOpen(rank, admitted)
 		} else {
 			w.acquire(rank, exclusive)
+			w.setOpen(rank, admitted+uint32(bit(exclusive)))
 		}
-		w.setOpen(rank, 1)
+	}
+	w.engine.Unlock()
+	return err
+}
+
+func (w *Window) checkLock(rank int, assert Assertion) error {
+	switch err := w.checkUsable(); {
+	case err != nil:
+		return err
+	case assert&^NoCheck != 0 || uint(rank) >= uint(w.size):
+		return cmp.Or(assert.check(NoCheck), w.checkTarget(rank))
+	case w.currentEpoch() == epochNone:
 		return nil
-	})
+	case w.currentEpoch() != epochLock:
+		return w.checkNoAccess("lock")
+	case w.ticket(rank).state != undrawn:
+		return errSync("this process has locked rank %d already", rank)
+	}
+	return nil
 }
 
 // Unlock completes the operations on a rank, and ends the epoch that Lock began.
 func (w *Window) Unlock(rank int) error {
-	err := w.locked(func() error {
-		if rank == comm.ProcNull {
-			return nil
-		}
-		if err := w.checkRank(rank); err != nil {
-			return err
-		}
-		if w.currentEpoch() == epochLockAll {
-			return errSync("MPI_Win_lock_all must be ended by MPI_Win_unlock_all")
-		}
-		if !w.tickets.get(rank).isOpen() {
-			return errSync("rank %d is not locked", rank)
-		}
-		w.setOpen(rank, 0)
-		w.giveUp(rank)
-		if w.usesConnection(rank) {
+	w.engine.Lock()
+	fenced, err := false, w.checkUnlock(rank)
+	if err == nil && rank != comm.ProcNull {
+		w.setOpen(rank, closed)
+		if fenced = w.giveUp(rank); w.usesConnection(rank) {
 			w.connectionTo(rank).flush(atTarget)
 		}
-		if w.tickets.set(rank, ticket{}); w.tickets.count == 0 {
+		w.ticket(rank).state = undrawn
+		if w.locks--; w.locks == 0 {
 			w.endAccess()
 		}
-		return w.takeFailure()
-	})
-	w.fenceAndPoll(rank == w.rank)
+		err = w.takeFailure()
+	}
+	if w.engine.Unlock(); !fenced {
+		cpu.Fence()
+	}
+	w.spinPoll(rank == w.rank)
 	return err
 }
 
+func (w *Window) checkUnlock(rank int) error {
+	switch err := w.checkUsable(); {
+	case err != nil:
+		return err
+	case uint(rank) >= uint(w.size):
+		return w.checkTarget(rank)
+	case w.currentEpoch() == epochLockAll:
+		return errSync("MPI_Win_lock_all must be ended by MPI_Win_unlock_all")
+	case !w.ticket(rank).isOpen():
+		return errSync("rank %d is not locked", rank)
+	}
+	return nil
+}
+
 // giveUp releases a target's lock after the operations on it. A far one has yet to acknowledge that.
-func (w *Window) giveUp(rank int) {
-	c := w.tickets.get(rank)
-	w.tickets.set(rank, ticket{c.Ticket, ending})
-	switch t := w.near(rank); {
-	case c.state != held:
+// It reports whether it has been a full memory barrier.
+func (w *Window) giveUp(rank int) (fenced bool) {
+	t, c := w.near(rank), w.ticket(rank)
+	was := c.state
+	switch c.state = ending; {
+	case was != held:
 	case t != nil:
 		if w.usesConnection(rank) {
 			w.connectionTo(rank).flush(atTarget)
@@ -85,12 +100,14 @@ func (w *Window) giveUp(rank int) {
 			waiter.awaitWritten()
 			waiter.flush(atTarget)
 		}
+		return true
 	default:
 		connection := w.connectionTo(rank)
 		connection.awaitEncoded()
 		connection.sendControl(recordUnlock, w, bit(c.Exclusive))
 		connection.push()
 	}
+	return false
 }
 
 // LockAll begins an access epoch to every rank, with shared locks. It takes those of far ranks
@@ -121,10 +138,10 @@ func (w *Window) UnlockAll() error {
 		var far []int
 		for i := range w.targets {
 			w.giveUp(w.targets[i].rank)
-			w.tickets.set(w.targets[i].rank, ticket{})
+			w.targets[i].ticket.state = undrawn
 		}
-		if w.tickets.count > 0 {
-			far = w.tickets.ranks()
+		if len(w.far) > 0 {
+			far = w.ticketed()
 		}
 		for _, rank := range far {
 			w.giveUp(rank)
@@ -134,7 +151,7 @@ func (w *Window) UnlockAll() error {
 		}
 		w.service.flushAll(atTarget)
 		for _, rank := range far {
-			w.tickets.set(rank, ticket{})
+			w.ticket(rank).state = undrawn
 		}
 		w.endAccess()
 		return w.takeFailure()
@@ -146,11 +163,12 @@ func (w *Window) UnlockAll() error {
 // Flush completes the operations on one rank: there too, unless local.
 func (w *Window) Flush(rank int, local bool) error {
 	t, epoch := w.near(rank), w.currentEpoch()
-	if t == nil || t.memory() == nil || epoch != epochLockAll && (epoch != epochLock || atomic.LoadUint32(&t.open) == 0) {
+	if t == nil || t.memory() == nil || epoch != epochLockAll && (epoch != epochLock || atomic.LoadUint32(&t.open) == closed) {
 		return w.flushConnection(rank, completionFor(local))
 	}
-	// Operations on mapped memory are complete already, but for their stores.
-	if w.takeStores() || t == w.own {
+	// Operations on mapped memory are complete already, but for their stores. Those to a target that nobody else
+	// can look at are left for the unlock.
+	if t == w.own || atomic.LoadUint32(&t.open) != alone && w.takeStores() {
 		cpu.Fence()
 	}
 	w.spinPoll(t == w.own)
@@ -167,7 +185,7 @@ func (w *Window) flushConnection(rank int, reach completion) error {
 		if err := cmp.Or(w.checkRank(rank), w.checkPassive()); err != nil {
 			return err
 		}
-		if w.currentEpoch() == epochLock && !w.tickets.get(rank).isOpen() {
+		if w.currentEpoch() == epochLock && !w.ticket(rank).isOpen() {
 			return errSync("rank %d is not locked", rank)
 		}
 		if w.usesConnection(rank) {

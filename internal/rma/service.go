@@ -74,8 +74,8 @@ func HeldLocks(e *p2p.Engine) (locks []stall.Need, hasWindows bool) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.windows)) {
 		w := s.windows[id]
-		for _, rank := range w.tickets.ranks() {
-			if w.tickets.get(rank).state == held {
+		for _, rank := range w.ticketed() {
+			if w.ticket(rank).state == held {
 				locks = append(locks, w.describeTicket(rank))
 			}
 		}

@@ -79,9 +79,7 @@ func (w *Window) takeControl(c *connection, h header) {
 		w.grantWaiters()
 	case recordQueued, recordGrant:
 		w.takeLockReply(rank, uint32(h.value), h.kind == recordGrant)
-	case recordPost:
-		w.posts.add(rank)
-	case recordComplete:
-		w.completions.add(rank)
+	case recordPost, recordComplete:
+		*w.notices(rank, h.kind)++
 	}
 }

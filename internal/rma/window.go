@@ -27,7 +27,7 @@ const (
 type Shape struct{ Size, Unit int }
 
 // A Window is one rank's view of a window. It keeps a Shape for each rank, if those differ.
-// Its other state grows only with the near ranks (those on this host), and those that it has a lock on.
+// Its other state grows only with the near ranks (those on this host), and those that it synchronises with.
 type Window struct {
 	plainOrder cpu.Order // of the accumulate locks
 
@@ -56,13 +56,13 @@ type Window struct {
 	epoch uint32 // the kind of access epoch
 	used  uint32 // 1 once an operation has been issued since the last fence
 
-	access, exposure   []int
-	accessed, origins  lastGroup
-	exposed            bool
-	posts, completions tally // that have come, and that no call has used
+	access, exposure  []int
+	accessed, origins lastGroup
+	exposed           bool
 
-	tickets  rankMap[ticket] // by target
-	checkAll bool            // in LockAll: locks have to be taken
+	far      map[int]*standing // with the far ranks that it has synchronised with
+	locks    int               // ranks that Lock has locked
+	checkAll bool              // in LockAll: locks have to be taken
 	waiters  fifo[waiter]
 
 	regions      regions
@@ -77,9 +77,40 @@ type target struct {
 	*control
 	base        unsafe.Pointer // of its part, or nil while this process can't load and store that; atomic
 	mappable    bool           // near ranks may load and store its part, which is in the segment or in its heap
-	open        uint32         // 1 while a lock or a start admits operations; atomic
+	open        uint32         // closed, unless a lock or a start admits operations; atomic
 	rank, index int            // in the window, and among the near ranks
 	waiting     []uint64       // a bit for each near rank that waits for its lock
+	standing
+}
+
+// The values of target.open.
+const (
+	closed = iota
+	admitted
+	alone // under an exclusive lock, so no other origin can look
+)
+
+// A standing is how far this rank has synchronised with another.
+type standing struct {
+	ticket  ticket
+	notices [2]int // of posts and of completions, that have come and that no call has used
+}
+
+func (w *Window) standingWith(rank int) *standing {
+	if t := w.near(rank); t != nil {
+		return &t.standing
+	}
+	return w.farStanding(rank)
+}
+
+func (w *Window) farStanding(rank int) *standing {
+	if w.far == nil {
+		w.far = map[int]*standing{}
+	}
+	if w.far[rank] == nil {
+		w.far[rank] = new(standing)
+	}
+	return w.far[rank]
 }
 
 func (t *target) memory() unsafe.Pointer { return atomic.LoadPointer(&t.base) }
@@ -176,6 +207,13 @@ func (w *Window) connectionTo(rank int) *connection {
 }
 
 func (w *Window) checkUsable() error {
+	if !w.freed && w.comm.Usable() {
+		return nil
+	}
+	return w.whyUnusable()
+}
+
+func (w *Window) whyUnusable() error {
 	if w.freed {
 		return mpierr.New(mpierr.Win, "the window has been freed")
 	}

@@ -47,6 +47,15 @@ func Oversubscribed(localRanks, launcherPID int) bool {
 	return localRanks > 1 && localRanks > sharedCPUs(launcherPID)
 }
 
+// Unbound returns this process's CPUs if they are all of its launcher's, and else nil.
+func Unbound(launcherPID int) []int {
+	own, _ := Affinity(0)
+	if launchers, _ := Affinity(launcherPID); launcherPID == 0 || !own.Equals(launchers) {
+		return nil
+	}
+	return own.List()
+}
+
 func sharedCPUs(otherPID int) int {
 	// A mask that can't be read is empty, which errs on the side of sleeping.
 	own, _ := Affinity(0)

@@ -80,8 +80,8 @@ type Transport interface {
 	// Patience is how long an idle caller should Pause before it sleeps.
 	Patience() time.Duration
 
-	// Spin waits a few microseconds for news, and may deliver it as Poll does. It returns false at
-	// once where spinning is not worth its CPU.
+	// Spin waits a few microseconds for news, and may deliver it as Poll does. It may yield the CPU
+	// in place of that, or return false at once.
 	Spin(sink Sink) (news bool)
 
 	// Pause passes a few microseconds, fewer if news comes or the watch is met. The caller has

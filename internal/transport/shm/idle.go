@@ -29,8 +29,9 @@ const spins = 128
 
 // Spin delivers a record as soon as it is seen, which spares each message a return and a poll.
 func (t *Transport) Spin(sink transport.Sink) bool {
-	if t.config.Oversubscribed {
-		return false
+	if t.config.Oversubscribed { // every return after a switch of process is mispredicted, so this is the place to yield
+		t.yieldCPU()
+		return t.Poll(sink)
 	}
 	l, news := t.spin(transport.Watch{})
 	if l != nil {
@@ -90,6 +91,9 @@ func (t *Transport) yieldCPU() {
 			cpu.Yield()
 		}
 	default:
+		if t.home.due() {
+			t.home.goBack(t.Now())
+		}
 		cpu.Yield()
 	}
 }

@@ -33,8 +33,9 @@ type Config struct {
 	SingleCopy bool // copies from and to a peer's memory may be tried
 	Ancestor   int  // the pid of a common ancestor, whose descendants may make such copies; or 0
 
-	Oversubscribed bool // the processes outnumber their CPUs
-	InProcess      bool // the peers are goroutines of this process
+	Oversubscribed bool  // the processes outnumber their CPUs
+	SharedCPUs     []int // if they do so, and none is bound: the CPUs that they all have
+	InProcess      bool  // the peers are goroutines of this process
 
 	MostPolled int // how many peers' rings are polled; 0 for the default
 
@@ -59,6 +60,7 @@ type Transport struct {
 	pool       pool
 	tail       tail
 	heap       *heap.Heap // nil unless peers may copy from this process
+	home       home
 	started    time.Time
 	napEnds    time.Duration // when the first nap of this sleep is over
 
@@ -86,6 +88,7 @@ func New(config Config) (*Transport, error) {
 		return nil, err
 	}
 	t.use(own)
+	t.home = newHome(config.SharedCPUs, t.index, len(config.Local))
 	if t.tail.own = own; config.SingleCopy && len(config.Local) > 1 {
 		t.heap = heap.New(&t.tail, own.heapTable())
 	}
