@@ -17,7 +17,7 @@ CORE_GODEBUG := asyncpreemptoff=1,gcshrinkstackoff=1,gcstoptheworld=2,containerm
 sources = go.mod go.sum Makefile $(shell find $(1) -name testdata -prune -o ! -name '*_test.go' -print)
 go_build = CGO_ENABLED=0 $(GO) build -buildvcs=false -o $@ $(1) && touch $@
 
-.PHONY: all run test test-install bench generate lint clean
+.PHONY: all run test test-install bench profile generate lint clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
@@ -50,7 +50,7 @@ $(LIB)/highball/describe: $(call sources,internal/callsite)
 # Go's debug information makes gdb and Valgrind warn, and ends backtraces before the program's frames.
 $(CORE): $(call sources,abi/core abi/crossing abi/standard internal) abi/loader/frames.S abi/loader/add-frames
 	@rm -f $@ # go build would leave one that is current, and it has its frames already
-	CGO_ENABLED=1 $(GO) build -buildvcs=false -buildmode=c-shared -o $@ \
+	CGO_ENABLED=1 $(GO) build -buildvcs=false -buildmode=c-shared $(CORE_FLAGS) -o $@ \
 		-ldflags='$(if $(DEBUG_CORE),,-w) -X runtime.godebugDefault=$(CORE_GODEBUG)' ./abi/core
 	$(if $(DEBUG_CORE),,mkdir -p $(OBJ) && abi/loader/add-frames $@ $(OBJ)/frames $(CC))
 	@rm -f $(@:.so=.h) && touch $@
@@ -84,6 +84,17 @@ bench: all
 	CGO_ENABLED=0 $(GO) build -buildvcs=false -o $(OBJ)/bench/ ./bench/...
 	$(GO) build -C tools -buildvcs=false -o "$(abspath $(OBJ))/" ./benchreport
 	$(OBJ)/benchreport --prefix $(BUILD) --go-programs $(OBJ)/bench $(BENCH)
+
+# The compiler inlines what this profile shows to be hot. docs/developing.md says when to record it again.
+PROFILED := $(abspath $(OBJ))/profiled
+profile:
+	$(MAKE) BUILD=$(PROFILED) CORE_FLAGS='-tags profile -pgo=off'
+	cd $(PROFILED) && rm -f ./*.pprof && for program in speed everyday chapters; do \
+		bin/mpicc -O2 $(CURDIR)/bench/$$program.c -o $$program || exit; \
+		for round in 1 2 3; do bin/mpirun -n 2 ./$$program >/dev/null || exit; done; \
+	done
+	$(GO) tool pprof -proto -symbolize=none $(PROFILED)/*.pprof >abi/core/default.pgo
+	rm -rf $(PROFILED)
 
 generate:
 	$(GO) generate ./...

@@ -2,8 +2,9 @@ package comm
 
 import "github.com/highball-mpi/highball/internal/p2p"
 
-// A cursor saves a loop of MPI_Waitany or MPI_Testany on a long array from scanning all of it in each call.
-// Requests mostly complete in order, so the search goes on from where the last one ended.
+// A cursor saves a loop of MPI_Waitany or MPI_Testany from scanning all of its array in each call. Requests
+// mostly complete in order. So the search ends at the first that has, and in a long array it goes on from
+// where the last one ended.
 type cursor struct {
 	next   int
 	hits   int    // since the whole array was last looked at
@@ -12,21 +13,28 @@ type cursor struct {
 
 const cursorStride = 64
 
+// ShortArray is the length up to which an array is not worth narrowing.
+const ShortArray = 16
+
 // Narrow returns the part of an array of n requests that a wait or test for any of them should be
-// given: one that is complete, if the array is long and has one, and else all. It calls at without the lock.
-func (p *Process) Narrow(n int, at func(i int) Request) (from, to int) {
-	if n < p2p.LongArray || p.finalized.Load() {
+// given: one that is complete, if it finds one, and else all. The first nulls are known to be null. It calls at
+// without the lock.
+func (p *Process) Narrow(n, nulls int, at func(i int) Request) (from, to int) {
+	if n <= ShortArray || nulls == n || p.finalized.Load() {
 		return 0, n
 	}
 	e, c := p.engine, &p.cursor
 	e.Lock()
 	// Only a whole scan finds the request that has been passed over longest, so there is one now and then.
-	whole := c.hits >= n/cursorStride || c.barren == e.Completions()
-	if from = c.next % n; whole {
+	whole := c.hits >= max(n, p2p.LongArray)/cursorStride || c.barren == e.Completions()
+	if whole {
 		c.hits = 0
 	}
+	if from = nulls; n >= p2p.LongArray {
+		from = c.next % n
+	}
 	e.Unlock()
-	var piece [cursorStride]Request
+	var piece [cursorStride / 4]Request
 	for seen := 0; seen < n && !whole; {
 		length := min(len(piece), n-from, 1+seen)
 		for i := range length {
@@ -49,11 +57,19 @@ func (p *Process) Narrow(n int, at func(i int) Request) (from, to int) {
 	return 0, n
 }
 
+// LeadingNulls returns the nulls for Narrow. Counting them is worth it only where there is no cursor.
+func LeadingNulls[T any](array []T, isNull func(T) bool) (nulls int) {
+	for len(array) < p2p.LongArray && nulls < len(array) && isNull(array[nulls]) {
+		nulls++
+	}
+	return nulls
+}
+
 // Narrow is the method of that name, for the process that the requests belong to.
 func Narrow(requests []Request) (from, to int) {
-	for i := 0; len(requests) >= p2p.LongArray && i < len(requests); i++ {
+	for i := 0; len(requests) > ShortArray && i < len(requests); i++ {
 		if op := requests[len(requests)-1-i].op; op != nil { // the last are the last to become null
-			return op.process.Narrow(len(requests), func(i int) Request { return requests[i] })
+			return op.process.Narrow(len(requests), LeadingNulls(requests, Request.IsNull), func(i int) Request { return requests[i] })
 		}
 	}
 	return 0, len(requests)

@@ -47,7 +47,7 @@ func TestAWaitForAnyOfALongArrayLooksAtFew(t *testing.T) {
 	onSteadyPair(t, 1<<18, func(world *comm.Comm, _ *sim.Process) {
 		requests, looks := exchangeMany(world, n), 0
 		for range requests {
-			from, to := world.Process().Narrow(len(requests), func(i int) comm.Request { looks++; return requests[i] })
+			from, to := world.Process().Narrow(len(requests), 0, func(i int) comm.Request { looks++; return requests[i] })
 			index, _, err := comm.WaitAny(requests[from:to])
 			check(err)
 			equal(t, "the chosen request is null", requests[from+index].IsNull(), true)

@@ -182,7 +182,7 @@ func (w *Window) survey(entries []entry) (near []entry) {
 	for i := range w.targets {
 		w.byRank[w.targets[i].rank-w.firstNear] = &w.targets[i]
 	}
-	w.own, w.allMapped, w.fewWords = w.near(w.rank), w.mapped && len(near) == w.size, 2+2*len(near)
+	w.own, w.allMapped, w.fewWords = w.near(w.rank), w.mapped && len(near) == w.size, max(1, len(near)/2)
 	return near
 }
 

@@ -13,7 +13,7 @@ import (
 
 // The calls on arrays of requests work on copies in comm's form. Those of a short array lie on the stack.
 
-const shortArray = 16
+const shortArray = comm.ShortArray
 
 // A spill holds the copies for a longer array. Its zero value holds nothing.
 type spill struct{ room *spillRoom }
@@ -149,7 +149,8 @@ func MPI_Request_get_status_all(array []handle, out []Status) (bool, error) {
 func completeAny(how comm.Completion, array []handle, out *Status) (int, bool, error) {
 	first, end := 0, len(array)
 	if len(array) > shortArray {
-		first, end = process().Narrow(len(array), func(i int) comm.Request {
+		nulls := comm.LeadingNulls(array, func(h handle) bool { return h == MPI_REQUEST_NULL })
+		first, end = process().Narrow(len(array), nulls, func(i int) comm.Request {
 			var one [1]comm.Request
 			lookUp(one[:], array, i)
 			return one[0]
