@@ -86,12 +86,13 @@ bench: all
 	$(OBJ)/benchreport --prefix $(BUILD) --go-programs $(OBJ)/bench $(BENCH)
 
 # The compiler inlines what this profile shows to be hot. docs/developing.md says when to record it again.
+# Go's profiler cannot follow a switch to the fiber.
 PROFILED := $(abspath $(OBJ))/profiled
 profile:
 	$(MAKE) BUILD=$(PROFILED) CORE_FLAGS='-tags profile -pgo=off'
 	cd $(PROFILED) && rm -f ./*.pprof && for program in speed everyday chapters; do \
 		bin/mpicc -O2 $(CURDIR)/bench/$$program.c -o $$program || exit; \
-		for round in 1 2 3; do bin/mpirun -n 2 ./$$program >/dev/null || exit; done; \
+		for round in 1 2 3; do bin/mpirun -n 2 --mca fiber off ./$$program >/dev/null || exit; done; \
 	done
 	$(GO) tool pprof -proto -symbolize=none $(PROFILED)/*.pprof >abi/core/default.pgo
 	rm -rf $(PROFILED)

@@ -2,6 +2,8 @@ package reduce
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math"
 	"math/rand/v2"
 	"os"
 	"testing"
@@ -30,6 +32,30 @@ func TestStoreChangedWritesOnlyTheElementsThatDiffer(t *testing.T) {
 			}
 			if !bytes.Equal(got, want) || storeChangedKernel(size) != nil && len(old)-done >= vectorSize {
 				t.Fatalf("%d elements of %d bytes: did %d bytes, giving %v, want %v", count, size, done, got, want)
+			}
+		}
+	}
+}
+
+// Random elements have so many NaNs that few runs of them are all numbers.
+func TestUpdateOrdersRunsOfNumbers(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	values := []float64{-3, -1, math.Copysign(0, -1), 0, 5e-324, 1e-323, 1, 2, math.Inf(1)}
+	for _, op := range []*Op{Min, Max} {
+		for round := 0; round < 2000 && op.CanUpdate(datatype.Float64); round++ {
+			var left, right []byte
+			for i := range 64 {
+				a, b := random.NormFloat64(), random.NormFloat64()
+				if i == round%80 {
+					a, b = values[random.IntN(len(values))], values[random.IntN(len(values))]
+				}
+				left, right = binary.NativeEndian.AppendUint64(left, math.Float64bits(a)), binary.NativeEndian.AppendUint64(right, math.Float64bits(b))
+			}
+			for _, typ := range []*datatype.Type{datatype.Float64, datatype.Float32} {
+				got := bytes.Clone(right)
+				if (FloatMode{flushing}).Run(func() { op.Update(typ, got, left) }); !bytes.Equal(got, plainResult(op, typ, left, right)) {
+					t.Fatalf("%v of %v, round %d: the bits differ", op, typ, round)
+				}
 			}
 		}
 	}

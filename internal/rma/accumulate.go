@@ -34,8 +34,10 @@ func (w *Window) Accumulate(u *Accumulation, request *comm.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.checkOp(u.Target); err != nil {
-		return err
+	if !a.plainlySuits(u.Target) {
+		if err := a.checkOp(u.Target); err != nil {
+			return err
+		}
 	}
 	like := (!a.gives() || u.Target.isLike(u.Origin)) && (!a.fetches() || u.Target.isLike(u.Result))
 	if !like {
@@ -81,6 +83,11 @@ func (w *Window) routeAccumulate(a *action, u *Accumulation, mapped *target, off
 // isLike reports whether a buffer is in host memory, and has the place's own type and count.
 func (at Place) isLike(b datatype.Buffer) bool {
 	return b.Type == at.Type && b.Count == at.Count && b.Memory() == nil
+}
+
+// plainlySuits is the quick form of checkOp: an action that fails it may still pass that.
+func (a *action) plainlySuits(at Place) bool {
+	return a.op != nil && (a.op.Suits(at.Type) || a.op == reduce.NoOp && a.fetches() && a.element != nil)
 }
 
 // checkOp checks that an accumulate's operation is defined on its target.

@@ -17,27 +17,28 @@ type instruction = func(...operand.Op)
 
 // A lane holds the AVX-512 instructions for elements of one size.
 type lane struct {
-	bits                 int
-	move, moveZeroing    instruction
-	compare              instruction
-	signs                func(vector, mask operand.Op)
-	classify             instruction
-	add, multiply        instruction
-	addFloat, mulFloat   instruction
-	min, max, minU, maxU instruction
-	and, or, xor         instruction
+	bits                  int
+	move, moveZeroing     instruction
+	compare               instruction
+	signs                 func(vector, mask operand.Op)
+	classify              instruction
+	add, multiply         instruction
+	addFloat, mulFloat    instruction
+	min, max, minU, maxU  instruction
+	compareQuietly, logic instruction
+	and, or, xor          instruction
 }
 
 var lanes = []lane{
 	{
 		32, build.VMOVDQU32, func(ops ...operand.Op) { build.VMOVDQU32_Z(ops[0], ops[1], ops[2]) }, build.VPCMPD, build.VPMOVD2M, build.VFPCLASSPSZ,
 		build.VPADDD, build.VPMULLD, build.VADDPS, build.VMULPS, build.VPMINSD, build.VPMAXSD, build.VPMINUD, build.VPMAXUD,
-		build.VPANDD, build.VPORD, build.VPXORD,
+		build.VCMPPS_SAE, build.VPTERNLOGD, build.VPANDD, build.VPORD, build.VPXORD,
 	},
 	{
 		64, build.VMOVDQU64, func(ops ...operand.Op) { build.VMOVDQU64_Z(ops[0], ops[1], ops[2]) }, build.VPCMPQ, build.VPMOVQ2M, build.VFPCLASSPDZ,
 		build.VPADDQ, build.VPMULLQ, build.VADDPD, build.VMULPD, build.VPMINSQ, build.VPMAXSQ, build.VPMINUQ, build.VPMAXUQ,
-		build.VPANDQ, build.VPORQ, build.VPXORQ,
+		build.VCMPPD_SAE, build.VPTERNLOGQ, build.VPANDQ, build.VPORQ, build.VPXORQ,
 	},
 }
 
@@ -86,28 +87,25 @@ func (l lane) extreme(choose, reverse instruction) func() formula {
 	})
 }
 
-// emitWide writes a kernel's loop, and then its last elements under a mask. The lanes past those are
+// emitWide writes a kernel's loops, and then its last elements under a mask. The lanes past those are
 // zero, which every operation leaves as they are.
 func (l lane) emitWide(name string, k kernel, changesOnly bool) {
-	const notEqual = 4
 	p, combine := begin(name), k.prepare()
-	store := func(result, right vector, present reg.Register, to operand.Mem) {
-		if changesOnly {
-			present = build.K()
-			l.compare(operand.U8(notEqual), right, result, present)
-		}
-		if present == nil {
-			l.move(result, to)
-		} else {
-			l.move(result, present, to)
-		}
-	}
-	p.loops(wideSize, l.move, build.ZMM, func(a, b vector) func(operand.Mem) {
+	var present reg.Register
+	work := body(func(a, b vector) func(operand.Mem) {
 		result := combine(a, b)
-		return func(to operand.Mem) { store(result, b, nil, to) }
-	})
+		if present != nil {
+			return func(to operand.Mem) { l.move(result, present, to) }
+		}
+		return func(to operand.Mem) { l.move(result, to) }
+	}).each
+	if changesOnly {
+		work = (&changer{lane: l, kernel: k, combine: combine}).work
+	}
+	p.loops(wideSize, l.move, build.ZMM, work)
 
-	ones, present, a, b := build.GP64(), build.K(), build.ZMM(), build.ZMM()
+	ones, a, b := build.GP64(), build.ZMM(), build.ZMM()
+	present = build.K()
 	build.SHRQ(operand.U8(2+l.bits/64), p.remaining)
 	build.JZ(operand.LabelRef("end"))
 	build.MOVQ(operand.I32(-1), ones)
@@ -115,7 +113,7 @@ func (l lane) emitWide(name string, k kernel, changesOnly bool) {
 	build.KMOVW(ones.As32(), present)
 	l.moveZeroing(operand.Mem{Base: p.left}, present, a)
 	l.moveZeroing(operand.Mem{Base: p.right}, present, b)
-	store(combine(a, b), b, present, operand.Mem{Base: p.dst})
+	work([]vector{a}, []vector{b}, []operand.Mem{{Base: p.dst}})
 	build.Label("end")
 	end()
 }

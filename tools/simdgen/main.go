@@ -148,12 +148,13 @@ func end() {
 
 // emit writes an AVX2 kernel.
 func emit(name string, prepare func() body) {
-	begin(name).loops(vectorSize, func(ops ...operand.Op) { build.VMOVDQU(ops[0], ops[1]) }, build.YMM, prepare())
+	p := begin(name)
+	p.loops(vectorSize, func(ops ...operand.Op) { build.VMOVDQU(ops[0], ops[1]) }, build.YMM, prepare().each)
 	end()
 }
 
 // loops take several vectors a turn while they last, then one.
-func (p pointers) loops(size int, move instruction, register func() vector, compute body) {
+func (p pointers) loops(size int, move instruction, register func() vector, work group) {
 	load := func(base reg.Register, i int) vector {
 		v := register()
 		move(operand.Mem{Base: base, Disp: i * size}, v)
@@ -167,13 +168,12 @@ func (p pointers) loops(size int, move instruction, register func() vector, comp
 		build.Label(loop)
 		// All loads precede the stores: buffers often lie a multiple of 4 KiB apart,
 		// and a load then waits for an earlier store that only seems to overlap it.
-		stores := make([]func(operand.Mem), vectors)
-		for i := range stores {
-			stores[i] = compute(load(p.left, i), load(p.right, i))
+		var a, b []vector
+		var to []operand.Mem
+		for i := range vectors {
+			a, b, to = append(a, load(p.left, i)), append(b, load(p.right, i)), append(to, operand.Mem{Base: p.dst, Disp: i * size})
 		}
-		for i, store := range stores {
-			store(operand.Mem{Base: p.dst, Disp: i * size})
-		}
+		work(a, b, to)
 		for _, pointer := range []reg.Register{p.dst, p.left, p.right} {
 			build.ADDQ(step, pointer)
 		}

@@ -21,6 +21,19 @@ type kernel struct {
 // A body emits the work on one vector of each operand, and returns what emits the store.
 type body func(a, b vector) (store func(to operand.Mem))
 
+// A group emits the work on several vectors of each operand, and its stores.
+type group func(a, b []vector, to []operand.Mem)
+
+func (compute body) each(a, b []vector, to []operand.Mem) {
+	stores := make([]func(operand.Mem), len(a))
+	for i := range a {
+		stores[i] = compute(a[i], b[i])
+	}
+	for i, store := range stores {
+		store(to[i])
+	}
+}
+
 func (k kernel) body() body {
 	combine := k.prepare()
 	return func(a, b vector) func(operand.Mem) {
