@@ -51,7 +51,7 @@ func (l *list[T]) all(yield func(*T) bool) {
 	}
 }
 
-// A queue is a list that members leave only at the front, which takes half the stores.
+// A queue is a list that members leave only from near the front, which takes half the stores.
 type queue[T any] struct{ head, tail *node[T] }
 
 func (q *queue[T]) empty() bool { return q.head == nil }
@@ -68,6 +68,18 @@ func (q *queue[T]) push(n *node[T], owner *T) {
 func (q *queue[T]) pop() *T {
 	n := q.head
 	q.head, n.next = n.next, nil
+	return n.owner
+}
+
+// popAfter is pop for the member after another, or after nil.
+func (q *queue[T]) popAfter(before *node[T]) *T {
+	if before == nil {
+		return q.pop()
+	}
+	n := before.next
+	if before.next, n.next = n.next, nil; q.tail == n {
+		q.tail = before
+	}
 	return n.owner
 }
 

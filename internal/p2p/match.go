@@ -45,7 +45,7 @@ func (env Envelope) accepts(message Envelope) bool {
 }
 
 // postedReceives holds the receives that wait for a message. Most messages match the oldest, so
-// a receive waits in a plain queue, and is hashed only when a message has to pass it.
+// a receive waits in a plain queue, and is hashed only when a message has to pass it, and several more.
 type postedReceives struct {
 	queue  queue[Request]
 	passed table[Request] // all older than those in the queue
@@ -90,6 +90,7 @@ func (q *postedReceives) matchFirst(env Envelope) *Request {
 func (q *postedReceives) match(env Envelope) (r *Request) {
 	switch {
 	case q.passed.used == 0:
+		r = q.matchNear(env)
 	case q.wild == exact:
 		r = q.passed.pop(env)
 	default:
@@ -102,6 +103,18 @@ func (q *postedReceives) match(env Envelope) (r *Request) {
 		}
 	}
 	return r
+}
+
+// matchNear looks among the first few in the queue, which is quicker than hashing them.
+func (q *postedReceives) matchNear(env Envelope) *Request {
+	const few = 8
+	var before *node[Request]
+	for n, i := q.queue.head, 0; n != nil && i < few; before, n, i = n, n.next, i+1 {
+		if n.owner.env.accepts(env) {
+			return q.queue.popAfter(before)
+		}
+	}
+	return nil
 }
 
 // matchPassed tries each key that a message could be under.

@@ -38,17 +38,25 @@ func (e *Engine) WaitFor(finished func() bool, describe func(*Stall)) error {
 	if e.observer != nil {
 		defer e.observeWait(AnySource)()
 	}
-	for pass, progressed := 0, true; !e.driven && pass < quickPasses; pass++ { // as in spinOn
+	if e.spinFor(finished) {
+		return nil
+	}
+	return e.block(&waiter{}, finished, describe)
+}
+
+// spinFor is spinOn for any condition.
+func (e *Engine) spinFor(finished func() bool) bool {
+	for pass, progressed := 0, true; !e.driven && pass < quickPasses; pass++ {
 		if e.countPass(); progressed {
 			progressed = e.progress()
 		} else if progressed = e.spinForNews(); !progressed {
 			break
 		}
 		if progressed && finished() {
-			return nil
+			return true
 		}
 	}
-	return e.block(&waiter{}, finished, describe)
+	return false
 }
 
 // WaitUntil is WaitFor for what depends on no peer in particular, and so can't fail.
@@ -68,6 +76,16 @@ func (e *Engine) WaitOnLink(peer int, finished func() bool) error {
 	return e.WaitFor(finished, func(s *Stall) {
 		s.Needs = func() []stall.Need { return []stall.Need{{Kind: stall.Transfer, Peer: peer}} }
 	})
+}
+
+// TimeOnLink is WaitOnLink, and returns how long that took, beyond its first few microseconds.
+func (e *Engine) TimeOnLink(peer int, finished func() bool) (time.Duration, error) {
+	if e.observer == nil && e.spinFor(finished) {
+		return 0, nil
+	}
+	began := e.transport.Now()
+	err := e.WaitOnLink(peer, finished)
+	return e.transport.Now() - began, err
 }
 
 // Interrupt has every WaitFor ask its question again.

@@ -6,13 +6,12 @@ import "time"
 // microsecond or two. A record takes a fraction of that if its target is in MPI, and a millisecond if the target
 // must be woken. An origin can't know which, so it bets on records with what they have saved it so far.
 //
-// Each record adds the system call that it has saved to a balance, and each wait for an acknowledgement comes off
+// Each record adds the system call that it has saved to a balance, and each long wait for an answer comes off
 // it. While the balance is negative the kernel is used, and earns a small share of its own cost toward another try.
 // So a target that computes costs its origins that share, and is left in peace.
 type attention struct {
 	balance time.Duration
-	betting bool          // records are outstanding that the kernel could have replaced
-	since   time.Duration // the time up to which their wait has been paid for
+	betting bool // records are outstanding that the kernel could have replaced
 }
 
 const (
@@ -44,20 +43,21 @@ func (w *Window) prefersRecords(t *transfer, c *connection) bool {
 	case a.balance < kernelCopy:
 		a.earn(cost / shareForTry)
 		return false
-	case !a.betting:
-		a.betting, a.since = true, w.engine.View().Now()
 	}
+	a.betting = true
 	a.earn(cost)
 	return true
 }
 
-// settle pays for the wait until an acknowledgement.
-func (c *connection) settle(inBackground bool) {
-	a, now := &c.attention, c.service.engine.View().Now()
-	if a.balance -= min(now-a.since, longestWait); inBackground {
+// payFor takes a wait that has outlasted its spin.
+func (a *attention) payFor(wait time.Duration) { a.balance -= 2*kernelCopy + min(wait, longestWait) }
+
+// noteAnswer takes an acknowledgement, after which the connection may be idle.
+func (a *attention) noteAnswer(inBackground, idle bool) {
+	if a.betting && inBackground {
 		a.balance -= backgroundCost
 	}
-	a.betting, a.since = !c.idle(), now
+	a.betting = a.betting && !idle
 }
 
 // noteRequest is for a peer that sends records itself, and so is in MPI. Without it, two ranks could each stay with

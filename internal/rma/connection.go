@@ -168,9 +168,7 @@ func (c *connection) takeRecord(record []byte) {
 		if c.acknowledged = h.value; c.acknowledged == c.issued {
 			c.port.Answered()
 		}
-		if c.attention.betting {
-			c.settle(h.flags != 0)
-		}
+		c.attention.noteAnswer(h.flags != 0, c.idle())
 	case recordData:
 		f := c.fetches.first()
 		f.into.Unpack(body, f.from)
@@ -181,7 +179,7 @@ func (c *connection) takeRecord(record []byte) {
 		c.attention.noteRequest()
 		c.operate(h, body)
 	default:
-		if w := c.service.windows[h.window]; w != nil { // a wake may outlast its window
+		if w := c.service.window(h.window); w != nil { // a wake may outlast its window
 			w.takeControl(c, h)
 		}
 	}
@@ -201,7 +199,7 @@ func (c *connection) endFetch(err error) {
 // takeRefusal leaves the error to the operation's request if that is still pending, and else to
 // the next call that completes operations on the window.
 func (c *connection) takeRefusal(h header, offset int) {
-	w := c.service.windows[h.window]
+	w := c.service.window(h.window)
 	if w == nil {
 		return
 	}

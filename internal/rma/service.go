@@ -19,6 +19,7 @@ type Service struct {
 	sockets        ownsocket.Namespace // where near ranks pass each other memory
 	oversubscribed bool
 	windows        map[uint64]*Window
+	lastWindow     *Window
 	active         []*connection // those that may have something outstanding
 	recent         [8]*connection
 	elements       []*datatype.Type
@@ -45,6 +46,14 @@ func NewService(e *p2p.Engine, host uint64, sockets ownsocket.Namespace) *Servic
 // Open returns the connection that handles a new port of the engine.
 func (s *Service) Open(port *p2p.Port) p2p.Handler {
 	return &connection{service: s, port: port}
+}
+
+// window returns the one with this id, or nil.
+func (s *Service) window(id uint64) *Window {
+	if w := s.lastWindow; w == nil || w.id != id || w.freed {
+		s.lastWindow = s.windows[id]
+	}
+	return s.lastWindow
 }
 
 func (s *Service) connectionTo(process int) *connection {

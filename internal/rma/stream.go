@@ -95,8 +95,15 @@ func (c *connection) await(finished func() bool) {
 	if finished() {
 		return
 	}
-	c.push()
-	if err := c.service.engine.WaitOnLink(c.port.Peer(), finished); err != nil {
+	if c.push(); finished() {
+		return
+	}
+	betting := c.attention.betting
+	waited, err := c.service.engine.TimeOnLink(c.port.Peer(), finished)
+	if betting && waited > 0 {
+		c.attention.payFor(waited)
+	}
+	if err != nil {
 		c.Fail(err)
 	}
 }

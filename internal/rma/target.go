@@ -10,7 +10,7 @@ import (
 
 // operate applies one recordOperate, or none of it.
 func (c *connection) operate(h header, body []byte) {
-	w, a := c.service.windows[h.window], c.service.actionOf(h)
+	w, a := c.service.window(h.window), c.service.actionOf(h)
 	spans, operand := body[:h.spans()*spanSize], body[h.spans()*spanSize:]
 	for i := range h.spans() {
 		p := spanAt(spans, i)

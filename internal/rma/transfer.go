@@ -54,7 +54,8 @@ func (w *Window) deliver(t *transfer, request *comm.Request) (err error) {
 			w.applyHere(t, near)
 			break
 		}
-		if near != nil && !w.prefersRecords(t, c) && w.applyAcross(t, near, c) {
+		// The wait for a request is out of the connection's sight, so it can't be bet on.
+		if near != nil && (request != nil && t.fetches() || !w.prefersRecords(t, c)) && w.applyAcross(t, near, c) {
 			w.engine.ProgressAside() // the target may be waiting for this rank in the same way
 			break
 		}

@@ -39,15 +39,16 @@ func (c *changer) work(a, b []vector, to []operand.Mem) {
 // compareAsNumbers returns the lanes in which a wins, at half the cost of extreme. It jumps to exact if a pair
 // that differs has no order as numbers: NaNs, zeros, or denormals that count as zero.
 func (c *changer) compareAsNumbers(a, b []vector, exact string) (wins []reg.Register) {
-	const less, greater, equalOrUnordered, orDifference = 0x11, 0x1e, 0x08, 0xf6
+	const less, greater, xorOfAll, orDifference = 0x11, 0x1e, 0x96, 0xf6
 	beats, doubt := map[string]uint8{"Min": less, "Max": greater}[c.op], build.ZMM()
 	c.xor(a[0], a[0], doubt)
 	for i := range a {
-		tied := build.K()
 		wins = append(wins, build.K())
 		c.compareQuietly(operand.U8(beats), b[i], a[i], wins[i])
-		c.compareQuietly(operand.U8(equalOrUnordered), b[i], a[i], tied)
-		c.logic(operand.U8(orDifference), b[i], a[i], tied, doubt)
+		// The lesser and the greater of such a pair are not a and b again.
+		lesser, greater := wide(c.lesser)()(a[i], b[i]), wide(c.greater)()(a[i], b[i])
+		c.logic(operand.U8(xorOfAll), a[i], greater, lesser)
+		c.logic(operand.U8(orDifference), b[i], lesser, doubt)
 	}
 	doubted := build.K()
 	build.VPTESTMD(doubt, doubt, doubted)
