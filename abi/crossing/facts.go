@@ -9,7 +9,8 @@ import (
 // are there in a forked child too, where Go cannot run.
 type Facts struct {
 	Comms, Datatypes FactTable
-	TagBound         *atomic.Int32 // the attribute MPI_TAG_UB, which every communicator has
+	TagBound         *atomic.Int32  // the attribute MPI_TAG_UB, which every communicator has
+	Quiet            unsafe.Pointer // the engine's transport.Quiet, or nil if every poll must be seen
 }
 
 // A Fact is what never changes about one object, and where its attributes are.

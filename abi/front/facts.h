@@ -6,7 +6,7 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { HB_PREDEFINED_LIMIT = 0x400, HB_FACT_BITS = 20, HB_PAGE_FACTS = 256, HB_REFLECTIONS = 16 };
+enum { HB_PREDEFINED_LIMIT = 0x400, HB_FACT_BITS = 20, HB_PAGE_FACTS = 256, HB_REFLECTIONS = 16, HB_QUIET_WORDS = 24 };
 
 /* Some of an object's attributes. internal/attr/mirror.go has the rules. */
 struct hb_mirror {
@@ -28,12 +28,24 @@ struct hb_fact {
 	const struct hb_mirror *_Atomic const *attributes;
 };
 
+/* transport.Quiet, on which threads may race. */
+struct hb_quiet {
+	volatile uint64_t version;
+	volatile int64_t left, count;
+	volatile bool open;
+	volatile struct {
+		const _Atomic uint64_t *word;
+		uint64_t value;
+	} words[HB_QUIET_WORDS];
+};
+
 typedef const struct hb_fact *_Atomic hb_fact_table[(HB_PREDEFINED_LIMIT + (1 << HB_FACT_BITS)) / HB_PAGE_FACTS];
 
 /* This is null unless the world or a session is open. */
 extern struct hb_facts {
 	hb_fact_table comm, datatype;
 	void *tag_bound;
+	struct hb_quiet *quiet; /* null while calls are recorded */
 } *_Atomic hb_facts;
 
 HB_INLINE const struct hb_fact *hb_find_fact(const hb_fact_table table, uintptr_t handle)

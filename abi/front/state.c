@@ -1,5 +1,5 @@
 /* The calls that begin and end MPI, and those that the front can answer without the core. */
-#include "facts.h"
+#include "memo.h"
 #include "private.h"
 
 #include <pthread.h>
@@ -11,6 +11,7 @@
 
 struct hb_world hb_world;
 struct hb_facts *_Atomic hb_facts;
+__thread struct hb_memos hb_memos __attribute__((tls_model("initial-exec")));
 
 static int thread_level;
 static pthread_t main_thread;

@@ -8,6 +8,7 @@
 
 #include "abi.h"
 #include "facts.h"
+#include "memo.h"
 
 #pragma GCC visibility push(hidden)
 

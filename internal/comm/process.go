@@ -9,6 +9,7 @@ import (
 	"github.com/highball-mpi/highball/internal/heap"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
+	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // A Process is one rank's MPI state. The engine's lock guards what changes in it.
@@ -76,6 +77,9 @@ func (p *Process) ID() int { return p.id }
 
 // Heap returns the memory for MPI_Alloc_mem, or nil.
 func (p *Process) Heap() *heap.Heap { return p.engine.Heap() }
+
+// Quiet is the engine's SharedQuiet.
+func (p *Process) Quiet() *transport.Quiet { return p.engine.SharedQuiet() }
 
 // Machine returns what the process knows of where the ranks of its job run.
 func (p *Process) Machine() coll.Machine { return p.machine }

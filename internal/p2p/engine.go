@@ -92,7 +92,7 @@ func (e *Engine) Scratch() *scratch.Pool { return &e.scratch }
 // Lock takes the engine's lock.
 func (e *Engine) Lock() {
 	e.lock.Acquire()
-	e.quiet.open = false
+	e.quiet.disturb()
 }
 
 // Locked reports whether some thread has the lock. It needs no lock.
@@ -110,7 +110,7 @@ func (e *Engine) Unlock() {
 func (e *Engine) share() {
 	e.lock.Release()
 	e.lock.AcquireLast()
-	e.quiet.open = false
+	e.quiet.disturb()
 }
 
 // Detach parts the engine from its transport, which may then be closed, unless a thread is

@@ -48,6 +48,7 @@ func (e *Engine) pausePolling() {
 	const longRun = 64
 	if e.stalls.TimePolls() >= longRun {
 		if e.wakeSilent(); e.bufferUnmatched() {
+			e.stalls.EndPolling()
 			return
 		}
 	}

@@ -6,23 +6,23 @@ import "github.com/highball-mpi/highball/internal/transport"
 // polls only read those, with no lock. Whoever takes the lock ends that. So does the poll that is due to yield,
 // to wake a peer or to time the loop, which first counts the others.
 type quiet struct {
-	left    int // polls that may go by the list
-	granted int // and how many that was at first
-	open    bool
 	transport.Quiet
+	granted int // Left, as it was at first
 }
+
+// disturb is for whoever has taken the lock.
+func (q *quiet) disturb() { q.Open, q.Version = false, q.Version+1 }
 
 // Quiet counts as a call of Progress that has done nothing, if it returns true. It needs no lock. A
 // race may make it true once too often, as if the news had come a moment later.
-//
-//go:norace
-func (e *Engine) Quiet() bool {
-	q := &e.quiet
-	if !q.open || q.left <= 0 || !q.Holds() {
-		return false
+func (e *Engine) Quiet() bool { return e.quiet.Spare() }
+
+// SharedQuiet is for a binding that spares polls by itself. It is nil if they are observed.
+func (e *Engine) SharedQuiet() *transport.Quiet {
+	if e.observer != nil {
+		return nil
 	}
-	q.left--
-	return true
+	return &e.quiet.Quiet
 }
 
 // NothingToProbe is Quiet, and also says that no message waits for a receive.
@@ -39,16 +39,17 @@ func (r *Request) Pending() bool { return r.stage != done }
 func (e *Engine) UnlockQuiet() {
 	q := &e.quiet
 	if q.granted = e.stalls.PollsToSpare(); q.granted > 0 && e.quietLister != nil && !e.hasWork() && e.workers.running == 0 {
-		q.open = e.quietLister.ListQuiet(&q.Quiet)
+		q.Version-- // this holder has changed nothing
+		q.Open = e.quietLister.ListQuiet(&q.Quiet)
 	}
-	q.left = q.granted
+	q.Left = q.granted
 	e.Unlock()
 }
 
 // countQuiet counts the polls that have gone by the list.
 func (e *Engine) countQuiet() {
-	if q := &e.quiet; q.left != q.granted {
-		e.stalls.CountPolls(q.granted - max(q.left, 0))
-		q.left, q.granted = 0, 0
+	if q := &e.quiet; q.Left != q.granted {
+		e.stalls.CountPolls(q.granted - max(q.Left, 0))
+		q.Left, q.granted = 0, 0
 	}
 }

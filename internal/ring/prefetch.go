@@ -14,27 +14,31 @@ import (
 // Wrote is called after Publish. In a run of records it takes the lines of a later one, beyond
 // those that the reader is about to poll.
 func (p *Pair) Wrote(span uint64) {
-	if p.answer != 0 && span < LongPayload {
+	if p.answer == 0 {
+		p.heard, p.heardFrom = p.In.Read-p.heardFrom, p.In.Read
+	} else if span < LongPayload {
 		cpu.PrefetchToWrite(p.Out.at(p.Out.Written+max(2*span, 4*Line)), span)
 	}
-	p.answer = span
+	p.answer, p.lastSpan = p.answer+span, span
 }
 
-// Seen is called as soon as a record is ready. If that is likely to be an answer, it fetches the rest of it.
+// Seen is called as soon as a record is ready. If that is likely to begin an answer, it fetches the rest of that.
 func (p *Pair) Seen() {
-	if p.answer != 0 && p.In.LastSpan > Line {
-		cpu.PrefetchToRead(unsafe.Add(p.In.Next(), Line), min(p.In.LastSpan, LongPayload)-Line)
+	if p.answer != 0 && p.heard > Line {
+		cpu.PrefetchToRead(unsafe.Add(p.In.Next(), Line), min(p.heard, LongPayload)-Line)
 	}
 }
 
 // Drained is called after reading. If this end has written since it last read, it is likely to write as much
-// again. For a short record it takes the lines now: any sooner, and the peer's polling would have the first
+// again. For short records it takes the lines now: any sooner, and the peer's polling would have the first
 // back before it is written. For a long one it fetches the line that Begin looks at.
 func (p *Pair) Drained() {
-	if w := &p.Out; p.answer >= LongPayload {
-		cpu.PrefetchToRead(w.at(w.Written+p.answer), Line)
-	} else if p.answer != 0 {
-		cpu.PrefetchToWrite(w.Next(), p.answer)
+	switch w := &p.Out; {
+	case p.answer == 0:
+	case p.lastSpan >= LongPayload:
+		cpu.PrefetchToRead(w.at(w.Written+p.lastSpan), Line)
+	default:
+		cpu.PrefetchToWrite(w.Next(), min(p.answer, LongPayload))
 	}
 	p.answer = 0
 }

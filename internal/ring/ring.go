@@ -73,7 +73,6 @@ type Reader struct {
 	Mask      uint64
 	Read      uint64
 	ReleaseAt uint64 // the value of Read at which to publish it
-	LastSpan  uint64 // of the record before Read
 }
 
 // A Pair is this process's ends of the two rings that it shares with a peer.
@@ -81,7 +80,9 @@ type Pair struct {
 	Out Writer
 	In  Reader // zero until the peer's memory is mapped
 
-	answer uint64 // the span of the last record written, if none has been read since
+	// Runs of records go back and forth, and each is likely to be like the last.
+	answer, lastSpan uint64 // the bytes written since any were read, and those of the last record
+	heard, heardFrom uint64 // the bytes of the last run that was read, and where the present one began
 }
 
 // Stamp returns the stamp of a record at this position.

@@ -2,10 +2,14 @@ package transport
 
 import "sync/atomic"
 
-// A Quiet lists words of shared memory, of which one changes before any frame can be polled.
+// A Quiet lists words of shared memory, of which one changes before any frame can be polled. It is read
+// with no lock, by the C fronts too: struct hb_quiet.
 type Quiet struct {
-	count int
-	words [mostQuietWords]struct {
+	Version uint64 // changes whenever a question may have got another answer
+	Left    int    // polls that may go by the list
+	count   int
+	Open    bool // nothing has happened since the list was made
+	words   [mostQuietWords]struct {
 		word  *uint64
 		value uint64
 	}
@@ -32,15 +36,19 @@ func (q *Quiet) Add(word *uint64, value uint64) bool {
 	return true
 }
 
-// Holds reports whether no word has changed. It may race with the filling of the list, since every
-// word that was ever listed stays mapped.
+// Spare reports whether a poll can be spared, and counts it. It may race with the filling of the list,
+// since every word that was ever listed stays mapped.
 //
 //go:norace
-func (q *Quiet) Holds() bool {
+func (q *Quiet) Spare() bool {
+	if !q.Open || q.Left <= 0 {
+		return false
+	}
 	for i := range q.words[:q.count] {
 		if w := &q.words[i]; w.word == nil || atomic.LoadUint64(w.word) != w.value {
 			return false
 		}
 	}
+	q.Left--
 	return true
 }

@@ -191,6 +191,7 @@ func ServeJob(f *crossing.Frame) error {
 		job.rank, job.socket, job.fiber = int32(r.ID()), int32(r.Job.MpirunSocket()), crossing.HasFiber && r.Params.Fiber
 	}
 	if running.Load() {
+		facts.Quiet = unsafe.Pointer(process().Quiet())
 		job.facts = uintptr(unsafe.Pointer(&facts))
 	}
 	return nil

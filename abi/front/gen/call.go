@@ -46,8 +46,12 @@ func (c *call) write() {
 			c.after = append(c.after, "if (code == MPI_SUCCESS) "+mend+";")
 		}
 	}
+	if p, arguments := c.poll(); p != nil {
+		c.before = append(c.before, "uint64_t version = hb_quiet_version();")
+		c.after = append(c.after, fmt.Sprintf("if (code == MPI_SUCCESS && %s) hb_remember(%s, version);", p.nothing, arguments))
+	}
 	prototype := own(c.Prototype("P"))
-	if c.Published { // with the rest in a function apart, an answer needs no stack frame
+	if c.answersItself() { // with the rest in a function apart, an answer needs no stack frame
 		parameters := strings.TrimSuffix(prototype[strings.Index(prototype, "("):], ")")
 		c.Line("\nstatic __attribute__((noinline)) int ask_%s%s, const void *from);", c.Name, parameters)
 		c.Line("\n%s\n{", prototype)
@@ -111,7 +115,7 @@ func (c *call) writeBody() {
 	if c.Front {
 		callee = "hb_front_"
 	}
-	if c.Published {
+	if c.answersItself() {
 		c.Line("    uintptr_t caller = hb_caller_of(P%s, from);", c.Symbol())
 	} else {
 		c.Line("    uintptr_t caller = hb_caller(P%s);", c.Symbol())
@@ -135,8 +139,21 @@ func (c *call) writeBody() {
 	}
 }
 
-// writeAnswer returns the results if the facts have them all, and else has the core asked.
+// writeAnswer returns the results if the front has them all, and else has the core asked.
 func (c *call) writeAnswer() {
+	if p, arguments := c.poll(); p != nil {
+		c.Line("    if (%s && hb_asked_again(%s))\n        return %s, MPI_SUCCESS;", p.pointers, arguments, p.answer)
+	} else {
+		c.writeFacts()
+	}
+	var names string
+	for _, p := range c.Params {
+		names += p.Name + ", "
+	}
+	c.Line("    return ask_%s(%s__builtin_return_address(0));", c.Name, names)
+}
+
+func (c *call) writeFacts() {
 	argument := func(i int) string { return cmp.Or(c.core[c.Params[i]], c.Params[i].Name) }
 	var conditions, stores string
 	switch c.Base {
@@ -156,11 +173,6 @@ func (c *call) writeAnswer() {
 	c.Line("    const struct hb_facts *facts = hb_facts;")
 	c.Line("    const struct hb_fact *fact = hb_fact(facts, %s, %s);", c.Params[0].Kind.Name, argument(0))
 	c.Line("    if (__builtin_expect(fact%s, true))\n        return %sMPI_SUCCESS;", conditions, stores)
-	var names string
-	for _, p := range c.Params {
-		names += p.Name + ", "
-	}
-	c.Line("    return ask_%s(%s__builtin_return_address(0));", c.Name, names)
 }
 
 func isNewCommunicator(p *api.Param) bool { return p.Kind.Name == "comm" && p.Direction == api.Out }

@@ -164,8 +164,7 @@ func (l *link) drain(sink transport.Sink) (more bool) {
 		}
 		header := (*transport.Header)(unsafe.Add(record, ring.HeaderAt))
 		if length := int(cellAndLength); length <= ring.LengthMask {
-			in.LastSpan = ring.Span(length)
-			in.Read += in.LastSpan
+			in.Read += ring.Span(length)
 			more = sink.Deliver(l.id, header, ring.Payload(record, length))
 		} else {
 			in.Read += cpu.Line
