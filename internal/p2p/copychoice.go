@@ -11,8 +11,8 @@ import (
 type copyMethod uint8
 
 const (
-	pipelined copyMethod = iota // two copies, through shared memory
-	direct                      // one copy: by the kernel, or from the heap
+	direct    copyMethod = iota // one copy: by the kernel, or from the heap
+	pipelined                   // two copies, through shared memory
 )
 
 // A copyChoice picks the method for one peer's messages of about one size. Which is quicker depends on
@@ -32,14 +32,14 @@ type copyChoice struct {
 }
 
 const (
-	timedPerTrial = 2  // messages of each method. The challenger has one more before, to warm the caches
+	perTrial      = 3  // messages of each method, of which the first only warms the caches
 	shortestRound = 16 // messages. Each win makes the next round four times as long
 	longestStreak = 3  // so the loser moves 3 messages in 1,024
 )
 
 // next returns the method for a message, and whether to record what it costs.
 func (c *copyChoice) next() (method copyMethod, timed bool) {
-	if method = c.champion; c.beats(method^1, 0.9) { // the other method is cheaper by more than noise
+	if method = c.champion; c.beats(method^1, 0.95) { // the other method is cheaper by more than noise
 		method ^= 1
 	}
 	if method != c.champion && c.messages >= shortestRound {
@@ -47,11 +47,9 @@ func (c *copyChoice) next() (method copyMethod, timed bool) {
 	} else if c.messages == shortestRound<<(2*c.streak) {
 		*c = copyChoice{champion: method, streak: min(c.streak+1, longestStreak)}
 	}
-	switch c.messages++; {
-	case c.messages <= 1+timedPerTrial:
-		return c.champion ^ 1, c.messages > 1
-	case c.messages <= 1+2*timedPerTrial:
-		return c.champion, true
+	n := c.messages
+	if c.messages++; n < 2*perTrial {
+		return c.champion ^ copyMethod(n/perTrial), n%perTrial > 0
 	}
 	return method, false
 }
@@ -68,14 +66,17 @@ func (c *copyChoice) beats(method copyMethod, share float64) bool {
 	return b.bytes > 0 && a.nanoseconds*b.bytes < share*b.nanoseconds*a.bytes
 }
 
-// costOfGet adds what is not seen here. A direct copy leaves the lines of the send buffer in the receiver's
-// cache, and the program pays to take them back when it next writes there. That is about as much again as the
-// fetching of them, which is all of a copy from the heap, and a third of the kernel's.
-func (r *Request) costOfGet(took time.Duration) time.Duration {
+// costOfGet adds what a clock here can't see. If the sender has just written its buffer, a direct copy fetches
+// those lines, and the program must take them back, a store at a time, when it next writes there. That takes up
+// to ten times as long as the fetching, which is how much quicker the get is when repeated, beyond noise.
+// A receive buffer that was not in the cache looks the same, so the surcharge has a limit.
+func (r *Request) costOfGet(first, repeated time.Duration) time.Duration {
+	const takingBack = 10
+	most := first / 3 // the rest of the kernel's time goes on pages
 	if r.flags&fromHeap != 0 {
-		return 2 * took
+		most = 3 * first
 	}
-	return took + took/3
+	return first + min(takingBack*max(first-repeated-repeated/10, 0), most)
 }
 
 // chooseCopy returns the method for the message that r has matched.
@@ -84,23 +85,32 @@ func (e *Engine) chooseCopy(r *Request) (method copyMethod, timed bool) {
 	method, timed = c.next()
 	// An exchange with another method each way is slower than with either, since one rank makes two of
 	// the three copies. So where the race is close, the higher rank does as the lower.
-	if e.openSends > 0 && p.id < e.self && !timed && c.beats(direct, 4./3) && c.beats(pipelined, 4./3) {
+	if r.flags&exchanged != 0 && p.id < e.self && !timed && c.beats(direct, 4./3) && c.beats(pipelined, 4./3) {
 		method = p.lastAsked
 	}
 	return method, timed
 }
 
-// copyChoices has a choice for sizes from 64 KiB, 256 KiB, 1 MiB, 4 MiB and 16 MiB.
-type copyChoices struct{ ordinary, fromHeap [5]copyChoice }
+// copyChoices has a choice for each kind of message, and for sizes from 64 KiB, 256 KiB, 1 MiB, 4 MiB and 16 MiB.
+type copyChoices map[copyKind]*copyChoice
+
+type copyKind struct {
+	flags flag // fromHeap and exchanged
+	class uint8
+}
 
 func (r *Request) copyChoice() *copyChoice {
-	p := r.peer
+	const largest, firstPipelined = 4, 3
+	p, kind := r.peer, copyKind{r.flags & (fromHeap | exchanged), uint8(min(bits.Len(uint(r.ctsEnd/(2*transport.DirectFrom)))/2, largest))}
 	if p.copyChoices == nil {
-		p.copyChoices = new(copyChoices)
+		p.copyChoices = copyChoices{}
 	}
-	bySize := &p.copyChoices.ordinary
-	if r.flags&fromHeap != 0 {
-		bySize = &p.copyChoices.fromHeap
+	if p.copyChoices[kind] == nil {
+		// Some programs send only a few, so the likely winner goes first. Only a long message makes
+		// up for the first use of the pipeline's cells.
+		if p.copyChoices[kind] = new(copyChoice); kind.class >= firstPipelined && kind.flags&fromHeap == 0 {
+			p.copyChoices[kind].champion = pipelined
+		}
 	}
-	return &bySize[min(bits.Len(uint(r.ctsEnd/(2*transport.DirectFrom)))/2, len(bySize)-1)]
+	return p.copyChoices[kind]
 }

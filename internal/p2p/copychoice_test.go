@@ -41,12 +41,12 @@ func (s *copyRace) start(to int) (check func()) {
 	}
 }
 
-// gets runs step so many times, and counts the gets of rank 1.
+// gets runs step so many times, and counts those in which rank 1 gets.
 func (s *copyRace) gets(times int, step func()) (gets int) {
 	for range times {
 		s.log.Reset()
 		step()
-		gets += strings.Count(s.log.String(), "1 gets")
+		gets += min(strings.Count(s.log.String(), "1 gets"), 1)
 	}
 	return gets
 }
@@ -84,32 +84,33 @@ func TestTheQuickerCopyMethodIsKeptAsCostsChange(t *testing.T) {
 func TestBothWaysOfAnExchangeUseOneMethodInACloseRace(t *testing.T) {
 	for _, lower := range []copyMethod{pipelined, direct} {
 		s := newCopyRace(t)
-		s.getTakes = 2 * time.Microsecond // with a look at the clock and the surcharge, a tie
+		s.getTakes = 3 * time.Microsecond // with a look at the clock, a tie
 		for rank, r := range s.ranks {
-			choiceFor(r.engine.peer(1-rank), raceBytes).champion = lower ^ copyMethod(rank)
+			choiceFor(r.engine.peer(1-rank), raceBytes, exchanged).champion = lower ^ copyMethod(rank)
 		}
 		s.gets(100, s.exchange)
-		if gets := s.gets(100, s.exchange); gets != 100*int(lower) {
+		if gets := s.gets(100, s.exchange); gets != 100*int(lower^pipelined) {
 			t.Errorf("rank 0 prefers method %d, and rank 1 got %d of 100 messages directly", lower, gets)
 		}
 	}
 }
 
 func TestOneBadTimingMisleadsOnlyBriefly(t *testing.T) {
-	var c copyChoice
-	directs := 0
+	c, others := copyChoice{champion: pipelined}, 0
 	for i := range 2000 {
 		method, timed := c.next()
 		if took := []time.Duration{pipelined: 1, direct: 2}[method]; timed {
-			if method == pipelined && i == 16+64+256+3 { // in the trial of the first of the longest rounds
+			if method == pipelined && i == 16+64+256+1 { // in the trial of the first of the longest rounds
 				took = time.Second
 			}
 			c.record(method, took, 1)
 		}
-		directs += int(method)
+		if method != pipelined {
+			others++
+		}
 	}
-	if directs < 30 || directs > 60 {
-		t.Errorf("%d of 2,000 messages went the slower way, want a few short rounds' worth", directs)
+	if others < 30 || others > 60 {
+		t.Errorf("%d of 2,000 messages went the slower way, want a few short rounds' worth", others)
 	}
 }
 
@@ -136,12 +137,12 @@ func TestAnExchangeWithARankThatComputesIsCopiedDirectly(t *testing.T) {
 func TestEachSizeClassHasItsOwnCopyChoice(t *testing.T) {
 	var p peer
 	for size, class := range map[int]int{1: 0, 256<<10 - 1: 0, 256 << 10: 1, 1 << 20: 2, 16<<20 - 1: 3, 1 << 30: 4} {
-		if got := choiceFor(&p, size); got != &p.copyChoices.ordinary[class] {
+		if got := choiceFor(&p, size, 0); got != p.copyChoices[copyKind{0, uint8(class)}] {
 			t.Errorf("%d bytes are not in class %d", size, class)
 		}
 	}
 }
 
-func choiceFor(p *peer, size int) *copyChoice {
-	return (&Request{peer: p, rendezvous: rendezvous{ctsEnd: size}}).copyChoice()
+func choiceFor(p *peer, size int, flags flag) *copyChoice {
+	return (&Request{peer: p, rendezvous: rendezvous{ctsEnd: size, flags: flags}}).copyChoice()
 }

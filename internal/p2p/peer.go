@@ -19,10 +19,10 @@ type peer struct {
 
 	failed bool // see Fail
 
-	rendezvousSent, rendezvousReceived uint64       // bytes
-	arrived                            uint64       // rendezvous bytes that have come, counted chunk by chunk
-	copyChoices                        *copyChoices // nil until it has sent a message that could be copied directly
-	lastAsked                          copyMethod   // the method that its last CTS asked for
+	rendezvousSent, rendezvousReceived uint64      // bytes
+	arrived                            uint64      // rendezvous bytes that have come, counted chunk by chunk
+	copyChoices                        copyChoices // nil until it has sent a message that could be copied directly
+	lastAsked                          copyMethod  // the method that its last CTS asked for
 	pacing
 
 	sent, received uint64    // frames

@@ -65,12 +65,8 @@ const movePerProgress = 2 << 20
 // until we have seen its RTS and answered it.
 const packPerProgress = 60 << 10
 
-// In an exchange both sides are busy anyway. Up to this size the receiver gets the whole message,
-// since sharing the work with the sender would only add system calls.
-const maxUnsplitExchange = 256 << 10
-
 func (e *Engine) openRendezvous(r *Request, stage stage) {
-	r.stage, r.rendezvous = stage, rendezvous{flags: r.flags &^ (cancelAsked | timed | fromHeap), Signature: r.Signature}
+	r.stage, r.rendezvous = stage, rendezvous{flags: r.flags &^ (cancelAsked | timed | fromHeap | exchanged), Signature: r.Signature}
 	e.rendezvous.add(r)
 	e.need(r.peer)
 }
@@ -167,6 +163,9 @@ func (e *Engine) split(r *Request, size int, address uint64) {
 	if mapped {
 		r.flags |= fromHeap
 	}
+	if e.openSends > 0 {
+		r.flags |= exchanged
+	}
 	if !possible || !contiguous {
 		if mapped {
 			r.end, r.address = size, address
@@ -178,12 +177,13 @@ func (e *Engine) split(r *Request, size int, address uint64) {
 		if trial {
 			r.flags |= timed
 		}
-		if method == pipelined {
+		if method != direct {
 			return
 		}
 	}
-	// From the heap, the sender's help is of use only if it needs no system call either.
-	if r.end, r.address = get, address; e.inShortExchange(size) || mapped && (e.openSends > 0 || !e.heap.Holds(r.buf.Address(), size)) {
+	// In an exchange both sides are busy anyway. From the heap, the sender's help is of use only if it
+	// needs no system call either.
+	if r.end, r.address = get, address; r.flags&exchanged != 0 || mapped && !e.heap.Holds(r.buf.Address(), size) {
 		r.end = size
 	}
 }
@@ -195,8 +195,6 @@ func (p *peer) mapped(address uint64, length int) []byte {
 	}
 	return p.neighbour.Mapped(address, length)
 }
-
-func (e *Engine) inShortExchange(size int) bool { return e.openSends > 0 && size <= maxUnsplitExchange }
 
 // clock reads the time if r is timed, and is 0 otherwise.
 func (e *Engine) clock(r *Request) time.Duration {
@@ -249,7 +247,11 @@ func (e *Engine) get(r *Request) {
 		return
 	}
 	if r.flags&timed != 0 {
-		r.copyChoice().record(direct, r.costOfGet(e.clock(r)-start), stop-r.cursor)
+		bytes, _ := r.buf.Contiguous()
+		middle := e.clock(r)
+		r.peer.link.Get(bytes[r.cursor:stop], r.address+uint64(r.cursor))
+		r.copyChoice().record(direct, r.costOfGet(middle-start, e.clock(r)-middle), stop-r.cursor)
+		r.flags &^= timed // once is enough for a long message
 	}
 	r.peer.arrived += uint64(stop - r.cursor)
 	if r.cursor = stop; stop == r.end {
@@ -269,7 +271,7 @@ func (e *Engine) onData(r *Request, h *transport.Header, chunk []byte) {
 		}
 		r.copyChoice().record(pipelined, pack+unpack, len(chunk))
 	}
-	if p := r.peer; p.woken && h.Word == 0 && p.copyChoices != nil && e.inShortExchange(r.ctsEnd) {
+	if p := r.peer; p.woken && h.Word == 0 && p.copyChoices != nil && r.flags&exchanged != 0 {
 		// The sender was outside MPI, and a get would not have waited for it.
 		r.copyChoice().record(pipelined, wakePeriod, 0)
 	}

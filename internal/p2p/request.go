@@ -85,6 +85,7 @@ const (
 	copied                       // a freed send of a copy that the library has made
 	timed                        // a rendezvous whose copies are timed, for its copyChoice
 	fromHeap                     // a receive whose data lies in its sender's heap
+	exchanged                    // a receive that has matched while a send was open
 )
 
 // Cancellable reports whether the program may cancel r.

@@ -135,6 +135,13 @@ func (s *segment) cell(cell, length int) []byte {
 	return s.memory[at : at+length : at+length]
 }
 
+// populate maps the pages of a cell at its first use, in a fraction of the time of their faults.
+func (s *segment) populate(cell, advice int) {
+	if s.kernel == nil {
+		_ = unix.Madvise(s.cell(cell, cellSize), advice) // Linux has it from 5.14, and only speed is lost
+	}
+}
+
 func (s *segment) heapTable() *heap.Table { return (*heap.Table)(s.at(s.heapTableAt())) }
 
 func (s *segment) arenaMemory() []byte { return s.memory[s.cellAt(s.cells):] }
