@@ -1,9 +1,14 @@
 package coll
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/highball-mpi/highball/internal/memcopy"
+)
 
 // arenaMap records which parts of this process's arena hold segments.
 type arenaMap struct {
+	used    bool
 	taken   []span       // in order
 	leaving []*nodeGroup // of freed teams, which slower members may still be reading
 }
@@ -20,7 +25,7 @@ func (g *nodeGroup) deserted() bool {
 
 // take returns the place of a blank segment, or an empty span. Large buffers go to the first few
 // teams, for as long as that leaves room for many with small ones.
-func (m *arenaMap) take(arena []byte) span {
+func (m *arenaMap) take(arena []byte, oversubscribed bool) span {
 	m.leaving = slices.DeleteFunc(m.leaving, func(g *nodeGroup) bool {
 		deserted := g.deserted()
 		if deserted {
@@ -43,6 +48,10 @@ func (m *arenaMap) take(arena []byte) span {
 	}
 	if place.count > 0 {
 		clear(arena[place.first:][:buffersAt])
+	}
+	if !m.used && place.count > 0 && !oversubscribed { // or the first long collective takes ten times as long
+		m.used = true
+		memcopy.Populate(arena[place.first:][:place.count])
 	}
 	return place
 }

@@ -52,7 +52,7 @@ func (t *Team) agreeOnSegments(of *group, id callID) (g *nodeGroup, neighbours b
 	cards := make([]card, size)
 	var place span
 	if host := r.engine.Host(); host != nil && r.engine.Neighbour(t.roster.process(of.ranks[(own+1)%size])) != nil {
-		place = r.arena.take(host.Arena())
+		place = r.arena.take(host.Arena(), host.Oversubscribed())
 		cards[own] = card{place.first, max(place.count-buffersAt, 0) / buffersPerSegment, true, host.Oversubscribed()}
 	}
 	block := datatype.At(unsafe.Pointer(&cards[0]), int(unsafe.Sizeof(card{})), datatype.Byte)

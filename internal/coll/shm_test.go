@@ -244,7 +244,7 @@ func TestTeamsThatKeepToMessages(t *testing.T) {
 
 func TestOneMemberWithoutRoom(t *testing.T) {
 	onHost(t, 3, testPool, func(h hosted) {
-		for h.rank == 1 && h.arena.take(h.engine.Host().Arena()).count > 0 {
+		for h.rank == 1 && h.arena.take(h.engine.Host().Arena(), true).count > 0 {
 			continue
 		}
 		team := h.warmTeam(t, 1)

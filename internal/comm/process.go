@@ -69,6 +69,7 @@ func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 	p.self = p.newComm(group.Of(p.id), 0, fatal)
 	p.self.open(p.NewContext())
 	p.self.SetName("MPI_COMM_SELF")
+	p.spare = append(make([]*operation, 0, 16), &operation{process: p}, &operation{process: p}) // for a first exchange
 	return p
 }
 

@@ -25,9 +25,10 @@ const (
 // Messages are counted in rounds. A round opens with a trial of both methods, and the rest of it uses the
 // winner. Rounds grow while one method keeps winning, and a round in which it loses is cut short.
 type copyChoice struct {
+	kind     copyKind
 	champion copyMethod // won the last round
 	streak   int        // of rounds won, up to longestStreak
-	messages int        // in this round
+	messages int        // in this round; negative before the first
 	costs    [2]struct{ nanoseconds, bytes float64 }
 }
 
@@ -43,12 +44,12 @@ func (c *copyChoice) next() (method copyMethod, timed bool) {
 		method ^= 1
 	}
 	if method != c.champion && c.messages >= shortestRound {
-		*c = copyChoice{champion: method}
+		*c = copyChoice{kind: c.kind, champion: method}
 	} else if c.messages == shortestRound<<(2*c.streak) {
-		*c = copyChoice{champion: method, streak: min(c.streak+1, longestStreak)}
+		*c = copyChoice{kind: c.kind, champion: method, streak: min(c.streak+1, longestStreak)}
 	}
 	n := c.messages
-	if c.messages++; n < 2*perTrial {
+	if c.messages++; n >= 0 && n < 2*perTrial {
 		return c.champion ^ copyMethod(n/perTrial), n%perTrial > 0
 	}
 	return method, false
@@ -91,26 +92,27 @@ func (e *Engine) chooseCopy(r *Request) (method copyMethod, timed bool) {
 	return method, timed
 }
 
-// copyChoices has a choice for each kind of message, and for sizes from 64 KiB, 256 KiB, 1 MiB, 4 MiB and 16 MiB.
-type copyChoices map[copyKind]*copyChoice
-
+// A copyKind is the messages that share a copyChoice.
 type copyKind struct {
-	flags flag // fromHeap and exchanged
-	class uint8
+	flags flag  // fromHeap and exchanged
+	class uint8 // of sizes, from 64 KiB, 256 KiB, 1 MiB, 4 MiB and 16 MiB
 }
 
+// copyChoice returns the choice for r's kind of message. It is good until the next call.
 func (r *Request) copyChoice() *copyChoice {
-	const largest, firstPipelined = 4, 3
+	const largest, firstPipelined, untried = 4, 3, 8
 	p, kind := r.peer, copyKind{r.flags & (fromHeap | exchanged), uint8(min(bits.Len(uint(r.ctsEnd/(2*transport.DirectFrom)))/2, largest))}
-	if p.copyChoices == nil {
-		p.copyChoices = copyChoices{}
-	}
-	if p.copyChoices[kind] == nil {
-		// Some programs send only a few, so the likely winner goes first. Only a long message makes
-		// up for the first use of the pipeline's cells.
-		if p.copyChoices[kind] = new(copyChoice); kind.class >= firstPipelined && kind.flags&fromHeap == 0 {
-			p.copyChoices[kind].champion = pipelined
+	for i := range p.copyChoices {
+		if c := &p.copyChoices[i]; c.kind == kind {
+			return c
 		}
 	}
-	return p.copyChoices[kind]
+	// Some programs send only a few, so those go by the likely winner with no trial. Only a long
+	// message makes up for the first use of the pipeline's cells.
+	c := copyChoice{kind: kind, messages: -untried}
+	if kind.class >= firstPipelined && kind.flags&fromHeap == 0 {
+		c.champion = pipelined
+	}
+	p.copyChoices = append(p.copyChoices, c)
+	return &p.copyChoices[len(p.copyChoices)-1]
 }

@@ -137,7 +137,7 @@ func TestAnExchangeWithARankThatComputesIsCopiedDirectly(t *testing.T) {
 func TestEachSizeClassHasItsOwnCopyChoice(t *testing.T) {
 	var p peer
 	for size, class := range map[int]int{1: 0, 256<<10 - 1: 0, 256 << 10: 1, 1 << 20: 2, 16<<20 - 1: 3, 1 << 30: 4} {
-		if got := choiceFor(&p, size, 0); got != p.copyChoices[copyKind{0, uint8(class)}] {
+		if got := choiceFor(&p, size, 0); got.kind != (copyKind{0, uint8(class)}) || got != choiceFor(&p, size, 0) {
 			t.Errorf("%d bytes are not in class %d", size, class)
 		}
 	}

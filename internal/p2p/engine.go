@@ -70,6 +70,9 @@ func New(t transport.Transport, config Config) *Engine {
 	e := &Engine{transport: t, self: config.Self, size: config.Size, budget: newBudget(config.UnexpectedLimit, config.Size)}
 	e.eagerLimit = min(cmp.Or(config.EagerLimit, maxBuffered), maxBuffered)
 	e.observer = config.Observer
+	// The first allocation of each size takes page faults, which would double the time of a first long message.
+	const room = 16
+	e.rendezvous, e.busy, e.awaited.peers = requestTable{make([]*Request, 0, room), make([]uint32, 0, room), 0}, make([]*peer, 0, room), make([]*peer, 0, room)
 	e.lock.Init()
 	e.peers.clearCache()
 	e.patience = t.Patience()

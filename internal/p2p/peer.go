@@ -8,10 +8,11 @@ import (
 
 // A peer is another process that this one has communicated with.
 type peer struct {
-	id        int
-	link      transport.Link
-	neighbour transport.Neighbour      // the same link, if it is shared memory
-	zeroCopy  transport.ZeroCopySender // the same link, if it can send data from where it lies
+	id               int
+	link             transport.Link
+	neighbour        transport.Neighbour        // the same link, if it is shared memory
+	zeroCopy         transport.ZeroCopySender   // the same link, if it can send data from where it lies
+	zeroCopyReceiver transport.ZeroCopyReceiver // and if it can have data put straight into a receive's buffer
 
 	eagerLimit int // the longest message that goes in one frame
 	credit     credit
@@ -19,10 +20,10 @@ type peer struct {
 
 	failed bool // see Fail
 
-	rendezvousSent, rendezvousReceived uint64      // bytes
-	arrived                            uint64      // rendezvous bytes that have come, counted chunk by chunk
-	copyChoices                        copyChoices // nil until it has sent a message that could be copied directly
-	lastAsked                          copyMethod  // the method that its last CTS asked for
+	rendezvousSent, rendezvousReceived uint64       // bytes
+	arrived                            uint64       // rendezvous bytes that have come, counted chunk by chunk
+	copyChoices                        []copyChoice // for each kind of message that it has sent, and that could be copied directly
+	lastAsked                          copyMethod   // the method that its last CTS asked for
 	pacing
 
 	sent, received uint64    // frames
@@ -85,7 +86,10 @@ func (e *Engine) meet(id int) *peer {
 		defer e.growShare(p, 4<<10)
 	}
 	p.zeroCopy, _ = link.(transport.ZeroCopySender)
-	p.neighbour, _ = link.(transport.Neighbour)
+	p.zeroCopyReceiver, _ = link.(transport.ZeroCopyReceiver)
+	if p.neighbour, _ = link.(transport.Neighbour); p.neighbour != nil {
+		p.copyChoices = make([]copyChoice, 0, 1)
+	}
 	p.eagerLimit = min(link.MaxWhole(), e.eagerLimit)
 	p.credit.limit = uint64(p.share)
 	p.planRenewal()

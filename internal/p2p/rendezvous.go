@@ -147,7 +147,7 @@ func (e *Engine) startReceiving(r *Request, sendID uint32, size int, address uin
 		e.split(r, size, address)
 	}
 	r.inFlight, r.needsFIN = size-r.end, r.peer.zeroCopy != nil && address != 0 && size > 0
-	if link, ok := r.peer.link.(transport.ZeroCopyReceiver); ok && r.needsFIN {
+	if link := r.peer.zeroCopyReceiver; link != nil && r.needsFIN {
 		if room, contiguous := r.buf.Contiguous(); contiguous {
 			link.ReceiveZeroCopy(r.id, room[:size])
 		}
@@ -271,7 +271,7 @@ func (e *Engine) onData(r *Request, h *transport.Header, chunk []byte) {
 		}
 		r.copyChoice().record(pipelined, pack+unpack, len(chunk))
 	}
-	if p := r.peer; p.woken && h.Word == 0 && p.copyChoices != nil && r.flags&exchanged != 0 {
+	if p := r.peer; p.woken && h.Word == 0 && len(p.copyChoices) > 0 && r.flags&exchanged != 0 {
 		// The sender was outside MPI, and a get would not have waited for it.
 		r.copyChoice().record(pipelined, wakePeriod, 0)
 	}
@@ -291,7 +291,7 @@ func (e *Engine) continueReceiving(r *Request) {
 	case r.inFlight > 0 || r.debt != noDebt:
 	case r.needsFIN:
 		r.needsFIN = false
-		if link, ok := r.peer.link.(transport.ZeroCopyReceiver); ok {
+		if link := r.peer.zeroCopyReceiver; link != nil {
 			link.EndZeroCopyReceive(r.id)
 		}
 		e.owe(r, owesFIN)

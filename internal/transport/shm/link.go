@@ -23,13 +23,12 @@ type link struct {
 	span          uint64
 	cellAndLength uint32
 
-	theirs    *segment // nil until it has come from the peer
-	doorbell  doorbell // the peer's
-	cells     cellQueue
-	cellsSeen [2]uint64 // a bit for each of the peer's first cells
-	heap      heap.Peer // zero for a remote process, which may unmap its memory at any time
-	direct    bool      // no copy from or to the peer's memory has been refused
-	thread    int       // stands for the peer in such copies, if its pid no longer does
+	theirs   *segment // nil until it has come from the peer
+	doorbell doorbell // the peer's
+	cells    cellQueue
+	heap     heap.Peer // zero for a remote process, which may unmap its memory at any time
+	direct   bool      // no copy from or to the peer's memory has been refused
+	thread   int       // stands for the peer in such copies, if its pid no longer does
 
 	listed    bool // in Transport.active
 	watched   bool // the peer has been told not to ring
@@ -169,7 +168,7 @@ func (l *link) drain(sink transport.Sink) (more bool) {
 			more = sink.Deliver(l.id, header, ring.Payload(record, length))
 		} else {
 			in.Read += cpu.Line
-			more = sink.Deliver(l.id, header, l.theirCell(length>>ring.CellShift-1, length&ring.LengthMask))
+			more = sink.Deliver(l.id, header, l.theirs.cell(length>>ring.CellShift-1, length&ring.LengthMask))
 			l.returnCell()
 		}
 		if in.Read >= in.ReleaseAt {

@@ -1,9 +1,8 @@
 package shm
 
 import (
-	"golang.org/x/sys/unix"
-
 	"github.com/highball-mpi/highball/internal/cpu"
+	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -77,7 +76,7 @@ func (l *link) allocCell() (cell uint16, ok bool) {
 	if p.unused == p.cells {
 		return 0, false
 	}
-	l.t.own.populate(p.unused, unix.MADV_POPULATE_WRITE)
+	memcopy.Populate(l.t.own.cell(p.unused, cellSize))
 	p.unused++
 	return uint16(p.unused - 1), true
 }
@@ -91,15 +90,6 @@ func (l *link) freeCells() {
 		l.t.pool.free = append(l.t.pool.free, q.entries[q.first].cell)
 		q.first = (q.first + 1) % cellsPerLink
 	}
-}
-
-// theirCell returns the data in a cell of the peer's.
-func (l *link) theirCell(cell, length int) []byte {
-	if word, bit := &l.cellsSeen[cell/64%len(l.cellsSeen)], uint64(1)<<(cell%64); *word&bit == 0 {
-		*word |= bit
-		l.theirs.populate(cell, unix.MADV_POPULATE_READ)
-	}
-	return l.theirs.cell(cell, length)
 }
 
 // returnCell has the ring released at once, which frees the peer's cell that was just read. A release costs

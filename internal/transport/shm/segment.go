@@ -117,8 +117,8 @@ func mapSegment(fd int, l layout) (*segment, error) {
 	if err != nil {
 		return nil, fmt.Errorf("mapping %d bytes of shared memory (see ulimit -v, or lower sm_pool_size): %w", l.size(), err)
 	}
-	// Without this hint a read maps the pages around it too, which belong to other pairs.
-	_ = unix.Madvise(memory, unix.MADV_RANDOM)
+	// Without this hint a read maps the pages around it too, which among the rings belong to other pairs.
+	_ = unix.Madvise(memory[:l.cellAt(0)], unix.MADV_RANDOM)
 	return &segment{layout: l, memory: memory, fd: -1}, nil
 }
 
@@ -133,13 +133,6 @@ func (s *segment) ring(index int) (head *ring.Head, base unsafe.Pointer, mask ui
 func (s *segment) cell(cell, length int) []byte {
 	at := s.cellAt(cell)
 	return s.memory[at : at+length : at+length]
-}
-
-// populate maps the pages of a cell at its first use, in a fraction of the time of their faults.
-func (s *segment) populate(cell, advice int) {
-	if s.kernel == nil {
-		_ = unix.Madvise(s.cell(cell, cellSize), advice) // Linux has it from 5.14, and only speed is lost
-	}
 }
 
 func (s *segment) heapTable() *heap.Table { return (*heap.Table)(s.at(s.heapTableAt())) }
