@@ -57,8 +57,12 @@ func (c *copyChoice) next() (method copyMethod, timed bool) {
 
 // record may come at any time, since many messages may be under way.
 func (c *copyChoice) record(method copyMethod, took time.Duration, bytes int) {
-	c.costs[method].nanoseconds += float64(took)
-	c.costs[method].bytes += float64(bytes)
+	cost := &c.costs[method]
+	if method == pipelined {
+		cost.nanoseconds, cost.bytes = cost.nanoseconds+float64(took), cost.bytes+float64(bytes)
+	} else if float64(took)*cost.bytes <= cost.nanoseconds*float64(bytes) { // the best, since the surcharge magnifies noise
+		cost.nanoseconds, cost.bytes = float64(took), float64(bytes)
+	}
 }
 
 // beats reports whether a method costs less than this share of the other. It does not until both have been timed.
