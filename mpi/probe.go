@@ -23,6 +23,9 @@ func (c *Comm) Probe(ctx context.Context, source, tag int) (Envelope, error) {
 
 // Iprobe reports whether a matching message could be received now.
 func (c *Comm) Iprobe(source, tag int) (Envelope, bool, error) {
+	if recorder == nil && c.core.NothingFor(source, tag) {
+		return Envelope{}, false, nil
+	}
 	span := recordWith(source, tag, none)
 	status, found, err := c.core.Iprobe(source, tag)
 	return envelopeOf(status), found, span.endWith(err)

@@ -14,6 +14,11 @@ type Status struct {
 	Cancelled   bool // Request.Cancel withdrew the operation
 }
 
+// filled is received for the usual case, which needs no division: no error, and a full buffer.
+func filled(s comm.Status, count int) Status {
+	return Status{Source: int(s.Source), Tag: int(s.Tag), Count: count}
+}
+
 // received converts the outcome of a receive whose elements have the given size.
 func received(s comm.Status, err error, elementSize int) (Status, error) {
 	status := Status{int(s.Source), int(s.Tag), s.Bytes() / elementSize, s.Cancelled()}
@@ -41,8 +46,8 @@ func Recv[T any](c *Comm, buf []T, source, tag int) (Status, error) {
 	span := recordWith(source, tag, len(buf)*sizeOf[T]())
 	s, err := c.core.Recv(room, source, tag)
 	span.end()
-	if err == nil && s.Size == len(buf)*sizeOf[T]() { // the usual case needs no division
-		return Status{Source: int(s.Source), Tag: int(s.Tag), Count: len(buf)}, nil
+	if err == nil && s.Size == len(buf)*sizeOf[T]() {
+		return filled(s, len(buf)), nil
 	}
 	return received(s, err, sizeOf[T]())
 }

@@ -61,13 +61,24 @@ func SendInit[T any](c *Comm, data []T, dest, tag int) (Request, error) {
 // Sendrecv sends to dest and receives from source at once, so that a ring of such calls
 // cannot deadlock. If send and recv are the same slice, the new data replaces the old.
 func Sendrecv[T any](c *Comm, send []T, dest, sendTag int, recv []T, source, recvTag int) (Status, error) {
-	out, in, err := exchangeBuffers(send, recv)
-	if err != nil {
-		return Status{}, locate(err)
+	t := typeOf[T]()
+	if t == nil {
+		return Status{}, locate(errElement[T]())
 	}
-	span := recordWith(dest, sendTag, out.Size())
-	status, err := c.core.Sendrecv(out, dest, sendTag, in, source, recvTag)
-	span.end()
+	span := recordWith(dest, sendTag, len(send)*sizeOf[T]())
+	var status comm.Status
+	var err error
+	switch out, in := bytesOf(send), bytesOf(recv); {
+	case !comm.Overlap(out, in):
+		status, err = c.core.Sendrecv(bufferAs(send, t), dest, sendTag, bufferAs(recv, t), source, recvTag)
+	case len(out) == len(in) && &out[0] == &in[0]:
+		status, err = c.core.SendrecvReplace(bufferAs(recv, t), dest, sendTag, source, recvTag)
+	default:
+		status, err = c.core.Sendrecv(bufferAs(slices.Clone(send), t), dest, sendTag, bufferAs(recv, t), source, recvTag)
+	}
+	if span.end(); err == nil && status.Size == len(recv)*sizeOf[T]() {
+		return filled(status, len(recv)), nil
+	}
 	return received(status, err, sizeOf[T]())
 }
 

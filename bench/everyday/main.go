@@ -26,7 +26,7 @@ type bench struct {
 	held    [2 * sides]mpi.Request
 	pending mpi.Batch
 
-	// The operands of one-element reductions are kept, since AllreduceValue allocates.
+	// The operands of one-element reductions.
 	flag         [1]bool
 	mine, best   [1]located
 	one, members [1]int32

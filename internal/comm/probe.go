@@ -8,9 +8,14 @@ import (
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
+// NothingFor counts as a probe that has found nothing, if it returns true. It takes no lock.
+func (c *Comm) NothingFor(source, tag int) bool {
+	return c.canReceive(source, tag) && c.process.engine.NothingToProbe()
+}
+
 // Iprobe reports whether a matching message has arrived, and describes it.
 func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
-	if c.canReceive(source, tag) && c.process.engine.NothingToProbe() {
+	if c.NothingFor(source, tag) {
 		return Status{}, false, nil
 	}
 	m, status, err := c.poll(source, tag, false)
@@ -19,7 +24,7 @@ func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 
 // Improbe takes a matching message out of other receives' reach, or returns the null one if none has arrived.
 func (c *Comm) Improbe(source, tag int) (Message, error) {
-	if c.canReceive(source, tag) && c.process.engine.NothingToProbe() {
+	if c.NothingFor(source, tag) {
 		return Message{}, nil
 	}
 	m, _, err := c.poll(source, tag, true)

@@ -119,7 +119,9 @@ func (m *mover) blocks(s *span, origin, count int) {
 			m.entries(s, 0, s.parts(), origin)
 		}
 	case count >= 4 && s.size <= smallRecord && flat(s.inner):
-		m.records(s, origin, count)
+		if !m.permuted(s, origin, count) {
+			m.records(s, origin, count)
+		}
 	default:
 		for ; count > 0; count, origin = count-1, origin+s.stride {
 			m.list(s.inner, origin)

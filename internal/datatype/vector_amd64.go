@@ -66,3 +66,12 @@ func scatter16(dst, src unsafe.Pointer, stride, groups int)
 
 //go:noescape
 func copyVectors(dst, src unsafe.Pointer, dstStride, srcStride, size, count, ahead int)
+
+// canPermute leaves out the first processors with AVX-512, as package reduce does.
+var canPermute = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
+
+// permuteRecords copies records of up to 64 bytes. It touches only those in the masks, and byte i of a
+// copy is byte from[i] of its original.
+//
+//go:noescape
+func permuteRecords(dst, src unsafe.Pointer, dstStride, srcStride, count int, stored, loaded uint64, from *[64]byte)

@@ -204,3 +204,25 @@ middle:
 	NEXT(block)
 	VZEROUPPER
 	RET
+
+// func permuteRecords(dst, src unsafe.Pointer, dstStride, srcStride, count int, stored, loaded uint64, from *[64]byte)
+TEXT ·permuteRecords(SB), NOSPLIT, $0-64
+	MOVQ     dst+0(FP), DI
+	MOVQ     src+8(FP), SI
+	MOVQ     dstStride+16(FP), R8
+	MOVQ     srcStride+24(FP), R9
+	MOVQ     count+32(FP), CX
+	KMOVQ    stored+40(FP), K1
+	KMOVQ    loaded+48(FP), K2
+	MOVQ     from+56(FP), AX
+	VMOVDQU8 (AX), Z16
+
+record:
+	VMOVDQU8.Z (SI), K2, Z17
+	VPERMB     Z17, Z16, Z17
+	VMOVDQU8   Z17, K1, (DI)
+	ADDQ       R9, SI
+	ADDQ       R8, DI
+	DECQ       CX
+	JNZ        record
+	RET
