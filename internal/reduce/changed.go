@@ -6,14 +6,13 @@ import (
 	"github.com/highball-mpi/highball/internal/datatype"
 )
 
-// CanUpdate reports whether this processor has Update for a predefined type.
-func (op *Op) CanUpdate(t *datatype.Type) bool {
-	return op.code < opReplace && changesKernelFor(op.code, t.Basic()) != nil
-}
-
-// Update sets each element of target to operand op target, and stores only those that this changes.
-func (op *Op) Update(t *datatype.Type, target, operand []byte) {
-	changesKernelFor(op.code, t.Basic())(unsafe.Pointer(&target[0]), unsafe.Pointer(&operand[0]), unsafe.Pointer(&target[0]), len(target))
+// UpdateKernel returns a function that sets some bytes of dst to left op right, and stores only the elements that
+// differ from right's. It is nil unless the processor has masked stores for this predefined type.
+func (op *Op) UpdateKernel(t *datatype.Type) func(dst, left, right unsafe.Pointer, bytes int) {
+	if op.code >= opReplace {
+		return nil
+	}
+	return changesKernelFor(op.code, t.Basic())
 }
 
 // StoreChanged stores at dst those elements of updated that differ from old, and writes no other

@@ -42,7 +42,7 @@ func TestUpdateOrdersRunsOfNumbers(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	values := []float64{-3, -1, math.Copysign(0, -1), 0, 5e-324, 1e-323, 1, 2, math.Inf(1)}
 	for _, op := range []*Op{Min, Max} {
-		for round := 0; round < 2000 && op.CanUpdate(datatype.Float64); round++ {
+		for round := 0; round < 2000 && op.UpdateKernel(datatype.Float64) != nil; round++ {
 			var left, right []byte
 			for i := range 64 {
 				a, b := random.NormFloat64(), random.NormFloat64()
@@ -53,7 +53,7 @@ func TestUpdateOrdersRunsOfNumbers(t *testing.T) {
 			}
 			for _, typ := range []*datatype.Type{datatype.Float64, datatype.Float32} {
 				got := bytes.Clone(right)
-				if (FloatMode{flushing}).Run(func() { op.Update(typ, got, left) }); !bytes.Equal(got, plainResult(op, typ, left, right)) {
+				if (FloatMode{flushing}).Run(func() { update(op, typ, got, left) }); !bytes.Equal(got, plainResult(op, typ, left, right)) {
 					t.Fatalf("%v of %v, round %d: the bits differ", op, typ, round)
 				}
 			}
@@ -63,14 +63,14 @@ func TestUpdateOrdersRunsOfNumbers(t *testing.T) {
 
 func TestUpdateGivesThePlainKernelsBits(t *testing.T) {
 	eachKernel(t, func(t *testing.T, op *Op, typ *datatype.Type, left, right []byte) {
-		if !op.CanUpdate(typ) {
+		if op.UpdateKernel(typ) == nil {
 			return
 		}
 		results := plainResult(op, typ, left, right)
 		for _, count := range []int{1, 2, 7, 8, 9, 17, 63, 64, 65, 161} {
 			size := count * typ.Size()
 			target := bytes.Clone(right)
-			if op.Update(typ, target[:size], left[:size]); !bytes.Equal(target, append(results[:size:size], right[size:]...)) {
+			if update(op, typ, target[:size], left[:size]); !bytes.Equal(target, append(results[:size:size], right[size:]...)) {
 				t.Fatalf("%d elements: wrong data, or a write outside it", count)
 			}
 		}
@@ -79,7 +79,7 @@ func TestUpdateGivesThePlainKernelsBits(t *testing.T) {
 
 // A store to memory that is only readable would end the test.
 func TestUpdateStoresNothingThatStaysTheSame(t *testing.T) {
-	if !Max.CanUpdate(datatype.Int64) {
+	if Max.UpdateKernel(datatype.Int64) == nil {
 		return
 	}
 	page := os.Getpagesize()
@@ -90,7 +90,11 @@ func TestUpdateStoresNothingThatStaysTheSame(t *testing.T) {
 	defer func() { _ = unix.Munmap(memory) }()
 	target, operand := memory[page-8:][:400], make([]byte, 400)
 	operand[0] = 1
-	if Max.Update(datatype.Int64, target, operand); !bytes.Equal(target, operand) {
+	if update(Max, datatype.Int64, target, operand); !bytes.Equal(target, operand) {
 		t.Errorf("the target holds %v", target)
 	}
+}
+
+func update(op *Op, t *datatype.Type, target, operand []byte) {
+	op.UpdateKernel(t)(unsafe.Pointer(&target[0]), unsafe.Pointer(&operand[0]), unsafe.Pointer(&target[0]), len(target))
 }

@@ -21,7 +21,9 @@ type Accumulation struct {
 
 // Accumulate issues an atomic operation.
 func (w *Window) Accumulate(u *Accumulation, request *comm.Request) error {
-	a, size := action{flags: flagAtomic, op: u.Op, element: u.Target.Type.Uniform()}, u.Target.size()
+	var a action // a literal would be built apart, and its copy would stall
+	a.flags, a.op, a.element = flagAtomic, u.Op, u.Target.Type.Uniform()
+	size := u.Target.size()
 	if u.Compare.Type != nil {
 		a.flags |= flagCompares
 	}

@@ -6,23 +6,12 @@ import (
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/datatype"
-	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
 
 // A put or a plain store does not take the accumulate lock, so an accumulate that wrote back what it had
 // read could undo one. Many locks are released so, while others try a compare-and-swap. Hence an
 // accumulate works on a copy, and stores only the elements that it has changed.
-
-// updateInOnePass needs no copy, where the processor can mask its stores. It reports whether it could.
-func (a *action) updateInOnePass(memory, operand, result []byte) bool {
-	if !a.op.CanUpdate(a.element) {
-		return false
-	}
-	memcopy.CopyOut(result, memory[:len(result)])
-	a.op.Update(a.element, memory, operand)
-	return true
-}
 
 // overwrites reports whether an action is so plainly a write that it may store every element,
 // which is several times quicker. A long sum or exclusive-or is one unless it is all zeros.

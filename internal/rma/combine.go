@@ -105,11 +105,14 @@ func (w *Window) accumulateRun(a *action, t *target, memory unsafe.Pointer, leng
 }
 
 func (w *Window) updatePlainly(a *action, t *target, words bool, memory unsafe.Pointer, length int, operand, result []byte) {
+	update := a.op.UpdateKernel(a.element)
 	w.beginPlain(t, words)
 	switch {
+	case update != nil: // it needs no copy
+		memcopy.CopyOut(result, unsafe.Slice((*byte)(memory), len(result)))
+		update(memory, unsafe.Pointer(&operand[0]), memory, length)
 	case !a.element.Dense():
 		w.service.updatePair(a, memory, operand, result)
-	case a.updateInOnePass(unsafe.Slice((*byte)(memory), length), operand, result):
 	case !a.gives() || a.overwrites(operand):
 		a.combine(unsafe.Slice((*byte)(memory), length), operand, result)
 	default:

@@ -17,29 +17,29 @@ type instruction = func(...operand.Op)
 
 // A lane holds the AVX-512 instructions for elements of one size.
 type lane struct {
-	bits                            int
-	move, moveZeroing               instruction
-	compare                         instruction
-	signs                           func(vector, mask operand.Op)
-	classify                        instruction
-	add, multiply                   instruction
-	addFloat, mulFloat              instruction
-	min, max, minU, maxU            instruction
-	compareQuietly, lesser, greater instruction // of numbers, raising no exception
-	logic                           instruction
-	and, or, xor                    instruction
+	bits                 int
+	move, moveZeroing    instruction
+	compare              instruction
+	signs                func(vector, mask operand.Op)
+	classify             instruction
+	add, multiply        instruction
+	addFloat, mulFloat   instruction
+	min, max, minU, maxU instruction
+	lesser, greater      instruction // of numbers, raising no exception
+	logic                instruction
+	and, or, xor         instruction
 }
 
 var lanes = []lane{
 	{
 		32, build.VMOVDQU32, func(ops ...operand.Op) { build.VMOVDQU32_Z(ops[0], ops[1], ops[2]) }, build.VPCMPD, build.VPMOVD2M, build.VFPCLASSPSZ,
 		build.VPADDD, build.VPMULLD, build.VADDPS, build.VMULPS, build.VPMINSD, build.VPMAXSD, build.VPMINUD, build.VPMAXUD,
-		build.VCMPPS_SAE, build.VMINPS_SAE, build.VMAXPS_SAE, build.VPTERNLOGD, build.VPANDD, build.VPORD, build.VPXORD,
+		build.VMINPS_SAE, build.VMAXPS_SAE, build.VPTERNLOGD, build.VPANDD, build.VPORD, build.VPXORD,
 	},
 	{
 		64, build.VMOVDQU64, func(ops ...operand.Op) { build.VMOVDQU64_Z(ops[0], ops[1], ops[2]) }, build.VPCMPQ, build.VPMOVQ2M, build.VFPCLASSPDZ,
 		build.VPADDQ, build.VPMULLQ, build.VADDPD, build.VMULPD, build.VPMINSQ, build.VPMAXSQ, build.VPMINUQ, build.VPMAXUQ,
-		build.VCMPPD_SAE, build.VMINPD_SAE, build.VMAXPD_SAE, build.VPTERNLOGQ, build.VPANDQ, build.VPORQ, build.VPXORQ,
+		build.VMINPD_SAE, build.VMAXPD_SAE, build.VPTERNLOGQ, build.VPANDQ, build.VPORQ, build.VPXORQ,
 	},
 }
 
@@ -101,7 +101,7 @@ func (l lane) emitWide(name string, k kernel, changesOnly bool) {
 		return func(to operand.Mem) { l.move(result, to) }
 	}).each
 	if changesOnly {
-		work = (&changer{lane: l, kernel: k, combine: combine}).work
+		work = l.newChanger(k, combine).work
 	}
 	p.loops(wideSize, l.move, build.ZMM, work)
 

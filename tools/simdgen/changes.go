@@ -12,54 +12,66 @@ import (
 // A changer emits a kernel that stores only the lanes that differ from the right operand's.
 type changer struct {
 	lane
-	kernel
 	combine formula
 	groups  int // emitted so far, for their labels
+
+	// A minimum or maximum of numbers first tries the processor's own, at half the cost of extreme.
+	native  formula
+	flushes vector // not zero if that takes denormals as zero
+}
+
+func (l lane) newChanger(k kernel, combine formula) *changer {
+	c := &changer{lane: l, combine: combine}
+	if native := map[string]instruction{"Min": l.lesser, "Max": l.greater}[k.op]; native != nil && strings.HasPrefix(k.lanes, "Float") {
+		one, denormal := build.GP32(), build.ZMM()
+		build.MOVL(operand.U32(1), one)
+		build.VPBROADCASTD(one, denormal)
+		c.native = wide(native)()
+		c.flushes = wide(l.xor)()(c.native(denormal, denormal), denormal)
+	}
+	return c
 }
 
 func (c *changer) work(a, b []vector, to []operand.Mem) {
-	const notEqual = 4
 	c.groups++
 	exact, stored := fmt.Sprint("exact", c.groups), fmt.Sprint("stored", c.groups)
-	if len(a) > 1 && strings.HasPrefix(c.lanes, "Float") && (c.op == "Min" || c.op == "Max") {
-		c.store(a, c.compareAsNumbers(a, b, exact), to, stored)
+	if c.native != nil && len(a) > 1 {
+		c.store(c.tryNative(a, b, exact), b, to, stored)
 		build.JMP(operand.LabelRef(stored))
 		build.Label(exact)
 	}
 	var results []vector
-	var changed []reg.Register
 	for i := range a {
-		results, changed = append(results, c.combine(a[i], b[i])), append(changed, build.K())
-		c.compare(operand.U8(notEqual), b[i], results[i], changed[i])
+		results = append(results, c.combine(a[i], b[i]))
 	}
-	c.store(results, changed, to, stored)
+	c.store(results, b, to, stored)
 	build.Label(stored)
 }
 
-// compareAsNumbers returns the lanes in which a wins, at half the cost of extreme. It jumps to exact if a pair
-// that differs has no order as numbers: NaNs, zeros, or denormals that count as zero.
-func (c *changer) compareAsNumbers(a, b []vector, exact string) (wins []reg.Register) {
-	const less, greater, xorOfAll, orDifference = 0x11, 0x1e, 0x96, 0xf6
-	beats, doubt := map[string]uint8{"Min": less, "Max": greater}[c.op], build.ZMM()
-	c.xor(a[0], a[0], doubt)
+// tryNative jumps to exact if a result depends on the order of the operands, as with a NaN or with two zeros.
+func (c *changer) tryNative(a, b []vector, exact string) (results []vector) {
+	const orDifference = 0xf6
+	doubt, doubted := build.ZMM(), build.K()
+	c.move(c.flushes, doubt)
 	for i := range a {
-		wins = append(wins, build.K())
-		c.compareQuietly(operand.U8(beats), b[i], a[i], wins[i])
-		// The lesser and the greater of such a pair are not a and b again.
-		lesser, greater := wide(c.lesser)()(a[i], b[i]), wide(c.greater)()(a[i], b[i])
-		c.logic(operand.U8(xorOfAll), a[i], greater, lesser)
-		c.logic(operand.U8(orDifference), b[i], lesser, doubt)
+		results = append(results, c.native(a[i], b[i]))
+		c.logic(operand.U8(orDifference), c.native(b[i], a[i]), results[i], doubt)
 	}
-	doubted := build.K()
 	build.VPTESTMD(doubt, doubt, doubted)
 	build.KORTESTW(doubted, doubted)
 	build.JNZ(operand.LabelRef(exact))
-	return wins
+	return results
 }
 
 // store skips a group with no change. On a page that has never been written, a masked store of nothing
 // takes hundreds of cycles.
-func (c *changer) store(values []vector, masks []reg.Register, to []operand.Mem, skip string) {
+func (c *changer) store(values, old []vector, to []operand.Mem, skip string) {
+	const notEqual = 4
+	var masks []reg.Register
+	for i := range values {
+		masks = append(masks, build.K())
+		c.compare(operand.U8(notEqual), old[i], values[i], masks[i])
+	}
 	rest := masks[len(masks)-1]
 	for i := 1; i < len(masks)-1; i++ {
 		both := build.K()
