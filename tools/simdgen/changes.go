@@ -13,7 +13,8 @@ import (
 type changer struct {
 	lane
 	combine formula
-	groups  int // emitted so far, for their labels
+	labels  int
+	written reg.Register // the last address of the page in which it has stored, or 0
 
 	// A minimum or maximum of numbers first tries the processor's own, at half the cost of extreme.
 	native  formula
@@ -21,7 +22,8 @@ type changer struct {
 }
 
 func (l lane) newChanger(k kernel, combine formula) *changer {
-	c := &changer{lane: l, combine: combine}
+	c := &changer{lane: l, combine: combine, written: build.GP64()}
+	build.XORQ(c.written, c.written)
 	if native := map[string]instruction{"Min": l.lesser, "Max": l.greater}[k.op]; native != nil && strings.HasPrefix(k.lanes, "Float") {
 		one, denormal := build.GP32(), build.ZMM()
 		build.MOVL(operand.U32(1), one)
@@ -32,9 +34,13 @@ func (l lane) newChanger(k kernel, combine formula) *changer {
 	return c
 }
 
+func (c *changer) label(name string) string {
+	c.labels++
+	return fmt.Sprint(name, c.labels)
+}
+
 func (c *changer) work(a, b []vector, to []operand.Mem) {
-	c.groups++
-	exact, stored := fmt.Sprint("exact", c.groups), fmt.Sprint("stored", c.groups)
+	exact, stored := c.label("exact"), c.label("stored")
 	if c.native != nil && len(a) > 1 {
 		c.store(c.tryNative(a, b, exact), b, to, stored)
 		build.JMP(operand.LabelRef(stored))
@@ -63,8 +69,8 @@ func (c *changer) tryNative(a, b []vector, exact string) (results []vector) {
 	return results
 }
 
-// store skips a group with no change. On a page that has never been written, a masked store of nothing
-// takes hundreds of cycles.
+// store skips a group with no change, unless its page has been written. On one that never has, a masked
+// store of nothing takes hundreds of cycles.
 func (c *changer) store(values, old []vector, to []operand.Mem, skip string) {
 	const notEqual = 4
 	var masks []reg.Register
@@ -72,6 +78,9 @@ func (c *changer) store(values, old []vector, to []operand.Mem, skip string) {
 		masks = append(masks, build.K())
 		c.compare(operand.U8(notEqual), old[i], values[i], masks[i])
 	}
+	storing := c.label("storing")
+	build.CMPQ(to[0].Base, c.written)
+	build.JB(operand.LabelRef(storing))
 	rest := masks[len(masks)-1]
 	for i := 1; i < len(masks)-1; i++ {
 		both := build.K()
@@ -80,6 +89,9 @@ func (c *changer) store(values, old []vector, to []operand.Mem, skip string) {
 	}
 	build.KORTESTW(masks[0], rest)
 	build.JZ(operand.LabelRef(skip))
+	build.MOVQ(to[0].Base, c.written)
+	build.ORQ(operand.U32(4<<10-1), c.written)
+	build.Label(storing)
 	for i := range values {
 		c.move(values[i], masks[i], to[i])
 	}

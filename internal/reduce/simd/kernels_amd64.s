@@ -3719,6 +3719,7 @@ TEXT ·sum32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -3739,16 +3740,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -3765,11 +3772,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VPADDD    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -3780,18 +3793,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPADDD      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -3803,6 +3822,7 @@ TEXT ·prod32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -3823,16 +3843,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -3849,11 +3875,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VPMULLD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -3864,18 +3896,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMULLD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -3887,6 +3925,7 @@ TEXT ·minInt32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -3907,16 +3946,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -3933,11 +3978,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VPMINSD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -3948,18 +3999,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMINSD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -3971,6 +4028,7 @@ TEXT ·maxInt32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -3991,16 +4049,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -4017,11 +4081,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VPMAXSD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4032,18 +4102,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMAXSD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -4055,6 +4131,7 @@ TEXT ·bitAnd32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -4075,16 +4152,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -4101,11 +4184,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VPANDD    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4116,18 +4205,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPANDD      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -4139,6 +4234,7 @@ TEXT ·bitOr32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -4159,16 +4255,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -4185,11 +4287,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VPORD     Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4200,18 +4308,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPORD       Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -4223,6 +4337,7 @@ TEXT ·bitXor32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -4243,16 +4358,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -4269,11 +4390,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VPXORD    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4284,18 +4411,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPXORD      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -4437,6 +4570,7 @@ TEXT ·minUint32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -4457,16 +4591,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -4483,11 +4623,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VPMINUD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4498,18 +4644,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMINUD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -4521,6 +4673,7 @@ TEXT ·maxUint32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -4541,16 +4694,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -4567,11 +4726,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VPMAXUD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4582,18 +4747,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMAXUD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -4949,6 +5120,7 @@ TEXT ·sumFloat32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -4969,16 +5141,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -4995,11 +5173,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VADDPS    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5010,18 +5194,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -5033,6 +5223,7 @@ TEXT ·prodFloat32Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -5053,16 +5244,22 @@ loop4:
 	VPCMPD    $0x04, Z3, Z2, K2
 	VPCMPD    $0x04, Z5, Z4, K3
 	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 	VMOVDQU32 Z2, K2, 64(AX)
 	VMOVDQU32 Z4, K3, 128(AX)
 	VMOVDQU32 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -5079,11 +5276,17 @@ loop1:
 	VMOVDQU32 (DX), Z1
 	VMULPS    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5094,18 +5297,24 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VMULPS      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -5117,8 +5326,9 @@ TEXT ·minFloat32Changes(SB), NOSPLIT, $0-32
 	MOVQ         left+8(FP), CX
 	MOVQ         right+16(FP), DX
 	MOVQ         bytes+24(FP), BX
-	MOVL         $0x00000001, SI
-	VPBROADCASTD SI, Z0
+	XORQ         SI, SI
+	MOVL         $0x00000001, DI
+	VPBROADCASTD DI, Z0
 	VMINPS.SAE   Z0, Z0, Z1
 	VPXORD       Z0, Z1, Z0
 	CMPQ         BX, $0x00000100
@@ -5153,15 +5363,21 @@ loop4:
 	VPCMPD     $0x04, Z4, Z11, K2
 	VPCMPD     $0x04, Z6, Z12, K3
 	VPCMPD     $0x04, Z8, Z13, K4
+	CMPQ       AX, SI
+	JB         storing3
 	KORW       K2, K4, K5
 	KORW       K3, K5, K5
 	KORTESTW   K1, K5
-	JZ         stored1
-	VMOVDQU32  Z10, K1, (AX)
-	VMOVDQU32  Z11, K2, 64(AX)
-	VMOVDQU32  Z12, K3, 128(AX)
-	VMOVDQU32  Z13, K4, 192(AX)
-	JMP        stored1
+	JZ         stored2
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing3:
+	VMOVDQU32 Z10, K1, (AX)
+	VMOVDQU32 Z11, K2, 64(AX)
+	VMOVDQU32 Z12, K3, 128(AX)
+	VMOVDQU32 Z13, K4, 192(AX)
+	JMP       stored2
 
 exact1:
 	VPMINSD     Z2, Z1, Z9
@@ -5200,16 +5416,22 @@ exact1:
 	VPCMPD      $0x04, Z4, Z1, K2
 	VPCMPD      $0x04, Z6, Z3, K3
 	VPCMPD      $0x04, Z8, Z5, K4
+	CMPQ        AX, SI
+	JB          storing4
 	KORW        K2, K4, K5
 	KORW        K3, K5, K5
 	KORTESTW    K1, K5
-	JZ          stored1
-	VMOVDQU32   Z9, K1, (AX)
-	VMOVDQU32   Z1, K2, 64(AX)
-	VMOVDQU32   Z3, K3, 128(AX)
-	VMOVDQU32   Z5, K4, 192(AX)
+	JZ          stored2
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored1:
+storing4:
+	VMOVDQU32 Z9, K1, (AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z3, K3, 128(AX)
+	VMOVDQU32 Z5, K4, 192(AX)
+
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -5233,11 +5455,17 @@ loop1:
 	VFPCLASSPSZ $0x81, Z0, K1
 	VMOVDQU32   Z0, K1, Z2
 	VPCMPD      $0x04, Z1, Z2, K1
+	CMPQ        AX, SI
+	JB          storing7
 	KORTESTW    K1, K1
-	JZ          stored2
-	VMOVDQU32   Z2, K1, (AX)
+	JZ          stored6
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored2:
+storing7:
+	VMOVDQU32 Z2, K1, (AX)
+
+stored6:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5248,9 +5476,9 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMINSD     Z1, Z0, Z2
@@ -5262,11 +5490,17 @@ done1:
 	VFPCLASSPSZ $0x81, Z0, K1
 	VMOVDQU32   Z0, K1, Z2
 	VPCMPD      $0x04, Z1, Z2, K1
+	CMPQ        AX, SI
+	JB          storing10
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z2, K1, (AX)
+	JZ          stored9
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing10:
+	VMOVDQU32 Z2, K1, (AX)
+
+stored9:
 end:
 	VZEROUPPER
 	RET
@@ -5278,8 +5512,9 @@ TEXT ·maxFloat32Changes(SB), NOSPLIT, $0-32
 	MOVQ         left+8(FP), CX
 	MOVQ         right+16(FP), DX
 	MOVQ         bytes+24(FP), BX
-	MOVL         $0x00000001, SI
-	VPBROADCASTD SI, Z0
+	XORQ         SI, SI
+	MOVL         $0x00000001, DI
+	VPBROADCASTD DI, Z0
 	VMAXPS.SAE   Z0, Z0, Z1
 	VPXORD       Z0, Z1, Z0
 	CMPQ         BX, $0x00000100
@@ -5314,15 +5549,21 @@ loop4:
 	VPCMPD     $0x04, Z4, Z11, K2
 	VPCMPD     $0x04, Z6, Z12, K3
 	VPCMPD     $0x04, Z8, Z13, K4
+	CMPQ       AX, SI
+	JB         storing3
 	KORW       K2, K4, K5
 	KORW       K3, K5, K5
 	KORTESTW   K1, K5
-	JZ         stored1
-	VMOVDQU32  Z10, K1, (AX)
-	VMOVDQU32  Z11, K2, 64(AX)
-	VMOVDQU32  Z12, K3, 128(AX)
-	VMOVDQU32  Z13, K4, 192(AX)
-	JMP        stored1
+	JZ         stored2
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing3:
+	VMOVDQU32 Z10, K1, (AX)
+	VMOVDQU32 Z11, K2, 64(AX)
+	VMOVDQU32 Z12, K3, 128(AX)
+	VMOVDQU32 Z13, K4, 192(AX)
+	JMP       stored2
 
 exact1:
 	VPMAXSD     Z2, Z1, Z9
@@ -5361,16 +5602,22 @@ exact1:
 	VPCMPD      $0x04, Z4, Z1, K2
 	VPCMPD      $0x04, Z6, Z3, K3
 	VPCMPD      $0x04, Z8, Z5, K4
+	CMPQ        AX, SI
+	JB          storing4
 	KORW        K2, K4, K5
 	KORW        K3, K5, K5
 	KORTESTW    K1, K5
-	JZ          stored1
-	VMOVDQU32   Z9, K1, (AX)
-	VMOVDQU32   Z1, K2, 64(AX)
-	VMOVDQU32   Z3, K3, 128(AX)
-	VMOVDQU32   Z5, K4, 192(AX)
+	JZ          stored2
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored1:
+storing4:
+	VMOVDQU32 Z9, K1, (AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z3, K3, 128(AX)
+	VMOVDQU32 Z5, K4, 192(AX)
+
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -5394,11 +5641,17 @@ loop1:
 	VFPCLASSPSZ $0x81, Z0, K1
 	VMOVDQU32   Z0, K1, Z2
 	VPCMPD      $0x04, Z1, Z2, K1
+	CMPQ        AX, SI
+	JB          storing7
 	KORTESTW    K1, K1
-	JZ          stored2
-	VMOVDQU32   Z2, K1, (AX)
+	JZ          stored6
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored2:
+storing7:
+	VMOVDQU32 Z2, K1, (AX)
+
+stored6:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5409,9 +5662,9 @@ stored2:
 done1:
 	SHRQ        $0x02, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMAXSD     Z1, Z0, Z2
@@ -5423,11 +5676,17 @@ done1:
 	VFPCLASSPSZ $0x81, Z0, K1
 	VMOVDQU32   Z0, K1, Z2
 	VPCMPD      $0x04, Z1, Z2, K1
+	CMPQ        AX, SI
+	JB          storing10
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU32   Z2, K1, (AX)
+	JZ          stored9
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing10:
+	VMOVDQU32 Z2, K1, (AX)
+
+stored9:
 end:
 	VZEROUPPER
 	RET
@@ -5894,6 +6153,7 @@ TEXT ·sum64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -5914,16 +6174,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -5940,11 +6206,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VPADDQ    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5955,18 +6227,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPADDQ      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -5978,6 +6256,7 @@ TEXT ·prod64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -5998,16 +6277,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -6024,11 +6309,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VPMULLQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6039,18 +6330,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMULLQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -6062,6 +6359,7 @@ TEXT ·minInt64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -6082,16 +6380,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -6108,11 +6412,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VPMINSQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6123,18 +6433,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMINSQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -6146,6 +6462,7 @@ TEXT ·maxInt64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -6166,16 +6483,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -6192,11 +6515,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VPMAXSQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6207,18 +6536,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMAXSQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -6230,6 +6565,7 @@ TEXT ·bitAnd64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -6250,16 +6586,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -6276,11 +6618,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VPANDQ    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6291,18 +6639,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPANDQ      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -6314,6 +6668,7 @@ TEXT ·bitOr64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -6334,16 +6689,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -6360,11 +6721,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VPORQ     Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6375,18 +6742,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPORQ       Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -6398,6 +6771,7 @@ TEXT ·bitXor64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -6418,16 +6792,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -6444,11 +6824,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VPXORQ    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6459,18 +6845,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPXORQ      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -6612,6 +7004,7 @@ TEXT ·minUint64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -6632,16 +7025,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -6658,11 +7057,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VPMINUQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6673,18 +7078,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMINUQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -6696,6 +7107,7 @@ TEXT ·maxUint64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -6716,16 +7128,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -6742,11 +7160,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VPMAXUQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6757,18 +7181,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMAXUQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -7124,6 +7554,7 @@ TEXT ·sumFloat64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -7144,16 +7575,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -7170,11 +7607,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VADDPD    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7185,18 +7628,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -7208,6 +7657,7 @@ TEXT ·prodFloat64Changes(SB), NOSPLIT, $0-32
 	MOVQ left+8(FP), CX
 	MOVQ right+16(FP), DX
 	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
 	CMPQ BX, $0x00000100
 	JB   done4
 
@@ -7228,16 +7678,22 @@ loop4:
 	VPCMPQ    $0x04, Z3, Z2, K2
 	VPCMPQ    $0x04, Z5, Z4, K3
 	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
 	KORW      K2, K4, K5
 	KORW      K3, K5, K5
 	KORTESTW  K1, K5
-	JZ        stored1
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 	VMOVDQU64 Z2, K2, 64(AX)
 	VMOVDQU64 Z4, K3, 128(AX)
 	VMOVDQU64 Z6, K4, 192(AX)
 
-stored1:
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -7254,11 +7710,17 @@ loop1:
 	VMOVDQU64 (DX), Z1
 	VMULPD    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
 	KORTESTW  K1, K1
-	JZ        stored2
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored2:
+stored5:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7269,18 +7731,24 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VMULPD      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z0, K1, (AX)
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -7292,8 +7760,9 @@ TEXT ·minFloat64Changes(SB), NOSPLIT, $0-32
 	MOVQ         left+8(FP), CX
 	MOVQ         right+16(FP), DX
 	MOVQ         bytes+24(FP), BX
-	MOVL         $0x00000001, SI
-	VPBROADCASTD SI, Z0
+	XORQ         SI, SI
+	MOVL         $0x00000001, DI
+	VPBROADCASTD DI, Z0
 	VMINPD.SAE   Z0, Z0, Z1
 	VPXORQ       Z0, Z1, Z0
 	CMPQ         BX, $0x00000100
@@ -7328,15 +7797,21 @@ loop4:
 	VPCMPQ     $0x04, Z4, Z11, K2
 	VPCMPQ     $0x04, Z6, Z12, K3
 	VPCMPQ     $0x04, Z8, Z13, K4
+	CMPQ       AX, SI
+	JB         storing3
 	KORW       K2, K4, K5
 	KORW       K3, K5, K5
 	KORTESTW   K1, K5
-	JZ         stored1
-	VMOVDQU64  Z10, K1, (AX)
-	VMOVDQU64  Z11, K2, 64(AX)
-	VMOVDQU64  Z12, K3, 128(AX)
-	VMOVDQU64  Z13, K4, 192(AX)
-	JMP        stored1
+	JZ         stored2
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing3:
+	VMOVDQU64 Z10, K1, (AX)
+	VMOVDQU64 Z11, K2, 64(AX)
+	VMOVDQU64 Z12, K3, 128(AX)
+	VMOVDQU64 Z13, K4, 192(AX)
+	JMP       stored2
 
 exact1:
 	VPMINSQ     Z2, Z1, Z9
@@ -7375,16 +7850,22 @@ exact1:
 	VPCMPQ      $0x04, Z4, Z1, K2
 	VPCMPQ      $0x04, Z6, Z3, K3
 	VPCMPQ      $0x04, Z8, Z5, K4
+	CMPQ        AX, SI
+	JB          storing4
 	KORW        K2, K4, K5
 	KORW        K3, K5, K5
 	KORTESTW    K1, K5
-	JZ          stored1
-	VMOVDQU64   Z9, K1, (AX)
-	VMOVDQU64   Z1, K2, 64(AX)
-	VMOVDQU64   Z3, K3, 128(AX)
-	VMOVDQU64   Z5, K4, 192(AX)
+	JZ          stored2
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored1:
+storing4:
+	VMOVDQU64 Z9, K1, (AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z3, K3, 128(AX)
+	VMOVDQU64 Z5, K4, 192(AX)
+
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -7408,11 +7889,17 @@ loop1:
 	VFPCLASSPDZ $0x81, Z0, K1
 	VMOVDQU64   Z0, K1, Z2
 	VPCMPQ      $0x04, Z1, Z2, K1
+	CMPQ        AX, SI
+	JB          storing7
 	KORTESTW    K1, K1
-	JZ          stored2
-	VMOVDQU64   Z2, K1, (AX)
+	JZ          stored6
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored2:
+storing7:
+	VMOVDQU64 Z2, K1, (AX)
+
+stored6:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7423,9 +7910,9 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMINSQ     Z1, Z0, Z2
@@ -7437,11 +7924,17 @@ done1:
 	VFPCLASSPDZ $0x81, Z0, K1
 	VMOVDQU64   Z0, K1, Z2
 	VPCMPQ      $0x04, Z1, Z2, K1
+	CMPQ        AX, SI
+	JB          storing10
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z2, K1, (AX)
+	JZ          stored9
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing10:
+	VMOVDQU64 Z2, K1, (AX)
+
+stored9:
 end:
 	VZEROUPPER
 	RET
@@ -7453,8 +7946,9 @@ TEXT ·maxFloat64Changes(SB), NOSPLIT, $0-32
 	MOVQ         left+8(FP), CX
 	MOVQ         right+16(FP), DX
 	MOVQ         bytes+24(FP), BX
-	MOVL         $0x00000001, SI
-	VPBROADCASTD SI, Z0
+	XORQ         SI, SI
+	MOVL         $0x00000001, DI
+	VPBROADCASTD DI, Z0
 	VMAXPD.SAE   Z0, Z0, Z1
 	VPXORQ       Z0, Z1, Z0
 	CMPQ         BX, $0x00000100
@@ -7489,15 +7983,21 @@ loop4:
 	VPCMPQ     $0x04, Z4, Z11, K2
 	VPCMPQ     $0x04, Z6, Z12, K3
 	VPCMPQ     $0x04, Z8, Z13, K4
+	CMPQ       AX, SI
+	JB         storing3
 	KORW       K2, K4, K5
 	KORW       K3, K5, K5
 	KORTESTW   K1, K5
-	JZ         stored1
-	VMOVDQU64  Z10, K1, (AX)
-	VMOVDQU64  Z11, K2, 64(AX)
-	VMOVDQU64  Z12, K3, 128(AX)
-	VMOVDQU64  Z13, K4, 192(AX)
-	JMP        stored1
+	JZ         stored2
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing3:
+	VMOVDQU64 Z10, K1, (AX)
+	VMOVDQU64 Z11, K2, 64(AX)
+	VMOVDQU64 Z12, K3, 128(AX)
+	VMOVDQU64 Z13, K4, 192(AX)
+	JMP       stored2
 
 exact1:
 	VPMAXSQ     Z2, Z1, Z9
@@ -7536,16 +8036,22 @@ exact1:
 	VPCMPQ      $0x04, Z4, Z1, K2
 	VPCMPQ      $0x04, Z6, Z3, K3
 	VPCMPQ      $0x04, Z8, Z5, K4
+	CMPQ        AX, SI
+	JB          storing4
 	KORW        K2, K4, K5
 	KORW        K3, K5, K5
 	KORTESTW    K1, K5
-	JZ          stored1
-	VMOVDQU64   Z9, K1, (AX)
-	VMOVDQU64   Z1, K2, 64(AX)
-	VMOVDQU64   Z3, K3, 128(AX)
-	VMOVDQU64   Z5, K4, 192(AX)
+	JZ          stored2
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored1:
+storing4:
+	VMOVDQU64 Z9, K1, (AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z3, K3, 128(AX)
+	VMOVDQU64 Z5, K4, 192(AX)
+
+stored2:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -7569,11 +8075,17 @@ loop1:
 	VFPCLASSPDZ $0x81, Z0, K1
 	VMOVDQU64   Z0, K1, Z2
 	VPCMPQ      $0x04, Z1, Z2, K1
+	CMPQ        AX, SI
+	JB          storing7
 	KORTESTW    K1, K1
-	JZ          stored2
-	VMOVDQU64   Z2, K1, (AX)
+	JZ          stored6
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored2:
+storing7:
+	VMOVDQU64 Z2, K1, (AX)
+
+stored6:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7584,9 +8096,9 @@ stored2:
 done1:
 	SHRQ        $0x03, BX
 	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMAXSQ     Z1, Z0, Z2
@@ -7598,11 +8110,17 @@ done1:
 	VFPCLASSPDZ $0x81, Z0, K1
 	VMOVDQU64   Z0, K1, Z2
 	VPCMPQ      $0x04, Z1, Z2, K1
+	CMPQ        AX, SI
+	JB          storing10
 	KORTESTW    K1, K1
-	JZ          stored3
-	VMOVDQU64   Z2, K1, (AX)
+	JZ          stored9
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
 
-stored3:
+storing10:
+	VMOVDQU64 Z2, K1, (AX)
+
+stored9:
 end:
 	VZEROUPPER
 	RET
