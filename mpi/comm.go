@@ -12,7 +12,7 @@ type Comm struct {
 
 	// Collectives keep these for the next. They need no lock, since the program orders its collectives.
 	layouts  [4]*coll.Layout // the latest; see layoutOf
-	operands []any           // a *[2]T for each T that AllreduceValue has had
+	operands [4]any          // a *[2]T for each of the latest types that AllreduceValue has had
 }
 
 func newComm(core *comm.Comm, err error) (*Comm, error) {

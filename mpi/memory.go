@@ -16,7 +16,7 @@ func Alloc[T any](c *Comm, n int) ([]T, error) {
 		return nil, locate(errElement[T]())
 	}
 	if n < 0 || n > math.MaxInt/sizeOf[T]() {
-		return nil, locate(mpierr.New(mpierr.Size, "cannot allocate %d elements", n))
+		return nil, locate(mpierr.New(mpierr.Count, "cannot allocate %d elements", n))
 	}
 	memory, blank := c.core.Process().Heap().Alloc(n*sizeOf[T](), 1)
 	if memory == nil {
@@ -34,7 +34,7 @@ func Free[T any](c *Comm, s []T) error {
 	defer record().end()
 	heap, memory := c.core.Process().Heap(), unsafe.Pointer(unsafe.SliceData(s))
 	if !heap.Free(memory) && heap.Holds(uint64(uintptr(memory)), 1) {
-		return locate(mpierr.New(mpierr.Base, "the slice does not start where one from Alloc does, or has been freed"))
+		return locate(mpierr.New(mpierr.Arg, "the slice does not start where one from Alloc does, or has been freed"))
 	}
 	return nil
 }

@@ -41,13 +41,14 @@ func AllreduceValue[T any](c *Comm, value T, op Op) (T, error) {
 
 // operandsFor returns room on the heap, where a collective's buffers must be.
 func operandsFor[T any](c *Comm) *[2]T {
-	for _, kept := range c.operands {
+	for _, kept := range &c.operands {
 		if values, ok := kept.(*[2]T); ok {
 			return values
 		}
 	}
 	values := new([2]T)
-	c.operands = append(c.operands, values)
+	copy(c.operands[1:], c.operands[:])
+	c.operands[0] = values
 	return values
 }
 

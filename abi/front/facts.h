@@ -6,14 +6,14 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { HB_PREDEFINED_LIMIT = 0x400, HB_FACT_BITS = 20, HB_PAGE_FACTS = 256, HB_REFLECTIONS = 16, HB_QUIET_WORDS = 24 };
+enum { HB_PREDEFINED_LIMIT = 0x400, HB_FACT_BITS = 20, HB_PAGE_FACTS = 256, HB_PUBLICATIONS = 16, HB_QUIET_WORDS = 24 };
 
-/* Some of an object's attributes. internal/attr/mirror.go has the rules. */
-struct hb_mirror {
-	struct hb_reflection {
+/* Some of an object's attributes. internal/attr/published.go has the rules. */
+struct hb_published {
+	struct hb_publication {
 		_Atomic uint64_t stamp;
 		void *_Atomic value;
-	} places[HB_REFLECTIONS];
+	} places[HB_PUBLICATIONS];
 };
 
 /* The fields have the names of the parameters that they answer. */
@@ -25,7 +25,7 @@ struct hb_fact {
 	};
 	int64_t extent;
 	bool flag; /* it is an intercommunicator */
-	const struct hb_mirror *_Atomic const *attributes;
+	const struct hb_published *_Atomic const *attributes;
 };
 
 /* transport.Quiet, on which threads may race. */
@@ -69,10 +69,10 @@ HB_INLINE bool hb_find_attribute(const struct hb_facts *all, const struct hb_fac
 		return false;
 	if (hb_unlikely(keyval == MPI_TAG_UB))
 		return *result = all->tag_bound, true;
-	const struct hb_mirror *mirror = *fact->attributes;
-	if (hb_unlikely(!mirror))
+	const struct hb_published *published = *fact->attributes;
+	if (hb_unlikely(!published))
 		return false;
-	const struct hb_reflection *place = &mirror->places[(unsigned)keyval % HB_REFLECTIONS];
+	const struct hb_publication *place = &published->places[(unsigned)keyval % HB_PUBLICATIONS];
 	uint64_t stamp = place->stamp;
 	void *value = place->value;
 	if (hb_unlikely((uint32_t)stamp != (uint32_t)keyval || place->stamp != stamp))

@@ -35,9 +35,9 @@ func (a *Attribute) Value(fortran bool) uintptr {
 // It is a hash table with linear probing, at most half full. Readers take no lock, so attributes
 // never move within a table: a deleted one leaves a tombstone, and a full table is replaced.
 type Cache struct {
-	mirror atomic.Pointer[mirror] // set with the first attribute; C knows that it comes first
-	table  atomic.Pointer[table]
-	mu     sync.Mutex // for writers
+	published atomic.Pointer[published] // set with the first attribute; C knows that it comes first
+	table     atomic.Pointer[table]
+	mu        sync.Mutex // for writers
 }
 
 type table struct {
@@ -106,7 +106,7 @@ func (c *Cache) add(k *Keyval, value uintptr, integer bool) {
 	defer c.mu.Unlock()
 	t := c.table.Load()
 	if t == nil {
-		c.mirror.Store(new(mirror))
+		c.published.Store(new(published))
 	}
 	if t == nil || 2*t.filled >= len(t.slots) {
 		t = c.rebuild()
@@ -119,7 +119,7 @@ func (c *Cache) add(k *Keyval, value uintptr, integer bool) {
 	} else {
 		t.insert(a)
 	}
-	c.mirror.Load().show(a)
+	c.published.Load().publish(a)
 }
 
 // rebuild replaces the table by one without tombstones, at most a quarter full. It needs the lock.
@@ -174,7 +174,7 @@ func (c *Cache) remove(object uintptr, a *Attribute, force bool) (err error) {
 		return err
 	}
 	if current, slot := c.table.Load().find(a.key); current == a {
-		c.mirror.Load().hide(a.key)
+		c.published.Load().withdraw(a.key)
 		slot.Store(tombstone)
 		k.release()
 	}

@@ -44,7 +44,7 @@ func (b *builder) addTable(r *recipe) bool {
 		b.accountMembers(r)
 	}
 
-	shape := repeated(&element.layout, 2, element.extent) // which any number of elements has
+	shape := repeated(&element.layout, 2, element.extent) // the same for any count above one
 	if t.scale = element.size; r.oneLength() {
 		shape, t.scale = repeated(&element.layout, count/n, element.extent), count/n*element.size
 	}
@@ -128,6 +128,6 @@ func surveyBlocks[D Index](displacements []D, unit int, starts []uint32, length,
 		previous, step, reach = offset, distance, ownReach
 	}
 	s.low, s.high, s.joins = low, high-extent, joins
-	s.sum(s.product(s.sum(magnitudes, 1), unit), 1<<62) // a block reaches less than that
+	s.sum(s.product(s.sum(magnitudes, 1), unit), 1<<62) // for its test of overflow, with room for a block's length
 	return s
 }

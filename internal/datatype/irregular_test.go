@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -56,5 +57,23 @@ func TestLongListsAreChecked(t *testing.T) {
 		if !errors.Is(test.err, test.class) {
 			t.Errorf("case %d: got %v, want %s", i, test.err, test.class.Name())
 		}
+	}
+}
+
+// A table splits a pair of records in two, and their shape must not keep the pair's stride.
+func TestARecordRepeatedInPlaceAfterAPair(t *testing.T) {
+	const n = 42
+	record, memory := must(Indexed([]int{1, 2}, []int{0, 2}, Byte)), make([]byte, 256)
+	lengths, offsets, types := make([]int, n), make([]int, n), make([]*Type, n)
+	for i := range n {
+		lengths[i], offsets[i], types[i] = 1+i%3, 20+4*i, Byte
+	}
+	lengths[0], offsets[0], types[0] = 1, 0, must(Vector(2, 1, 2, record))
+	lengths[n-1], offsets[n-1], types[n-1] = 1, 200, must(Vector(3, 1, 0, record))
+	copy(memory[200:], "a.bc")
+	b := At(unsafe.Pointer(&memory[0]), 1, must(Struct(lengths, offsets, types)))
+	packed := make([]byte, b.Size())
+	if b.Pack(packed, 0); string(packed[len(packed)-9:]) != "abcabcabc" {
+		t.Errorf("the stream ends in %q", packed[len(packed)-9:])
 	}
 }

@@ -25,7 +25,7 @@ func (b Buffer) move(stream []byte, from int, unpack bool) {
 		memory.move(b, stream[:n], from, unpack)
 		return
 	}
-	// Where it can be, the span is made in place. To copy a new one, the processor waits for all its earlier stores.
+	// The span is changed in place where it can be, since copying one that has just been built stalls the processor.
 	all := b.Type.layout[0]
 	if !all.multiply(b.Count, b.Type.extent) {
 		all = repeated(&b.Type.layout, b.Count, b.Type.extent)

@@ -85,7 +85,7 @@ func appendTable(list, spans []span) (_ []span, footprint int) {
 			}
 			if shape = indexes[key]; shape == 0 {
 				shape, shapes = uint16(len(shapes)), append(shapes, s.shape())
-				indexes[key] = shape
+				indexes[key], shapes[shape].stride = shape, key.stride
 			}
 		}
 		for i := range pieces {

@@ -4,7 +4,7 @@
 // A type keeps two views of itself. Its layout (layout.go) is normalised for copying, and knows
 // only bytes. Its recipe (recipe.go) is the constructor call as it was made, and answers the
 // questions about basic elements. Both take memory in proportion to the description, never to
-// the number of elements described: 4 to 30 bytes for each irregular block (table.go).
+// the number of elements described. Long lists of irregular blocks are tables (table.go).
 package datatype
 
 import (

@@ -25,6 +25,7 @@ var programs = []struct {
 	{"environment", []int{2}, false},
 	{"transfers", []int{1, 3}, true},
 	{"requests", []int{2}, false},
+	{"polls", []int{1, 2, 3}, false},
 	{"collectives", []int{1, 2, 5}, true},
 	{"communicators", []int{4}, false},
 	{"intercommunicators", []int{2, 5}, false},

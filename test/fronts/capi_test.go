@@ -45,7 +45,7 @@ func TestTheProgramsOfTheCAPIPassOnEachFront(t *testing.T) {
 		for name, ranks := range map[string]int{
 			"attributes": 2, "collectives": 2, "communicators": 4, "datatypes": 1, "decoding": 1, "dynamic": 2, "environment": 2,
 			"errors": 2, "files": 3, "grequests": 2, "intercommunicators": 5, "lifetimes": 2, "requests": 2, "threads": 2,
-			"partitioned": 2, "revocation": 2, "sessions": 4, "tools": 2,
+			"partitioned": 2, "polls": 2, "revocation": 2, "sessions": 4, "tools": 2,
 			"topologies": 6, "transfers": 3, "windows": 3,
 		} {
 			t.Run(name, func(t *testing.T) {

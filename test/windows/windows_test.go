@@ -39,6 +39,8 @@ func TestEveryPath(t *testing.T) {
 
 func TestAccumulatesStoreOnlyWhatChanges(t *testing.T) { runOnEveryPath(t, "testdata/unchanged.c") }
 
+func TestAllocatedMemoryActsLikeAnyOther(t *testing.T) { runOnEveryPath(t, "testdata/heap.c") }
+
 func TestEveryPollingLoopMakesProgress(t *testing.T) { runOnEveryPath(t, "testdata/polling.c") }
 
 func TestMemoryFollowsUse(t *testing.T) {

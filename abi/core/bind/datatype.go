@@ -22,7 +22,7 @@ type typeObject struct {
 	recipe
 
 	committed  atomic.Bool
-	dependents atomic.Int32 // its holders but one: the program's handle, and the types made from it
+	dependents atomic.Int32 // one less than its holders, which are the program's handle and the types made from it
 	original   *typeObject  // of a twin: the type that it stands for
 }
 

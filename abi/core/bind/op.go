@@ -106,20 +106,12 @@ func (op *opObject) apply(in, inout datatype.Buffer, object *typeObject, t handl
 	runtime.KeepAlive(inout)
 }
 
-// freedOp is the one that was freed last. Libraries make an operation for one reduction, and the same for the next.
-var freedOp atomic.Pointer[opObject]
-
 func MPI_Op_create(function program.Callback, commutative bool) (*opObject, error) {
-	if op := freedOp.Load(); op != nil && op.function == function && op.commutative == commutative {
-		return op, nil
-	}
 	return &opObject{function: function, commutative: commutative}, nil
 }
 
 func MPI_Op_free(h *handle) error {
-	if op := ops.Free("op", h); op != freedOp.Load() {
-		freedOp.Store(op)
-	}
+	ops.Free("op", h)
 	return nil
 }
 

@@ -43,7 +43,7 @@ func (g *garbage) add(t *datatype.Type) {
 func (t *typeObject) release(g *garbage) {
 	switch {
 	case t == nil || t.predefined != 0:
-	case t.dependents.Load() > 0 && t.dependents.Add(-1) >= 0: // the last holder needs no atomic change
+	case t.dependents.Load() > 0 && t.dependents.Add(-1) >= 0: // others hold it; the load spares the last one an atomic change
 	case t.original != nil:
 		t.original.release(g)
 	default:

@@ -46,11 +46,14 @@ static void untouched(int (*allocate)(MPI_Aint, int, MPI_Info, MPI_Comm, void *,
 	MPI_Win_free(&win);
 }
 
+static void keep(void *in, void *inout, int *count, MPI_Datatype *type) { (void)in, (void)inout, (void)count, (void)type; }
+
 static void many_blocks(void)
 {
 	int *lengths = malloc(BLOCKS * sizeof(int)), *displacements = malloc(BLOCKS * sizeof(int)), end = 0;
 	MPI_Datatype indexed, copy;
 	MPI_Request request;
+	MPI_Op op;
 
 	for (int i = 0; i < BLOCKS; i++) {
 		lengths[i] = 1 + rand() % 2;
@@ -72,6 +75,9 @@ static void many_blocks(void)
 		MPI_Irecv(data, 1, copy, 0, 0, WORLD, &request);
 	MPI_Wait(&request, MPI_STATUS_IGNORE);
 	CHECK(data[displacements[BLOCKS - 1]] == 1 && data[end - 1] == 1 + rank);
+	MPI_Op_create(keep, 1, &op);
+	MPI_Reduce_local(data, NULL, 0, copy, op);
+	MPI_Op_free(&op);
 	MPI_Type_free(&copy);
 	CHECK(status_bytes("VmRSS:") - before < 12L * BLOCKS);
 	free(data);

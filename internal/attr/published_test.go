@@ -5,19 +5,19 @@ import (
 	"unsafe"
 )
 
-func TestTheMirrorIsWhereCLooksForIt(t *testing.T) {
-	if unsafe.Offsetof(Cache{}.mirror) != 0 || unsafe.Sizeof(mirror{}) != 16*16 {
+func TestPublishedAttributesAreWhereCLooksForThem(t *testing.T) {
+	if unsafe.Offsetof(Cache{}.published) != 0 || unsafe.Sizeof(published{}) != 16*16 {
 		t.Error("the layout is not that of abi/front/facts.h")
 	}
 }
 
 func TestAPlaceShowsTheKeySetLastAndNeverRepeatsAStamp(t *testing.T) {
 	var c Cache
-	first, rival := &Keyval{Key: 3}, &Keyval{Key: 3 + len(mirror{})}
+	first, rival := &Keyval{Key: 3}, &Keyval{Key: 3 + len(published{})}
 	seen := map[uint64]bool{}
 	expect := func(key int, value uint64) {
 		t.Helper()
-		r := *c.mirror.Load().place(first.Key)
+		r := *c.published.Load().place(first.Key)
 		if int(uint32(r.stamp)) != key || key != 0 && r.value != value || seen[r.stamp] {
 			t.Errorf("got %+v, want a new stamp for key %d with %d", r, key, value)
 		}

@@ -1,0 +1,126 @@
+/* The memory of MPI_Alloc_mem, which peers map, acts like any other. */
+#include "../../capi/testdata/check.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int *allocate(int count, int first)
+{
+	int *memory;
+
+	MPI_Alloc_mem(count * sizeof *memory, MPI_INFO_NULL, &memory);
+	for (int i = 0; i < count; i++)
+		memory[i] = first + i;
+	return memory;
+}
+
+/* Rounds outlast the choice of a way to copy. */
+static void messages(int count)
+{
+	int peer = 1 - rank, *plain = malloc(2 * count * sizeof *plain);
+	MPI_Datatype spaced;
+
+	MPI_Type_vector(count, 1, 2, MPI_INT, &spaced);
+	MPI_Type_commit(&spaced);
+	for (int round = 0; round < 24; round++) {
+		int *out = allocate(count + 1, round + rank), *own = allocate(2 * count, 0), *in = round % 2 ? own : plain;
+		int stride = 1 + (round % 3 == 0);
+		MPI_Sendrecv(out + 1, count, MPI_INT, peer, 0, in, stride == 2 ? 1 : count, stride == 2 ? spaced : MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE);
+		memset(out, -1, count * sizeof *out);
+		for (int i = 0; i < count; i++)
+			CHECK(in[i * stride] == round + peer + 1 + i);
+		MPI_Free_mem(out);
+		MPI_Free_mem(own);
+	}
+	MPI_Type_free(&spaced);
+	free(plain);
+}
+
+/* Kind 0 has heap memory on both ranks, kind 1 on one only, and kind 2 attaches it. */
+static void window(int kind)
+{
+	enum { COUNT = 3000, ADDS = 500 };
+	int plain[COUNT], got[COUNT], ones[COUNT], *heap = allocate(COUNT, 0), *memory = kind == 1 && rank ? plain : heap;
+	MPI_Aint bases[2] = {0, 0};
+	MPI_Win win;
+
+	for (int i = 0; i < COUNT; i++)
+		memory[i] = i, ones[i] = 1;
+	if (kind == 2) {
+		MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+		MPI_Win_attach(win, memory, sizeof plain);
+		MPI_Get_address(memory, &bases[rank]);
+		MPI_Allgather(MPI_IN_PLACE, 0, MPI_AINT, bases, 1, MPI_AINT, WORLD);
+	} else {
+		MPI_Win_create(memory, sizeof plain, 1, MPI_INFO_NULL, WORLD, &win);
+	}
+	MPI_Win_lock_all(0, win);
+	for (int i = 0; i < ADDS; i++)
+		for (int target = 0; target < 2; target++) {
+			int count = (i + rank) % 2 ? COUNT : 1;
+			MPI_Accumulate(ones, count, MPI_INT, target, bases[target], count, MPI_INT, MPI_SUM, win);
+		}
+	MPI_Win_flush_all(win);
+	MPI_Barrier(WORLD);
+	MPI_Get(got, COUNT, MPI_INT, 1 - rank, bases[1 - rank], COUNT, MPI_INT, win);
+	MPI_Win_unlock_all(win);
+	for (int i = 0; i < COUNT; i++)
+		CHECK(got[i] == (i ? i + ADDS : 2 * ADDS));
+	MPI_Win_free(&win);
+	MPI_Free_mem(heap);
+}
+
+/* A window may get the segment of one that was freed, with its locks in any state. */
+static void windows_in_turn(void)
+{
+	for (int round = 0; round < 20; round++) {
+		long *memory, one = 1, seen;
+		MPI_Win win;
+		MPI_Win_allocate(sizeof *memory * (1 + round / 4 * 300), sizeof *memory, MPI_INFO_NULL, WORLD, &memory, &win);
+		*memory = 0;
+		MPI_Barrier(WORLD);
+		for (int i = 0; i <= round; i++) {
+			MPI_Win_lock(i % 2 ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE, 0, 0, win);
+			MPI_Fetch_and_op(&one, &seen, MPI_LONG, 0, 0, MPI_SUM, win);
+			MPI_Win_unlock(0, win);
+		}
+		MPI_Win_fence(0, win);
+		CHECK(*memory == (rank ? 0 : 2 * (round + 1)));
+		MPI_Win_free(&win);
+	}
+}
+
+static void forked_child_has_a_copy(void)
+{
+	int *memory = allocate(1 << 18, 5), go[2], status;
+	char nothing;
+
+	CHECK(pipe(go) == 0);
+	pid_t child = fork();
+	if (child == 0) {
+		close(go[1]);
+		int good = read(go[0], &nothing, 1) == 0 && memory[0] == 5 && memory[200000] == 200005;
+		memory[1] = -1;
+		_exit(!good);
+	}
+	memory[0] = -1;
+	close(go[0]);
+	close(go[1]);
+	CHECK(waitpid(child, &status, 0) == child && status == 0 && memory[1] == 6);
+	MPI_Free_mem(memory);
+}
+
+int main(void)
+{
+	start();
+	for (int count = 1; count < 1 << 19; count = count * 6 + 1)
+		messages(count);
+	for (int kind = 0; kind < 3; kind++)
+		window(kind);
+	windows_in_turn();
+	forked_child_has_a_copy();
+
+	int *kept = allocate(100, 3);
+	MPI_Finalize();
+	CHECK(kept[99] == 102);
+}
