@@ -2,7 +2,7 @@
 package version
 
 // Number is the release's git tag without its v. packaging/packaging.mk reads this line.
-const Number = "0.2.2"
+const Number = "0.2.3"
 
 // Line is what a program prints for --version.
 func Line(program string) string { return program + " (Highball) " + Number }
