@@ -5,25 +5,32 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+/* A larger copy could run the host out of memory, mostly for a child that only calls exec. Past this, the child
+ * gets a private mapping: its stores are its own, but it may see the parent's later ones. */
+enum { MOST_COPIED = 256 << 20 };
 
 static const struct hb_heap_table *table;
 static int memfd;
+static struct stat identity;
 
 /* Each forking thread has its own. */
 static __thread int64_t copied;
 static __thread char *copies[HB_MOST_CHUNKS];
 
 /* Reading a hole would give it a page. */
-static void copy_data(char *copy, const struct hb_chunk *c)
+static void copy_data(char *copy, const struct hb_chunk *c, int fd)
 {
 	for (off_t at = c->offset, end = c->offset + c->size; at < end;) {
-		off_t data = lseek(memfd, at, SEEK_DATA), hole = data < 0 ? -1 : lseek(memfd, data, SEEK_HOLE);
+		off_t data = lseek(fd, at, SEEK_DATA), hole = data < 0 ? -1 : lseek(fd, data, SEEK_HOLE);
 		if (data >= end || (data < 0 && errno == ENXIO))
 			return;
-		if (hole < 0) /* the program has closed the descriptor */
+		if (hole < 0)
 			data = at, hole = end;
 		at = hole < end ? hole : end;
 		memcpy(copy + (data - c->offset), c->address + (data - c->offset), at - data);
@@ -32,13 +39,18 @@ static void copy_data(char *copy, const struct hb_chunk *c)
 
 static void prepare(void)
 {
+	enum { PROTECTION = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_NORESERVE };
 	int saved_errno = errno;
+	struct stat now;
+	bool ours = fstat(memfd, &now) == 0 && now.st_dev == identity.st_dev && now.st_ino == identity.st_ino; /* the program may have closed it */
 
 	copied = table->count;
 	for (int i = 0; i < copied; i++) {
-		copies[i] = mmap(NULL, table->chunks[i].size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-		if (copies[i] != MAP_FAILED)
-			copy_data(copies[i], &table->chunks[i]);
+		const struct hb_chunk *c = &table->chunks[i];
+		if (ours && now.st_blocks * S_BLKSIZE > MOST_COPIED)
+			copies[i] = mmap(NULL, c->size, PROTECTION, PRIVATE, memfd, c->offset);
+		else if ((copies[i] = mmap(NULL, c->size, PROTECTION, PRIVATE | MAP_ANONYMOUS, -1, 0)) != MAP_FAILED)
+			copy_data(copies[i], c, ours ? memfd : -1);
 	}
 	errno = saved_errno;
 }
@@ -67,5 +79,5 @@ int hb_copy_on_fork(uintptr_t heap_table, int fd)
 {
 	table = (const struct hb_heap_table *)heap_table;
 	memfd = fd;
-	return pthread_atfork(prepare, resume_parent, enter_child);
+	return fstat(fd, &identity) ? errno : pthread_atfork(prepare, resume_parent, enter_child);
 }

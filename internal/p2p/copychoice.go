@@ -71,10 +71,10 @@ func (c *copyChoice) beats(method copyMethod, share float64) bool {
 	return b.bytes > 0 && a.nanoseconds*b.bytes < share*b.nanoseconds*a.bytes
 }
 
-// costOfGet adds what a clock here can't see. If the sender has just written its buffer, a direct copy fetches
-// those lines, and the program must take them back, a store at a time, when it next writes there. That takes up
-// to ten times as long as the fetching, which is how much quicker the get is when repeated, beyond noise.
-// A receive buffer that was not in the cache looks the same, so the surcharge has a limit.
+// costOfGet adds a cost that falls on the sender. A get pulls freshly written lines out of its cache, and
+// its next stores there must pull them back, which takes up to ten times as long. The get is timed twice,
+// and what the repeat saves is taken as the time of that pulling. A cold receive buffer also makes the
+// first one slower, so the surcharge has a limit.
 func (r *Request) costOfGet(first, repeated time.Duration) time.Duration {
 	const takingBack = 10
 	most := first / 3 // the rest of the kernel's time goes on pages

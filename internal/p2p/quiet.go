@@ -39,7 +39,7 @@ func (r *Request) Pending() bool { return r.stage != done }
 func (e *Engine) UnlockQuiet() {
 	q := &e.quiet
 	if q.granted = e.stalls.PollsToSpare(); q.granted > 0 && e.quietLister != nil && !e.hasWork() && e.workers.running == 0 {
-		q.Version-- // this holder has changed nothing
+		q.Version-- // this holder has changed nothing, or there would be no polls to spare
 		q.Open = e.quietLister.ListQuiet(&q.Quiet)
 	}
 	q.Left = q.granted

@@ -14,18 +14,18 @@ import (
 // Wrote is called after Publish. In a run of records it takes the lines of a later one, beyond
 // those that the reader is about to poll.
 func (p *Pair) Wrote(span uint64) {
-	if p.answer == 0 {
-		p.heard, p.heardFrom = p.In.Read-p.heardFrom, p.In.Read
+	if p.wroteSince == 0 {
+		p.lastRun, p.runStart = p.In.Read-p.runStart, p.In.Read
 	} else if span < LongPayload {
 		cpu.PrefetchToWrite(p.Out.at(p.Out.Written+max(2*span, 4*Line)), span)
 	}
-	p.answer, p.lastSpan = p.answer+span, span
+	p.wroteSince, p.lastSpan = p.wroteSince+span, span
 }
 
 // Seen is called as soon as a record is ready. If that is likely to begin an answer, it fetches the rest of that.
 func (p *Pair) Seen() {
-	if p.answer != 0 && p.heard > Line {
-		cpu.PrefetchToRead(unsafe.Add(p.In.Next(), Line), min(p.heard, LongPayload)-Line)
+	if p.wroteSince != 0 && p.lastRun > Line {
+		cpu.PrefetchToRead(unsafe.Add(p.In.Next(), Line), min(p.lastRun, LongPayload)-Line)
 	}
 }
 
@@ -34,11 +34,11 @@ func (p *Pair) Seen() {
 // back before it is written. For a long one it fetches the line that Begin looks at.
 func (p *Pair) Drained() {
 	switch w := &p.Out; {
-	case p.answer == 0:
+	case p.wroteSince == 0:
 	case p.lastSpan >= LongPayload:
 		cpu.PrefetchToRead(w.at(w.Written+p.lastSpan), Line)
 	default:
-		cpu.PrefetchToWrite(w.Next(), min(p.answer, LongPayload))
+		cpu.PrefetchToWrite(w.Next(), min(p.wroteSince, LongPayload))
 	}
-	p.answer = 0
+	p.wroteSince = 0
 }

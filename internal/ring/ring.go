@@ -81,8 +81,8 @@ type Pair struct {
 	In  Reader // zero until the peer's memory is mapped
 
 	// Runs of records go back and forth, and each is likely to be like the last.
-	answer, lastSpan uint64 // the bytes written since any were read, and those of the last record
-	heard, heardFrom uint64 // the bytes of the last run that was read, and where the present one began
+	wroteSince, lastSpan uint64 // the bytes written since any were read, and those of the last record
+	lastRun, runStart    uint64 // the bytes of the last run that was read, and where the present one began
 }
 
 // Stamp returns the stamp of a record at this position.

@@ -84,7 +84,7 @@ func bytesAt(start unsafe.Pointer, length int) []byte {
 func (w *Window) accumulateRun(a *action, t *target, memory unsafe.Pointer, length int, operand, result unsafe.Pointer) {
 	size := a.element.Size()
 	words := t.mappable && isWord(a.element, memory)
-	if a.gives() && (!a.fetches() || a.op != reduce.Replace && (!words || loadWord(operand, 0, size) != 0)) {
+	if !a.fetches() {
 		w.noteWork()
 	}
 	if !words || length > size*w.fewWords {

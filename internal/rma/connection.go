@@ -54,11 +54,16 @@ func creditFor(ranks int) uint64 { return uint64(min(max(16<<20/ranks, recordByt
 func (c *connection) idle() bool  { return c.queue.len() == 0 && c.acknowledged == c.issued }
 func (c *connection) unsent() int { return len(c.out) - c.written }
 
-// issue takes over a transfer. A lone one goes at once; those that follow it travel together.
-func (c *connection) issue(t *transfer) {
+// awaitRoom comes before the choice of a path, since other threads may change that while it waits.
+func (c *connection) awaitRoom() {
 	if c.queue.len() >= mostQueued {
 		c.await(func() bool { return c.queue.len() < mostQueued/2 })
 	}
+}
+
+// issue takes over a transfer. A lone one goes at once, and so does one that the kernel could have
+// copied by now. Others travel together.
+func (c *connection) issue(t *transfer) {
 	if !c.listed {
 		c.listed, c.service.active = true, append(c.service.active, c)
 	}
@@ -66,7 +71,7 @@ func (c *connection) issue(t *transfer) {
 	c.queue.push(*t)
 	if err := c.service.engine.Failure(c.port.Peer()); err != nil {
 		c.Fail(err)
-	} else if c.encode(); lone || c.unsent() >= batchBytes {
+	} else if c.encode(); lone || c.attention.betting || c.unsent() >= batchBytes {
 		c.push()
 	} else {
 		c.port.Owe()

@@ -6,10 +6,11 @@
 // control block for each of them and, if the library allocates it, their memory.
 //
 //	mapped memory, or the rank's own   loads, stores and atomic instructions     operation.go, accumulate.go
-//	a near rank's own memory           copies by the kernel, of long runs        across.go
+//	a near rank's heap                 the same, once it is mapped               across.go
+//	a near rank's other memory         copies by the kernel, or records          across.go, attention.go
 //	anything else                      records, which the target applies         connection.go, target.go
 //
-// All three respect the target's accumulate lock (acclock.go), so accumulates are atomic whichever
+// All of them respect the target's accumulate lock (acclock.go), so accumulates are atomic whichever
 // path each origin takes. They keep their order, because a connection does, and an origin bypasses
 // it only when it is idle. They store only what they change (change.go).
 //

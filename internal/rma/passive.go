@@ -166,8 +166,8 @@ func (w *Window) Flush(rank int, local bool) error {
 	if t == nil || t.memory() == nil || epoch != epochLockAll && (epoch != epochLock || atomic.LoadUint32(&t.open) == closed) {
 		return w.flushConnection(rank, completionFor(local))
 	}
-	// Operations on mapped memory are complete already, but for their stores. Those to a target that nobody else
-	// can look at are left for the unlock.
+	// Operations on mapped memory are complete already, but for their stores. Under an exclusive lock those are left
+	// for the unlock, since the target too must have the lock to read them.
 	if t == w.own || atomic.LoadUint32(&t.open) != alone && w.takeStores() {
 		cpu.Fence()
 	}

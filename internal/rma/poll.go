@@ -18,8 +18,9 @@ type pollState struct {
 	calls    int
 	unfenced bool // an operation has used plain stores since the last flush
 
-	// Where ranks outnumber CPUs, a program that spins must let the awaited rank run. One that stores is
-	// not spinning, and keeps its CPU. One that only reads gives it up, less and less often.
+	// Where ranks outnumber CPUs, a program that spins must let the awaited rank run. One that only
+	// fetches gives up its CPU, less and less often. One that puts is seldom spinning. It yields only when
+	// progress is due, and not under a lock of one rank, for which others would then queue.
 	worked bool // since the last call that programs spin on
 	spins  int  // such calls since then
 }
@@ -28,8 +29,8 @@ const firstYield = 16 // spins
 
 // poll ends a call that need not have made progress. The lock is not held.
 func (w *Window) poll() {
-	if w.countCall() || w.engine.NeedsCaller() {
-		w.progress(false)
+	if due := w.countCall(); due || w.engine.NeedsCaller() {
+		w.progress(due, false)
 	}
 }
 
@@ -42,8 +43,8 @@ func (w *Window) fenceAndPoll(watching bool) {
 // spinPoll is poll for the calls that programs spin on. It makes progress every time if the program may be
 // watching its own memory, and some peers can reach that only by messages.
 func (w *Window) spinPoll(watching bool) {
-	if yield := w.countSpin(); w.countCall() || yield || watching && !w.allMapped || w.engine.NeedsCaller() {
-		w.progress(yield)
+	if due, yield := w.countCall(), w.countSpin(); due || yield || watching && !w.allMapped || w.engine.NeedsCaller() {
+		w.progress(due, yield)
 	}
 }
 
@@ -66,7 +67,7 @@ func (s *pollState) countSpin() bool {
 	return s.spins%firstYield == 0 && (s.spins&(s.spins-1) == 0 || s.spins%callsPerProgress == 0)
 }
 
-// noteWork follows an operation that no loop would repeat to wait for a peer.
+// noteWork follows an operation that fetches nothing.
 //
 //go:norace
 func (s *pollState) noteWork() { s.worked = true }
@@ -86,12 +87,12 @@ func (s *pollState) takeStores() (unfenced bool) {
 	return unfenced || runtime.GOARCH != "amd64"
 }
 
-func (w *Window) progress(yield bool) {
+func (w *Window) progress(due, yield bool) {
 	if w.checkUsable() != nil {
 		return
 	}
 	w.engine.Lock()
-	if w.engine.ProgressAside(); yield {
+	if w.engine.ProgressAside(); yield || due && w.currentEpoch() == epochLockAll {
 		w.engine.Yield()
 	}
 	w.engine.Unlock()

@@ -37,8 +37,8 @@ type control struct {
 // A segment is the memory that near ranks share for one window: their control blocks, a bit for
 // each pair of them that says who waits for whose lock, and then their parts if those are mapped.
 type segment struct {
-	start, reserved unsafe.Pointer
-	reservedSize    int
+	start, reserved    unsafe.Pointer
+	size, reservedSize int
 }
 
 const controlSize = int(unsafe.Sizeof(control{}))
@@ -177,7 +177,7 @@ func (s *segment) mapFile(fd int, l *layout) (err error) {
 		s.start = nil
 		return fmt.Errorf("mapping %d bytes of shared memory: %w", l.size, err)
 	}
-	if s.reserved == nil {
+	if s.size = l.size; s.reserved == nil {
 		s.reserved, s.reservedSize = s.start, size
 	}
 	return nil

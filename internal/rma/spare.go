@@ -25,7 +25,7 @@ func (s *Service) takeSpare() (spare spareSegment) {
 
 // keepSpare takes over a segment that no rank uses any more.
 func (s *Service) keepSpare(spare spareSegment) {
-	if spare.token != 0 && spare.reservedSize <= longestSpare && spare.start == spare.reserved {
+	if spare.token != 0 && spare.reservedSize <= longestSpare {
 		s.engine.Lock()
 		spare, s.spare = s.spare, spare
 		s.engine.Unlock()
@@ -39,7 +39,7 @@ func (s *Service) Close() { s.spare.unmap() }
 // suits reports whether the near ranks of a new window are just those that hold this segment, and it fits.
 // They all come to the same answer.
 func (spare *spareSegment) suits(near []entry, l *layout) bool {
-	return spare.token != 0 && spare.members == len(near) && l.size <= spare.reservedSize && l.alignment <= os.Getpagesize() &&
+	return spare.token != 0 && spare.members == len(near) && l.size <= spare.size && l.alignment <= os.Getpagesize() &&
 		!slices.ContainsFunc(near, func(e entry) bool { return e.spare != spare.token })
 }
 

@@ -50,6 +50,7 @@ func (w *Window) deliver(t *transfer, request *comm.Request) (err error) {
 		w.applyHere(t, near)
 	default:
 		c := w.connectionTo(t.at.Rank)
+		c.awaitRoom()
 		if near != nil && w.mapHeap(near, c) {
 			w.applyHere(t, near)
 			break

@@ -41,6 +41,11 @@ func TestAccumulatesStoreOnlyWhatChanges(t *testing.T) { runOnEveryPath(t, "test
 
 func TestAllocatedMemoryActsLikeAnyOther(t *testing.T) { runOnEveryPath(t, "testdata/heap.c") }
 
+// The origin makes no call between its puts and the target's answer, which is a signal.
+func TestPutsOnOneHostLeaveAtOnce(t *testing.T) {
+	prefix.Run(t, 2, prefix.Compile(t, "testdata/unflushed.c")).MustSucceed(t)
+}
+
 func TestEveryPollingLoopMakesProgress(t *testing.T) { runOnEveryPath(t, "testdata/polling.c") }
 
 func TestMemoryFollowsUse(t *testing.T) {

@@ -1,6 +1,8 @@
 /* The memory of MPI_Alloc_mem, which peers map, acts like any other. */
 #include "../../capi/testdata/check.h"
 
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -76,8 +78,9 @@ static void windows_in_turn(void)
 	for (int round = 0; round < 20; round++) {
 		long *memory, one = 1, seen;
 		MPI_Win win;
-		MPI_Win_allocate(sizeof *memory * (1 + round / 4 * 300), sizeof *memory, MPI_INFO_NULL, WORLD, &memory, &win);
-		*memory = 0;
+		MPI_Aint bytes = sizeof *memory * (1 + round / 4 * 300);
+		MPI_Win_allocate(bytes, sizeof *memory, MPI_INFO_NULL, WORLD, &memory, &win);
+		memset(memory, 0, bytes);
 		MPI_Barrier(WORLD);
 		for (int i = 0; i <= round; i++) {
 			MPI_Win_lock(i % 2 ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE, 0, 0, win);
@@ -88,6 +91,54 @@ static void windows_in_turn(void)
 		CHECK(*memory == (rank ? 0 : 2 * (round + 1)));
 		MPI_Win_free(&win);
 	}
+}
+
+/* The room that was reserved for an alignment is not part of a segment. */
+static void window_after_an_aligned_one(void)
+{
+	MPI_Info aligned;
+	MPI_Win win;
+	char *memory;
+
+	MPI_Info_create(&aligned);
+	MPI_Info_set(aligned, "mpi_minimum_memory_alignment", "8192");
+	for (int round = 0; round < 40; round++) {
+		MPI_Aint bytes = round % 2 ? 8000 : 64;
+		MPI_Win_allocate(bytes, 1, round % 2 ? MPI_INFO_NULL : aligned, MPI_COMM_SELF, &memory, &win);
+		memset(memory, round, bytes);
+		CHECK(memory[bytes - 1] == round);
+		MPI_Win_free(&win);
+	}
+	MPI_Info_free(&aligned);
+}
+
+static long peak_kib(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_maxrss;
+}
+
+/* Checks that a child sees a value, and that its store is its own. */
+static void fork_and_look(int *at)
+{
+	int value = *at, status;
+	pid_t child = fork();
+
+	if (child == 0)
+		_exit((*at)-- != value);
+	CHECK(waitpid(child, &status, 0) == child && status == 0 && *at == value);
+}
+
+static void large_heap_is_not_copied(void)
+{
+	int *memory = allocate(70 << 20, 1);
+	long before = peak_kib();
+
+	fork_and_look(memory + 1000);
+	CHECK(peak_kib() - before < 16 << 10);
+	MPI_Free_mem(memory);
 }
 
 static void forked_child_has_a_copy(void)
@@ -118,9 +169,19 @@ int main(void)
 	for (int kind = 0; kind < 3; kind++)
 		window(kind);
 	windows_in_turn();
+	window_after_an_aligned_one();
 	forked_child_has_a_copy();
+	if (rank == 0)
+		large_heap_is_not_copied();
 
 	int *kept = allocate(100, 3);
 	MPI_Finalize();
 	CHECK(kept[99] == 102);
+	for (int fd = 3; fd < 64 && rank == 1; fd++) { /* as a program might that closes what it has not opened */
+		char path[32], name[8] = "";
+		sprintf(path, "/proc/self/fd/%d", fd);
+		if (readlink(path, name, 7) > 0 && !strcmp(name, "/memfd:"))
+			CHECK(dup2(open("/proc/self/exe", O_RDONLY), fd) == fd);
+	}
+	fork_and_look(kept + 99);
 }
