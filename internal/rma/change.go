@@ -38,7 +38,7 @@ func (a *action) overwrites(operand []byte) bool {
 	}
 }
 
-func isZero(b []byte) bool { return !slices.ContainsFunc(b, func(b byte) bool { return b != 0 }) }
+func isZero(b []byte) bool { return b[0] == 0 && bytes.Equal(b[1:], b[:len(b)-1]) }
 
 type word interface {
 	uint8 | uint16 | uint32 | uint64

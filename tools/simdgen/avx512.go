@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -32,15 +33,27 @@ type lane struct {
 
 var lanes = []lane{
 	{
-		32, build.VMOVDQU32, func(ops ...operand.Op) { build.VMOVDQU32_Z(ops[0], ops[1], ops[2]) }, build.VPCMPD, build.VPMOVD2M, build.VFPCLASSPSZ,
+		bits: 8, move: build.VMOVDQU8, moveZeroing: zeroing(build.VMOVDQU8_Z), compare: build.VPCMPB, add: build.VPADDB,
+		min: build.VPMINSB, max: build.VPMAXSB, minU: build.VPMINUB, maxU: build.VPMAXUB, and: build.VPANDD, or: build.VPORD, xor: build.VPXORD,
+	},
+	{
+		bits: 16, move: build.VMOVDQU16, moveZeroing: zeroing(build.VMOVDQU16_Z), compare: build.VPCMPW, add: build.VPADDW, multiply: build.VPMULLW,
+		min: build.VPMINSW, max: build.VPMAXSW, minU: build.VPMINUW, maxU: build.VPMAXUW, and: build.VPANDD, or: build.VPORD, xor: build.VPXORD,
+	},
+	{
+		32, build.VMOVDQU32, zeroing(build.VMOVDQU32_Z), build.VPCMPD, build.VPMOVD2M, build.VFPCLASSPSZ,
 		build.VPADDD, build.VPMULLD, build.VADDPS, build.VMULPS, build.VPMINSD, build.VPMAXSD, build.VPMINUD, build.VPMAXUD,
 		build.VMINPS_SAE, build.VMAXPS_SAE, build.VPTERNLOGD, build.VPANDD, build.VPORD, build.VPXORD,
 	},
 	{
-		64, build.VMOVDQU64, func(ops ...operand.Op) { build.VMOVDQU64_Z(ops[0], ops[1], ops[2]) }, build.VPCMPQ, build.VPMOVQ2M, build.VFPCLASSPDZ,
+		64, build.VMOVDQU64, zeroing(build.VMOVDQU64_Z), build.VPCMPQ, build.VPMOVQ2M, build.VFPCLASSPDZ,
 		build.VPADDQ, build.VPMULLQ, build.VADDPD, build.VMULPD, build.VPMINSQ, build.VPMAXSQ, build.VPMINUQ, build.VPMAXUQ,
 		build.VMINPD_SAE, build.VMAXPD_SAE, build.VPTERNLOGQ, build.VPANDQ, build.VPORQ, build.VPXORQ,
 	},
+}
+
+func zeroing(move func(from, mask, to operand.Op)) instruction {
+	return func(ops ...operand.Op) { move(ops[0], ops[1], ops[2]) }
 }
 
 // wide is binary for AVX-512.
@@ -57,11 +70,15 @@ func (l lane) integerKernels(sign string) []kernel {
 	if sign == "Uint" {
 		lesser, greater = l.minU, l.maxU
 	}
-	return []kernel{
-		{"Sum", bits, wide(l.add)}, {"Prod", bits, wide(l.multiply)},
+	kernels := []kernel{
+		{"Sum", bits, wide(l.add)},
 		{"Min", sign + bits, wide(lesser)}, {"Max", sign + bits, wide(greater)},
 		{"BitAnd", bits, wide(l.and)}, {"BitOr", bits, wide(l.or)}, {"BitXor", bits, wide(l.xor)},
 	}
+	if l.multiply != nil {
+		kernels = append(kernels, kernel{"Prod", bits, wide(l.multiply)})
+	}
+	return kernels
 }
 
 func (l lane) floatKernels() []kernel {
@@ -107,11 +124,12 @@ func (l lane) emitWide(name string, k kernel, changesOnly bool) {
 
 	ones, a, b := build.GP64(), build.ZMM(), build.ZMM()
 	present = build.K()
-	build.SHRQ(operand.U8(2+l.bits/64), p.remaining)
+	build.SHRQ(operand.U8(bits.TrailingZeros(uint(l.bits/8))), p.remaining)
+	build.TESTQ(p.remaining, p.remaining) // a shift by 0 sets no flags
 	build.JZ(operand.LabelRef("end"))
 	build.MOVQ(operand.I32(-1), ones)
 	build.BZHIQ(p.remaining, ones, ones)
-	build.KMOVW(ones.As32(), present)
+	build.KMOVQ(ones, present)
 	l.moveZeroing(operand.Mem{Base: p.left}, present, a)
 	l.moveZeroing(operand.Mem{Base: p.right}, present, b)
 	work([]vector{a}, []vector{b}, []operand.Mem{{Base: p.dst}})

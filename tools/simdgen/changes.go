@@ -84,10 +84,10 @@ func (c *changer) store(values, old []vector, to []operand.Mem, skip string) {
 	rest := masks[len(masks)-1]
 	for i := 1; i < len(masks)-1; i++ {
 		both := build.K()
-		build.KORW(masks[i], rest, both)
+		build.KORQ(masks[i], rest, both)
 		rest = both
 	}
-	build.KORTESTW(masks[0], rest)
+	build.KORTESTQ(masks[0], rest)
 	build.JZ(operand.LabelRef(skip))
 	build.MOVQ(to[0].Base, c.written)
 	build.ORQ(operand.U32(4<<10-1), c.written)

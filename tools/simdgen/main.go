@@ -46,7 +46,9 @@ func main() {
 	for _, l := range lanes {
 		g.wideRows(fmt.Sprint("Int", l.bits), l, l.integerKernels("Int"))
 		g.wideRows(fmt.Sprint("Uint", l.bits), l, l.integerKernels("Uint"))
-		g.wideRows(fmt.Sprint("Float", l.bits), l, l.floatKernels())
+		if l.addFloat != nil {
+			g.wideRows(fmt.Sprint("Float", l.bits), l, l.floatKernels())
+		}
 	}
 	emit(g.declare("StoreChanged32"), storeChanged(build.VPCMPEQD, build.VPMASKMOVD))
 	emit(g.declare("StoreChanged64"), storeChanged(build.VPCMPEQQ, build.VPMASKMOVQ))

@@ -148,23 +148,57 @@ var AVX2 = Table{
 
 // AVX512 kernels take any number of elements.
 var AVX512 = Table{
+	datatype.BasicInt8: {
+		Sum:    sum8Wide,
+		Min:    minInt8Wide,
+		Max:    maxInt8Wide,
+		BitAnd: bitAnd8Wide,
+		BitOr:  bitOr8Wide,
+		BitXor: bitXor8Wide,
+	},
+	datatype.BasicUint8: {
+		Sum:    sum8Wide,
+		Min:    minUint8Wide,
+		Max:    maxUint8Wide,
+		BitAnd: bitAnd8Wide,
+		BitOr:  bitOr8Wide,
+		BitXor: bitXor8Wide,
+	},
+	datatype.BasicInt16: {
+		Sum:    sum16Wide,
+		Min:    minInt16Wide,
+		Max:    maxInt16Wide,
+		BitAnd: bitAnd16Wide,
+		BitOr:  bitOr16Wide,
+		BitXor: bitXor16Wide,
+		Prod:   prod16Wide,
+	},
+	datatype.BasicUint16: {
+		Sum:    sum16Wide,
+		Min:    minUint16Wide,
+		Max:    maxUint16Wide,
+		BitAnd: bitAnd16Wide,
+		BitOr:  bitOr16Wide,
+		BitXor: bitXor16Wide,
+		Prod:   prod16Wide,
+	},
 	datatype.BasicInt32: {
 		Sum:    sum32Wide,
-		Prod:   prod32Wide,
 		Min:    minInt32Wide,
 		Max:    maxInt32Wide,
 		BitAnd: bitAnd32Wide,
 		BitOr:  bitOr32Wide,
 		BitXor: bitXor32Wide,
+		Prod:   prod32Wide,
 	},
 	datatype.BasicUint32: {
 		Sum:    sum32Wide,
-		Prod:   prod32Wide,
 		Min:    minUint32Wide,
 		Max:    maxUint32Wide,
 		BitAnd: bitAnd32Wide,
 		BitOr:  bitOr32Wide,
 		BitXor: bitXor32Wide,
+		Prod:   prod32Wide,
 	},
 	datatype.BasicFloat32: {
 		Sum:  sumFloat32Wide,
@@ -174,21 +208,21 @@ var AVX512 = Table{
 	},
 	datatype.BasicInt64: {
 		Sum:    sum64Wide,
-		Prod:   prod64Wide,
 		Min:    minInt64Wide,
 		Max:    maxInt64Wide,
 		BitAnd: bitAnd64Wide,
 		BitOr:  bitOr64Wide,
 		BitXor: bitXor64Wide,
+		Prod:   prod64Wide,
 	},
 	datatype.BasicUint64: {
 		Sum:    sum64Wide,
-		Prod:   prod64Wide,
 		Min:    minUint64Wide,
 		Max:    maxUint64Wide,
 		BitAnd: bitAnd64Wide,
 		BitOr:  bitOr64Wide,
 		BitXor: bitXor64Wide,
+		Prod:   prod64Wide,
 	},
 	datatype.BasicFloat64: {
 		Sum:  sumFloat64Wide,
@@ -200,23 +234,57 @@ var AVX512 = Table{
 
 // Changes are the AVX512 kernels, but store only the elements that differ from the right operand's.
 var Changes = Table{
+	datatype.BasicInt8: {
+		Sum:    sum8Changes,
+		Min:    minInt8Changes,
+		Max:    maxInt8Changes,
+		BitAnd: bitAnd8Changes,
+		BitOr:  bitOr8Changes,
+		BitXor: bitXor8Changes,
+	},
+	datatype.BasicUint8: {
+		Sum:    sum8Changes,
+		Min:    minUint8Changes,
+		Max:    maxUint8Changes,
+		BitAnd: bitAnd8Changes,
+		BitOr:  bitOr8Changes,
+		BitXor: bitXor8Changes,
+	},
+	datatype.BasicInt16: {
+		Sum:    sum16Changes,
+		Min:    minInt16Changes,
+		Max:    maxInt16Changes,
+		BitAnd: bitAnd16Changes,
+		BitOr:  bitOr16Changes,
+		BitXor: bitXor16Changes,
+		Prod:   prod16Changes,
+	},
+	datatype.BasicUint16: {
+		Sum:    sum16Changes,
+		Min:    minUint16Changes,
+		Max:    maxUint16Changes,
+		BitAnd: bitAnd16Changes,
+		BitOr:  bitOr16Changes,
+		BitXor: bitXor16Changes,
+		Prod:   prod16Changes,
+	},
 	datatype.BasicInt32: {
 		Sum:    sum32Changes,
-		Prod:   prod32Changes,
 		Min:    minInt32Changes,
 		Max:    maxInt32Changes,
 		BitAnd: bitAnd32Changes,
 		BitOr:  bitOr32Changes,
 		BitXor: bitXor32Changes,
+		Prod:   prod32Changes,
 	},
 	datatype.BasicUint32: {
 		Sum:    sum32Changes,
-		Prod:   prod32Changes,
 		Min:    minUint32Changes,
 		Max:    maxUint32Changes,
 		BitAnd: bitAnd32Changes,
 		BitOr:  bitOr32Changes,
 		BitXor: bitXor32Changes,
+		Prod:   prod32Changes,
 	},
 	datatype.BasicFloat32: {
 		Sum:  sumFloat32Changes,
@@ -226,21 +294,21 @@ var Changes = Table{
 	},
 	datatype.BasicInt64: {
 		Sum:    sum64Changes,
-		Prod:   prod64Changes,
 		Min:    minInt64Changes,
 		Max:    maxInt64Changes,
 		BitAnd: bitAnd64Changes,
 		BitOr:  bitOr64Changes,
 		BitXor: bitXor64Changes,
+		Prod:   prod64Changes,
 	},
 	datatype.BasicUint64: {
 		Sum:    sum64Changes,
-		Prod:   prod64Changes,
 		Min:    minUint64Changes,
 		Max:    maxUint64Changes,
 		BitAnd: bitAnd64Changes,
 		BitOr:  bitOr64Changes,
 		BitXor: bitXor64Changes,
+		Prod:   prod64Changes,
 	},
 	datatype.BasicFloat64: {
 		Sum:  sumFloat64Changes,
@@ -398,10 +466,109 @@ func maxFloat64(dst, left, right unsafe.Pointer, bytes int)
 func prodComplex128(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
-func sum32Wide(dst, left, right unsafe.Pointer, bytes int)
+func sum8Wide(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
-func prod32Wide(dst, left, right unsafe.Pointer, bytes int)
+func minInt8Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func maxInt8Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitAnd8Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitOr8Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitXor8Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func sum8Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func minInt8Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func maxInt8Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitAnd8Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitOr8Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitXor8Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func minUint8Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func maxUint8Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func minUint8Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func maxUint8Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func sum16Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func minInt16Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func maxInt16Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitAnd16Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitOr16Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitXor16Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func prod16Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func sum16Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func minInt16Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func maxInt16Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitAnd16Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitOr16Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func bitXor16Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func prod16Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func minUint16Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func maxUint16Wide(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func minUint16Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func maxUint16Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func sum32Wide(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
 func minInt32Wide(dst, left, right unsafe.Pointer, bytes int)
@@ -419,10 +586,10 @@ func bitOr32Wide(dst, left, right unsafe.Pointer, bytes int)
 func bitXor32Wide(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
-func sum32Changes(dst, left, right unsafe.Pointer, bytes int)
+func prod32Wide(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
-func prod32Changes(dst, left, right unsafe.Pointer, bytes int)
+func sum32Changes(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
 func minInt32Changes(dst, left, right unsafe.Pointer, bytes int)
@@ -438,6 +605,9 @@ func bitOr32Changes(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
 func bitXor32Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func prod32Changes(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
 func minUint32Wide(dst, left, right unsafe.Pointer, bytes int)
@@ -479,9 +649,6 @@ func maxFloat32Changes(dst, left, right unsafe.Pointer, bytes int)
 func sum64Wide(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
-func prod64Wide(dst, left, right unsafe.Pointer, bytes int)
-
-//go:noescape
 func minInt64Wide(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
@@ -497,10 +664,10 @@ func bitOr64Wide(dst, left, right unsafe.Pointer, bytes int)
 func bitXor64Wide(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
-func sum64Changes(dst, left, right unsafe.Pointer, bytes int)
+func prod64Wide(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
-func prod64Changes(dst, left, right unsafe.Pointer, bytes int)
+func sum64Changes(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
 func minInt64Changes(dst, left, right unsafe.Pointer, bytes int)
@@ -516,6 +683,9 @@ func bitOr64Changes(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
 func bitXor64Changes(dst, left, right unsafe.Pointer, bytes int)
+
+//go:noescape
+func prod64Changes(dst, left, right unsafe.Pointer, bytes int)
 
 //go:noescape
 func minUint64Wide(dst, left, right unsafe.Pointer, bytes int)

@@ -3257,8 +3257,2898 @@ done1:
 	VZEROUPPER
 	RET
 
+// func sum8Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·sum8Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPADDB   Z1, Z0, Z0
+	VPADDB   Z3, Z2, Z1
+	VPADDB   Z5, Z4, Z2
+	VPADDB   Z7, Z6, Z3
+	VMOVDQU8 Z0, (AX)
+	VMOVDQU8 Z1, 64(AX)
+	VMOVDQU8 Z2, 128(AX)
+	VMOVDQU8 Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	ADDQ     $0x00000100, CX
+	ADDQ     $0x00000100, DX
+	SUBQ     $0x00000100, BX
+	CMPQ     BX, $0x00000100
+	JAE      loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPADDB   Z1, Z0, Z0
+	VMOVDQU8 Z0, (AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+	SUBQ     $0x00000040, BX
+	CMPQ     BX, $0x00000040
+	JAE      loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPADDB     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func minInt8Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·minInt8Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPMINSB  Z1, Z0, Z0
+	VPMINSB  Z3, Z2, Z1
+	VPMINSB  Z5, Z4, Z2
+	VPMINSB  Z7, Z6, Z3
+	VMOVDQU8 Z0, (AX)
+	VMOVDQU8 Z1, 64(AX)
+	VMOVDQU8 Z2, 128(AX)
+	VMOVDQU8 Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	ADDQ     $0x00000100, CX
+	ADDQ     $0x00000100, DX
+	SUBQ     $0x00000100, BX
+	CMPQ     BX, $0x00000100
+	JAE      loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPMINSB  Z1, Z0, Z0
+	VMOVDQU8 Z0, (AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+	SUBQ     $0x00000040, BX
+	CMPQ     BX, $0x00000040
+	JAE      loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func maxInt8Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·maxInt8Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPMAXSB  Z1, Z0, Z0
+	VPMAXSB  Z3, Z2, Z1
+	VPMAXSB  Z5, Z4, Z2
+	VPMAXSB  Z7, Z6, Z3
+	VMOVDQU8 Z0, (AX)
+	VMOVDQU8 Z1, 64(AX)
+	VMOVDQU8 Z2, 128(AX)
+	VMOVDQU8 Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	ADDQ     $0x00000100, CX
+	ADDQ     $0x00000100, DX
+	SUBQ     $0x00000100, BX
+	CMPQ     BX, $0x00000100
+	JAE      loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPMAXSB  Z1, Z0, Z0
+	VMOVDQU8 Z0, (AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+	SUBQ     $0x00000040, BX
+	CMPQ     BX, $0x00000040
+	JAE      loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXSB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func bitAnd8Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitAnd8Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPANDD   Z1, Z0, Z0
+	VPANDD   Z3, Z2, Z1
+	VPANDD   Z5, Z4, Z2
+	VPANDD   Z7, Z6, Z3
+	VMOVDQU8 Z0, (AX)
+	VMOVDQU8 Z1, 64(AX)
+	VMOVDQU8 Z2, 128(AX)
+	VMOVDQU8 Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	ADDQ     $0x00000100, CX
+	ADDQ     $0x00000100, DX
+	SUBQ     $0x00000100, BX
+	CMPQ     BX, $0x00000100
+	JAE      loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPANDD   Z1, Z0, Z0
+	VMOVDQU8 Z0, (AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+	SUBQ     $0x00000040, BX
+	CMPQ     BX, $0x00000040
+	JAE      loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPANDD     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func bitOr8Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitOr8Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPORD    Z1, Z0, Z0
+	VPORD    Z3, Z2, Z1
+	VPORD    Z5, Z4, Z2
+	VPORD    Z7, Z6, Z3
+	VMOVDQU8 Z0, (AX)
+	VMOVDQU8 Z1, 64(AX)
+	VMOVDQU8 Z2, 128(AX)
+	VMOVDQU8 Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	ADDQ     $0x00000100, CX
+	ADDQ     $0x00000100, DX
+	SUBQ     $0x00000100, BX
+	CMPQ     BX, $0x00000100
+	JAE      loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPORD    Z1, Z0, Z0
+	VMOVDQU8 Z0, (AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+	SUBQ     $0x00000040, BX
+	CMPQ     BX, $0x00000040
+	JAE      loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPORD      Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func bitXor8Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitXor8Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPXORD   Z1, Z0, Z0
+	VPXORD   Z3, Z2, Z1
+	VPXORD   Z5, Z4, Z2
+	VPXORD   Z7, Z6, Z3
+	VMOVDQU8 Z0, (AX)
+	VMOVDQU8 Z1, 64(AX)
+	VMOVDQU8 Z2, 128(AX)
+	VMOVDQU8 Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	ADDQ     $0x00000100, CX
+	ADDQ     $0x00000100, DX
+	SUBQ     $0x00000100, BX
+	CMPQ     BX, $0x00000100
+	JAE      loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPXORD   Z1, Z0, Z0
+	VMOVDQU8 Z0, (AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+	SUBQ     $0x00000040, BX
+	CMPQ     BX, $0x00000040
+	JAE      loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPXORD     Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func sum8Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·sum8Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPADDB   Z1, Z0, Z0
+	VPADDB   Z3, Z2, Z2
+	VPADDB   Z5, Z4, Z4
+	VPADDB   Z7, Z6, Z6
+	VPCMPB   $0x04, Z1, Z0, K1
+	VPCMPB   $0x04, Z3, Z2, K2
+	VPCMPB   $0x04, Z5, Z4, K3
+	VPCMPB   $0x04, Z7, Z6, K4
+	CMPQ     AX, SI
+	JB       storing3
+	KORQ     K2, K4, K5
+	KORQ     K3, K5, K5
+	KORTESTQ K1, K5
+	JZ       stored2
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing3:
+	VMOVDQU8 Z0, K1, (AX)
+	VMOVDQU8 Z2, K2, 64(AX)
+	VMOVDQU8 Z4, K3, 128(AX)
+	VMOVDQU8 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPADDB   Z1, Z0, Z0
+	VPCMPB   $0x04, Z1, Z0, K1
+	CMPQ     AX, SI
+	JB       storing6
+	KORTESTQ K1, K1
+	JZ       stored5
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing6:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPADDB     Z1, Z0, Z0
+	VPCMPB     $0x04, Z1, Z0, K1
+	CMPQ       AX, SI
+	JB         storing9
+	KORTESTQ   K1, K1
+	JZ         stored8
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing9:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func minInt8Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·minInt8Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPMINSB  Z1, Z0, Z0
+	VPMINSB  Z3, Z2, Z2
+	VPMINSB  Z5, Z4, Z4
+	VPMINSB  Z7, Z6, Z6
+	VPCMPB   $0x04, Z1, Z0, K1
+	VPCMPB   $0x04, Z3, Z2, K2
+	VPCMPB   $0x04, Z5, Z4, K3
+	VPCMPB   $0x04, Z7, Z6, K4
+	CMPQ     AX, SI
+	JB       storing3
+	KORQ     K2, K4, K5
+	KORQ     K3, K5, K5
+	KORTESTQ K1, K5
+	JZ       stored2
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing3:
+	VMOVDQU8 Z0, K1, (AX)
+	VMOVDQU8 Z2, K2, 64(AX)
+	VMOVDQU8 Z4, K3, 128(AX)
+	VMOVDQU8 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPMINSB  Z1, Z0, Z0
+	VPCMPB   $0x04, Z1, Z0, K1
+	CMPQ     AX, SI
+	JB       storing6
+	KORTESTQ K1, K1
+	JZ       stored5
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing6:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINSB    Z1, Z0, Z0
+	VPCMPB     $0x04, Z1, Z0, K1
+	CMPQ       AX, SI
+	JB         storing9
+	KORTESTQ   K1, K1
+	JZ         stored8
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing9:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func maxInt8Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·maxInt8Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPMAXSB  Z1, Z0, Z0
+	VPMAXSB  Z3, Z2, Z2
+	VPMAXSB  Z5, Z4, Z4
+	VPMAXSB  Z7, Z6, Z6
+	VPCMPB   $0x04, Z1, Z0, K1
+	VPCMPB   $0x04, Z3, Z2, K2
+	VPCMPB   $0x04, Z5, Z4, K3
+	VPCMPB   $0x04, Z7, Z6, K4
+	CMPQ     AX, SI
+	JB       storing3
+	KORQ     K2, K4, K5
+	KORQ     K3, K5, K5
+	KORTESTQ K1, K5
+	JZ       stored2
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing3:
+	VMOVDQU8 Z0, K1, (AX)
+	VMOVDQU8 Z2, K2, 64(AX)
+	VMOVDQU8 Z4, K3, 128(AX)
+	VMOVDQU8 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPMAXSB  Z1, Z0, Z0
+	VPCMPB   $0x04, Z1, Z0, K1
+	CMPQ     AX, SI
+	JB       storing6
+	KORTESTQ K1, K1
+	JZ       stored5
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing6:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXSB    Z1, Z0, Z0
+	VPCMPB     $0x04, Z1, Z0, K1
+	CMPQ       AX, SI
+	JB         storing9
+	KORTESTQ   K1, K1
+	JZ         stored8
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing9:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func bitAnd8Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitAnd8Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPANDD   Z1, Z0, Z0
+	VPANDD   Z3, Z2, Z2
+	VPANDD   Z5, Z4, Z4
+	VPANDD   Z7, Z6, Z6
+	VPCMPB   $0x04, Z1, Z0, K1
+	VPCMPB   $0x04, Z3, Z2, K2
+	VPCMPB   $0x04, Z5, Z4, K3
+	VPCMPB   $0x04, Z7, Z6, K4
+	CMPQ     AX, SI
+	JB       storing3
+	KORQ     K2, K4, K5
+	KORQ     K3, K5, K5
+	KORTESTQ K1, K5
+	JZ       stored2
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing3:
+	VMOVDQU8 Z0, K1, (AX)
+	VMOVDQU8 Z2, K2, 64(AX)
+	VMOVDQU8 Z4, K3, 128(AX)
+	VMOVDQU8 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPANDD   Z1, Z0, Z0
+	VPCMPB   $0x04, Z1, Z0, K1
+	CMPQ     AX, SI
+	JB       storing6
+	KORTESTQ K1, K1
+	JZ       stored5
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing6:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPANDD     Z1, Z0, Z0
+	VPCMPB     $0x04, Z1, Z0, K1
+	CMPQ       AX, SI
+	JB         storing9
+	KORTESTQ   K1, K1
+	JZ         stored8
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing9:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func bitOr8Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitOr8Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPORD    Z1, Z0, Z0
+	VPORD    Z3, Z2, Z2
+	VPORD    Z5, Z4, Z4
+	VPORD    Z7, Z6, Z6
+	VPCMPB   $0x04, Z1, Z0, K1
+	VPCMPB   $0x04, Z3, Z2, K2
+	VPCMPB   $0x04, Z5, Z4, K3
+	VPCMPB   $0x04, Z7, Z6, K4
+	CMPQ     AX, SI
+	JB       storing3
+	KORQ     K2, K4, K5
+	KORQ     K3, K5, K5
+	KORTESTQ K1, K5
+	JZ       stored2
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing3:
+	VMOVDQU8 Z0, K1, (AX)
+	VMOVDQU8 Z2, K2, 64(AX)
+	VMOVDQU8 Z4, K3, 128(AX)
+	VMOVDQU8 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPORD    Z1, Z0, Z0
+	VPCMPB   $0x04, Z1, Z0, K1
+	CMPQ     AX, SI
+	JB       storing6
+	KORTESTQ K1, K1
+	JZ       stored5
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing6:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPORD      Z1, Z0, Z0
+	VPCMPB     $0x04, Z1, Z0, K1
+	CMPQ       AX, SI
+	JB         storing9
+	KORTESTQ   K1, K1
+	JZ         stored8
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing9:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func bitXor8Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitXor8Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPXORD   Z1, Z0, Z0
+	VPXORD   Z3, Z2, Z2
+	VPXORD   Z5, Z4, Z4
+	VPXORD   Z7, Z6, Z6
+	VPCMPB   $0x04, Z1, Z0, K1
+	VPCMPB   $0x04, Z3, Z2, K2
+	VPCMPB   $0x04, Z5, Z4, K3
+	VPCMPB   $0x04, Z7, Z6, K4
+	CMPQ     AX, SI
+	JB       storing3
+	KORQ     K2, K4, K5
+	KORQ     K3, K5, K5
+	KORTESTQ K1, K5
+	JZ       stored2
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing3:
+	VMOVDQU8 Z0, K1, (AX)
+	VMOVDQU8 Z2, K2, 64(AX)
+	VMOVDQU8 Z4, K3, 128(AX)
+	VMOVDQU8 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPXORD   Z1, Z0, Z0
+	VPCMPB   $0x04, Z1, Z0, K1
+	CMPQ     AX, SI
+	JB       storing6
+	KORTESTQ K1, K1
+	JZ       stored5
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing6:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPXORD     Z1, Z0, Z0
+	VPCMPB     $0x04, Z1, Z0, K1
+	CMPQ       AX, SI
+	JB         storing9
+	KORTESTQ   K1, K1
+	JZ         stored8
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing9:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func minUint8Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·minUint8Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPMINUB  Z1, Z0, Z0
+	VPMINUB  Z3, Z2, Z1
+	VPMINUB  Z5, Z4, Z2
+	VPMINUB  Z7, Z6, Z3
+	VMOVDQU8 Z0, (AX)
+	VMOVDQU8 Z1, 64(AX)
+	VMOVDQU8 Z2, 128(AX)
+	VMOVDQU8 Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	ADDQ     $0x00000100, CX
+	ADDQ     $0x00000100, DX
+	SUBQ     $0x00000100, BX
+	CMPQ     BX, $0x00000100
+	JAE      loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPMINUB  Z1, Z0, Z0
+	VMOVDQU8 Z0, (AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+	SUBQ     $0x00000040, BX
+	CMPQ     BX, $0x00000040
+	JAE      loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINUB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func maxUint8Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·maxUint8Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPMAXUB  Z1, Z0, Z0
+	VPMAXUB  Z3, Z2, Z1
+	VPMAXUB  Z5, Z4, Z2
+	VPMAXUB  Z7, Z6, Z3
+	VMOVDQU8 Z0, (AX)
+	VMOVDQU8 Z1, 64(AX)
+	VMOVDQU8 Z2, 128(AX)
+	VMOVDQU8 Z3, 192(AX)
+	ADDQ     $0x00000100, AX
+	ADDQ     $0x00000100, CX
+	ADDQ     $0x00000100, DX
+	SUBQ     $0x00000100, BX
+	CMPQ     BX, $0x00000100
+	JAE      loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPMAXUB  Z1, Z0, Z0
+	VMOVDQU8 Z0, (AX)
+	ADDQ     $0x00000040, AX
+	ADDQ     $0x00000040, CX
+	ADDQ     $0x00000040, DX
+	SUBQ     $0x00000040, BX
+	CMPQ     BX, $0x00000040
+	JAE      loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, SI
+	BZHIQ      BX, SI, SI
+	KMOVQ      SI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXUB    Z1, Z0, Z0
+	VMOVDQU8   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func minUint8Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·minUint8Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPMINUB  Z1, Z0, Z0
+	VPMINUB  Z3, Z2, Z2
+	VPMINUB  Z5, Z4, Z4
+	VPMINUB  Z7, Z6, Z6
+	VPCMPB   $0x04, Z1, Z0, K1
+	VPCMPB   $0x04, Z3, Z2, K2
+	VPCMPB   $0x04, Z5, Z4, K3
+	VPCMPB   $0x04, Z7, Z6, K4
+	CMPQ     AX, SI
+	JB       storing3
+	KORQ     K2, K4, K5
+	KORQ     K3, K5, K5
+	KORTESTQ K1, K5
+	JZ       stored2
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing3:
+	VMOVDQU8 Z0, K1, (AX)
+	VMOVDQU8 Z2, K2, 64(AX)
+	VMOVDQU8 Z4, K3, 128(AX)
+	VMOVDQU8 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPMINUB  Z1, Z0, Z0
+	VPCMPB   $0x04, Z1, Z0, K1
+	CMPQ     AX, SI
+	JB       storing6
+	KORTESTQ K1, K1
+	JZ       stored5
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing6:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMINUB    Z1, Z0, Z0
+	VPCMPB     $0x04, Z1, Z0, K1
+	CMPQ       AX, SI
+	JB         storing9
+	KORTESTQ   K1, K1
+	JZ         stored8
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing9:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func maxUint8Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·maxUint8Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VMOVDQU8 64(CX), Z2
+	VMOVDQU8 64(DX), Z3
+	VMOVDQU8 128(CX), Z4
+	VMOVDQU8 128(DX), Z5
+	VMOVDQU8 192(CX), Z6
+	VMOVDQU8 192(DX), Z7
+	VPMAXUB  Z1, Z0, Z0
+	VPMAXUB  Z3, Z2, Z2
+	VPMAXUB  Z5, Z4, Z4
+	VPMAXUB  Z7, Z6, Z6
+	VPCMPB   $0x04, Z1, Z0, K1
+	VPCMPB   $0x04, Z3, Z2, K2
+	VPCMPB   $0x04, Z5, Z4, K3
+	VPCMPB   $0x04, Z7, Z6, K4
+	CMPQ     AX, SI
+	JB       storing3
+	KORQ     K2, K4, K5
+	KORQ     K3, K5, K5
+	KORTESTQ K1, K5
+	JZ       stored2
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing3:
+	VMOVDQU8 Z0, K1, (AX)
+	VMOVDQU8 Z2, K2, 64(AX)
+	VMOVDQU8 Z4, K3, 128(AX)
+	VMOVDQU8 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU8 (CX), Z0
+	VMOVDQU8 (DX), Z1
+	VPMAXUB  Z1, Z0, Z0
+	VPCMPB   $0x04, Z1, Z0, K1
+	CMPQ     AX, SI
+	JB       storing6
+	KORTESTQ K1, K1
+	JZ       stored5
+	MOVQ     AX, SI
+	ORQ      $0x00000fff, SI
+
+storing6:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ       $0x00, BX
+	TESTQ      BX, BX
+	JZ         end
+	MOVQ       $-1, DI
+	BZHIQ      BX, DI, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (DX), K1, Z1
+	VPMAXUB    Z1, Z0, Z0
+	VPCMPB     $0x04, Z1, Z0, K1
+	CMPQ       AX, SI
+	JB         storing9
+	KORTESTQ   K1, K1
+	JZ         stored8
+	MOVQ       AX, SI
+	ORQ        $0x00000fff, SI
+
+storing9:
+	VMOVDQU8 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func sum16Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·sum16Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPADDW    Z1, Z0, Z0
+	VPADDW    Z3, Z2, Z1
+	VPADDW    Z5, Z4, Z2
+	VPADDW    Z7, Z6, Z3
+	VMOVDQU16 Z0, (AX)
+	VMOVDQU16 Z1, 64(AX)
+	VMOVDQU16 Z2, 128(AX)
+	VMOVDQU16 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPADDW    Z1, Z0, Z0
+	VMOVDQU16 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPADDW      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func minInt16Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·minInt16Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMINSW   Z1, Z0, Z0
+	VPMINSW   Z3, Z2, Z1
+	VPMINSW   Z5, Z4, Z2
+	VPMINSW   Z7, Z6, Z3
+	VMOVDQU16 Z0, (AX)
+	VMOVDQU16 Z1, 64(AX)
+	VMOVDQU16 Z2, 128(AX)
+	VMOVDQU16 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMINSW   Z1, Z0, Z0
+	VMOVDQU16 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMINSW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func maxInt16Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·maxInt16Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMAXSW   Z1, Z0, Z0
+	VPMAXSW   Z3, Z2, Z1
+	VPMAXSW   Z5, Z4, Z2
+	VPMAXSW   Z7, Z6, Z3
+	VMOVDQU16 Z0, (AX)
+	VMOVDQU16 Z1, 64(AX)
+	VMOVDQU16 Z2, 128(AX)
+	VMOVDQU16 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMAXSW   Z1, Z0, Z0
+	VMOVDQU16 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMAXSW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func bitAnd16Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitAnd16Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPANDD    Z1, Z0, Z0
+	VPANDD    Z3, Z2, Z1
+	VPANDD    Z5, Z4, Z2
+	VPANDD    Z7, Z6, Z3
+	VMOVDQU16 Z0, (AX)
+	VMOVDQU16 Z1, 64(AX)
+	VMOVDQU16 Z2, 128(AX)
+	VMOVDQU16 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPANDD    Z1, Z0, Z0
+	VMOVDQU16 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPANDD      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func bitOr16Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitOr16Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPORD     Z1, Z0, Z0
+	VPORD     Z3, Z2, Z1
+	VPORD     Z5, Z4, Z2
+	VPORD     Z7, Z6, Z3
+	VMOVDQU16 Z0, (AX)
+	VMOVDQU16 Z1, 64(AX)
+	VMOVDQU16 Z2, 128(AX)
+	VMOVDQU16 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPORD     Z1, Z0, Z0
+	VMOVDQU16 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPORD       Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func bitXor16Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitXor16Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPXORD    Z1, Z0, Z0
+	VPXORD    Z3, Z2, Z1
+	VPXORD    Z5, Z4, Z2
+	VPXORD    Z7, Z6, Z3
+	VMOVDQU16 Z0, (AX)
+	VMOVDQU16 Z1, 64(AX)
+	VMOVDQU16 Z2, 128(AX)
+	VMOVDQU16 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPXORD    Z1, Z0, Z0
+	VMOVDQU16 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPXORD      Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func prod16Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·prod16Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMULLW   Z1, Z0, Z0
+	VPMULLW   Z3, Z2, Z1
+	VPMULLW   Z5, Z4, Z2
+	VPMULLW   Z7, Z6, Z3
+	VMOVDQU16 Z0, (AX)
+	VMOVDQU16 Z1, 64(AX)
+	VMOVDQU16 Z2, 128(AX)
+	VMOVDQU16 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMULLW   Z1, Z0, Z0
+	VMOVDQU16 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMULLW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func sum16Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·sum16Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPADDW    Z1, Z0, Z0
+	VPADDW    Z3, Z2, Z2
+	VPADDW    Z5, Z4, Z4
+	VPADDW    Z7, Z6, Z6
+	VPCMPW    $0x04, Z1, Z0, K1
+	VPCMPW    $0x04, Z3, Z2, K2
+	VPCMPW    $0x04, Z5, Z4, K3
+	VPCMPW    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU16 Z0, K1, (AX)
+	VMOVDQU16 Z2, K2, 64(AX)
+	VMOVDQU16 Z4, K3, 128(AX)
+	VMOVDQU16 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPADDW    Z1, Z0, Z0
+	VPCMPW    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPADDW      Z1, Z0, Z0
+	VPCMPW      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func minInt16Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·minInt16Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMINSW   Z1, Z0, Z0
+	VPMINSW   Z3, Z2, Z2
+	VPMINSW   Z5, Z4, Z4
+	VPMINSW   Z7, Z6, Z6
+	VPCMPW    $0x04, Z1, Z0, K1
+	VPCMPW    $0x04, Z3, Z2, K2
+	VPCMPW    $0x04, Z5, Z4, K3
+	VPCMPW    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU16 Z0, K1, (AX)
+	VMOVDQU16 Z2, K2, 64(AX)
+	VMOVDQU16 Z4, K3, 128(AX)
+	VMOVDQU16 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMINSW   Z1, Z0, Z0
+	VPCMPW    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMINSW     Z1, Z0, Z0
+	VPCMPW      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func maxInt16Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·maxInt16Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMAXSW   Z1, Z0, Z0
+	VPMAXSW   Z3, Z2, Z2
+	VPMAXSW   Z5, Z4, Z4
+	VPMAXSW   Z7, Z6, Z6
+	VPCMPW    $0x04, Z1, Z0, K1
+	VPCMPW    $0x04, Z3, Z2, K2
+	VPCMPW    $0x04, Z5, Z4, K3
+	VPCMPW    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU16 Z0, K1, (AX)
+	VMOVDQU16 Z2, K2, 64(AX)
+	VMOVDQU16 Z4, K3, 128(AX)
+	VMOVDQU16 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMAXSW   Z1, Z0, Z0
+	VPCMPW    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMAXSW     Z1, Z0, Z0
+	VPCMPW      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func bitAnd16Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitAnd16Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPANDD    Z1, Z0, Z0
+	VPANDD    Z3, Z2, Z2
+	VPANDD    Z5, Z4, Z4
+	VPANDD    Z7, Z6, Z6
+	VPCMPW    $0x04, Z1, Z0, K1
+	VPCMPW    $0x04, Z3, Z2, K2
+	VPCMPW    $0x04, Z5, Z4, K3
+	VPCMPW    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU16 Z0, K1, (AX)
+	VMOVDQU16 Z2, K2, 64(AX)
+	VMOVDQU16 Z4, K3, 128(AX)
+	VMOVDQU16 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPANDD    Z1, Z0, Z0
+	VPCMPW    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPANDD      Z1, Z0, Z0
+	VPCMPW      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func bitOr16Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitOr16Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPORD     Z1, Z0, Z0
+	VPORD     Z3, Z2, Z2
+	VPORD     Z5, Z4, Z4
+	VPORD     Z7, Z6, Z6
+	VPCMPW    $0x04, Z1, Z0, K1
+	VPCMPW    $0x04, Z3, Z2, K2
+	VPCMPW    $0x04, Z5, Z4, K3
+	VPCMPW    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU16 Z0, K1, (AX)
+	VMOVDQU16 Z2, K2, 64(AX)
+	VMOVDQU16 Z4, K3, 128(AX)
+	VMOVDQU16 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPORD     Z1, Z0, Z0
+	VPCMPW    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPORD       Z1, Z0, Z0
+	VPCMPW      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func bitXor16Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·bitXor16Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPXORD    Z1, Z0, Z0
+	VPXORD    Z3, Z2, Z2
+	VPXORD    Z5, Z4, Z4
+	VPXORD    Z7, Z6, Z6
+	VPCMPW    $0x04, Z1, Z0, K1
+	VPCMPW    $0x04, Z3, Z2, K2
+	VPCMPW    $0x04, Z5, Z4, K3
+	VPCMPW    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU16 Z0, K1, (AX)
+	VMOVDQU16 Z2, K2, 64(AX)
+	VMOVDQU16 Z4, K3, 128(AX)
+	VMOVDQU16 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPXORD    Z1, Z0, Z0
+	VPCMPW    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPXORD      Z1, Z0, Z0
+	VPCMPW      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func prod16Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·prod16Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMULLW   Z1, Z0, Z0
+	VPMULLW   Z3, Z2, Z2
+	VPMULLW   Z5, Z4, Z4
+	VPMULLW   Z7, Z6, Z6
+	VPCMPW    $0x04, Z1, Z0, K1
+	VPCMPW    $0x04, Z3, Z2, K2
+	VPCMPW    $0x04, Z5, Z4, K3
+	VPCMPW    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU16 Z0, K1, (AX)
+	VMOVDQU16 Z2, K2, 64(AX)
+	VMOVDQU16 Z4, K3, 128(AX)
+	VMOVDQU16 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMULLW   Z1, Z0, Z0
+	VPCMPW    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMULLW     Z1, Z0, Z0
+	VPCMPW      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func minUint16Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·minUint16Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMINUW   Z1, Z0, Z0
+	VPMINUW   Z3, Z2, Z1
+	VPMINUW   Z5, Z4, Z2
+	VPMINUW   Z7, Z6, Z3
+	VMOVDQU16 Z0, (AX)
+	VMOVDQU16 Z1, 64(AX)
+	VMOVDQU16 Z2, 128(AX)
+	VMOVDQU16 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMINUW   Z1, Z0, Z0
+	VMOVDQU16 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMINUW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func maxUint16Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·maxUint16Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMAXUW   Z1, Z0, Z0
+	VPMAXUW   Z3, Z2, Z1
+	VPMAXUW   Z5, Z4, Z2
+	VPMAXUW   Z7, Z6, Z3
+	VMOVDQU16 Z0, (AX)
+	VMOVDQU16 Z1, 64(AX)
+	VMOVDQU16 Z2, 128(AX)
+	VMOVDQU16 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMAXUW   Z1, Z0, Z0
+	VMOVDQU16 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMAXUW     Z1, Z0, Z0
+	VMOVDQU16   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
+// func minUint16Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·minUint16Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMINUW   Z1, Z0, Z0
+	VPMINUW   Z3, Z2, Z2
+	VPMINUW   Z5, Z4, Z4
+	VPMINUW   Z7, Z6, Z6
+	VPCMPW    $0x04, Z1, Z0, K1
+	VPCMPW    $0x04, Z3, Z2, K2
+	VPCMPW    $0x04, Z5, Z4, K3
+	VPCMPW    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU16 Z0, K1, (AX)
+	VMOVDQU16 Z2, K2, 64(AX)
+	VMOVDQU16 Z4, K3, 128(AX)
+	VMOVDQU16 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMINUW   Z1, Z0, Z0
+	VPCMPW    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMINUW     Z1, Z0, Z0
+	VPCMPW      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func maxUint16Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·maxUint16Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VMOVDQU16 64(CX), Z2
+	VMOVDQU16 64(DX), Z3
+	VMOVDQU16 128(CX), Z4
+	VMOVDQU16 128(DX), Z5
+	VMOVDQU16 192(CX), Z6
+	VMOVDQU16 192(DX), Z7
+	VPMAXUW   Z1, Z0, Z0
+	VPMAXUW   Z3, Z2, Z2
+	VPMAXUW   Z5, Z4, Z4
+	VPMAXUW   Z7, Z6, Z6
+	VPCMPW    $0x04, Z1, Z0, K1
+	VPCMPW    $0x04, Z3, Z2, K2
+	VPCMPW    $0x04, Z5, Z4, K3
+	VPCMPW    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU16 Z0, K1, (AX)
+	VMOVDQU16 Z2, K2, 64(AX)
+	VMOVDQU16 Z4, K3, 128(AX)
+	VMOVDQU16 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU16 (CX), Z0
+	VMOVDQU16 (DX), Z1
+	VPMAXUW   Z1, Z0, Z0
+	VPCMPW    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x01, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (DX), K1, Z1
+	VPMAXUW     Z1, Z0, Z0
+	VPCMPW      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU16 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
 // func sum32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sum32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -3309,10 +6199,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPADDD      Z1, Z0, Z0
@@ -3322,73 +6213,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func prod32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·prod32Wide(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ left+8(FP), CX
-	MOVQ right+16(FP), DX
-	MOVQ bytes+24(FP), BX
-	CMPQ BX, $0x00000100
-	JB   done4
-
-loop4:
-	VMOVDQU32 (CX), Z0
-	VMOVDQU32 (DX), Z1
-	VMOVDQU32 64(CX), Z2
-	VMOVDQU32 64(DX), Z3
-	VMOVDQU32 128(CX), Z4
-	VMOVDQU32 128(DX), Z5
-	VMOVDQU32 192(CX), Z6
-	VMOVDQU32 192(DX), Z7
-	VPMULLD   Z1, Z0, Z0
-	VPMULLD   Z3, Z2, Z1
-	VPMULLD   Z5, Z4, Z2
-	VPMULLD   Z7, Z6, Z3
-	VMOVDQU32 Z0, (AX)
-	VMOVDQU32 Z1, 64(AX)
-	VMOVDQU32 Z2, 128(AX)
-	VMOVDQU32 Z3, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000100, DX
-	SUBQ      $0x00000100, BX
-	CMPQ      BX, $0x00000100
-	JAE       loop4
-
-done4:
-	CMPQ BX, $0x00000040
-	JB   done1
-
-loop1:
-	VMOVDQU32 (CX), Z0
-	VMOVDQU32 (DX), Z1
-	VPMULLD   Z1, Z0, Z0
-	VMOVDQU32 Z0, (AX)
-	ADDQ      $0x00000040, AX
-	ADDQ      $0x00000040, CX
-	ADDQ      $0x00000040, DX
-	SUBQ      $0x00000040, BX
-	CMPQ      BX, $0x00000040
-	JAE       loop1
-
-done1:
-	SHRQ        $0x02, BX
-	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (DX), K1, Z1
-	VPMULLD     Z1, Z0, Z0
-	VMOVDQU32   Z0, K1, (AX)
-
-end:
-	VZEROUPPER
-	RET
-
 // func minInt32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minInt32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -3439,10 +6265,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMINSD     Z1, Z0, Z0
@@ -3453,7 +6280,7 @@ end:
 	RET
 
 // func maxInt32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maxInt32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -3504,10 +6331,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMAXSD     Z1, Z0, Z0
@@ -3518,7 +6346,7 @@ end:
 	RET
 
 // func bitAnd32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitAnd32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -3569,10 +6397,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPANDD      Z1, Z0, Z0
@@ -3583,7 +6412,7 @@ end:
 	RET
 
 // func bitOr32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitOr32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -3634,10 +6463,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPORD       Z1, Z0, Z0
@@ -3648,7 +6478,7 @@ end:
 	RET
 
 // func bitXor32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitXor32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -3699,10 +6529,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPXORD      Z1, Z0, Z0
@@ -3712,8 +6543,74 @@ end:
 	VZEROUPPER
 	RET
 
+// func prod32Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·prod32Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU32 (CX), Z0
+	VMOVDQU32 (DX), Z1
+	VMOVDQU32 64(CX), Z2
+	VMOVDQU32 64(DX), Z3
+	VMOVDQU32 128(CX), Z4
+	VMOVDQU32 128(DX), Z5
+	VMOVDQU32 192(CX), Z6
+	VMOVDQU32 192(DX), Z7
+	VPMULLD   Z1, Z0, Z0
+	VPMULLD   Z3, Z2, Z1
+	VPMULLD   Z5, Z4, Z2
+	VPMULLD   Z7, Z6, Z3
+	VMOVDQU32 Z0, (AX)
+	VMOVDQU32 Z1, 64(AX)
+	VMOVDQU32 Z2, 128(AX)
+	VMOVDQU32 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU32 (CX), Z0
+	VMOVDQU32 (DX), Z1
+	VPMULLD   Z1, Z0, Z0
+	VMOVDQU32 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x02, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (DX), K1, Z1
+	VPMULLD     Z1, Z0, Z0
+	VMOVDQU32   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
 // func sum32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sum32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -3742,9 +6639,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -3774,7 +6671,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -3792,120 +6689,18 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPADDD      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
-	JZ          stored8
-	MOVQ        AX, SI
-	ORQ         $0x00000fff, SI
-
-storing9:
-	VMOVDQU32 Z0, K1, (AX)
-
-stored8:
-end:
-	VZEROUPPER
-	RET
-
-// func prod32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·prod32Changes(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ left+8(FP), CX
-	MOVQ right+16(FP), DX
-	MOVQ bytes+24(FP), BX
-	XORQ SI, SI
-	CMPQ BX, $0x00000100
-	JB   done4
-
-loop4:
-	VMOVDQU32 (CX), Z0
-	VMOVDQU32 (DX), Z1
-	VMOVDQU32 64(CX), Z2
-	VMOVDQU32 64(DX), Z3
-	VMOVDQU32 128(CX), Z4
-	VMOVDQU32 128(DX), Z5
-	VMOVDQU32 192(CX), Z6
-	VMOVDQU32 192(DX), Z7
-	VPMULLD   Z1, Z0, Z0
-	VPMULLD   Z3, Z2, Z2
-	VPMULLD   Z5, Z4, Z4
-	VPMULLD   Z7, Z6, Z6
-	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
-	CMPQ      AX, SI
-	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
-	JZ        stored2
-	MOVQ      AX, SI
-	ORQ       $0x00000fff, SI
-
-storing3:
-	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
-
-stored2:
-	ADDQ $0x00000100, AX
-	ADDQ $0x00000100, CX
-	ADDQ $0x00000100, DX
-	SUBQ $0x00000100, BX
-	CMPQ BX, $0x00000100
-	JAE  loop4
-
-done4:
-	CMPQ BX, $0x00000040
-	JB   done1
-
-loop1:
-	VMOVDQU32 (CX), Z0
-	VMOVDQU32 (DX), Z1
-	VPMULLD   Z1, Z0, Z0
-	VPCMPD    $0x04, Z1, Z0, K1
-	CMPQ      AX, SI
-	JB        storing6
-	KORTESTW  K1, K1
-	JZ        stored5
-	MOVQ      AX, SI
-	ORQ       $0x00000fff, SI
-
-storing6:
-	VMOVDQU32 Z0, K1, (AX)
-
-stored5:
-	ADDQ $0x00000040, AX
-	ADDQ $0x00000040, CX
-	ADDQ $0x00000040, DX
-	SUBQ $0x00000040, BX
-	CMPQ BX, $0x00000040
-	JAE  loop1
-
-done1:
-	SHRQ        $0x02, BX
-	JZ          end
-	MOVQ        $-1, DI
-	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (DX), K1, Z1
-	VPMULLD     Z1, Z0, Z0
-	VPCMPD      $0x04, Z1, Z0, K1
-	CMPQ        AX, SI
-	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -3919,7 +6714,7 @@ end:
 	RET
 
 // func minInt32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minInt32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -3948,9 +6743,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -3980,7 +6775,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -3998,17 +6793,18 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMINSD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -4022,7 +6818,7 @@ end:
 	RET
 
 // func maxInt32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maxInt32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4051,9 +6847,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4083,7 +6879,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4101,17 +6897,18 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMAXSD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -4125,7 +6922,7 @@ end:
 	RET
 
 // func bitAnd32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitAnd32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4154,9 +6951,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4186,7 +6983,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4204,17 +7001,18 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPANDD      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -4228,7 +7026,7 @@ end:
 	RET
 
 // func bitOr32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitOr32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4257,9 +7055,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4289,7 +7087,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4307,17 +7105,18 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPORD       Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -4331,7 +7130,7 @@ end:
 	RET
 
 // func bitXor32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitXor32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4360,9 +7159,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4392,7 +7191,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4410,17 +7209,122 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPXORD      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func prod32Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·prod32Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU32 (CX), Z0
+	VMOVDQU32 (DX), Z1
+	VMOVDQU32 64(CX), Z2
+	VMOVDQU32 64(DX), Z3
+	VMOVDQU32 128(CX), Z4
+	VMOVDQU32 128(DX), Z5
+	VMOVDQU32 192(CX), Z6
+	VMOVDQU32 192(DX), Z7
+	VPMULLD   Z1, Z0, Z0
+	VPMULLD   Z3, Z2, Z2
+	VPMULLD   Z5, Z4, Z4
+	VPMULLD   Z7, Z6, Z6
+	VPCMPD    $0x04, Z1, Z0, K1
+	VPCMPD    $0x04, Z3, Z2, K2
+	VPCMPD    $0x04, Z5, Z4, K3
+	VPCMPD    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU32 Z0, K1, (AX)
+	VMOVDQU32 Z2, K2, 64(AX)
+	VMOVDQU32 Z4, K3, 128(AX)
+	VMOVDQU32 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU32 (CX), Z0
+	VMOVDQU32 (DX), Z1
+	VPMULLD   Z1, Z0, Z0
+	VPCMPD    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU32 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x02, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (DX), K1, Z1
+	VPMULLD     Z1, Z0, Z0
+	VPCMPD      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -4434,7 +7338,7 @@ end:
 	RET
 
 // func minUint32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minUint32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4485,10 +7389,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMINUD     Z1, Z0, Z0
@@ -4499,7 +7404,7 @@ end:
 	RET
 
 // func maxUint32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maxUint32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4550,10 +7455,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMAXUD     Z1, Z0, Z0
@@ -4564,7 +7470,7 @@ end:
 	RET
 
 // func minUint32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minUint32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4593,9 +7499,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4625,7 +7531,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4643,17 +7549,18 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMINUD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -4667,7 +7574,7 @@ end:
 	RET
 
 // func maxUint32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maxUint32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4696,9 +7603,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4728,7 +7635,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -4746,17 +7653,18 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMAXUD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -4770,7 +7678,7 @@ end:
 	RET
 
 // func sumFloat32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sumFloat32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4821,10 +7729,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
@@ -4835,7 +7744,7 @@ end:
 	RET
 
 // func prodFloat32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·prodFloat32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4886,10 +7795,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VMULPS      Z1, Z0, Z0
@@ -4900,7 +7810,7 @@ end:
 	RET
 
 // func minFloat32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minFloat32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -4986,10 +7896,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMINSD     Z1, Z0, Z2
@@ -5007,7 +7918,7 @@ end:
 	RET
 
 // func maxFloat32Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·maxFloat32Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -5093,10 +8004,11 @@ loop1:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMAXSD     Z1, Z0, Z2
@@ -5114,7 +8026,7 @@ end:
 	RET
 
 // func sumFloat32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sumFloat32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -5143,9 +8055,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -5175,7 +8087,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -5193,17 +8105,18 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -5217,7 +8130,7 @@ end:
 	RET
 
 // func prodFloat32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·prodFloat32Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -5246,9 +8159,9 @@ loop4:
 	VPCMPD    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -5278,7 +8191,7 @@ loop1:
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -5296,17 +8209,18 @@ stored5:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VMULPS      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -5320,7 +8234,7 @@ end:
 	RET
 
 // func minFloat32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minFloat32Changes(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         left+8(FP), CX
@@ -5365,9 +8279,9 @@ loop4:
 	VPCMPD     $0x04, Z8, Z13, K4
 	CMPQ       AX, SI
 	JB         storing3
-	KORW       K2, K4, K5
-	KORW       K3, K5, K5
-	KORTESTW   K1, K5
+	KORQ       K2, K4, K5
+	KORQ       K3, K5, K5
+	KORTESTQ   K1, K5
 	JZ         stored2
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
@@ -5418,9 +8332,9 @@ exact1:
 	VPCMPD      $0x04, Z8, Z5, K4
 	CMPQ        AX, SI
 	JB          storing4
-	KORW        K2, K4, K5
-	KORW        K3, K5, K5
-	KORTESTW    K1, K5
+	KORQ        K2, K4, K5
+	KORQ        K3, K5, K5
+	KORTESTQ    K1, K5
 	JZ          stored2
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -5457,7 +8371,7 @@ loop1:
 	VPCMPD      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
 	JB          storing7
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -5475,10 +8389,11 @@ stored6:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMINSD     Z1, Z0, Z2
@@ -5492,7 +8407,7 @@ done1:
 	VPCMPD      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
 	JB          storing10
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored9
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -5506,7 +8421,7 @@ end:
 	RET
 
 // func maxFloat32Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·maxFloat32Changes(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         left+8(FP), CX
@@ -5551,9 +8466,9 @@ loop4:
 	VPCMPD     $0x04, Z8, Z13, K4
 	CMPQ       AX, SI
 	JB         storing3
-	KORW       K2, K4, K5
-	KORW       K3, K5, K5
-	KORTESTW   K1, K5
+	KORQ       K2, K4, K5
+	KORQ       K3, K5, K5
+	KORTESTQ   K1, K5
 	JZ         stored2
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
@@ -5604,9 +8519,9 @@ exact1:
 	VPCMPD      $0x04, Z8, Z5, K4
 	CMPQ        AX, SI
 	JB          storing4
-	KORW        K2, K4, K5
-	KORW        K3, K5, K5
-	KORTESTW    K1, K5
+	KORQ        K2, K4, K5
+	KORQ        K3, K5, K5
+	KORTESTQ    K1, K5
 	JZ          stored2
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -5643,7 +8558,7 @@ loop1:
 	VPCMPD      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
 	JB          storing7
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -5661,10 +8576,11 @@ stored6:
 
 done1:
 	SHRQ        $0x02, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (DX), K1, Z1
 	VPMAXSD     Z1, Z0, Z2
@@ -5678,7 +8594,7 @@ done1:
 	VPCMPD      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
 	JB          storing10
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored9
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -5692,7 +8608,7 @@ end:
 	RET
 
 // func sum64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sum64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -5743,10 +8659,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPADDQ      Z1, Z0, Z0
@@ -5756,73 +8673,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func prod64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·prod64Wide(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ left+8(FP), CX
-	MOVQ right+16(FP), DX
-	MOVQ bytes+24(FP), BX
-	CMPQ BX, $0x00000100
-	JB   done4
-
-loop4:
-	VMOVDQU64 (CX), Z0
-	VMOVDQU64 (DX), Z1
-	VMOVDQU64 64(CX), Z2
-	VMOVDQU64 64(DX), Z3
-	VMOVDQU64 128(CX), Z4
-	VMOVDQU64 128(DX), Z5
-	VMOVDQU64 192(CX), Z6
-	VMOVDQU64 192(DX), Z7
-	VPMULLQ   Z1, Z0, Z0
-	VPMULLQ   Z3, Z2, Z1
-	VPMULLQ   Z5, Z4, Z2
-	VPMULLQ   Z7, Z6, Z3
-	VMOVDQU64 Z0, (AX)
-	VMOVDQU64 Z1, 64(AX)
-	VMOVDQU64 Z2, 128(AX)
-	VMOVDQU64 Z3, 192(AX)
-	ADDQ      $0x00000100, AX
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x00000100, DX
-	SUBQ      $0x00000100, BX
-	CMPQ      BX, $0x00000100
-	JAE       loop4
-
-done4:
-	CMPQ BX, $0x00000040
-	JB   done1
-
-loop1:
-	VMOVDQU64 (CX), Z0
-	VMOVDQU64 (DX), Z1
-	VPMULLQ   Z1, Z0, Z0
-	VMOVDQU64 Z0, (AX)
-	ADDQ      $0x00000040, AX
-	ADDQ      $0x00000040, CX
-	ADDQ      $0x00000040, DX
-	SUBQ      $0x00000040, BX
-	CMPQ      BX, $0x00000040
-	JAE       loop1
-
-done1:
-	SHRQ        $0x03, BX
-	JZ          end
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (DX), K1, Z1
-	VPMULLQ     Z1, Z0, Z0
-	VMOVDQU64   Z0, K1, (AX)
-
-end:
-	VZEROUPPER
-	RET
-
 // func minInt64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minInt64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -5873,10 +8725,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMINSQ     Z1, Z0, Z0
@@ -5887,7 +8740,7 @@ end:
 	RET
 
 // func maxInt64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maxInt64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -5938,10 +8791,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMAXSQ     Z1, Z0, Z0
@@ -5952,7 +8806,7 @@ end:
 	RET
 
 // func bitAnd64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitAnd64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6003,10 +8857,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPANDQ      Z1, Z0, Z0
@@ -6017,7 +8872,7 @@ end:
 	RET
 
 // func bitOr64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitOr64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6068,10 +8923,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPORQ       Z1, Z0, Z0
@@ -6082,7 +8938,7 @@ end:
 	RET
 
 // func bitXor64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitXor64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6133,10 +8989,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPXORQ      Z1, Z0, Z0
@@ -6146,8 +9003,74 @@ end:
 	VZEROUPPER
 	RET
 
+// func prod64Wide(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·prod64Wide(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU64 (CX), Z0
+	VMOVDQU64 (DX), Z1
+	VMOVDQU64 64(CX), Z2
+	VMOVDQU64 64(DX), Z3
+	VMOVDQU64 128(CX), Z4
+	VMOVDQU64 128(DX), Z5
+	VMOVDQU64 192(CX), Z6
+	VMOVDQU64 192(DX), Z7
+	VPMULLQ   Z1, Z0, Z0
+	VPMULLQ   Z3, Z2, Z1
+	VPMULLQ   Z5, Z4, Z2
+	VPMULLQ   Z7, Z6, Z3
+	VMOVDQU64 Z0, (AX)
+	VMOVDQU64 Z1, 64(AX)
+	VMOVDQU64 Z2, 128(AX)
+	VMOVDQU64 Z3, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x00000100, BX
+	CMPQ      BX, $0x00000100
+	JAE       loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU64 (CX), Z0
+	VMOVDQU64 (DX), Z1
+	VPMULLQ   Z1, Z0, Z0
+	VMOVDQU64 Z0, (AX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	SUBQ      $0x00000040, BX
+	CMPQ      BX, $0x00000040
+	JAE       loop1
+
+done1:
+	SHRQ        $0x03, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVQ       SI, K1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (DX), K1, Z1
+	VPMULLQ     Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (AX)
+
+end:
+	VZEROUPPER
+	RET
+
 // func sum64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sum64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6176,9 +9099,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6208,7 +9131,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6226,120 +9149,18 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPADDQ      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
-	JZ          stored8
-	MOVQ        AX, SI
-	ORQ         $0x00000fff, SI
-
-storing9:
-	VMOVDQU64 Z0, K1, (AX)
-
-stored8:
-end:
-	VZEROUPPER
-	RET
-
-// func prod64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·prod64Changes(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ left+8(FP), CX
-	MOVQ right+16(FP), DX
-	MOVQ bytes+24(FP), BX
-	XORQ SI, SI
-	CMPQ BX, $0x00000100
-	JB   done4
-
-loop4:
-	VMOVDQU64 (CX), Z0
-	VMOVDQU64 (DX), Z1
-	VMOVDQU64 64(CX), Z2
-	VMOVDQU64 64(DX), Z3
-	VMOVDQU64 128(CX), Z4
-	VMOVDQU64 128(DX), Z5
-	VMOVDQU64 192(CX), Z6
-	VMOVDQU64 192(DX), Z7
-	VPMULLQ   Z1, Z0, Z0
-	VPMULLQ   Z3, Z2, Z2
-	VPMULLQ   Z5, Z4, Z4
-	VPMULLQ   Z7, Z6, Z6
-	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
-	CMPQ      AX, SI
-	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
-	JZ        stored2
-	MOVQ      AX, SI
-	ORQ       $0x00000fff, SI
-
-storing3:
-	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
-
-stored2:
-	ADDQ $0x00000100, AX
-	ADDQ $0x00000100, CX
-	ADDQ $0x00000100, DX
-	SUBQ $0x00000100, BX
-	CMPQ BX, $0x00000100
-	JAE  loop4
-
-done4:
-	CMPQ BX, $0x00000040
-	JB   done1
-
-loop1:
-	VMOVDQU64 (CX), Z0
-	VMOVDQU64 (DX), Z1
-	VPMULLQ   Z1, Z0, Z0
-	VPCMPQ    $0x04, Z1, Z0, K1
-	CMPQ      AX, SI
-	JB        storing6
-	KORTESTW  K1, K1
-	JZ        stored5
-	MOVQ      AX, SI
-	ORQ       $0x00000fff, SI
-
-storing6:
-	VMOVDQU64 Z0, K1, (AX)
-
-stored5:
-	ADDQ $0x00000040, AX
-	ADDQ $0x00000040, CX
-	ADDQ $0x00000040, DX
-	SUBQ $0x00000040, BX
-	CMPQ BX, $0x00000040
-	JAE  loop1
-
-done1:
-	SHRQ        $0x03, BX
-	JZ          end
-	MOVQ        $-1, DI
-	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (DX), K1, Z1
-	VPMULLQ     Z1, Z0, Z0
-	VPCMPQ      $0x04, Z1, Z0, K1
-	CMPQ        AX, SI
-	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -6353,7 +9174,7 @@ end:
 	RET
 
 // func minInt64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minInt64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6382,9 +9203,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6414,7 +9235,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6432,17 +9253,18 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMINSQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -6456,7 +9278,7 @@ end:
 	RET
 
 // func maxInt64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maxInt64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6485,9 +9307,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6517,7 +9339,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6535,17 +9357,18 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMAXSQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -6559,7 +9382,7 @@ end:
 	RET
 
 // func bitAnd64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitAnd64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6588,9 +9411,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6620,7 +9443,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6638,17 +9461,18 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPANDQ      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -6662,7 +9486,7 @@ end:
 	RET
 
 // func bitOr64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitOr64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6691,9 +9515,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6723,7 +9547,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6741,17 +9565,18 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPORQ       Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -6765,7 +9590,7 @@ end:
 	RET
 
 // func bitXor64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·bitXor64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6794,9 +9619,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6826,7 +9651,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -6844,17 +9669,122 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPXORQ      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
+	JZ          stored8
+	MOVQ        AX, SI
+	ORQ         $0x00000fff, SI
+
+storing9:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored8:
+end:
+	VZEROUPPER
+	RET
+
+// func prod64Changes(dst *byte, left *byte, right *byte, bytes int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·prod64Changes(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), CX
+	MOVQ right+16(FP), DX
+	MOVQ bytes+24(FP), BX
+	XORQ SI, SI
+	CMPQ BX, $0x00000100
+	JB   done4
+
+loop4:
+	VMOVDQU64 (CX), Z0
+	VMOVDQU64 (DX), Z1
+	VMOVDQU64 64(CX), Z2
+	VMOVDQU64 64(DX), Z3
+	VMOVDQU64 128(CX), Z4
+	VMOVDQU64 128(DX), Z5
+	VMOVDQU64 192(CX), Z6
+	VMOVDQU64 192(DX), Z7
+	VPMULLQ   Z1, Z0, Z0
+	VPMULLQ   Z3, Z2, Z2
+	VPMULLQ   Z5, Z4, Z4
+	VPMULLQ   Z7, Z6, Z6
+	VPCMPQ    $0x04, Z1, Z0, K1
+	VPCMPQ    $0x04, Z3, Z2, K2
+	VPCMPQ    $0x04, Z5, Z4, K3
+	VPCMPQ    $0x04, Z7, Z6, K4
+	CMPQ      AX, SI
+	JB        storing3
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
+	JZ        stored2
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing3:
+	VMOVDQU64 Z0, K1, (AX)
+	VMOVDQU64 Z2, K2, 64(AX)
+	VMOVDQU64 Z4, K3, 128(AX)
+	VMOVDQU64 Z6, K4, 192(AX)
+
+stored2:
+	ADDQ $0x00000100, AX
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000100, DX
+	SUBQ $0x00000100, BX
+	CMPQ BX, $0x00000100
+	JAE  loop4
+
+done4:
+	CMPQ BX, $0x00000040
+	JB   done1
+
+loop1:
+	VMOVDQU64 (CX), Z0
+	VMOVDQU64 (DX), Z1
+	VPMULLQ   Z1, Z0, Z0
+	VPCMPQ    $0x04, Z1, Z0, K1
+	CMPQ      AX, SI
+	JB        storing6
+	KORTESTQ  K1, K1
+	JZ        stored5
+	MOVQ      AX, SI
+	ORQ       $0x00000fff, SI
+
+storing6:
+	VMOVDQU64 Z0, K1, (AX)
+
+stored5:
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, CX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000040, BX
+	CMPQ BX, $0x00000040
+	JAE  loop1
+
+done1:
+	SHRQ        $0x03, BX
+	TESTQ       BX, BX
+	JZ          end
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVQ       DI, K1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (DX), K1, Z1
+	VPMULLQ     Z1, Z0, Z0
+	VPCMPQ      $0x04, Z1, Z0, K1
+	CMPQ        AX, SI
+	JB          storing9
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -6868,7 +9798,7 @@ end:
 	RET
 
 // func minUint64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minUint64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6919,10 +9849,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMINUQ     Z1, Z0, Z0
@@ -6933,7 +9864,7 @@ end:
 	RET
 
 // func maxUint64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maxUint64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -6984,10 +9915,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMAXUQ     Z1, Z0, Z0
@@ -6998,7 +9930,7 @@ end:
 	RET
 
 // func minUint64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minUint64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -7027,9 +9959,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -7059,7 +9991,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -7077,17 +10009,18 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMINUQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -7101,7 +10034,7 @@ end:
 	RET
 
 // func maxUint64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maxUint64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -7130,9 +10063,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -7162,7 +10095,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -7180,17 +10113,18 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMAXUQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -7204,7 +10138,7 @@ end:
 	RET
 
 // func sumFloat64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sumFloat64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -7255,10 +10189,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
@@ -7269,7 +10204,7 @@ end:
 	RET
 
 // func prodFloat64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·prodFloat64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -7320,10 +10255,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VMULPD      Z1, Z0, Z0
@@ -7334,7 +10270,7 @@ end:
 	RET
 
 // func minFloat64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minFloat64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -7420,10 +10356,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMINSQ     Z1, Z0, Z2
@@ -7441,7 +10378,7 @@ end:
 	RET
 
 // func maxFloat64Wide(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·maxFloat64Wide(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -7527,10 +10464,11 @@ loop1:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, SI
 	BZHIQ       BX, SI, SI
-	KMOVW       SI, K1
+	KMOVQ       SI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMAXSQ     Z1, Z0, Z2
@@ -7548,7 +10486,7 @@ end:
 	RET
 
 // func sumFloat64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sumFloat64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -7577,9 +10515,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -7609,7 +10547,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -7627,17 +10565,18 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -7651,7 +10590,7 @@ end:
 	RET
 
 // func prodFloat64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·prodFloat64Changes(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), CX
@@ -7680,9 +10619,9 @@ loop4:
 	VPCMPQ    $0x04, Z7, Z6, K4
 	CMPQ      AX, SI
 	JB        storing3
-	KORW      K2, K4, K5
-	KORW      K3, K5, K5
-	KORTESTW  K1, K5
+	KORQ      K2, K4, K5
+	KORQ      K3, K5, K5
+	KORTESTQ  K1, K5
 	JZ        stored2
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -7712,7 +10651,7 @@ loop1:
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
 	JB        storing6
-	KORTESTW  K1, K1
+	KORTESTQ  K1, K1
 	JZ        stored5
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
@@ -7730,17 +10669,18 @@ stored5:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VMULPD      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
 	JB          storing9
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -7754,7 +10694,7 @@ end:
 	RET
 
 // func minFloat64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minFloat64Changes(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         left+8(FP), CX
@@ -7799,9 +10739,9 @@ loop4:
 	VPCMPQ     $0x04, Z8, Z13, K4
 	CMPQ       AX, SI
 	JB         storing3
-	KORW       K2, K4, K5
-	KORW       K3, K5, K5
-	KORTESTW   K1, K5
+	KORQ       K2, K4, K5
+	KORQ       K3, K5, K5
+	KORTESTQ   K1, K5
 	JZ         stored2
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
@@ -7852,9 +10792,9 @@ exact1:
 	VPCMPQ      $0x04, Z8, Z5, K4
 	CMPQ        AX, SI
 	JB          storing4
-	KORW        K2, K4, K5
-	KORW        K3, K5, K5
-	KORTESTW    K1, K5
+	KORQ        K2, K4, K5
+	KORQ        K3, K5, K5
+	KORTESTQ    K1, K5
 	JZ          stored2
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -7891,7 +10831,7 @@ loop1:
 	VPCMPQ      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
 	JB          storing7
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -7909,10 +10849,11 @@ stored6:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMINSQ     Z1, Z0, Z2
@@ -7926,7 +10867,7 @@ done1:
 	VPCMPQ      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
 	JB          storing10
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored9
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -7940,7 +10881,7 @@ end:
 	RET
 
 // func maxFloat64Changes(dst *byte, left *byte, right *byte, bytes int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·maxFloat64Changes(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         left+8(FP), CX
@@ -7985,9 +10926,9 @@ loop4:
 	VPCMPQ     $0x04, Z8, Z13, K4
 	CMPQ       AX, SI
 	JB         storing3
-	KORW       K2, K4, K5
-	KORW       K3, K5, K5
-	KORTESTW   K1, K5
+	KORQ       K2, K4, K5
+	KORQ       K3, K5, K5
+	KORTESTQ   K1, K5
 	JZ         stored2
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
@@ -8038,9 +10979,9 @@ exact1:
 	VPCMPQ      $0x04, Z8, Z5, K4
 	CMPQ        AX, SI
 	JB          storing4
-	KORW        K2, K4, K5
-	KORW        K3, K5, K5
-	KORTESTW    K1, K5
+	KORQ        K2, K4, K5
+	KORQ        K3, K5, K5
+	KORTESTQ    K1, K5
 	JZ          stored2
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -8077,7 +11018,7 @@ loop1:
 	VPCMPQ      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
 	JB          storing7
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
@@ -8095,10 +11036,11 @@ stored6:
 
 done1:
 	SHRQ        $0x03, BX
+	TESTQ       BX, BX
 	JZ          end
 	MOVQ        $-1, DI
 	BZHIQ       BX, DI, DI
-	KMOVW       DI, K1
+	KMOVQ       DI, K1
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (DX), K1, Z1
 	VPMAXSQ     Z1, Z0, Z2
@@ -8112,7 +11054,7 @@ done1:
 	VPCMPQ      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
 	JB          storing10
-	KORTESTW    K1, K1
+	KORTESTQ    K1, K1
 	JZ          stored9
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI

@@ -6,6 +6,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/heap"
+	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/ring"
 	"github.com/highball-mpi/highball/internal/transport"
 )
@@ -63,6 +64,10 @@ func (l *link) adopt() bool {
 		}
 		l.bit, l.heap = l.t.index, heap.Peer{Table: l.theirs.heapTable(), Segment: l.theirs.at(0)}
 		l.In.Head, l.In.Base, l.In.Mask = l.theirs.ring(l.t.index)
+	}
+	if !l.t.config.Oversubscribed { // or page faults double the time of the first thousands of messages
+		memcopy.Populate(unsafe.Slice((*byte)(l.Out.Base), l.Out.Mask+1))
+		memcopy.Populate(unsafe.Slice((*byte)(l.In.Base), l.In.Mask+1))
 	}
 	l.doorbell = *l.theirs.doorbell()
 	l.In.ReleaseAt = (l.In.Mask + 1) / 4
