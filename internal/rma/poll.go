@@ -19,8 +19,7 @@ type pollState struct {
 	unfenced bool // an operation has used plain stores since the last flush
 
 	// Where ranks outnumber CPUs, a program that spins must let the awaited rank run. One that only
-	// fetches gives up its CPU, less and less often. One that puts is seldom spinning. It yields only when
-	// progress is due, and not under a lock of one rank, for which others would then queue.
+	// fetches gives up its CPU, less and less often. One that puts is seldom spinning, and keeps it.
 	worked bool // since the last call that programs spin on
 	spins  int  // such calls since then
 }
@@ -29,8 +28,8 @@ const firstYield = 16 // spins
 
 // poll ends a call that need not have made progress. The lock is not held.
 func (w *Window) poll() {
-	if due := w.countCall(); due || w.engine.NeedsCaller() {
-		w.progress(due, false)
+	if w.countCall() || w.engine.NeedsCaller() {
+		w.progress(false)
 	}
 }
 
@@ -43,8 +42,8 @@ func (w *Window) fenceAndPoll(watching bool) {
 // spinPoll is poll for the calls that programs spin on. It makes progress every time if the program may be
 // watching its own memory, and some peers can reach that only by messages.
 func (w *Window) spinPoll(watching bool) {
-	if due, yield := w.countCall(), w.countSpin(); due || yield || watching && !w.allMapped || w.engine.NeedsCaller() {
-		w.progress(due, yield)
+	if yield := w.countSpin(); w.countCall() || yield || watching && !w.allMapped || w.engine.NeedsCaller() {
+		w.progress(yield)
 	}
 }
 
@@ -87,12 +86,12 @@ func (s *pollState) takeStores() (unfenced bool) {
 	return unfenced || runtime.GOARCH != "amd64"
 }
 
-func (w *Window) progress(due, yield bool) {
+func (w *Window) progress(yield bool) {
 	if w.checkUsable() != nil {
 		return
 	}
 	w.engine.Lock()
-	if w.engine.ProgressAside(); yield || due && w.currentEpoch() == epochLockAll {
+	if w.engine.ProgressAside(); yield {
 		w.engine.Yield()
 	}
 	w.engine.Unlock()
