@@ -109,7 +109,9 @@ func (w *Window) updatePlainly(a *action, t *target, words bool, memory unsafe.P
 	w.beginPlain(t, words)
 	switch {
 	case update != nil: // it needs no copy
-		memcopy.CopyOut(result, unsafe.Slice((*byte)(memory), len(result)))
+		if result != nil {
+			memcopy.CopyOut(result, unsafe.Slice((*byte)(memory), length))
+		}
 		update(memory, unsafe.Pointer(&operand[0]), memory, length)
 	case !a.element.Dense():
 		w.service.updatePair(a, memory, operand, result)
