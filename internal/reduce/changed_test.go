@@ -40,9 +40,9 @@ func TestStoreChangedWritesOnlyTheElementsThatDiffer(t *testing.T) {
 // Random elements have so many NaNs that few runs of them are all numbers.
 func TestUpdateOrdersRunsOfNumbers(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	values := []float64{-3, -1, math.Copysign(0, -1), 0, 5e-324, 1e-323, 1, 2, math.Inf(1)}
+	values := []float64{-3, -1, math.Copysign(0, -1), 0, 5e-324, 1e-323, 1, 2, math.Inf(1), math.NaN(), -math.NaN()}
 	for _, op := range []*Op{Min, Max} {
-		for round := 0; round < 2000 && op.UpdateKernel(datatype.Float64) != nil; round++ {
+		for round := 0; round < 8000 && op.UpdateKernel(datatype.Float64) != nil; round++ {
 			var left, right []byte
 			for i := range 64 {
 				a, b := random.NormFloat64(), random.NormFloat64()
@@ -53,7 +53,7 @@ func TestUpdateOrdersRunsOfNumbers(t *testing.T) {
 			}
 			for _, typ := range []*datatype.Type{datatype.Float64, datatype.Float32} {
 				got := bytes.Clone(right)
-				if (FloatMode{flushing}).Run(func() { update(op, typ, got, left) }); !bytes.Equal(got, plainResult(op, typ, left, right)) {
+				if (FloatMode{uint64(round / 80 % 2 * flushing)}).Run(func() { update(op, typ, got, left) }); !bytes.Equal(got, plainResult(op, typ, left, right)) {
 					t.Fatalf("%v of %v, round %d: the bits differ", op, typ, round)
 				}
 			}
