@@ -14,6 +14,7 @@ import (
 	"github.com/highball-mpi/highball/internal/ownsocket"
 	"github.com/highball-mpi/highball/internal/topology"
 	"github.com/highball-mpi/highball/internal/transport/shm"
+	"github.com/highball-mpi/highball/internal/ulimit"
 )
 
 const page = 4 << 10
@@ -78,9 +79,8 @@ func (s *source) make(name string, size int, others bool) error {
 	if err := checkRoom(size); err != nil {
 		return err
 	}
-	// Going past this limit would raise a signal.
-	if limit := (unix.Rlimit{}); unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(size) > limit.Cur {
-		return mpierr.New(mpierr.NoMem, "the window needs %d bytes of shared memory, but ulimit -f allows %d", size, limit.Cur)
+	if limit := ulimit.FileSize(); uint64(size) > limit {
+		return mpierr.New(mpierr.NoMem, "the window needs %d bytes of shared memory, but ulimit -f allows %d", size, limit)
 	}
 	fd, err := descriptor.Memfd("highball-window")
 	if err == nil {

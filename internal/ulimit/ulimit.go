@@ -108,3 +108,12 @@ func usersThreads() (n int) {
 	}
 	return n
 }
+
+// FileSize returns how many bytes a file may have, and so a memfd. Going past that raises a signal.
+func FileSize() uint64 {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) != nil {
+		return unix.RLIM_INFINITY
+	}
+	return limit.Cur
+}

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/ulimit"
 )
 
 // A tail is what this process's memfd has grown by, past the segment. It is counted in extents. A ring to a
@@ -27,8 +29,7 @@ func (t *tail) grow(n int) (first int, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	end := t.own.extentAt(t.extents + n)
-	// Going past the limit would raise a signal, and a hello has 32 bits for an extent.
-	if limit := (unix.Rlimit{}); unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(end) > limit.Cur || t.extents+n > math.MaxInt32 {
+	if uint64(end) > ulimit.FileSize() || t.extents+n > math.MaxInt32 { // a hello has 32 bits for an extent
 		return 0, unix.EFBIG
 	}
 	if err := unix.Ftruncate(t.own.fd, end); err != nil {
