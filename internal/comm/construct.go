@@ -2,9 +2,7 @@ package comm
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
-	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
 	"github.com/highball-mpi/highball/internal/datatype"
@@ -28,10 +26,7 @@ func (c *Comm) newDup() (*Comm, coll.Call) {
 	if !c.goesFirst() {
 		root = c.group.Size()
 	}
-	if c.rank == root {
-		dup.context = c.process.NewContext()
-	}
-	return dup, coll.Call{Kind: coll.Bcast, For: coll.CommDup, Root: root, Receive: datatype.BytesOf(unsafe.Slice(&dup.context, 1))}
+	return dup, coll.Call{Kind: coll.Bcast, For: coll.CommDup, Root: root, Receive: c.process.proposeContext(&dup.context, c.rank == root)}
 }
 
 // Dup returns a communicator with the same groups and a context of its own.
@@ -198,11 +193,12 @@ func (c *Comm) create(kind coll.Kind, g *group.Group, offset uint64, tag int) (*
 	if rank == Undefined {
 		return nil, nil
 	}
-	id, members := c.process.proposeContext(rank == 0), c.process.participants(kind, c.context|offset, tag, c.group, g)
-	if err := members.run(coll.Call{Kind: coll.Bcast, Receive: datatype.Bytes(id)}); err != nil {
+	var id uint64
+	members := c.process.participants(kind, c.context|offset, tag, c.group, g)
+	if err := members.run(coll.Call{Kind: coll.Bcast, Receive: c.process.proposeContext(&id, rank == 0)}); err != nil {
 		return nil, err
 	}
-	return c.child(g, rank, binary.LittleEndian.Uint64(id)), nil
+	return c.child(g, rank, id), nil
 }
 
 // CreateFromGroup is [Comm.CreateGroup] with no parent. The members of g give the same name,
@@ -214,12 +210,12 @@ func (p *Process) CreateFromGroup(g *group.Group, name string, handler *ErrorHan
 	members, done := p.participantsByName(coll.CommCreateFromGroup, fromGroupOffset, name, g)
 	defer done()
 	// A broadcast would let the first go on, and then wait at its exit for ranks that never start MPI.
-	id := p.proposeContext(members.IsRoot())
-	if err := members.run(coll.Call{Kind: coll.Allreduce, Op: reduce.BitOr, InPlace: true, Receive: datatype.Bytes(id)}); err != nil {
+	var id uint64
+	if err := members.run(coll.Call{Kind: coll.Allreduce, Op: reduce.BitOr, InPlace: true, Receive: p.proposeContext(&id, members.IsRoot())}); err != nil {
 		return nil, err
 	}
 	c := p.newComm(g, members.rank, handler)
-	c.open(binary.LittleEndian.Uint64(id))
+	c.open(id)
 	p.addFinalizePeers(c)
 	return c, nil
 }

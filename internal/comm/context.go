@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"unsafe"
 
+	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -66,8 +68,6 @@ func (p *Process) describeContext(context uint64) string {
 	}
 }
 
-const contextSize = 8
-
 func contextID(leader int, counter uint64) uint64 {
 	return (uint64(leader)<<counterBits | counter) << offsetBits
 }
@@ -105,11 +105,10 @@ func (p *Process) Reach(process int) {
 	p.engine.Unlock()
 }
 
-// proposeContext returns a buffer for a broadcast from a leader, which fills it.
-func (p *Process) proposeContext(leads bool) []byte {
-	id := make([]byte, contextSize)
+// proposeContext returns *context as the buffer for a broadcast from a leader, which sets it.
+func (p *Process) proposeContext(context *uint64, leads bool) datatype.Buffer {
 	if leads {
-		binary.LittleEndian.PutUint64(id, p.NewContext())
+		*context = p.NewContext()
 	}
-	return id
+	return datatype.BytesOf(unsafe.Slice(context, 1))
 }

@@ -2,7 +2,6 @@ package comm
 
 import (
 	"cmp"
-	"encoding/binary"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/coll"
@@ -33,15 +32,15 @@ func (c *Comm) rankAmongFirst(size int) int {
 
 // firstRanks returns a communicator of the ranks below size, and nil on the others.
 func (c *Comm) firstRanks(call coll.Kind, size int) (*Comm, error) {
-	id := c.process.proposeContext(c.rank == 0)
-	if err := c.collectiveFor(&coll.Call{Kind: coll.Bcast, For: call, Receive: datatype.Bytes(id)}); err != nil || c.rank >= size {
+	var id uint64
+	if err := c.collectiveFor(&coll.Call{Kind: coll.Bcast, For: call, Receive: c.process.proposeContext(&id, c.rank == 0)}); err != nil || c.rank >= size {
 		return nil, err
 	}
 	g := c.group
 	if size < g.Size() {
 		g = g.Filter(func(process int) bool { return c.group.Rank(process) < size })
 	}
-	return c.child(g, c.rank, binary.LittleEndian.Uint64(id)), nil
+	return c.child(g, c.rank, id), nil
 }
 
 // CartCreate returns a communicator with a Cartesian topology, or nil on a rank beyond the grid.
