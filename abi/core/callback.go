@@ -78,7 +78,6 @@ static void event_dropped(front i, callback f, int64_t count, uintptr_t registra
 import "C"
 
 import (
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/highball-mpi/highball/abi/core/arg"
@@ -96,18 +95,10 @@ func (cProgram) Fiber() *crossing.Fiber {
 	return arg.Pointer[crossing.Fiber](uintptr(C.current_fiber(invokers)))
 }
 
-// latestCallback spares an allocation to a program that passes one function again and again.
-var latestCallback atomic.Pointer[callback]
-
 func (cProgram) Callback(function uintptr, large, fortran bool) program.Callback {
-	wanted := callback{C.callback{function: C.uintptr_t(function), language: C.HB_C}, large}
+	c := &callback{C.callback{function: C.uintptr_t(function), language: C.HB_C}, large}
 	if fortran {
-		wanted.inC.language = C.HB_FORTRAN
-	}
-	c := latestCallback.Load()
-	if c == nil || *c != wanted {
-		c = new(wanted)
-		latestCallback.Store(c)
+		c.inC.language = C.HB_FORTRAN
 	}
 	return c
 }
