@@ -25,41 +25,30 @@
 	VPBLENDD     $0xc, X3, x, x; \
 	LEAQ         (SI)(AX*4), SI
 
+#define GATHER(four, first, second, size) \
+	MOVQ dst+0(FP), DI; \
+	MOVQ src+8(FP), SI; \
+	MOVQ stride+16(FP), AX; \
+	MOVQ groups+24(FP), CX; \
+	LEAQ (AX)(AX*2), BX; \
+loop: \
+	four(first); \
+	four(second); \
+	VMOVDQU first, (DI); \
+	VMOVDQU second, (4*size)(DI); \
+	ADDQ    $(8*size), DI; \
+	DECQ    CX; \
+	JG      loop
+
 // func gather8(dst, src unsafe.Pointer, stride, groups int)
 TEXT ·gather8(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ stride+16(FP), AX
-	MOVQ groups+24(FP), CX
-	LEAQ (AX)(AX*2), BX
-
-loop:
-	FOUR8(Y0)
-	FOUR8(Y1)
-	VMOVDQU Y0, (DI)
-	VMOVDQU Y1, 32(DI)
-	ADDQ    $64, DI
-	DECQ    CX
-	JG      loop
+	GATHER(FOUR8, Y0, Y1, 8)
 	VZEROUPPER
 	RET
 
 // func gather4(dst, src unsafe.Pointer, stride, groups int)
 TEXT ·gather4(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ stride+16(FP), AX
-	MOVQ groups+24(FP), CX
-	LEAQ (AX)(AX*2), BX
-
-loop:
-	FOUR4(X0)
-	FOUR4(X1)
-	VMOVDQU X0, (DI)
-	VMOVDQU X1, 16(DI)
-	ADDQ    $32, DI
-	DECQ    CX
-	JG      loop
+	GATHER(FOUR4, X0, X1, 4)
 	RET
 
 // TWO16 is FOUR8 for two 16-byte words. x is the lower half of y.
@@ -221,8 +210,5 @@ record:
 	VMOVDQU8.Z (SI), K2, Z17
 	VPERMB     Z17, Z16, Z17
 	VMOVDQU8   Z17, K1, (DI)
-	ADDQ       R9, SI
-	ADDQ       R8, DI
-	DECQ       CX
-	JNZ        record
+	NEXT(record)
 	RET
