@@ -99,7 +99,7 @@ func (l *link) adopt(c *conn, id uint64) {
 			l.drop(other, false)
 		}
 	}
-	if !c.ends.routed() {
+	if !c.ends.routed() || c.staysOnHost() {
 		c.avoidPacing()
 	}
 	c.sent = c.meter()

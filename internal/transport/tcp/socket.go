@@ -31,8 +31,15 @@ func sockaddr(a netip.AddrPort) unix.Sockaddr {
 	return &unix.SockaddrInet6{Addr: a.Addr().As16(), Port: int(a.Port())}
 }
 
-func (s socket) localAddress() netip.AddrPort {
-	switch name, _ := unix.Getsockname(int(s)); name := name.(type) {
+func (s socket) localAddress() netip.AddrPort { return addressOf(unix.Getsockname(int(s))) }
+
+// staysOnHost relies on Linux, which gives a connection to an address of its own the same for a source.
+func (s socket) staysOnHost() bool {
+	return s.localAddress().Addr() == addressOf(unix.Getpeername(int(s))).Addr()
+}
+
+func addressOf(name unix.Sockaddr, _ error) netip.AddrPort {
+	switch name := name.(type) {
 	case *unix.SockaddrInet4:
 		return netip.AddrPortFrom(netip.AddrFrom4(name.Addr), uint16(name.Port))
 	case *unix.SockaddrInet6:

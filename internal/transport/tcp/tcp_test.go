@@ -10,6 +10,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -154,6 +155,18 @@ func TestDialsThatCrossLeaveOneConnectionARail(t *testing.T) {
 			}
 			j.exchange()
 		})
+	}
+}
+
+func TestARailWithinTheHostIsNotPaced(t *testing.T) {
+	j := newJob(t)
+	j.exchange()
+	for _, p := range j {
+		rail := p.peer().conns[0]
+		name, err := unix.GetsockoptString(int(rail.socket), unix.IPPROTO_TCP, unix.TCP_CONGESTION)
+		if err != nil || strings.HasPrefix(name, "bbr") || !rail.staysOnHost() {
+			t.Errorf("rank %d: congestion control %q, %v; within the host: %v", p.config.Self, name, err, rail.staysOnHost())
+		}
 	}
 }
 
