@@ -4,6 +4,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/highball-mpi/highball/internal/memcopy"
 )
 
 // A stream that is being unpacked mostly lies in the sender's cache. It is fetched so many bytes ahead.
@@ -67,8 +69,7 @@ func scatter16(dst, src unsafe.Pointer, stride, groups int)
 //go:noescape
 func copyVectors(dst, src unsafe.Pointer, dstStride, srcStride, size, count, ahead int)
 
-// canPermute leaves out the first processors with AVX-512, as package reduce does.
-var canPermute = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
+var canPermute = memcopy.HasWideVectors() && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI
 
 // permuteRecords copies records of up to 64 bytes. It touches only those in the masks, and byte i of a
 // copy is byte from[i] of its original.

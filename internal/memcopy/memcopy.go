@@ -8,9 +8,12 @@ import "unsafe"
 // is up to twice as fast as the vector loop that Go's copy uses.
 const ByStringFrom = 2048
 
+// Between these lengths, vectors as wide as a cache line beat both, where the processor has them.
+const wideFrom, wideTo = 257, 3072
+
 // Copy is the built-in copy for slices that do not overlap.
 func Copy(dst, src []byte) {
-	if len(src) < ByStringFrom {
+	if len(src) < wideFrom {
 		copy(dst, src)
 	} else {
 		copyLong(dst, src)
@@ -19,17 +22,22 @@ func Copy(dst, src []byte) {
 
 // CopyOut is Copy into memory that no other core holds, whose partly filled lines need no care.
 func CopyOut(dst, src []byte) {
-	if len(src) < ByStringFrom {
+	if len(src) < wideFrom {
 		copy(dst, src)
 	} else {
 		copyOutLong(dst, src)
 	}
 }
 
+func suitsWide(n int) bool { return n >= wideFrom && n < wideTo && HasWideVectors() }
+
 func copyOutLong(dst, src []byte) {
-	if n := min(len(dst), len(src)); n >= ByStringFrom && ByString() {
+	switch n := min(len(dst), len(src)); {
+	case suitsWide(n):
+		copyWide(&dst[0], &src[0], n)
+	case n >= ByStringFrom && ByString():
 		copyString(&dst[0], &src[0], n)
-	} else {
+	default:
 		copy(dst, src)
 	}
 }
@@ -43,39 +51,41 @@ func CopyPrefetched(dst, src []byte) {
 		return
 	}
 	for len(src) > piece && len(dst) > piece {
-		copy(dst, src[:piece])
+		CopyOut(dst, src[:piece])
 		dst, src = dst[piece:], src[piece:]
 	}
-	copy(dst, src)
+	CopyOut(dst, src)
 }
 
 // Move is Copy for slices that may overlap.
 func Move(dst, src []byte) {
-	if len(src) < ByStringFrom {
-		copy(dst, src)
-	} else {
-		moveLong(dst, src)
-	}
-}
-
-func moveLong(dst, src []byte) {
-	to, from := uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(unsafe.Pointer(unsafe.SliceData(src)))
-	if max(to, from)-min(to, from) < uintptr(len(src)) {
+	if len(src) < wideFrom || overlap(dst, src) {
 		copy(dst, src)
 	} else {
 		copyLong(dst, src)
 	}
 }
 
-// copyLong gives the string instruction whole lines only, since it waits for each line that it fills in part.
+func overlap(dst, src []byte) bool {
+	n := uintptr(len(src))
+	return uintptr(unsafe.Pointer(unsafe.SliceData(dst)))-uintptr(unsafe.Pointer(unsafe.SliceData(src)))+n-1 < 2*n-1
+}
+
 func copyLong(dst, src []byte) {
-	const line = 64
-	n := min(len(dst), len(src))
-	if n < ByStringFrom || !ByString() {
+	switch n := min(len(dst), len(src)); {
+	case suitsWide(n):
+		copyWide(&dst[0], &src[0], n)
+	case n >= ByStringFrom && ByString():
+		copyLines(dst[:n], src[:n])
+	default:
 		copy(dst, src)
-		return
 	}
-	head := int(-uintptr(unsafe.Pointer(&dst[0])) % line)
+}
+
+// copyLines gives the string instruction whole lines only, since it waits for each line that it fills in part.
+func copyLines(dst, src []byte) {
+	const line = 64
+	n, head := len(dst), int(-uintptr(unsafe.Pointer(&dst[0]))%line)
 	if head == 0 && n%line == 0 {
 		copyString(&dst[0], &src[0], n)
 		return

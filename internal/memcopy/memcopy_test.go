@@ -10,13 +10,13 @@ func TestAgreesWithCopy(t *testing.T) {
 	for i := range src {
 		src[i] = byte(i%251 + 1)
 	}
-	lengths := []int{0, 1, ByStringFrom - 1, ByStringFrom, 2*ByStringFrom + 7, 4*ByStringFrom + 1}
+	lengths := []int{0, 1, wideFrom - 1, wideFrom, 320, 512, 577, ByStringFrom - 1, ByStringFrom, wideTo - 1, wideTo, 2*ByStringFrom + 7, 4*ByStringFrom + 1}
 	for _, room := range lengths {
 		for _, length := range lengths {
 			for at := range 64 { // every place in a cache line
 				want := make([]byte, len(src))
 				copy(want[at:at+room], src[1:1+length])
-				for i, way := range []func(dst, src []byte){Copy, CopyOut, CopyPrefetched} {
+				for i, way := range []func(dst, src []byte){Copy, CopyOut, CopyPrefetched, Move} {
 					got := make([]byte, len(src))
 					if way(got[at:at+room], src[1:1+length]); !bytes.Equal(got, want) {
 						t.Errorf("way %d: %d bytes into %d at %d", i, length, room, at)
@@ -28,16 +28,17 @@ func TestAgreesWithCopy(t *testing.T) {
 }
 
 func TestMoveAgreesWithCopyOnOverlaps(t *testing.T) {
-	const length = ByStringFrom + 7
-	for _, to := range []int{0, 1, length - 1, length, length + 1, 2*length - 1, 2 * length} {
-		got := make([]byte, 3*length)
-		for i := range got {
-			got[i] = byte(i % 251)
-		}
-		want := bytes.Clone(got)
-		Move(got[to:], got[length:2*length])
-		if copy(want[to:], want[length:2*length]); !bytes.Equal(got, want) {
-			t.Errorf("from %d to %d", length, to)
+	for _, length := range []int{wideFrom + 7, wideTo + 7} {
+		for _, to := range []int{0, 1, length - 1, length, length + 1, 2*length - 1, 2 * length} {
+			got := make([]byte, 3*length)
+			for i := range got {
+				got[i] = byte(i % 251)
+			}
+			want := bytes.Clone(got)
+			Move(got[to:], got[length:2*length])
+			if copy(want[to:], want[length:2*length]); !bytes.Equal(got, want) {
+				t.Errorf("from %d to %d", length, to)
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/reduce/simd"
 )
 
@@ -26,8 +27,7 @@ func vectorKernelFor(code Code, basic datatype.Basic) vectorKernel {
 	return simd.AVX2[basic][simdColumns[code]]
 }
 
-// hasAVX512 leaves out the first processors that had it, which lack VBMI2: using it lowers their clock.
-var hasAVX512 = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VBMI2 && cpu.X86.HasBMI2
+var hasAVX512 = memcopy.HasWideVectors() && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasBMI2
 
 func changesKernelFor(code Code, basic datatype.Basic) vectorKernel {
 	if !hasAVX512 {
