@@ -22,11 +22,13 @@ func (l *accumulateLock) turn() (turn uint32, free bool) {
 	return turn, turn%2 == 0
 }
 
+func (l *accumulateLock) tryLock() bool {
+	turn, free := l.turn()
+	return free && atomic.CompareAndSwapUint32(&l.turns, turn, turn+1)
+}
+
 func (l *accumulateLock) lock() {
-	for tries := 0; ; tries++ {
-		if turn, free := l.turn(); free && atomic.CompareAndSwapUint32(&l.turns, turn, turn+1) {
-			return
-		}
+	for tries := 0; !l.tryLock(); tries++ {
 		backOff(tries)
 	}
 }
@@ -38,11 +40,21 @@ func (l *accumulateLock) unlock() { cpu.Release32(&l.turns, atomic.LoadUint32(&l
 func (w *Window) beginPlain(t *target, words bool) {
 	t.accumulating.lock()
 	w.plainOrder.Pass()
-	for i := 0; words && i < len(w.targets); i++ {
-		for tries := 0; atomic.LoadUint32(&w.targets[i].inAtomics) != 0; tries++ {
+	for tries, near := 0, w.targets; words && len(near) > 0; tries++ {
+		if near = firstInAtomics(near); len(near) > 0 {
 			backOff(tries)
 		}
 	}
+}
+
+// firstInAtomics returns the targets from the first whose process has inAtomics set.
+func firstInAtomics(near []target) []target {
+	for i := range near {
+		if atomic.LoadUint32(&near[i].inAtomics) != 0 {
+			return near[i:]
+		}
+	}
+	return nil
 }
 
 func (w *Window) endPlain(t *target) {

@@ -23,53 +23,56 @@ type Accumulation struct {
 func (w *Window) Accumulate(u *Accumulation, request *comm.Request) error {
 	var a action // a literal would be built apart, and its copy would stall
 	a.flags, a.op, a.element = flagAtomic, u.Op, u.Target.Type.Uniform()
-	size := u.Target.size()
 	if u.Compare.Type != nil {
 		a.flags |= flagCompares
 	}
 	if u.Result.Type != nil {
 		a.flags |= flagFetches
-	} else if a.gives() {
+	}
+	// With no gaps anywhere, a short operation is a single run, and there is nothing to walk.
+	mapped, run := w.mappedRun(u.Target)
+	if run == nil || len(run) > pieceBytes || !a.plainlySuits(u.Target) && a.checkOp(u.Target) != nil || !a.element.Dense() {
+		return w.routeAccumulate(&a, u, request)
+	}
+	operand, gives := u.Target.startIn(&u.Origin, a.gives())
+	result, fetches := u.Target.startIn(&u.Result, a.fetches())
+	if !gives || !fetches || operand == result {
+		return w.routeAccumulate(&a, u, request)
+	}
+	if a.compares() {
+		u.Compare.Pack(a.compare[:len(run)], 0)
+	}
+	w.accumulateRun(&a, mapped, unsafe.Pointer(&run[0]), len(run), operand, result)
+	w.poll()
+	return nil
+}
+
+// startIn returns the first byte of a buffer that is used, or nil for one that is not. It fails unless that is like the place.
+func (at *Place) startIn(b *datatype.Buffer, used bool) (start unsafe.Pointer, ok bool) {
+	if !used || !at.isLike(*b) {
+		return nil, !used
+	}
+	return b.Pointer(at.Type.TrueLowerBound()), true
+}
+
+func (w *Window) routeAccumulate(a *action, u *Accumulation, request *comm.Request) error {
+	size := u.Target.size()
+	if !a.fetches() && a.gives() {
 		size = u.Origin.Size()
 	}
 	mapped, offset, err := w.locate(u.Target, size)
 	if err != nil {
 		return err
 	}
-	if !a.plainlySuits(u.Target) {
-		if err := a.checkOp(u.Target); err != nil {
-			return err
-		}
+	if err := a.checkOp(u.Target); err != nil {
+		return err
 	}
-	like := (!a.gives() || u.Target.isLike(u.Origin)) && (!a.fetches() || u.Target.isLike(u.Result))
-	if !like {
-		if err := a.checkBuffers(u); err != nil {
-			return err
-		}
+	if err := a.checkBuffers(u); err != nil {
+		return err
 	}
 	if a.compares() && u.Target.Rank != comm.ProcNull {
 		u.Compare.Pack(a.compare[:size], 0) // it may be where the result goes
 	}
-	// With no gaps anywhere, a short operation is a single run, and there is nothing to walk.
-	if mapped != nil && like && uint(size-1) < pieceBytes && u.Target.Type.Dense() && a.element.Dense() {
-		var operand, result unsafe.Pointer
-		first := u.Target.Type.TrueLowerBound()
-		if a.gives() {
-			operand = u.Origin.Pointer(first)
-		}
-		if a.fetches() {
-			result = u.Result.Pointer(first)
-		}
-		if operand != result {
-			w.accumulateRun(&a, mapped, unsafe.Add(mapped.base, offset+first), size, operand, result)
-			w.poll()
-			return nil
-		}
-	}
-	return w.routeAccumulate(&a, u, mapped, offset, size, request)
-}
-
-func (w *Window) routeAccumulate(a *action, u *Accumulation, mapped *target, offset, size int, request *comm.Request) error {
 	t := transfer{action: *a, origin: u.Origin, result: u.Result, at: u.Target, offset: offset, size: size}
 	if a.gives() && u.Origin.Size() < size { // past the origin's data, it only reads
 		front := t
@@ -80,11 +83,6 @@ func (w *Window) routeAccumulate(a *action, u *Accumulation, mapped *target, off
 		t.op, t.done = reduce.NoOp, front.size
 	}
 	return w.route(&t, mapped, request)
-}
-
-// isLike reports whether a buffer is in host memory, and has the place's own type and count.
-func (at Place) isLike(b datatype.Buffer) bool {
-	return b.Type == at.Type && b.Count == at.Count && b.Memory() == nil
 }
 
 // plainlySuits is the quick form of checkOp: an action that fails it may still pass that.

@@ -43,7 +43,7 @@ func (p *peerMemory) write(address int, src []byte) {
 // operations may have gone as records, and must not be overtaken. The lock is held.
 func (w *Window) mapHeap(to *target, c *connection) bool {
 	if to.mappable && c.idle() {
-		if part := c.port.Mapped(uint64(to.address), w.shapeOf(to.rank).Size); part != nil {
+		if part := c.port.Mapped(uint64(to.address), to.shape.Size); part != nil {
 			atomic.StorePointer(&to.base, unsafe.Pointer(&part[0]))
 		}
 	}

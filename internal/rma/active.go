@@ -64,7 +64,7 @@ func (w *Window) Start(targets *group.Group, assert Assertion) error {
 		}
 		w.access = ranks
 		for _, rank := range ranks {
-			w.setOpen(rank, admitted)
+			w.near(rank).setOpen(admitted)
 		}
 		return err
 	})
@@ -78,15 +78,15 @@ func (w *Window) Complete() error {
 		}
 		ranks := w.access
 		for _, rank := range ranks {
-			w.setOpen(rank, closed)
-			if w.usesConnection(rank) {
+			w.near(rank).setOpen(closed)
+			if w.usesConnection(w.near(rank)) {
 				w.connectionTo(rank).awaitEncoded()
 			}
 		}
 		w.notify(ranks, recordComplete)
 		for _, rank := range ranks {
 			switch {
-			case !w.usesConnection(rank):
+			case !w.usesConnection(w.near(rank)):
 			case w.flavor == Dynamic: // only the target can tell whether they were in range
 				w.connectionTo(rank).flush(atTarget)
 			default:

@@ -93,7 +93,7 @@ func (w *Window) accumulateRun(a *action, t *target, memory unsafe.Pointer, leng
 	}
 	if !a.gives() {
 		if turn, free := t.accumulating.turn(); free {
-			w.service.updateWords(a, memory, length, nil, result)
+			readWords(result, memory, length, size)
 			if after, _ := t.accumulating.turn(); after == turn {
 				return
 			}

@@ -58,8 +58,9 @@ func (w *Window) endAccess() {
 	w.setEpoch(epochNone)
 }
 
-func (w *Window) setOpen(rank int, open uint32) {
-	if t := w.near(rank); t != nil {
+// setOpen does nothing for a far rank, whose target is nil.
+func (t *target) setOpen(open uint32) {
+	if t != nil {
 		cpu.Release32(&t.open, open)
 	}
 }
@@ -79,10 +80,9 @@ func (w *Window) noteUse() {
 	}
 }
 
-// usesConnection reports whether operations on a rank may be left outstanding.
-func (w *Window) usesConnection(rank int) bool {
-	t := w.near(rank)
-	return t == nil || t != w.own && !w.mapped && t.base == nil
+// usesConnection reports whether operations on a rank, near or nil, may be left outstanding.
+func (w *Window) usesConnection(t *target) bool {
+	return t == nil || t.base == nil && t != w.own && !w.mapped
 }
 
 // openTo sees that the epoch is open to a rank. The lock is held.

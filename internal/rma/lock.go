@@ -109,21 +109,32 @@ func (w *Window) describeTicket(rank int) stall.Need {
 
 // acquire blocks until this rank holds a target's lock. Another thread may have asked already.
 func (w *Window) acquire(rank int, exclusive bool) {
-	t, c := w.near(rank), w.ticket(rank)
-	settled := func() bool { return c.state != awaited }
-	switch {
-	case c.state == awaited:
-		w.awaitTicket(rank, settled)
-	case c.state != undrawn:
-	case t != nil:
-		k := t.draw(exclusive)
+	t := w.near(rank)
+	if t == nil || t.ticket.state != undrawn {
+		w.askForTicket(rank, exclusive)
+		return
+	}
+	c, k := &t.ticket, t.draw(exclusive)
+	if !t.grants(k, exclusive) {
 		c.Exclusive, c.Placed, c.Turn, c.state = exclusive, true, k.turn(), awaited
-		if !t.grants(k, exclusive) {
-			w.awaitTicket(rank, func() bool { return w.grantsOrWatch(t, k, exclusive) })
-			w.engine.Interrupt()
-		}
-		c.Exclusive, c.state = exclusive, held
-	default:
+		w.awaitTurn(t, k, exclusive)
+	}
+	c.Exclusive, c.Placed, c.Turn, c.state = exclusive, true, k.turn(), held
+}
+
+func (w *Window) awaitTurn(t *target, k ticketNumber, exclusive bool) {
+	w.awaitTicket(t.rank, func() bool { return w.grantsOrWatch(t, k, exclusive) })
+	w.engine.Interrupt()
+}
+
+// askForTicket asks a far rank, unless a ticket has been drawn already.
+func (w *Window) askForTicket(rank int, exclusive bool) {
+	c := w.ticket(rank)
+	settled := func() bool { return c.state != awaited }
+	switch c.state {
+	case awaited:
+		w.awaitTicket(rank, settled)
+	case undrawn:
 		*c = ticket{stall.Ticket{Exclusive: exclusive}, awaited}
 		connection := w.connectionTo(rank)
 		connection.sendControl(recordLock, w, bit(exclusive))
@@ -156,13 +167,19 @@ func (w *Window) grantsOrWatch(t *target, k ticketNumber, exclusive bool) bool {
 	return t.grants(k, exclusive)
 }
 
-// release gives back a ticket for a near rank's lock, and returns the connections on which it has woken others.
-func (w *Window) release(t *target, exclusive bool) (woken []*connection) {
-	t.giveBack(exclusive)
+// isAwaited reports whether a near rank watches the lock.
+func (t *target) isAwaited() bool {
 	for i := range t.waiting {
-		if atomic.LoadUint64(&t.waiting[i]) == 0 {
-			continue
+		if atomic.LoadUint64(&t.waiting[i]) != 0 {
+			return true
 		}
+	}
+	return false
+}
+
+// wakeWaiters follows the return of a ticket for a near rank's lock. It returns the connections on which it has woken others.
+func (w *Window) wakeWaiters(t *target) (woken []*connection) {
+	for i := range t.waiting {
 		for set := atomic.SwapUint64(&t.waiting[i], 0); set != 0; set &= set - 1 {
 			origin := &w.targets[64*i+bits.TrailingZeros64(set)]
 			if origin == w.own {

@@ -3,9 +3,11 @@ package rma
 import (
 	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/memcopy"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/reduce"
 )
@@ -35,6 +37,13 @@ func (w *Window) Started(r *comm.Request, err error) (comm.Request, error) {
 
 // Put copies origin to a place.
 func (w *Window) Put(origin datatype.Buffer, at Place, request *comm.Request) error {
+	if _, run := w.mappedRun(at); run != nil && at.isLike(origin) {
+		memcopy.Move(run, unsafe.Slice((*byte)(origin.Pointer(at.Type.TrueLowerBound())), len(run)))
+		w.noteStores()
+		w.noteWork()
+		w.engine.RunPostponed()
+		return nil
+	}
 	size := origin.Size()
 	mapped, offset, err := w.locate(at, size)
 	switch {
@@ -42,19 +51,19 @@ func (w *Window) Put(origin datatype.Buffer, at Place, request *comm.Request) er
 		return err
 	case size > at.size() && at.Rank != comm.ProcNull:
 		return errLongOrigin(size, at.size())
-	case mapped == nil:
-		put := action{op: reduce.Replace, element: datatype.Byte}
-		return w.route(&transfer{action: put, origin: origin, at: at, offset: offset, size: size}, nil, request)
 	}
-	datatype.Copy(datatype.At(mapped.base, at.Count, at.Type).Shift(offset), origin)
-	w.noteStores()
-	w.noteWork()
-	w.engine.RunPostponed()
-	return nil
+	var t transfer
+	t.op, t.element, t.origin, t.at, t.offset, t.size = reduce.Replace, datatype.Byte, origin, at, offset, size
+	return w.route(&t, mapped, request)
 }
 
 // Get copies a place to result.
 func (w *Window) Get(result datatype.Buffer, at Place, request *comm.Request) error {
+	if _, run := w.mappedRun(at); run != nil && at.isLike(result) {
+		memcopy.Move(unsafe.Slice((*byte)(result.Pointer(at.Type.TrueLowerBound())), len(run)), run)
+		w.engine.RunPostponed()
+		return nil
+	}
 	size := at.size()
 	mapped, offset, err := w.locate(at, size)
 	switch {
@@ -62,13 +71,30 @@ func (w *Window) Get(result datatype.Buffer, at Place, request *comm.Request) er
 		return err
 	case size > result.Size() && at.Rank != comm.ProcNull:
 		return errShortResult(size, result.Size())
-	case mapped == nil:
-		get := action{op: reduce.NoOp, element: datatype.Byte, flags: flagFetches}
-		return w.route(&transfer{action: get, result: result, at: at, offset: offset, size: size}, nil, request)
 	}
-	datatype.Copy(result, datatype.At(mapped.base, at.Count, at.Type).Shift(offset))
-	w.engine.RunPostponed()
-	return nil
+	var t transfer
+	t.flags, t.op, t.element, t.result, t.at, t.offset, t.size = flagFetches, reduce.NoOp, datatype.Byte, result, at, offset, size
+	return w.route(&t, mapped, request)
+}
+
+// mappedRun returns the bytes of a place, if they are one run that this process may load and store now.
+// Most are. For the others, and for every mistake, it returns nil, and the caller asks locate.
+func (w *Window) mappedRun(at Place) (*target, []byte) {
+	const small = 1 << 31 // no product of two overflows
+	t, first := w.near(at.Rank), at.Type.TrueLowerBound()
+	if t == nil || !at.Type.Dense() || uint(at.Displacement|t.shape.Unit|(at.Count-1)|(at.Type.Size()-1)|first) >= small {
+		return nil, nil
+	}
+	base, offset, size := t.memory(), at.Displacement*t.shape.Unit+first, at.size()
+	if base == nil || size > t.shape.Size-offset || !w.admits(t) {
+		return nil, nil
+	}
+	return t, unsafe.Slice((*byte)(unsafe.Add(base, offset)), size)
+}
+
+// isLike reports whether a buffer is in host memory, and has the place's own type and count.
+func (at Place) isLike(b datatype.Buffer) bool {
+	return b.Type == at.Type && b.Count == at.Count && b.Memory() == nil
 }
 
 // locate checks the place of an operation of size bytes, and returns its offset in bytes. It also

@@ -16,23 +16,24 @@ func (w *Window) Lock(rank int, exclusive bool, assert Assertion) error {
 	w.engine.Lock()
 	err := w.checkLock(rank, assert)
 	if err == nil && rank != comm.ProcNull {
+		t, open := w.near(rank), uint32(admitted)
 		w.setEpoch(epochLock)
 		if w.locks++; assert&NoCheck != 0 {
 			*w.ticket(rank) = ticket{stall.Ticket{Exclusive: exclusive}, assumed}
-			w.setOpen(rank, admitted)
 		} else {
 			w.acquire(rank, exclusive)
-			w.setOpen(rank, admitted+uint32(bit(exclusive)))
+			open += uint32(bit(exclusive))
 		}
+		t.setOpen(open)
 	}
 	w.engine.Unlock()
 	return err
 }
 
 func (w *Window) checkLock(rank int, assert Assertion) error {
-	switch err := w.checkUsable(); {
-	case err != nil:
-		return err
+	switch {
+	case !w.usable():
+		return w.whyUnusable()
 	case assert&^NoCheck != 0 || uint(rank) >= uint(w.size):
 		return cmp.Or(assert.check(NoCheck), w.checkTarget(rank))
 	case w.currentEpoch() == epochNone:
@@ -50,11 +51,12 @@ func (w *Window) Unlock(rank int) error {
 	w.engine.Lock()
 	fenced, err := false, w.checkUnlock(rank)
 	if err == nil && rank != comm.ProcNull {
-		w.setOpen(rank, closed)
-		if fenced = w.giveUp(rank); w.usesConnection(rank) {
+		t, c := w.near(rank), w.ticket(rank)
+		t.setOpen(closed)
+		if fenced = w.giveUp(rank, t, c); w.usesConnection(t) && !fenced {
 			w.connectionTo(rank).flush(atTarget)
 		}
-		w.ticket(rank).state = undrawn
+		c.state = undrawn
 		if w.locks--; w.locks == 0 {
 			w.endAccess()
 		}
@@ -68,9 +70,9 @@ func (w *Window) Unlock(rank int) error {
 }
 
 func (w *Window) checkUnlock(rank int) error {
-	switch err := w.checkUsable(); {
-	case err != nil:
-		return err
+	switch {
+	case !w.usable():
+		return w.whyUnusable()
 	case uint(rank) >= uint(w.size):
 		return w.checkTarget(rank)
 	case w.currentEpoch() == epochLockAll:
@@ -82,23 +84,17 @@ func (w *Window) checkUnlock(rank int) error {
 }
 
 // giveUp releases a target's lock after the operations on it. A far one has yet to acknowledge that.
-// It reports whether it has been a full memory barrier.
-func (w *Window) giveUp(rank int) (fenced bool) {
-	t, c := w.near(rank), w.ticket(rank)
+// It reports whether it has completed those operations, and been a full memory barrier.
+func (w *Window) giveUp(rank int, t *target, c *ticket) (fenced bool) {
 	was := c.state
 	switch c.state = ending; {
 	case was != held:
 	case t != nil:
-		if w.usesConnection(rank) {
+		if w.usesConnection(t) {
 			w.connectionTo(rank).flush(atTarget)
 		}
-		woken := w.release(t, c.Exclusive)
-		for _, waiter := range woken {
-			waiter.push()
-		}
-		for _, waiter := range woken {
-			waiter.awaitWritten()
-			waiter.flush(atTarget)
+		if t.giveBack(c.Exclusive); t.isAwaited() {
+			deliverWakes(w.wakeWaiters(t))
 		}
 		return true
 	default:
@@ -108,6 +104,16 @@ func (w *Window) giveUp(rank int) (fenced bool) {
 		connection.push()
 	}
 	return false
+}
+
+func deliverWakes(woken []*connection) {
+	for _, waiter := range woken {
+		waiter.push()
+	}
+	for _, waiter := range woken {
+		waiter.awaitWritten()
+		waiter.flush(atTarget)
+	}
 }
 
 // LockAll begins an access epoch to every rank, with shared locks. It takes those of far ranks
@@ -137,14 +143,15 @@ func (w *Window) UnlockAll() error {
 		w.setEpoch(epochLock)
 		var far []int
 		for i := range w.targets {
-			w.giveUp(w.targets[i].rank)
-			w.targets[i].ticket.state = undrawn
+			t := &w.targets[i]
+			w.giveUp(t.rank, t, &t.ticket)
+			t.ticket.state = undrawn
 		}
 		if len(w.far) > 0 {
 			far = w.ticketed()
 		}
 		for _, rank := range far {
-			w.giveUp(rank)
+			w.giveUp(rank, nil, w.ticket(rank))
 		}
 		for _, rank := range far {
 			w.connectionTo(rank).flush(atTarget)
@@ -188,7 +195,7 @@ func (w *Window) flushConnection(rank int, reach completion) error {
 		if w.currentEpoch() == epochLock && !w.ticket(rank).isOpen() {
 			return errSync("rank %d is not locked", rank)
 		}
-		if w.usesConnection(rank) {
+		if w.usesConnection(w.near(rank)) {
 			w.connectionTo(rank).flush(reach)
 		}
 		return w.takeFailure()

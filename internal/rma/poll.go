@@ -42,8 +42,10 @@ func (w *Window) fenceAndPoll(watching bool) {
 // spinPoll is poll for the calls that programs spin on. It makes progress every time if the program may be
 // watching its own memory, and some peers can reach that only by messages.
 func (w *Window) spinPoll(watching bool) {
-	if yield := w.countSpin(); w.countCall() || yield || watching && !w.allMapped || w.engine.NeedsCaller() {
-		w.progress(yield)
+	if w.countSpin() {
+		w.progress(true)
+	} else if w.countCall() || watching && !w.allMapped || w.engine.NeedsCaller() {
+		w.progress(false)
 	}
 }
 
@@ -60,7 +62,8 @@ func (s *pollState) countCall() (due bool) {
 //go:norace
 func (s *pollState) countSpin() bool {
 	if s.worked {
-		s.worked, s.spins = false, 0
+		s.worked, s.spins = false, 1
+		return false
 	}
 	s.spins++
 	return s.spins%firstYield == 0 && (s.spins&(s.spins-1) == 0 || s.spins%callsPerProgress == 0)
@@ -87,7 +90,7 @@ func (s *pollState) takeStores() (unfenced bool) {
 }
 
 func (w *Window) progress(yield bool) {
-	if w.checkUsable() != nil {
+	if !w.usable() {
 		return
 	}
 	w.engine.Lock()

@@ -74,7 +74,9 @@ func (w *Window) takeControl(c *connection, h header) {
 	case recordLock:
 		w.takeLockRequest(c, h.value != 0)
 	case recordUnlock:
-		w.release(w.own, h.value != 0)
+		if w.own.giveBack(h.value != 0); w.own.isAwaited() {
+			w.wakeWaiters(w.own)
+		}
 	case recordRecheck:
 		w.grantWaiters()
 	case recordQueued, recordGrant:

@@ -76,10 +76,11 @@ type Window struct {
 type target struct {
 	*control
 	base        unsafe.Pointer // of its part, or nil while this process can't load and store that; atomic
-	mappable    bool           // near ranks may load and store its part, which is in the segment or in its heap
-	open        uint32         // closed, unless a lock or a start admits operations; atomic
-	rank, index int            // in the window, and among the near ranks
-	waiting     []uint64       // a bit for each near rank that waits for its lock
+	shape       Shape
+	mappable    bool     // near ranks may load and store its part, which is in the segment or in its heap
+	open        uint32   // closed, unless a lock or a start admits operations; atomic
+	rank, index int      // in the window, and among the near ranks
+	waiting     []uint64 // a bit for each near rank that waits for its lock
 	standing
 }
 
@@ -206,8 +207,10 @@ func (w *Window) connectionTo(rank int) *connection {
 	return w.service.connectionTo(w.group.Process(rank))
 }
 
+func (w *Window) usable() bool { return !w.freed && w.comm.Usable() }
+
 func (w *Window) checkUsable() error {
-	if !w.freed && w.comm.Usable() {
+	if w.usable() {
 		return nil
 	}
 	return w.whyUnusable()

@@ -38,6 +38,19 @@ func storeWord(start unsafe.Pointer, at, size int, word uint64) {
 	}
 }
 
+func loadAtomically(word unsafe.Pointer, size int) uint64 {
+	if size == 8 {
+		return atomic.LoadUint64((*uint64)(word))
+	}
+	return uint64(atomic.LoadUint32((*uint32)(word)))
+}
+
+func readWords(result, memory unsafe.Pointer, length, size int) {
+	for at := 0; at < length; at += size {
+		storeWord(result, at, size, loadAtomically(unsafe.Add(memory, at), size))
+	}
+}
+
 func (s *Service) updateWords(a *action, memory unsafe.Pointer, length int, operand, result unsafe.Pointer) {
 	for at, size := 0, a.element.Size(); at < length; at += size {
 		storeWord(result, at, size, s.updateWord(a, unsafe.Add(memory, at), loadWord(operand, at, size)))
@@ -56,12 +69,7 @@ func (s *Service) updateWord(a *action, word unsafe.Pointer, operand uint64) (ol
 	}
 	size := a.element.Size()
 	for {
-		if size == 8 {
-			old = atomic.LoadUint64((*uint64)(word))
-		} else {
-			old = uint64(atomic.LoadUint32((*uint32)(word)))
-		}
-		if !a.gives() || a.compares() && old != loadWord(unsafe.Pointer(&a.compare), 0, size) {
+		if old = loadAtomically(word, size); !a.gives() || a.compares() && old != loadWord(unsafe.Pointer(&a.compare), 0, size) {
 			return old
 		}
 		updated := s.combineWords(a, old, operand)
