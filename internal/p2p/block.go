@@ -17,6 +17,7 @@ type blocking struct {
 	driven   bool     // there is a driver
 	goal     *Request // what the thread that is making progress waits for
 	patience time.Duration
+	yields   bool // the transport has let others run when it was last asked to
 
 	changed  bool // a request has completed, a message has come, or there is new work
 	blocked  int  // threads that are parked or asleep

@@ -50,14 +50,11 @@ func (e *Engine) sendEager(to int, waiting *Request, env Envelope, signature Sig
 }
 
 func (e *Engine) onEager(p *peer, h *transport.Header, data []byte) {
-	r := e.posted.matchFirst(envelopeOf(h))
-	if r == nil {
-		if r = e.posted.match(envelopeOf(h)); r == nil {
-			e.file(e.holdEager(p, envelopeOf(h), Signature(h.ID), data))
-			return
-		}
+	if r := e.posted.match(envelopeOf(h)); r != nil {
+		e.receiveEager(r, p, envelopeOf(h), Signature(h.ID), data)
+	} else {
+		e.file(e.holdEager(p, envelopeOf(h), Signature(h.ID), data))
 	}
-	e.receiveEager(r, p, envelopeOf(h), Signature(h.ID), data)
 }
 
 // receiveEager completes a posted receive with a message that came on credit.

@@ -78,16 +78,19 @@ func (q *postedReceives) pass(r *Request) {
 	q.passed.push(r.env, &r.node, r)
 }
 
-// matchFirst is match if that has nothing to search, and else returns nil. It is small enough to be inlined.
-func (q *postedReceives) matchFirst(env Envelope) *Request {
-	if q.passed.used == 0 && q.queue.head != nil && q.queue.head.owner.env == env {
+// match removes and returns the oldest receive that accepts a message, or nil.
+func (q *postedReceives) match(env Envelope) *Request {
+	switch first := q.queue.head; {
+	case q.passed.used != 0:
+	case first == nil:
+		return nil
+	case first.owner.env.accepts(env):
 		return q.queue.pop()
 	}
-	return nil
+	return q.search(env)
 }
 
-// match removes and returns the oldest receive that accepts a message, or nil.
-func (q *postedReceives) match(env Envelope) (r *Request) {
+func (q *postedReceives) search(env Envelope) (r *Request) {
 	switch {
 	case q.passed.used == 0:
 		r = q.matchNear(env)
@@ -105,9 +108,11 @@ func (q *postedReceives) match(env Envelope) (r *Request) {
 	return r
 }
 
-// matchNear looks among the first few in the queue, which is quicker than hashing them.
+// A look at a few receives or messages is quicker than hashing them.
+const few = 8
+
+// matchNear looks among the first few in the queue.
 func (q *postedReceives) matchNear(env Envelope) *Request {
-	const few = 8
 	var before *node[Request]
 	for n, i := q.queue.head, 0; n != nil && i < few; before, n, i = n, n.next, i+1 {
 		if n.owner.env.accepts(env) {
@@ -251,10 +256,27 @@ func (q *unexpectedMessages) search(env Envelope) (m *Message) {
 			return m
 		}
 	}
+	if m, all := q.searchNear(env); m != nil || all {
+		return m
+	}
 	for m = q.fresh.first(); m != nil && !env.accepts(m.env); m = q.fresh.first() {
 		q.pass(m)
 	}
 	return m
+}
+
+// searchNear looks among the first few of the fresh messages, and reports whether those were all.
+func (q *unexpectedMessages) searchNear(env Envelope) (m *Message, all bool) {
+	n := q.fresh.head
+	for i := 0; n != nil && i < few; i++ {
+		if env.accepts(n.owner.env) {
+			return n.owner, false
+		}
+		if n = n.next; n == q.fresh.head {
+			return nil, true
+		}
+	}
+	return nil, n == nil
 }
 
 func (q *unexpectedMessages) searchPassed(env Envelope) *Message {

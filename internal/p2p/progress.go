@@ -46,13 +46,13 @@ func (e *Engine) ProgressAside() {
 // pausePolling is for a caller that has polled in vain for a while.
 func (e *Engine) pausePolling() {
 	const longRun = 64
-	if e.stalls.TimePolls() >= longRun {
+	if e.stalls.TimePolls(e.yields) >= longRun {
 		if e.wakeSilent(); e.bufferUnmatched() {
 			e.stalls.EndPolling()
 			return
 		}
 	}
-	e.transport.Yield()
+	e.yields = e.transport.Yield()
 }
 
 // countPass counts a caller's progress, and now and then looks for peers to wake. A caller whom some
@@ -101,7 +101,7 @@ func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
 	if e.observer != nil {
 		endWait = e.observeWait(e.peerOf(r))
 	}
-	if !e.spinOn(r) {
+	if !e.spinOn(r, nil) {
 		e.blockOn(r, others)
 	}
 	if endWait != nil {
@@ -117,20 +117,25 @@ func (e *Engine) spinForNews() bool {
 	return e.workers.running == 0 && e.afterPoll(e.transport.Spin((*inbox)(e)))
 }
 
-// spinOn is the start of every wait for a request, and all of most. It makes a few passes of progress,
-// and reports whether r is done.
-func (e *Engine) spinOn(r *Request) bool {
+// spinOn is the start of every wait, and all of most. It makes a few passes of progress, and reports whether
+// the wait is over: the request r is done, or else finished says so.
+func (e *Engine) spinOn(r *Request, finished func() bool) (over bool) {
 	if e.driven {
 		return false
 	}
 	e.goal = r
-	for pass, progressed := 0, true; r.stage != done && pass < quickPasses; pass++ {
+	for pass, progressed := 0, true; !over && pass < quickPasses; pass++ {
 		if e.countPass(); progressed {
 			progressed = e.progress()
 		} else if progressed = e.spinForNews(); !progressed {
 			break
 		}
+		if r != nil {
+			over = r.stage == done
+		} else {
+			over = progressed && finished()
+		}
 	}
 	e.goal = nil
-	return r.stage == done
+	return over
 }

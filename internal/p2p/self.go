@@ -10,11 +10,9 @@ const bufferedAtOnce = 16 << 10
 
 // sendToPosted sends a message to self if its receive is posted.
 func (e *Engine) sendToPosted(env Envelope, signature Signature, buf datatype.Buffer) bool {
-	receive := e.posted.matchFirst(env)
+	receive := e.posted.match(env)
 	if receive == nil {
-		if receive = e.posted.match(env); receive == nil {
-			return false
-		}
+		return false
 	}
 	if e.observer != nil {
 		e.observeSend(nil, env, signature, buf.Size())

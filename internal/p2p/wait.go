@@ -35,28 +35,28 @@ func (e *Engine) WaitFor(finished func() bool, describe func(*Stall)) error {
 	if finished() {
 		return nil
 	}
-	if e.observer != nil {
-		defer e.observeWait(AnySource)()
-	}
-	if e.spinFor(finished) {
-		return nil
-	}
-	return e.block(&waiter{}, finished, describe)
+	_, err := e.timeWait(finished, describe, false)
+	return err
 }
 
-// spinFor is spinOn for any condition.
-func (e *Engine) spinFor(finished func() bool) bool {
-	for pass, progressed := 0, true; !e.driven && pass < quickPasses; pass++ {
-		if e.countPass(); progressed {
-			progressed = e.progress()
-		} else if progressed = e.spinForNews(); !progressed {
-			break
+// timeWait is WaitFor for what is not yet finished. If timed, it returns how long that took after its spin.
+func (e *Engine) timeWait(finished func() bool, describe func(*Stall), timed bool) (took time.Duration, err error) {
+	var endWait func()
+	if e.observer != nil {
+		endWait = e.observeWait(AnySource)
+	}
+	if !e.spinOn(nil, finished) {
+		if timed {
+			took = -e.transport.Now()
 		}
-		if progressed && finished() {
-			return true
+		if err = e.block(&waiter{}, finished, describe); timed {
+			took += e.transport.Now()
 		}
 	}
-	return false
+	if endWait != nil {
+		endWait()
+	}
+	return took, err
 }
 
 // WaitUntil is WaitFor for what depends on no peer in particular, and so can't fail.
@@ -73,19 +73,18 @@ func (e *Engine) waitAtMost(timeout time.Duration, finished func() bool) {
 // WaitOnLink is WaitFor for what needs only frames to pass between this engine and a peer's, and
 // nothing of that peer's program.
 func (e *Engine) WaitOnLink(peer int, finished func() bool) error {
-	return e.WaitFor(finished, func(s *Stall) {
-		s.Needs = func() []stall.Need { return []stall.Need{{Kind: stall.Transfer, Peer: peer}} }
-	})
+	return e.WaitFor(finished, describeLink(peer))
 }
 
-// TimeOnLink is WaitOnLink, and returns how long that took, beyond its first few microseconds.
+// TimeOnLink is WaitOnLink for what is not yet finished. It returns how long that took, beyond its first few microseconds.
 func (e *Engine) TimeOnLink(peer int, finished func() bool) (time.Duration, error) {
-	if e.observer == nil && e.spinFor(finished) {
-		return 0, nil
+	return e.timeWait(finished, describeLink(peer), true)
+}
+
+func describeLink(peer int) func(*Stall) {
+	return func(s *Stall) {
+		s.Needs = func() []stall.Need { return []stall.Need{{Kind: stall.Transfer, Peer: peer}} }
 	}
-	began := e.transport.Now()
-	err := e.WaitOnLink(peer, finished)
-	return e.transport.Now() - began, err
 }
 
 // Interrupt has every WaitFor ask its question again.

@@ -25,7 +25,7 @@ func (Closed) Spin(Sink) bool { return false }
 func (Closed) Pause(time.Duration, Watch) {}
 
 // Yield returns at once.
-func (Closed) Yield() {}
+func (Closed) Yield() bool { return false }
 
 // PrepareSleep succeeds.
 func (Closed) PrepareSleep() (Ticket, bool) { return 0, true }

@@ -88,8 +88,8 @@ type Transport interface {
 	// been idle so long.
 	Pause(idle time.Duration, w Watch)
 
-	// Yield lets other processes run, if they are short of CPUs. It is for a caller that polls.
-	Yield()
+	// Yield lets other processes run, if they are short of CPUs, and reports whether they are. It is for a caller that polls.
+	Yield() bool
 
 	// PrepareSleep fails if there is news. Otherwise any later news, or EndSleep, voids the ticket.
 	PrepareSleep() (Ticket, bool)

@@ -16,7 +16,8 @@ type pollingLoop[R comparable] struct {
 	// While loop is set.
 	lastPoll, longestGap time.Duration
 
-	earlierPolls uint64 // of the runs before
+	earlierPolls uint64        // of the runs before
+	lastTimed    time.Duration // in any run
 }
 
 // PolledInVain counts a poll that found nothing, and reports whether to call TimePolls.
@@ -39,17 +40,25 @@ func (l *pollingLoop[R]) CountPolls(n int) {
 }
 
 // TimePolls returns how many polls in a row have found nothing. It is due at ever longer steps, which
-// serves loops that spin and loops that sleep.
-func (t *Tracker[R]) TimePolls() int {
-	const longestStep, pollsPerClock, quickly = 64, 1024, time.Millisecond
-	n, step, before := t.idlePolls, min(t.idlePolls, longestStep), t.lastPoll
-	if t.loop != nil || n >= 4 && (n&(n-1) == 0 || n%pollsPerClock == 0) {
-		t.timeLoop()
+// serves loops that spin and loops that sleep. Unless the caller yields at each, it skips those that would only
+// slow a short wait down.
+func (t *Tracker[R]) TimePolls(yields bool) int {
+	const firstTimed, longestStep, pollsPerClock = 4, 64, 1024
+	const spinning, quickly = 50 * time.Microsecond, time.Millisecond
+	n, before := t.idlePolls, t.lastPoll
+	next := n + min(n, longestStep)
+	if t.loop != nil || n >= firstTimed && (n&(n-1) == 0 || n%pollsPerClock == 0) {
+		last := t.lastTimed
+		if t.timeLoop(); !yields && t.lastTimed-last < spinning {
+			next = max(next, longestStep)
+		}
+	} else if !yields {
+		next = max(next, firstTimed)
 	}
 	if t.loop != nil && t.lastPoll-before > quickly { // the gaps of a slow loop tell when it has lapsed
-		step = 1
+		next = n + 1
 	}
-	t.timeAfter = n + step - 1
+	t.timeAfter = next - 1
 	return n
 }
 
@@ -57,7 +66,8 @@ func (t *Tracker[R]) timeLoop() {
 	if t.reporter == nil {
 		return
 	}
-	switch now := t.now(); {
+	t.lastTimed = t.now()
+	switch now := t.lastTimed; {
 	case t.loop != nil:
 		t.lastPoll, t.longestGap = now, max(t.longestGap, now-t.lastPoll)
 	case t.since == 0:

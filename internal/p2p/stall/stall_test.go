@@ -79,7 +79,7 @@ func TestAPollingLoopIsReportedOnceAndLapses(t *testing.T) {
 	for i := range 2000 {
 		b.clock += time.Millisecond
 		if b.PolledInVain() {
-			b.TimePolls()
+			b.TimePolls(false)
 		}
 		if b.WantsNotes() {
 			b.NotePoll(waitsFor([]string{"a", "b"}[i%2]))

@@ -76,10 +76,11 @@ func (t *Transport) GiveWay(idle time.Duration) {
 }
 
 // Yield gives up the CPU when oversubscribed, and among goroutines, which Go would let run for 10 ms.
-func (t *Transport) Yield() {
-	if t.config.Oversubscribed || t.config.InProcess {
+func (t *Transport) Yield() (yielded bool) {
+	if yielded = t.config.Oversubscribed || t.config.InProcess; yielded {
 		t.yieldCPU()
 	}
+	return yielded
 }
 
 func (t *Transport) yieldCPU() {

@@ -121,10 +121,11 @@ func (h *hostTransport) Pause(idle time.Duration, w transport.Watch) {
 }
 
 // Yield also passes the time that a run of fruitless polls would take.
-func (h *hostTransport) Yield() {
+func (h *hostTransport) Yield() bool {
 	h.kernel.idle = min(h.Now()-h.lastNews, 400*time.Microsecond)
-	h.Transport.Yield()
+	yielded := h.Transport.Yield()
 	h.kernel.Spin()
+	return yielded
 }
 
 func (h *hostTransport) position() (written uint64) {

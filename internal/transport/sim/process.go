@@ -132,7 +132,10 @@ func (p *Process) Pause(time.Duration, transport.Watch) {
 }
 
 // Yield passes the time that a run of fruitless polls would take.
-func (p *Process) Yield() { p.restLocked(min(p.world.now+200*time.Microsecond, p.nextNews()), news) }
+func (p *Process) Yield() bool {
+	p.restLocked(min(p.world.now+200*time.Microsecond, p.nextNews()), news)
+	return true
+}
 
 // PrepareSleep fails if anything has arrived.
 func (p *Process) PrepareSleep() (transport.Ticket, bool) {
