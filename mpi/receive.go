@@ -5,6 +5,7 @@ import (
 
 	"github.com/highball-mpi/highball/internal/comm"
 	"github.com/highball-mpi/highball/internal/mpierr"
+	_ "github.com/highball-mpi/highball/internal/p2p" // or the compiler would not inline the methods of comm.Status
 )
 
 // A Status describes a finished receive. For other operations only Cancelled has a meaning.

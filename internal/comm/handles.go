@@ -57,25 +57,44 @@ func (t *handleTable) publish(h *Handles) {
 // Handle returns the number of a request that is not null, or 0 if there was none left for it.
 func (r Request) Handle() uint32 { return r.id % HandleLimit }
 
-// A Finder is a Handles as it is now. It knows every request that its thread may name.
-type Finder struct {
-	entries []handleEntry
-	shared  *handleEntry
+// Find returns the request with this number, or else the null one.
+func (h *Handles) Find(number uintptr) Request {
+	if e := h.entry(*h.entries.Load(), number); uintptr(e.id) == number {
+		return Request{op: e.op, id: e.id}
+	}
+	return Request{}
 }
 
-// Finder returns one that serves for the rest of a call.
-func (h *Handles) Finder() Finder { return Finder{*h.entries.Load(), &h.shared} }
-
-// Find returns the request with this number, or else the null one.
-func (f Finder) Find(number uintptr) Request {
-	e := entryFor(f.entries, uint32(number))
-	if uintptr(e.id) != number {
-		if number != sharedID {
-			return Request{}
-		}
-		e = f.shared
+// entry returns the one place where a number may be listed.
+func (h *Handles) entry(entries []handleEntry, number uintptr) *handleEntry {
+	if number == sharedID {
+		return &h.shared
 	}
-	return Request{op: e.op, id: e.id}
+	return entryFor(entries, uint32(number))
+}
+
+// FindAll fills found with the requests whose numbers are handles less base, and returns their process, or
+// nil if all are null. It stops at a handle that is neither null nor a request's, and returns how many it has filled.
+//
+//go:noinline
+func (h *Handles) FindAll(found []Request, handles []uintptr, base, null uintptr) (p *Process, n int) {
+	var last *operation
+	entries := *h.entries.Load()
+	for found = found[:len(handles)]; n < len(handles); n++ {
+		if handles[n] == null {
+			found[n] = Request{}
+			continue
+		}
+		e := h.entry(entries, handles[n]-base)
+		if uintptr(e.id) != handles[n]-base || e.op == nil {
+			break
+		}
+		found[n], last = Request{op: e.op, id: e.id}, e.op
+	}
+	if last == nil {
+		return nil, n
+	}
+	return last.process, n
 }
 
 func entryFor(entries []handleEntry, id uint32) *handleEntry {

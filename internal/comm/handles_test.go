@@ -30,12 +30,12 @@ func TestAHandleNamesItsRequestAndThenNothing(t *testing.T) {
 				i := random.IntN(len(live))
 				r, number := live[i], uintptr(live[i].Handle())
 				live[i], live = live[len(live)-1], live[:len(live)-1]
-				equal(t, "the request of a live number", table.Finder().Find(number), r)
+				equal(t, "the request of a live number", table.Find(number), r)
 				if must(r.Wait()); !r.IsNull() {
-					equal(t, "an inactive persistent request", table.Finder().Find(number), r)
+					equal(t, "an inactive persistent request", table.Find(number), r)
 					check(r.Free())
 				}
-				equal(t, "whether a stale number names nothing", table.Finder().Find(number).IsNull(), true)
+				equal(t, "whether a stale number names nothing", table.Find(number).IsNull(), true)
 			}
 		}
 	})
@@ -47,13 +47,13 @@ func TestForgottenSendsTakeBoundedRoom(t *testing.T) {
 		p := world.Process()
 		p.UseHandles(&table)
 		for number := range uintptr(4) {
-			equal(t, "whether a number that was never given names nothing", table.Finder().Find(number).IsNull(), true)
+			equal(t, "whether a number that was never given names nothing", table.Find(number).IsNull(), true)
 		}
 		highest := uint32(0)
 		for i := range 3 << 20 {
 			if p.Sent(); i%1024 == 0 {
 				r := must(world.Irecv(ints(nil), comm.ProcNull, 0))
-				equal(t, "a receive", table.Finder().Find(uintptr(r.Handle())), r)
+				equal(t, "a receive", table.Find(uintptr(r.Handle())), r)
 				highest = max(highest, r.Handle())
 				must(r.Wait())
 			}
@@ -62,6 +62,6 @@ func TestForgottenSendsTakeBoundedRoom(t *testing.T) {
 		first, second := p.Sent(), p.Sent()
 		equal(t, "the numbers of two more", first.Handle(), second.Handle())
 		must(first.Wait())
-		equal(t, "the second, once the first is complete", table.Finder().Find(uintptr(second.Handle())), second)
+		equal(t, "the second, once the first is complete", table.Find(uintptr(second.Handle())), second)
 	})
 }

@@ -137,31 +137,51 @@ func (m Message) Status() Status {
 
 // Recv receives the message into buf.
 func (m Message) Recv(buf datatype.Buffer) (Status, error) {
-	r, err := m.Irecv(buf)
-	if err != nil {
-		return emptyStatus(), err
+	r, p := Request(m), m.op.process
+	switch {
+	case p.finalized.Load():
+		return emptyStatus(), errFinalized()
+	case m.IsNoProc():
+		return procNullStatus(), nil
 	}
-	return r.Wait()
+	p.engine.Lock()
+	if !r.receiveMatched(buf) {
+		p.engine.Unlock()
+		return emptyStatus(), errReceived()
+	}
+	p.engine.Wait(&r.op.Request)
+	status := r.collect(true)
+	p.engine.Unlock()
+	return status, status.Err
 }
 
 // Irecv starts to receive the message into buf.
 func (m Message) Irecv(buf datatype.Buffer) (Request, error) {
 	r, p := Request(m), m.op.process
-	if p.finalized.Load() {
+	switch {
+	case p.finalized.Load():
 		return Request{}, errFinalized()
-	}
-	if m.IsNoProc() {
+	case m.IsNoProc():
 		return p.self.Finished(procNullStatus()), nil
 	}
 	p.engine.Lock()
-	message, waiting := r.op.Status.Err.(*matched)
-	if waiting = waiting && !r.stale(); waiting {
-		r.op.Status.Err = nil
-		r.op.SetCancellable(true)
-		p.engine.ReceiveMatched(&r.op.Request, (*p2p.Message)(message), buf)
-	}
-	if p.engine.Unlock(); !waiting {
-		return Request{}, mpierr.New(mpierr.Request, "the message has already been received")
+	started := r.receiveMatched(buf)
+	if p.engine.Unlock(); !started {
+		return Request{}, errReceived()
 	}
 	return r, nil
 }
+
+// receiveMatched starts the receive of a Message, unless it has had one. The lock is held.
+func (r *Request) receiveMatched(buf datatype.Buffer) bool {
+	message, waiting := r.op.Status.Err.(*matched)
+	if !waiting || r.stale() {
+		return false
+	}
+	r.op.Status.Err = nil
+	r.op.SetCancellable(true)
+	r.op.process.engine.ReceiveMatched(&r.op.Request, (*p2p.Message)(message), buf)
+	return true
+}
+
+func errReceived() error { return mpierr.New(mpierr.Request, "the message has already been received") }

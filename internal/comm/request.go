@@ -1,6 +1,8 @@
 package comm
 
 import (
+	"unsafe"
+
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
@@ -34,23 +36,32 @@ const maxSpare = 4096
 
 // newOperation returns an active operation on c. The lock is held.
 func (p *Process) newOperation(c *Comm) *operation {
-	var op *operation
-	if last := len(p.spare) - 1; last >= 0 {
-		op = p.spare[last]
-		p.spare = p.spare[:last]
-	} else {
-		op = &operation{process: p}
+	if len(p.spare) == 0 {
+		p.addSpare()
 	}
+	op := p.spare[len(p.spare)-1]
+	p.spare = p.spare[:len(p.spare)-1]
 	op.comm, op.active = c, true
 	return op
+}
+
+// addSpare also makes room for the operations that will come back, so that recycle calls nothing.
+//
+//go:noinline
+func (p *Process) addSpare() {
+	if p.made++; cap(p.spare) < min(p.made, maxSpare) {
+		p.spare = make([]*operation, 0, min(2*p.made, maxSpare))
+	}
+	p.spare = append(p.spare, &operation{process: p})
 }
 
 // recycle takes back an operation that the engine is done with. The lock is held.
 func (p *Process) recycle(op *operation) {
 	op.id, op.passes = 0, 0
 	op.SetCancellable(false)
-	if len(p.spare) < maxSpare {
-		p.spare = append(p.spare, op)
+	if n := len(p.spare); n < cap(p.spare) {
+		p.spare = p.spare[:n+1]
+		p.spare[n] = op
 	}
 }
 
@@ -120,36 +131,51 @@ func (r *Request) outcome() Status {
 
 // retire ends a request that is not pending: it becomes null or, if persistent, inactive.
 func (r *Request) retire() {
-	if r.op != nil && !r.op.process.retire(r) {
+	if r.op != nil && r.op.process.retire(unsafe.Slice(r, 1), nil, anyOutcome) == 0 {
 		r.op = nil
 	}
 }
 
-// retire is [Request.retire] for one that is not null. It does nothing to a stale one, and returns false.
-func (p *Process) retire(r *Request) bool {
-	op, entry := r.op, entryFor(p.handles.entries, r.id)
-	listed := entry.op == op && entry.id == r.id
-	switch {
-	case !listed && r.id != op.id:
-		return false
-	case op.restart != nil:
-		op.active = false
-		return true
-	case listed:
-		*entry = handleEntry{}
-		p.handles.live--
-	}
-	if r.op = nil; !op.shared {
-		p.recycle(op)
-	}
-	return true
-}
+// A filter says which requests to retire.
+type filter bool
 
-// retireSucceeded retires requests for as long as they are complete with no error, and returns their number.
-func (p *Process) retireSucceeded(requests []Request) int {
+const (
+	anyOutcome filter = false // none is pending
+	succeeded  filter = true  // those that are complete with no error
+)
+
+// retire is [Request.retire] for an array, and fills in statuses unless that is nil. It stops at one that is stale or that the
+// filter refuses, and returns how many it has done. It calls nothing, and so keeps all that it needs in registers.
+//
+//go:noinline
+func (p *Process) retire(requests []Request, statuses []Status, only filter) int {
 	for i := range requests {
-		if op := requests[i].op; op != nil && (!op.Done() || op.Status.Err != nil || !p.retire(&requests[i])) {
+		r := &requests[i]
+		op := r.op
+		if op == nil {
+			if statuses != nil {
+				return i
+			}
+			continue
+		}
+		if only == succeeded && (!op.Done() || !op.active || op.Status.Err != nil) {
 			return i
+		}
+		if entry := entryFor(p.handles.entries, r.id); entry.op != op || entry.id != r.id {
+			if r.id != op.id {
+				return i
+			}
+		} else if op.restart == nil {
+			*entry = handleEntry{}
+			p.handles.live--
+		}
+		if i < len(statuses) {
+			statuses[i] = op.Status
+		}
+		if op.restart != nil {
+			op.active = false
+		} else if r.op = nil; !op.shared {
+			p.recycle(op)
 		}
 	}
 	return len(requests)

@@ -3,6 +3,7 @@ package comm
 import (
 	"cmp"
 	"context"
+	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
@@ -60,7 +61,7 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 // collect returns the status of a request that is not pending, and may retire it. The lock is held,
 // but is given up for the callbacks of a generalized request.
 func (r *Request) collect(retire bool) Status {
-	if op := r.op; retire && op != nil && op.active && op.Status.Err == nil && op.process.retire(r) {
+	if op := r.op; retire && op != nil && op.process.retire(unsafe.Slice(r, 1), nil, succeeded) == 1 {
 		return op.Status // nobody uses it again while the lock is held
 	}
 	if g := r.generalized(); g != nil {
@@ -75,19 +76,27 @@ func (r *Request) collect(retire bool) Status {
 
 // processOf returns the process that the requests belong to, or nil if all are null.
 func processOf(requests []Request) (*Process, error) {
-	var p *Process
-	for i := range requests {
-		if op := requests[i].op; op != nil && op.process != p {
-			if p != nil {
-				return nil, mpierr.New(mpierr.Request, "request %d belongs to another rank than those before it", i)
-			}
-			p = op.process
-		}
+	p, stranger := firstProcess(requests)
+	if stranger < len(requests) {
+		return nil, mpierr.New(mpierr.Request, "request %d belongs to another rank than those before it", stranger)
 	}
 	if p != nil && p.finalized.Load() {
 		return nil, errFinalized()
 	}
 	return p, nil
+}
+
+// firstProcess returns the process of the first request that is not null, and how many come before one of another.
+func firstProcess(requests []Request) (p *Process, n int) {
+	for i := range requests {
+		if op := requests[i].op; op != nil && op.process != p {
+			if p != nil {
+				return p, i
+			}
+			p = op.process
+		}
+	}
+	return p, len(requests)
 }
 
 // AwaitAll blocks until WaitAll would not, or ctx ends. It leaves the requests as they are.
@@ -123,11 +132,11 @@ func awaitRequests(ctx context.Context, requests []Request, done func() bool, de
 // await blocks until done, the end of ctx or the failure of the peers that it needs; done wins a tie. The lock is held.
 func (p *Process) await(ctx context.Context, done func() bool, describe func(*p2p.Stall)) error {
 	e := p.engine
-	if done() {
-		return nil
-	}
 	if ctx.Done() == nil {
 		return e.WaitFor(done, describe)
+	}
+	if done() {
+		return nil
 	}
 	ended := false
 	stop := context.AfterFunc(ctx, func() {

@@ -34,11 +34,16 @@ func WaitAny(requests []Request) (int, Status, error) {
 // All completes every request or none, and reports which.
 func (how Completion) All(requests []Request, statuses []Status) (bool, error) {
 	p, err := processOf(requests)
+	if err != nil {
+		return false, err
+	}
+	return how.AllOf(p, requests, statuses)
+}
+
+// AllOf is All for a caller that knows the requests' process, which is nil if all are null.
+func (how Completion) AllOf(p *Process, requests []Request, statuses []Status) (bool, error) {
 	if p == nil {
-		if err != nil {
-			return false, err
-		}
-		return true, collectAll(requests, statuses, false)
+		return true, p.collectAll(requests, statuses, false)
 	}
 	if how == Waiting {
 		p.engine.LockToPoll()
@@ -48,7 +53,7 @@ func (how Completion) All(requests []Request, statuses []Status) (bool, error) {
 		p.engine.UnlockQuiet()
 		return false, nil
 	}
-	err = collectAll(requests, statuses, how != Peeking)
+	err := p.collectAll(requests, statuses, how != Peeking)
 	p.engine.Unlock()
 	return true, err
 }
@@ -85,18 +90,17 @@ func (p *Process) pollAll(requests []Request) bool {
 }
 
 // collectAll waits for each request in turn; waiting for one makes progress on all.
-func collectAll(requests []Request, statuses []Status, retire bool) (err error) {
+func (p *Process) collectAll(requests []Request, statuses []Status, retire bool) (err error) {
 	for i := 0; i < len(requests); i++ {
+		if retire {
+			if i += p.retire(requests[i:], statuses[min(i, len(statuses)):], succeeded); i == len(requests) {
+				break
+			}
+		}
 		r := &requests[i]
 		if r.pending() {
-			p, later := r.op.process, requests[i+1:]
+			later := requests[i+1:]
 			p.engine.WaitAmong(&r.op.Request, func(s *p2p.Stall) { p.describeLater(s, later) })
-		}
-		if statuses == nil && retire && r.op != nil {
-			if n := r.op.process.retireSucceeded(requests[i:]); n > 0 {
-				i += n - 1
-				continue
-			}
 		}
 		status := r.collect(retire)
 		if statuses != nil {
@@ -114,8 +118,16 @@ func collectAll(requests []Request, statuses []Status, retire bool) (err error) 
 // is what programs expect from other libraries.
 func (how Completion) Any(requests []Request) (index int, status Status, done bool, err error) {
 	p, err := processOf(requests)
+	if err != nil {
+		return Undefined, emptyStatus(), false, err
+	}
+	return how.AnyOf(p, requests)
+}
+
+// AnyOf is to Any as AllOf is to All.
+func (how Completion) AnyOf(p *Process, requests []Request) (index int, status Status, done bool, err error) {
 	if p == nil {
-		return Undefined, emptyStatus(), err == nil, err
+		return Undefined, emptyStatus(), true, nil
 	}
 	if how != Waiting && p.stillPending(requests) {
 		return Undefined, emptyStatus(), false, nil
@@ -137,17 +149,22 @@ func (how Completion) Any(requests []Request) (index int, status Status, done bo
 // longestPassed returns the complete request that has been passed over most often, and of several
 // such the first. None before first is complete.
 func (p *Process) longestPassed(requests []Request, first int) int {
-	chosen, most, sawSent := first, -1, false
-	for i := first; i < len(requests); i++ {
-		r := &requests[i]
-		if r.pending() || r.idle() || r.op == p.sent && sawSent {
+	chosen, most, sent := first, -1, p.sent
+	var sawSent *operation // once it has been counted
+	for i, r := range requests[first:] {
+		op := r.op
+		if op == nil || op == sawSent || r.id == op.id && (!op.active || !op.Done()) {
 			continue
 		}
-		sawSent = sawSent || r.op == p.sent
-		if int(r.op.passes) > most {
-			chosen, most = i, int(r.op.passes)
+		if op == sent {
+			sawSent = op
 		}
-		r.op.passes = min(r.op.passes, math.MaxUint16-1) + 1
+		if int(op.passes) > most {
+			chosen, most = first+i, int(op.passes)
+		}
+		if op.passes < math.MaxUint16 {
+			op.passes++
+		}
 	}
 	if requests[chosen].op.passes = 0; requests[chosen].op == p.sent { // these share one count, so take any
 		for chosen = p.scanStart(len(requests)); requests[chosen].op != p.sent; {
@@ -224,14 +241,21 @@ func findComplete(requests []Request) int {
 // Undefined if none is active, and fills that many indices and statuses.
 func (how Completion) Some(requests []Request, indices []int, statuses []Status) (int, error) {
 	p, err := processOf(requests)
-	if p == nil {
+	if err != nil {
 		return Undefined, err
+	}
+	return how.SomeOf(p, requests, indices, statuses)
+}
+
+// SomeOf is to Some as AllOf is to All.
+func (how Completion) SomeOf(p *Process, requests []Request, indices []int, statuses []Status) (count int, err error) {
+	if p == nil {
+		return Undefined, nil
 	}
 	if how != Waiting && p.stillPending(requests) {
 		return 0, nil
 	}
 	p.engine.Lock()
-	count := 0
 	switch p.seekComplete(requests, how == Waiting, false) {
 	case allPending:
 		p.engine.UnlockQuiet()

@@ -45,13 +45,21 @@ func Optional[T any](a uintptr) *T {
 
 // View returns the program's own array. An empty one may be null.
 func View[T any](name string, a uintptr, length int) []T {
-	if length == 0 {
+	if a < LowestAddress || uint(length-1) >= math.MaxInt32 {
+		refuseUnlessEmpty(name, length)
 		return nil
 	}
+	return unsafe.Slice((*T)(unsafe.Add(nil, a)), length)
+}
+
+//go:noinline
+func refuseUnlessEmpty(name string, length int) {
 	if length > math.MaxInt32 {
 		Refuse(mpierr.Count, "%s would have %d elements, but the limit is %d", name, length, math.MaxInt32)
 	}
-	return unsafe.Slice(Reference[T](name, a), length)
+	if length != 0 {
+		RefuseNull(name)
+	}
 }
 
 // ViewOrNil is View for an array that the program may not want.

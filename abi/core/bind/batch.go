@@ -44,15 +44,14 @@ func resize[T any](s *[]T, length int) []T {
 	return (*s)[:length]
 }
 
-// requests looks up the handles of an array from first on.
-func (s spill) requests(short *[shortArray]comm.Request, array []handle, first int) (found []comm.Request) {
+// requests looks up the handles of an array from first on, and returns their process too, unless all are null.
+func (s spill) requests(short *[shortArray]comm.Request, array []handle, first int) (p *comm.Process, found []comm.Request) {
 	if n := len(array) - first; s.room == nil {
 		found = short[:n]
 	} else {
 		found = resize(&s.room.requests, n)
 	}
-	lookUp(found, array, first)
-	return found
+	return lookUp(found, array, first), found
 }
 
 // statuses returns where comm puts the statuses that will go to out.
@@ -71,14 +70,17 @@ func (s spill) indices(short *[shortArray]int, length int) []int {
 }
 
 // lookUp fills found from an array of handles, from index first on.
-func lookUp(found []comm.Request, array []handle, first int) {
-	finder := requests.Finder()
-	for i, h := range array[first:][:len(found)] {
-		if found[i] = finder.Find(h - handles.FirstRequest); found[i].IsNull() && h != MPI_REQUEST_NULL {
-			handles.Request.Refuse(arg.Element("array_of_requests", first+i), h)
-			return
-		}
+func lookUp(found []comm.Request, array []handle, first int) *comm.Process {
+	p, n := requests.FindAll(found, array[first:][:len(found)], handles.FirstRequest, MPI_REQUEST_NULL)
+	if n < len(found) {
+		refuseRequest(array, first+n)
 	}
+	return p
+}
+
+//go:noinline
+func refuseRequest(array []handle, i int) {
+	handles.Request.Refuse(arg.Element("array_of_requests", i), array[i])
 }
 
 // report hands the program its statuses.
@@ -96,34 +98,37 @@ func report(out []Status, statuses []comm.Status, err error) {
 
 func MPI_Startall(array []handle) error {
 	s := spillFor(len(array))
-	err := comm.StartAll(s.requests(new([shortArray]comm.Request), array, 0))
+	_, found := s.requests(new([shortArray]comm.Request), array, 0)
+	err := comm.StartAll(found)
 	s.release()
 	return err
 }
 
 func completeAll(how comm.Completion, array []handle, out []Status) (done bool, err error) {
 	s := spillFor(len(array))
-	found := s.requests(new([shortArray]comm.Request), array, 0)
+	p, found := s.requests(new([shortArray]comm.Request), array, 0)
 	if out == nil {
-		done, err = how.All(found, nil)
+		done, err = how.AllOf(p, found, nil)
 	} else {
-		done, err = s.completeWithStatuses(how, found, out)
+		done, err = s.completeWithStatuses(how, p, found, out)
 	}
-	for i := 0; done && i < len(array); i++ {
-		updateHandle(&array[i], found[i])
+	if done {
+		for i, r := range found[:len(array)] {
+			updateHandle(&array[i], r)
+		}
 	}
 	s.release()
 	return done, err
 }
 
-func (s spill) completeWithStatuses(how comm.Completion, found []comm.Request, out []Status) (bool, error) {
+func (s spill) completeWithStatuses(how comm.Completion, p *comm.Process, found []comm.Request, out []Status) (bool, error) {
 	statuses, idle := s.statuses(new([shortArray]comm.Status), out), s.indices(new([shortArray]int), len(out))[:0]
 	for i, r := range found {
 		if r.IsIdle() {
 			idle = append(idle, i)
 		}
 	}
-	done, err := how.All(found, statuses)
+	done, err := how.AllOf(p, found, statuses)
 	if done {
 		report(out, statuses, err)
 		for _, i := range idle {
@@ -157,8 +162,8 @@ func completeAny(how comm.Completion, array []handle, out *Status) (int, bool, e
 		})
 	}
 	s := spillFor(end - first)
-	found := s.requests(new([shortArray]comm.Request), array[:end], first)
-	index, status, done, err := how.Any(found)
+	p, found := s.requests(new([shortArray]comm.Request), array[:end], first)
+	index, status, done, err := how.AnyOf(p, found)
 	if index != comm.Undefined {
 		updateHandle(&array[first+index], found[index])
 		index, err = first+index, out.set(status, err)
@@ -184,12 +189,13 @@ func MPI_Request_get_status_any(array []handle, s *Status) (int, bool, error) {
 
 func completeSome(how comm.Completion, array []handle, indices []int32, out []Status) (int, error) {
 	s := spillFor(len(array))
-	found, complete := s.requests(new([shortArray]comm.Request), array, 0), s.indices(new([shortArray]int), len(array))
+	p, found := s.requests(new([shortArray]comm.Request), array, 0)
+	complete := s.indices(new([shortArray]int), len(array))
 	var statuses []comm.Status
 	if out != nil {
 		statuses = s.statuses(new([shortArray]comm.Status), out)
 	}
-	count, err := how.Some(found, complete, statuses)
+	count, err := how.SomeOf(p, found, complete, statuses)
 	if count > 0 && out != nil {
 		report(out, statuses[:count], err)
 	}

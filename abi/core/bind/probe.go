@@ -26,7 +26,7 @@ func PutMessage(to *handle, m comm.Message) {
 func takeMessage(h *handle) comm.Message {
 	m := process().NoProcMessage()
 	if *h != MPI_MESSAGE_NO_PROC {
-		if m = comm.Message(requests.Finder().Find(*h - handles.FirstMessage)); m.IsNull() || m.IsNoProc() {
+		if m = comm.Message(requests.Find(*h - handles.FirstMessage)); m.IsNull() || m.IsNoProc() {
 			handles.Message.Refuse("message", *h)
 		}
 	}

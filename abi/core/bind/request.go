@@ -12,7 +12,7 @@ import (
 var requests comm.Handles
 
 func AsRequest(name string, h handle) comm.Request {
-	r := requests.Finder().Find(h - handles.FirstRequest)
+	r := requests.Find(h - handles.FirstRequest)
 	if r.IsNull() && h != MPI_REQUEST_NULL {
 		handles.Request.Refuse(name, h)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/highball-mpi/highball/abi/core/arg"
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/comm"
+	_ "github.com/highball-mpi/highball/internal/p2p" // or the compiler would not inline the methods of comm.Status
 )
 
 // A Status is MPI_Status. A nil one is MPI_STATUS_IGNORE.
