@@ -28,6 +28,7 @@ enum command { END, SUSPEND, WAKE };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest, and a fiber that is kept */
 static pthread_cond_t changed;
+static bool registered; /* for membarrier, before the process had threads */
 static _Atomic enum { UNBORN, UNABLE, ASLEEP, TICKING, SUMMONED } keeper;
 static struct hb_thread *_Atomic hot_thread;
 
@@ -63,7 +64,7 @@ void hb_prepare_keeper(void)
 	extern char __libc_single_threaded __attribute__((weak));
 
 	if (&__libc_single_threaded && __libc_single_threaded)
-		membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+		registered = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0;
 }
 
 /* If the thread is in a call, it suspends its fiber itself at the end. */
@@ -115,6 +116,13 @@ static void *keep(void *unused)
 	return unused;
 }
 
+/* The lock is held. */
+static void start_keeper(void)
+{
+	keeper = UNABLE; /* and so it stays, without a thread or membarrier */
+	hb_loaded.start_helper(keep);
+}
+
 /* Returns whether the keeper has taken charge of the thread's running fiber. */
 static bool heat(struct hb_thread *t)
 {
@@ -123,8 +131,7 @@ static bool heat(struct hb_thread *t)
 	if (pthread_mutex_trylock(&lock) != 0)
 		return false;
 	if (keeper == UNBORN) {
-		keeper = UNABLE; /* and so it stays, without a thread or membarrier */
-		hb_loaded.start_helper(keep);
+		start_keeper();
 	} else if (keeper != UNABLE && !hot_thread) {
 		hot_thread = t;
 		t->hot = t->kept = true;
@@ -198,6 +205,11 @@ bool hb_open_fiber(char *stack_top)
 {
 	struct hb_thread *t = &hb_thread;
 
+	/* Beside a bound rank that is busy, a new thread waits milliseconds for its turn. One that had yet to register would hold up a short program's exit. */
+	pthread_mutex_lock(&lock);
+	if (keeper == UNBORN && registered)
+		start_keeper();
+	pthread_mutex_unlock(&lock);
 	t->sp = stack_top;
 	t->resume = hb_begin;
 	hb_switch(t, (uintptr_t)hb_loaded.serve, NULL);

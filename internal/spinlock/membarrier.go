@@ -21,20 +21,27 @@ func membarrier(command uintptr) bool {
 	return errno == 0
 }
 
-// Registering is for the whole process. It takes milliseconds, so no caller waits for it.
+// Registering is for the whole process. It takes milliseconds, so no caller waits for it, and a short program is spared it.
 var (
 	registered atomic.Bool
 	register   = sync.OnceFunc(func() {
 		go func() { registered.Store(membarrier(registerPrivateExpedited)) }()
 	})
+	inquire = sync.OnceFunc(func() { // a C front registers while that is still quick
+		if membarrier(privateExpedited) {
+			registered.Store(true)
+		}
+	})
 )
 
-// canBias is false where a release is itself an atomic instruction, and until the kernel has agreed.
-func canBias() bool {
+// canBias is false where a release is itself an atomic instruction, and until the kernel has agreed. It asks for that only if told to.
+func canBias(ask bool) bool {
 	if !cpu.PlainStoreReleases {
 		return false
 	}
-	register()
+	if inquire(); ask && !registered.Load() {
+		register()
+	}
 	return registered.Load()
 }
 

@@ -27,6 +27,8 @@ type Lock struct {
 	// The goroutine that took the plain word last, and how often in a row.
 	last   uintptr
 	streak int
+
+	wasBiased bool
 }
 
 // A word is 1 while it is held. Each bias has a new one, since its owner may store to it long after the end.
@@ -35,8 +37,8 @@ type word struct {
 	owner atomic.Uintptr // the goroutine that has the bias, or 0
 }
 
-// biasAfter acquisitions cost several times as much as the end of a bias.
-const biasAfter = 4096
+// biasAfter acquisitions cost several times as much as the end of a bias. The first bias comes sooner, since most are never ended.
+const biasAfter, firstBiasAfter = 4096, 64
 
 // Init makes the lock ready, and free.
 func (l *Lock) Init() { l.use(&l.plain) }
@@ -65,7 +67,8 @@ func (l *Lock) acquirePlain(self uintptr) {
 	if l.last != self {
 		l.last, l.streak = self, 0
 	}
-	if l.streak++; l.streak%biasAfter == 0 && canBias() {
+	if l.streak++; (l.streak%biasAfter == 0 || l.streak == firstBiasAfter && !l.wasBiased) && canBias(l.streak >= biasAfter) {
+		l.wasBiased = true
 		w := &word{held: 1}
 		w.owner.Store(self)
 		l.use(w)

@@ -122,18 +122,15 @@ func completeAll(how comm.Completion, array []handle, out []Status) (done bool, 
 }
 
 func (s spill) completeWithStatuses(how comm.Completion, p *comm.Process, found []comm.Request, out []Status) (bool, error) {
-	statuses, idle := s.statuses(new([shortArray]comm.Status), out), s.indices(new([shortArray]int), len(out))[:0]
 	for i, r := range found {
-		if r.IsIdle() {
-			idle = append(idle, i)
+		if r.IsIdle() { // only such a status gets an MPI_ERROR
+			out[i].setEmpty()
 		}
 	}
+	statuses := s.statuses(new([shortArray]comm.Status), out)
 	done, err := how.AllOf(p, found, statuses)
 	if done {
 		report(out, statuses, err)
-		for _, i := range idle {
-			out[i].setEmpty()
-		}
 	}
 	return done, err
 }
