@@ -47,14 +47,14 @@ func begin(peer, tag, bytes int) span {
 }
 
 func (s span) end() {
-	if s != (span{}) {
+	if s.recorded.IsOpen() {
 		s.recorded.End()
 	}
 }
 
 // endWith is end, and returns the call's error as [located] does.
 func (s span) endWith(err error) error {
-	if err == nil && s == (span{}) {
+	if err == nil && !s.recorded.IsOpen() {
 		return nil
 	}
 	return s.endAndLocate(err)

@@ -17,7 +17,6 @@ type Process struct {
 	engine    *p2p.Engine
 	finalized atomic.Bool
 	spare     []*operation // finished operations, at most maxSpare
-	made      int          // operations, of which spare has room for all
 	sent      *operation   // always complete: stands for every send that ended as it began
 	handles   handleTable
 	scans     uint32 // see scanStart
@@ -70,7 +69,7 @@ func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 	p.self = p.newComm(group.Of(p.id), 0, fatal)
 	p.self.open(p.NewContext())
 	p.self.SetName("MPI_COMM_SELF")
-	p.spare, p.made = append(make([]*operation, 0, 16), &operation{process: p}, &operation{process: p}), 2 // for a first exchange
+	p.spare = append(make([]*operation, 0, 16), &operation{process: p}, &operation{process: p}) // for a first exchange
 	return p
 }
 

@@ -36,32 +36,23 @@ const maxSpare = 4096
 
 // newOperation returns an active operation on c. The lock is held.
 func (p *Process) newOperation(c *Comm) *operation {
-	if len(p.spare) == 0 {
-		p.addSpare()
+	var op *operation
+	if last := len(p.spare) - 1; last >= 0 {
+		op = p.spare[last]
+		p.spare = p.spare[:last]
+	} else {
+		op = &operation{process: p}
 	}
-	op := p.spare[len(p.spare)-1]
-	p.spare = p.spare[:len(p.spare)-1]
 	op.comm, op.active = c, true
 	return op
-}
-
-// addSpare also makes room for the operations that will come back, so that recycle calls nothing.
-//
-//go:noinline
-func (p *Process) addSpare() {
-	if p.made++; cap(p.spare) < min(p.made, maxSpare) {
-		p.spare = make([]*operation, 0, min(2*p.made, maxSpare))
-	}
-	p.spare = append(p.spare, &operation{process: p})
 }
 
 // recycle takes back an operation that the engine is done with. The lock is held.
 func (p *Process) recycle(op *operation) {
 	op.id, op.passes = 0, 0
 	op.SetCancellable(false)
-	if n := len(p.spare); n < cap(p.spare) {
-		p.spare = p.spare[:n+1]
-		p.spare[n] = op
+	if len(p.spare) < maxSpare {
+		p.spare = append(p.spare, op)
 	}
 }
 
@@ -145,9 +136,7 @@ const (
 )
 
 // retire is [Request.retire] for an array, and fills in statuses unless that is nil. It stops at one that is stale or that the
-// filter refuses, and returns how many it has done. It calls nothing, and so keeps all that it needs in registers.
-//
-//go:noinline
+// filter refuses, and returns how many it has done.
 func (p *Process) retire(requests []Request, statuses []Status, only filter) int {
 	for i := range requests {
 		r := &requests[i]

@@ -19,15 +19,18 @@ func (c *Comm) Sendrecv(send datatype.Buffer, dest, sendTag int, recv datatype.B
 	// The send goes first, for the peer is waiting. An RTS that came behind our CTS for the
 	// peer's data would wait for that data to be packed. But a send to self would be copied twice.
 	var out *operation
-	in, toSelf := p.newOperation(c), dest != ProcNull && c.peers.Process(dest) == p.id
-	if toSelf {
+	in, to := p.newOperation(c), ProcNull
+	if dest != ProcNull {
+		to = c.peers.Process(dest)
+	}
+	if to == p.id {
 		c.startReceive(in, recv, source, recvTag)
 	}
-	if dest != ProcNull && !e.TrySend(c.peers.Process(dest), c.envelope(c.rank, sendTag), send) {
+	if env := c.envelope(c.rank, sendTag); to != ProcNull && !e.TrySend(to, env, send) {
 		out = p.newOperation(c)
-		c.startSend(out, send, dest, sendTag, Standard)
+		e.Send(&out.Request, to, env, send, p2p.Standard)
 	}
-	if !toSelf {
+	if to != p.id {
 		c.startReceive(in, recv, source, recvTag)
 	}
 	var sendErr error

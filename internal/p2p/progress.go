@@ -80,21 +80,18 @@ func (e *Engine) LockToPoll() {
 }
 
 // Wait blocks until r is done.
-func (e *Engine) Wait(r *Request) {
-	if r.stage == compound && r.Task != nil && r.Task.TakeOver != nil {
-		r.Task.TakeOver()
-	}
-	if r.stage != done {
-		e.WaitAmong(r, nil)
-	} else if len(e.tasks.postponed) > 0 { // see LockToPoll
-		e.Progress()
-	}
-}
+func (e *Engine) Wait(r *Request) { e.WaitAmong(r, nil) }
 
 // WaitAmong is Wait for a call that will go on to wait for other requests. Should it take long,
 // others, if not nil, adds them to the stall's Also.
 func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
+	if r.stage == compound && r.Task != nil && r.Task.TakeOver != nil {
+		r.Task.TakeOver()
+	}
 	if r.stage == done {
+		if len(e.tasks.postponed) > 0 { // see LockToPoll
+			e.Progress()
+		}
 		return
 	}
 	var endWait func()
@@ -112,13 +109,9 @@ func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
 // quickPasses of progress come before a wait takes the trouble to block.
 const quickPasses = 4
 
-// spinForNews is a pass of progress that first waits a few microseconds for a frame.
-func (e *Engine) spinForNews() bool {
-	return e.workers.running == 0 && e.afterPoll(e.transport.Spin((*inbox)(e)))
-}
-
-// spinOn is the start of every wait, and all of most. It makes a few passes of progress, and reports whether
-// the wait is over: the request r is done, or else finished says so.
+// spinOn is the start of every wait, and all of most. It makes a few passes of progress. After one that has found
+// nothing, the next first waits a few microseconds for a frame. It reports whether the wait is over:
+// the request r is done, or else finished says so.
 func (e *Engine) spinOn(r *Request, finished func() bool) (over bool) {
 	if e.driven {
 		return false
@@ -126,8 +119,8 @@ func (e *Engine) spinOn(r *Request, finished func() bool) (over bool) {
 	e.goal = r
 	for pass, progressed := 0, true; !over && pass < quickPasses; pass++ {
 		if e.countPass(); progressed {
-			progressed = e.progress()
-		} else if progressed = e.spinForNews(); !progressed {
+			progressed = e.afterPoll(e.transport.Poll((*inbox)(e)))
+		} else if progressed = e.workers.running == 0 && e.afterPoll(e.transport.Spin((*inbox)(e))); !progressed {
 			break
 		}
 		if r != nil {

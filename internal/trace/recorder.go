@@ -118,6 +118,9 @@ type Span struct {
 	thread int
 }
 
+// IsOpen is false for the zero Span.
+func (s Span) IsOpen() bool { return s.r != nil }
+
 // Begin starts a call, which keeps its thread until End. A call inside another is part of that one.
 func (r *Recorder) Begin(site uint16, d Details) Span {
 	runtime.LockOSThread()
