@@ -11,10 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A larger copy could run the host out of memory, mostly for a child that only calls exec. Past this, the child
- * gets a private mapping: its stores are its own, but it may see the parent's later ones. */
-enum { MOST_COPIED = 256 << 20 };
-
 static const struct hb_heap_table *table;
 static int memfd;
 static struct stat identity;
@@ -39,7 +35,6 @@ static void copy_data(char *copy, const struct hb_chunk *c, int fd)
 
 static void prepare(void)
 {
-	enum { PROTECTION = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_NORESERVE };
 	int saved_errno = errno;
 	struct stat now;
 	bool ours = fstat(memfd, &now) == 0 && now.st_dev == identity.st_dev && now.st_ino == identity.st_ino; /* the program may have closed it */
@@ -47,9 +42,8 @@ static void prepare(void)
 	copied = table->count;
 	for (int i = 0; i < copied; i++) {
 		const struct hb_chunk *c = &table->chunks[i];
-		if (ours && now.st_blocks * S_BLKSIZE > MOST_COPIED)
-			copies[i] = mmap(NULL, c->size, PROTECTION, PRIVATE, memfd, c->offset);
-		else if ((copies[i] = mmap(NULL, c->size, PROTECTION, PRIVATE | MAP_ANONYMOUS, -1, 0)) != MAP_FAILED)
+		copies[i] = mmap(NULL, c->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+		if (copies[i] != MAP_FAILED)
 			copy_data(copies[i], c, ours ? memfd : -1);
 	}
 	errno = saved_errno;

@@ -34,6 +34,10 @@ const (
 	mostChunks = 26
 	mostBytes  = firstChunk << (mostChunks - 1)
 
+	// maxGiven bounds the bytes that the program holds. A fork has to copy them, and a longer copy could
+	// run the host out of memory, mostly for a child that only calls exec.
+	maxGiven = 256 << 20
+
 	// maxIdle bounds the bytes of free blocks that keep their pages, to spare a loop of calls the page faults.
 	maxIdle = 32 << 20
 )
@@ -67,12 +71,19 @@ type Heap struct {
 	fd     int   // a copy of the file's, once there is a chunk
 	shared *Table
 
-	mu        sync.Mutex
-	file      File // nil once closed
-	next, end uintptr
-	given     map[uintptr]uint8 // the order of each block's size
-	free      [bits.UintSize]struct{ idle, blank []uintptr }
-	idleBytes int
+	mu         sync.Mutex
+	file       File // nil once closed
+	next, end  uintptr
+	given      map[uintptr]block
+	givenBytes int
+	free       [bits.UintSize]struct{ idle, blank []uintptr }
+	idleBytes  int
+}
+
+// A block has 1<<order bytes, of which the program has asked for size.
+type block struct {
+	size  int
+	order uint8
 }
 
 // New returns an empty heap, which lists its chunks in table.
@@ -81,7 +92,7 @@ func New(file File, table *Table) *Heap { return &Heap{file: file, shared: table
 // Alloc returns size bytes that are aligned to a cache line at least, and whether they are all zero. It
 // returns nil where ordinary memory would be safer, or may succeed where this can't.
 func (h *Heap) Alloc(size, alignment int) (memory unsafe.Pointer, blank bool) {
-	if h == nil || size <= 0 || size > mostBytes || alignment > os.Getpagesize() {
+	if h == nil || size <= 0 || size > maxGiven || alignment > os.Getpagesize() {
 		return nil, false
 	}
 	order := uint8(bits.Len(uint(max(size, alignment, cpu.Line) - 1)))
@@ -89,17 +100,18 @@ func (h *Heap) Alloc(size, alignment int) (memory unsafe.Pointer, blank bool) {
 	defer h.mu.Unlock()
 	var address uintptr
 	switch free := &h.free[order]; {
-	case h.file == nil:
+	case h.file == nil || h.givenBytes+size > maxGiven:
 	case len(free.idle) > 0:
 		address = pop(&free.idle)
 		h.idleBytes -= 1 << order
 	case len(free.blank) > 0:
 		address, blank = pop(&free.blank), true
 	default:
-		address, blank = h.carve(1<<order, size), true
+		address, blank = h.carve(1<<order), true
 	}
 	if address != 0 {
-		h.given[address] = order
+		h.given[address] = block{size, order}
+		h.givenBytes += size
 	}
 	return pointerTo(address), blank
 }
@@ -113,11 +125,11 @@ func pop(stack *[]uintptr) uintptr {
 //go:nocheckptr
 func pointerTo(address uintptr) unsafe.Pointer { return unsafe.Add(nil, address) }
 
-// carve returns a block that has never been used, of which the program wants some bytes, or 0.
-func (h *Heap) carve(size uintptr, wanted int) uintptr {
+// carve returns a block that has never been used, or 0.
+func (h *Heap) carve(size uintptr) uintptr {
 	start := h.next + -h.next&(min(size, uintptr(os.Getpagesize()))-1)
 	if start+size > h.end {
-		if !canShare(wanted) || !h.grow(int(size)) {
+		if !canShare() || !h.grow(int(size)) {
 			return 0
 		}
 		start = h.next
@@ -128,10 +140,9 @@ func (h *Heap) carve(size uintptr, wanted int) uintptr {
 
 // canShare reports whether to make a new chunk. Shared memory is never refused, only a later touch of it,
 // and peers that mapped it would use up their own limit on addresses.
-func canShare(wanted int) bool {
+func canShare() bool {
 	var addresses unix.Rlimit
-	return unix.Getrlimit(unix.RLIMIT_AS, &addresses) == nil && addresses.Cur == unix.RLIM_INFINITY &&
-		!topology.StrictOvercommit() && (wanted <= firstChunk || wanted <= topology.SpareMemory())
+	return unix.Getrlimit(unix.RLIMIT_AS, &addresses) == nil && addresses.Cur == unix.RLIM_INFINITY && !topology.StrictOvercommit()
 }
 
 func (h *Heap) grow(size int) bool {
@@ -163,7 +174,7 @@ func (h *Heap) open() bool {
 		if err != nil {
 			return false
 		}
-		h.fd, h.given = fd, map[uintptr]uint8{}
+		h.fd, h.given = fd, map[uintptr]block{}
 	}
 	return true
 }
@@ -176,12 +187,13 @@ func (h *Heap) Free(memory unsafe.Pointer) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	address := uintptr(memory)
-	order, found := h.given[address]
+	b, found := h.given[address]
 	if !found {
 		return false
 	}
 	delete(h.given, address)
-	free, size := &h.free[order], 1<<order
+	h.givenBytes -= b.size
+	free, size := &h.free[b.order], 1<<b.order
 	if h.idleBytes+size > maxIdle && size >= os.Getpagesize() && unix.Madvise(unsafe.Slice((*byte)(memory), size), unix.MADV_REMOVE) == nil {
 		free.blank = append(free.blank, address)
 	} else {

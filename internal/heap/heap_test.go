@@ -31,7 +31,7 @@ func (m *memfd) resident(t *testing.T) int64 {
 
 // open returns a heap, and a peer's view of it through a segment of one page.
 func open(t *testing.T) (*Heap, *Peer, *memfd) {
-	if !canShare(1) {
+	if !canShare() {
 		t.Skip("a limit on addresses or on overcommitting leaves no heap")
 	}
 	fd, err := unix.MemfdCreate("test", unix.MFD_CLOEXEC)
@@ -103,6 +103,18 @@ func TestFreePagesGoBackToTheKernel(t *testing.T) {
 	}
 	if after := file.resident(t); before < 12*size || after > maxIdle+size/2 {
 		t.Errorf("%d bytes were resident, and %d still are", before, after)
+	}
+}
+
+func TestItGivesNoMoreThanAForkCanCopy(t *testing.T) {
+	h, _, _ := open(t)
+	first, _ := h.Alloc(maxGiven-100, 1)
+	if more, _ := h.Alloc(101, 1); first == nil || more != nil {
+		t.Errorf("up to the bound it gives %p, and past it %p", first, more)
+	}
+	h.Free(first)
+	if again, _ := h.Alloc(maxGiven, 1); again == nil {
+		t.Error("freed bytes still count")
 	}
 }
 

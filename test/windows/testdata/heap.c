@@ -131,19 +131,10 @@ static void fork_and_look(int *at)
 	CHECK(waitpid(child, &status, 0) == child && status == 0 && *at == value);
 }
 
-static void large_heap_is_not_copied(void)
+/* The child must not see what its parent stores later. */
+static void forked_child_has_a_copy(int count)
 {
-	int *memory = allocate(70 << 20, 1);
-	long before = peak_kib();
-
-	fork_and_look(memory + 1000);
-	CHECK(peak_kib() - before < 16 << 10);
-	MPI_Free_mem(memory);
-}
-
-static void forked_child_has_a_copy(void)
-{
-	int *memory = allocate(1 << 18, 5), go[2], status;
+	int *memory = allocate(count, 5), go[2], status;
 	char nothing;
 
 	CHECK(pipe(go) == 0);
@@ -161,6 +152,15 @@ static void forked_child_has_a_copy(void)
 	MPI_Free_mem(memory);
 }
 
+static void large_fork_copies_little(void)
+{
+	enum { COUNT = 70 << 20 };
+	long before = peak_kib();
+
+	forked_child_has_a_copy(COUNT);
+	CHECK(peak_kib() - before < COUNT * 4 / 1024 + (16 << 10));
+}
+
 int main(void)
 {
 	start();
@@ -170,9 +170,9 @@ int main(void)
 		window(kind);
 	windows_in_turn();
 	window_after_an_aligned_one();
-	forked_child_has_a_copy();
+	forked_child_has_a_copy(1 << 18);
 	if (rank == 0)
-		large_heap_is_not_copied();
+		large_fork_copies_little();
 
 	int *kept = allocate(100, 3);
 	MPI_Finalize();
