@@ -90,7 +90,7 @@ func (e *Engine) chooseCopy(r *Request) (method copyMethod, timed bool) {
 	method, timed = c.next()
 	// An exchange with another method each way is slower than with either, since one rank makes two of
 	// the three copies. So where the race is close, the higher rank does as the lower.
-	if r.flags&exchanged != 0 && p.id < e.self && !timed && c.beats(direct, 4./3) && c.beats(pipelined, 4./3) {
+	if r.flags&senderBusy != 0 && p.id < e.self && !timed && c.beats(direct, 4./3) && c.beats(pipelined, 4./3) {
 		method = p.lastAsked
 	}
 	return method, timed
@@ -98,14 +98,14 @@ func (e *Engine) chooseCopy(r *Request) (method copyMethod, timed bool) {
 
 // A copyKind is the messages that share a copyChoice.
 type copyKind struct {
-	flags flag  // fromHeap and exchanged
+	flags flag  // fromHeap and senderBusy
 	class uint8 // of sizes, from 64 KiB, 256 KiB, 1 MiB, 4 MiB and 16 MiB
 }
 
 // copyChoice returns the choice for r's kind of message. It is good until the next call.
 func (r *Request) copyChoice() *copyChoice {
 	const largest, firstPipelined, untried = 4, 3, 8
-	p, kind := r.peer, copyKind{r.flags & (fromHeap | exchanged), uint8(min(bits.Len(uint(r.ctsEnd/(2*transport.DirectFrom)))/2, largest))}
+	p, kind := r.peer, copyKind{r.flags & (fromHeap | senderBusy), uint8(min(bits.Len(uint(r.ctsEnd/(2*transport.DirectFrom)))/2, largest))}
 	for i := range p.copyChoices {
 		if c := &p.copyChoices[i]; c.kind == kind {
 			return c

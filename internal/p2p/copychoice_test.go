@@ -86,7 +86,7 @@ func TestBothWaysOfAnExchangeUseOneMethodInACloseRace(t *testing.T) {
 		s := newCopyRace(t)
 		s.getTakes = 3 * time.Microsecond // with a look at the clock, a tie
 		for rank, r := range s.ranks {
-			choiceFor(r.engine.peer(1-rank), raceBytes, exchanged).champion = lower ^ copyMethod(rank)
+			choiceFor(r.engine.peer(1-rank), raceBytes, senderBusy).champion = lower ^ copyMethod(rank)
 		}
 		s.gets(100, s.exchange)
 		if gets := s.gets(100, s.exchange); gets != 100*int(lower^pipelined) {

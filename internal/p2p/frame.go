@@ -12,7 +12,7 @@ const (
 	frameCredit                 // Word: the new limit
 	frameRTS                    // envelope, ID of the send; payload: an rts
 	frameCTS                    // ID of the send, Word: first byte, Source: length of the first chunk or 0, Tag: the flag timed; payload: a cts
-	frameData                   // ID of the receive, Word: first byte, Tag: if timed, the ns of packing; payload: the data
+	frameData                   // ID of the receive, Word: first byte, Tag: if timed, the ns of packing, Source: sentAsynchronously or 0; payload: the data
 	framePutDone                // ID of the receive, Word: bytes copied into its buffer
 	frameFIN                    // ID of the send: the receiver has done with its buffer
 	frameCancel                 // envelope, ID of the send: withdraw this RTS if it is unmatched
@@ -22,6 +22,9 @@ const (
 	frameSynchronous            // envelope, ID of the send; payload: the data
 	frameMatched                // ID of the send: a receive has taken it
 )
+
+// sentAsynchronously marks data whose sender was outside MPI.
+const sentAsynchronously = 1
 
 // setEnvelope writes field by field: a header built on the stack is slow to copy.
 func setEnvelope(h *transport.Header, kind uint32, env Envelope, id uint32) {

@@ -66,7 +66,7 @@ const movePerProgress = 2 << 20
 const packPerProgress = 60 << 10
 
 func (e *Engine) openRendezvous(r *Request, stage stage) {
-	r.stage, r.rendezvous = stage, rendezvous{flags: r.flags &^ (cancelAsked | timed | fromHeap | exchanged), Signature: r.Signature}
+	r.stage, r.rendezvous = stage, rendezvous{flags: r.flags &^ (cancelAsked | timed | fromHeap | senderBusy), Signature: r.Signature}
 	e.rendezvous.add(r)
 	e.need(r.peer)
 }
@@ -163,8 +163,8 @@ func (e *Engine) split(r *Request, size int, address uint64) {
 	if mapped {
 		r.flags |= fromHeap
 	}
-	if e.openSends > 0 {
-		r.flags |= exchanged
+	if e.openSends > 0 || possible && get == size {
+		r.flags |= senderBusy
 	}
 	if !possible || !contiguous {
 		if mapped {
@@ -172,18 +172,15 @@ func (e *Engine) split(r *Request, size int, address uint64) {
 		}
 		return
 	}
-	if get < size { // else the sender may not be running, and a pipeline would wait for it
-		method, trial := e.chooseCopy(r)
-		if trial {
-			r.flags |= timed
-		}
-		if method != direct {
-			return
-		}
+	method, trial := e.chooseCopy(r)
+	if trial {
+		r.flags |= timed
 	}
-	// In an exchange both sides are busy anyway. From the heap, the sender's help is of use only if it
-	// needs no system call either.
-	if r.end, r.address = get, address; r.flags&exchanged != 0 || mapped && !e.heap.Holds(r.buf.Address(), size) {
+	if method != direct {
+		return
+	}
+	// From the heap, the sender's help is of use only if it needs no system call either.
+	if r.end, r.address = get, address; r.flags&senderBusy != 0 || mapped && !e.heap.Holds(r.buf.Address(), size) {
 		r.end = size
 	}
 }
@@ -271,7 +268,7 @@ func (e *Engine) onData(r *Request, h *transport.Header, chunk []byte) {
 		}
 		r.copyChoice().record(pipelined, pack+unpack, len(chunk))
 	}
-	if p := r.peer; p.woken && h.Word == 0 && len(p.copyChoices) > 0 && r.flags&exchanged != 0 {
+	if h.Source == sentAsynchronously && h.Word == 0 && len(r.peer.copyChoices) > 0 && r.flags&senderBusy != 0 {
 		// The sender was outside MPI, and a get would not have waited for it.
 		r.copyChoice().record(pipelined, wakePeriod, 0)
 	}
@@ -382,7 +379,9 @@ func (e *Engine) sendData(r *Request) (progressed bool) {
 		start := e.clock(r)
 		r.buf.PackShared(payload, r.cursor, &e.packRoom)
 		h.Kind, h.ID, h.Word, h.Source = frameData, r.peerID, uint64(r.cursor), 0
-		h.Tag = int32(min(e.clock(r)-start, math.MaxInt32))
+		if h.Tag = int32(min(e.clock(r)-start, math.MaxInt32)); e.async.running {
+			h.Source = sentAsynchronously
+		}
 		link.Commit()
 		r.cursor += len(payload)
 	}

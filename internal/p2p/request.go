@@ -85,7 +85,7 @@ const (
 	copied                       // a freed send of a copy that the library has made
 	timed                        // a rendezvous whose copies are timed, for its copyChoice
 	fromHeap                     // a receive whose data lies in its sender's heap
-	exchanged                    // a receive that has matched while a send was open
+	senderBusy                   // a receive whose sender has no time to spare: it is in an exchange, or short of a CPU
 )
 
 // Cancellable reports whether the program may cancel r.
