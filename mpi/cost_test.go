@@ -19,6 +19,7 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 	persistent := []mpi.Request{must(mpi.RecvInit(c, in, peer, 0)), must(mpi.SendInit(c, out, peer, 0))}
 	window, words := must(mpi.AllocateWindow[int64](c, 2)), []int64{1, 2}
 	check(window.LockAll())
+	other, group := must(mpi.AllocateWindow[int64](c, 2)), c.Group()
 	var batch mpi.Batch
 	ones, pair, otherPair := []int{1, 1}, make([]float64, 2), make([]float64, 2)
 	return map[string]func(){
@@ -53,6 +54,15 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 			must(window.CompareAndSwap(must(window.FetchAndOp(1, mpi.Sum, peer, 1)), 0, peer, 1))
 			check(window.Flush(peer))
 		},
+		"epochs": func() {
+			check(other.Post(group))
+			check(other.Start(group))
+			check(other.Put(words[:1], peer, 0))
+			check(other.Complete())
+			check(other.Wait())
+			check(other.LockAll())
+			check(other.UnlockAll())
+		},
 		"iprobe":    func() { _, _, err := c.Iprobe(peer, 1); check(err) },
 		"barrier":   func() { check(c.Barrier()) },
 		"bcast":     func() { check(mpi.Bcast(c, in, 0)); check(mpi.Bcast(c, in, 1)) },
@@ -62,7 +72,7 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 	}
 }
 
-var smallStepNames = []string{"ping-pong", "structs", "requests", "batch", "persistent", "window", "iprobe", "barrier", "bcast", "allreduce", "values", "varying"}
+var smallStepNames = []string{"ping-pong", "structs", "requests", "batch", "persistent", "window", "epochs", "iprobe", "barrier", "bcast", "allreduce", "values", "varying"}
 
 func TestSmallMessagesAllocateNothing(t *testing.T) {
 	const warmUp, runs = 200, 200

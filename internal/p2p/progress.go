@@ -13,10 +13,15 @@ func (e *Engine) afterPoll(progressed bool) bool {
 		progressed = e.tasks.run(e.async.running) || progressed
 	}
 	if progressed {
-		e.progressCount++
-		e.stalls.EndPolling()
+		e.NoteProgress()
 	}
 	return progressed
+}
+
+// NoteProgress tells the diagnosis that something has come from a peer, which need not be a frame.
+func (e *Engine) NoteProgress() {
+	e.progressCount++
+	e.stalls.EndPolling()
 }
 
 // Progress makes progress once, for a caller that polls.

@@ -43,9 +43,7 @@ func (e *Engine) Await(w transport.Watch, from int, about Envelope) error {
 			return nil
 		}
 	}
-	e.words = append(e.words, w)
-	e.changed = true // a driver that sleeps may have missed the doorbell
-	err := e.block(&waiter{}, func() bool { return w.Met() || e.Revoked(about.Context) }, func(s *Stall) {
+	err := e.blockWatching(w, func() bool { return w.Met() || e.Revoked(about.Context) }, func(s *Stall) {
 		need := about.Need(from)
 		need.Kind = stall.Word
 		s.Needs = func() []stall.Need {
@@ -55,10 +53,40 @@ func (e *Engine) Await(w transport.Watch, from int, about Envelope) error {
 			return []stall.Need{need}
 		}
 	})
-	i := slices.Index(e.words, w)
-	if e.words = slices.Delete(e.words, i, i+1); err == nil && !w.Met() {
+	if err == nil && !w.Met() {
 		return ErrRevoked()
 	}
+	return err
+}
+
+// WaitWatching is WaitFor for what is not yet finished, and is finished too once a word has grown. Its writer must ring as for Await.
+func (e *Engine) WaitWatching(w transport.Watch, finished func() bool, describe func(*Stall)) error {
+	if w.Word == nil {
+		return e.WaitFor(finished, describe)
+	}
+	if e.observer != nil {
+		defer e.observeWait(AnySource)()
+	}
+	for pass := 0; pass < quickPasses && !e.driven && !e.hasWork(); pass++ {
+		if e.transport.Pause(0, w); w.Met() {
+			return nil
+		}
+		if e.countPass(); !e.progress() {
+			break
+		}
+		if finished() {
+			return nil
+		}
+	}
+	return e.blockWatching(w, finished, describe)
+}
+
+func (e *Engine) blockWatching(w transport.Watch, finished func() bool, describe func(*Stall)) error {
+	e.words = append(e.words, w)
+	e.changed = true // a driver that sleeps may have missed the doorbell
+	err := e.block(&waiter{}, finished, describe)
+	i := slices.Index(e.words, w)
+	e.words = slices.Delete(e.words, i, i+1)
 	return err
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/highball-mpi/highball/internal/group"
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
-	"github.com/highball-mpi/highball/internal/p2p/stall"
 )
 
 // This file has the epochs in which the target takes part.
@@ -37,7 +36,10 @@ func (w *Window) Fence(assert Assertion) error {
 func (w *Window) Post(origins *group.Group, assert Assertion) error {
 	return w.locked(func() error {
 		ranks, err := w.origins.ranksOf(origins, w.group)
-		if err = cmp.Or(err, assert.check(NoCheck|NoStore|NoPut)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := assert.check(NoCheck | NoStore | NoPut); err != nil {
 			return err
 		}
 		if w.exposed {
@@ -55,7 +57,10 @@ func (w *Window) Post(origins *group.Group, assert Assertion) error {
 func (w *Window) Start(targets *group.Group, assert Assertion) error {
 	return w.locked(func() error {
 		ranks, err := w.accessed.ranksOf(targets, w.group)
-		if err = cmp.Or(err, assert.check(NoCheck), w.checkNoAccess("start an access epoch")); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := w.checkNewAccess(assert, "start an access epoch"); err != nil {
 			return err
 		}
 		w.setEpoch(epochStart)
@@ -122,11 +127,11 @@ func (w *Window) Test() (ended bool, err error) {
 			return errNotExposed()
 		}
 		w.engine.Progress()
-		if ended = !slices.ContainsFunc(w.exposure, func(rank int) bool { return *w.notices(rank, recordComplete) == 0 }); ended {
+		if ended = !slices.ContainsFunc(w.exposure, func(rank int) bool { return !w.hasNotice(rank, recordComplete) }); ended {
 			_ = w.collect(w.exposure, recordComplete) // which need not wait
 			w.exposed = false
 		} else {
-			w.engine.NotePoll(w.describeMissing(w.exposure, recordComplete))
+			w.engine.NotePoll(func(s *p2p.Stall) { w.describeMissing(s, w.exposure, recordComplete) })
 		}
 		return nil
 	})
@@ -157,62 +162,4 @@ func (last *lastGroup) ranksOf(g, window *group.Group) ([]int, error) {
 	slices.Sort(ranks)
 	*last = lastGroup{g, ranks}
 	return ranks, nil
-}
-
-// notices returns the count of one kind, recordPost or recordComplete, from a rank.
-func (w *Window) notices(rank int, kind recordKind) *int {
-	return &w.standingWith(rank).notices[kind-recordPost]
-}
-
-// notify sends a notice to each rank. Its own is counted at once.
-func (w *Window) notify(ranks []int, kind recordKind) {
-	for _, rank := range ranks {
-		if rank == w.rank {
-			*w.notices(rank, kind)++
-			w.engine.Interrupt()
-			continue
-		}
-		c := w.connectionTo(rank)
-		c.add(header{kind: kind, window: w.id}, 0)
-		c.push()
-	}
-	for _, rank := range ranks {
-		if rank != w.rank {
-			w.connectionTo(rank).awaitWritten()
-		}
-	}
-}
-
-// collect waits for a notice from each rank, and uses them up.
-func (w *Window) collect(ranks []int, kind recordKind) error {
-	next := 0
-	err := w.engine.WaitFor(func() bool {
-		for next < len(ranks) && *w.notices(ranks[next], kind) > 0 {
-			next++
-		}
-		return next == len(ranks)
-	}, w.describeMissing(ranks, kind))
-	for _, rank := range ranks {
-		if count := w.notices(rank, kind); *count > 0 { // as all are, unless a rank has failed
-			*count--
-		}
-	}
-	return err
-}
-
-func (w *Window) describeMissing(ranks []int, kind recordKind) func(*p2p.Stall) {
-	return func(s *p2p.Stall) {
-		s.Needs = func() (missing []stall.Need) {
-			for _, rank := range ranks {
-				if *w.notices(rank, kind) == 0 {
-					missing = append(missing, w.pending([...]stall.Kind{stall.Exposure, stall.Completion}[kind-recordPost], rank))
-				}
-			}
-			return missing
-		}
-	}
-}
-
-func (w *Window) pending(kind stall.Kind, rank int) stall.Need {
-	return stall.Need{Kind: kind, Peer: w.group.Process(rank), Context: w.id}
 }

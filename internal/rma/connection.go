@@ -67,34 +67,41 @@ func (c *connection) issue(t *transfer) {
 	if !c.listed {
 		c.listed, c.service.active = true, append(c.service.active, c)
 	}
-	lone := c.idle()
-	c.queue.push(*t)
-	if err := c.service.engine.Failure(c.port.Peer()); err != nil {
+	lone, err := c.idle(), c.service.engine.Failure(c.port.Peer())
+	if err != nil || c.queue.len() > 0 || !c.encodeRest(t) {
+		c.queue.push(*t)
+	}
+	switch {
+	case err != nil:
 		c.Fail(err)
-	} else if c.encode(); lone || c.attention.betting || c.unsent() >= batchBytes {
+	case lone || c.attention.betting || c.unsent() >= batchBytes:
 		c.push()
-	} else {
+	default:
 		c.port.Owe()
 	}
 }
 
 // encode turns queued transfers into records, as far as there is credit.
 func (c *connection) encode() {
-	for c.queue.len() > 0 && c.unsent() < batchBytes {
-		t := c.queue.first()
-		if c.issued-c.acknowledged >= t.window.credit {
-			return
-		}
-		if c.encodePiece(t); t.done < t.size {
-			continue
-		}
-		if t.request != nil && !t.fetches() {
-			c.service.engine.Complete(t.request)
-		}
+	for c.queue.len() > 0 && c.encodeRest(c.queue.first()) {
 		c.queue.pop()
 		c.encoded++
 		c.service.engine.Interrupt()
 	}
+}
+
+// encodeRest reports whether there was credit for all that is left of a transfer.
+func (c *connection) encodeRest(t *transfer) bool {
+	for t.done < t.size {
+		if c.unsent() >= batchBytes || c.issued-c.acknowledged >= t.window.credit {
+			return false
+		}
+		c.encodePiece(t)
+	}
+	if t.request != nil && !t.fetches() {
+		c.service.engine.Complete(t.request)
+	}
+	return true
 }
 
 func (c *connection) encodePiece(t *transfer) {
@@ -149,7 +156,7 @@ func (c *connection) add(h header, body int) []byte {
 
 // sendControl has a record with no body written by the next round of progress. It may overtake queued transfers.
 func (c *connection) sendControl(kind recordKind, w *Window, value uint64) {
-	c.add(header{kind: kind, window: w.id, value: value}, 0)
+	c.add(header{code: code{kind: kind}, window: w.id, value: value}, 0)
 	c.port.Owe()
 }
 
@@ -233,10 +240,13 @@ func (c *connection) flush(reach completion) {
 	if reach == atOrigin {
 		goal = c.lastFetch
 	}
-	c.await(func() bool { return c.acknowledged >= goal })
+	if c.acknowledged < goal {
+		c.await(func() bool { return c.acknowledged >= goal })
+	}
 }
 
 func (c *connection) awaitEncoded() {
-	goal := c.encoded + uint64(c.queue.len())
-	c.await(func() bool { return c.encoded >= goal })
+	if goal := c.encoded + uint64(c.queue.len()); c.encoded < goal {
+		c.await(func() bool { return c.encoded >= goal })
+	}
 }

@@ -188,11 +188,10 @@ func (w *Window) survey(entries []entry) (near []entry) {
 
 // settle readies the window for operations, which may come as soon as this rank has called agree.
 func (w *Window) settle(plan *Plan, l *layout) {
-	words := waitingWords(len(w.targets))
 	for i := range w.targets {
 		t := &w.targets[i]
-		t.control, t.shape = (*control)(w.at(i*controlSize)), w.shapeOf(t.rank)
-		t.waiting = unsafe.Slice((*uint64)(w.at(len(w.targets)*controlSize+8*i*words)), words)
+		t.shape = w.shapeOf(t.rank)
+		t.useRow(&w.segment, len(w.targets))
 		if w.mapped && (!plan.Apart || l.parts[i].size > 0) { // an empty part that lies apart has a nil base
 			t.base = w.at(l.parts[i].offset)
 		}

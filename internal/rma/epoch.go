@@ -126,6 +126,14 @@ func (w *Window) checkNoAccess(doing string) error {
 	return nil
 }
 
+// checkNewAccess is for a call that begins an access epoch.
+func (w *Window) checkNewAccess(assert Assertion, doing string) error {
+	if err := assert.check(NoCheck); err != nil {
+		return err
+	}
+	return w.checkNoAccess(doing)
+}
+
 // checkNoEpoch refuses a call that cannot come within any epoch but one between fences.
 func (w *Window) checkNoEpoch(doing string) error {
 	if err := w.checkUsable(); err != nil {

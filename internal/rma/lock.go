@@ -101,6 +101,10 @@ type waiter struct {
 	exclusive bool
 }
 
+func (w *Window) pending(kind stall.Kind, rank int) stall.Need {
+	return stall.Need{Kind: kind, Peer: w.group.Process(rank), Context: w.id}
+}
+
 func (w *Window) describeTicket(rank int) stall.Need {
 	p := w.pending(stall.Lock, rank)
 	p.Ticket = w.ticket(rank).Ticket

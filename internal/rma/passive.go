@@ -120,7 +120,7 @@ func deliverWakes(woken []*connection) {
 // only when an operation first needs them.
 func (w *Window) LockAll(assert Assertion) error {
 	return w.locked(func() error {
-		if err := cmp.Or(assert.check(NoCheck), w.checkNoAccess("lock all ranks")); err != nil {
+		if err := w.checkNewAccess(assert, "lock all ranks"); err != nil {
 			return err
 		}
 		w.setEpoch(epochLock) // which is open to none so far

@@ -9,15 +9,20 @@ import (
 	"github.com/highball-mpi/highball/internal/reduce"
 )
 
-// A stream is a sequence of records, each a header and a body.
+// A stream is a sequence of records, each a header and a body. With four fields, the compiler keeps a header in registers.
 type header struct {
-	length  int // of the whole record
+	length int // of the whole record
+	code
+	window uint64
+	value  uint64
+}
+
+// A code says what a record does.
+type code struct {
 	kind    recordKind
 	flags   uint8
 	op      uint8 // a reduce.Code
 	element uint8 // an index into Service.elementTypes
-	window  uint64
-	value   uint64
 }
 
 const headerSize = 24
@@ -68,7 +73,7 @@ func (h header) put(b []byte) {
 }
 
 func headerOf(b []byte) header {
-	return header{lengthOf(b), recordKind(b[4]), b[5], b[6], b[7], binary.LittleEndian.Uint64(b[8:]), binary.LittleEndian.Uint64(b[16:])}
+	return header{lengthOf(b), code{recordKind(b[4]), b[5], b[6], b[7]}, binary.LittleEndian.Uint64(b[8:]), binary.LittleEndian.Uint64(b[16:])}
 }
 
 func lengthOf(record []byte) int { return int(binary.LittleEndian.Uint32(record)) }
@@ -115,7 +120,7 @@ func (s *Service) headerFor(a *action) header {
 		last.element = a.element
 		last.index = uint8(slices.IndexFunc(s.elementTypes(), func(t *datatype.Type) bool { return alike(t, a.element) }))
 	}
-	return header{kind: recordOperate, flags: a.flags, op: uint8(a.op.Code()), element: last.index}
+	return header{code: code{recordOperate, a.flags, uint8(a.op.Code()), last.index}}
 }
 
 func (s *Service) actionOf(h header) action {

@@ -35,8 +35,8 @@ type control struct {
 	_       [2*cpu.Line - 16]byte
 }
 
-// A segment is the memory that near ranks share for one window: their control blocks, a bit for
-// each pair of them that says who waits for whose lock, and then their parts if those are mapped.
+// A segment is the memory that near ranks share for one window: a row for each, and then their
+// parts if those are mapped. A row is a control block, a noticeCounter for each near rank, and a bit for each that waits for the lock.
 type segment struct {
 	start, reserved    unsafe.Pointer
 	size, reservedSize int
@@ -56,9 +56,24 @@ func roundUp(n, unit int) int { return (n + unit - 1) &^ (unit - 1) }
 
 func waitingWords(members int) int { return roundUp(members, 64) / 64 }
 
+func rowSize(members int) int {
+	return roundUp(controlSize+members*int(unsafe.Sizeof(noticeCounter{}))+8*waitingWords(members), 2*cpu.Line)
+}
+
+// useRow points a target at its row.
+func (t *target) useRow(s *segment, members int) {
+	row := s.at(t.index * rowSize(members))
+	t.control, t.counters = (*control)(row), unsafe.Slice((*noticeCounter)(unsafe.Add(row, controlSize)), members)
+	t.waiting = unsafe.Slice((*uint64)(unsafe.Add(row, controlSize+members*int(unsafe.Sizeof(noticeCounter{})))), waitingWords(members))
+}
+
+func (l *layout) row(index int) extent {
+	return extent{index * rowSize(len(l.parts)), rowSize(len(l.parts))}
+}
+
 func layOut(near []entry, mapped bool) layout {
 	l := layout{parts: make([]extent, len(near)), alignment: os.Getpagesize()}
-	l.head = len(near) * (controlSize + 8*waitingWords(len(near)))
+	l.head = len(near) * rowSize(len(near))
 	l.size = l.head
 	for i := 0; mapped && i < len(near); i++ {
 		l.parts[i] = extent{roundUp(l.size, near[i].alignment) + near[i].skew, near[i].Size}
@@ -156,10 +171,7 @@ func (s *segment) open(file *os.File, l *layout, index int, backNow bool) error 
 	if !backNow {
 		return nil
 	}
-	if index == 0 {
-		return errors.Join(back(file, extent{0, l.head}), back(file, l.parts[0]))
-	}
-	return errors.Join(back(file, extent{index * controlSize, controlSize}), back(file, l.parts[index]))
+	return errors.Join(back(file, l.row(index)), back(file, l.parts[index]))
 }
 
 func (s *segment) mapFile(fd int, l *layout) (err error) {

@@ -25,7 +25,7 @@ func (s *Service) takeSpare() (spare spareSegment) {
 
 // keepSpare takes over a segment that no rank uses any more.
 func (s *Service) keepSpare(spare spareSegment) {
-	if spare.token != 0 && spare.reservedSize <= longestSpare {
+	if spare.token != 0 && spare.reservedSize <= longestSpare+spare.members*rowSize(spare.members) {
 		s.engine.Lock()
 		spare, s.spare = s.spare, spare
 		s.engine.Unlock()
@@ -45,8 +45,7 @@ func (spare *spareSegment) suits(near []entry, l *layout) bool {
 
 // clearOwn makes a used segment like a new one, as far as it belongs to the near rank with this index.
 func (s *segment) clearOwn(l *layout, index int) {
-	waiting := 8 * waitingWords(len(l.parts))
-	for _, e := range []extent{{index * controlSize, controlSize}, {len(l.parts)*controlSize + index*waiting, waiting}, l.parts[index]} {
+	for _, e := range []extent{l.row(index), l.parts[index]} {
 		clear(unsafe.Slice((*byte)(s.at(e.offset)), e.size))
 	}
 }

@@ -7,7 +7,7 @@ func (c *connection) Write() (wrote, more bool) {
 	for ; ; wrote = true {
 		if c.reported != c.applied {
 			c.reported = c.applied
-			c.add(header{kind: recordAcknowledge, flags: uint8(bit(c.service.engine.InAsyncProgress())), value: c.applied}, 0)
+			c.add(header{code: code{kind: recordAcknowledge, flags: uint8(bit(c.service.engine.InAsyncProgress()))}, value: c.applied}, 0)
 		}
 		if c.encode(); c.unsent() == 0 {
 			return wrote, false

@@ -19,7 +19,7 @@ func (c *connection) operate(h header, body []byte) {
 			offset, refused = w.unexposed(&a, p)
 		}
 		if refused {
-			refusal := header{kind: recordRefusal, flags: h.flags, window: h.window, value: uint64(p.Size)}
+			refusal := header{code: code{kind: recordRefusal, flags: h.flags}, window: h.window, value: uint64(p.Size)}
 			binary.LittleEndian.PutUint64(c.add(refusal, 8), uint64(offset))
 			return
 		}
@@ -29,7 +29,7 @@ func (c *connection) operate(h header, body []byte) {
 	}
 	var result []byte
 	if a.fetches() {
-		result = c.add(header{kind: recordData}, h.bytes())
+		result = c.add(header{code: code{kind: recordData}}, h.bytes())
 	}
 	for i := range h.spans() {
 		p := spanAt(spans, i)
@@ -82,6 +82,6 @@ func (w *Window) takeControl(c *connection, h header) {
 	case recordQueued, recordGrant:
 		w.takeLockReply(rank, uint32(h.value), h.kind == recordGrant)
 	case recordPost, recordComplete:
-		*w.notices(rank, h.kind)++
+		w.notices(rank, h.kind).recorded++
 	}
 }

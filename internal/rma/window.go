@@ -77,10 +77,12 @@ type target struct {
 	*control
 	base        unsafe.Pointer // of its part, or nil while this process can't load and store that; atomic
 	shape       Shape
-	mappable    bool     // near ranks may load and store its part, which is in the segment or in its heap
-	open        uint32   // closed, unless a lock or a start admits operations; atomic
-	rank, index int      // in the window, and among the near ranks
-	waiting     []uint64 // a bit for each near rank that waits for its lock
+	mappable    bool            // near ranks may load and store its part, which is in the segment or in its heap
+	open        uint32          // closed, unless a lock or a start admits operations; atomic
+	rank, index int             // in the window, and among the near ranks
+	waiting     []uint64        // a bit for each near rank that waits for its lock
+	counters    []noticeCounter // of the notices that each near rank has given it
+	connection  *connection     // nil until it is needed
 	standing
 }
 
@@ -94,7 +96,7 @@ const (
 // A standing is how far this rank has synchronised with another.
 type standing struct {
 	ticket  ticket
-	notices [2]int // of posts and of completions, that have come and that no call has used
+	notices [2]notices // of posts and of completions
 }
 
 func (w *Window) standingWith(rank int) *standing {
@@ -204,7 +206,15 @@ func (w *Window) near(rank int) *target {
 }
 
 func (w *Window) connectionTo(rank int) *connection {
-	return w.service.connectionTo(w.group.Process(rank))
+	t := w.near(rank)
+	if t != nil && t.connection != nil {
+		return t.connection
+	}
+	c := w.service.connectionTo(w.group.Process(rank))
+	if t != nil {
+		t.connection = c
+	}
+	return c
 }
 
 func (w *Window) usable() bool { return !w.freed && w.comm.Usable() }

@@ -31,10 +31,12 @@ func TestWindows(t *testing.T) {
 	together(t, &group, "test", func(t *testing.T) {
 		says(t, stalls(t, 2, program, "test"), "no progress", "MPI_Win_test", "rank 1 to call MPI_Win_complete")
 	})
-	together(t, &group, "slow", func(t *testing.T) {
-		if report := finishes(t, 4, "1", program, "slow"); report != "" {
-			t.Errorf("a false alarm:\n%s", report)
-		}
-	})
+	for name, ranks := range map[string]int{"slow": 4, "polled-epochs": 2} {
+		together(t, &group, name, func(t *testing.T) {
+			if report := finishes(t, ranks, "1", program, name); report != "" {
+				t.Errorf("a false alarm:\n%s", report)
+			}
+		})
+	}
 	group.Wait()
 }

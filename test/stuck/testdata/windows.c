@@ -46,6 +46,19 @@ int main(int argc, char **argv)
 		do
 			MPI_Win_test(win, &found);
 		while (!found);
+	} else if (!strcmp(name, "polled-epochs")) { /* many tests fail, and no message ever comes */
+		for (double end = MPI_Wtime() + 2; !*cell;) {
+			MPI_Win_post(other, 0, win);
+			MPI_Win_start(other, 0, win);
+			if (rank == 0 && MPI_Wtime() > end) {
+				MPI_Put(&one, 1, MPI_INT, 1, 0, 1, MPI_INT, win);
+				*cell = 1;
+			}
+			MPI_Win_complete(win);
+			do
+				MPI_Win_test(win, &found);
+			while (!found);
+		}
 	} else if (!strcmp(name, "free") && rank == 1) {
 		return MPI_Finalize();
 	} else if (!strcmp(name, "slow")) {
