@@ -105,6 +105,9 @@ func Ints[T Integer](name string, a uintptr, length int) []int {
 	return appendInts[T](make([]int, 0, Few), name, a, length)
 }
 
+// A profile would have this inlined into Ints, which would then be too long to be inlined itself.
+//
+//go:noinline
 func appendInts[T Integer](room []int, name string, a uintptr, length int) []int {
 	values := View[T](name, a, length)
 	return datatype.AppendIntegers(slices.Grow(room, len(values)), values)

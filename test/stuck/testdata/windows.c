@@ -59,6 +59,8 @@ int main(int argc, char **argv)
 				MPI_Win_test(win, &found);
 			while (!found);
 		}
+		if (rank == 0)
+			puts("finished");
 	} else if (!strcmp(name, "free") && rank == 1) {
 		return MPI_Finalize();
 	} else if (!strcmp(name, "slow")) {
