@@ -34,9 +34,9 @@ const (
 	mostChunks = 26
 	mostBytes  = firstChunk << (mostChunks - 1)
 
-	// maxGiven bounds the bytes that the program holds. A fork has to copy them, and a longer copy could
-	// run the host out of memory, mostly for a child that only calls exec.
-	maxGiven = 256 << 20
+	// maxHeld bounds the bytes of the blocks that the program holds, and of free ones too short to give their pages back. A fork
+	// has to copy those, and a longer copy could run the host out of memory, mostly for a child that only calls exec.
+	maxHeld = 256 << 20
 
 	// maxIdle bounds the bytes of free blocks that keep their pages, to spare a loop of calls the page faults.
 	maxIdle = 32 << 20
@@ -71,19 +71,13 @@ type Heap struct {
 	fd     int   // a copy of the file's, once there is a chunk
 	shared *Table
 
-	mu         sync.Mutex
-	file       File // nil once closed
-	next, end  uintptr
-	given      map[uintptr]block
-	givenBytes int
-	free       [bits.UintSize]struct{ idle, blank []uintptr }
-	idleBytes  int
-}
-
-// A block has 1<<order bytes, of which the program has asked for size.
-type block struct {
-	size  int
-	order uint8
+	mu        sync.Mutex
+	file      File // nil once closed
+	next, end uintptr
+	given     map[uintptr]uint8 // the order of each block's size
+	heldBytes int
+	free      [bits.UintSize]struct{ idle, blank []uintptr }
+	idleBytes int
 }
 
 // New returns an empty heap, which lists its chunks in table.
@@ -92,15 +86,19 @@ func New(file File, table *Table) *Heap { return &Heap{file: file, shared: table
 // Alloc returns size bytes that are aligned to a cache line at least, and whether they are all zero. It
 // returns nil where ordinary memory would be safer, or may succeed where this can't.
 func (h *Heap) Alloc(size, alignment int) (memory unsafe.Pointer, blank bool) {
-	if h == nil || size <= 0 || size > maxGiven || alignment > os.Getpagesize() {
+	if h == nil || size <= 0 || size > maxHeld || alignment > os.Getpagesize() {
 		return nil, false
 	}
 	order := uint8(bits.Len(uint(max(size, alignment, cpu.Line) - 1)))
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	var address uintptr
-	switch free := &h.free[order]; {
-	case h.file == nil || h.givenBytes+size > maxGiven:
+	free, charge := &h.free[order], 1<<order
+	if len(free.idle) > 0 && !hasOwnPages(order) { // it has never stopped counting
+		charge = 0
+	}
+	switch {
+	case h.file == nil || h.heldBytes+charge > maxHeld:
 	case len(free.idle) > 0:
 		address = pop(&free.idle)
 		h.idleBytes -= 1 << order
@@ -110,11 +108,13 @@ func (h *Heap) Alloc(size, alignment int) (memory unsafe.Pointer, blank bool) {
 		address, blank = h.carve(1<<order), true
 	}
 	if address != 0 {
-		h.given[address] = block{size, order}
-		h.givenBytes += size
+		h.given[address] = order
+		h.heldBytes += charge
 	}
 	return pointerTo(address), blank
 }
+
+func hasOwnPages(order uint8) bool { return 1<<order >= os.Getpagesize() }
 
 func pop(stack *[]uintptr) uintptr {
 	top := (*stack)[len(*stack)-1]
@@ -174,7 +174,7 @@ func (h *Heap) open() bool {
 		if err != nil {
 			return false
 		}
-		h.fd, h.given = fd, map[uintptr]block{}
+		h.fd, h.given = fd, map[uintptr]uint8{}
 	}
 	return true
 }
@@ -187,14 +187,16 @@ func (h *Heap) Free(memory unsafe.Pointer) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	address := uintptr(memory)
-	b, found := h.given[address]
+	order, found := h.given[address]
 	if !found {
 		return false
 	}
 	delete(h.given, address)
-	h.givenBytes -= b.size
-	free, size := &h.free[b.order], 1<<b.order
-	if h.idleBytes+size > maxIdle && size >= os.Getpagesize() && unix.Madvise(unsafe.Slice((*byte)(memory), size), unix.MADV_REMOVE) == nil {
+	free, size := &h.free[order], 1<<order
+	if hasOwnPages(order) {
+		h.heldBytes -= size
+	}
+	if h.idleBytes+size > maxIdle && hasOwnPages(order) && unix.Madvise(unsafe.Slice((*byte)(memory), size), unix.MADV_REMOVE) == nil {
 		free.blank = append(free.blank, address)
 	} else {
 		free.idle, h.idleBytes = append(free.idle, address), h.idleBytes+size

@@ -106,15 +106,23 @@ func TestFreePagesGoBackToTheKernel(t *testing.T) {
 	}
 }
 
-func TestItGivesNoMoreThanAForkCanCopy(t *testing.T) {
+func TestItHoldsNoMoreThanAForkCanCopy(t *testing.T) {
 	h, _, _ := open(t)
-	first, _ := h.Alloc(maxGiven-100, 1)
-	if more, _ := h.Alloc(101, 1); first == nil || more != nil {
+	first, _ := h.Alloc(maxHeld-100, 1)
+	if more, _ := h.Alloc(1, 1); first == nil || more != nil {
 		t.Errorf("up to the bound it gives %p, and past it %p", first, more)
 	}
 	h.Free(first)
-	if again, _ := h.Alloc(maxGiven, 1); again == nil {
-		t.Error("freed bytes still count")
+	var short []unsafe.Pointer
+	for block, _ := h.Alloc(1025, 1); block != nil; block, _ = h.Alloc(1025, 1) {
+		short = append(short, block)
+	}
+	for _, block := range short {
+		h.Free(block)
+	}
+	other, _ := h.Alloc(513, 1)
+	if again, _ := h.Alloc(2048, 1); len(short) != maxHeld/2048 || other != nil || again == nil {
+		t.Errorf("after %d short blocks were freed, it gives %p of another size and %p of theirs", len(short), other, again)
 	}
 }
 
