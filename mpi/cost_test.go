@@ -33,6 +33,7 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 			}
 		},
 		"structs": func() { must(mpi.Sendrecv(c, points[:1], peer, 0, points[1:], peer, 0)) },
+		"replace": func() { must(column.Sendrecv(c, peer, 0, column, peer, 0)) },
 		"requests": func() {
 			r := must(mpi.Irecv(c, in, peer, 0))
 			check(mpi.WaitAll(must(mpi.Issend(c, out, peer, 0))))
@@ -72,7 +73,7 @@ func smallSteps(c *mpi.Comm) map[string]func() {
 	}
 }
 
-var smallStepNames = []string{"ping-pong", "structs", "requests", "batch", "persistent", "window", "epochs", "iprobe", "barrier", "bcast", "allreduce", "values", "varying"}
+var smallStepNames = []string{"ping-pong", "structs", "replace", "requests", "batch", "persistent", "window", "epochs", "iprobe", "barrier", "bcast", "allreduce", "values", "varying"}
 
 func TestSmallMessagesAllocateNothing(t *testing.T) {
 	const warmUp, runs = 200, 200

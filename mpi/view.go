@@ -151,12 +151,19 @@ func (v View) Sendrecv(c *Comm, dest, sendTag int, recv View, source, recvTag in
 	if v.buf.Type == nil || recv.buf.Type == nil {
 		return Status{}, locate(cmp.Or(v.Err(), recv.Err()))
 	}
-	span, out := recordWith(dest, sendTag, v.buf.Size()), v.buf
-	if lowestAddress(out) == lowestAddress(recv.buf) {
-		out = datatype.Bytes(make([]byte, out.Size()))
+	span := recordWith(dest, sendTag, v.buf.Size())
+	var status comm.Status
+	var err error
+	switch {
+	case lowestAddress(v.buf) != lowestAddress(recv.buf):
+		status, err = c.core.Sendrecv(v.buf, dest, sendTag, recv.buf, source, recvTag)
+	case v.buf == recv.buf:
+		status, err = c.core.SendrecvReplace(v.buf, dest, sendTag, source, recvTag)
+	default:
+		out := datatype.Bytes(make([]byte, v.buf.Size()))
 		datatype.Copy(out, v.buf)
+		status, err = c.core.Sendrecv(out, dest, sendTag, recv.buf, source, recvTag)
 	}
-	status, err := c.core.Sendrecv(out, dest, sendTag, recv.buf, source, recvTag)
 	span.end()
 	return received(status, err, recv.elementSize)
 }
