@@ -119,15 +119,16 @@ static void *keep(void *unused)
 /* The lock is held. */
 static void start_keeper(void)
 {
+	int saved_errno = errno;
+
 	keeper = UNABLE; /* and so it stays, without a thread or membarrier */
 	hb_loaded.start_helper(keep);
+	errno = saved_errno;
 }
 
 /* Returns whether the keeper has taken charge of the thread's running fiber. */
 static bool heat(struct hb_thread *t)
 {
-	int saved_errno = errno;
-
 	if (pthread_mutex_trylock(&lock) != 0)
 		return false;
 	if (keeper == UNBORN) {
@@ -141,7 +142,6 @@ static bool heat(struct hb_thread *t)
 		pthread_cond_signal(&changed);
 	}
 	pthread_mutex_unlock(&lock);
-	errno = saved_errno;
 	return t->kept;
 }
 
@@ -205,7 +205,8 @@ bool hb_open_fiber(char *stack_top)
 {
 	struct hb_thread *t = &hb_thread;
 
-	/* Beside a bound rank that is busy, a new thread waits milliseconds for its turn. One that had yet to register would hold up a short program's exit. */
+	/* The keeper starts now, since later it would wait milliseconds for the busy rank's CPU. But not if it has to
+	 * register for membarrier: a short program's exit would wait for that. */
 	pthread_mutex_lock(&lock);
 	if (keeper == UNBORN && registered)
 		start_keeper();

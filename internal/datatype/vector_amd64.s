@@ -25,12 +25,16 @@
 	VPBLENDD     $0xc, X3, x, x; \
 	LEAQ         (SI)(AX*4), SI
 
-#define GATHER(four, first, second, size) \
+// ARGUMENTS loads those of a gather or a scatter, and three strides in BX.
+#define ARGUMENTS \
 	MOVQ dst+0(FP), DI; \
 	MOVQ src+8(FP), SI; \
 	MOVQ stride+16(FP), AX; \
 	MOVQ groups+24(FP), CX; \
-	LEAQ (AX)(AX*2), BX; \
+	LEAQ (AX)(AX*2), BX
+
+#define GATHER(four, first, second, size) \
+	ARGUMENTS; \
 loop: \
 	four(first); \
 	four(second); \
@@ -94,11 +98,7 @@ loop:
 	LEAQ       (DI)(AX*4), DI
 
 #define SCATTER(move, register, size) \
-	MOVQ dst+0(FP), DI; \
-	MOVQ src+8(FP), SI; \
-	MOVQ stride+16(FP), AX; \
-	MOVQ groups+24(FP), CX; \
-	LEAQ (AX)(AX*2), BX; \
+	ARGUMENTS; \
 loop: \
 	SPREAD(move, register, size); \
 	SPREAD(move, register, size); \

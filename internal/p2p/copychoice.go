@@ -90,7 +90,7 @@ func (e *Engine) chooseCopy(r *Request) (method copyMethod, timed bool) {
 	method, timed = c.next()
 	// An exchange with another method each way is slower than with either, since one rank makes two of
 	// the three copies. So where the race is close, the higher rank does as the lower.
-	if r.flags&senderBusy != 0 && p.id < e.self && !timed && c.beats(direct, 4./3) && c.beats(pipelined, 4./3) {
+	if e.openSends > 0 && p.id < e.self && !timed && c.beats(direct, 4./3) && c.beats(pipelined, 4./3) {
 		method = p.lastAsked
 	}
 	return method, timed

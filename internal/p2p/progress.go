@@ -90,7 +90,7 @@ func (e *Engine) Wait(r *Request) { e.WaitAmong(r, nil) }
 // WaitAmong is Wait for a call that will go on to wait for other requests. Should it take long,
 // others, if not nil, adds them to the stall's Also.
 func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
-	if r.stage == compound && r.Task != nil && r.Task.TakeOver != nil {
+	if r.stage == compound && others == nil && r.Task != nil && r.Task.TakeOver != nil {
 		r.Task.TakeOver()
 	}
 	if r.stage == done {

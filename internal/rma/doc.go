@@ -3,7 +3,8 @@
 // # Paths
 //
 // The ranks of a window that share a host are near each other, and share one segment. It holds a
-// control block for each of them and, if the library allocates it, their memory.
+// control block for each of them, their counts of posts and completions (notice.go) and, if the
+// library allocates it, their memory.
 //
 //	mapped memory, or the rank's own   loads, stores and atomic instructions     operation.go, accumulate.go
 //	a near rank's heap                 the same, once it is mapped               across.go
@@ -26,6 +27,6 @@
 //
 // # Locking
 //
-// The engine's lock guards all that changes, but for the epoch and the control blocks, which are
-// atomic. An operation on mapped memory takes no lock, unless it goes on to make progress.
+// The engine's lock guards all that changes, but for the epoch, the control blocks and the counts of
+// notices, which are atomic. An operation on mapped memory takes no lock, unless it goes on to make progress.
 package rma

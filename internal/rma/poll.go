@@ -8,7 +8,7 @@ import (
 
 // Most window calls complete without the engine, and a program may loop on any of them until
 // a peer acts. That peer may in turn wait for this rank's part of a collective. So each such call
-// makes progress if a task needs the caller's thread, and all but put and get do now and then in any case.
+// makes progress if a task needs the caller's thread, and all but a contiguous put or get do now and then in any case.
 
 const callsPerProgress = 1024
 

@@ -174,7 +174,9 @@ func (t *transfer) copy(place datatype.Buffer) {
 func (w *Window) applyHere(t *transfer, to *target) {
 	if first := t.at.Type.TrueLowerBound(); !t.atomic() {
 		t.copy(datatype.At(pointerAt(to.base, t.offset+first), t.at.Count, t.at.Type).Shift(-first))
-		w.noteStores()
+		if t.gives() {
+			w.noteStores()
+		}
 		return
 	}
 	t.walk(stridedRuns, func(p datatype.Pattern, operand, result []byte) bool {
