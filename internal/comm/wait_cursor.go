@@ -9,11 +9,13 @@ type cursor struct {
 	next   int
 	hits   int    // since the whole array was last looked at
 	barren uint64 // the engine's completions when a search last found nothing
+
+	nulls, drained int // for Drains; threads may race on them
 }
 
 const cursorStride = 64
 
-// ShortArray is the length up to which an array is not worth narrowing.
+// ShortArray is the length up to which an array is not worth a search by Narrow.
 const ShortArray = 16
 
 // Narrow returns the part of an array of n requests that a wait or test for any of them should be
@@ -57,6 +59,24 @@ func (p *Process) Narrow(n, nulls int, at func(i int) Request) (from, to int) {
 	return 0, n
 }
 
+// Drains reports whether a wait or test for any of a short array need only be given the first request that is not null,
+// which follows so many that are. It does if that is complete, and the nulls have grown since the last call: a
+// program that posts no new request there can starve no other. Now and then it says no all the same, since arrays may take turns.
+//
+//go:norace
+func (r Request) Drains(nulls int) bool {
+	if r.op == nil {
+		return false
+	}
+	c := &r.op.process.cursor
+	before := c.nulls
+	if c.nulls = nulls; nulls <= before || r.op.Pending() || !r.op.active {
+		return false
+	}
+	c.drained++
+	return c.drained%ShortArray != 0
+}
+
 // LeadingNulls returns the nulls for Narrow. Counting them is worth it only where there is no cursor.
 func LeadingNulls[T any](array []T, isNull func(T) bool) (nulls int) {
 	for len(array) < p2p.LongArray && nulls < len(array) && isNull(array[nulls]) {
@@ -67,7 +87,13 @@ func LeadingNulls[T any](array []T, isNull func(T) bool) (nulls int) {
 
 // Narrow is the method of that name, for the process that the requests belong to.
 func Narrow(requests []Request) (from, to int) {
-	for i := 0; len(requests) > ShortArray && i < len(requests); i++ {
+	if len(requests) <= ShortArray {
+		if from = LeadingNulls(requests, Request.IsNull); from < len(requests) && requests[from].Drains(from) {
+			return from, from + 1
+		}
+		return 0, len(requests)
+	}
+	for i := 0; i < len(requests); i++ {
 		if op := requests[len(requests)-1-i].op; op != nil { // the last are the last to become null
 			return op.process.Narrow(len(requests), LeadingNulls(requests, Request.IsNull), func(i int) Request { return requests[i] })
 		}

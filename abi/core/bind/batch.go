@@ -150,8 +150,12 @@ func MPI_Request_get_status_all(array []handle, out []Status) (bool, error) {
 
 func completeAny(how comm.Completion, array []handle, out *Status) (int, bool, error) {
 	first, end := 0, len(array)
-	if len(array) > shortArray {
-		nulls := comm.LeadingNulls(array, func(h handle) bool { return h == MPI_REQUEST_NULL })
+	nulls := comm.LeadingNulls(array, func(h handle) bool { return h == MPI_REQUEST_NULL })
+	if len(array) <= shortArray {
+		if nulls < end && requests.Find(array[nulls]-handles.FirstRequest).Drains(nulls) {
+			first, end = nulls, nulls+1
+		}
+	} else {
 		first, end = process().Narrow(len(array), nulls, func(i int) comm.Request {
 			var one [1]comm.Request
 			lookUp(one[:], array, i)
