@@ -9,13 +9,19 @@ import "time"
 // Each record adds the system call that it has saved to a balance, and each long wait for an answer comes off
 // it. While the balance is negative the kernel is used, and earns a small share of its own cost toward another try.
 // So a target that computes costs its origins that share, and is left in peace.
+//
+// Where ranks outnumber CPUs, even a target in MPI answers only when it has had its turn. That pays only for a burst.
 type attention struct {
 	balance time.Duration
 	betting bool // records are outstanding that the kernel could have replaced
+
+	burst, lastBurst int    // transfers since the last flush, and before it
+	flushes          uint64 // the Service's, at the latest transfer
 }
 
 const (
 	kernelCopy, bytesPerKernelCopy = 1500 * time.Nanosecond, 8 << 10 // about what a short one takes, and the bytes that take as long again
+	leastBurst                     = 6
 	shareForTry                    = 16
 	mostBalance                    = 8 * time.Millisecond
 
@@ -29,6 +35,15 @@ const (
 
 func (a *attention) earn(d time.Duration) { a.balance = min(a.balance+d, mostBalance) }
 
+// inBurst counts a transfer, and reports whether it is one of many, or likely to be.
+func (a *attention) inBurst(flushes uint64) bool {
+	if a.flushes != flushes {
+		a.flushes, a.lastBurst, a.burst = flushes, a.burst, 0
+	}
+	a.burst++
+	return max(a.burst, a.lastBurst) >= leastBurst
+}
+
 // prefersRecords chooses the way for a transfer to a near rank whose part is not mapped. The lock is held.
 func (w *Window) prefersRecords(t *transfer, c *connection) bool {
 	a, cost := &c.attention, kernelCopy+kernelCopy*time.Duration(t.size)/bytesPerKernelCopy
@@ -36,7 +51,7 @@ func (w *Window) prefersRecords(t *transfer, c *connection) bool {
 		cost *= 2
 	}
 	switch {
-	case w.service.oversubscribed || !t.atomic() && t.size > longestRecorded:
+	case w.service.oversubscribed && !a.inBurst(w.service.flushes) || !t.atomic() && t.size > longestRecorded:
 		return false
 	case w.flavor == Dynamic && c.port.Mapped(uint64(t.offset+t.at.Type.TrueLowerBound()), 1) != nil:
 		return false

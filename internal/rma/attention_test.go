@@ -32,3 +32,16 @@ func TestRecordsFollowTheTargetsAttention(t *testing.T) {
 		t.Errorf("a target that came back got only %d records", records)
 	}
 }
+
+func TestOnlyBurstsAreRecordedWhenOversubscribed(t *testing.T) {
+	w, c := &Window{service: &Service{oversubscribed: true}}, &connection{attention: attention{balance: mostBalance}}
+	for _, epoch := range []struct{ transfers, records int }{{2, 0}, {leastBurst + 3, 4}, {2, 2}, {2, 0}} {
+		records := 0
+		for range epoch.transfers {
+			records += int(bit(w.prefersRecords(&transfer{size: 8}, c)))
+		}
+		if w.service.flushAll(atTarget); records != epoch.records {
+			t.Errorf("%d of %d transfers went as records, not %d", records, epoch.transfers, epoch.records)
+		}
+	}
+}

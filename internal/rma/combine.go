@@ -87,7 +87,7 @@ func (w *Window) accumulateRun(a *action, t *target, memory unsafe.Pointer, leng
 	if !a.fetches() {
 		w.noteWork()
 	}
-	if !words || length > size*w.fewWords {
+	if !words || length > size && (length > size*w.fewWords || !a.isQuickOnWords()) {
 		w.updatePlainly(a, t, words, memory, length, bytesAt(operand, length), bytesAt(result, length))
 		return
 	}

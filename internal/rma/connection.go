@@ -235,6 +235,7 @@ const (
 
 // flush completes the transfers that have been issued so far.
 func (c *connection) flush(reach completion) {
+	c.service.flushes++
 	c.awaitEncoded()
 	goal := c.issued
 	if reach == atOrigin {

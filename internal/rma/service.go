@@ -17,6 +17,7 @@ type Service struct {
 	engine         *p2p.Engine
 	host           uint64
 	sockets        ownsocket.Namespace // where near ranks pass each other memory
+	flushes        uint64              // calls that have completed transfers
 	oversubscribed bool
 	windows        map[uint64]*Window
 	lastWindow     *Window
@@ -63,7 +64,7 @@ func (s *Service) connectionTo(process int) *connection {
 // flushAll waits for every connection, those of other windows too: no operation waits for an epoch,
 // so that costs a round trip at most.
 func (s *Service) flushAll(reach completion) {
-	if len(s.active) == 0 {
+	if s.flushes++; len(s.active) == 0 {
 		return
 	}
 	for _, c := range append(make([]*connection, 0, 16), s.active...) { // a wait lets other threads change the list

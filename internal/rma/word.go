@@ -16,6 +16,11 @@ func isWord(t *datatype.Type, memory unsafe.Pointer) bool {
 	return (size == 8 || size == 4) && t.Dense() && uintptr(memory)&uintptr(size-1) == 0
 }
 
+// isQuickOnWords reports whether an action is among those that updateWord mostly does in registers.
+func (a *action) isQuickOnWords() bool {
+	return a.op == reduce.Sum || a.op == reduce.Replace || !a.gives()
+}
+
 // loadWord returns the 4 or 8 bytes at an offset from start, or 0 if that is nil.
 func loadWord(start unsafe.Pointer, at, size int) uint64 {
 	switch {
