@@ -3,6 +3,7 @@
 package hazards
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -56,6 +57,9 @@ func runAll(t *testing.T, program string, hazards []hazard) {
 	}
 }
 
+// lastTraced matches a trace of collections whose last whole line ends with so many processors. The exit may cut off another.
+func lastTraced(processors int) string { return fmt.Sprintf(` %d P\n(gc [^P]*P?)?$`, processors) }
+
 func killedBy(signal syscall.Signal) int { return 128 + int(signal) }
 
 var hostileSettings = []string{
@@ -79,7 +83,7 @@ func TestSignals(t *testing.T) {
 }
 
 func TestProcess(t *testing.T) {
-	trace := []string{"HIGHBALL_GODEBUG=gctrace=1"} // each line ends with the number of processors
+	trace := []string{"HIGHBALL_GODEBUG=gctrace=1"}
 	runAll(t, prefix.Compile(t, "testdata/process.c", "-lm"), []hazard{
 		{name: "no_runtime_before_init"},
 		{name: "front_answers", ranks: 2},
@@ -89,9 +93,9 @@ func TestProcess(t *testing.T) {
 		{name: "setenv_before_init", status: 16, stderr: "unexpected_limit.*plenty"},
 		{name: "unsetenv_before_init"},
 		{name: "go_settings", environ: hostileSettings, stdout: "^off 200\n$", stderr: "^$"},
-		{name: "go_settings", environ: append([]string{"HIGHBALL_GOMAXPROCS=8"}, trace...), stderr: " 4 P\n$"},
-		{name: "five_callers", environ: trace, stderr: " 8 P\n$"},
-		{name: "passing_threads", environ: trace, stderr: " 5 P\n$"},
+		{name: "go_settings", environ: append([]string{"HIGHBALL_GOMAXPROCS=8"}, trace...), stderr: lastTraced(4)},
+		{name: "five_callers", environ: trace, stderr: lastTraced(8)},
+		{name: "passing_threads", environ: trace, stderr: lastTraced(5)},
 		{name: "open_file_limit"},
 		{name: "floating_point_traps", status: killedBy(syscall.SIGFPE), stdout: "survived"},
 		{name: "low_address_space", status: 16, stderr: `MPI_Init_thread: "ulimit -v" is 400000 KiB, but MPI needs`},
