@@ -73,8 +73,8 @@ type slot[T any] struct {
 // Flipping freeBit gives a handle of the neighbouring slot, so nothing that leads to a free slot matches it.
 const freeBit = 1
 
-// indexOf places the overflow range after the slots that a table has of its own. Below that
-// range the second term is never the larger.
+// indexOf places the overflow range after the slots that a table has of its own. It is written so
+// that find can be inlined: below that range the second term is never the larger.
 func indexOf(h handle, own int) handle { return handle(max(int(h)&(own-1), int(h)-firstOverflow+own)) }
 
 func (t *Table[T]) at(index uint32) *slot[T] {
@@ -82,13 +82,6 @@ func (t *Table[T]) at(index uint32) *slot[T] {
 }
 
 func (t *Table[T]) find(h handle) *slot[T] {
-	if s := &t.first[uint8(h)]; handle(s.handle) == h && h != 0 {
-		return s
-	}
-	return t.search(h)
-}
-
-func (t *Table[T]) search(h handle) *slot[T] {
 	if pages, index := t.pages.Load(), indexOf(h, 1<<(t.IndexBits&63)); pages != nil && index/pageSlots < handle(len(*pages)) {
 		if s := &(*pages)[index/pageSlots][uint8(index)]; handle(s.handle) == h {
 			return s
