@@ -15,9 +15,11 @@ static unsigned long long switches;
 static void add_switches(int tid)
 {
 	char path[64];
+	unsigned long long count;
 
 	snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
-	switches += read_number(path, "voluntary_ctxt_switches:", 10);
+	if (find_number(path, "voluntary_ctxt_switches:", 10, &count)) /* a keeper with no membarrier ends at once */
+		switches += count;
 }
 
 /* Returns when none of the library's threads has woken for several of the keeper's ticks. */

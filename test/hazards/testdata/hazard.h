@@ -112,15 +112,29 @@ static inline void churn(int rounds)
 	}
 }
 
-/* Returns the number that follows key in a file. */
-static inline unsigned long long read_number(const char *path, const char *key, int base)
+/* Finds the number that follows key in a file. It returns 0 if the file can't be read, as when its thread has ended. */
+static inline int find_number(const char *path, const char *key, int base, unsigned long long *number)
 {
 	char text[4096] = "";
 	FILE *file = fopen(path, "r");
 
-	CHECK(file && fread(text, 1, sizeof text - 1, file) > 0 && strstr(text, key));
+	if (!file)
+		return 0;
+	size_t length = fread(text, 1, sizeof text - 1, file);
 	fclose(file);
-	return strtoull(strstr(text, key) + strlen(key), NULL, base);
+	if (length == 0)
+		return 0;
+	CHECK(strstr(text, key));
+	*number = strtoull(strstr(text, key) + strlen(key), NULL, base);
+	return 1;
+}
+
+static inline unsigned long long read_number(const char *path, const char *key, int base)
+{
+	unsigned long long number = 0;
+
+	CHECK(find_number(path, key, base, &number));
+	return number;
 }
 
 /* Calls visit, if any, for each thread but the main one, and counts them. */
