@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/highball-mpi/highball/internal/cpu"
 )
 
 // A home is the CPU to which a waiting process goes back, where processes outnumber their CPUs.
@@ -22,15 +24,19 @@ type home struct {
 
 const (
 	yieldsPerLook = 32
-	betweenMoves  = 2 * time.Millisecond // a move takes about a hundredth of that
+
+	// A move and the yield after it take some microseconds, but a whole time slice if a thread computes on
+	// the home. The kernel then does well to take the process away. So it moves again only after this many times as long.
+	restPerMove = 100
+	longestRest = time.Second
 )
 
 func newHome(cpus []int, index, processes int) (h home) {
 	if len(cpus) < 2 || processes <= len(cpus) {
 		return h
 	}
-	for _, cpu := range cpus {
-		h.all.Set(cpu)
+	for _, allowed := range cpus {
+		h.all.Set(allowed)
 	}
 	h.cpu = uint32(cpus[index*len(cpus)/processes])
 	h.own.Set(int(h.cpu))
@@ -43,13 +49,20 @@ func (h *home) due() bool {
 	return h.yields%yieldsPerLook == 0 && h.all != unix.CPUSet{}
 }
 
-// goBack leaves alone a thread whose CPUs the program, or anybody else, has changed.
-func (h *home) goBack(now time.Duration) {
-	var cpu uint32
-	if _, _, errno := unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&cpu)), 0, 0); errno != 0 || cpu == h.cpu || now < h.stayUntil {
-		return
+// goBack moves the thread home, if it is away and has rested, and yields there.
+func (h *home) goBack(now func() time.Duration) {
+	var current uint32
+	_, _, errno := unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&current)), 0, 0)
+	if start := now(); errno == 0 && current != h.cpu && start >= h.stayUntil {
+		h.move()
+		cpu.Yield()
+		end := now()
+		h.stayUntil = end + min(restPerMove*(end-start), longestRest)
 	}
-	h.stayUntil = now + betweenMoves
+}
+
+// move leaves alone a thread whose CPUs the program, or anybody else, has changed.
+func (h *home) move() {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var allowed unix.CPUSet

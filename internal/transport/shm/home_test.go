@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -36,10 +37,29 @@ func TestGoingHomeLeavesTheAffinityAsItWas(t *testing.T) {
 		for index := range 2 * len(cpus) {
 			h := newHome(cpus, index, 2*len(cpus))
 			_ = unix.SchedSetaffinity(0, &before)
-			h.goBack(0)
+			h.move()
 			if _ = unix.SchedGetaffinity(0, &after); after != before {
 				t.Fatalf("process %d had %d CPUs, and has %d", index, before.Count(), after.Count())
 			}
+		}
+	}
+}
+
+// A home on which another thread computes costs a time slice at each visit.
+func TestACostlyMoveIsNotSoonRepeated(t *testing.T) {
+	for took, want := range map[time.Duration]time.Duration{
+		20 * time.Microsecond: 2 * time.Millisecond,
+		3 * time.Millisecond:  300 * time.Millisecond,
+		time.Minute:           time.Second, // the job was stopped
+	} {
+		h, clock := home{cpu: 1 << 20}, time.Hour // never at home
+		h.goBack(func() time.Duration { clock += took; return clock })
+		until := h.stayUntil
+		if until-clock != want {
+			t.Errorf("after a move of %v it rests for %v, not %v", took, until-clock, want)
+		}
+		if h.goBack(func() time.Duration { return until - 1 }); h.stayUntil != until {
+			t.Errorf("after a move of %v it moved again too soon", took)
 		}
 	}
 }

@@ -93,7 +93,7 @@ func (t *Transport) yieldCPU() {
 		}
 	default:
 		if t.home.due() {
-			t.home.goBack(t.Now())
+			t.home.goBack(t.Now)
 		}
 		cpu.Yield()
 	}
