@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/bits"
+	"strings"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -26,8 +27,8 @@ type lane struct {
 	add, multiply        instruction
 	addFloat, mulFloat   instruction
 	min, max, minU, maxU instruction
-	lesser, greater      instruction // of numbers, raising no exception
-	logic                instruction
+	addQuietly           instruction // of numbers, raising no exception
+	compareQuietly       instruction // the same
 	and, or, xor         instruction
 }
 
@@ -43,12 +44,12 @@ var lanes = []lane{
 	{
 		32, build.VMOVDQU32, zeroing(build.VMOVDQU32_Z), build.VPCMPD, build.VPMOVD2M, build.VFPCLASSPSZ,
 		build.VPADDD, build.VPMULLD, build.VADDPS, build.VMULPS, build.VPMINSD, build.VPMAXSD, build.VPMINUD, build.VPMAXUD,
-		build.VMINPS_SAE, build.VMAXPS_SAE, build.VPTERNLOGD, build.VPANDD, build.VPORD, build.VPXORD,
+		build.VADDPS_RN_SAE, build.VCMPPS_SAE, build.VPANDD, build.VPORD, build.VPXORD,
 	},
 	{
 		64, build.VMOVDQU64, zeroing(build.VMOVDQU64_Z), build.VPCMPQ, build.VPMOVQ2M, build.VFPCLASSPDZ,
 		build.VPADDQ, build.VPMULLQ, build.VADDPD, build.VMULPD, build.VPMINSQ, build.VPMAXSQ, build.VPMINUQ, build.VPMAXUQ,
-		build.VMINPD_SAE, build.VMAXPD_SAE, build.VPTERNLOGQ, build.VPANDQ, build.VPORQ, build.VPXORQ,
+		build.VADDPD_RN_SAE, build.VCMPPD_SAE, build.VPANDQ, build.VPORQ, build.VPXORQ,
 	},
 }
 
@@ -118,7 +119,10 @@ func (l lane) emitWide(name string, k kernel, changesOnly bool) {
 		return func(to operand.Mem) { l.move(result, to) }
 	}).each
 	if changesOnly {
-		work = l.newChanger(k, combine).work
+		c := l.newChanger(combine)
+		if work = c.work; (k.op == "Min" || k.op == "Max") && strings.HasPrefix(k.lanes, "Float") {
+			c.plainExtreme(p, k.op)
+		}
 	}
 	p.loops(wideSize, l.move, build.ZMM, work)
 

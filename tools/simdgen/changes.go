@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -15,22 +14,11 @@ type changer struct {
 	combine formula
 	labels  int
 	written reg.Register // the last address of the page in which it has stored, or 0
-
-	// A minimum or maximum of numbers first tries the processor's own, at half the cost of extreme.
-	native  formula
-	flushes vector // not zero if that takes denormals as zero
 }
 
-func (l lane) newChanger(k kernel, combine formula) *changer {
+func (l lane) newChanger(combine formula) *changer {
 	c := &changer{lane: l, combine: combine, written: build.GP64()}
 	build.XORQ(c.written, c.written)
-	if native := map[string]instruction{"Min": l.lesser, "Max": l.greater}[k.op]; native != nil && strings.HasPrefix(k.lanes, "Float") {
-		one, denormal := build.GP32(), build.ZMM()
-		build.MOVL(operand.U32(1), one)
-		build.VPBROADCASTD(one, denormal)
-		c.native = wide(native)()
-		c.flushes = wide(l.xor)()(c.native(denormal, denormal), denormal)
-	}
 	return c
 }
 
@@ -40,45 +28,76 @@ func (c *changer) label(name string) string {
 }
 
 func (c *changer) work(a, b []vector, to []operand.Mem) {
-	exact, stored := c.label("exact"), c.label("stored")
-	if c.native != nil && len(a) > 1 {
-		c.store(c.tryNative(a, b, exact), b, to, stored)
-		build.JMP(operand.LabelRef(stored))
-		build.Label(exact)
-	}
-	var results []vector
-	for i := range a {
-		results = append(results, c.combine(a[i], b[i]))
-	}
-	c.store(results, b, to, stored)
-	build.Label(stored)
-}
-
-// tryNative jumps to exact if a result depends on the order of the operands, as with a NaN or with two zeros.
-func (c *changer) tryNative(a, b []vector, exact string) (results []vector) {
-	const orDifference = 0xf6
-	doubt, doubted := build.ZMM(), build.K()
-	c.move(c.flushes, doubt)
-	for i := range a {
-		results = append(results, c.native(a[i], b[i]))
-		c.logic(operand.U8(orDifference), c.native(b[i], a[i]), results[i], doubt)
-	}
-	build.VPTESTMD(doubt, doubt, doubted)
-	build.KORTESTW(doubted, doubted)
-	build.JNZ(operand.LabelRef(exact))
-	return results
-}
-
-// store skips a group with no change, unless its page has been written. On one that never has, a masked
-// store of nothing takes hundreds of cycles.
-func (c *changer) store(values, old []vector, to []operand.Mem, skip string) {
 	const notEqual = 4
-	var masks []reg.Register
-	for i := range values {
-		masks = append(masks, build.K())
-		c.compare(operand.U8(notEqual), old[i], values[i], masks[i])
+	var results []vector
+	var changed []reg.Register
+	for i := range a {
+		results, changed = append(results, c.combine(a[i], b[i])), append(changed, build.K())
+		c.compare(operand.U8(notEqual), b[i], results[i], changed[i])
 	}
-	storing := c.label("storing")
+	c.store(results, changed, to)
+}
+
+// plainExtreme begins a minimum or maximum of numbers, at half the cost of lane.extreme: it stores a left
+// element where the processor finds that it beats the right one. No such store is wrong, but one may be missing
+// for a NaN, for two zeros, or for denormals that count as zero. If so, it leaves p as it was, for the exact loops.
+func (c *changer) plainExtreme(p pointers, op string) {
+	const greaterQuietly, anyNaN, negativeZero = 0x1e, 0x81, 0x04
+	p.skipUnless(unroll*wideSize, "exactly")
+	ahead := pointers{build.GP64(), build.GP64(), build.GP64(), build.GP64()}
+	p.copyTo(ahead)
+	var sums, lowest []vector // -0 has the bits of the lowest integer
+	for range unroll {
+		sums, lowest = append(sums, wideZero()), append(lowest, wideZero())
+	}
+	ahead.loop("plainly", unroll, wideSize, c.move, build.ZMM, func(a, b []vector, to []operand.Mem) {
+		var beaten []reg.Register
+		for i := range a {
+			high, low := a[i], b[i]
+			if op == "Min" {
+				high, low = low, high
+			}
+			beaten = append(beaten, build.K())
+			c.compareQuietly(operand.U8(greaterQuietly), low, high, beaten[i])
+			c.addQuietly(a[i], sums[i], sums[i])
+			c.min(low, lowest[i], lowest[i])
+		}
+		c.store(a, beaten, to)
+	})
+	for i := 1; i < unroll; i++ {
+		c.addQuietly(sums[i], sums[0], sums[0])
+		c.min(lowest[i], lowest[0], lowest[0])
+	}
+	hasNaN, hasZero, flushes := build.K(), build.K(), c.flushes()
+	c.classify(operand.U8(anyNaN), sums[0], hasNaN)
+	c.classify(operand.U8(negativeZero), lowest[0], hasZero)
+	build.KORW(hasZero, flushes, flushes)
+	build.KORTESTW(hasNaN, flushes)
+	build.JNZ(operand.LabelRef("exactly"))
+	ahead.copyTo(p)
+	build.Label("exactly")
+}
+
+func wideZero() vector {
+	zero := build.ZMM()
+	build.VPXORD(zero, zero, zero)
+	return zero
+}
+
+// flushes returns a mask that is not empty if the floating-point mode takes denormals as zero.
+func (c *changer) flushes() reg.Register {
+	const equalQuietly = 0
+	one, denormal, equal := build.GP32(), build.ZMM(), build.K()
+	build.MOVL(operand.U32(1), one)
+	build.VPBROADCASTD(one, denormal)
+	c.compareQuietly(operand.U8(equalQuietly), wideZero(), denormal, equal)
+	return equal
+}
+
+// store skips a group whose masks are empty, unless its page has been written. On one that never has, a masked
+// store of nothing takes hundreds of cycles.
+func (c *changer) store(values []vector, masks []reg.Register, to []operand.Mem) {
+	storing, skip := c.label("storing"), c.label("stored")
 	build.CMPQ(to[0].Base, c.written)
 	build.JB(operand.LabelRef(storing))
 	rest := masks[len(masks)-1]
@@ -95,4 +114,5 @@ func (c *changer) store(values, old []vector, to []operand.Mem, skip string) {
 	for i := range values {
 		c.move(values[i], masks[i], to[i])
 	}
+	build.Label(skip)
 }

@@ -157,31 +157,48 @@ func emit(name string, prepare func() body) {
 
 // loops take several vectors a turn while they last, then one.
 func (p pointers) loops(size int, move instruction, register func() vector, work group) {
+	for _, vectors := range []int{unroll, 1} {
+		done := fmt.Sprint("done", vectors)
+		p.skipUnless(vectors*size, done)
+		p.loop(fmt.Sprint("loop", vectors), vectors, size, move, register, work)
+		build.Label(done)
+	}
+}
+
+// skipUnless jumps to a label unless so many bytes remain.
+func (p pointers) skipUnless(bytes int, label string) {
+	build.CMPQ(p.remaining, operand.U32(bytes))
+	build.JB(operand.LabelRef(label))
+}
+
+// loop takes so many vectors a turn, at least once.
+func (p pointers) loop(label string, vectors, size int, move instruction, register func() vector, work group) {
 	load := func(base reg.Register, i int) vector {
 		v := register()
 		move(operand.Mem{Base: base, Disp: i * size}, v)
 		return v
 	}
-	for _, vectors := range []int{unroll, 1} {
-		step := operand.U32(vectors * size)
-		loop, done := fmt.Sprint("loop", vectors), fmt.Sprint("done", vectors)
-		build.CMPQ(p.remaining, step)
-		build.JB(operand.LabelRef(done))
-		build.Label(loop)
-		// All loads precede the stores: buffers often lie a multiple of 4 KiB apart,
-		// and a load then waits for an earlier store that only seems to overlap it.
-		var a, b []vector
-		var to []operand.Mem
-		for i := range vectors {
-			a, b, to = append(a, load(p.left, i)), append(b, load(p.right, i)), append(to, operand.Mem{Base: p.dst, Disp: i * size})
-		}
-		work(a, b, to)
-		for _, pointer := range []reg.Register{p.dst, p.left, p.right} {
-			build.ADDQ(step, pointer)
-		}
-		build.SUBQ(step, p.remaining)
-		build.CMPQ(p.remaining, step)
-		build.JAE(operand.LabelRef(loop))
-		build.Label(done)
+	build.Label(label)
+	// All loads precede the stores: buffers often lie a multiple of 4 KiB apart,
+	// and a load then waits for an earlier store that only seems to overlap it.
+	var a, b []vector
+	var to []operand.Mem
+	for i := range vectors {
+		a, b, to = append(a, load(p.left, i)), append(b, load(p.right, i)), append(to, operand.Mem{Base: p.dst, Disp: i * size})
 	}
+	work(a, b, to)
+	step := operand.U32(vectors * size)
+	for _, pointer := range []reg.Register{p.dst, p.left, p.right} {
+		build.ADDQ(step, pointer)
+	}
+	build.SUBQ(step, p.remaining)
+	build.CMPQ(p.remaining, step)
+	build.JAE(operand.LabelRef(label))
+}
+
+func (p pointers) copyTo(q pointers) {
+	build.MOVQ(p.dst, q.dst)
+	build.MOVQ(p.left, q.left)
+	build.MOVQ(p.right, q.right)
+	build.MOVQ(p.remaining, q.remaining)
 }

@@ -3674,15 +3674,15 @@ loop4:
 	VMOVDQU8 192(CX), Z6
 	VMOVDQU8 192(DX), Z7
 	VPADDB   Z1, Z0, Z0
-	VPADDB   Z3, Z2, Z2
-	VPADDB   Z5, Z4, Z4
-	VPADDB   Z7, Z6, Z6
 	VPCMPB   $0x04, Z1, Z0, K1
-	VPCMPB   $0x04, Z3, Z2, K2
-	VPCMPB   $0x04, Z5, Z4, K3
-	VPCMPB   $0x04, Z7, Z6, K4
+	VPADDB   Z3, Z2, Z1
+	VPCMPB   $0x04, Z3, Z1, K2
+	VPADDB   Z5, Z4, Z2
+	VPCMPB   $0x04, Z5, Z2, K3
+	VPADDB   Z7, Z6, Z3
+	VPCMPB   $0x04, Z7, Z3, K4
 	CMPQ     AX, SI
-	JB       storing3
+	JB       storing1
 	KORQ     K2, K4, K5
 	KORQ     K3, K5, K5
 	KORTESTQ K1, K5
@@ -3690,11 +3690,11 @@ loop4:
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU8 Z0, K1, (AX)
-	VMOVDQU8 Z2, K2, 64(AX)
-	VMOVDQU8 Z4, K3, 128(AX)
-	VMOVDQU8 Z6, K4, 192(AX)
+	VMOVDQU8 Z1, K2, 64(AX)
+	VMOVDQU8 Z2, K3, 128(AX)
+	VMOVDQU8 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -3714,16 +3714,16 @@ loop1:
 	VPADDB   Z1, Z0, Z0
 	VPCMPB   $0x04, Z1, Z0, K1
 	CMPQ     AX, SI
-	JB       storing6
+	JB       storing3
 	KORTESTQ K1, K1
-	JZ       stored5
+	JZ       stored4
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -3743,16 +3743,16 @@ done1:
 	VPADDB     Z1, Z0, Z0
 	VPCMPB     $0x04, Z1, Z0, K1
 	CMPQ       AX, SI
-	JB         storing9
+	JB         storing5
 	KORTESTQ   K1, K1
-	JZ         stored8
+	JZ         stored6
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -3778,15 +3778,15 @@ loop4:
 	VMOVDQU8 192(CX), Z6
 	VMOVDQU8 192(DX), Z7
 	VPMINSB  Z1, Z0, Z0
-	VPMINSB  Z3, Z2, Z2
-	VPMINSB  Z5, Z4, Z4
-	VPMINSB  Z7, Z6, Z6
 	VPCMPB   $0x04, Z1, Z0, K1
-	VPCMPB   $0x04, Z3, Z2, K2
-	VPCMPB   $0x04, Z5, Z4, K3
-	VPCMPB   $0x04, Z7, Z6, K4
+	VPMINSB  Z3, Z2, Z1
+	VPCMPB   $0x04, Z3, Z1, K2
+	VPMINSB  Z5, Z4, Z2
+	VPCMPB   $0x04, Z5, Z2, K3
+	VPMINSB  Z7, Z6, Z3
+	VPCMPB   $0x04, Z7, Z3, K4
 	CMPQ     AX, SI
-	JB       storing3
+	JB       storing1
 	KORQ     K2, K4, K5
 	KORQ     K3, K5, K5
 	KORTESTQ K1, K5
@@ -3794,11 +3794,11 @@ loop4:
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU8 Z0, K1, (AX)
-	VMOVDQU8 Z2, K2, 64(AX)
-	VMOVDQU8 Z4, K3, 128(AX)
-	VMOVDQU8 Z6, K4, 192(AX)
+	VMOVDQU8 Z1, K2, 64(AX)
+	VMOVDQU8 Z2, K3, 128(AX)
+	VMOVDQU8 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -3818,16 +3818,16 @@ loop1:
 	VPMINSB  Z1, Z0, Z0
 	VPCMPB   $0x04, Z1, Z0, K1
 	CMPQ     AX, SI
-	JB       storing6
+	JB       storing3
 	KORTESTQ K1, K1
-	JZ       stored5
+	JZ       stored4
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -3847,16 +3847,16 @@ done1:
 	VPMINSB    Z1, Z0, Z0
 	VPCMPB     $0x04, Z1, Z0, K1
 	CMPQ       AX, SI
-	JB         storing9
+	JB         storing5
 	KORTESTQ   K1, K1
-	JZ         stored8
+	JZ         stored6
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -3882,15 +3882,15 @@ loop4:
 	VMOVDQU8 192(CX), Z6
 	VMOVDQU8 192(DX), Z7
 	VPMAXSB  Z1, Z0, Z0
-	VPMAXSB  Z3, Z2, Z2
-	VPMAXSB  Z5, Z4, Z4
-	VPMAXSB  Z7, Z6, Z6
 	VPCMPB   $0x04, Z1, Z0, K1
-	VPCMPB   $0x04, Z3, Z2, K2
-	VPCMPB   $0x04, Z5, Z4, K3
-	VPCMPB   $0x04, Z7, Z6, K4
+	VPMAXSB  Z3, Z2, Z1
+	VPCMPB   $0x04, Z3, Z1, K2
+	VPMAXSB  Z5, Z4, Z2
+	VPCMPB   $0x04, Z5, Z2, K3
+	VPMAXSB  Z7, Z6, Z3
+	VPCMPB   $0x04, Z7, Z3, K4
 	CMPQ     AX, SI
-	JB       storing3
+	JB       storing1
 	KORQ     K2, K4, K5
 	KORQ     K3, K5, K5
 	KORTESTQ K1, K5
@@ -3898,11 +3898,11 @@ loop4:
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU8 Z0, K1, (AX)
-	VMOVDQU8 Z2, K2, 64(AX)
-	VMOVDQU8 Z4, K3, 128(AX)
-	VMOVDQU8 Z6, K4, 192(AX)
+	VMOVDQU8 Z1, K2, 64(AX)
+	VMOVDQU8 Z2, K3, 128(AX)
+	VMOVDQU8 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -3922,16 +3922,16 @@ loop1:
 	VPMAXSB  Z1, Z0, Z0
 	VPCMPB   $0x04, Z1, Z0, K1
 	CMPQ     AX, SI
-	JB       storing6
+	JB       storing3
 	KORTESTQ K1, K1
-	JZ       stored5
+	JZ       stored4
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -3951,16 +3951,16 @@ done1:
 	VPMAXSB    Z1, Z0, Z0
 	VPCMPB     $0x04, Z1, Z0, K1
 	CMPQ       AX, SI
-	JB         storing9
+	JB         storing5
 	KORTESTQ   K1, K1
-	JZ         stored8
+	JZ         stored6
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -3986,15 +3986,15 @@ loop4:
 	VMOVDQU8 192(CX), Z6
 	VMOVDQU8 192(DX), Z7
 	VPANDD   Z1, Z0, Z0
-	VPANDD   Z3, Z2, Z2
-	VPANDD   Z5, Z4, Z4
-	VPANDD   Z7, Z6, Z6
 	VPCMPB   $0x04, Z1, Z0, K1
-	VPCMPB   $0x04, Z3, Z2, K2
-	VPCMPB   $0x04, Z5, Z4, K3
-	VPCMPB   $0x04, Z7, Z6, K4
+	VPANDD   Z3, Z2, Z1
+	VPCMPB   $0x04, Z3, Z1, K2
+	VPANDD   Z5, Z4, Z2
+	VPCMPB   $0x04, Z5, Z2, K3
+	VPANDD   Z7, Z6, Z3
+	VPCMPB   $0x04, Z7, Z3, K4
 	CMPQ     AX, SI
-	JB       storing3
+	JB       storing1
 	KORQ     K2, K4, K5
 	KORQ     K3, K5, K5
 	KORTESTQ K1, K5
@@ -4002,11 +4002,11 @@ loop4:
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU8 Z0, K1, (AX)
-	VMOVDQU8 Z2, K2, 64(AX)
-	VMOVDQU8 Z4, K3, 128(AX)
-	VMOVDQU8 Z6, K4, 192(AX)
+	VMOVDQU8 Z1, K2, 64(AX)
+	VMOVDQU8 Z2, K3, 128(AX)
+	VMOVDQU8 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -4026,16 +4026,16 @@ loop1:
 	VPANDD   Z1, Z0, Z0
 	VPCMPB   $0x04, Z1, Z0, K1
 	CMPQ     AX, SI
-	JB       storing6
+	JB       storing3
 	KORTESTQ K1, K1
-	JZ       stored5
+	JZ       stored4
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4055,16 +4055,16 @@ done1:
 	VPANDD     Z1, Z0, Z0
 	VPCMPB     $0x04, Z1, Z0, K1
 	CMPQ       AX, SI
-	JB         storing9
+	JB         storing5
 	KORTESTQ   K1, K1
-	JZ         stored8
+	JZ         stored6
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -4090,15 +4090,15 @@ loop4:
 	VMOVDQU8 192(CX), Z6
 	VMOVDQU8 192(DX), Z7
 	VPORD    Z1, Z0, Z0
-	VPORD    Z3, Z2, Z2
-	VPORD    Z5, Z4, Z4
-	VPORD    Z7, Z6, Z6
 	VPCMPB   $0x04, Z1, Z0, K1
-	VPCMPB   $0x04, Z3, Z2, K2
-	VPCMPB   $0x04, Z5, Z4, K3
-	VPCMPB   $0x04, Z7, Z6, K4
+	VPORD    Z3, Z2, Z1
+	VPCMPB   $0x04, Z3, Z1, K2
+	VPORD    Z5, Z4, Z2
+	VPCMPB   $0x04, Z5, Z2, K3
+	VPORD    Z7, Z6, Z3
+	VPCMPB   $0x04, Z7, Z3, K4
 	CMPQ     AX, SI
-	JB       storing3
+	JB       storing1
 	KORQ     K2, K4, K5
 	KORQ     K3, K5, K5
 	KORTESTQ K1, K5
@@ -4106,11 +4106,11 @@ loop4:
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU8 Z0, K1, (AX)
-	VMOVDQU8 Z2, K2, 64(AX)
-	VMOVDQU8 Z4, K3, 128(AX)
-	VMOVDQU8 Z6, K4, 192(AX)
+	VMOVDQU8 Z1, K2, 64(AX)
+	VMOVDQU8 Z2, K3, 128(AX)
+	VMOVDQU8 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -4130,16 +4130,16 @@ loop1:
 	VPORD    Z1, Z0, Z0
 	VPCMPB   $0x04, Z1, Z0, K1
 	CMPQ     AX, SI
-	JB       storing6
+	JB       storing3
 	KORTESTQ K1, K1
-	JZ       stored5
+	JZ       stored4
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4159,16 +4159,16 @@ done1:
 	VPORD      Z1, Z0, Z0
 	VPCMPB     $0x04, Z1, Z0, K1
 	CMPQ       AX, SI
-	JB         storing9
+	JB         storing5
 	KORTESTQ   K1, K1
-	JZ         stored8
+	JZ         stored6
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -4194,15 +4194,15 @@ loop4:
 	VMOVDQU8 192(CX), Z6
 	VMOVDQU8 192(DX), Z7
 	VPXORD   Z1, Z0, Z0
-	VPXORD   Z3, Z2, Z2
-	VPXORD   Z5, Z4, Z4
-	VPXORD   Z7, Z6, Z6
 	VPCMPB   $0x04, Z1, Z0, K1
-	VPCMPB   $0x04, Z3, Z2, K2
-	VPCMPB   $0x04, Z5, Z4, K3
-	VPCMPB   $0x04, Z7, Z6, K4
+	VPXORD   Z3, Z2, Z1
+	VPCMPB   $0x04, Z3, Z1, K2
+	VPXORD   Z5, Z4, Z2
+	VPCMPB   $0x04, Z5, Z2, K3
+	VPXORD   Z7, Z6, Z3
+	VPCMPB   $0x04, Z7, Z3, K4
 	CMPQ     AX, SI
-	JB       storing3
+	JB       storing1
 	KORQ     K2, K4, K5
 	KORQ     K3, K5, K5
 	KORTESTQ K1, K5
@@ -4210,11 +4210,11 @@ loop4:
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU8 Z0, K1, (AX)
-	VMOVDQU8 Z2, K2, 64(AX)
-	VMOVDQU8 Z4, K3, 128(AX)
-	VMOVDQU8 Z6, K4, 192(AX)
+	VMOVDQU8 Z1, K2, 64(AX)
+	VMOVDQU8 Z2, K3, 128(AX)
+	VMOVDQU8 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -4234,16 +4234,16 @@ loop1:
 	VPXORD   Z1, Z0, Z0
 	VPCMPB   $0x04, Z1, Z0, K1
 	CMPQ     AX, SI
-	JB       storing6
+	JB       storing3
 	KORTESTQ K1, K1
-	JZ       stored5
+	JZ       stored4
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4263,16 +4263,16 @@ done1:
 	VPXORD     Z1, Z0, Z0
 	VPCMPB     $0x04, Z1, Z0, K1
 	CMPQ       AX, SI
-	JB         storing9
+	JB         storing5
 	KORTESTQ   K1, K1
-	JZ         stored8
+	JZ         stored6
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -4430,15 +4430,15 @@ loop4:
 	VMOVDQU8 192(CX), Z6
 	VMOVDQU8 192(DX), Z7
 	VPMINUB  Z1, Z0, Z0
-	VPMINUB  Z3, Z2, Z2
-	VPMINUB  Z5, Z4, Z4
-	VPMINUB  Z7, Z6, Z6
 	VPCMPB   $0x04, Z1, Z0, K1
-	VPCMPB   $0x04, Z3, Z2, K2
-	VPCMPB   $0x04, Z5, Z4, K3
-	VPCMPB   $0x04, Z7, Z6, K4
+	VPMINUB  Z3, Z2, Z1
+	VPCMPB   $0x04, Z3, Z1, K2
+	VPMINUB  Z5, Z4, Z2
+	VPCMPB   $0x04, Z5, Z2, K3
+	VPMINUB  Z7, Z6, Z3
+	VPCMPB   $0x04, Z7, Z3, K4
 	CMPQ     AX, SI
-	JB       storing3
+	JB       storing1
 	KORQ     K2, K4, K5
 	KORQ     K3, K5, K5
 	KORTESTQ K1, K5
@@ -4446,11 +4446,11 @@ loop4:
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU8 Z0, K1, (AX)
-	VMOVDQU8 Z2, K2, 64(AX)
-	VMOVDQU8 Z4, K3, 128(AX)
-	VMOVDQU8 Z6, K4, 192(AX)
+	VMOVDQU8 Z1, K2, 64(AX)
+	VMOVDQU8 Z2, K3, 128(AX)
+	VMOVDQU8 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -4470,16 +4470,16 @@ loop1:
 	VPMINUB  Z1, Z0, Z0
 	VPCMPB   $0x04, Z1, Z0, K1
 	CMPQ     AX, SI
-	JB       storing6
+	JB       storing3
 	KORTESTQ K1, K1
-	JZ       stored5
+	JZ       stored4
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4499,16 +4499,16 @@ done1:
 	VPMINUB    Z1, Z0, Z0
 	VPCMPB     $0x04, Z1, Z0, K1
 	CMPQ       AX, SI
-	JB         storing9
+	JB         storing5
 	KORTESTQ   K1, K1
-	JZ         stored8
+	JZ         stored6
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -4534,15 +4534,15 @@ loop4:
 	VMOVDQU8 192(CX), Z6
 	VMOVDQU8 192(DX), Z7
 	VPMAXUB  Z1, Z0, Z0
-	VPMAXUB  Z3, Z2, Z2
-	VPMAXUB  Z5, Z4, Z4
-	VPMAXUB  Z7, Z6, Z6
 	VPCMPB   $0x04, Z1, Z0, K1
-	VPCMPB   $0x04, Z3, Z2, K2
-	VPCMPB   $0x04, Z5, Z4, K3
-	VPCMPB   $0x04, Z7, Z6, K4
+	VPMAXUB  Z3, Z2, Z1
+	VPCMPB   $0x04, Z3, Z1, K2
+	VPMAXUB  Z5, Z4, Z2
+	VPCMPB   $0x04, Z5, Z2, K3
+	VPMAXUB  Z7, Z6, Z3
+	VPCMPB   $0x04, Z7, Z3, K4
 	CMPQ     AX, SI
-	JB       storing3
+	JB       storing1
 	KORQ     K2, K4, K5
 	KORQ     K3, K5, K5
 	KORTESTQ K1, K5
@@ -4550,11 +4550,11 @@ loop4:
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU8 Z0, K1, (AX)
-	VMOVDQU8 Z2, K2, 64(AX)
-	VMOVDQU8 Z4, K3, 128(AX)
-	VMOVDQU8 Z6, K4, 192(AX)
+	VMOVDQU8 Z1, K2, 64(AX)
+	VMOVDQU8 Z2, K3, 128(AX)
+	VMOVDQU8 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -4574,16 +4574,16 @@ loop1:
 	VPMAXUB  Z1, Z0, Z0
 	VPCMPB   $0x04, Z1, Z0, K1
 	CMPQ     AX, SI
-	JB       storing6
+	JB       storing3
 	KORTESTQ K1, K1
-	JZ       stored5
+	JZ       stored4
 	MOVQ     AX, SI
 	ORQ      $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -4603,16 +4603,16 @@ done1:
 	VPMAXUB    Z1, Z0, Z0
 	VPCMPB     $0x04, Z1, Z0, K1
 	CMPQ       AX, SI
-	JB         storing9
+	JB         storing5
 	KORTESTQ   K1, K1
-	JZ         stored8
+	JZ         stored6
 	MOVQ       AX, SI
 	ORQ        $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU8 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -5100,15 +5100,15 @@ loop4:
 	VMOVDQU16 192(CX), Z6
 	VMOVDQU16 192(DX), Z7
 	VPADDW    Z1, Z0, Z0
-	VPADDW    Z3, Z2, Z2
-	VPADDW    Z5, Z4, Z4
-	VPADDW    Z7, Z6, Z6
 	VPCMPW    $0x04, Z1, Z0, K1
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPCMPW    $0x04, Z5, Z4, K3
-	VPCMPW    $0x04, Z7, Z6, K4
+	VPADDW    Z3, Z2, Z1
+	VPCMPW    $0x04, Z3, Z1, K2
+	VPADDW    Z5, Z4, Z2
+	VPCMPW    $0x04, Z5, Z2, K3
+	VPADDW    Z7, Z6, Z3
+	VPCMPW    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -5116,11 +5116,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU16 Z0, K1, (AX)
-	VMOVDQU16 Z2, K2, 64(AX)
-	VMOVDQU16 Z4, K3, 128(AX)
-	VMOVDQU16 Z6, K4, 192(AX)
+	VMOVDQU16 Z1, K2, 64(AX)
+	VMOVDQU16 Z2, K3, 128(AX)
+	VMOVDQU16 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -5140,16 +5140,16 @@ loop1:
 	VPADDW    Z1, Z0, Z0
 	VPCMPW    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5169,16 +5169,16 @@ done1:
 	VPADDW      Z1, Z0, Z0
 	VPCMPW      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -5204,15 +5204,15 @@ loop4:
 	VMOVDQU16 192(CX), Z6
 	VMOVDQU16 192(DX), Z7
 	VPMINSW   Z1, Z0, Z0
-	VPMINSW   Z3, Z2, Z2
-	VPMINSW   Z5, Z4, Z4
-	VPMINSW   Z7, Z6, Z6
 	VPCMPW    $0x04, Z1, Z0, K1
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPCMPW    $0x04, Z5, Z4, K3
-	VPCMPW    $0x04, Z7, Z6, K4
+	VPMINSW   Z3, Z2, Z1
+	VPCMPW    $0x04, Z3, Z1, K2
+	VPMINSW   Z5, Z4, Z2
+	VPCMPW    $0x04, Z5, Z2, K3
+	VPMINSW   Z7, Z6, Z3
+	VPCMPW    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -5220,11 +5220,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU16 Z0, K1, (AX)
-	VMOVDQU16 Z2, K2, 64(AX)
-	VMOVDQU16 Z4, K3, 128(AX)
-	VMOVDQU16 Z6, K4, 192(AX)
+	VMOVDQU16 Z1, K2, 64(AX)
+	VMOVDQU16 Z2, K3, 128(AX)
+	VMOVDQU16 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -5244,16 +5244,16 @@ loop1:
 	VPMINSW   Z1, Z0, Z0
 	VPCMPW    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5273,16 +5273,16 @@ done1:
 	VPMINSW     Z1, Z0, Z0
 	VPCMPW      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -5308,15 +5308,15 @@ loop4:
 	VMOVDQU16 192(CX), Z6
 	VMOVDQU16 192(DX), Z7
 	VPMAXSW   Z1, Z0, Z0
-	VPMAXSW   Z3, Z2, Z2
-	VPMAXSW   Z5, Z4, Z4
-	VPMAXSW   Z7, Z6, Z6
 	VPCMPW    $0x04, Z1, Z0, K1
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPCMPW    $0x04, Z5, Z4, K3
-	VPCMPW    $0x04, Z7, Z6, K4
+	VPMAXSW   Z3, Z2, Z1
+	VPCMPW    $0x04, Z3, Z1, K2
+	VPMAXSW   Z5, Z4, Z2
+	VPCMPW    $0x04, Z5, Z2, K3
+	VPMAXSW   Z7, Z6, Z3
+	VPCMPW    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -5324,11 +5324,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU16 Z0, K1, (AX)
-	VMOVDQU16 Z2, K2, 64(AX)
-	VMOVDQU16 Z4, K3, 128(AX)
-	VMOVDQU16 Z6, K4, 192(AX)
+	VMOVDQU16 Z1, K2, 64(AX)
+	VMOVDQU16 Z2, K3, 128(AX)
+	VMOVDQU16 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -5348,16 +5348,16 @@ loop1:
 	VPMAXSW   Z1, Z0, Z0
 	VPCMPW    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5377,16 +5377,16 @@ done1:
 	VPMAXSW     Z1, Z0, Z0
 	VPCMPW      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -5412,15 +5412,15 @@ loop4:
 	VMOVDQU16 192(CX), Z6
 	VMOVDQU16 192(DX), Z7
 	VPANDD    Z1, Z0, Z0
-	VPANDD    Z3, Z2, Z2
-	VPANDD    Z5, Z4, Z4
-	VPANDD    Z7, Z6, Z6
 	VPCMPW    $0x04, Z1, Z0, K1
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPCMPW    $0x04, Z5, Z4, K3
-	VPCMPW    $0x04, Z7, Z6, K4
+	VPANDD    Z3, Z2, Z1
+	VPCMPW    $0x04, Z3, Z1, K2
+	VPANDD    Z5, Z4, Z2
+	VPCMPW    $0x04, Z5, Z2, K3
+	VPANDD    Z7, Z6, Z3
+	VPCMPW    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -5428,11 +5428,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU16 Z0, K1, (AX)
-	VMOVDQU16 Z2, K2, 64(AX)
-	VMOVDQU16 Z4, K3, 128(AX)
-	VMOVDQU16 Z6, K4, 192(AX)
+	VMOVDQU16 Z1, K2, 64(AX)
+	VMOVDQU16 Z2, K3, 128(AX)
+	VMOVDQU16 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -5452,16 +5452,16 @@ loop1:
 	VPANDD    Z1, Z0, Z0
 	VPCMPW    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5481,16 +5481,16 @@ done1:
 	VPANDD      Z1, Z0, Z0
 	VPCMPW      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -5516,15 +5516,15 @@ loop4:
 	VMOVDQU16 192(CX), Z6
 	VMOVDQU16 192(DX), Z7
 	VPORD     Z1, Z0, Z0
-	VPORD     Z3, Z2, Z2
-	VPORD     Z5, Z4, Z4
-	VPORD     Z7, Z6, Z6
 	VPCMPW    $0x04, Z1, Z0, K1
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPCMPW    $0x04, Z5, Z4, K3
-	VPCMPW    $0x04, Z7, Z6, K4
+	VPORD     Z3, Z2, Z1
+	VPCMPW    $0x04, Z3, Z1, K2
+	VPORD     Z5, Z4, Z2
+	VPCMPW    $0x04, Z5, Z2, K3
+	VPORD     Z7, Z6, Z3
+	VPCMPW    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -5532,11 +5532,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU16 Z0, K1, (AX)
-	VMOVDQU16 Z2, K2, 64(AX)
-	VMOVDQU16 Z4, K3, 128(AX)
-	VMOVDQU16 Z6, K4, 192(AX)
+	VMOVDQU16 Z1, K2, 64(AX)
+	VMOVDQU16 Z2, K3, 128(AX)
+	VMOVDQU16 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -5556,16 +5556,16 @@ loop1:
 	VPORD     Z1, Z0, Z0
 	VPCMPW    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5585,16 +5585,16 @@ done1:
 	VPORD       Z1, Z0, Z0
 	VPCMPW      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -5620,15 +5620,15 @@ loop4:
 	VMOVDQU16 192(CX), Z6
 	VMOVDQU16 192(DX), Z7
 	VPXORD    Z1, Z0, Z0
-	VPXORD    Z3, Z2, Z2
-	VPXORD    Z5, Z4, Z4
-	VPXORD    Z7, Z6, Z6
 	VPCMPW    $0x04, Z1, Z0, K1
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPCMPW    $0x04, Z5, Z4, K3
-	VPCMPW    $0x04, Z7, Z6, K4
+	VPXORD    Z3, Z2, Z1
+	VPCMPW    $0x04, Z3, Z1, K2
+	VPXORD    Z5, Z4, Z2
+	VPCMPW    $0x04, Z5, Z2, K3
+	VPXORD    Z7, Z6, Z3
+	VPCMPW    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -5636,11 +5636,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU16 Z0, K1, (AX)
-	VMOVDQU16 Z2, K2, 64(AX)
-	VMOVDQU16 Z4, K3, 128(AX)
-	VMOVDQU16 Z6, K4, 192(AX)
+	VMOVDQU16 Z1, K2, 64(AX)
+	VMOVDQU16 Z2, K3, 128(AX)
+	VMOVDQU16 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -5660,16 +5660,16 @@ loop1:
 	VPXORD    Z1, Z0, Z0
 	VPCMPW    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5689,16 +5689,16 @@ done1:
 	VPXORD      Z1, Z0, Z0
 	VPCMPW      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -5724,15 +5724,15 @@ loop4:
 	VMOVDQU16 192(CX), Z6
 	VMOVDQU16 192(DX), Z7
 	VPMULLW   Z1, Z0, Z0
-	VPMULLW   Z3, Z2, Z2
-	VPMULLW   Z5, Z4, Z4
-	VPMULLW   Z7, Z6, Z6
 	VPCMPW    $0x04, Z1, Z0, K1
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPCMPW    $0x04, Z5, Z4, K3
-	VPCMPW    $0x04, Z7, Z6, K4
+	VPMULLW   Z3, Z2, Z1
+	VPCMPW    $0x04, Z3, Z1, K2
+	VPMULLW   Z5, Z4, Z2
+	VPCMPW    $0x04, Z5, Z2, K3
+	VPMULLW   Z7, Z6, Z3
+	VPCMPW    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -5740,11 +5740,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU16 Z0, K1, (AX)
-	VMOVDQU16 Z2, K2, 64(AX)
-	VMOVDQU16 Z4, K3, 128(AX)
-	VMOVDQU16 Z6, K4, 192(AX)
+	VMOVDQU16 Z1, K2, 64(AX)
+	VMOVDQU16 Z2, K3, 128(AX)
+	VMOVDQU16 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -5764,16 +5764,16 @@ loop1:
 	VPMULLW   Z1, Z0, Z0
 	VPCMPW    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -5793,16 +5793,16 @@ done1:
 	VPMULLW     Z1, Z0, Z0
 	VPCMPW      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -5960,15 +5960,15 @@ loop4:
 	VMOVDQU16 192(CX), Z6
 	VMOVDQU16 192(DX), Z7
 	VPMINUW   Z1, Z0, Z0
-	VPMINUW   Z3, Z2, Z2
-	VPMINUW   Z5, Z4, Z4
-	VPMINUW   Z7, Z6, Z6
 	VPCMPW    $0x04, Z1, Z0, K1
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPCMPW    $0x04, Z5, Z4, K3
-	VPCMPW    $0x04, Z7, Z6, K4
+	VPMINUW   Z3, Z2, Z1
+	VPCMPW    $0x04, Z3, Z1, K2
+	VPMINUW   Z5, Z4, Z2
+	VPCMPW    $0x04, Z5, Z2, K3
+	VPMINUW   Z7, Z6, Z3
+	VPCMPW    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -5976,11 +5976,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU16 Z0, K1, (AX)
-	VMOVDQU16 Z2, K2, 64(AX)
-	VMOVDQU16 Z4, K3, 128(AX)
-	VMOVDQU16 Z6, K4, 192(AX)
+	VMOVDQU16 Z1, K2, 64(AX)
+	VMOVDQU16 Z2, K3, 128(AX)
+	VMOVDQU16 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -6000,16 +6000,16 @@ loop1:
 	VPMINUW   Z1, Z0, Z0
 	VPCMPW    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6029,16 +6029,16 @@ done1:
 	VPMINUW     Z1, Z0, Z0
 	VPCMPW      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -6064,15 +6064,15 @@ loop4:
 	VMOVDQU16 192(CX), Z6
 	VMOVDQU16 192(DX), Z7
 	VPMAXUW   Z1, Z0, Z0
-	VPMAXUW   Z3, Z2, Z2
-	VPMAXUW   Z5, Z4, Z4
-	VPMAXUW   Z7, Z6, Z6
 	VPCMPW    $0x04, Z1, Z0, K1
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPCMPW    $0x04, Z5, Z4, K3
-	VPCMPW    $0x04, Z7, Z6, K4
+	VPMAXUW   Z3, Z2, Z1
+	VPCMPW    $0x04, Z3, Z1, K2
+	VPMAXUW   Z5, Z4, Z2
+	VPCMPW    $0x04, Z5, Z2, K3
+	VPMAXUW   Z7, Z6, Z3
+	VPCMPW    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -6080,11 +6080,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU16 Z0, K1, (AX)
-	VMOVDQU16 Z2, K2, 64(AX)
-	VMOVDQU16 Z4, K3, 128(AX)
-	VMOVDQU16 Z6, K4, 192(AX)
+	VMOVDQU16 Z1, K2, 64(AX)
+	VMOVDQU16 Z2, K3, 128(AX)
+	VMOVDQU16 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -6104,16 +6104,16 @@ loop1:
 	VPMAXUW   Z1, Z0, Z0
 	VPCMPW    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6133,16 +6133,16 @@ done1:
 	VPMAXUW     Z1, Z0, Z0
 	VPCMPW      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU16 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -6630,15 +6630,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VPADDD    Z1, Z0, Z0
-	VPADDD    Z3, Z2, Z2
-	VPADDD    Z5, Z4, Z4
-	VPADDD    Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VPADDD    Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VPADDD    Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VPADDD    Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -6646,11 +6646,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -6670,16 +6670,16 @@ loop1:
 	VPADDD    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6699,16 +6699,16 @@ done1:
 	VPADDD      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -6734,15 +6734,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VPMINSD   Z1, Z0, Z0
-	VPMINSD   Z3, Z2, Z2
-	VPMINSD   Z5, Z4, Z4
-	VPMINSD   Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VPMINSD   Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VPMINSD   Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VPMINSD   Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -6750,11 +6750,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -6774,16 +6774,16 @@ loop1:
 	VPMINSD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6803,16 +6803,16 @@ done1:
 	VPMINSD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -6838,15 +6838,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VPMAXSD   Z1, Z0, Z0
-	VPMAXSD   Z3, Z2, Z2
-	VPMAXSD   Z5, Z4, Z4
-	VPMAXSD   Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VPMAXSD   Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VPMAXSD   Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VPMAXSD   Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -6854,11 +6854,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -6878,16 +6878,16 @@ loop1:
 	VPMAXSD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -6907,16 +6907,16 @@ done1:
 	VPMAXSD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -6942,15 +6942,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VPANDD    Z1, Z0, Z0
-	VPANDD    Z3, Z2, Z2
-	VPANDD    Z5, Z4, Z4
-	VPANDD    Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VPANDD    Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VPANDD    Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VPANDD    Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -6958,11 +6958,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -6982,16 +6982,16 @@ loop1:
 	VPANDD    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7011,16 +7011,16 @@ done1:
 	VPANDD      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -7046,15 +7046,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VPORD     Z1, Z0, Z0
-	VPORD     Z3, Z2, Z2
-	VPORD     Z5, Z4, Z4
-	VPORD     Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VPORD     Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VPORD     Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VPORD     Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -7062,11 +7062,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -7086,16 +7086,16 @@ loop1:
 	VPORD     Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7115,16 +7115,16 @@ done1:
 	VPORD       Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -7150,15 +7150,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VPXORD    Z1, Z0, Z0
-	VPXORD    Z3, Z2, Z2
-	VPXORD    Z5, Z4, Z4
-	VPXORD    Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VPXORD    Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VPXORD    Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VPXORD    Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -7166,11 +7166,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -7190,16 +7190,16 @@ loop1:
 	VPXORD    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7219,16 +7219,16 @@ done1:
 	VPXORD      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -7254,15 +7254,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VPMULLD   Z1, Z0, Z0
-	VPMULLD   Z3, Z2, Z2
-	VPMULLD   Z5, Z4, Z4
-	VPMULLD   Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VPMULLD   Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VPMULLD   Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VPMULLD   Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -7270,11 +7270,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -7294,16 +7294,16 @@ loop1:
 	VPMULLD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7323,16 +7323,16 @@ done1:
 	VPMULLD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -7490,15 +7490,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VPMINUD   Z1, Z0, Z0
-	VPMINUD   Z3, Z2, Z2
-	VPMINUD   Z5, Z4, Z4
-	VPMINUD   Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VPMINUD   Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VPMINUD   Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VPMINUD   Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -7506,11 +7506,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -7530,16 +7530,16 @@ loop1:
 	VPMINUD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7559,16 +7559,16 @@ done1:
 	VPMINUD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -7594,15 +7594,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VPMAXUD   Z1, Z0, Z0
-	VPMAXUD   Z3, Z2, Z2
-	VPMAXUD   Z5, Z4, Z4
-	VPMAXUD   Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VPMAXUD   Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VPMAXUD   Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VPMAXUD   Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -7610,11 +7610,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -7634,16 +7634,16 @@ loop1:
 	VPMAXUD   Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -7663,16 +7663,16 @@ done1:
 	VPMAXUD     Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -8046,15 +8046,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VADDPS    Z1, Z0, Z0
-	VADDPS    Z3, Z2, Z2
-	VADDPS    Z5, Z4, Z4
-	VADDPS    Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VADDPS    Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VADDPS    Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VADDPS    Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -8062,11 +8062,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -8086,16 +8086,16 @@ loop1:
 	VADDPS    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -8115,16 +8115,16 @@ done1:
 	VADDPS      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -8150,15 +8150,15 @@ loop4:
 	VMOVDQU32 192(CX), Z6
 	VMOVDQU32 192(DX), Z7
 	VMULPS    Z1, Z0, Z0
-	VMULPS    Z3, Z2, Z2
-	VMULPS    Z5, Z4, Z4
-	VMULPS    Z7, Z6, Z6
 	VPCMPD    $0x04, Z1, Z0, K1
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPCMPD    $0x04, Z5, Z4, K3
-	VPCMPD    $0x04, Z7, Z6, K4
+	VMULPS    Z3, Z2, Z1
+	VPCMPD    $0x04, Z3, Z1, K2
+	VMULPS    Z5, Z4, Z2
+	VPCMPD    $0x04, Z5, Z2, K3
+	VMULPS    Z7, Z6, Z3
+	VPCMPD    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -8166,11 +8166,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU32 Z0, K1, (AX)
-	VMOVDQU32 Z2, K2, 64(AX)
-	VMOVDQU32 Z4, K3, 128(AX)
-	VMOVDQU32 Z6, K4, 192(AX)
+	VMOVDQU32 Z1, K2, 64(AX)
+	VMOVDQU32 Z2, K3, 128(AX)
+	VMOVDQU32 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -8190,16 +8190,16 @@ loop1:
 	VMULPS    Z1, Z0, Z0
 	VPCMPD    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -8219,16 +8219,16 @@ done1:
 	VMULPS      Z1, Z0, Z0
 	VPCMPD      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU32 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -8236,116 +8236,154 @@ end:
 // func minFloat32Changes(dst *byte, left *byte, right *byte, bytes int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minFloat32Changes(SB), NOSPLIT, $0-32
-	MOVQ         dst+0(FP), AX
-	MOVQ         left+8(FP), CX
-	MOVQ         right+16(FP), DX
-	MOVQ         bytes+24(FP), BX
-	XORQ         SI, SI
-	MOVL         $0x00000001, DI
-	VPBROADCASTD DI, Z0
-	VMINPS.SAE   Z0, Z0, Z1
-	VPXORD       Z0, Z1, Z0
-	CMPQ         BX, $0x00000100
-	JB           done4
+	MOVQ   dst+0(FP), AX
+	MOVQ   left+8(FP), CX
+	MOVQ   right+16(FP), DX
+	MOVQ   bytes+24(FP), BX
+	XORQ   SI, SI
+	CMPQ   BX, $0x00000100
+	JB     exactly
+	MOVQ   AX, DI
+	MOVQ   CX, R8
+	MOVQ   DX, R9
+	MOVQ   BX, R10
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+
+plainly:
+	VMOVDQU32     (R8), Z8
+	VMOVDQU32     (R9), Z9
+	VMOVDQU32     64(R8), Z10
+	VMOVDQU32     64(R9), Z11
+	VMOVDQU32     128(R8), Z12
+	VMOVDQU32     128(R9), Z13
+	VMOVDQU32     192(R8), Z14
+	VMOVDQU32     192(R9), Z15
+	VCMPPS.SAE    $0x1e, Z8, Z9, K1
+	VADDPS.RN_SAE Z8, Z0, Z0
+	VPMINSD       Z8, Z1, Z1
+	VCMPPS.SAE    $0x1e, Z10, Z11, K2
+	VADDPS.RN_SAE Z10, Z2, Z2
+	VPMINSD       Z10, Z3, Z3
+	VCMPPS.SAE    $0x1e, Z12, Z13, K3
+	VADDPS.RN_SAE Z12, Z4, Z4
+	VPMINSD       Z12, Z5, Z5
+	VCMPPS.SAE    $0x1e, Z14, Z15, K4
+	VADDPS.RN_SAE Z14, Z6, Z6
+	VPMINSD       Z14, Z7, Z7
+	CMPQ          DI, SI
+	JB            storing1
+	KORQ          K2, K4, K5
+	KORQ          K3, K5, K5
+	KORTESTQ      K1, K5
+	JZ            stored2
+	MOVQ          DI, SI
+	ORQ           $0x00000fff, SI
+
+storing1:
+	VMOVDQU32 Z8, K1, (DI)
+	VMOVDQU32 Z10, K2, 64(DI)
+	VMOVDQU32 Z12, K3, 128(DI)
+	VMOVDQU32 Z14, K4, 192(DI)
+
+stored2:
+	ADDQ          $0x00000100, DI
+	ADDQ          $0x00000100, R8
+	ADDQ          $0x00000100, R9
+	SUBQ          $0x00000100, R10
+	CMPQ          R10, $0x00000100
+	JAE           plainly
+	VADDPS.RN_SAE Z2, Z0, Z0
+	VPMINSD       Z3, Z1, Z1
+	VADDPS.RN_SAE Z4, Z0, Z0
+	VPMINSD       Z5, Z1, Z1
+	VADDPS.RN_SAE Z6, Z0, Z0
+	VPMINSD       Z7, Z1, Z1
+	MOVL          $0x00000001, R11
+	VPBROADCASTD  R11, Z2
+	VPXORD        Z16, Z16, Z16
+	VCMPPS.SAE    $0x00, Z16, Z2, K3
+	VFPCLASSPSZ   $0x81, Z0, K1
+	VFPCLASSPSZ   $0x04, Z1, K2
+	KORW          K2, K3, K3
+	KORTESTW      K1, K3
+	JNZ           exactly
+	MOVQ          DI, AX
+	MOVQ          R8, CX
+	MOVQ          R9, DX
+	MOVQ          R10, BX
+
+exactly:
+	CMPQ BX, $0x00000100
+	JB   done4
 
 loop4:
-	VMOVDQU32  (CX), Z1
-	VMOVDQU32  (DX), Z2
-	VMOVDQU32  64(CX), Z3
-	VMOVDQU32  64(DX), Z4
-	VMOVDQU32  128(CX), Z5
-	VMOVDQU32  128(DX), Z6
-	VMOVDQU32  192(CX), Z7
-	VMOVDQU32  192(DX), Z8
-	VMOVDQU32  Z0, Z9
-	VMINPS.SAE Z2, Z1, Z10
-	VMINPS.SAE Z1, Z2, Z11
-	VPTERNLOGD $0xf6, Z11, Z10, Z9
-	VMINPS.SAE Z4, Z3, Z11
-	VMINPS.SAE Z3, Z4, Z12
-	VPTERNLOGD $0xf6, Z12, Z11, Z9
-	VMINPS.SAE Z6, Z5, Z12
-	VMINPS.SAE Z5, Z6, Z13
-	VPTERNLOGD $0xf6, Z13, Z12, Z9
-	VMINPS.SAE Z8, Z7, Z13
-	VMINPS.SAE Z7, Z8, Z14
-	VPTERNLOGD $0xf6, Z14, Z13, Z9
-	VPTESTMD   Z9, Z9, K1
-	KORTESTW   K1, K1
-	JNZ        exact1
-	VPCMPD     $0x04, Z2, Z10, K1
-	VPCMPD     $0x04, Z4, Z11, K2
-	VPCMPD     $0x04, Z6, Z12, K3
-	VPCMPD     $0x04, Z8, Z13, K4
-	CMPQ       AX, SI
-	JB         storing3
-	KORQ       K2, K4, K5
-	KORQ       K3, K5, K5
-	KORTESTQ   K1, K5
-	JZ         stored2
-	MOVQ       AX, SI
-	ORQ        $0x00000fff, SI
-
-storing3:
-	VMOVDQU32 Z10, K1, (AX)
-	VMOVDQU32 Z11, K2, 64(AX)
-	VMOVDQU32 Z12, K3, 128(AX)
-	VMOVDQU32 Z13, K4, 192(AX)
-	JMP       stored2
-
-exact1:
-	VPMINSD     Z2, Z1, Z9
-	VPANDD      Z2, Z1, Z10
-	VPMOVD2M    Z10, K1
-	VPMAXSD     Z2, Z1, K1, Z9
-	VFPCLASSPSZ $0x81, Z2, K1
-	VMOVDQU32   Z2, K1, Z9
+	VMOVDQU32   (CX), Z0
+	VMOVDQU32   (DX), Z1
+	VMOVDQU32   64(CX), Z2
+	VMOVDQU32   64(DX), Z3
+	VMOVDQU32   128(CX), Z4
+	VMOVDQU32   128(DX), Z5
+	VMOVDQU32   192(CX), Z6
+	VMOVDQU32   192(DX), Z7
+	VPMINSD     Z1, Z0, Z8
+	VPANDD      Z1, Z0, Z9
+	VPMOVD2M    Z9, K1
+	VPMAXSD     Z1, Z0, K1, Z8
 	VFPCLASSPSZ $0x81, Z1, K1
-	VMOVDQU32   Z1, K1, Z9
-	VPMINSD     Z4, Z3, Z1
-	VPANDD      Z4, Z3, Z10
-	VPMOVD2M    Z10, K1
-	VPMAXSD     Z4, Z3, K1, Z1
-	VFPCLASSPSZ $0x81, Z4, K1
-	VMOVDQU32   Z4, K1, Z1
-	VFPCLASSPSZ $0x81, Z3, K1
-	VMOVDQU32   Z3, K1, Z1
-	VPMINSD     Z6, Z5, Z3
-	VPANDD      Z6, Z5, Z10
-	VPMOVD2M    Z10, K1
-	VPMAXSD     Z6, Z5, K1, Z3
-	VFPCLASSPSZ $0x81, Z6, K1
-	VMOVDQU32   Z6, K1, Z3
-	VFPCLASSPSZ $0x81, Z5, K1
-	VMOVDQU32   Z5, K1, Z3
-	VPMINSD     Z8, Z7, Z5
-	VPANDD      Z8, Z7, Z10
-	VPMOVD2M    Z10, K1
-	VPMAXSD     Z8, Z7, K1, Z5
-	VFPCLASSPSZ $0x81, Z8, K1
-	VMOVDQU32   Z8, K1, Z5
-	VFPCLASSPSZ $0x81, Z7, K1
-	VMOVDQU32   Z7, K1, Z5
-	VPCMPD      $0x04, Z2, Z9, K1
-	VPCMPD      $0x04, Z4, Z1, K2
-	VPCMPD      $0x04, Z6, Z3, K3
-	VPCMPD      $0x04, Z8, Z5, K4
+	VMOVDQU32   Z1, K1, Z8
+	VFPCLASSPSZ $0x81, Z0, K1
+	VMOVDQU32   Z0, K1, Z8
+	VPCMPD      $0x04, Z1, Z8, K1
+	VPMINSD     Z3, Z2, Z0
+	VPANDD      Z3, Z2, Z1
+	VPMOVD2M    Z1, K2
+	VPMAXSD     Z3, Z2, K2, Z0
+	VFPCLASSPSZ $0x81, Z3, K2
+	VMOVDQU32   Z3, K2, Z0
+	VFPCLASSPSZ $0x81, Z2, K2
+	VMOVDQU32   Z2, K2, Z0
+	VPCMPD      $0x04, Z3, Z0, K2
+	VPMINSD     Z5, Z4, Z1
+	VPANDD      Z5, Z4, Z2
+	VPMOVD2M    Z2, K3
+	VPMAXSD     Z5, Z4, K3, Z1
+	VFPCLASSPSZ $0x81, Z5, K3
+	VMOVDQU32   Z5, K3, Z1
+	VFPCLASSPSZ $0x81, Z4, K3
+	VMOVDQU32   Z4, K3, Z1
+	VPCMPD      $0x04, Z5, Z1, K3
+	VPMINSD     Z7, Z6, Z2
+	VPANDD      Z7, Z6, Z3
+	VPMOVD2M    Z3, K4
+	VPMAXSD     Z7, Z6, K4, Z2
+	VFPCLASSPSZ $0x81, Z7, K4
+	VMOVDQU32   Z7, K4, Z2
+	VFPCLASSPSZ $0x81, Z6, K4
+	VMOVDQU32   Z6, K4, Z2
+	VPCMPD      $0x04, Z7, Z2, K4
 	CMPQ        AX, SI
-	JB          storing4
+	JB          storing3
 	KORQ        K2, K4, K5
 	KORQ        K3, K5, K5
 	KORTESTQ    K1, K5
-	JZ          stored2
+	JZ          stored4
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing4:
-	VMOVDQU32 Z9, K1, (AX)
-	VMOVDQU32 Z1, K2, 64(AX)
-	VMOVDQU32 Z3, K3, 128(AX)
-	VMOVDQU32 Z5, K4, 192(AX)
+storing3:
+	VMOVDQU32 Z8, K1, (AX)
+	VMOVDQU32 Z0, K2, 64(AX)
+	VMOVDQU32 Z1, K3, 128(AX)
+	VMOVDQU32 Z2, K4, 192(AX)
 
-stored2:
+stored4:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -8370,13 +8408,13 @@ loop1:
 	VMOVDQU32   Z0, K1, Z2
 	VPCMPD      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
-	JB          storing7
+	JB          storing5
 	KORTESTQ    K1, K1
 	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing7:
+storing5:
 	VMOVDQU32 Z2, K1, (AX)
 
 stored6:
@@ -8406,16 +8444,16 @@ done1:
 	VMOVDQU32   Z0, K1, Z2
 	VPCMPD      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
-	JB          storing10
+	JB          storing7
 	KORTESTQ    K1, K1
-	JZ          stored9
+	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing10:
+storing7:
 	VMOVDQU32 Z2, K1, (AX)
 
-stored9:
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -8423,116 +8461,154 @@ end:
 // func maxFloat32Changes(dst *byte, left *byte, right *byte, bytes int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·maxFloat32Changes(SB), NOSPLIT, $0-32
-	MOVQ         dst+0(FP), AX
-	MOVQ         left+8(FP), CX
-	MOVQ         right+16(FP), DX
-	MOVQ         bytes+24(FP), BX
-	XORQ         SI, SI
-	MOVL         $0x00000001, DI
-	VPBROADCASTD DI, Z0
-	VMAXPS.SAE   Z0, Z0, Z1
-	VPXORD       Z0, Z1, Z0
-	CMPQ         BX, $0x00000100
-	JB           done4
+	MOVQ   dst+0(FP), AX
+	MOVQ   left+8(FP), CX
+	MOVQ   right+16(FP), DX
+	MOVQ   bytes+24(FP), BX
+	XORQ   SI, SI
+	CMPQ   BX, $0x00000100
+	JB     exactly
+	MOVQ   AX, DI
+	MOVQ   CX, R8
+	MOVQ   DX, R9
+	MOVQ   BX, R10
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+
+plainly:
+	VMOVDQU32     (R8), Z8
+	VMOVDQU32     (R9), Z9
+	VMOVDQU32     64(R8), Z10
+	VMOVDQU32     64(R9), Z11
+	VMOVDQU32     128(R8), Z12
+	VMOVDQU32     128(R9), Z13
+	VMOVDQU32     192(R8), Z14
+	VMOVDQU32     192(R9), Z15
+	VCMPPS.SAE    $0x1e, Z9, Z8, K1
+	VADDPS.RN_SAE Z8, Z0, Z0
+	VPMINSD       Z9, Z1, Z1
+	VCMPPS.SAE    $0x1e, Z11, Z10, K2
+	VADDPS.RN_SAE Z10, Z2, Z2
+	VPMINSD       Z11, Z3, Z3
+	VCMPPS.SAE    $0x1e, Z13, Z12, K3
+	VADDPS.RN_SAE Z12, Z4, Z4
+	VPMINSD       Z13, Z5, Z5
+	VCMPPS.SAE    $0x1e, Z15, Z14, K4
+	VADDPS.RN_SAE Z14, Z6, Z6
+	VPMINSD       Z15, Z7, Z7
+	CMPQ          DI, SI
+	JB            storing1
+	KORQ          K2, K4, K5
+	KORQ          K3, K5, K5
+	KORTESTQ      K1, K5
+	JZ            stored2
+	MOVQ          DI, SI
+	ORQ           $0x00000fff, SI
+
+storing1:
+	VMOVDQU32 Z8, K1, (DI)
+	VMOVDQU32 Z10, K2, 64(DI)
+	VMOVDQU32 Z12, K3, 128(DI)
+	VMOVDQU32 Z14, K4, 192(DI)
+
+stored2:
+	ADDQ          $0x00000100, DI
+	ADDQ          $0x00000100, R8
+	ADDQ          $0x00000100, R9
+	SUBQ          $0x00000100, R10
+	CMPQ          R10, $0x00000100
+	JAE           plainly
+	VADDPS.RN_SAE Z2, Z0, Z0
+	VPMINSD       Z3, Z1, Z1
+	VADDPS.RN_SAE Z4, Z0, Z0
+	VPMINSD       Z5, Z1, Z1
+	VADDPS.RN_SAE Z6, Z0, Z0
+	VPMINSD       Z7, Z1, Z1
+	MOVL          $0x00000001, R11
+	VPBROADCASTD  R11, Z2
+	VPXORD        Z16, Z16, Z16
+	VCMPPS.SAE    $0x00, Z16, Z2, K3
+	VFPCLASSPSZ   $0x81, Z0, K1
+	VFPCLASSPSZ   $0x04, Z1, K2
+	KORW          K2, K3, K3
+	KORTESTW      K1, K3
+	JNZ           exactly
+	MOVQ          DI, AX
+	MOVQ          R8, CX
+	MOVQ          R9, DX
+	MOVQ          R10, BX
+
+exactly:
+	CMPQ BX, $0x00000100
+	JB   done4
 
 loop4:
-	VMOVDQU32  (CX), Z1
-	VMOVDQU32  (DX), Z2
-	VMOVDQU32  64(CX), Z3
-	VMOVDQU32  64(DX), Z4
-	VMOVDQU32  128(CX), Z5
-	VMOVDQU32  128(DX), Z6
-	VMOVDQU32  192(CX), Z7
-	VMOVDQU32  192(DX), Z8
-	VMOVDQU32  Z0, Z9
-	VMAXPS.SAE Z2, Z1, Z10
-	VMAXPS.SAE Z1, Z2, Z11
-	VPTERNLOGD $0xf6, Z11, Z10, Z9
-	VMAXPS.SAE Z4, Z3, Z11
-	VMAXPS.SAE Z3, Z4, Z12
-	VPTERNLOGD $0xf6, Z12, Z11, Z9
-	VMAXPS.SAE Z6, Z5, Z12
-	VMAXPS.SAE Z5, Z6, Z13
-	VPTERNLOGD $0xf6, Z13, Z12, Z9
-	VMAXPS.SAE Z8, Z7, Z13
-	VMAXPS.SAE Z7, Z8, Z14
-	VPTERNLOGD $0xf6, Z14, Z13, Z9
-	VPTESTMD   Z9, Z9, K1
-	KORTESTW   K1, K1
-	JNZ        exact1
-	VPCMPD     $0x04, Z2, Z10, K1
-	VPCMPD     $0x04, Z4, Z11, K2
-	VPCMPD     $0x04, Z6, Z12, K3
-	VPCMPD     $0x04, Z8, Z13, K4
-	CMPQ       AX, SI
-	JB         storing3
-	KORQ       K2, K4, K5
-	KORQ       K3, K5, K5
-	KORTESTQ   K1, K5
-	JZ         stored2
-	MOVQ       AX, SI
-	ORQ        $0x00000fff, SI
-
-storing3:
-	VMOVDQU32 Z10, K1, (AX)
-	VMOVDQU32 Z11, K2, 64(AX)
-	VMOVDQU32 Z12, K3, 128(AX)
-	VMOVDQU32 Z13, K4, 192(AX)
-	JMP       stored2
-
-exact1:
-	VPMAXSD     Z2, Z1, Z9
-	VPANDD      Z2, Z1, Z10
-	VPMOVD2M    Z10, K1
-	VPMINSD     Z2, Z1, K1, Z9
-	VFPCLASSPSZ $0x81, Z2, K1
-	VMOVDQU32   Z2, K1, Z9
+	VMOVDQU32   (CX), Z0
+	VMOVDQU32   (DX), Z1
+	VMOVDQU32   64(CX), Z2
+	VMOVDQU32   64(DX), Z3
+	VMOVDQU32   128(CX), Z4
+	VMOVDQU32   128(DX), Z5
+	VMOVDQU32   192(CX), Z6
+	VMOVDQU32   192(DX), Z7
+	VPMAXSD     Z1, Z0, Z8
+	VPANDD      Z1, Z0, Z9
+	VPMOVD2M    Z9, K1
+	VPMINSD     Z1, Z0, K1, Z8
 	VFPCLASSPSZ $0x81, Z1, K1
-	VMOVDQU32   Z1, K1, Z9
-	VPMAXSD     Z4, Z3, Z1
-	VPANDD      Z4, Z3, Z10
-	VPMOVD2M    Z10, K1
-	VPMINSD     Z4, Z3, K1, Z1
-	VFPCLASSPSZ $0x81, Z4, K1
-	VMOVDQU32   Z4, K1, Z1
-	VFPCLASSPSZ $0x81, Z3, K1
-	VMOVDQU32   Z3, K1, Z1
-	VPMAXSD     Z6, Z5, Z3
-	VPANDD      Z6, Z5, Z10
-	VPMOVD2M    Z10, K1
-	VPMINSD     Z6, Z5, K1, Z3
-	VFPCLASSPSZ $0x81, Z6, K1
-	VMOVDQU32   Z6, K1, Z3
-	VFPCLASSPSZ $0x81, Z5, K1
-	VMOVDQU32   Z5, K1, Z3
-	VPMAXSD     Z8, Z7, Z5
-	VPANDD      Z8, Z7, Z10
-	VPMOVD2M    Z10, K1
-	VPMINSD     Z8, Z7, K1, Z5
-	VFPCLASSPSZ $0x81, Z8, K1
-	VMOVDQU32   Z8, K1, Z5
-	VFPCLASSPSZ $0x81, Z7, K1
-	VMOVDQU32   Z7, K1, Z5
-	VPCMPD      $0x04, Z2, Z9, K1
-	VPCMPD      $0x04, Z4, Z1, K2
-	VPCMPD      $0x04, Z6, Z3, K3
-	VPCMPD      $0x04, Z8, Z5, K4
+	VMOVDQU32   Z1, K1, Z8
+	VFPCLASSPSZ $0x81, Z0, K1
+	VMOVDQU32   Z0, K1, Z8
+	VPCMPD      $0x04, Z1, Z8, K1
+	VPMAXSD     Z3, Z2, Z0
+	VPANDD      Z3, Z2, Z1
+	VPMOVD2M    Z1, K2
+	VPMINSD     Z3, Z2, K2, Z0
+	VFPCLASSPSZ $0x81, Z3, K2
+	VMOVDQU32   Z3, K2, Z0
+	VFPCLASSPSZ $0x81, Z2, K2
+	VMOVDQU32   Z2, K2, Z0
+	VPCMPD      $0x04, Z3, Z0, K2
+	VPMAXSD     Z5, Z4, Z1
+	VPANDD      Z5, Z4, Z2
+	VPMOVD2M    Z2, K3
+	VPMINSD     Z5, Z4, K3, Z1
+	VFPCLASSPSZ $0x81, Z5, K3
+	VMOVDQU32   Z5, K3, Z1
+	VFPCLASSPSZ $0x81, Z4, K3
+	VMOVDQU32   Z4, K3, Z1
+	VPCMPD      $0x04, Z5, Z1, K3
+	VPMAXSD     Z7, Z6, Z2
+	VPANDD      Z7, Z6, Z3
+	VPMOVD2M    Z3, K4
+	VPMINSD     Z7, Z6, K4, Z2
+	VFPCLASSPSZ $0x81, Z7, K4
+	VMOVDQU32   Z7, K4, Z2
+	VFPCLASSPSZ $0x81, Z6, K4
+	VMOVDQU32   Z6, K4, Z2
+	VPCMPD      $0x04, Z7, Z2, K4
 	CMPQ        AX, SI
-	JB          storing4
+	JB          storing3
 	KORQ        K2, K4, K5
 	KORQ        K3, K5, K5
 	KORTESTQ    K1, K5
-	JZ          stored2
+	JZ          stored4
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing4:
-	VMOVDQU32 Z9, K1, (AX)
-	VMOVDQU32 Z1, K2, 64(AX)
-	VMOVDQU32 Z3, K3, 128(AX)
-	VMOVDQU32 Z5, K4, 192(AX)
+storing3:
+	VMOVDQU32 Z8, K1, (AX)
+	VMOVDQU32 Z0, K2, 64(AX)
+	VMOVDQU32 Z1, K3, 128(AX)
+	VMOVDQU32 Z2, K4, 192(AX)
 
-stored2:
+stored4:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -8557,13 +8633,13 @@ loop1:
 	VMOVDQU32   Z0, K1, Z2
 	VPCMPD      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
-	JB          storing7
+	JB          storing5
 	KORTESTQ    K1, K1
 	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing7:
+storing5:
 	VMOVDQU32 Z2, K1, (AX)
 
 stored6:
@@ -8593,16 +8669,16 @@ done1:
 	VMOVDQU32   Z0, K1, Z2
 	VPCMPD      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
-	JB          storing10
+	JB          storing7
 	KORTESTQ    K1, K1
-	JZ          stored9
+	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing10:
+storing7:
 	VMOVDQU32 Z2, K1, (AX)
 
-stored9:
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -9090,15 +9166,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VPADDQ    Z1, Z0, Z0
-	VPADDQ    Z3, Z2, Z2
-	VPADDQ    Z5, Z4, Z4
-	VPADDQ    Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VPADDQ    Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VPADDQ    Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VPADDQ    Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -9106,11 +9182,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -9130,16 +9206,16 @@ loop1:
 	VPADDQ    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -9159,16 +9235,16 @@ done1:
 	VPADDQ      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -9194,15 +9270,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VPMINSQ   Z1, Z0, Z0
-	VPMINSQ   Z3, Z2, Z2
-	VPMINSQ   Z5, Z4, Z4
-	VPMINSQ   Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VPMINSQ   Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VPMINSQ   Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VPMINSQ   Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -9210,11 +9286,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -9234,16 +9310,16 @@ loop1:
 	VPMINSQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -9263,16 +9339,16 @@ done1:
 	VPMINSQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -9298,15 +9374,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VPMAXSQ   Z1, Z0, Z0
-	VPMAXSQ   Z3, Z2, Z2
-	VPMAXSQ   Z5, Z4, Z4
-	VPMAXSQ   Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VPMAXSQ   Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VPMAXSQ   Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VPMAXSQ   Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -9314,11 +9390,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -9338,16 +9414,16 @@ loop1:
 	VPMAXSQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -9367,16 +9443,16 @@ done1:
 	VPMAXSQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -9402,15 +9478,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VPANDQ    Z1, Z0, Z0
-	VPANDQ    Z3, Z2, Z2
-	VPANDQ    Z5, Z4, Z4
-	VPANDQ    Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VPANDQ    Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VPANDQ    Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VPANDQ    Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -9418,11 +9494,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -9442,16 +9518,16 @@ loop1:
 	VPANDQ    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -9471,16 +9547,16 @@ done1:
 	VPANDQ      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -9506,15 +9582,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VPORQ     Z1, Z0, Z0
-	VPORQ     Z3, Z2, Z2
-	VPORQ     Z5, Z4, Z4
-	VPORQ     Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VPORQ     Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VPORQ     Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VPORQ     Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -9522,11 +9598,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -9546,16 +9622,16 @@ loop1:
 	VPORQ     Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -9575,16 +9651,16 @@ done1:
 	VPORQ       Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -9610,15 +9686,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VPXORQ    Z1, Z0, Z0
-	VPXORQ    Z3, Z2, Z2
-	VPXORQ    Z5, Z4, Z4
-	VPXORQ    Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VPXORQ    Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VPXORQ    Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VPXORQ    Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -9626,11 +9702,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -9650,16 +9726,16 @@ loop1:
 	VPXORQ    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -9679,16 +9755,16 @@ done1:
 	VPXORQ      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -9714,15 +9790,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VPMULLQ   Z1, Z0, Z0
-	VPMULLQ   Z3, Z2, Z2
-	VPMULLQ   Z5, Z4, Z4
-	VPMULLQ   Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VPMULLQ   Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VPMULLQ   Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VPMULLQ   Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -9730,11 +9806,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -9754,16 +9830,16 @@ loop1:
 	VPMULLQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -9783,16 +9859,16 @@ done1:
 	VPMULLQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -9950,15 +10026,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VPMINUQ   Z1, Z0, Z0
-	VPMINUQ   Z3, Z2, Z2
-	VPMINUQ   Z5, Z4, Z4
-	VPMINUQ   Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VPMINUQ   Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VPMINUQ   Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VPMINUQ   Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -9966,11 +10042,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -9990,16 +10066,16 @@ loop1:
 	VPMINUQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -10019,16 +10095,16 @@ done1:
 	VPMINUQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -10054,15 +10130,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VPMAXUQ   Z1, Z0, Z0
-	VPMAXUQ   Z3, Z2, Z2
-	VPMAXUQ   Z5, Z4, Z4
-	VPMAXUQ   Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VPMAXUQ   Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VPMAXUQ   Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VPMAXUQ   Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -10070,11 +10146,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -10094,16 +10170,16 @@ loop1:
 	VPMAXUQ   Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -10123,16 +10199,16 @@ done1:
 	VPMAXUQ     Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -10506,15 +10582,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VADDPD    Z1, Z0, Z0
-	VADDPD    Z3, Z2, Z2
-	VADDPD    Z5, Z4, Z4
-	VADDPD    Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VADDPD    Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VADDPD    Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VADDPD    Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -10522,11 +10598,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -10546,16 +10622,16 @@ loop1:
 	VADDPD    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -10575,16 +10651,16 @@ done1:
 	VADDPD      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -10610,15 +10686,15 @@ loop4:
 	VMOVDQU64 192(CX), Z6
 	VMOVDQU64 192(DX), Z7
 	VMULPD    Z1, Z0, Z0
-	VMULPD    Z3, Z2, Z2
-	VMULPD    Z5, Z4, Z4
-	VMULPD    Z7, Z6, Z6
 	VPCMPQ    $0x04, Z1, Z0, K1
-	VPCMPQ    $0x04, Z3, Z2, K2
-	VPCMPQ    $0x04, Z5, Z4, K3
-	VPCMPQ    $0x04, Z7, Z6, K4
+	VMULPD    Z3, Z2, Z1
+	VPCMPQ    $0x04, Z3, Z1, K2
+	VMULPD    Z5, Z4, Z2
+	VPCMPQ    $0x04, Z5, Z2, K3
+	VMULPD    Z7, Z6, Z3
+	VPCMPQ    $0x04, Z7, Z3, K4
 	CMPQ      AX, SI
-	JB        storing3
+	JB        storing1
 	KORQ      K2, K4, K5
 	KORQ      K3, K5, K5
 	KORTESTQ  K1, K5
@@ -10626,11 +10702,11 @@ loop4:
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing3:
+storing1:
 	VMOVDQU64 Z0, K1, (AX)
-	VMOVDQU64 Z2, K2, 64(AX)
-	VMOVDQU64 Z4, K3, 128(AX)
-	VMOVDQU64 Z6, K4, 192(AX)
+	VMOVDQU64 Z1, K2, 64(AX)
+	VMOVDQU64 Z2, K3, 128(AX)
+	VMOVDQU64 Z3, K4, 192(AX)
 
 stored2:
 	ADDQ $0x00000100, AX
@@ -10650,16 +10726,16 @@ loop1:
 	VMULPD    Z1, Z0, Z0
 	VPCMPQ    $0x04, Z1, Z0, K1
 	CMPQ      AX, SI
-	JB        storing6
+	JB        storing3
 	KORTESTQ  K1, K1
-	JZ        stored5
+	JZ        stored4
 	MOVQ      AX, SI
 	ORQ       $0x00000fff, SI
 
-storing6:
+storing3:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored5:
+stored4:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
@@ -10679,16 +10755,16 @@ done1:
 	VMULPD      Z1, Z0, Z0
 	VPCMPQ      $0x04, Z1, Z0, K1
 	CMPQ        AX, SI
-	JB          storing9
+	JB          storing5
 	KORTESTQ    K1, K1
-	JZ          stored8
+	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing9:
+storing5:
 	VMOVDQU64 Z0, K1, (AX)
 
-stored8:
+stored6:
 end:
 	VZEROUPPER
 	RET
@@ -10696,116 +10772,154 @@ end:
 // func minFloat64Changes(dst *byte, left *byte, right *byte, bytes int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minFloat64Changes(SB), NOSPLIT, $0-32
-	MOVQ         dst+0(FP), AX
-	MOVQ         left+8(FP), CX
-	MOVQ         right+16(FP), DX
-	MOVQ         bytes+24(FP), BX
-	XORQ         SI, SI
-	MOVL         $0x00000001, DI
-	VPBROADCASTD DI, Z0
-	VMINPD.SAE   Z0, Z0, Z1
-	VPXORQ       Z0, Z1, Z0
-	CMPQ         BX, $0x00000100
-	JB           done4
+	MOVQ   dst+0(FP), AX
+	MOVQ   left+8(FP), CX
+	MOVQ   right+16(FP), DX
+	MOVQ   bytes+24(FP), BX
+	XORQ   SI, SI
+	CMPQ   BX, $0x00000100
+	JB     exactly
+	MOVQ   AX, DI
+	MOVQ   CX, R8
+	MOVQ   DX, R9
+	MOVQ   BX, R10
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+
+plainly:
+	VMOVDQU64     (R8), Z8
+	VMOVDQU64     (R9), Z9
+	VMOVDQU64     64(R8), Z10
+	VMOVDQU64     64(R9), Z11
+	VMOVDQU64     128(R8), Z12
+	VMOVDQU64     128(R9), Z13
+	VMOVDQU64     192(R8), Z14
+	VMOVDQU64     192(R9), Z15
+	VCMPPD.SAE    $0x1e, Z8, Z9, K1
+	VADDPD.RN_SAE Z8, Z0, Z0
+	VPMINSQ       Z8, Z1, Z1
+	VCMPPD.SAE    $0x1e, Z10, Z11, K2
+	VADDPD.RN_SAE Z10, Z2, Z2
+	VPMINSQ       Z10, Z3, Z3
+	VCMPPD.SAE    $0x1e, Z12, Z13, K3
+	VADDPD.RN_SAE Z12, Z4, Z4
+	VPMINSQ       Z12, Z5, Z5
+	VCMPPD.SAE    $0x1e, Z14, Z15, K4
+	VADDPD.RN_SAE Z14, Z6, Z6
+	VPMINSQ       Z14, Z7, Z7
+	CMPQ          DI, SI
+	JB            storing1
+	KORQ          K2, K4, K5
+	KORQ          K3, K5, K5
+	KORTESTQ      K1, K5
+	JZ            stored2
+	MOVQ          DI, SI
+	ORQ           $0x00000fff, SI
+
+storing1:
+	VMOVDQU64 Z8, K1, (DI)
+	VMOVDQU64 Z10, K2, 64(DI)
+	VMOVDQU64 Z12, K3, 128(DI)
+	VMOVDQU64 Z14, K4, 192(DI)
+
+stored2:
+	ADDQ          $0x00000100, DI
+	ADDQ          $0x00000100, R8
+	ADDQ          $0x00000100, R9
+	SUBQ          $0x00000100, R10
+	CMPQ          R10, $0x00000100
+	JAE           plainly
+	VADDPD.RN_SAE Z2, Z0, Z0
+	VPMINSQ       Z3, Z1, Z1
+	VADDPD.RN_SAE Z4, Z0, Z0
+	VPMINSQ       Z5, Z1, Z1
+	VADDPD.RN_SAE Z6, Z0, Z0
+	VPMINSQ       Z7, Z1, Z1
+	MOVL          $0x00000001, R11
+	VPBROADCASTD  R11, Z2
+	VPXORD        Z16, Z16, Z16
+	VCMPPD.SAE    $0x00, Z16, Z2, K3
+	VFPCLASSPDZ   $0x81, Z0, K1
+	VFPCLASSPDZ   $0x04, Z1, K2
+	KORW          K2, K3, K3
+	KORTESTW      K1, K3
+	JNZ           exactly
+	MOVQ          DI, AX
+	MOVQ          R8, CX
+	MOVQ          R9, DX
+	MOVQ          R10, BX
+
+exactly:
+	CMPQ BX, $0x00000100
+	JB   done4
 
 loop4:
-	VMOVDQU64  (CX), Z1
-	VMOVDQU64  (DX), Z2
-	VMOVDQU64  64(CX), Z3
-	VMOVDQU64  64(DX), Z4
-	VMOVDQU64  128(CX), Z5
-	VMOVDQU64  128(DX), Z6
-	VMOVDQU64  192(CX), Z7
-	VMOVDQU64  192(DX), Z8
-	VMOVDQU64  Z0, Z9
-	VMINPD.SAE Z2, Z1, Z10
-	VMINPD.SAE Z1, Z2, Z11
-	VPTERNLOGQ $0xf6, Z11, Z10, Z9
-	VMINPD.SAE Z4, Z3, Z11
-	VMINPD.SAE Z3, Z4, Z12
-	VPTERNLOGQ $0xf6, Z12, Z11, Z9
-	VMINPD.SAE Z6, Z5, Z12
-	VMINPD.SAE Z5, Z6, Z13
-	VPTERNLOGQ $0xf6, Z13, Z12, Z9
-	VMINPD.SAE Z8, Z7, Z13
-	VMINPD.SAE Z7, Z8, Z14
-	VPTERNLOGQ $0xf6, Z14, Z13, Z9
-	VPTESTMD   Z9, Z9, K1
-	KORTESTW   K1, K1
-	JNZ        exact1
-	VPCMPQ     $0x04, Z2, Z10, K1
-	VPCMPQ     $0x04, Z4, Z11, K2
-	VPCMPQ     $0x04, Z6, Z12, K3
-	VPCMPQ     $0x04, Z8, Z13, K4
-	CMPQ       AX, SI
-	JB         storing3
-	KORQ       K2, K4, K5
-	KORQ       K3, K5, K5
-	KORTESTQ   K1, K5
-	JZ         stored2
-	MOVQ       AX, SI
-	ORQ        $0x00000fff, SI
-
-storing3:
-	VMOVDQU64 Z10, K1, (AX)
-	VMOVDQU64 Z11, K2, 64(AX)
-	VMOVDQU64 Z12, K3, 128(AX)
-	VMOVDQU64 Z13, K4, 192(AX)
-	JMP       stored2
-
-exact1:
-	VPMINSQ     Z2, Z1, Z9
-	VPANDQ      Z2, Z1, Z10
-	VPMOVQ2M    Z10, K1
-	VPMAXSQ     Z2, Z1, K1, Z9
-	VFPCLASSPDZ $0x81, Z2, K1
-	VMOVDQU64   Z2, K1, Z9
+	VMOVDQU64   (CX), Z0
+	VMOVDQU64   (DX), Z1
+	VMOVDQU64   64(CX), Z2
+	VMOVDQU64   64(DX), Z3
+	VMOVDQU64   128(CX), Z4
+	VMOVDQU64   128(DX), Z5
+	VMOVDQU64   192(CX), Z6
+	VMOVDQU64   192(DX), Z7
+	VPMINSQ     Z1, Z0, Z8
+	VPANDQ      Z1, Z0, Z9
+	VPMOVQ2M    Z9, K1
+	VPMAXSQ     Z1, Z0, K1, Z8
 	VFPCLASSPDZ $0x81, Z1, K1
-	VMOVDQU64   Z1, K1, Z9
-	VPMINSQ     Z4, Z3, Z1
-	VPANDQ      Z4, Z3, Z10
-	VPMOVQ2M    Z10, K1
-	VPMAXSQ     Z4, Z3, K1, Z1
-	VFPCLASSPDZ $0x81, Z4, K1
-	VMOVDQU64   Z4, K1, Z1
-	VFPCLASSPDZ $0x81, Z3, K1
-	VMOVDQU64   Z3, K1, Z1
-	VPMINSQ     Z6, Z5, Z3
-	VPANDQ      Z6, Z5, Z10
-	VPMOVQ2M    Z10, K1
-	VPMAXSQ     Z6, Z5, K1, Z3
-	VFPCLASSPDZ $0x81, Z6, K1
-	VMOVDQU64   Z6, K1, Z3
-	VFPCLASSPDZ $0x81, Z5, K1
-	VMOVDQU64   Z5, K1, Z3
-	VPMINSQ     Z8, Z7, Z5
-	VPANDQ      Z8, Z7, Z10
-	VPMOVQ2M    Z10, K1
-	VPMAXSQ     Z8, Z7, K1, Z5
-	VFPCLASSPDZ $0x81, Z8, K1
-	VMOVDQU64   Z8, K1, Z5
-	VFPCLASSPDZ $0x81, Z7, K1
-	VMOVDQU64   Z7, K1, Z5
-	VPCMPQ      $0x04, Z2, Z9, K1
-	VPCMPQ      $0x04, Z4, Z1, K2
-	VPCMPQ      $0x04, Z6, Z3, K3
-	VPCMPQ      $0x04, Z8, Z5, K4
+	VMOVDQU64   Z1, K1, Z8
+	VFPCLASSPDZ $0x81, Z0, K1
+	VMOVDQU64   Z0, K1, Z8
+	VPCMPQ      $0x04, Z1, Z8, K1
+	VPMINSQ     Z3, Z2, Z0
+	VPANDQ      Z3, Z2, Z1
+	VPMOVQ2M    Z1, K2
+	VPMAXSQ     Z3, Z2, K2, Z0
+	VFPCLASSPDZ $0x81, Z3, K2
+	VMOVDQU64   Z3, K2, Z0
+	VFPCLASSPDZ $0x81, Z2, K2
+	VMOVDQU64   Z2, K2, Z0
+	VPCMPQ      $0x04, Z3, Z0, K2
+	VPMINSQ     Z5, Z4, Z1
+	VPANDQ      Z5, Z4, Z2
+	VPMOVQ2M    Z2, K3
+	VPMAXSQ     Z5, Z4, K3, Z1
+	VFPCLASSPDZ $0x81, Z5, K3
+	VMOVDQU64   Z5, K3, Z1
+	VFPCLASSPDZ $0x81, Z4, K3
+	VMOVDQU64   Z4, K3, Z1
+	VPCMPQ      $0x04, Z5, Z1, K3
+	VPMINSQ     Z7, Z6, Z2
+	VPANDQ      Z7, Z6, Z3
+	VPMOVQ2M    Z3, K4
+	VPMAXSQ     Z7, Z6, K4, Z2
+	VFPCLASSPDZ $0x81, Z7, K4
+	VMOVDQU64   Z7, K4, Z2
+	VFPCLASSPDZ $0x81, Z6, K4
+	VMOVDQU64   Z6, K4, Z2
+	VPCMPQ      $0x04, Z7, Z2, K4
 	CMPQ        AX, SI
-	JB          storing4
+	JB          storing3
 	KORQ        K2, K4, K5
 	KORQ        K3, K5, K5
 	KORTESTQ    K1, K5
-	JZ          stored2
+	JZ          stored4
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing4:
-	VMOVDQU64 Z9, K1, (AX)
-	VMOVDQU64 Z1, K2, 64(AX)
-	VMOVDQU64 Z3, K3, 128(AX)
-	VMOVDQU64 Z5, K4, 192(AX)
+storing3:
+	VMOVDQU64 Z8, K1, (AX)
+	VMOVDQU64 Z0, K2, 64(AX)
+	VMOVDQU64 Z1, K3, 128(AX)
+	VMOVDQU64 Z2, K4, 192(AX)
 
-stored2:
+stored4:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -10830,13 +10944,13 @@ loop1:
 	VMOVDQU64   Z0, K1, Z2
 	VPCMPQ      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
-	JB          storing7
+	JB          storing5
 	KORTESTQ    K1, K1
 	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing7:
+storing5:
 	VMOVDQU64 Z2, K1, (AX)
 
 stored6:
@@ -10866,16 +10980,16 @@ done1:
 	VMOVDQU64   Z0, K1, Z2
 	VPCMPQ      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
-	JB          storing10
+	JB          storing7
 	KORTESTQ    K1, K1
-	JZ          stored9
+	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing10:
+storing7:
 	VMOVDQU64 Z2, K1, (AX)
 
-stored9:
+stored8:
 end:
 	VZEROUPPER
 	RET
@@ -10883,116 +10997,154 @@ end:
 // func maxFloat64Changes(dst *byte, left *byte, right *byte, bytes int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·maxFloat64Changes(SB), NOSPLIT, $0-32
-	MOVQ         dst+0(FP), AX
-	MOVQ         left+8(FP), CX
-	MOVQ         right+16(FP), DX
-	MOVQ         bytes+24(FP), BX
-	XORQ         SI, SI
-	MOVL         $0x00000001, DI
-	VPBROADCASTD DI, Z0
-	VMAXPD.SAE   Z0, Z0, Z1
-	VPXORQ       Z0, Z1, Z0
-	CMPQ         BX, $0x00000100
-	JB           done4
+	MOVQ   dst+0(FP), AX
+	MOVQ   left+8(FP), CX
+	MOVQ   right+16(FP), DX
+	MOVQ   bytes+24(FP), BX
+	XORQ   SI, SI
+	CMPQ   BX, $0x00000100
+	JB     exactly
+	MOVQ   AX, DI
+	MOVQ   CX, R8
+	MOVQ   DX, R9
+	MOVQ   BX, R10
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+
+plainly:
+	VMOVDQU64     (R8), Z8
+	VMOVDQU64     (R9), Z9
+	VMOVDQU64     64(R8), Z10
+	VMOVDQU64     64(R9), Z11
+	VMOVDQU64     128(R8), Z12
+	VMOVDQU64     128(R9), Z13
+	VMOVDQU64     192(R8), Z14
+	VMOVDQU64     192(R9), Z15
+	VCMPPD.SAE    $0x1e, Z9, Z8, K1
+	VADDPD.RN_SAE Z8, Z0, Z0
+	VPMINSQ       Z9, Z1, Z1
+	VCMPPD.SAE    $0x1e, Z11, Z10, K2
+	VADDPD.RN_SAE Z10, Z2, Z2
+	VPMINSQ       Z11, Z3, Z3
+	VCMPPD.SAE    $0x1e, Z13, Z12, K3
+	VADDPD.RN_SAE Z12, Z4, Z4
+	VPMINSQ       Z13, Z5, Z5
+	VCMPPD.SAE    $0x1e, Z15, Z14, K4
+	VADDPD.RN_SAE Z14, Z6, Z6
+	VPMINSQ       Z15, Z7, Z7
+	CMPQ          DI, SI
+	JB            storing1
+	KORQ          K2, K4, K5
+	KORQ          K3, K5, K5
+	KORTESTQ      K1, K5
+	JZ            stored2
+	MOVQ          DI, SI
+	ORQ           $0x00000fff, SI
+
+storing1:
+	VMOVDQU64 Z8, K1, (DI)
+	VMOVDQU64 Z10, K2, 64(DI)
+	VMOVDQU64 Z12, K3, 128(DI)
+	VMOVDQU64 Z14, K4, 192(DI)
+
+stored2:
+	ADDQ          $0x00000100, DI
+	ADDQ          $0x00000100, R8
+	ADDQ          $0x00000100, R9
+	SUBQ          $0x00000100, R10
+	CMPQ          R10, $0x00000100
+	JAE           plainly
+	VADDPD.RN_SAE Z2, Z0, Z0
+	VPMINSQ       Z3, Z1, Z1
+	VADDPD.RN_SAE Z4, Z0, Z0
+	VPMINSQ       Z5, Z1, Z1
+	VADDPD.RN_SAE Z6, Z0, Z0
+	VPMINSQ       Z7, Z1, Z1
+	MOVL          $0x00000001, R11
+	VPBROADCASTD  R11, Z2
+	VPXORD        Z16, Z16, Z16
+	VCMPPD.SAE    $0x00, Z16, Z2, K3
+	VFPCLASSPDZ   $0x81, Z0, K1
+	VFPCLASSPDZ   $0x04, Z1, K2
+	KORW          K2, K3, K3
+	KORTESTW      K1, K3
+	JNZ           exactly
+	MOVQ          DI, AX
+	MOVQ          R8, CX
+	MOVQ          R9, DX
+	MOVQ          R10, BX
+
+exactly:
+	CMPQ BX, $0x00000100
+	JB   done4
 
 loop4:
-	VMOVDQU64  (CX), Z1
-	VMOVDQU64  (DX), Z2
-	VMOVDQU64  64(CX), Z3
-	VMOVDQU64  64(DX), Z4
-	VMOVDQU64  128(CX), Z5
-	VMOVDQU64  128(DX), Z6
-	VMOVDQU64  192(CX), Z7
-	VMOVDQU64  192(DX), Z8
-	VMOVDQU64  Z0, Z9
-	VMAXPD.SAE Z2, Z1, Z10
-	VMAXPD.SAE Z1, Z2, Z11
-	VPTERNLOGQ $0xf6, Z11, Z10, Z9
-	VMAXPD.SAE Z4, Z3, Z11
-	VMAXPD.SAE Z3, Z4, Z12
-	VPTERNLOGQ $0xf6, Z12, Z11, Z9
-	VMAXPD.SAE Z6, Z5, Z12
-	VMAXPD.SAE Z5, Z6, Z13
-	VPTERNLOGQ $0xf6, Z13, Z12, Z9
-	VMAXPD.SAE Z8, Z7, Z13
-	VMAXPD.SAE Z7, Z8, Z14
-	VPTERNLOGQ $0xf6, Z14, Z13, Z9
-	VPTESTMD   Z9, Z9, K1
-	KORTESTW   K1, K1
-	JNZ        exact1
-	VPCMPQ     $0x04, Z2, Z10, K1
-	VPCMPQ     $0x04, Z4, Z11, K2
-	VPCMPQ     $0x04, Z6, Z12, K3
-	VPCMPQ     $0x04, Z8, Z13, K4
-	CMPQ       AX, SI
-	JB         storing3
-	KORQ       K2, K4, K5
-	KORQ       K3, K5, K5
-	KORTESTQ   K1, K5
-	JZ         stored2
-	MOVQ       AX, SI
-	ORQ        $0x00000fff, SI
-
-storing3:
-	VMOVDQU64 Z10, K1, (AX)
-	VMOVDQU64 Z11, K2, 64(AX)
-	VMOVDQU64 Z12, K3, 128(AX)
-	VMOVDQU64 Z13, K4, 192(AX)
-	JMP       stored2
-
-exact1:
-	VPMAXSQ     Z2, Z1, Z9
-	VPANDQ      Z2, Z1, Z10
-	VPMOVQ2M    Z10, K1
-	VPMINSQ     Z2, Z1, K1, Z9
-	VFPCLASSPDZ $0x81, Z2, K1
-	VMOVDQU64   Z2, K1, Z9
+	VMOVDQU64   (CX), Z0
+	VMOVDQU64   (DX), Z1
+	VMOVDQU64   64(CX), Z2
+	VMOVDQU64   64(DX), Z3
+	VMOVDQU64   128(CX), Z4
+	VMOVDQU64   128(DX), Z5
+	VMOVDQU64   192(CX), Z6
+	VMOVDQU64   192(DX), Z7
+	VPMAXSQ     Z1, Z0, Z8
+	VPANDQ      Z1, Z0, Z9
+	VPMOVQ2M    Z9, K1
+	VPMINSQ     Z1, Z0, K1, Z8
 	VFPCLASSPDZ $0x81, Z1, K1
-	VMOVDQU64   Z1, K1, Z9
-	VPMAXSQ     Z4, Z3, Z1
-	VPANDQ      Z4, Z3, Z10
-	VPMOVQ2M    Z10, K1
-	VPMINSQ     Z4, Z3, K1, Z1
-	VFPCLASSPDZ $0x81, Z4, K1
-	VMOVDQU64   Z4, K1, Z1
-	VFPCLASSPDZ $0x81, Z3, K1
-	VMOVDQU64   Z3, K1, Z1
-	VPMAXSQ     Z6, Z5, Z3
-	VPANDQ      Z6, Z5, Z10
-	VPMOVQ2M    Z10, K1
-	VPMINSQ     Z6, Z5, K1, Z3
-	VFPCLASSPDZ $0x81, Z6, K1
-	VMOVDQU64   Z6, K1, Z3
-	VFPCLASSPDZ $0x81, Z5, K1
-	VMOVDQU64   Z5, K1, Z3
-	VPMAXSQ     Z8, Z7, Z5
-	VPANDQ      Z8, Z7, Z10
-	VPMOVQ2M    Z10, K1
-	VPMINSQ     Z8, Z7, K1, Z5
-	VFPCLASSPDZ $0x81, Z8, K1
-	VMOVDQU64   Z8, K1, Z5
-	VFPCLASSPDZ $0x81, Z7, K1
-	VMOVDQU64   Z7, K1, Z5
-	VPCMPQ      $0x04, Z2, Z9, K1
-	VPCMPQ      $0x04, Z4, Z1, K2
-	VPCMPQ      $0x04, Z6, Z3, K3
-	VPCMPQ      $0x04, Z8, Z5, K4
+	VMOVDQU64   Z1, K1, Z8
+	VFPCLASSPDZ $0x81, Z0, K1
+	VMOVDQU64   Z0, K1, Z8
+	VPCMPQ      $0x04, Z1, Z8, K1
+	VPMAXSQ     Z3, Z2, Z0
+	VPANDQ      Z3, Z2, Z1
+	VPMOVQ2M    Z1, K2
+	VPMINSQ     Z3, Z2, K2, Z0
+	VFPCLASSPDZ $0x81, Z3, K2
+	VMOVDQU64   Z3, K2, Z0
+	VFPCLASSPDZ $0x81, Z2, K2
+	VMOVDQU64   Z2, K2, Z0
+	VPCMPQ      $0x04, Z3, Z0, K2
+	VPMAXSQ     Z5, Z4, Z1
+	VPANDQ      Z5, Z4, Z2
+	VPMOVQ2M    Z2, K3
+	VPMINSQ     Z5, Z4, K3, Z1
+	VFPCLASSPDZ $0x81, Z5, K3
+	VMOVDQU64   Z5, K3, Z1
+	VFPCLASSPDZ $0x81, Z4, K3
+	VMOVDQU64   Z4, K3, Z1
+	VPCMPQ      $0x04, Z5, Z1, K3
+	VPMAXSQ     Z7, Z6, Z2
+	VPANDQ      Z7, Z6, Z3
+	VPMOVQ2M    Z3, K4
+	VPMINSQ     Z7, Z6, K4, Z2
+	VFPCLASSPDZ $0x81, Z7, K4
+	VMOVDQU64   Z7, K4, Z2
+	VFPCLASSPDZ $0x81, Z6, K4
+	VMOVDQU64   Z6, K4, Z2
+	VPCMPQ      $0x04, Z7, Z2, K4
 	CMPQ        AX, SI
-	JB          storing4
+	JB          storing3
 	KORQ        K2, K4, K5
 	KORQ        K3, K5, K5
 	KORTESTQ    K1, K5
-	JZ          stored2
+	JZ          stored4
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing4:
-	VMOVDQU64 Z9, K1, (AX)
-	VMOVDQU64 Z1, K2, 64(AX)
-	VMOVDQU64 Z3, K3, 128(AX)
-	VMOVDQU64 Z5, K4, 192(AX)
+storing3:
+	VMOVDQU64 Z8, K1, (AX)
+	VMOVDQU64 Z0, K2, 64(AX)
+	VMOVDQU64 Z1, K3, 128(AX)
+	VMOVDQU64 Z2, K4, 192(AX)
 
-stored2:
+stored4:
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	ADDQ $0x00000100, DX
@@ -11017,13 +11169,13 @@ loop1:
 	VMOVDQU64   Z0, K1, Z2
 	VPCMPQ      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
-	JB          storing7
+	JB          storing5
 	KORTESTQ    K1, K1
 	JZ          stored6
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing7:
+storing5:
 	VMOVDQU64 Z2, K1, (AX)
 
 stored6:
@@ -11053,16 +11205,16 @@ done1:
 	VMOVDQU64   Z0, K1, Z2
 	VPCMPQ      $0x04, Z1, Z2, K1
 	CMPQ        AX, SI
-	JB          storing10
+	JB          storing7
 	KORTESTQ    K1, K1
-	JZ          stored9
+	JZ          stored8
 	MOVQ        AX, SI
 	ORQ         $0x00000fff, SI
 
-storing10:
+storing7:
 	VMOVDQU64 Z2, K1, (AX)
 
-stored9:
+stored8:
 end:
 	VZEROUPPER
 	RET
