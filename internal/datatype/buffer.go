@@ -27,7 +27,9 @@ type Buffer struct {
 
 const notHost = 1
 
-func (b Buffer) onHost() bool { return b.place&notHost == 0 }
+// OnHost reports whether the CPU can reach b.
+func (b Buffer) OnHost() bool { return b.place&notHost == 0 }
+
 func (b Buffer) offset() int  { return b.place >> 1 }
 
 // At returns the buffer of count elements of t in host memory, the first at base.
@@ -94,7 +96,7 @@ func (b Buffer) Address() uint64 {
 
 // Pointer returns the byte that lies offset bytes after the start of the first element.
 func (b Buffer) Pointer(offset int) unsafe.Pointer {
-	if !b.onHost() {
+	if !b.OnHost() {
 		panic("datatype: the CPU cannot reach this buffer's kind of memory")
 	}
 	return unsafe.Add(b.base, b.offset()+offset)
@@ -103,7 +105,7 @@ func (b Buffer) Pointer(offset int) unsafe.Pointer {
 // Start returns the address of the first element in its own kind of memory. It is for comparing
 // buffers, and for showing one to the program.
 func (b Buffer) Start() uintptr {
-	if !b.onHost() {
+	if !b.OnHost() {
 		return uintptr(b.offset())
 	}
 	return uintptr(b.base) + uintptr(b.offset())
@@ -131,7 +133,7 @@ func (b Buffer) PackShared(dst []byte, from int, room *PackRoom) {
 	case n <= 0:
 	case b.isRun():
 		memcopy.Copy(dst, b.run(from, n))
-	case room == nil || n < memcopy.ByStringFrom || !memcopy.ByString() || !b.onHost():
+	case room == nil || n < memcopy.ByStringFrom || !memcopy.ByString() || !b.OnHost():
 		b.move(dst, from, false)
 	default:
 		room.pack(dst[:n], b, from)
@@ -177,7 +179,7 @@ func copyWithGaps(dst, src Buffer) {
 	switch to, ok := dst.Contiguous(); {
 	case ok:
 		src.move(to, 0, false)
-	case dst.onHost() && src.onHost() || src.Size() <= shortPiece:
+	case dst.OnHost() && src.OnHost() || src.Size() <= shortPiece:
 		copyInPieces[[shortPiece]byte](dst, src)
 	default:
 		copyInPieces[[longPiece]byte](dst, src)

@@ -185,4 +185,5 @@ func (b *builder) fill(t *Type) {
 	t.listBytes = b.footprint
 	t.oneRun = t.size == 0 || t.layout[0].isRun()
 	t.dense = t.size == 0 || t.oneRun && t.extent == t.size
+	t.plain = t.dense && t.trueLB == 0 && uint(t.size)-1 < math.MaxInt32
 }

@@ -76,7 +76,7 @@ func byteStarts(r *recipe) (sums []uint32, total int) {
 	sums = make([]uint32, len(r.members)+1)
 	for i, member := range r.members {
 		length := r.lengths.at(i)
-		if uint(length)-1 >= math.MaxInt32 || total > math.MaxInt32 || !member.isPlain() {
+		if uint(length)-1 >= math.MaxInt32 || total > math.MaxInt32 || !member.isBytes() {
 			return nil, 0
 		}
 		total += length * member.size
@@ -85,9 +85,9 @@ func byteStarts(r *recipe) (sums []uint32, total int) {
 	return sums, total
 }
 
-// isPlain reports whether t has the layout and the bounds of a moderate number of bytes.
-func (t *Type) isPlain() bool {
-	return t.dense && uint(t.size)-1 < math.MaxInt32 && t.lb|t.trueLB == 0 && !t.stickyLow && !t.stickyHigh
+// isBytes reports whether t has the layout and the bounds of a moderate number of bytes.
+func (t *Type) isBytes() bool {
+	return t.plain && t.lb == 0 && !t.stickyLow && !t.stickyHigh
 }
 
 // accountMembers corrects what was said of a struct's blocks when they were taken as bytes.

@@ -19,7 +19,7 @@ func (m *Memory) At(address, count int, t *Type) Buffer {
 
 // Memory returns the buffer's kind of memory, which is nil for the host's.
 func (b Buffer) Memory() *Memory {
-	if b.onHost() {
+	if b.OnHost() {
 		return nil
 	}
 	return (*Memory)(b.base)

@@ -132,7 +132,7 @@ func ValueIndex(value, index *Type) *Type {
 
 func scalar(name string, size int, basic Basic, category Category) *Type {
 	t := &Type{
-		size: size, extent: size, trueExtent: size, align: size, dense: true, oneRun: true,
+		size: size, extent: size, trueExtent: size, align: size, dense: true, oneRun: true, plain: true,
 		layout: [1]span{{count: 1, size: size}}, elements: 1,
 		name: name, basic: basic, category: category, recipe: recipe{combiner: CombinerNamed},
 	}

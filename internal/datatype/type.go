@@ -23,6 +23,7 @@ type Type struct {
 	trueLB int  // offset of the lowest byte of data
 	dense  bool // any number of elements is one run of bytes
 	oneRun bool // a single element is one run of bytes
+	plain  bool
 
 	basic    Basic    // set in predefined types only
 	category Category // likewise
@@ -62,6 +63,9 @@ func (t *Type) TrueExtent() int { return t.trueExtent }
 
 // Dense reports whether any number of elements is one run of bytes, from TrueLowerBound on.
 func (t *Type) Dense() bool { return t.dense }
+
+// Plain reports whether t is Dense from offset 0 on, and has between one byte and 2 GiB.
+func (t *Type) Plain() bool { return t.plain }
 
 // Predefined reports whether t was made by no constructor.
 func (t *Type) Predefined() bool { return t.combiner == CombinerNamed }

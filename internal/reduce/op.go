@@ -115,6 +115,11 @@ func (op *Op) Suits(t *datatype.Type) bool {
 	return element != nil && defined[element.Category()]>>(op.code%16)&1 != 0
 }
 
+// Accumulates is Suits for a window, which takes Replace and NoOp too, and for a predefined type.
+func (op *Op) Accumulates(element *datatype.Type) bool {
+	return (defined[element.Category()]|1<<opReplace|1<<opNoOp)>>(op.code%16)&1 != 0
+}
+
 const (
 	arithmetic = 1<<opSum | 1<<opProd
 	ordering   = 1<<opMin | 1<<opMax

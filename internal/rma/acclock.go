@@ -11,63 +11,72 @@ import (
 // and use plain instructions.
 //
 // An accumulate of a few aligned words of mapped memory uses atomic instructions instead, and does
-// not take the lock. It first sets inAtomics in its own process's control block, and then sees that
-// the lock is free. So a holder of the lock waits until no near process has inAtomics set.
+// not take the lock. It first sets inAtomics in its own process's control block, and then sees that the lock
+// is free and allows atomics. So whoever takes such a lock for plain instructions waits until no near process
+// has inAtomics set. It then withdraws the permission, which spares the next holder that look at every process.
 //
 // One that only reads such words writes nothing at all. It sees that the lock has stayed free meanwhile.
-type accumulateLock struct{ turns uint32 } // odd while it is held
+type accumulateLock struct{ state uint32 }
 
-func (l *accumulateLock) turn() (turn uint32, free bool) {
-	turn = atomic.LoadUint32(&l.turns)
-	return turn, turn%2 == 0
+// The state counts the turns of the lock, above these bits.
+const (
+	lockHeld = 1 << iota
+	atomicsAllowed
+	oneTurn
+)
+
+func (l *accumulateLock) load() uint32 { return atomic.LoadUint32(&l.state) }
+
+// lock returns the state that it found.
+func (l *accumulateLock) lock() uint32 {
+	if state := l.load() &^ lockHeld; atomic.CompareAndSwapUint32(&l.state, state, state|lockHeld) {
+		return state
+	}
+	return l.awaitLock()
 }
 
-func (l *accumulateLock) tryLock() bool {
-	turn, free := l.turn()
-	return free && atomic.CompareAndSwapUint32(&l.turns, turn, turn+1)
-}
-
-func (l *accumulateLock) lock() {
-	for tries := 0; !l.tryLock(); tries++ {
+//go:noinline
+func (l *accumulateLock) awaitLock() uint32 {
+	for tries := 0; ; tries++ {
+		if state := l.load(); state&lockHeld == 0 && atomic.CompareAndSwapUint32(&l.state, state, state|lockHeld) {
+			return state
+		}
 		backOff(tries)
 	}
 }
 
-func (l *accumulateLock) unlock() { cpu.Release32(&l.turns, atomic.LoadUint32(&l.turns)+1) }
+// unlock takes the state that lock returned, or that with another permission.
+func (l *accumulateLock) unlock(state uint32) { cpu.Release32(&l.state, state+oneTurn) }
 
-// beginPlain locks a target for an accumulate in plain instructions. words says whether others may be using
-// atomic ones on the same memory.
-func (w *Window) beginPlain(t *target, words bool) {
-	t.accumulating.lock()
-	w.plainOrder.Pass()
-	for tries, near := 0, w.targets; words && len(near) > 0; tries++ {
-		if near = firstInAtomics(near); len(near) > 0 {
+// beginPlain locks a target for an accumulate in plain instructions, and returns the state for endPlain.
+func (w *Window) beginPlain(t *target) uint32 {
+	state := t.accumulating.lock()
+	if w.plainOrder.Pass(); state&atomicsAllowed != 0 {
+		w.awaitAtomics()
+	}
+	return state &^ atomicsAllowed
+}
+
+//go:noinline
+func (w *Window) awaitAtomics() {
+	for i := range w.targets {
+		for tries := 0; atomic.LoadUint32(&w.targets[i].inAtomics) != 0; tries++ {
 			backOff(tries)
 		}
 	}
 }
 
-// firstInAtomics returns the targets from the first whose process has inAtomics set.
-func firstInAtomics(near []target) []target {
-	for i := range near {
-		if atomic.LoadUint32(&near[i].inAtomics) != 0 {
-			return near[i:]
-		}
-	}
-	return nil
-}
-
-func (w *Window) endPlain(t *target) {
+func (w *Window) endPlain(t *target, state uint32) {
 	w.plainOrder.Pass()
-	t.accumulating.unlock()
+	t.accumulating.unlock(state)
 	w.noteStores()
 }
 
 // beginAtomics keeps plain accumulates off a target during atomic instructions. It takes the lock only if
-// another thread has that, or has set inAtomics.
+// that is held or does not allow them, or if another thread has set inAtomics.
 func (w *Window) beginAtomics(t *target) (locked bool) {
 	if own := &w.own.inAtomics; atomic.SwapUint32(own, 1) == 0 {
-		if _, free := t.accumulating.turn(); free {
+		if t.accumulating.load()&(lockHeld|atomicsAllowed) == atomicsAllowed {
 			return false
 		}
 		cpu.Release32(own, 0)
@@ -78,7 +87,7 @@ func (w *Window) beginAtomics(t *target) (locked bool) {
 
 func (w *Window) endAtomics(t *target, locked bool) {
 	if locked {
-		t.accumulating.unlock()
+		t.accumulating.unlock(t.accumulating.load()&^lockHeld | atomicsAllowed)
 	} else {
 		cpu.Release32(&w.own.inAtomics, 0)
 	}

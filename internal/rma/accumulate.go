@@ -21,41 +21,50 @@ type Accumulation struct {
 
 // Accumulate issues an atomic operation.
 func (w *Window) Accumulate(u *Accumulation, request *comm.Request) error {
+	// With no gaps anywhere, a short operation is a single run, and there is nothing to walk.
+	t, memory, length := w.mappedRun(u.Target)
+	element := u.Target.Type.Uniform()
+	if memory == nil || length > pieceBytes || element == nil || !element.Dense() || u.Op == nil || !u.Op.Accumulates(element) {
+		return w.routeAccumulate(u, request)
+	}
 	var a action // a literal would be built apart, and its copy would stall
-	a.flags, a.op, a.element = flagAtomic, u.Op, u.Target.Type.Uniform()
-	if u.Compare.Type != nil {
-		a.flags |= flagCompares
+	var operand, result unsafe.Pointer
+	if a.flags, a.op, a.element = flagAtomic, u.Op, element; a.gives() {
+		if !u.Target.isLike(u.Origin) {
+			return w.routeAccumulate(u, request)
+		}
+		operand = u.Origin.Pointer(0)
 	}
 	if u.Result.Type != nil {
-		a.flags |= flagFetches
+		if !u.Target.isLike(u.Result) {
+			return w.routeAccumulate(u, request)
+		}
+		result, a.flags = u.Result.Pointer(0), flagAtomic|flagFetches
 	}
-	// With no gaps anywhere, a short operation is a single run, and there is nothing to walk.
-	mapped, run := w.mappedRun(u.Target)
-	if run == nil || len(run) > pieceBytes || !a.plainlySuits(u.Target) && a.checkOp(u.Target) != nil || !a.element.Dense() {
-		return w.routeAccumulate(&a, u, request)
+	if operand == result || u.Compare.Type != nil && !a.takeComparand(u.Compare, length) {
+		return w.routeAccumulate(u, request)
 	}
-	operand, gives := u.Target.startIn(&u.Origin, a.gives())
-	result, fetches := u.Target.startIn(&u.Result, a.fetches())
-	if !gives || !fetches || operand == result {
-		return w.routeAccumulate(&a, u, request)
-	}
-	if a.compares() {
-		u.Compare.Pack(a.compare[:len(run)], 0)
-	}
-	w.accumulateRun(&a, mapped, unsafe.Pointer(&run[0]), len(run), operand, result)
+	w.accumulateRun(&a, t, memory, length, operand, result)
 	w.poll()
 	return nil
 }
 
-// startIn returns the first byte of a buffer that is used, or nil for one that is not. It fails unless that is like the place.
-func (at *Place) startIn(b *datatype.Buffer, used bool) (start unsafe.Pointer, ok bool) {
-	if !used || !at.isLike(*b) {
-		return nil, !used
+// takeComparand makes the action a compare-and-swap of so many bytes, unless they are not one integer, logical or byte.
+func (a *action) takeComparand(compare datatype.Buffer, size int) bool {
+	if size != a.element.Size() || !reduce.LogicalAnd.Suits(a.element) {
+		return false
 	}
-	return b.Pointer(at.Type.TrueLowerBound()), true
+	a.flags |= flagCompares
+	compare.Pack(a.compare[:size], 0) // it may be where the result goes
+	return true
 }
 
-func (w *Window) routeAccumulate(a *action, u *Accumulation, request *comm.Request) error {
+func (w *Window) routeAccumulate(u *Accumulation, request *comm.Request) error {
+	var t transfer
+	a := &t.action
+	if a.flags, a.op, a.element = flagAtomic, u.Op, u.Target.Type.Uniform(); u.Result.Type != nil {
+		a.flags |= flagFetches
+	}
 	size := u.Target.size()
 	if !a.fetches() && a.gives() {
 		size = u.Origin.Size()
@@ -67,13 +76,13 @@ func (w *Window) routeAccumulate(a *action, u *Accumulation, request *comm.Reque
 	if err := a.checkOp(u.Target); err != nil {
 		return err
 	}
+	if u.Compare.Type != nil && u.Target.size() > 0 && !a.takeComparand(u.Compare, u.Target.size()) {
+		return mpierr.New(mpierr.Type, "compare-and-swap takes one integer, logical or byte, but not %v", u.Target.Type)
+	}
 	if err := a.checkBuffers(u); err != nil {
 		return err
 	}
-	if a.compares() && u.Target.Rank != comm.ProcNull {
-		u.Compare.Pack(a.compare[:size], 0) // it may be where the result goes
-	}
-	t := transfer{action: *a, origin: u.Origin, result: u.Result, at: u.Target, offset: offset, size: size}
+	t.origin, t.result, t.at, t.offset, t.size = u.Origin, u.Result, u.Target, offset, size
 	if a.gives() && u.Origin.Size() < size { // past the origin's data, it only reads
 		front := t
 		front.size = u.Origin.Size()
@@ -83,11 +92,6 @@ func (w *Window) routeAccumulate(a *action, u *Accumulation, request *comm.Reque
 		t.op, t.done = reduce.NoOp, front.size
 	}
 	return w.route(&t, mapped, request)
-}
-
-// plainlySuits is the quick form of checkOp: an action that fails it may still pass that.
-func (a *action) plainlySuits(at Place) bool {
-	return a.op != nil && (a.op.Suits(at.Type) || a.op == reduce.NoOp && a.fetches() && a.element != nil)
 }
 
 // checkOp checks that an accumulate's operation is defined on its target.
@@ -103,8 +107,6 @@ func (a *action) checkOp(at Place) error {
 		return nil
 	case a.element == nil:
 		return mpierr.New(mpierr.Type, "an accumulate needs one basic type, but the target's %v mixes several", at.Type)
-	case a.compares() && (at.size() != a.element.Size() || reduce.LogicalAnd.Check(a.element) != nil):
-		return mpierr.New(mpierr.Type, "compare-and-swap takes one integer, logical or byte, but not %v", at.Type)
 	}
 	return a.op.Check(a.element)
 }

@@ -65,9 +65,9 @@ func (w *Window) applyAcross(t *transfer, to *target, c *connection) bool {
 	room := w.service.scratch.Get().(*scratch)
 	defer w.service.scratch.Put(room)
 	return t.walk(singleRuns, func(p datatype.Pattern, operand, result []byte) bool {
-		w.beginPlain(to, to.mappable)
+		state := w.beginPlain(to)
 		ok := t.updateAcross(link, uint64(to.address+p.Offset), p.Size, operand, room)
-		if w.endPlain(to); ok { // the result may lie on the operand, which a second try would need
+		if w.endPlain(to, state); ok { // the result may lie on the operand, which a second try would need
 			copy(result, room.old[:p.Size])
 		}
 		return ok

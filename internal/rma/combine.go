@@ -47,9 +47,9 @@ func (w *Window) apply(a *action, t *target, p datatype.Pattern, operand, result
 	p.Offset = 0
 	switch memory := unsafe.Slice((*byte)(first), p.End()); {
 	case a.atomic():
-		w.beginPlain(t, t.mappable)
+		state := w.beginPlain(t)
 		w.service.updateRuns(a, memory, p, operand, result)
-		w.endPlain(t)
+		w.endPlain(t, state)
 	case p.Count == 1:
 		a.combine(memory, operand, result)
 	case a.gives():
@@ -82,19 +82,17 @@ func bytesAt(start unsafe.Pointer, length int) []byte {
 
 // accumulateRun is apply for an atomic action on one run. The operand or the result may be nil.
 func (w *Window) accumulateRun(a *action, t *target, memory unsafe.Pointer, length int, operand, result unsafe.Pointer) {
-	size := a.element.Size()
-	words := t.mappable && isWord(a.element, memory)
-	if !a.fetches() {
+	if result == nil {
 		w.noteWork()
 	}
-	if !words || length > size && (length > size*w.fewWords || !a.isQuickOnWords()) {
-		w.updatePlainly(a, t, words, memory, length, bytesAt(operand, length), bytesAt(result, length))
+	size := a.element.Size()
+	if length > size && (length > size*w.fewWords || !a.isQuickOnWords()) || !t.mappable || !isWord(a.element, memory) {
+		w.updatePlainly(a, t, memory, length, operand, result)
 		return
 	}
-	if !a.gives() {
-		if turn, free := t.accumulating.turn(); free {
-			readWords(result, memory, length, size)
-			if after, _ := t.accumulating.turn(); after == turn {
+	if operand == nil {
+		if state := t.accumulating.load(); state&lockHeld == 0 {
+			if readWords(result, memory, length, size); t.accumulating.load() == state {
 				return
 			}
 		}
@@ -104,23 +102,29 @@ func (w *Window) accumulateRun(a *action, t *target, memory unsafe.Pointer, leng
 	w.endAtomics(t, locked)
 }
 
-func (w *Window) updatePlainly(a *action, t *target, words bool, memory unsafe.Pointer, length int, operand, result []byte) {
-	update := a.op.UpdateKernel(a.element)
-	w.beginPlain(t, words)
-	switch {
-	case update != nil: // it needs no copy
+func (w *Window) updatePlainly(a *action, t *target, memory unsafe.Pointer, length int, operand, result unsafe.Pointer) {
+	state := w.beginPlain(t)
+	if update := a.op.UpdateKernel(a.element); update == nil {
+		w.service.updateRun(a, memory, length, bytesAt(operand, length), bytesAt(result, length))
+	} else { // it needs no copy
 		if result != nil {
-			memcopy.CopyOut(result, unsafe.Slice((*byte)(memory), length))
+			memcopy.CopyOut(bytesAt(result, length), bytesAt(memory, length))
 		}
-		update(memory, unsafe.Pointer(&operand[0]), memory, length)
-	case !a.element.Dense():
-		w.service.updatePair(a, memory, operand, result)
-	case !a.gives() || a.overwrites(operand):
-		a.combine(unsafe.Slice((*byte)(memory), length), operand, result)
-	default:
-		w.service.updateRuns(a, unsafe.Slice((*byte)(memory), length), run(0, length), operand, result)
+		update(memory, operand, memory, length)
 	}
-	w.endPlain(t)
+	w.endPlain(t, state)
+}
+
+// updateRun is updateRuns for one run, whose elements may have gaps.
+func (s *Service) updateRun(a *action, memory unsafe.Pointer, length int, operand, result []byte) {
+	switch {
+	case !a.element.Dense():
+		s.updatePair(a, memory, operand, result)
+	case !a.gives() || a.overwrites(operand):
+		a.combine(bytesAt(memory, length), operand, result)
+	default:
+		s.updateRuns(a, bytesAt(memory, length), run(0, length), operand, result)
+	}
 }
 
 // combine acts in place, in plain instructions, on elements that have no gaps.

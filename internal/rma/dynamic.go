@@ -68,7 +68,7 @@ func (w *Window) checkDynamic() error {
 
 func (w *Window) listRegions() {
 	own := w.own
-	own.accumulating.lock()
+	state := own.accumulating.lock()
 	own.listed = 0
 	for r := range w.regions.all() {
 		own.regions[own.listed] = [2]int{r.start, r.end}
@@ -76,15 +76,14 @@ func (w *Window) listRegions() {
 			break
 		}
 	}
-	own.accumulating.unlock()
+	own.accumulating.unlock(state)
 }
 
 // lists reports whether all of a transfer lies in one of the regions that a near rank has listed.
 func (c *control) lists(t *transfer) bool {
 	low, high := t.at.Type.Reach(t.at.Count)
 	low, high = low+t.offset, high+t.offset
-	c.accumulating.lock()
-	defer c.accumulating.unlock()
+	defer c.accumulating.unlock(c.accumulating.lock())
 	return low < high && slices.ContainsFunc(c.regions[:c.listed], func(r [2]int) bool { return r[0] <= low && high <= r[1] })
 }
 

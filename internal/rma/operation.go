@@ -37,8 +37,8 @@ func (w *Window) Started(r *comm.Request, err error) (comm.Request, error) {
 
 // Put copies origin to a place.
 func (w *Window) Put(origin datatype.Buffer, at Place, request *comm.Request) error {
-	if _, run := w.mappedRun(at); run != nil && at.isLike(origin) {
-		memcopy.Move(run, unsafe.Slice((*byte)(origin.Pointer(at.Type.TrueLowerBound())), len(run)))
+	if _, memory, length := w.mappedRun(at); memory != nil && at.isLike(origin) {
+		memcopy.Move(runAt(memory, length), runAt(origin.Pointer(0), length))
 		w.noteStores()
 		w.noteWork()
 		w.engine.RunPostponed()
@@ -59,8 +59,8 @@ func (w *Window) Put(origin datatype.Buffer, at Place, request *comm.Request) er
 
 // Get copies a place to result.
 func (w *Window) Get(result datatype.Buffer, at Place, request *comm.Request) error {
-	if _, run := w.mappedRun(at); run != nil && at.isLike(result) {
-		memcopy.Move(unsafe.Slice((*byte)(result.Pointer(at.Type.TrueLowerBound())), len(run)), run)
+	if _, memory, length := w.mappedRun(at); memory != nil && at.isLike(result) {
+		memcopy.Move(runAt(result.Pointer(0), length), runAt(memory, length))
 		w.engine.RunPostponed()
 		return nil
 	}
@@ -79,22 +79,23 @@ func (w *Window) Get(result datatype.Buffer, at Place, request *comm.Request) er
 
 // mappedRun returns the bytes of a place, if they are one run that this process may load and store now.
 // Most are. For the others, and for every mistake, it returns nil, and the caller asks locate.
-func (w *Window) mappedRun(at Place) (*target, []byte) {
+func (w *Window) mappedRun(at Place) (t *target, memory unsafe.Pointer, length int) {
 	const small = 1 << 31 // no product of two overflows
-	t, first := w.near(at.Rank), at.Type.TrueLowerBound()
-	if t == nil || !at.Type.Dense() || uint(at.Displacement|t.shape.Unit|(at.Count-1)|(at.Type.Size()-1)|first) >= small {
-		return nil, nil
+	if t = w.near(at.Rank); t == nil || !at.Type.Plain() || uint(at.Displacement|t.shape.Unit|(at.Count-1)) >= small {
+		return nil, nil, 0
 	}
-	base, offset, size := t.memory(), at.Displacement*t.shape.Unit+first, at.size()
-	if base == nil || size > t.shape.Size-offset || !w.admits(t) {
-		return nil, nil
+	base, offset, length := t.memory(), at.Displacement*t.shape.Unit, at.size()
+	if base == nil || length > t.shape.Size-offset || !w.admits(t) {
+		return nil, nil, 0
 	}
-	return t, unsafe.Slice((*byte)(unsafe.Add(base, offset)), size)
+	return t, unsafe.Add(base, offset), length
 }
+
+func runAt(start unsafe.Pointer, length int) []byte { return unsafe.Slice((*byte)(start), length) }
 
 // isLike reports whether a buffer is in host memory, and has the place's own type and count.
 func (at Place) isLike(b datatype.Buffer) bool {
-	return b.Type == at.Type && b.Count == at.Count && b.Memory() == nil
+	return b.Type == at.Type && b.Count == at.Count && b.OnHost()
 }
 
 // locate checks the place of an operation of size bytes, and returns its offset in bytes. It also
