@@ -35,6 +35,11 @@ type Function struct {
 	Native      bool // it converts between C and Fortran, in each ABI's own way
 }
 
+// IsHot reports whether programs call f in tight loops, and it takes little time.
+func (f *Function) IsHot() bool {
+	return f.Hot && (f.Form == "" || f.Form == Blocking) || f.Published || f.Front || f.Value != "" || f.Chapter == "requests" || f.Base == "Iprobe" || f.Base == "Improbe"
+}
+
 // Symbol returns f's name in C. Its name in the profiling interface has a P in front.
 func (f *Function) Symbol() string {
 	if f.IsExtension() {

@@ -37,13 +37,15 @@ HB_INLINE uint64_t hb_quiet_version(void)
 	return q ? q->version : 0;
 }
 
-/* This is transport.Quiet.Spare. */
-HB_INLINE bool hb_spare_poll(struct hb_memo *memo)
+/* Whether a memo still holds, as far as that needs no look at shared memory. */
+HB_INLINE bool hb_memo_holds(const struct hb_memo *memo, const struct hb_quiet *q)
 {
-	struct hb_quiet *q = hb_quiet();
+	return q && q->open && q->version == memo->version && q->left > 0 && memo->uses != 0;
+}
 
-	if (!q || !q->open || q->version != memo->version || q->left <= 0 || memo->uses == 0)
-		return false;
+/* With the above, this is transport.Quiet.Spare. */
+HB_INLINE bool hb_spare_poll(struct hb_memo *memo, struct hb_quiet *q)
+{
 	for (int64_t i = 0, count = q->count; i < count; i++)
 		if (!q->words[i].word || *q->words[i].word != q->words[i].value)
 			return false;
@@ -55,11 +57,12 @@ HB_INLINE bool hb_spare_poll(struct hb_memo *memo)
 #define HB_WORD(argument) ((uint32_t)(uintptr_t)(argument))
 
 #define hb_asked_again(memo, number, question, count) ({ \
-	uint32_t differs = hb_memos.memo.function != (number) || hb_memos.memo.length != (count); \
+	struct hb_quiet *quiet = hb_quiet(); \
+	uint32_t differs = !hb_memo_holds(&hb_memos.memo, quiet) || hb_memos.memo.function != (number) || hb_memos.memo.length != (count); \
 	if (!differs) \
 		for (int i = 0; i < (count); i++) \
 			differs |= hb_memos.memo.words[i] ^ HB_WORD((question)[i]); \
-	!differs && hb_spare_poll(&hb_memos.memo); \
+	!differs && hb_spare_poll(&hb_memos.memo, quiet); \
 })
 
 #define hb_remember(memo, number, question, count, before) do { \

@@ -21,9 +21,7 @@ func entryFiles(t tables) fileSet {
 		files["core/entry/"+first.Chapter+"_gen.go"] = inPackageEntry("", func(o *output, t tables) {
 			for _, f := range t.functions {
 				if f.HasEntry() && f.Chapter == first.Chapter {
-					c := entry{Function: f, output: o}
-					c.write()
-					c.writeDetails()
+					writeEntry(o, f)
 				}
 			}
 		})
@@ -91,10 +89,28 @@ type entry struct {
 	args    []string // of the body
 	results []string // likewise, without its error
 	stores  []string // statements that hand the results to C
+
+	fallback string // if set, the function that takes the whole call when a PeekK finds nothing
 }
 
-func (c *entry) write() {
-	c.Line("\nfunc call%s(f *crossing.Frame) error {", camel(c.Name))
+// writeEntry gives a hot function two forms. The first calls no converter that returns, so
+// the compiler keeps its arguments in registers.
+func writeEntry(o *output, f *api.Function) {
+	name, full := "call"+camel(f.Name), "convert"+camel(f.Name)
+	quick := entry{Function: f, output: new(output), fallback: full}
+	if quick.write(name); f.IsHot() && strings.Contains(quick.output.String(), full) {
+		o.Line("\n%s\n//go:noinline", quick.output.String())
+		name = full
+	} else {
+		o.Line("")
+	}
+	c := entry{Function: f, output: o}
+	c.write(name)
+	c.writeDetails()
+}
+
+func (c *entry) write(name string) {
+	c.Line("func %s(f *crossing.Frame) error {", name)
 	switch {
 	case c.Unsupported:
 		c.writeUnsupported()
@@ -296,7 +312,11 @@ func (c *entry) assign(p *api.Param, operator string) {
 	if m[1] == "Data" {
 		found += ".Type"
 	}
-	c.Line("%s %s bind.Peek%s(%s\nif %s == nil {\n%[1]s = %[6]s\n}", local(p.Name), operator, m[1], m[2], found, conversion)
+	otherwise := local(p.Name) + " = " + conversion
+	if c.fallback != "" {
+		otherwise = "return " + c.fallback + "(f)"
+	}
+	c.Line("%s %s bind.Peek%s(%s\nif %s == nil {\n%s\n}", local(p.Name), operator, m[1], m[2], found, otherwise)
 }
 
 // peekable matches a conversion that has a PeekK, which takes the same arguments but for the names.

@@ -18,6 +18,7 @@ import (
 
 const table = `== Some calls
 Send: buf:data(count datatype), count, datatype, dest, tag, comm
+Put hot: buf:data(count datatype), count, datatype, win
 Gather collective: sendbuf:data(sendcount sendtype) inplace@root, sendcount:count, sendtype:datatype,
     out recvbuf:blocks(recvcount recvtype) @root, recvcount:count, recvtype:datatype, root, comm
 Waitall: inout requests:request[n], n:length
@@ -59,6 +60,8 @@ func TestAnEntryDoesItsStepsInOrder(t *testing.T) {
 		// The communicator is first, and a peek comes before its converter.
 		"Send":  {"NeedRunning()", "PeekComm(f.Args[5])", `AsComm("comm"`, "PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])", "MPI_Send(buf, dest, tag, comm)"},
 		"SendC": {"int(int64(f.Args[1]))", "MPI_Send("},
+		// A hot function's first form leaves whatever needs a converter to the second.
+		"Put": {"PeekData(", "return convertPut(f)", "PeekWin(", "return convertPut(f)", "MPI_Put(buf, win)"},
 		// Only the root looks at the buffer to receive in.
 		"GatherInit": {"HasOwnBlock(", `AsData("sendbuf`, "IsRoot(", `AsData("recvbuf`, "Kind = coll.Gather", "Root = root", "MPI_Gather(&described, sendbuf, recvbuf)", ".Persistent(info)", "PutRequest("},
 		"Waitall":    {`arg.Length("n"`, `("requests", f.Args[0], n)`, "MPI_Waitall(requests)"},
@@ -78,6 +81,7 @@ func TestAnEntryDoesItsStepsInOrder(t *testing.T) {
 			t.Error("a call that may come at any time needs MPI_Init")
 		}
 	}
+	gentest.FunctionHas(t, string(source), "func convertPut(", []string{"NeedRunning()", `AsData("buf`, `AsWin("win"`, "MPI_Put(buf, win)"})
 }
 
 func TestCAndGoNumberTheEntriesAlike(t *testing.T) {
@@ -120,7 +124,7 @@ func TestTheHeaderIsC89AndCatchesAWrongCall(t *testing.T) {
 
 func TestCoverageCountsEveryFormButListsEachLineOnce(t *testing.T) {
 	text := written(writeCoverage, parse(t, table))
-	for _, want := range []string{"19 C functions, 18 work", "| Some calls | `Send` `Gather`† `Waitall`", "Not supported\n\n| Topic | Functions |\n|---|---|\n| Some calls | `Teleport` |"} {
+	for _, want := range []string{"21 C functions, 20 work", "| Some calls | `Send` `Put` `Gather`† `Waitall`", "Not supported\n\n| Topic | Functions |\n|---|---|\n| Some calls | `Teleport` |"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in\n%s", want, text)
 		}

@@ -58,19 +58,17 @@ func (t *handleTable) publish(h *Handles) {
 func (r Request) Handle() uint32 { return r.id % HandleLimit }
 
 // Find returns the request with this number, or else the null one.
-func (h *Handles) Find(number uintptr) Request {
-	if e := h.entry(*h.entries.Load(), number); uintptr(e.id) == number {
-		return Request{op: e.op, id: e.id}
-	}
-	return Request{}
-}
+func (h *Handles) Find(number uintptr) Request { return h.find(*h.entries.Load(), number) }
 
-// entry returns the one place where a number may be listed.
-func (h *Handles) entry(entries []handleEntry, number uintptr) *handleEntry {
-	if number == sharedID {
-		return &h.shared
+func (h *Handles) find(entries []handleEntry, number uintptr) (r Request) {
+	e := entryFor(entries, uint32(number))
+	if uintptr(e.id) != number {
+		if e = &h.shared; uintptr(e.id) != number {
+			return r
+		}
 	}
-	return entryFor(entries, uint32(number))
+	r.op, r.id = e.op, e.id
+	return r
 }
 
 // FindAll fills found with the requests whose numbers are handles less base, and returns their process, or
@@ -78,23 +76,18 @@ func (h *Handles) entry(entries []handleEntry, number uintptr) *handleEntry {
 //
 //go:noinline
 func (h *Handles) FindAll(found []Request, handles []uintptr, base, null uintptr) (p *Process, n int) {
-	var last *operation
 	entries := *h.entries.Load()
-	for found = found[:len(handles)]; n < len(handles); n++ {
-		if handles[n] == null {
-			found[n] = Request{}
-			continue
-		}
-		e := h.entry(entries, handles[n]-base)
-		if uintptr(e.id) != handles[n]-base || e.op == nil {
-			break
-		}
-		found[n], last = Request{op: e.op, id: e.id}, e.op
+	if len(found) < len(handles) || len(entries) == 0 { // which spares the loop its checks of bounds
+		return nil, 0
 	}
-	if last == nil {
-		return nil, n
+	for i, handle := range handles {
+		if found[i] = h.find(entries, handle-base); found[i].op != nil {
+			p = found[i].op.process
+		} else if handle != null {
+			return p, i
+		}
 	}
-	return last.process, n
+	return p, len(handles)
 }
 
 func entryFor(entries []handleEntry, id uint32) *handleEntry {

@@ -75,10 +75,14 @@ func (r *Request) collect(retire bool) Status {
 }
 
 // processOf returns the process that the requests belong to, or nil if all are null.
-func processOf(requests []Request) (*Process, error) {
-	p, stranger := firstProcess(requests)
-	if stranger < len(requests) {
-		return nil, mpierr.New(mpierr.Request, "request %d belongs to another rank than those before it", stranger)
+func processOf(requests []Request) (p *Process, err error) {
+	for i := range requests {
+		if op := requests[i].op; op != nil && op.process != p {
+			if p != nil {
+				return nil, errStranger(i)
+			}
+			p = op.process
+		}
 	}
 	if p != nil && p.finalized.Load() {
 		return nil, errFinalized()
@@ -86,17 +90,9 @@ func processOf(requests []Request) (*Process, error) {
 	return p, nil
 }
 
-// firstProcess returns the process of the first request that is not null, and how many come before one of another.
-func firstProcess(requests []Request) (p *Process, n int) {
-	for i := range requests {
-		if op := requests[i].op; op != nil && op.process != p {
-			if p != nil {
-				return p, i
-			}
-			p = op.process
-		}
-	}
-	return p, len(requests)
+//go:noinline
+func errStranger(i int) error {
+	return mpierr.New(mpierr.Request, "request %d belongs to another rank than those before it", i)
 }
 
 // AwaitAll blocks until WaitAll would not, or ctx ends. It leaves the requests as they are.

@@ -43,17 +43,22 @@ func (how Completion) All(requests []Request, statuses []Status) (bool, error) {
 // AllOf is All for a caller that knows the requests' process, which is nil if all are null.
 func (how Completion) AllOf(p *Process, requests []Request, statuses []Status) (bool, error) {
 	if p == nil {
-		return true, p.collectAll(requests, statuses, false)
+		return true, p.collectAll(requests, statuses, 0, false)
 	}
 	if how == Waiting {
 		p.engine.LockToPoll()
-	} else if anySeemsPending(requests) && p.engine.Quiet() {
+	} else if p.engine.MayBeQuiet() && anySeemsPending(requests) && p.engine.Quiet() {
 		return false, nil
 	} else if p.engine.Lock(); !p.pollAll(requests) {
 		p.engine.UnlockQuiet()
 		return false, nil
 	}
-	err := p.collectAll(requests, statuses, how != Peeking)
+	var err error
+	if how == Peeking {
+		err = p.collectAll(requests, statuses, 0, false)
+	} else if retired := p.retire(requests, statuses, succeeded); retired < len(requests) {
+		err = p.collectAll(requests, statuses, retired, true)
+	}
 	p.engine.Unlock()
 	return true, err
 }
@@ -89,14 +94,9 @@ func (p *Process) pollAll(requests []Request) bool {
 	return true
 }
 
-// collectAll waits for each request in turn; waiting for one makes progress on all.
-func (p *Process) collectAll(requests []Request, statuses []Status, retire bool) (err error) {
-	for i := 0; i < len(requests); i++ {
-		if retire {
-			if i += p.retire(requests[i:], statuses[min(i, len(statuses)):], succeeded); i == len(requests) {
-				break
-			}
-		}
+// collectAll waits for each request in turn, from the first on; waiting for one makes progress on all.
+func (p *Process) collectAll(requests []Request, statuses []Status, first int, retire bool) (err error) {
+	for i := first; i < len(requests); {
 		r := &requests[i]
 		if r.pending() {
 			later := requests[i+1:]
@@ -108,6 +108,9 @@ func (p *Process) collectAll(requests []Request, statuses []Status, retire bool)
 		}
 		if status.Err != nil && err == nil {
 			err = inStatus(i, status.Err)
+		}
+		if i++; retire && i < len(requests) {
+			i += p.retire(requests[i:], statuses[min(i, len(statuses)):], succeeded)
 		}
 	}
 	return err

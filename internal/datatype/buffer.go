@@ -30,7 +30,7 @@ const notHost = 1
 // OnHost reports whether the CPU can reach b.
 func (b Buffer) OnHost() bool { return b.place&notHost == 0 }
 
-func (b Buffer) offset() int  { return b.place >> 1 }
+func (b Buffer) offset() int { return b.place >> 1 }
 
 // At returns the buffer of count elements of t in host memory, the first at base.
 func At(base unsafe.Pointer, count int, t *Type) Buffer { return Buffer{base, 0, count, t} }
@@ -83,9 +83,9 @@ func (b Buffer) isRun() bool {
 }
 
 // run returns n bytes of a buffer that is one run, from a position on.
-func (b Buffer) run(from, n int) []byte {
-	return unsafe.Slice((*byte)(unsafe.Add(b.base, b.place>>1+b.Type.trueLB+from)), n)
-}
+func (b Buffer) run(from, n int) []byte { return unsafe.Slice((*byte)(b.at(from)), n) }
+
+func (b Buffer) at(from int) unsafe.Pointer { return unsafe.Add(b.base, b.place>>1+b.Type.trueLB+from) }
 
 // Address returns where a contiguous buffer lies, for another process, or 0. It stays good while
 // a request points to the buffer, which is then on the heap or outside Go, and neither moves.
@@ -166,7 +166,7 @@ func Copy(dst, src Buffer) {
 	if !dst.isRun() || !src.isRun() {
 		copyWithGaps(dst, src)
 	} else if size := min(dst.Size(), src.Size()); size > 0 {
-		memcopy.Move(dst.run(0, size), src.run(0, size))
+		memcopy.Move(dst.at(0), src.at(0), size)
 	}
 }
 

@@ -57,19 +57,20 @@ func CopyPrefetched(dst, src []byte) {
 	CopyOut(dst, src)
 }
 
-// Move is Copy for slices that may overlap.
-func Move(dst, src []byte) {
-	if len(src) < wideFrom || overlap(dst, src) {
-		copy(dst, src)
-	} else {
-		copyLong(dst, src)
+// Move is Copy for n bytes that may overlap.
+func Move(dst, src unsafe.Pointer, n int) {
+	switch overlap := uintptr(dst)-uintptr(src)+uintptr(n)-1 < 2*uintptr(n)-1; {
+	case n < wideFrom || overlap:
+		copy(bytesAt(dst, n), bytesAt(src, n))
+	case suitsWide(n):
+		copyWide((*byte)(dst), (*byte)(src), n)
+	default:
+		copyLong(bytesAt(dst, n), bytesAt(src, n))
 	}
 }
 
-func overlap(dst, src []byte) bool {
-	n := uintptr(len(src))
-	return uintptr(unsafe.Pointer(unsafe.SliceData(dst)))-uintptr(unsafe.Pointer(unsafe.SliceData(src)))+n-1 < 2*n-1
-}
+// bytesAt is unsafe.Slice, with fewer checks.
+func bytesAt(start unsafe.Pointer, n int) []byte { return (*[1 << 47]byte)(start)[:n:n] }
 
 func copyLong(dst, src []byte) {
 	switch n := min(len(dst), len(src)); {

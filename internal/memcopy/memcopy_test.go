@@ -3,6 +3,7 @@ package memcopy
 import (
 	"bytes"
 	"testing"
+	"unsafe"
 )
 
 func TestAgreesWithCopy(t *testing.T) {
@@ -16,7 +17,7 @@ func TestAgreesWithCopy(t *testing.T) {
 			for at := range 64 { // every place in a cache line
 				want := make([]byte, len(src))
 				copy(want[at:at+room], src[1:1+length])
-				for i, way := range []func(dst, src []byte){Copy, CopyOut, CopyPrefetched, Move} {
+				for i, way := range []func(dst, src []byte){Copy, CopyOut, CopyPrefetched, move} {
 					got := make([]byte, len(src))
 					if way(got[at:at+room], src[1:1+length]); !bytes.Equal(got, want) {
 						t.Errorf("way %d: %d bytes into %d at %d", i, length, room, at)
@@ -35,10 +36,14 @@ func TestMoveAgreesWithCopyOnOverlaps(t *testing.T) {
 				got[i] = byte(i % 251)
 			}
 			want := bytes.Clone(got)
-			Move(got[to:], got[length:2*length])
+			move(got[to:], got[length:2*length])
 			if copy(want[to:], want[length:2*length]); !bytes.Equal(got, want) {
 				t.Errorf("from %d to %d", length, to)
 			}
 		}
 	}
+}
+
+func move(dst, src []byte) {
+	Move(unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(src)), min(len(dst), len(src)))
 }

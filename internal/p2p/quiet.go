@@ -17,6 +17,11 @@ func (q *quiet) disturb() { q.Open, q.Version = false, q.Version+1 }
 // race may make it true once too often, as if the news had come a moment later.
 func (e *Engine) Quiet() bool { return e.quiet.Spare() }
 
+// MayBeQuiet is false if Quiet would be. It counts nothing.
+//
+//go:norace
+func (e *Engine) MayBeQuiet() bool { return e.quiet.Open }
+
 // SharedQuiet is for a binding that spares polls by itself. It is nil if they are observed.
 func (e *Engine) SharedQuiet() *transport.Quiet {
 	if e.observer != nil {

@@ -59,6 +59,7 @@ func (a *action) takeComparand(compare datatype.Buffer, size int) bool {
 	return true
 }
 
+//go:noinline
 func (w *Window) routeAccumulate(u *Accumulation, request *comm.Request) error {
 	var t transfer
 	a := &t.action

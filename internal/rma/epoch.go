@@ -92,7 +92,7 @@ func (w *Window) openTo(rank int) error {
 		w.noteUse()
 	case epochLockAll:
 		if w.checkAll {
-			w.acquire(rank, false)
+			w.acquire(rank, w.near(rank), false)
 		}
 	case epochStart:
 		if _, found := slices.BinarySearch(w.access, rank); !found {

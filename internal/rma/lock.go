@@ -111,9 +111,8 @@ func (w *Window) describeTicket(rank int) stall.Need {
 	return p
 }
 
-// acquire blocks until this rank holds a target's lock. Another thread may have asked already.
-func (w *Window) acquire(rank int, exclusive bool) {
-	t := w.near(rank)
+// acquire blocks until this rank holds a target's lock. Another thread may have asked already. t is nil for a far rank.
+func (w *Window) acquire(rank int, t *target, exclusive bool) {
 	if t == nil || t.ticket.state != undrawn {
 		w.askForTicket(rank, exclusive)
 		return
@@ -182,6 +181,8 @@ func (t *target) isAwaited() bool {
 }
 
 // wakeWaiters follows the return of a ticket for a near rank's lock. It returns the connections on which it has woken others.
+//
+//go:noinline
 func (w *Window) wakeWaiters(t *target) (woken []*connection) {
 	for i := range t.waiting {
 		for set := atomic.SwapUint64(&t.waiting[i], 0); set != 0; set &= set - 1 {

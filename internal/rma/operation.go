@@ -38,12 +38,17 @@ func (w *Window) Started(r *comm.Request, err error) (comm.Request, error) {
 // Put copies origin to a place.
 func (w *Window) Put(origin datatype.Buffer, at Place, request *comm.Request) error {
 	if _, memory, length := w.mappedRun(at); memory != nil && at.isLike(origin) {
-		memcopy.Move(runAt(memory, length), runAt(origin.Pointer(0), length))
+		memcopy.Move(memory, origin.Pointer(0), length)
 		w.noteStores()
 		w.noteWork()
 		w.engine.RunPostponed()
 		return nil
 	}
+	return w.routePut(origin, at, request)
+}
+
+//go:noinline
+func (w *Window) routePut(origin datatype.Buffer, at Place, request *comm.Request) error {
 	size := origin.Size()
 	mapped, offset, err := w.locate(at, size)
 	switch {
@@ -60,10 +65,15 @@ func (w *Window) Put(origin datatype.Buffer, at Place, request *comm.Request) er
 // Get copies a place to result.
 func (w *Window) Get(result datatype.Buffer, at Place, request *comm.Request) error {
 	if _, memory, length := w.mappedRun(at); memory != nil && at.isLike(result) {
-		memcopy.Move(runAt(result.Pointer(0), length), runAt(memory, length))
+		memcopy.Move(result.Pointer(0), memory, length)
 		w.engine.RunPostponed()
 		return nil
 	}
+	return w.routeGet(result, at, request)
+}
+
+//go:noinline
+func (w *Window) routeGet(result datatype.Buffer, at Place, request *comm.Request) error {
 	size := at.size()
 	mapped, offset, err := w.locate(at, size)
 	switch {
@@ -90,8 +100,6 @@ func (w *Window) mappedRun(at Place) (t *target, memory unsafe.Pointer, length i
 	}
 	return t, unsafe.Add(base, offset), length
 }
-
-func runAt(start unsafe.Pointer, length int) []byte { return unsafe.Slice((*byte)(start), length) }
 
 // isLike reports whether a buffer is in host memory, and has the place's own type and count.
 func (at Place) isLike(b datatype.Buffer) bool {

@@ -14,22 +14,27 @@ import (
 // Lock begins an access epoch to one rank, and waits for its turn.
 func (w *Window) Lock(rank int, exclusive bool, assert Assertion) error {
 	w.engine.Lock()
-	err := w.checkLock(rank, assert)
-	if err == nil && rank != comm.ProcNull {
-		t, open := w.near(rank), uint32(admitted)
-		w.setEpoch(epochLock)
-		if w.locks++; assert&NoCheck != 0 {
-			*w.ticket(rank) = ticket{stall.Ticket{Exclusive: exclusive}, assumed}
-		} else {
-			w.acquire(rank, exclusive)
-			open += uint32(bit(exclusive))
+	t := w.near(rank)
+	if t == nil || w.currentEpoch() != epochNone || assert&^NoCheck != 0 || !w.usable() {
+		if err := w.checkLock(rank, assert); err != nil || rank == comm.ProcNull {
+			w.engine.Unlock()
+			return err
 		}
-		t.setOpen(open)
 	}
+	w.setEpoch(epochLock)
+	open := uint32(admitted)
+	if w.locks++; assert&NoCheck != 0 {
+		*w.ticket(rank) = ticket{stall.Ticket{Exclusive: exclusive}, assumed}
+	} else {
+		w.acquire(rank, t, exclusive)
+		open += uint32(bit(exclusive))
+	}
+	t.setOpen(open)
 	w.engine.Unlock()
-	return err
+	return nil
 }
 
+//go:noinline
 func (w *Window) checkLock(rank int, assert Assertion) error {
 	switch {
 	case !w.usable():
@@ -47,26 +52,45 @@ func (w *Window) checkLock(rank int, assert Assertion) error {
 }
 
 // Unlock completes the operations on a rank, and ends the epoch that Lock began.
-func (w *Window) Unlock(rank int) error {
+func (w *Window) Unlock(rank int) (err error) {
 	w.engine.Lock()
-	fenced, err := false, w.checkUnlock(rank)
-	if err == nil && rank != comm.ProcNull {
-		t, c := w.near(rank), w.ticket(rank)
+	if t := w.near(rank); t != nil && t.ticket.state == held && t.base != nil && w.currentEpoch() == epochLock && w.usable() {
 		t.setOpen(closed)
-		if fenced = w.giveUp(rank, t, c); w.usesConnection(t) && !fenced {
+		w.giveUpNear(t)
+		err = w.endLock(&t.ticket)
+	} else {
+		err = w.unlockWithFlush(rank, t)
+	}
+	w.engine.Unlock()
+	w.pollAfter(rank)
+	return err
+}
+
+// unlockWithFlush is Unlock where operations may be outstanding, no lock was taken, or it is a mistake.
+//
+//go:noinline
+func (w *Window) unlockWithFlush(rank int, t *target) error {
+	if err := w.checkUnlock(rank); err != nil || rank == comm.ProcNull {
+		cpu.Fence()
+		return err
+	}
+	c := w.ticket(rank)
+	t.setOpen(closed)
+	if fenced := w.giveUp(rank, t, c); !fenced {
+		if w.usesConnection(t) {
 			w.connectionTo(rank).flush(atTarget)
 		}
-		c.state = undrawn
-		if w.locks--; w.locks == 0 {
-			w.endAccess()
-		}
-		err = w.takeFailure()
-	}
-	if w.engine.Unlock(); !fenced {
 		cpu.Fence()
 	}
-	w.spinPoll(rank == w.rank)
-	return err
+	return w.endLock(c)
+}
+
+func (w *Window) endLock(c *ticket) error {
+	c.state = undrawn
+	if w.locks--; w.locks == 0 {
+		w.endAccess()
+	}
+	return w.takeFailure()
 }
 
 func (w *Window) checkUnlock(rank int) error {
@@ -93,9 +117,7 @@ func (w *Window) giveUp(rank int, t *target, c *ticket) (fenced bool) {
 		if w.usesConnection(t) {
 			w.connectionTo(rank).flush(atTarget)
 		}
-		if t.giveBack(c.Exclusive); t.isAwaited() {
-			deliverWakes(w.wakeWaiters(t))
-		}
+		w.giveUpNear(t)
 		return true
 	default:
 		connection := w.connectionTo(rank)
@@ -106,6 +128,15 @@ func (w *Window) giveUp(rank int, t *target, c *ticket) (fenced bool) {
 	return false
 }
 
+// giveUpNear releases the lock of a near rank on which no operation is outstanding.
+func (w *Window) giveUpNear(t *target) {
+	t.ticket.state = ending
+	if t.giveBack(t.ticket.Exclusive); t.isAwaited() {
+		deliverWakes(w.wakeWaiters(t))
+	}
+}
+
+//go:noinline
 func deliverWakes(woken []*connection) {
 	for _, waiter := range woken {
 		waiter.push()
@@ -126,7 +157,7 @@ func (w *Window) LockAll(assert Assertion) error {
 		w.setEpoch(epochLock) // which is open to none so far
 		if w.checkAll = assert&NoCheck == 0; w.checkAll {
 			for i := range w.targets {
-				w.acquire(w.targets[i].rank, false)
+				w.acquire(w.targets[i].rank, &w.targets[i], false)
 			}
 		}
 		w.setEpoch(epochLockAll)
@@ -163,7 +194,7 @@ func (w *Window) UnlockAll() error {
 		w.endAccess()
 		return w.takeFailure()
 	})
-	w.fenceAndPoll(true)
+	w.fenceAndPoll()
 	return err
 }
 
@@ -178,13 +209,14 @@ func (w *Window) Flush(rank int, local bool) error {
 	if t == w.own || atomic.LoadUint32(&t.open) != alone && w.takeStores() {
 		cpu.Fence()
 	}
-	w.spinPoll(t == w.own)
+	w.pollAfter(rank)
 	return nil
 }
 
 // flushConnection is Flush where it needs the engine, or is a mistake.
 func (w *Window) flushConnection(rank int, reach completion) error {
-	defer w.fenceAndPoll(rank == w.rank)
+	defer w.pollAfter(rank)
+	defer cpu.Fence()
 	return w.locked(func() error {
 		if rank == comm.ProcNull {
 			return nil
@@ -214,14 +246,14 @@ func (w *Window) FlushAll(local bool) error {
 		err = w.takeFailure()
 		w.engine.Unlock()
 	}
-	w.fenceAndPoll(true)
+	w.fenceAndPoll()
 	return err
 }
 
 // Sync orders this thread's loads and stores on window memory.
 func (w *Window) Sync() error {
 	err := w.checkUsable()
-	w.fenceAndPoll(true)
+	w.fenceAndPoll()
 	return err
 }
 

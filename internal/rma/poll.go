@@ -10,69 +10,87 @@ import (
 // a peer acts. That peer may in turn wait for this rank's part of a collective. So each such call
 // makes progress if a task needs the caller's thread, and all but a contiguous put or get do now and then in any case.
 
-const callsPerProgress = 1024
+const (
+	callsPerLook     = 16
+	callsPerProgress = 1024
+)
 
 // pollState is written by calls that hold no lock. Threads race on it, since atomic instructions would
 // double the cost of a call, and a lost update only moves the progress to another.
 type pollState struct {
-	calls    int
+	calls    uint
 	unfenced bool // an operation has used plain stores since the last flush
 
 	// Where ranks outnumber CPUs, a program that spins must let the awaited rank run. One that only
 	// fetches gives up its CPU, less and less often. One that puts is seldom spinning, and keeps it.
-	worked bool // since the last call that programs spin on
-	spins  int  // such calls since then
+	workedAt uint // calls, as of the last operation that fetched nothing
 }
-
-const firstYield = 16 // spins
 
 // poll ends a call that need not have made progress. The lock is not held.
 func (w *Window) poll() {
 	if w.countCall() || w.engine.NeedsCaller() {
-		w.progress(false)
+		w.look(false)
 	}
 }
 
-// fenceAndPoll is a full memory barrier, and spinPoll.
-func (w *Window) fenceAndPoll(watching bool) {
+// pollWatching is poll for a call after which the program may be watching its own memory. It makes
+// progress every time if some peers can reach that only by messages.
+func (w *Window) pollWatching() {
+	if w.countCall() || !w.allMapped || w.engine.NeedsCaller() {
+		w.look(!w.allMapped)
+	}
+}
+
+// pollAfter is poll for a call that completes operations on a rank.
+func (w *Window) pollAfter(rank int) {
+	if rank == w.rank {
+		w.pollWatching()
+	} else {
+		w.poll()
+	}
+}
+
+// fenceAndPoll is a full memory barrier, and pollWatching.
+func (w *Window) fenceAndPoll() {
 	cpu.Fence()
-	w.spinPoll(watching)
+	w.pollWatching()
 }
 
-// spinPoll is poll for the calls that programs spin on. It makes progress every time if the program may be
-// watching its own memory, and some peers can reach that only by messages.
-func (w *Window) spinPoll(watching bool) {
-	if w.countSpin() {
-		w.progress(true)
-	} else if w.countCall() || watching && !w.allMapped || w.engine.NeedsCaller() {
-		w.progress(false)
+//go:noinline
+func (w *Window) look(needed bool) {
+	progress, yield := w.due()
+	if !(needed || progress || yield || w.engine.NeedsCaller()) || !w.usable() {
+		return
 	}
+	w.engine.Lock()
+	if w.engine.ProgressAside(); yield {
+		w.engine.Yield()
+	}
+	w.engine.Unlock()
 }
 
-// countCall reports whether progress is due.
+// countCall reports whether to look.
 //
 //go:norace
-func (s *pollState) countCall() (due bool) {
+func (s *pollState) countCall() bool {
 	s.calls++
-	return s.calls%callsPerProgress == 0
+	return s.calls%callsPerLook == 0
 }
 
-// countSpin reports whether to yield.
-//
 //go:norace
-func (s *pollState) countSpin() bool {
-	if s.worked {
-		s.worked, s.spins = false, 1
-		return false
+func (s *pollState) due() (progress, yield bool) {
+	calls := s.calls
+	if calls%callsPerLook != 0 {
+		return false, false
 	}
-	s.spins++
-	return s.spins%firstYield == 0 && (s.spins&(s.spins-1) == 0 || s.spins%callsPerProgress == 0)
+	progress, idleLooks := calls%callsPerProgress == 0, (calls-s.workedAt)/callsPerLook
+	return progress, idleLooks > 0 && (progress || idleLooks&(idleLooks-1) == 0)
 }
 
 // noteWork follows an operation that fetches nothing.
 //
 //go:norace
-func (s *pollState) noteWork() { s.worked = true }
+func (s *pollState) noteWork() { s.workedAt = s.calls }
 
 // noteStores follows an operation's plain stores.
 //
@@ -87,15 +105,4 @@ func (s *pollState) noteStores() { s.unfenced = true }
 func (s *pollState) takeStores() (unfenced bool) {
 	unfenced, s.unfenced = s.unfenced, false
 	return unfenced || runtime.GOARCH != "amd64"
-}
-
-func (w *Window) progress(yield bool) {
-	if !w.usable() {
-		return
-	}
-	w.engine.Lock()
-	if w.engine.ProgressAside(); yield {
-		w.engine.Yield()
-	}
-	w.engine.Unlock()
 }

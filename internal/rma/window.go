@@ -191,7 +191,9 @@ func (w *Window) discard() error {
 }
 
 func (w *Window) takeFailure() (err error) {
-	err, w.failure = w.failure, nil
+	if err = w.failure; err != nil {
+		w.failure = nil
+	}
 	return err
 }
 

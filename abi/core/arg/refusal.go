@@ -15,16 +15,22 @@ func Refuse(class mpierr.Class, format string, args ...any) {
 	panic(Refusal{mpierr.New(class, format, args...)})
 }
 
-// RefuseNull refuses the named pointer.
-//
+// RefuseNull refuses the named pointer. Its panic is inlined, so the compiler sees that it never returns.
+func RefuseNull(name string) { panic(nullRefusal(name)) }
+
 //go:noinline
-func RefuseNull(name string) { Refuse(mpierr.Arg, "%s is a null pointer", name) }
+func nullRefusal(name string) any {
+	return Refusal{mpierr.New(mpierr.Arg, "%s is a null pointer", name)}
+}
 
 // RefuseNegative refuses the named number.
-//
-//go:noinline
 func RefuseNegative(class mpierr.Class, name string, value int) {
-	Refuse(class, "%s is %d, but must not be negative", name, value)
+	panic(negativeRefusal(class, name, value))
+}
+
+//go:noinline
+func negativeRefusal(class mpierr.Class, name string, value int) any {
+	return Refusal{mpierr.New(class, "%s is %d, but must not be negative", name, value)}
 }
 
 // Must returns the result of a function that has not failed, and else ends the call with its error.

@@ -44,14 +44,12 @@ func resize[T any](s *[]T, length int) []T {
 	return (*s)[:length]
 }
 
-// requests looks up the handles of an array from first on, and returns their process too, unless all are null.
-func (s spill) requests(short *[shortArray]comm.Request, array []handle, first int) (p *comm.Process, found []comm.Request) {
-	if n := len(array) - first; s.room == nil {
-		found = short[:n]
-	} else {
-		found = resize(&s.room.requests, n)
+// requests returns the room for so many.
+func (s spill) requests(short *[shortArray]comm.Request, length int) []comm.Request {
+	if s.room == nil {
+		return short[:length]
 	}
-	return lookUp(found, array, first), found
+	return resize(&s.room.requests, length)
 }
 
 // statuses returns where comm puts the statuses that will go to out.
@@ -69,19 +67,17 @@ func (s spill) indices(short *[shortArray]int, length int) []int {
 	return resize(&s.room.indices, length)
 }
 
-// lookUp fills found from an array of handles, from index first on.
+// lookUp fills found from an array of handles, of which the first has that index. It returns their process, unless all are null.
 func lookUp(found []comm.Request, array []handle, first int) *comm.Process {
-	p, n := requests.FindAll(found, array[first:][:len(found)], handles.FirstRequest, MPI_REQUEST_NULL)
-	if n < len(found) {
-		refuseRequest(array, first+n)
+	p, n := requests.FindAll(found, array, handles.FirstRequest, MPI_REQUEST_NULL)
+	if n < len(array) {
+		refuseRequest(array[n], first+n)
 	}
 	return p
 }
 
 //go:noinline
-func refuseRequest(array []handle, i int) {
-	handles.Request.Refuse(arg.Element("array_of_requests", i), array[i])
-}
+func refuseRequest(h handle, i int) { handles.Request.Refuse(arg.Element("array_of_requests", i), h) }
 
 // report hands the program its statuses.
 func report(out []Status, statuses []comm.Status, err error) {
@@ -98,7 +94,8 @@ func report(out []Status, statuses []comm.Status, err error) {
 
 func MPI_Startall(array []handle) error {
 	s := spillFor(len(array))
-	_, found := s.requests(new([shortArray]comm.Request), array, 0)
+	found := s.requests(new([shortArray]comm.Request), len(array))
+	lookUp(found, array, 0)
 	err := comm.StartAll(found)
 	s.release()
 	return err
@@ -106,7 +103,8 @@ func MPI_Startall(array []handle) error {
 
 func completeAll(how comm.Completion, array []handle, out []Status) (done bool, err error) {
 	s := spillFor(len(array))
-	p, found := s.requests(new([shortArray]comm.Request), array, 0)
+	found := s.requests(new([shortArray]comm.Request), len(array))
+	p := lookUp(found, array, 0)
 	if out == nil {
 		done, err = how.AllOf(p, found, nil)
 	} else {
@@ -158,12 +156,13 @@ func completeAny(how comm.Completion, array []handle, out *Status) (int, bool, e
 	} else {
 		first, end = process().Narrow(len(array), nulls, func(i int) comm.Request {
 			var one [1]comm.Request
-			lookUp(one[:], array, i)
+			lookUp(one[:], array[i:i+1], i)
 			return one[0]
 		})
 	}
 	s := spillFor(end - first)
-	p, found := s.requests(new([shortArray]comm.Request), array[:end], first)
+	found := s.requests(new([shortArray]comm.Request), end-first)
+	p := lookUp(found, array[first:end], first)
 	index, status, done, err := how.AnyOf(p, found)
 	if index != comm.Undefined {
 		updateHandle(&array[first+index], found[index])
@@ -190,7 +189,8 @@ func MPI_Request_get_status_any(array []handle, s *Status) (int, bool, error) {
 
 func completeSome(how comm.Completion, array []handle, indices []int32, out []Status) (int, error) {
 	s := spillFor(len(array))
-	p, found := s.requests(new([shortArray]comm.Request), array, 0)
+	found := s.requests(new([shortArray]comm.Request), len(array))
+	p := lookUp(found, array, 0)
 	complete := s.indices(new([shortArray]int), len(array))
 	var statuses []comm.Status
 	if out != nil {

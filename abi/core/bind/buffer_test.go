@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"errors"
+	"math"
 	"strings"
 	"testing"
 
@@ -49,7 +51,13 @@ func TestBadBuffersAreRefusedByName(t *testing.T) {
 
 // An entry takes whatever a PeekK finds without asking AsK, so the two must agree on it.
 func TestAPeekFindsOnlyWhatItsConverterWould(t *testing.T) {
-	all := []handle{derivedType(true), derivedType(false), 1<<32 | MPI_INT, 1<<32 | MPI_SUM}
+	freed, vast := derivedType(true), handle(0)
+	stale := freed
+	PutDatatype(&vast, arg.Must(MPI_Type_create_hvector(2, 1, 1<<40, AsDatatype("", MPI_INT))))
+	if err := errors.Join(MPI_Type_commit(&vast), MPI_Type_free(&freed)); err != nil {
+		t.Fatal(err)
+	}
+	all := []handle{stale, vast, derivedType(true), derivedType(false), 1<<32 | MPI_INT, 1<<32 | MPI_SUM}
 	for h := range handle(0x400) {
 		all = append(all, h)
 	}
@@ -64,13 +72,13 @@ func TestAPeekFindsOnlyWhatItsConverterWould(t *testing.T) {
 		agree("operation", PeekOp(h) != nil, func() bool { return PeekOp(h) == AsOp("", h) })
 		agree("reduction", PeekReduction(h, MPI_INT) != nil, func() bool { return PeekReduction(h, MPI_INT) == AsReduction("", h, MPI_INT) })
 		for _, a := range []address{MPI_BOTTOM, MPI_IN_PLACE, somewhere} {
-			for _, count := range []int{-1, 0, 3, 1 << 62} {
+			for _, count := range []int{-1, 0, 3, math.MaxInt32, 1 << 62} {
 				buf := PeekData(a, count, h)
 				agree("buffer's type", buf.Type != nil, func() bool { return buf == AsData(bufferNames, a, count, h) })
 			}
 		}
 	}
-	if PeekData(somewhere, 3, MPI_DOUBLE).Type == nil || PeekCommitted(MPI_INT) == nil || PeekReduction(MPI_SUM, MPI_INT) == nil {
+	if PeekData(somewhere, 3, MPI_DOUBLE).Type == nil || PeekCommitted(derivedType(true)) == nil || PeekReduction(MPI_SUM, MPI_INT) == nil {
 		t.Error("a peek misses the commonest arguments")
 	}
 }

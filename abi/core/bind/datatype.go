@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"math"
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/abi/core/arg"
@@ -51,7 +52,7 @@ func init() {
 		if t := cmp.Or(byName[HandleName(h)], foreignTypes[h]); t != nil {
 			predefinedTypes[i] = typeObject{Type: t, predefined: h, handle: h}
 			predefinedTypes[i].committed.Store(true)
-			predefinedObjects[t] = &predefinedTypes[i]
+			predefinedObjects[t], *placeOfCommitted(h) = &predefinedTypes[i], committedType{h, t}
 			facts.Datatypes.Publish(h, typeFact(&predefinedTypes[i]))
 		}
 	}
@@ -60,8 +61,27 @@ func init() {
 	findDatatype(MPI_C_FLOAT_COMPLEX).name.Store(new("MPI_C_COMPLEX"))
 }
 
-// PeekCommitted finds a predefined type.
-func PeekCommitted(h handle) *datatype.Type {
+// committedTypes lists, by the low bits of their handles, the predefined types and the first derived ones that are
+// committed. Any count that a C int holds of one fits in the address space. As in a table of handles, the program's
+// own synchronisation guards a place.
+var committedTypes [2 * MPI_DATATYPE_NULL]committedType
+
+type committedType struct {
+	handle handle
+	*datatype.Type
+}
+
+func placeOfCommitted(h handle) *committedType { return &committedTypes[h%handle(len(committedTypes))] }
+
+// PeekCommitted finds one of committedTypes.
+func PeekCommitted(h handle) (t *datatype.Type) {
+	if listed := &committedTypes[h%handle(len(committedTypes))]; listed.handle == h {
+		t = listed.Type
+	}
+	return t
+}
+
+func peekPredefined(h handle) *datatype.Type {
 	if i := h - MPI_DATATYPE_NULL; i < handle(len(predefinedTypes)) {
 		return predefinedTypes[i].Type
 	}
@@ -69,7 +89,7 @@ func PeekCommitted(h handle) *datatype.Type {
 }
 
 func PeekDatatype(h handle) *typeObject {
-	if PeekCommitted(h) != nil {
+	if peekPredefined(h) != nil {
 		return &predefinedTypes[uint8(h)]
 	}
 	return datatypes.Peek(h)
@@ -121,7 +141,10 @@ func PutDatatype(to *handle, t *typeObject) {
 }
 
 func MPI_Type_commit(h *handle) error {
-	AsDatatype("datatype", *h).committed.Store(true)
+	t := AsDatatype("datatype", *h)
+	if !t.committed.Swap(true) && t.handle == *h && datatypes.Peek(*h) == t && t.CheckCount(math.MaxInt32) == nil {
+		*placeOfCommitted(*h) = committedType{*h, t.Type}
+	}
 	return nil
 }
 
@@ -135,6 +158,9 @@ func MPI_Type_free(h *handle) error {
 	}
 	var freed garbage
 	t.release(&freed)
+	if datatypes.Peek(*h) == t {
+		*placeOfCommitted(*h) = committedType{}
+	}
 	lentTypes.Remove(*h)
 	*h = MPI_DATATYPE_NULL
 	if freed.bytes > 0 {

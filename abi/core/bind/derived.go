@@ -47,7 +47,7 @@ func MPI_Type_create_struct[L, D arg.Integer](lengths []L, displacements []D, ar
 	types := make([]*datatype.Type, len(array))
 	var members []*typeObject
 	for i, h := range array {
-		if types[i] = PeekCommitted(h); types[i] != nil {
+		if types[i] = peekPredefined(h); types[i] != nil {
 			continue
 		}
 		if members == nil {

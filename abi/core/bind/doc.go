@@ -7,6 +7,7 @@
 //
 // For the kinds that nearly every call has, the entry first tries PeekK. That is small enough to be
 // inlined, finds the usual values in a flat table, and returns nil for the rest. It refuses nothing.
+// A hot function then starts again, in a second form of its entry that has the AsK.
 //
 // A body takes the inputs and returns the scalar outputs in the table's order, then an error. It writes
 // statuses, arrays and in-out handles through its arguments. A buffer that is MPI_IN_PLACE, or that

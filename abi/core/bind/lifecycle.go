@@ -43,18 +43,20 @@ func worldIsOpen() bool { return world.Load() != nil }
 
 func NeedRunning() {
 	if !running.Load() {
-		refuseNotRunning()
+		panic(notRunning())
 	}
 }
 
-func refuseNotRunning() {
+//go:noinline
+func notRunning() any {
+	when := "after MPI_Finalize"
 	switch {
 	case started.Load() == nil:
-		arg.Refuse(mpierr.Other, "called before MPI_Init")
+		when = "before MPI_Init"
 	case !life.initCalled.Load():
-		arg.Refuse(mpierr.Other, "called after the last MPI_Session_finalize, and before MPI_Init")
+		when = "after the last MPI_Session_finalize, and before MPI_Init"
 	}
-	arg.Refuse(mpierr.Other, "called after MPI_Finalize")
+	return arg.Refusal{Err: mpierr.New(mpierr.Other, "called %s", when)}
 }
 
 // joinJob starts the rank, if it is not there. It needs the lock.

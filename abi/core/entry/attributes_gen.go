@@ -44,6 +44,21 @@ func callCommGetAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {
+		return convertCommGetAttr(f)
+	}
+	comm_keyval := int(int32(f.Args[1]))
+	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
+	to_flag := arg.Reference[int32]("flag", f.Args[3])
+	flag, err := bind.MPI_Comm_get_attr(comm, comm_keyval, attribute_val, f.FromFortran())
+	arg.PutBool(to_flag, flag)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertCommGetAttr(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	comm_keyval := int(int32(f.Args[1]))
@@ -96,6 +111,21 @@ func callTypeSetAttr(f *crossing.Frame) error {
 }
 
 func callTypeGetAttr(f *crossing.Frame) error {
+	bind.NeedRunning()
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		return convertTypeGetAttr(f)
+	}
+	type_keyval := int(int32(f.Args[1]))
+	attribute_val := arg.Reference[uintptr]("attribute_val", f.Args[2])
+	to_flag := arg.Reference[int32]("flag", f.Args[3])
+	flag, err := bind.MPI_Type_get_attr(theDatatype, type_keyval, attribute_val, f.FromFortran())
+	arg.PutBool(to_flag, flag)
+	return err
+}
+
+//go:noinline
+func convertTypeGetAttr(f *crossing.Frame) error {
 	bind.NeedRunning()
 	theDatatype := bind.PeekDatatype(f.Args[0])
 	if theDatatype == nil {

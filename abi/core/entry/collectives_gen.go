@@ -16,6 +16,18 @@ func callBarrier(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {
+		return convertBarrier(f)
+	}
+	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Barrier
+	return bind.FailedOnComm(comm, described.Blocking())
+}
+
+//go:noinline
+func convertBarrier(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	described := bind.Collective{Comm: comm}
@@ -56,6 +68,28 @@ func callBcast(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[4])
 	if comm == nil {
+		return convertBcast(f)
+	}
+	var buffer datatype.Buffer
+	if bind.IsInvolved(comm, int32(f.Args[3])) {
+		buffer = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			return convertBcast(f)
+		}
+	}
+	root := int(int32(f.Args[3]))
+	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Bcast
+	described.Root = root
+	bind.MPI_Bcast(&described, buffer)
+	return bind.FailedOnComm(comm, described.Blocking())
+}
+
+//go:noinline
+func convertBcast(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[4])
 	}
 	var buffer datatype.Buffer
@@ -86,6 +120,28 @@ func detailsBcast(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callBcastC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[4])
+	if comm == nil {
+		return convertBcastC(f)
+	}
+	var buffer datatype.Buffer
+	if bind.IsInvolved(comm, int32(f.Args[3])) {
+		buffer = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if buffer.Type == nil {
+			return convertBcastC(f)
+		}
+	}
+	root := int(int32(f.Args[3]))
+	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Bcast
+	described.Root = root
+	bind.MPI_Bcast(&described, buffer)
+	return bind.FailedOnComm(comm, described.Blocking())
+}
+
+//go:noinline
+func convertBcastC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[4])
 	if comm == nil {
@@ -1774,6 +1830,30 @@ func callAlltoall(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[6])
 	if comm == nil {
+		return convertAlltoall(f)
+	}
+	var sendbuf datatype.Buffer
+	if f.Args[0] != standard.MPI_IN_PLACE {
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			return convertAlltoall(f)
+		}
+	}
+	recvbuf := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		return convertAlltoall(f)
+	}
+	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Alltoall
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
+	return bind.FailedOnComm(comm, described.Blocking())
+}
+
+//go:noinline
+func convertAlltoall(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[6])
 	}
 	var sendbuf datatype.Buffer
@@ -1809,6 +1889,30 @@ func detailsAlltoall(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callAlltoallC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[6])
+	if comm == nil {
+		return convertAlltoallC(f)
+	}
+	var sendbuf datatype.Buffer
+	if f.Args[0] != standard.MPI_IN_PLACE {
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+		if sendbuf.Type == nil {
+			return convertAlltoallC(f)
+		}
+	}
+	recvbuf := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if recvbuf.Type == nil {
+		return convertAlltoallC(f)
+	}
+	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Alltoall
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
+	return bind.FailedOnComm(comm, described.Blocking())
+}
+
+//go:noinline
+func convertAlltoallC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[6])
 	if comm == nil {
@@ -2592,6 +2696,35 @@ func callAllreduce(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertAllreduce(f)
+	}
+	var sendbuf datatype.Buffer
+	if f.Args[0] != standard.MPI_IN_PLACE {
+		sendbuf = bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			return convertAllreduce(f)
+		}
+	}
+	recvbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		return convertAllreduce(f)
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		return convertAllreduce(f)
+	}
+	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allreduce
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
+	return bind.FailedOnComm(comm, described.Blocking())
+}
+
+//go:noinline
+func convertAllreduce(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	var sendbuf datatype.Buffer
@@ -2632,6 +2765,35 @@ func detailsAllreduce(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callAllreduceC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertAllreduceC(f)
+	}
+	var sendbuf datatype.Buffer
+	if f.Args[0] != standard.MPI_IN_PLACE {
+		sendbuf = bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+		if sendbuf.Type == nil {
+			return convertAllreduceC(f)
+		}
+	}
+	recvbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if recvbuf.Type == nil {
+		return convertAllreduceC(f)
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		return convertAllreduceC(f)
+	}
+	described := bind.Collective{Comm: comm}
+	described.Kind = coll.Allreduce
+	described.Op = op
+	bind.MPI_Allgather(&described, sendbuf, recvbuf)
+	return bind.FailedOnComm(comm, described.Blocking())
+}
+
+//go:noinline
+func convertAllreduceC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -3648,6 +3810,24 @@ func callReduceLocal(f *crossing.Frame) error {
 	bind.NeedRunning()
 	inbuf := bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	if inbuf.Type == nil {
+		return convertReduceLocal(f)
+	}
+	inoutbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
+	if inoutbuf.Type == nil {
+		return convertReduceLocal(f)
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		return convertReduceLocal(f)
+	}
+	return bind.MPI_Reduce_local(inbuf, inoutbuf, op)
+}
+
+//go:noinline
+func convertReduceLocal(f *crossing.Frame) error {
+	bind.NeedRunning()
+	inbuf := bind.PeekData(f.Args[0], int(int32(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
 		inbuf = bind.AsData("inbuf count datatype", f.Args[0], int(int32(f.Args[2])), f.Args[3])
 	}
 	inoutbuf := bind.PeekData(f.Args[1], int(int32(f.Args[2])), f.Args[3])
@@ -3674,6 +3854,24 @@ func detailsReduceLocal(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callReduceLocalC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	inbuf := bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
+	if inbuf.Type == nil {
+		return convertReduceLocalC(f)
+	}
+	inoutbuf := bind.PeekData(f.Args[1], int(int64(f.Args[2])), f.Args[3])
+	if inoutbuf.Type == nil {
+		return convertReduceLocalC(f)
+	}
+	op := bind.PeekReduction(f.Args[4], f.Args[3])
+	if op == nil {
+		return convertReduceLocalC(f)
+	}
+	return bind.MPI_Reduce_local(inbuf, inoutbuf, op)
+}
+
+//go:noinline
+func convertReduceLocalC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	inbuf := bind.PeekData(f.Args[0], int(int64(f.Args[2])), f.Args[3])
 	if inbuf.Type == nil {

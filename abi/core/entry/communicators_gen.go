@@ -131,6 +131,19 @@ func callCommRank(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {
+		return convertCommRank(f)
+	}
+	to_rank := arg.Reference[int32]("rank", f.Args[1])
+	rank := comm.Rank()
+	arg.PutInt(to_rank, rank)
+	return nil
+}
+
+//go:noinline
+func convertCommRank(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_rank := arg.Reference[int32]("rank", f.Args[1])
@@ -140,6 +153,19 @@ func callCommRank(f *crossing.Frame) error {
 }
 
 func callCommSize(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		return convertCommSize(f)
+	}
+	to_size := arg.Reference[int32]("size", f.Args[1])
+	size := comm.Size()
+	arg.PutInt(to_size, size)
+	return nil
+}
+
+//go:noinline
+func convertCommSize(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {
@@ -155,6 +181,19 @@ func callCommGroup(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {
+		return convertCommGroup(f)
+	}
+	to_group := arg.Reference[uintptr]("group", f.Args[1])
+	group := comm.Group()
+	bind.PutGroup(to_group, group)
+	return nil
+}
+
+//go:noinline
+func convertCommGroup(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_group := arg.Reference[uintptr]("group", f.Args[1])
@@ -164,6 +203,23 @@ func callCommGroup(f *crossing.Frame) error {
 }
 
 func callCommCompare(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm1 := bind.PeekComm(f.Args[0])
+	if comm1 == nil {
+		return convertCommCompare(f)
+	}
+	comm2 := bind.PeekComm(f.Args[1])
+	if comm2 == nil {
+		return convertCommCompare(f)
+	}
+	to_result := arg.Reference[int32]("result", f.Args[2])
+	result := int(comm1.Compare(comm2))
+	arg.PutInt(to_result, result)
+	return nil
+}
+
+//go:noinline
+func convertCommCompare(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm1 := bind.PeekComm(f.Args[0])
 	if comm1 == nil {

@@ -370,6 +370,19 @@ func callTypeSize(f *crossing.Frame) error {
 	bind.NeedRunning()
 	theDatatype := bind.PeekDatatype(f.Args[0])
 	if theDatatype == nil {
+		return convertTypeSize(f)
+	}
+	to_size := arg.Reference[int32]("size", f.Args[1])
+	size := theDatatype.Size()
+	arg.PutCount(to_size, size)
+	return nil
+}
+
+//go:noinline
+func convertTypeSize(f *crossing.Frame) error {
+	bind.NeedRunning()
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
 		theDatatype = bind.AsDatatype("datatype", f.Args[0])
 	}
 	to_size := arg.Reference[int32]("size", f.Args[1])
@@ -379,6 +392,19 @@ func callTypeSize(f *crossing.Frame) error {
 }
 
 func callTypeSizeC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		return convertTypeSizeC(f)
+	}
+	to_size := arg.Reference[int64]("size", f.Args[1])
+	size := theDatatype.Size()
+	arg.PutCount(to_size, size)
+	return nil
+}
+
+//go:noinline
+func convertTypeSizeC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	theDatatype := bind.PeekDatatype(f.Args[0])
 	if theDatatype == nil {
@@ -394,6 +420,19 @@ func callTypeSizeX(f *crossing.Frame) error {
 	bind.NeedRunning()
 	theDatatype := bind.PeekDatatype(f.Args[0])
 	if theDatatype == nil {
+		return convertTypeSizeX(f)
+	}
+	to_size := arg.Reference[int64]("size", f.Args[1])
+	size := theDatatype.Size()
+	arg.PutCount(to_size, size)
+	return nil
+}
+
+//go:noinline
+func convertTypeSizeX(f *crossing.Frame) error {
+	bind.NeedRunning()
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
 		theDatatype = bind.AsDatatype("datatype", f.Args[0])
 	}
 	to_size := arg.Reference[int64]("size", f.Args[1])
@@ -403,6 +442,21 @@ func callTypeSizeX(f *crossing.Frame) error {
 }
 
 func callTypeGetExtent(f *crossing.Frame) error {
+	bind.NeedRunning()
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		return convertTypeGetExtent(f)
+	}
+	to_lb := arg.Reference[int64]("lb", f.Args[1])
+	to_extent := arg.Reference[int64]("extent", f.Args[2])
+	lb, extent := theDatatype.LowerBound(), theDatatype.Extent()
+	arg.PutInt(to_lb, lb)
+	arg.PutInt(to_extent, extent)
+	return nil
+}
+
+//go:noinline
+func convertTypeGetExtent(f *crossing.Frame) error {
 	bind.NeedRunning()
 	theDatatype := bind.PeekDatatype(f.Args[0])
 	if theDatatype == nil {
@@ -420,6 +474,21 @@ func callTypeGetExtentC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	theDatatype := bind.PeekDatatype(f.Args[0])
 	if theDatatype == nil {
+		return convertTypeGetExtentC(f)
+	}
+	to_lb := arg.Reference[int64]("lb", f.Args[1])
+	to_extent := arg.Reference[int64]("extent", f.Args[2])
+	lb, extent := theDatatype.LowerBound(), theDatatype.Extent()
+	arg.PutInt(to_lb, lb)
+	arg.PutInt(to_extent, extent)
+	return nil
+}
+
+//go:noinline
+func convertTypeGetExtentC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
 		theDatatype = bind.AsDatatype("datatype", f.Args[0])
 	}
 	to_lb := arg.Reference[int64]("lb", f.Args[1])
@@ -431,6 +500,21 @@ func callTypeGetExtentC(f *crossing.Frame) error {
 }
 
 func callTypeGetExtentX(f *crossing.Frame) error {
+	bind.NeedRunning()
+	theDatatype := bind.PeekDatatype(f.Args[0])
+	if theDatatype == nil {
+		return convertTypeGetExtentX(f)
+	}
+	to_lb := arg.Reference[int64]("lb", f.Args[1])
+	to_extent := arg.Reference[int64]("extent", f.Args[2])
+	lb, extent := theDatatype.LowerBound(), theDatatype.Extent()
+	arg.PutInt(to_lb, lb)
+	arg.PutInt(to_extent, extent)
+	return nil
+}
+
+//go:noinline
+func convertTypeGetExtentX(f *crossing.Frame) error {
 	bind.NeedRunning()
 	theDatatype := bind.PeekDatatype(f.Args[0])
 	if theDatatype == nil {

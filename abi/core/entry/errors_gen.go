@@ -23,6 +23,17 @@ func callCommSetErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {
+		return convertCommSetErrhandler(f)
+	}
+	errhandler := bind.AsErrhandler("errhandler", f.Args[1])
+	return bind.FailedOnComm(comm, bind.MPI_Comm_set_errhandler(comm, errhandler))
+}
+
+//go:noinline
+func convertCommSetErrhandler(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	errhandler := bind.AsErrhandler("errhandler", f.Args[1])
@@ -30,6 +41,19 @@ func callCommSetErrhandler(f *crossing.Frame) error {
 }
 
 func callCommGetErrhandler(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		return convertCommGetErrhandler(f)
+	}
+	to_errhandler := arg.Reference[uintptr]("errhandler", f.Args[1])
+	errhandler, err := bind.MPI_Comm_get_errhandler(comm)
+	bind.PutErrhandler(to_errhandler, errhandler)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertCommGetErrhandler(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {

@@ -12,6 +12,19 @@ func callCommTestInter(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {
+		return convertCommTestInter(f)
+	}
+	to_flag := arg.Reference[int32]("flag", f.Args[1])
+	flag := comm.IsInter()
+	arg.PutBool(to_flag, flag)
+	return nil
+}
+
+//go:noinline
+func convertCommTestInter(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	to_flag := arg.Reference[int32]("flag", f.Args[1])

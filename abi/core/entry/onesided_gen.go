@@ -342,6 +342,27 @@ func callPut(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
+		return convertPut(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int32(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertPut(f)
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		return convertPut(f)
+	}
+	return bind.MPI_Put(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+}
+
+//go:noinline
+func convertPut(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
 		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	target_rank := int(int32(f.Args[3]))
@@ -370,6 +391,27 @@ func callPutC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
+		return convertPutC(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int64(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertPutC(f)
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		return convertPutC(f)
+	}
+	return bind.MPI_Put(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+}
+
+//go:noinline
+func convertPutC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
 		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	target_rank := int(int32(f.Args[3]))
@@ -395,6 +437,30 @@ func detailsPutC(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callRput(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		return convertRput(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int32(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertRput(f)
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		return convertRput(f)
+	}
+	to_request := arg.Reference[uintptr]("request", f.Args[8])
+	request, err := bind.MPI_Rput(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertRput(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
@@ -429,6 +495,30 @@ func callRputC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
+		return convertRputC(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int64(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertRputC(f)
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		return convertRputC(f)
+	}
+	to_request := arg.Reference[uintptr]("request", f.Args[8])
+	request, err := bind.MPI_Rput(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertRputC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
 		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	target_rank := int(int32(f.Args[3]))
@@ -460,6 +550,27 @@ func callGet(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
+		return convertGet(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int32(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertGet(f)
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		return convertGet(f)
+	}
+	return bind.MPI_Get(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+}
+
+//go:noinline
+func convertGet(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
 		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	target_rank := int(int32(f.Args[3]))
@@ -488,6 +599,27 @@ func callGetC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
+		return convertGetC(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int64(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertGetC(f)
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		return convertGetC(f)
+	}
+	return bind.MPI_Get(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+}
+
+//go:noinline
+func convertGetC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
 		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	target_rank := int(int32(f.Args[3]))
@@ -513,6 +645,30 @@ func detailsGetC(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callRget(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		return convertRget(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int32(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertRget(f)
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		return convertRget(f)
+	}
+	to_request := arg.Reference[uintptr]("request", f.Args[8])
+	request, err := bind.MPI_Rget(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertRget(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
@@ -547,6 +703,30 @@ func callRgetC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
+		return convertRgetC(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int64(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertRgetC(f)
+	}
+	win := bind.PeekWin(f.Args[7])
+	if win == nil {
+		return convertRgetC(f)
+	}
+	to_request := arg.Reference[uintptr]("request", f.Args[8])
+	request, err := bind.MPI_Rget(origin_addr, target_rank, target_disp, target_count, target_datatype, win)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertRgetC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
 		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	target_rank := int(int32(f.Args[3]))
@@ -575,6 +755,31 @@ func detailsRgetC(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callAccumulate(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		return convertAccumulate(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int32(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertAccumulate(f)
+	}
+	op := bind.PeekOp(f.Args[7])
+	if op == nil {
+		return convertAccumulate(f)
+	}
+	win := bind.PeekWin(f.Args[8])
+	if win == nil {
+		return convertAccumulate(f)
+	}
+	return bind.MPI_Accumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+}
+
+//go:noinline
+func convertAccumulate(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
@@ -610,6 +815,31 @@ func callAccumulateC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
+		return convertAccumulateC(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int64(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertAccumulateC(f)
+	}
+	op := bind.PeekOp(f.Args[7])
+	if op == nil {
+		return convertAccumulateC(f)
+	}
+	win := bind.PeekWin(f.Args[8])
+	if win == nil {
+		return convertAccumulateC(f)
+	}
+	return bind.MPI_Accumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+}
+
+//go:noinline
+func convertAccumulateC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
 		origin_addr = bind.AsData("origin_addr origin_count origin_datatype", f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	}
 	target_rank := int(int32(f.Args[3]))
@@ -639,6 +869,34 @@ func detailsAccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callRaccumulate(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		return convertRaccumulate(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int32(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertRaccumulate(f)
+	}
+	op := bind.PeekOp(f.Args[7])
+	if op == nil {
+		return convertRaccumulate(f)
+	}
+	win := bind.PeekWin(f.Args[8])
+	if win == nil {
+		return convertRaccumulate(f)
+	}
+	to_request := arg.Reference[uintptr]("request", f.Args[9])
+	request, err := bind.MPI_Raccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertRaccumulate(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
@@ -674,6 +932,34 @@ func detailsRaccumulate(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callRaccumulateC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if origin_addr.Type == nil {
+		return convertRaccumulateC(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	target_count := arg.Count("target_count", int(int64(f.Args[5])))
+	target_datatype := bind.PeekCommitted(f.Args[6])
+	if target_datatype == nil {
+		return convertRaccumulateC(f)
+	}
+	op := bind.PeekOp(f.Args[7])
+	if op == nil {
+		return convertRaccumulateC(f)
+	}
+	win := bind.PeekWin(f.Args[8])
+	if win == nil {
+		return convertRaccumulateC(f)
+	}
+	to_request := arg.Reference[uintptr]("request", f.Args[9])
+	request, err := bind.MPI_Raccumulate(origin_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertRaccumulateC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	if origin_addr.Type == nil {
@@ -715,6 +1001,34 @@ func callGetAccumulate(f *crossing.Frame) error {
 	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
 	result_addr := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	if result_addr.Type == nil {
+		return convertGetAccumulate(f)
+	}
+	target_rank := int(int32(f.Args[6]))
+	target_disp := int(int64(f.Args[7]))
+	target_count := arg.Count("target_count", int(int32(f.Args[8])))
+	target_datatype := bind.PeekCommitted(f.Args[9])
+	if target_datatype == nil {
+		return convertGetAccumulate(f)
+	}
+	op := bind.PeekOp(f.Args[10])
+	if op == nil {
+		return convertGetAccumulate(f)
+	}
+	win := bind.PeekWin(f.Args[11])
+	if win == nil {
+		return convertGetAccumulate(f)
+	}
+	return bind.MPI_Get_accumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+}
+
+//go:noinline
+func convertGetAccumulate(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := f.Args[0]
+	origin_count := arg.Count("origin_count", int(int32(f.Args[1])))
+	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
+	result_addr := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
 		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int32(f.Args[4])), f.Args[5])
 	}
 	target_rank := int(int32(f.Args[6]))
@@ -750,6 +1064,34 @@ func callGetAccumulateC(f *crossing.Frame) error {
 	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
 	result_addr := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	if result_addr.Type == nil {
+		return convertGetAccumulateC(f)
+	}
+	target_rank := int(int32(f.Args[6]))
+	target_disp := int(int64(f.Args[7]))
+	target_count := arg.Count("target_count", int(int64(f.Args[8])))
+	target_datatype := bind.PeekCommitted(f.Args[9])
+	if target_datatype == nil {
+		return convertGetAccumulateC(f)
+	}
+	op := bind.PeekOp(f.Args[10])
+	if op == nil {
+		return convertGetAccumulateC(f)
+	}
+	win := bind.PeekWin(f.Args[11])
+	if win == nil {
+		return convertGetAccumulateC(f)
+	}
+	return bind.MPI_Get_accumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+}
+
+//go:noinline
+func convertGetAccumulateC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := f.Args[0]
+	origin_count := arg.Count("origin_count", int(int64(f.Args[1])))
+	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
+	result_addr := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
 		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	}
 	target_rank := int(int32(f.Args[6]))
@@ -779,6 +1121,37 @@ func detailsGetAccumulateC(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callRgetAccumulate(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := f.Args[0]
+	origin_count := arg.Count("origin_count", int(int32(f.Args[1])))
+	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
+	result_addr := bind.PeekData(f.Args[3], int(int32(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
+		return convertRgetAccumulate(f)
+	}
+	target_rank := int(int32(f.Args[6]))
+	target_disp := int(int64(f.Args[7]))
+	target_count := arg.Count("target_count", int(int32(f.Args[8])))
+	target_datatype := bind.PeekCommitted(f.Args[9])
+	if target_datatype == nil {
+		return convertRgetAccumulate(f)
+	}
+	op := bind.PeekOp(f.Args[10])
+	if op == nil {
+		return convertRgetAccumulate(f)
+	}
+	win := bind.PeekWin(f.Args[11])
+	if win == nil {
+		return convertRgetAccumulate(f)
+	}
+	to_request := arg.Reference[uintptr]("request", f.Args[12])
+	request, err := bind.MPI_Rget_accumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertRgetAccumulate(f *crossing.Frame) error {
 	bind.NeedRunning()
 	origin_addr := f.Args[0]
 	origin_count := arg.Count("origin_count", int(int32(f.Args[1])))
@@ -823,6 +1196,37 @@ func callRgetAccumulateC(f *crossing.Frame) error {
 	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
 	result_addr := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	if result_addr.Type == nil {
+		return convertRgetAccumulateC(f)
+	}
+	target_rank := int(int32(f.Args[6]))
+	target_disp := int(int64(f.Args[7]))
+	target_count := arg.Count("target_count", int(int64(f.Args[8])))
+	target_datatype := bind.PeekCommitted(f.Args[9])
+	if target_datatype == nil {
+		return convertRgetAccumulateC(f)
+	}
+	op := bind.PeekOp(f.Args[10])
+	if op == nil {
+		return convertRgetAccumulateC(f)
+	}
+	win := bind.PeekWin(f.Args[11])
+	if win == nil {
+		return convertRgetAccumulateC(f)
+	}
+	to_request := arg.Reference[uintptr]("request", f.Args[12])
+	request, err := bind.MPI_Rget_accumulate(origin_addr, origin_count, origin_datatype, result_addr, target_rank, target_disp, target_count, target_datatype, op, win)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertRgetAccumulateC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := f.Args[0]
+	origin_count := arg.Count("origin_count", int(int64(f.Args[1])))
+	origin_datatype := bind.AsAnytype("origin_datatype", f.Args[2])
+	result_addr := bind.PeekData(f.Args[3], int(int64(f.Args[4])), f.Args[5])
+	if result_addr.Type == nil {
 		result_addr = bind.AsData("result_addr result_count result_datatype", f.Args[3], int(int64(f.Args[4])), f.Args[5])
 	}
 	target_rank := int(int32(f.Args[6]))
@@ -860,6 +1264,28 @@ func callFetchAndOp(f *crossing.Frame) error {
 	result_addr := f.Args[1]
 	theDatatype := bind.PeekCommitted(f.Args[2])
 	if theDatatype == nil {
+		return convertFetchAndOp(f)
+	}
+	target_rank := int(int32(f.Args[3]))
+	target_disp := int(int64(f.Args[4]))
+	op := bind.PeekOp(f.Args[5])
+	if op == nil {
+		return convertFetchAndOp(f)
+	}
+	win := bind.PeekWin(f.Args[6])
+	if win == nil {
+		return convertFetchAndOp(f)
+	}
+	return bind.MPI_Fetch_and_op(origin_addr, result_addr, theDatatype, target_rank, target_disp, op, win)
+}
+
+//go:noinline
+func convertFetchAndOp(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := f.Args[0]
+	result_addr := f.Args[1]
+	theDatatype := bind.PeekCommitted(f.Args[2])
+	if theDatatype == nil {
 		theDatatype = bind.AsCommitted("datatype", f.Args[2])
 	}
 	target_rank := int(int32(f.Args[3]))
@@ -886,6 +1312,25 @@ func callCompareAndSwap(f *crossing.Frame) error {
 	result_addr := f.Args[2]
 	theDatatype := bind.PeekCommitted(f.Args[3])
 	if theDatatype == nil {
+		return convertCompareAndSwap(f)
+	}
+	target_rank := int(int32(f.Args[4]))
+	target_disp := int(int64(f.Args[5]))
+	win := bind.PeekWin(f.Args[6])
+	if win == nil {
+		return convertCompareAndSwap(f)
+	}
+	return bind.MPI_Compare_and_swap(origin_addr, compare_addr, result_addr, theDatatype, target_rank, target_disp, win)
+}
+
+//go:noinline
+func convertCompareAndSwap(f *crossing.Frame) error {
+	bind.NeedRunning()
+	origin_addr := f.Args[0]
+	compare_addr := f.Args[1]
+	result_addr := f.Args[2]
+	theDatatype := bind.PeekCommitted(f.Args[3])
+	if theDatatype == nil {
 		theDatatype = bind.AsCommitted("datatype", f.Args[3])
 	}
 	target_rank := int(int32(f.Args[4]))
@@ -906,12 +1351,35 @@ func callWinFence(f *crossing.Frame) error {
 	assertion := int(int32(f.Args[0]))
 	win := bind.PeekWin(f.Args[1])
 	if win == nil {
+		return convertWinFence(f)
+	}
+	return win.Fence(rma.Assertion(assertion))
+}
+
+//go:noinline
+func convertWinFence(f *crossing.Frame) error {
+	bind.NeedRunning()
+	assertion := int(int32(f.Args[0]))
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
 		win = bind.AsWin("win", f.Args[1])
 	}
 	return win.Fence(rma.Assertion(assertion))
 }
 
 func callWinStart(f *crossing.Frame) error {
+	bind.NeedRunning()
+	group := bind.AsGroup("group", f.Args[0])
+	assertion := int(int32(f.Args[1]))
+	win := bind.PeekWin(f.Args[2])
+	if win == nil {
+		return convertWinStart(f)
+	}
+	return win.Start(group, rma.Assertion(assertion))
+}
+
+//go:noinline
+func convertWinStart(f *crossing.Frame) error {
 	bind.NeedRunning()
 	group := bind.AsGroup("group", f.Args[0])
 	assertion := int(int32(f.Args[1]))
@@ -926,12 +1394,34 @@ func callWinComplete(f *crossing.Frame) error {
 	bind.NeedRunning()
 	win := bind.PeekWin(f.Args[0])
 	if win == nil {
+		return convertWinComplete(f)
+	}
+	return win.Complete()
+}
+
+//go:noinline
+func convertWinComplete(f *crossing.Frame) error {
+	bind.NeedRunning()
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
 	return win.Complete()
 }
 
 func callWinPost(f *crossing.Frame) error {
+	bind.NeedRunning()
+	group := bind.AsGroup("group", f.Args[0])
+	assertion := int(int32(f.Args[1]))
+	win := bind.PeekWin(f.Args[2])
+	if win == nil {
+		return convertWinPost(f)
+	}
+	return win.Post(group, rma.Assertion(assertion))
+}
+
+//go:noinline
+func convertWinPost(f *crossing.Frame) error {
 	bind.NeedRunning()
 	group := bind.AsGroup("group", f.Args[0])
 	assertion := int(int32(f.Args[1]))
@@ -946,12 +1436,35 @@ func callWinWait(f *crossing.Frame) error {
 	bind.NeedRunning()
 	win := bind.PeekWin(f.Args[0])
 	if win == nil {
+		return convertWinWait(f)
+	}
+	return win.Wait()
+}
+
+//go:noinline
+func convertWinWait(f *crossing.Frame) error {
+	bind.NeedRunning()
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
 	return win.Wait()
 }
 
 func callWinTest(f *crossing.Frame) error {
+	bind.NeedRunning()
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		return convertWinTest(f)
+	}
+	to_flag := arg.Reference[int32]("flag", f.Args[1])
+	flag, err := win.Test()
+	arg.PutBool(to_flag, flag)
+	return err
+}
+
+//go:noinline
+func convertWinTest(f *crossing.Frame) error {
 	bind.NeedRunning()
 	win := bind.PeekWin(f.Args[0])
 	if win == nil {
@@ -964,6 +1477,19 @@ func callWinTest(f *crossing.Frame) error {
 }
 
 func callWinLock(f *crossing.Frame) error {
+	bind.NeedRunning()
+	lock_type := int(int32(f.Args[0]))
+	rank := int(int32(f.Args[1]))
+	assertion := int(int32(f.Args[2]))
+	win := bind.PeekWin(f.Args[3])
+	if win == nil {
+		return convertWinLock(f)
+	}
+	return bind.MPI_Win_lock(lock_type, rank, assertion, win)
+}
+
+//go:noinline
+func convertWinLock(f *crossing.Frame) error {
 	bind.NeedRunning()
 	lock_type := int(int32(f.Args[0]))
 	rank := int(int32(f.Args[1]))
@@ -984,6 +1510,17 @@ func callWinUnlock(f *crossing.Frame) error {
 	rank := int(int32(f.Args[0]))
 	win := bind.PeekWin(f.Args[1])
 	if win == nil {
+		return convertWinUnlock(f)
+	}
+	return win.Unlock(rank)
+}
+
+//go:noinline
+func convertWinUnlock(f *crossing.Frame) error {
+	bind.NeedRunning()
+	rank := int(int32(f.Args[0]))
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
 		win = bind.AsWin("win", f.Args[1])
 	}
 	return win.Unlock(rank)
@@ -998,6 +1535,17 @@ func callWinLockAll(f *crossing.Frame) error {
 	assertion := int(int32(f.Args[0]))
 	win := bind.PeekWin(f.Args[1])
 	if win == nil {
+		return convertWinLockAll(f)
+	}
+	return win.LockAll(rma.Assertion(assertion))
+}
+
+//go:noinline
+func convertWinLockAll(f *crossing.Frame) error {
+	bind.NeedRunning()
+	assertion := int(int32(f.Args[0]))
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
 		win = bind.AsWin("win", f.Args[1])
 	}
 	return win.LockAll(rma.Assertion(assertion))
@@ -1007,12 +1555,33 @@ func callWinUnlockAll(f *crossing.Frame) error {
 	bind.NeedRunning()
 	win := bind.PeekWin(f.Args[0])
 	if win == nil {
+		return convertWinUnlockAll(f)
+	}
+	return win.UnlockAll()
+}
+
+//go:noinline
+func convertWinUnlockAll(f *crossing.Frame) error {
+	bind.NeedRunning()
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
 	return win.UnlockAll()
 }
 
 func callWinFlush(f *crossing.Frame) error {
+	bind.NeedRunning()
+	rank := int(int32(f.Args[0]))
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
+		return convertWinFlush(f)
+	}
+	return win.Flush(rank, false)
+}
+
+//go:noinline
+func convertWinFlush(f *crossing.Frame) error {
 	bind.NeedRunning()
 	rank := int(int32(f.Args[0]))
 	win := bind.PeekWin(f.Args[1])
@@ -1030,12 +1599,33 @@ func callWinFlushAll(f *crossing.Frame) error {
 	bind.NeedRunning()
 	win := bind.PeekWin(f.Args[0])
 	if win == nil {
+		return convertWinFlushAll(f)
+	}
+	return win.FlushAll(false)
+}
+
+//go:noinline
+func convertWinFlushAll(f *crossing.Frame) error {
+	bind.NeedRunning()
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
 	return win.FlushAll(false)
 }
 
 func callWinFlushLocal(f *crossing.Frame) error {
+	bind.NeedRunning()
+	rank := int(int32(f.Args[0]))
+	win := bind.PeekWin(f.Args[1])
+	if win == nil {
+		return convertWinFlushLocal(f)
+	}
+	return win.Flush(rank, true)
+}
+
+//go:noinline
+func convertWinFlushLocal(f *crossing.Frame) error {
 	bind.NeedRunning()
 	rank := int(int32(f.Args[0]))
 	win := bind.PeekWin(f.Args[1])
@@ -1053,12 +1643,32 @@ func callWinFlushLocalAll(f *crossing.Frame) error {
 	bind.NeedRunning()
 	win := bind.PeekWin(f.Args[0])
 	if win == nil {
+		return convertWinFlushLocalAll(f)
+	}
+	return win.FlushAll(true)
+}
+
+//go:noinline
+func convertWinFlushLocalAll(f *crossing.Frame) error {
+	bind.NeedRunning()
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
 		win = bind.AsWin("win", f.Args[0])
 	}
 	return win.FlushAll(true)
 }
 
 func callWinSync(f *crossing.Frame) error {
+	bind.NeedRunning()
+	win := bind.PeekWin(f.Args[0])
+	if win == nil {
+		return convertWinSync(f)
+	}
+	return win.Sync()
+}
+
+//go:noinline
+func convertWinSync(f *crossing.Frame) error {
 	bind.NeedRunning()
 	win := bind.PeekWin(f.Args[0])
 	if win == nil {

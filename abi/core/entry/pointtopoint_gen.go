@@ -12,6 +12,22 @@ func callSend(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertSend(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertSend(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Standard))
+}
+
+//go:noinline
+func convertSend(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -32,6 +48,22 @@ func detailsSend(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callSendC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertSendC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertSendC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Standard))
+}
+
+//go:noinline
+func convertSendC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -58,6 +90,22 @@ func callSsend(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertSsend(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertSsend(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Synchronous))
+}
+
+//go:noinline
+func convertSsend(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -78,6 +126,22 @@ func detailsSsend(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callSsendC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertSsendC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertSsendC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Synchronous))
+}
+
+//go:noinline
+func convertSsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -104,6 +168,22 @@ func callBsend(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertBsend(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertBsend(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Buffered))
+}
+
+//go:noinline
+func convertBsend(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -124,6 +204,22 @@ func detailsBsend(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callBsendC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertBsendC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertBsendC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Buffered))
+}
+
+//go:noinline
+func convertBsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -150,6 +246,22 @@ func callRsend(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertRsend(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertRsend(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Ready))
+}
+
+//go:noinline
+func convertRsend(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -173,6 +285,22 @@ func callRsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertRsendC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertRsendC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	return bind.FailedOnComm(comm, comm.Send(buf, dest, tag, bind.Ready))
+}
+
+//go:noinline
+func convertRsendC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -193,6 +321,25 @@ func detailsRsendC(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callIsend(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertIsend(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIsend(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Isend(buf, dest, tag, bind.Standard)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIsend(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -222,6 +369,25 @@ func callIsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertIsendC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIsendC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Isend(buf, dest, tag, bind.Standard)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIsendC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -245,6 +411,25 @@ func detailsIsendC(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callIssend(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertIssend(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIssend(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Isend(buf, dest, tag, bind.Synchronous)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIssend(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -274,6 +459,25 @@ func callIssendC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertIssendC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIssendC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Isend(buf, dest, tag, bind.Synchronous)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIssendC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -297,6 +501,25 @@ func detailsIssendC(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callIbsend(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertIbsend(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIbsend(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Isend(buf, dest, tag, bind.Buffered)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIbsend(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -326,6 +549,25 @@ func callIbsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertIbsendC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIbsendC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Isend(buf, dest, tag, bind.Buffered)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIbsendC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -352,6 +594,25 @@ func callIrsend(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertIrsend(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIrsend(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Isend(buf, dest, tag, bind.Ready)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIrsend(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -375,6 +636,25 @@ func detailsIrsend(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callIrsendC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertIrsendC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIrsendC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Isend(buf, dest, tag, bind.Ready)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIrsendC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -612,6 +892,23 @@ func callRecv(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertRecv(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertRecv(f)
+	}
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	status := arg.Pointer[bind.Status](f.Args[6])
+	return bind.FailedOnComm(comm, bind.MPI_Recv(buf, source, tag, comm, status))
+}
+
+//go:noinline
+func convertRecv(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -633,6 +930,23 @@ func detailsRecv(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callRecvC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertRecvC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertRecvC(f)
+	}
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	status := arg.Pointer[bind.Status](f.Args[6])
+	return bind.FailedOnComm(comm, bind.MPI_Recv(buf, source, tag, comm, status))
+}
+
+//go:noinline
+func convertRecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -660,6 +974,25 @@ func callIrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
+		return convertIrecv(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIrecv(f)
+	}
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Irecv(buf, source, tag)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIrecv(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[5])
 	}
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -683,6 +1016,25 @@ func detailsIrecv(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callIrecvC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[5])
+	if comm == nil {
+		return convertIrecvC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertIrecvC(f)
+	}
+	source := int(int32(f.Args[3]))
+	tag := int(int32(f.Args[4]))
+	to_request := arg.Reference[uintptr]("request", f.Args[6])
+	request, err := comm.Irecv(buf, source, tag)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[5])
 	if comm == nil {
@@ -764,6 +1116,29 @@ func callSendrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[10])
 	if comm == nil {
+		return convertSendrecv(f)
+	}
+	sendbuf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		return convertSendrecv(f)
+	}
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	recvbuf := bind.PeekData(f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		return convertSendrecv(f)
+	}
+	source := int(int32(f.Args[8]))
+	recvtag := int(int32(f.Args[9]))
+	status := arg.Pointer[bind.Status](f.Args[11])
+	return bind.FailedOnComm(comm, bind.MPI_Sendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm, status))
+}
+
+//go:noinline
+func convertSendrecv(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[10])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[10])
 	}
 	sendbuf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -798,6 +1173,29 @@ func callSendrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[10])
 	if comm == nil {
+		return convertSendrecvC(f)
+	}
+	sendbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		return convertSendrecvC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	recvbuf := bind.PeekData(f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		return convertSendrecvC(f)
+	}
+	source := int(int32(f.Args[8]))
+	recvtag := int(int32(f.Args[9]))
+	status := arg.Pointer[bind.Status](f.Args[11])
+	return bind.FailedOnComm(comm, bind.MPI_Sendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag, comm, status))
+}
+
+//go:noinline
+func convertSendrecvC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[10])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[10])
 	}
 	sendbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -829,6 +1227,31 @@ func detailsSendrecvC(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callIsendrecv(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[10])
+	if comm == nil {
+		return convertIsendrecv(f)
+	}
+	sendbuf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		return convertIsendrecv(f)
+	}
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	recvbuf := bind.PeekData(f.Args[5], int(int32(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		return convertIsendrecv(f)
+	}
+	source := int(int32(f.Args[8]))
+	recvtag := int(int32(f.Args[9]))
+	to_request := arg.Reference[uintptr]("request", f.Args[11])
+	request, err := comm.Isendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIsendrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[10])
 	if comm == nil {
@@ -868,6 +1291,31 @@ func callIsendrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[10])
 	if comm == nil {
+		return convertIsendrecvC(f)
+	}
+	sendbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if sendbuf.Type == nil {
+		return convertIsendrecvC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	recvbuf := bind.PeekData(f.Args[5], int(int64(f.Args[6])), f.Args[7])
+	if recvbuf.Type == nil {
+		return convertIsendrecvC(f)
+	}
+	source := int(int32(f.Args[8]))
+	recvtag := int(int32(f.Args[9]))
+	to_request := arg.Reference[uintptr]("request", f.Args[11])
+	request, err := comm.Isendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag)
+	bind.PutRequest(to_request, request)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIsendrecvC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[10])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[10])
 	}
 	sendbuf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
@@ -904,6 +1352,25 @@ func callSendrecvReplace(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[7])
 	if comm == nil {
+		return convertSendrecvReplace(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertSendrecvReplace(f)
+	}
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	source := int(int32(f.Args[5]))
+	recvtag := int(int32(f.Args[6]))
+	status := arg.Pointer[bind.Status](f.Args[8])
+	return bind.FailedOnComm(comm, bind.MPI_Sendrecv_replace(buf, dest, sendtag, source, recvtag, comm, status))
+}
+
+//go:noinline
+func convertSendrecvReplace(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[7])
 	}
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
@@ -927,6 +1394,25 @@ func detailsSendrecvReplace(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callSendrecvReplaceC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[7])
+	if comm == nil {
+		return convertSendrecvReplaceC(f)
+	}
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertSendrecvReplaceC(f)
+	}
+	dest := int(int32(f.Args[3]))
+	sendtag := int(int32(f.Args[4]))
+	source := int(int32(f.Args[5]))
+	recvtag := int(int32(f.Args[6]))
+	status := arg.Pointer[bind.Status](f.Args[8])
+	return bind.FailedOnComm(comm, bind.MPI_Sendrecv_replace(buf, dest, sendtag, source, recvtag, comm, status))
+}
+
+//go:noinline
+func convertSendrecvReplaceC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[7])
 	if comm == nil {
@@ -1012,6 +1498,19 @@ func callProbe(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[2])
 	if comm == nil {
+		return convertProbe(f)
+	}
+	source := int(int32(f.Args[0]))
+	tag := int(int32(f.Args[1]))
+	status := arg.Pointer[bind.Status](f.Args[3])
+	return bind.FailedOnComm(comm, bind.MPI_Probe(source, tag, comm, status))
+}
+
+//go:noinline
+func convertProbe(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[2])
 	}
 	source := int(int32(f.Args[0]))
@@ -1025,6 +1524,22 @@ func detailsProbe(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callIprobe(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
+		return convertIprobe(f)
+	}
+	source := int(int32(f.Args[0]))
+	tag := int(int32(f.Args[1]))
+	to_flag := arg.Reference[int32]("flag", f.Args[3])
+	status := arg.Pointer[bind.Status](f.Args[4])
+	flag, err := bind.MPI_Iprobe(source, tag, comm, status)
+	arg.PutBool(to_flag, flag)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertIprobe(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[2])
 	if comm == nil {
@@ -1047,6 +1562,22 @@ func callMprobe(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[2])
 	if comm == nil {
+		return convertMprobe(f)
+	}
+	source := int(int32(f.Args[0]))
+	tag := int(int32(f.Args[1]))
+	to_message := arg.Reference[uintptr]("message", f.Args[3])
+	status := arg.Pointer[bind.Status](f.Args[4])
+	message, err := bind.MPI_Mprobe(source, tag, comm, status)
+	bind.PutMessage(to_message, message)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertMprobe(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[2])
 	}
 	source := int(int32(f.Args[0]))
@@ -1063,6 +1594,24 @@ func detailsMprobe(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callImprobe(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[2])
+	if comm == nil {
+		return convertImprobe(f)
+	}
+	source := int(int32(f.Args[0]))
+	tag := int(int32(f.Args[1]))
+	to_flag := arg.Reference[int32]("flag", f.Args[3])
+	to_message := arg.Reference[uintptr]("message", f.Args[4])
+	status := arg.Pointer[bind.Status](f.Args[5])
+	flag, message, err := bind.MPI_Improbe(source, tag, comm, status)
+	arg.PutBool(to_flag, flag)
+	bind.PutMessage(to_message, message)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertImprobe(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[2])
 	if comm == nil {
@@ -1087,6 +1636,18 @@ func callMrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	if buf.Type == nil {
+		return convertMrecv(f)
+	}
+	message := arg.Reference[uintptr]("message", f.Args[3])
+	status := arg.Pointer[bind.Status](f.Args[4])
+	return bind.MPI_Mrecv(buf, message, status)
+}
+
+//go:noinline
+func convertMrecv(f *crossing.Frame) error {
+	bind.NeedRunning()
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
 		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	message := arg.Reference[uintptr]("message", f.Args[3])
@@ -1103,6 +1664,18 @@ func detailsMrecv(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callMrecvC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertMrecvC(f)
+	}
+	message := arg.Reference[uintptr]("message", f.Args[3])
+	status := arg.Pointer[bind.Status](f.Args[4])
+	return bind.MPI_Mrecv(buf, message, status)
+}
+
+//go:noinline
+func convertMrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	if buf.Type == nil {
@@ -1125,6 +1698,20 @@ func callImrecv(f *crossing.Frame) error {
 	bind.NeedRunning()
 	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	if buf.Type == nil {
+		return convertImrecv(f)
+	}
+	message := arg.Reference[uintptr]("message", f.Args[3])
+	to_request := arg.Reference[uintptr]("request", f.Args[4])
+	request, err := bind.MPI_Imrecv(buf, message)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertImrecv(f *crossing.Frame) error {
+	bind.NeedRunning()
+	buf := bind.PeekData(f.Args[0], int(int32(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
 		buf = bind.AsData("buf count datatype", f.Args[0], int(int32(f.Args[1])), f.Args[2])
 	}
 	message := arg.Reference[uintptr]("message", f.Args[3])
@@ -1143,6 +1730,20 @@ func detailsImrecv(f *crossing.Frame) (peer, tag, bytes int) {
 }
 
 func callImrecvC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
+	if buf.Type == nil {
+		return convertImrecvC(f)
+	}
+	message := arg.Reference[uintptr]("message", f.Args[3])
+	to_request := arg.Reference[uintptr]("request", f.Args[4])
+	request, err := bind.MPI_Imrecv(buf, message)
+	bind.PutRequest(to_request, request)
+	return err
+}
+
+//go:noinline
+func convertImrecvC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	buf := bind.PeekData(f.Args[0], int(int64(f.Args[1])), f.Args[2])
 	if buf.Type == nil {

@@ -187,6 +187,20 @@ func callGetCount(f *crossing.Frame) error {
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	theDatatype := bind.PeekDatatype(f.Args[1])
 	if theDatatype == nil {
+		return convertGetCount(f)
+	}
+	to_count := arg.Reference[int32]("count", f.Args[2])
+	count, err := bind.MPI_Get_count(status, theDatatype)
+	arg.PutCount(to_count, count)
+	return err
+}
+
+//go:noinline
+func convertGetCount(f *crossing.Frame) error {
+	bind.NeedRunning()
+	status := arg.Reference[bind.Status]("status", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
 		theDatatype = bind.AsDatatype("datatype", f.Args[1])
 	}
 	to_count := arg.Reference[int32]("count", f.Args[2])
@@ -196,6 +210,20 @@ func callGetCount(f *crossing.Frame) error {
 }
 
 func callGetCountC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	status := arg.Reference[bind.Status]("status", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		return convertGetCountC(f)
+	}
+	to_count := arg.Reference[int64]("count", f.Args[2])
+	count, err := bind.MPI_Get_count(status, theDatatype)
+	arg.PutCount(to_count, count)
+	return err
+}
+
+//go:noinline
+func convertGetCountC(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	theDatatype := bind.PeekDatatype(f.Args[1])
@@ -213,6 +241,20 @@ func callGetElements(f *crossing.Frame) error {
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	theDatatype := bind.PeekDatatype(f.Args[1])
 	if theDatatype == nil {
+		return convertGetElements(f)
+	}
+	to_count := arg.Reference[int32]("count", f.Args[2])
+	count, err := bind.MPI_Get_elements(status, theDatatype)
+	arg.PutCount(to_count, count)
+	return err
+}
+
+//go:noinline
+func convertGetElements(f *crossing.Frame) error {
+	bind.NeedRunning()
+	status := arg.Reference[bind.Status]("status", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
 		theDatatype = bind.AsDatatype("datatype", f.Args[1])
 	}
 	to_count := arg.Reference[int32]("count", f.Args[2])
@@ -226,6 +268,20 @@ func callGetElementsC(f *crossing.Frame) error {
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	theDatatype := bind.PeekDatatype(f.Args[1])
 	if theDatatype == nil {
+		return convertGetElementsC(f)
+	}
+	to_count := arg.Reference[int64]("count", f.Args[2])
+	count, err := bind.MPI_Get_elements(status, theDatatype)
+	arg.PutCount(to_count, count)
+	return err
+}
+
+//go:noinline
+func convertGetElementsC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	status := arg.Reference[bind.Status]("status", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
 		theDatatype = bind.AsDatatype("datatype", f.Args[1])
 	}
 	to_count := arg.Reference[int64]("count", f.Args[2])
@@ -235,6 +291,20 @@ func callGetElementsC(f *crossing.Frame) error {
 }
 
 func callGetElementsX(f *crossing.Frame) error {
+	bind.NeedRunning()
+	status := arg.Reference[bind.Status]("status", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		return convertGetElementsX(f)
+	}
+	to_count := arg.Reference[int64]("count", f.Args[2])
+	count, err := bind.MPI_Get_elements(status, theDatatype)
+	arg.PutCount(to_count, count)
+	return err
+}
+
+//go:noinline
+func convertGetElementsX(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	theDatatype := bind.PeekDatatype(f.Args[1])
@@ -316,6 +386,18 @@ func callStatusSetElements(f *crossing.Frame) error {
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	theDatatype := bind.PeekDatatype(f.Args[1])
 	if theDatatype == nil {
+		return convertStatusSetElements(f)
+	}
+	count := arg.Count("count", int(int32(f.Args[2])))
+	return bind.MPI_Status_set_elements(status, theDatatype, count)
+}
+
+//go:noinline
+func convertStatusSetElements(f *crossing.Frame) error {
+	bind.NeedRunning()
+	status := arg.Reference[bind.Status]("status", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
 		theDatatype = bind.AsDatatype("datatype", f.Args[1])
 	}
 	count := arg.Count("count", int(int32(f.Args[2])))
@@ -327,6 +409,18 @@ func callStatusSetElementsC(f *crossing.Frame) error {
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	theDatatype := bind.PeekDatatype(f.Args[1])
 	if theDatatype == nil {
+		return convertStatusSetElementsC(f)
+	}
+	count := arg.Count("count", int(int64(f.Args[2])))
+	return bind.MPI_Status_set_elements(status, theDatatype, count)
+}
+
+//go:noinline
+func convertStatusSetElementsC(f *crossing.Frame) error {
+	bind.NeedRunning()
+	status := arg.Reference[bind.Status]("status", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
 		theDatatype = bind.AsDatatype("datatype", f.Args[1])
 	}
 	count := arg.Count("count", int(int64(f.Args[2])))
@@ -334,6 +428,18 @@ func callStatusSetElementsC(f *crossing.Frame) error {
 }
 
 func callStatusSetElementsX(f *crossing.Frame) error {
+	bind.NeedRunning()
+	status := arg.Reference[bind.Status]("status", f.Args[0])
+	theDatatype := bind.PeekDatatype(f.Args[1])
+	if theDatatype == nil {
+		return convertStatusSetElementsX(f)
+	}
+	count := arg.Count("count", int(int64(f.Args[2])))
+	return bind.MPI_Status_set_elements(status, theDatatype, count)
+}
+
+//go:noinline
+func convertStatusSetElementsX(f *crossing.Frame) error {
 	bind.NeedRunning()
 	status := arg.Reference[bind.Status]("status", f.Args[0])
 	theDatatype := bind.PeekDatatype(f.Args[1])

@@ -112,6 +112,20 @@ func callCartRank(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {
+		return convertCartRank(f)
+	}
+	coords := arg.Ints[int32]("coords", f.Args[1], bind.LengthByCartdims(comm))
+	to_rank := arg.Reference[int32]("rank", f.Args[2])
+	rank, err := arg.Must(comm.Cart()).Rank(coords)
+	arg.PutInt(to_rank, rank)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertCartRank(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	coords := arg.Ints[int32]("coords", f.Args[1], bind.LengthByCartdims(comm))
@@ -125,6 +139,19 @@ func callCartCoords(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {
+		return convertCartCoords(f)
+	}
+	rank := int(int32(f.Args[1]))
+	maxdims := arg.Length("maxdims", int(int32(f.Args[2])))
+	coords := arg.View[int32]("coords", f.Args[3], maxdims)
+	return bind.FailedOnComm(comm, bind.MPI_Cart_coords(comm, rank, coords))
+}
+
+//go:noinline
+func convertCartCoords(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
 		comm = bind.AsComm("comm", f.Args[0])
 	}
 	rank := int(int32(f.Args[1]))
@@ -134,6 +161,23 @@ func callCartCoords(f *crossing.Frame) error {
 }
 
 func callCartShift(f *crossing.Frame) error {
+	bind.NeedRunning()
+	comm := bind.PeekComm(f.Args[0])
+	if comm == nil {
+		return convertCartShift(f)
+	}
+	direction := int(int32(f.Args[1]))
+	disp := int(int32(f.Args[2]))
+	to_rank_source := arg.Reference[int32]("rank_source", f.Args[3])
+	to_rank_dest := arg.Reference[int32]("rank_dest", f.Args[4])
+	rank_source, rank_dest, err := arg.Must(comm.Cart()).Shift(direction, disp)
+	arg.PutInt(to_rank_source, rank_source)
+	arg.PutInt(to_rank_dest, rank_dest)
+	return bind.FailedOnComm(comm, err)
+}
+
+//go:noinline
+func convertCartShift(f *crossing.Frame) error {
 	bind.NeedRunning()
 	comm := bind.PeekComm(f.Args[0])
 	if comm == nil {

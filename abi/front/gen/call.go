@@ -25,16 +25,11 @@ type call struct {
 func (f *front) writeCalls(hot bool) {
 	f.Line("#include \"translate.h\"")
 	for _, function := range f.functions {
-		if isHot(function) == hot {
+		if function.IsHot() == hot {
 			c := call{front: f, Function: function, core: map[*api.Param]string{}}
 			c.write()
 		}
 	}
-}
-
-// isHot reports whether programs call f in tight loops, and it takes little time.
-func isHot(f *api.Function) bool {
-	return f.Hot && (f.Form == "" || f.Form == api.Blocking) || f.Published || f.Front || f.Value != "" || f.Chapter == "requests" || f.Base == "Iprobe" || f.Base == "Improbe"
 }
 
 func (c *call) write() {

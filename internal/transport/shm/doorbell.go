@@ -64,6 +64,9 @@ func (d *doorbell) ring(index int) {
 }
 
 func (d *doorbell) rung() bool {
+	if len(d.bits) == 1 {
+		return d.bits[0].Load() != 0
+	}
 	for i := range d.bits {
 		if d.bits[i].Load() != 0 {
 			return true
