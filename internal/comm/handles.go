@@ -10,6 +10,10 @@ const MostRequests = HandleLimit - 2
 
 // Handles lets a binding name requests by numbers, and look them up with no lock.
 type Handles struct {
+	// A request's handle is its number plus First. Null is below First.
+	First, Null uintptr
+
+	process *Process
 	entries atomic.Pointer[[]handleEntry]
 	shared  handleEntry // free until it is needed; see mostDistinct
 }
@@ -45,7 +49,7 @@ const (
 
 // UseHandles has every request that p makes from now on listed in h, until it becomes null.
 func (p *Process) UseHandles(h *Handles) {
-	p.handles.listsAll = true
+	p.handles.listsAll, h.process = true, p
 	p.handles.publish(h)
 }
 
@@ -60,34 +64,40 @@ func (r Request) Handle() uint32 { return r.id % HandleLimit }
 // Find returns the request with this number, or else the null one.
 func (h *Handles) Find(number uintptr) Request { return h.find(*h.entries.Load(), number) }
 
-func (h *Handles) find(entries []handleEntry, number uintptr) (r Request) {
+func (h *Handles) find(entries []handleEntry, number uintptr) Request {
 	e := entryFor(entries, uint32(number))
 	if uintptr(e.id) != number {
 		if e = &h.shared; uintptr(e.id) != number {
-			return r
+			e = &noEntry
 		}
 	}
-	r.op, r.id = e.op, e.id
-	return r
+	return Request{op: e.op, id: e.id}
 }
 
-// FindAll fills found with the requests whose numbers are handles less base, and returns their process, or
+var noEntry handleEntry // never written
+
+// FindAll fills found with the requests that some handles name, and returns their process, or
 // nil if all are null. It stops at a handle that is neither null nor a request's, and returns how many it has filled.
 //
 //go:noinline
-func (h *Handles) FindAll(found []Request, handles []uintptr, base, null uintptr) (p *Process, n int) {
+func (h *Handles) FindAll(found []Request, handles []uintptr) (p *Process, n int) {
 	entries := *h.entries.Load()
 	if len(found) < len(handles) || len(entries) == 0 { // which spares the loop its checks of bounds
 		return nil, 0
 	}
+	var last *operation
 	for i, handle := range handles {
-		if found[i] = h.find(entries, handle-base); found[i].op != nil {
-			p = found[i].op.process
-		} else if handle != null {
-			return p, i
+		r := h.find(entries, handle-h.First)
+		if found[i].op, found[i].id = r.op, r.id; r.op != nil {
+			last = r.op
+		} else if handle != h.Null {
+			return nil, i
 		}
 	}
-	return p, len(handles)
+	if last == nil {
+		return nil, len(handles)
+	}
+	return last.process, len(handles)
 }
 
 func entryFor(entries []handleEntry, id uint32) *handleEntry {

@@ -16,7 +16,8 @@ import (
 type Process struct {
 	engine    *p2p.Engine
 	finalized atomic.Bool
-	spare     []*operation // finished operations, at most maxSpare
+	spare     []*operation // finished operations
+	made      int          // operations, counted up to maxSpare; spare has room for so many
 	sent      *operation   // always complete: stands for every send that ended as it began
 	handles   handleTable
 	scans     uint32 // see scanStart
@@ -69,7 +70,7 @@ func NewProcess(e *p2p.Engine, size int, machine coll.Machine) *Process {
 	p.self = p.newComm(group.Of(p.id), 0, fatal)
 	p.self.open(p.NewContext())
 	p.self.SetName("MPI_COMM_SELF")
-	p.spare = append(make([]*operation, 0, 16), &operation{process: p}, &operation{process: p}) // for a first exchange
+	p.spare, p.made = append(make([]*operation, 0, 16), &operation{process: p}, &operation{process: p}), 2 // for a first exchange
 	return p
 }
 

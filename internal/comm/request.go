@@ -1,7 +1,7 @@
 package comm
 
 import (
-	"unsafe"
+	"slices"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
@@ -36,23 +36,30 @@ const maxSpare = 4096
 
 // newOperation returns an active operation on c. The lock is held.
 func (p *Process) newOperation(c *Comm) *operation {
-	var op *operation
-	if last := len(p.spare) - 1; last >= 0 {
-		op = p.spare[last]
-		p.spare = p.spare[:last]
-	} else {
-		op = &operation{process: p}
+	if len(p.spare) == 0 {
+		p.addSpare()
 	}
-	op.comm, op.active = c, true
+	last := len(p.spare) - 1
+	op := p.spare[last]
+	p.spare, op.comm, op.active = p.spare[:last], c, true
 	return op
+}
+
+// addSpare also makes room for the operation's return, so that recycle never has to.
+//
+//go:noinline
+func (p *Process) addSpare() {
+	p.made = min(p.made+1, maxSpare)
+	p.spare = append(slices.Grow(p.spare, p.made), &operation{process: p})
 }
 
 // recycle takes back an operation that the engine is done with. The lock is held.
 func (p *Process) recycle(op *operation) {
 	op.id, op.passes = 0, 0
 	op.SetCancellable(false)
-	if len(p.spare) < maxSpare {
-		p.spare = append(p.spare, op)
+	if n := len(p.spare); n < cap(p.spare) {
+		p.spare = p.spare[:n+1]
+		p.spare[n] = op
 	}
 }
 
@@ -120,51 +127,58 @@ func (r *Request) outcome() Status {
 	return status
 }
 
+// succeeded reports whether op is complete, with no error, and has yet to be collected.
+func (op *operation) succeeded() bool { return op.Done() && op.active && op.Status.Err == nil }
+
 // retire ends a request that is not pending: it becomes null or, if persistent, inactive.
 func (r *Request) retire() {
-	if r.op != nil && r.op.process.retire(unsafe.Slice(r, 1), nil, anyOutcome) == 0 {
+	if op := r.op; op != nil && !op.process.retire(r) {
 		r.op = nil
 	}
 }
 
-// A filter says which requests to retire.
-type filter bool
+// retire is [Request.retire] for one that is not null. It fails if that is stale.
+func (p *Process) retire(r *Request) bool {
+	op, entry := r.op, entryFor(p.handles.entries, r.id)
+	if entry.id != r.id || entry.op != op {
+		if entry = nil; r.id != op.id {
+			return false
+		}
+	}
+	if op.restart != nil {
+		op.active = false
+	} else {
+		p.end(op, entry)
+		r.op = nil
+	}
+	return true
+}
 
-const (
-	anyOutcome filter = false // none is pending
-	succeeded  filter = true  // those that are complete with no error
-)
+// end frees the storage of a request that is not persistent, and its entry among the handles unless that is nil.
+func (p *Process) end(op *operation, entry *handleEntry) {
+	if entry != nil {
+		*entry = handleEntry{}
+		p.handles.live--
+	}
+	if !op.shared {
+		p.recycle(op)
+	}
+}
 
-// retire is [Request.retire] for an array, and fills in statuses unless that is nil. It stops at one that is stale or that the
-// filter refuses, and returns how many it has done.
-func (p *Process) retire(requests []Request, statuses []Status, only filter) int {
+// retireSucceeded retires the requests of an array, and fills in statuses unless that is empty, for as long as
+// they have succeeded. It returns how many it has done.
+func (p *Process) retireSucceeded(requests []Request, statuses []Status) int {
 	for i := range requests {
 		r := &requests[i]
 		op := r.op
-		if op == nil {
-			if statuses != nil {
-				return i
-			}
+		if op == nil && len(statuses) == 0 {
 			continue
 		}
-		if only == succeeded && (!op.Done() || !op.active || op.Status.Err != nil) {
+		if op == nil || !op.succeeded() || !p.retire(r) {
 			return i
-		}
-		if entry := entryFor(p.handles.entries, r.id); entry.op != op || entry.id != r.id {
-			if r.id != op.id {
-				return i
-			}
-		} else if op.restart == nil {
-			*entry = handleEntry{}
-			p.handles.live--
 		}
 		if i < len(statuses) {
 			statuses[i] = op.Status
-		}
-		if op.restart != nil {
-			op.active = false
-		} else if r.op = nil; !op.shared {
-			p.recycle(op)
 		}
 	}
 	return len(requests)
@@ -180,7 +194,16 @@ func (r *Request) Free() error {
 	}
 	e := op.process.engine
 	e.Lock()
-	defer e.Unlock()
+	var err error
+	if !op.succeeded() || op.restart != nil || !op.process.retire(r) {
+		err = r.free()
+	}
+	e.Unlock()
+	return err
+}
+
+func (r *Request) free() error {
+	op := r.op
 	switch g := r.generalized(); {
 	case r.stale():
 		return errStale()
@@ -191,7 +214,7 @@ func (r *Request) Free() error {
 		op.process.channels.forget(op)
 		op.process.handles.remove(r)
 		r.op = nil
-		e.Free(&op.Request)
+		op.process.engine.Free(&op.Request)
 	default:
 		r.retire()
 	}

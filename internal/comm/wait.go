@@ -3,7 +3,6 @@ package comm
 import (
 	"cmp"
 	"context"
-	"unsafe"
 
 	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
@@ -61,9 +60,14 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 // collect returns the status of a request that is not pending, and may retire it. The lock is held,
 // but is given up for the callbacks of a generalized request.
 func (r *Request) collect(retire bool) Status {
-	if op := r.op; retire && op != nil && op.process.retire(unsafe.Slice(r, 1), nil, succeeded) == 1 {
+	if op := r.op; retire && op != nil && op.succeeded() && op.process.retire(r) {
 		return op.Status // nobody uses it again while the lock is held
 	}
+	return r.collectOther(retire)
+}
+
+//go:noinline
+func (r *Request) collectOther(retire bool) Status {
 	if g := r.generalized(); g != nil {
 		return g.collect(r, retire)
 	}

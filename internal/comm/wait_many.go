@@ -34,16 +34,11 @@ func WaitAny(requests []Request) (int, Status, error) {
 // All completes every request or none, and reports which.
 func (how Completion) All(requests []Request, statuses []Status) (bool, error) {
 	p, err := processOf(requests)
-	if err != nil {
-		return false, err
-	}
-	return how.AllOf(p, requests, statuses)
-}
-
-// AllOf is All for a caller that knows the requests' process, which is nil if all are null.
-func (how Completion) AllOf(p *Process, requests []Request, statuses []Status) (bool, error) {
 	if p == nil {
-		return true, p.collectAll(requests, statuses, 0, false)
+		for i := 0; i < len(statuses) && err == nil; i++ {
+			statuses[i] = emptyStatus()
+		}
+		return err == nil, err
 	}
 	if how == Waiting {
 		p.engine.LockToPoll()
@@ -53,10 +48,9 @@ func (how Completion) AllOf(p *Process, requests []Request, statuses []Status) (
 		p.engine.UnlockQuiet()
 		return false, nil
 	}
-	var err error
 	if how == Peeking {
 		err = p.collectAll(requests, statuses, 0, false)
-	} else if retired := p.retire(requests, statuses, succeeded); retired < len(requests) {
+	} else if retired := p.retireSucceeded(requests, statuses); retired < len(requests) {
 		err = p.collectAll(requests, statuses, retired, true)
 	}
 	p.engine.Unlock()
@@ -110,7 +104,7 @@ func (p *Process) collectAll(requests []Request, statuses []Status, first int, r
 			err = inStatus(i, status.Err)
 		}
 		if i++; retire && i < len(requests) {
-			i += p.retire(requests[i:], statuses[min(i, len(statuses)):], succeeded)
+			i += p.retireSucceeded(requests[i:], statuses[min(i, len(statuses)):])
 		}
 	}
 	return err
@@ -127,12 +121,12 @@ func (how Completion) Any(requests []Request) (index int, status Status, done bo
 	return how.AnyOf(p, requests)
 }
 
-// AnyOf is to Any as AllOf is to All.
+// AnyOf is Any for a caller that knows the requests' process, which is nil if all are null.
 func (how Completion) AnyOf(p *Process, requests []Request) (index int, status Status, done bool, err error) {
 	if p == nil {
 		return Undefined, emptyStatus(), true, nil
 	}
-	if how != Waiting && p.stillPending(requests) {
+	if how != Waiting && p.engine.MayBeQuiet() && p.stillPending(requests) {
 		return Undefined, emptyStatus(), false, nil
 	}
 	p.engine.Lock()
@@ -140,7 +134,11 @@ func (how Completion) AnyOf(p *Process, requests []Request) (index int, status S
 		p.engine.UnlockQuiet()
 		return Undefined, emptyStatus(), index == Undefined, nil
 	}
-	index = p.longestPassed(requests, index)
+	if index < len(requests)-1 || requests[index].op.shared {
+		index = p.longestPassed(requests, index)
+	} else { // no other is complete
+		requests[index].op.passes = 0
+	}
 	if len(requests) >= p2p.LongArray {
 		p.cursor.next, p.cursor.barren = index+1, 0
 	}
@@ -250,12 +248,12 @@ func (how Completion) Some(requests []Request, indices []int, statuses []Status)
 	return how.SomeOf(p, requests, indices, statuses)
 }
 
-// SomeOf is to Some as AllOf is to All.
+// SomeOf is to Some as AnyOf is to Any.
 func (how Completion) SomeOf(p *Process, requests []Request, indices []int, statuses []Status) (count int, err error) {
 	if p == nil {
 		return Undefined, nil
 	}
-	if how != Waiting && p.stillPending(requests) {
+	if how != Waiting && p.engine.MayBeQuiet() && p.stillPending(requests) {
 		return 0, nil
 	}
 	p.engine.Lock()

@@ -11,7 +11,7 @@ import (
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
-// The calls on arrays of requests work on copies in comm's form. Those of a short array lie on the stack.
+// Most calls on arrays of requests work on copies in comm's form. Those of a short array lie on the stack.
 
 const shortArray = comm.ShortArray
 
@@ -69,7 +69,7 @@ func (s spill) indices(short *[shortArray]int, length int) []int {
 
 // lookUp fills found from an array of handles, of which the first has that index. It returns their process, unless all are null.
 func lookUp(found []comm.Request, array []handle, first int) *comm.Process {
-	p, n := requests.FindAll(found, array, handles.FirstRequest, MPI_REQUEST_NULL)
+	p, n := requests.FindAll(found, array)
 	if n < len(array) {
 		refuseRequest(array[n], first+n)
 	}
@@ -101,34 +101,34 @@ func MPI_Startall(array []handle) error {
 	return err
 }
 
-func completeAll(how comm.Completion, array []handle, out []Status) (done bool, err error) {
-	s := spillFor(len(array))
-	found := s.requests(new([shortArray]comm.Request), len(array))
-	p := lookUp(found, array, 0)
-	if out == nil {
-		done, err = how.AllOf(p, found, nil)
-	} else {
-		done, err = s.completeWithStatuses(how, p, found, out)
+func completeAll(how comm.Completion, array []handle, out []Status) (bool, error) {
+	if out != nil {
+		return completeWithStatuses(how, array, out)
 	}
-	if done {
-		for i, r := range found[:len(array)] {
-			updateHandle(&array[i], r)
-		}
+	done, unknown, err := requests.All(how, array, nil)
+	if unknown >= 0 {
+		refuseRequest(array[unknown], unknown)
 	}
-	s.release()
 	return done, err
 }
 
-func (s spill) completeWithStatuses(how comm.Completion, p *comm.Process, found []comm.Request, out []Status) (bool, error) {
-	for i, r := range found {
-		if r.IsIdle() { // only such a status gets an MPI_ERROR
+func completeWithStatuses(how comm.Completion, array []handle, out []Status) (bool, error) {
+	var failures map[int]error
+	done, unknown, err := requests.All(how, array, func(i int, status comm.Status, idle bool) {
+		if idle { // only such a status always gets an MPI_ERROR
 			out[i].setEmpty()
+		} else if out[i].set(status, status.Err) != nil {
+			if failures == nil {
+				failures = map[int]error{}
+			}
+			failures[i] = status.Err
 		}
+	})
+	if unknown >= 0 {
+		refuseRequest(array[unknown], unknown)
 	}
-	statuses := s.statuses(new([shortArray]comm.Status), out)
-	done, err := how.AllOf(p, found, statuses)
-	if done {
-		report(out, statuses, err)
+	for i := 0; failures != nil && i < len(out); i++ {
+		out[i].Code = codeOf(failures[i])
 	}
 	return done, err
 }
