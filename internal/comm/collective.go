@@ -152,6 +152,14 @@ func (c *Comm) checkLayout(layout *coll.Layout, side string, displaced bool) err
 }
 
 func checkOp(op *reduce.Op, t *datatype.Type) error {
+	if op != nil && op.Suits(t) {
+		return nil
+	}
+	return checkUnusualOp(op, t)
+}
+
+//go:noinline
+func checkUnusualOp(op *reduce.Op, t *datatype.Type) error {
 	switch {
 	case op == nil:
 		return mpierr.New(mpierr.Op, "the reduction has no operation")

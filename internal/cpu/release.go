@@ -29,3 +29,18 @@ func Release64(word *uint64, v uint64) {
 		atomic.StoreUint64(word, v)
 	}
 }
+
+// A Flag is an atomic.Bool whose store is Release32.
+type Flag struct{ set uint32 }
+
+// Load returns the flag.
+func (f *Flag) Load() bool { return atomic.LoadUint32(&f.set) != 0 }
+
+// Store changes it.
+func (f *Flag) Store(set bool) {
+	var word uint32
+	if set {
+		word = 1
+	}
+	Release32(&f.set, word)
+}

@@ -5,12 +5,16 @@ import "github.com/highball-mpi/highball/internal/mpierr"
 // CheckCount returns an error unless count elements of t can be a Buffer:
 // their size and their offsets must fit in an int.
 func (t *Type) CheckCount(count int) error {
-	const small = 1 << 30
-	if uint(count|t.size|t.extent|t.trueLB|t.trueExtent) < small {
+	if uint(count) < small && t.Small() {
 		return nil
 	}
 	return t.checkLargeCount(count)
 }
+
+const small = 1 << 30
+
+// Small reports whether any count that fits 31 bits is sure to pass CheckCount.
+func (t *Type) Small() bool { return uint(t.size|t.extent|t.trueLB|t.trueExtent) < small }
 
 func (t *Type) checkLargeCount(count int) error {
 	if count < 0 {

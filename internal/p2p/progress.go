@@ -1,5 +1,7 @@
 package p2p
 
+import "github.com/highball-mpi/highball/internal/transport"
+
 // progress does all that can be done without waiting, and reports whether there was anything.
 func (e *Engine) progress() bool { return e.afterPoll(e.transport.Poll((*inbox)(e))) }
 
@@ -103,7 +105,7 @@ func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
 	if e.observer != nil {
 		endWait = e.observeWait(e.peerOf(r))
 	}
-	if !e.spinOn(r, nil) {
+	if !e.spinOn(r, nil, transport.Watch{}) {
 		e.blockOn(r, others)
 	}
 	if endWait != nil {
@@ -115,9 +117,9 @@ func (e *Engine) WaitAmong(r *Request, others func(*Stall)) {
 const quickPasses = 4
 
 // spinOn is the start of every wait, and all of most. It makes a few passes of progress. After one that has found
-// nothing, the next first waits a few microseconds for a frame. It reports whether the wait is over:
+// nothing, the next first waits a few microseconds for a frame, or for w. It reports whether the wait is over:
 // the request r is done, or else finished says so.
-func (e *Engine) spinOn(r *Request, finished func() bool) (over bool) {
+func (e *Engine) spinOn(r *Request, finished func() bool, w transport.Watch) (over bool) {
 	if e.driven {
 		return false
 	}
@@ -125,7 +127,7 @@ func (e *Engine) spinOn(r *Request, finished func() bool) (over bool) {
 	for pass, progressed := 0, true; !over && pass < quickPasses; pass++ {
 		if e.countPass(); progressed {
 			progressed = e.afterPoll(e.transport.Poll((*inbox)(e)))
-		} else if progressed = e.workers.running == 0 && e.afterPoll(e.transport.Spin((*inbox)(e))); !progressed {
+		} else if progressed = e.workers.running == 0 && e.afterPoll(e.transport.Spin((*inbox)(e), w)); !progressed {
 			break
 		}
 		if r != nil {

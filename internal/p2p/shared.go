@@ -61,27 +61,14 @@ func (e *Engine) Await(w transport.Watch, from int, about Envelope) error {
 
 // WaitWatching is WaitFor for what is not yet finished, and is finished too once a word has grown. Its writer must ring as for Await.
 func (e *Engine) WaitWatching(w transport.Watch, finished func() bool, describe func(*Stall)) error {
-	if w.Word == nil {
-		return e.WaitFor(finished, describe)
-	}
-	if e.observer != nil {
-		defer e.observeWait(AnySource)()
-	}
-	for pass := 0; pass < quickPasses && !e.driven && !e.hasWork(); pass++ {
-		if e.transport.Pause(0, w); w.Met() {
-			return nil
-		}
-		if e.countPass(); !e.progress() {
-			break
-		}
-		if finished() {
-			return nil
-		}
-	}
-	return e.blockWatching(w, finished, describe)
+	_, err := e.timeWait(w, finished, describe, false)
+	return err
 }
 
 func (e *Engine) blockWatching(w transport.Watch, finished func() bool, describe func(*Stall)) error {
+	if w.Word == nil {
+		return e.block(&waiter{}, finished, describe)
+	}
 	e.words = append(e.words, w)
 	e.changed = true // a driver that sleeps may have missed the doorbell
 	err := e.block(&waiter{}, finished, describe)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/highball-mpi/highball/internal/p2p/stall"
+	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // A Stall says what a wait is for. Every wait can fill one in, and is asked to only if it lasts: for
@@ -35,21 +36,21 @@ func (e *Engine) WaitFor(finished func() bool, describe func(*Stall)) error {
 	if finished() {
 		return nil
 	}
-	_, err := e.timeWait(finished, describe, false)
+	_, err := e.timeWait(transport.Watch{}, finished, describe, false)
 	return err
 }
 
-// timeWait is WaitFor for what is not yet finished. If timed, it returns how long that took after its spin.
-func (e *Engine) timeWait(finished func() bool, describe func(*Stall), timed bool) (took time.Duration, err error) {
+// timeWait is WaitWatching. If timed, it returns how long that took after its spin.
+func (e *Engine) timeWait(w transport.Watch, finished func() bool, describe func(*Stall), timed bool) (took time.Duration, err error) {
 	var endWait func()
 	if e.observer != nil {
 		endWait = e.observeWait(AnySource)
 	}
-	if !e.spinOn(nil, finished) {
+	if !e.spinOn(nil, finished, w) {
 		if timed {
 			took = -e.transport.Now()
 		}
-		if err = e.block(&waiter{}, finished, describe); timed {
+		if err = e.blockWatching(w, finished, describe); timed {
 			took += e.transport.Now()
 		}
 	}
@@ -78,7 +79,7 @@ func (e *Engine) WaitOnLink(peer int, finished func() bool) error {
 
 // TimeOnLink is WaitOnLink for what is not yet finished. It returns how long that took, beyond its first few microseconds.
 func (e *Engine) TimeOnLink(peer int, finished func() bool) (time.Duration, error) {
-	return e.timeWait(finished, describeLink(peer), true)
+	return e.timeWait(transport.Watch{}, finished, describeLink(peer), true)
 }
 
 func describeLink(peer int) func(*Stall) {

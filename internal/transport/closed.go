@@ -19,7 +19,7 @@ func (Closed) Now() time.Duration { return 0 }
 func (Closed) Patience() time.Duration { return 0 }
 
 // Spin finds nothing.
-func (Closed) Spin(Sink) bool { return false }
+func (Closed) Spin(Sink, Watch) bool { return false }
 
 // Pause returns at once.
 func (Closed) Pause(time.Duration, Watch) {}

@@ -80,9 +80,9 @@ type Transport interface {
 	// Patience is how long an idle caller should Pause before it sleeps.
 	Patience() time.Duration
 
-	// Spin waits a few microseconds for news, and may deliver it as Poll does. It may yield the CPU
+	// Spin waits a few microseconds for news, and may deliver it as Poll does. It is news too if w is met. It may yield the CPU
 	// in place of that, or return false at once.
-	Spin(sink Sink) (news bool)
+	Spin(sink Sink, w Watch) (news bool)
 
 	// Pause passes a few microseconds, fewer if news comes or the watch is met. The caller has
 	// been idle so long.

@@ -15,7 +15,7 @@ import (
 
 var (
 	comms     = handles.Table[*comm.Comm]{Kind: handles.Comm, IndexBits: handles.ObjectBits, Facts: &facts.Comms, Describe: commFact}
-	lentComms = handles.Lender[*comm.Comm]{Table: &comms}
+	lentComms = handles.NewLender(&comms)
 )
 
 func PeekComm(h handle) *comm.Comm {

@@ -2,13 +2,13 @@ package bind
 
 import (
 	"cmp"
-	"math"
 	"sync/atomic"
 
 	"github.com/highball-mpi/highball/abi/core/arg"
 	"github.com/highball-mpi/highball/abi/core/handles"
 	. "github.com/highball-mpi/highball/abi/standard"
 	"github.com/highball-mpi/highball/internal/attr"
+	"github.com/highball-mpi/highball/internal/cpu"
 	"github.com/highball-mpi/highball/internal/datatype"
 	"github.com/highball-mpi/highball/internal/mpierr"
 )
@@ -22,14 +22,14 @@ type typeObject struct {
 	attributes attr.Cache
 	recipe
 
-	committed  atomic.Bool
+	committed  cpu.Flag
 	dependents atomic.Int32 // one less than its holders, which are the program's handle and the types made from it
 	original   *typeObject  // of a twin: the type that it stands for
 }
 
 var (
 	datatypes = handles.Table[*typeObject]{Kind: handles.Datatype, IndexBits: handles.ObjectBits, Facts: &facts.Datatypes, Describe: typeFact}
-	lentTypes = handles.Lender[*typeObject]{Table: &datatypes}
+	lentTypes = handles.NewLender(&datatypes)
 
 	// predefinedTypes is indexed from MPI_DATATYPE_NULL. The ABI leaves gaps.
 	predefinedTypes   [256]typeObject
@@ -141,9 +141,10 @@ func PutDatatype(to *handle, t *typeObject) {
 }
 
 func MPI_Type_commit(h *handle) error {
-	t := AsDatatype("datatype", *h)
-	if !t.committed.Swap(true) && t.handle == *h && datatypes.Peek(*h) == t && t.CheckCount(math.MaxInt32) == nil {
-		*placeOfCommitted(*h) = committedType{*h, t.Type}
+	if t := AsDatatype("datatype", *h); !t.committed.Load() {
+		if t.committed.Store(true); t.handle == *h && datatypes.Peek(*h) == t && t.Small() {
+			*placeOfCommitted(*h) = committedType{*h, t.Type}
+		}
 	}
 	return nil
 }

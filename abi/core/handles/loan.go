@@ -1,13 +1,20 @@
 package handles
 
-import "sync"
+import "github.com/highball-mpi/highball/internal/spinlock"
 
 // A Lender keeps handles good while a callback uses them. An operation may outlive the
 // program's handle on its datatype or communicator, or lose it to another thread midway.
 type Lender[T comparable] struct {
-	Table *Table[T]
-	mu    sync.Mutex
+	table *Table[T]
+	lock  spinlock.Lock
 	loans map[T]loan
+}
+
+// NewLender returns a lender of a table's handles.
+func NewLender[T comparable](table *Table[T]) *Lender[T] {
+	l := &Lender[T]{table: table, loans: map[T]loan{}}
+	l.lock.Init()
+	return l
 }
 
 type loan struct {
@@ -18,16 +25,13 @@ type loan struct {
 
 // Borrow returns a handle that names value until GiveBack: h itself, unless that has been freed.
 func (l *Lender[T]) Borrow(value T, h handle) handle {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.loans == nil {
-		l.loans = map[T]loan{}
-	}
+	l.lock.Acquire()
+	defer l.lock.Release()
 	current, lent := l.loans[value]
 	if !lent {
 		current.handle = h
-		if l.Table.Find(h) != value {
-			current = loan{handle: l.Table.Add(value), freed: true}
+		if l.table.Find(h) != value {
+			current = loan{handle: l.table.Add(value), freed: true}
 		}
 	}
 	current.borrowers++
@@ -37,8 +41,8 @@ func (l *Lender[T]) Borrow(value T, h handle) handle {
 
 // GiveBack ends a Borrow.
 func (l *Lender[T]) GiveBack(value T) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.lock.Acquire()
+	defer l.lock.Release()
 	current := l.loans[value]
 	if current.borrowers--; current.borrowers > 0 {
 		l.loans[value] = current
@@ -46,19 +50,25 @@ func (l *Lender[T]) GiveBack(value T) {
 	}
 	delete(l.loans, value)
 	if current.freed {
-		l.Table.Remove(current.handle)
+		l.table.Remove(current.handle)
 	}
 }
 
 // Remove ends a handle as soon as no callback has it.
 func (l *Lender[T]) Remove(h handle) {
-	value := l.Table.Find(h)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if current, lent := l.loans[value]; lent {
+	l.lock.Acquire()
+	if len(l.loans) == 0 || !l.endWithLoan(l.table.Find(h)) {
+		l.table.Remove(h)
+	}
+	l.lock.Release()
+}
+
+// endWithLoan reports whether value is lent.
+func (l *Lender[T]) endWithLoan(value T) bool {
+	current, lent := l.loans[value]
+	if lent {
 		current.freed = true
 		l.loans[value] = current
-	} else {
-		l.Table.Remove(h)
 	}
+	return lent
 }

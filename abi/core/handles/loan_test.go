@@ -10,7 +10,7 @@ import (
 
 func TestAHandleOutlivesItsFreeWhileItIsLent(t *testing.T) {
 	words := Table[string]{Kind: Comm, IndexBits: ObjectBits}
-	l := Lender[string]{Table: &words}
+	l := NewLender(&words)
 	h := words.Add("ring")
 	first, second := l.Borrow("ring", h), l.Borrow("ring", h)
 	l.Remove(h)

@@ -98,8 +98,8 @@ func (t *Transport) ListQuiet(q *transport.Quiet) bool {
 }
 
 // Spin refuses while a network is in use.
-func (t *Transport) Spin(sink transport.Sink) bool {
-	return !slices.ContainsFunc(t.rows, (*row).InUse) && t.Transport.Spin(sink)
+func (t *Transport) Spin(sink transport.Sink, w transport.Watch) bool {
+	return !slices.ContainsFunc(t.rows, (*row).InUse) && t.Transport.Spin(sink, w)
 }
 
 // Pause does not spin while a network is in use: its poll is pause enough.

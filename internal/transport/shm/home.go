@@ -19,16 +19,18 @@ type home struct {
 	all, own  unix.CPUSet // all is empty if the process has no home
 	cpu       uint32
 	yields    int
+	lastMove  time.Duration // how long it took
 	stayUntil time.Duration
 }
 
 const (
 	yieldsPerLook = 32
 
-	// A move and the yield after it take some microseconds, but a whole time slice if a thread computes on
-	// the home. The kernel then does well to take the process away. So it moves again only after this many times as long.
+	// A move and the yield after it take some microseconds, but a whole time slice if a thread computes on the home. The kernel
+	// then does well to take the process away. So it moves again only after this many times the quicker of its last two moves.
 	restPerMove = 100
-	longestRest = time.Second
+
+	shortestRest, longestRest = 2 * time.Millisecond, time.Second
 )
 
 func newHome(cpus []int, index, processes int) (h home) {
@@ -57,7 +59,8 @@ func (h *home) goBack(now func() time.Duration) {
 		h.move()
 		cpu.Yield()
 		end := now()
-		h.stayUntil = end + min(restPerMove*(end-start), longestRest)
+		h.stayUntil = end + min(max(restPerMove*min(end-start, h.lastMove), shortestRest), longestRest)
+		h.lastMove = end - start
 	}
 }
 

@@ -46,20 +46,20 @@ func TestGoingHomeLeavesTheAffinityAsItWas(t *testing.T) {
 }
 
 // A home on which another thread computes costs a time slice at each visit.
-func TestACostlyMoveIsNotSoonRepeated(t *testing.T) {
-	for took, want := range map[time.Duration]time.Duration{
-		20 * time.Microsecond: 2 * time.Millisecond,
-		3 * time.Millisecond:  300 * time.Millisecond,
-		time.Minute:           time.Second, // the job was stopped
+func TestCostlyMovesAreNotSoonRepeated(t *testing.T) {
+	const ms = time.Millisecond
+	h, clock := home{cpu: 1 << 20}, time.Hour // never at home
+	for i, move := range []struct{ took, rest time.Duration }{
+		{ms / 25, 2 * ms}, {3 * ms, 4 * ms}, {3 * ms, 300 * ms}, {ms / 100, 2 * ms},
+		{time.Minute, 2 * ms}, {time.Minute, time.Second}, // the job was stopped
 	} {
-		h, clock := home{cpu: 1 << 20}, time.Hour // never at home
-		h.goBack(func() time.Duration { clock += took; return clock })
-		until := h.stayUntil
-		if until-clock != want {
-			t.Errorf("after a move of %v it rests for %v, not %v", took, until-clock, want)
+		h.goBack(func() time.Duration { clock += move.took; return clock })
+		if h.stayUntil-clock != move.rest {
+			t.Fatalf("after move %d it rests for %v, not %v", i, h.stayUntil-clock, move.rest)
 		}
-		if h.goBack(func() time.Duration { return until - 1 }); h.stayUntil != until {
-			t.Errorf("after a move of %v it moved again too soon", took)
+		clock = h.stayUntil
+		if h.goBack(func() time.Duration { return clock - 1 }); h.stayUntil != clock {
+			t.Fatalf("after move %d it moved again too soon", i)
 		}
 	}
 }

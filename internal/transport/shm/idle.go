@@ -28,12 +28,12 @@ func (t *Transport) Patience() time.Duration {
 const spins = 128
 
 // Spin delivers a record as soon as it is seen, which spares each message a return and a poll.
-func (t *Transport) Spin(sink transport.Sink) bool {
+func (t *Transport) Spin(sink transport.Sink, w transport.Watch) bool {
 	if t.config.Oversubscribed { // every return after a switch of process is mispredicted, so this is the place to yield
 		t.yieldCPU()
-		return t.Poll(sink)
+		return t.Poll(sink) || w.Met()
 	}
-	l, news := t.spin(transport.Watch{})
+	l, news := t.spin(w)
 	if l != nil {
 		l.drain(sink)
 	}

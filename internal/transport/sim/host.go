@@ -100,9 +100,9 @@ func (h *hostTransport) Link(peer int) transport.Link {
 
 func (h *hostTransport) Poll(sink transport.Sink) bool { return h.look(h.Transport.Poll, sink) }
 
-func (h *hostTransport) Spin(sink transport.Sink) bool {
+func (h *hostTransport) Spin(sink transport.Sink, w transport.Watch) bool {
 	h.kernel.idle = 0
-	return h.look(h.Transport.Spin, sink)
+	return h.look(func(sink transport.Sink) bool { return h.Transport.Spin(sink, w) }, sink)
 }
 
 func (h *hostTransport) look(poll func(transport.Sink) bool, sink transport.Sink) bool {

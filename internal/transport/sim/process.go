@@ -124,7 +124,7 @@ func (p *Process) Now() time.Duration { return p.world.now }
 func (p *Process) Patience() time.Duration { return p.world.config.Patience }
 
 // Spin refuses, since only Pause lets time pass.
-func (p *Process) Spin(transport.Sink) bool { return false }
+func (p *Process) Spin(transport.Sink, transport.Watch) bool { return false }
 
 // Pause lets other processes run for a little.
 func (p *Process) Pause(time.Duration, transport.Watch) {
