@@ -71,17 +71,27 @@ func (c *Comm) awaitMessage(ctx context.Context, source, tag int, take bool) (fo
 	}
 	e, env := c.process.engine, c.envelope(source, tag)
 	e.Lock()
+	if m := e.ProbeSoon(env); m != nil {
+		found, status = c.found(m, take)
+	} else {
+		found, status, err = c.blockForMessage(ctx, source, tag, take)
+	}
+	e.Unlock()
+	return found, status, err
+}
+
+// blockForMessage needs the lock.
+func (c *Comm) blockForMessage(ctx context.Context, source, tag int, take bool) (found Message, status Status, err error) {
 	err = c.process.await(ctx, func() bool {
 		if !found.IsNull() || c.Revoked() {
 			return true
 		}
-		m := e.Probe(env)
+		m := c.process.engine.Probe(c.envelope(source, tag))
 		if m != nil {
 			found, status = c.found(m, take)
 		}
 		return m != nil
 	}, func(s *p2p.Stall) { c.describeProbe(s, source, tag) })
-	e.Unlock()
 	if err == nil && found.IsNull() {
 		err = c.checkRevoked()
 	}

@@ -9,7 +9,7 @@ import "unsafe"
 const ByStringFrom = 2048
 
 // Between these lengths, vectors as wide as a cache line beat both, where the processor has them.
-const wideFrom, wideTo = 257, 3072
+const wideFrom, wideTo = 65, 3072
 
 // Copy is the built-in copy for slices that do not overlap.
 func Copy(dst, src []byte) {

@@ -25,14 +25,14 @@ func (e *Engine) TrySendSigned(to int, env Envelope, signature Signature, buf da
 }
 
 // sendEager writes a whole message, if it is short, and the peer has the credit and the room for it.
-// waiting is its request if that heads the peer's backlog, which no other message may pass.
+// waiting is its request, if it has one. That may head the peer's backlog, which no other message may pass.
 func (e *Engine) sendEager(to int, waiting *Request, env Envelope, signature Signature, buf datatype.Buffer) bool {
 	if to == e.self {
 		return e.sendToPosted(env, signature, buf)
 	}
 	p, size := e.peer(to), buf.Size()
 	p.signatures |= signature
-	if size > p.eagerLimit || !p.hasCredit(size) || p.backlog.first() != waiting {
+	if size > p.eagerLimit || !p.hasCredit(size) || p.queued > 0 && waiting == nil {
 		return false
 	}
 	h, payload := p.link.Reserve(size, size)

@@ -89,8 +89,8 @@ func decodeCTS(b []byte) cts {
 	return cts{int(binary.LittleEndian.Uint64(b)), binary.LittleEndian.Uint64(b[8:]), binary.LittleEndian.Uint32(b[16:]), b[20] != 0}
 }
 
-// An inbox is the engine as its transport sees it. Taking a frame in only changes state: it
-// never writes to a link, and so never has to wait for one.
+// An inbox is the engine as its transport sees it. Taking a frame in needs no room on any
+// link, and so never has to wait for one.
 type inbox Engine
 
 func (in *inbox) Deliver(from int, h *transport.Header, payload []byte) bool {

@@ -2,6 +2,7 @@ package p2p
 
 import (
 	"github.com/highball-mpi/highball/internal/datatype"
+	"github.com/highball-mpi/highball/internal/transport"
 )
 
 // Receive starts a receive. from is the process that env.Source stands for, or AnySource.
@@ -47,6 +48,14 @@ func (e *Engine) endAtOnce(r *Request) bool {
 // Probe returns the message that a receive for env would match now, or nil. That is good while the lock is held.
 func (e *Engine) Probe(env Envelope) *Message { return e.unexpected.first(env) }
 
+// ProbeSoon is Probe, but spins for the message as the start of a wait does. An observer would miss that wait, so it has none.
+func (e *Engine) ProbeSoon(env Envelope) (m *Message) {
+	if m = e.Probe(env); m == nil && e.observer == nil {
+		e.spinOn(nil, func() bool { m = e.Probe(env); return m != nil }, transport.Watch{})
+	}
+	return m
+}
+
 // Take puts a message from Probe out of every receive's reach, and so makes it good until it is received.
 func (e *Engine) Take(m *Message) { e.unfile(m) }
 
@@ -77,10 +86,11 @@ func (e *Engine) ReceiveMatched(r *Request, m *Message, buf datatype.Buffer) {
 
 // consume completes r with a message whose data is here.
 func (e *Engine) consume(m *Message, r *Request) {
-	r.buf.Unpack(m.data[:e.accept(r, m.from, m.env, m.signature, m.size)], 0)
-	if e.Complete(r); m.awaited && !m.from.failed {
-		e.oweMatch(m.from, m.sendID)
+	if m.awaited && !m.from.failed {
+		e.sayMatched(m.from, m.sendID)
 	}
+	r.buf.Unpack(m.data[:e.accept(r, m.from, m.env, m.signature, m.size)], 0)
+	e.Complete(r)
 	e.drop(m)
 }
 

@@ -57,10 +57,17 @@ func (e *Engine) sendToPeer(r *Request, p *peer) {
 			return
 		}
 	}
-	p.backlog.push(&r.node, r)
-	p.queued++
-	if p.backlog.first() != r || !e.announce(r) {
+	if !p.backlog.empty() || !e.announce(r) {
+		p.backlog.push(&r.node, r)
+		p.queued++
 		e.markBusy(p)
+	}
+}
+
+// announced follows the first frame of a send, which has headed the backlog unless that is empty.
+func (p *peer) announced(r *Request) {
+	if p.queued > 0 {
+		p.leaveBacklog(r)
 	}
 }
 
@@ -69,7 +76,7 @@ func (p *peer) leaveBacklog(r *Request) {
 	p.queued--
 }
 
-// announce writes the first frame of the send at the head of its backlog, if there is room.
+// announce writes the first frame of a send that no other in the backlog comes before, if there is room.
 func (e *Engine) announce(r *Request) bool {
 	p, o := r.peer, rts{size: r.buf.Size(), signature: r.Signature}
 	switch {
@@ -85,7 +92,7 @@ func (e *Engine) announce(r *Request) bool {
 		if !e.sendEager(p.id, r, r.env, r.Signature, r.buf) {
 			return false
 		}
-		p.leaveBacklog(r)
+		p.announced(r)
 		e.completeSend(r)
 		return true
 	}
@@ -93,7 +100,7 @@ func (e *Engine) announce(r *Request) bool {
 	if h == nil {
 		return false
 	}
-	p.leaveBacklog(r)
+	p.announced(r)
 	e.openRendezvous(r, rtsSent)
 	e.markStarved(r)
 	o.address = r.buf.Address()

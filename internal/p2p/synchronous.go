@@ -9,14 +9,14 @@ import (
 // A short synchronous send goes on credit like an eager one, which saves it the CTS and one trip. Its request
 // then waits as for an RTS: until the receiver says MATCHED, or agrees to cancel it.
 
-// sendSynchronous writes the message of the send at the head of its backlog, if there is room.
+// sendSynchronous writes the message of a send, if there is room.
 func (e *Engine) sendSynchronous(r *Request) bool {
 	p, size := r.peer, r.buf.Size()
 	h, payload := p.link.Reserve(size, size)
 	if h == nil {
 		return false
 	}
-	p.leaveBacklog(r)
+	p.announced(r)
 	e.openRendezvous(r, rtsSent)
 	r.buf.PackShared(payload, 0, &e.packRoom)
 	setEnvelope(h, frameSynchronous, r.env, r.id)
@@ -27,8 +27,8 @@ func (e *Engine) sendSynchronous(r *Request) bool {
 
 func (e *Engine) onSynchronous(p *peer, env Envelope, sendID uint32, data []byte) {
 	if r := e.posted.match(env); r != nil {
+		e.sayMatched(p, sendID)
 		e.receiveEager(r, p, env, 0, data)
-		e.oweMatch(p, sendID)
 		return
 	}
 	m := e.holdEager(p, env, 0, data)
@@ -36,7 +36,12 @@ func (e *Engine) onSynchronous(p *peer, env Envelope, sendID uint32, data []byte
 	e.file(m)
 }
 
-func (e *Engine) oweMatch(p *peer, sendID uint32) {
+// sayMatched answers a neighbour at once, if it is owed nothing and has room, so that the answer travels
+// during the copy. Else the answer is owed, like any other.
+func (e *Engine) sayMatched(p *peer, sendID uint32) {
+	if p.neighbour != nil && !p.busy && p.signal(transport.Header{Kind: frameMatched, ID: sendID}) {
+		return
+	}
 	if p.matchesPaid > len(p.matches)/2 { // on a link that never has room for all
 		p.matches, p.matchesPaid = slices.Delete(p.matches, 0, p.matchesPaid), 0
 	}
