@@ -132,11 +132,18 @@ func (b Buffer) PackShared(dst []byte, from int, room *PackRoom) {
 	switch n := min(len(dst), b.Size()-from); {
 	case n <= 0:
 	case b.isRun():
-		memcopy.Copy(dst, b.run(from, n))
-	case room == nil || n < memcopy.ByStringFrom || !memcopy.ByString() || !b.OnHost():
-		b.move(dst, from, false)
+		memcopy.CopyAt(unsafe.Pointer(&dst[0]), b.at(from), n)
 	default:
-		room.pack(dst[:n], b, from)
+		b.packWithGaps(dst[:n], from, room)
+	}
+}
+
+//go:noinline
+func (b Buffer) packWithGaps(dst []byte, from int, room *PackRoom) {
+	if room == nil || len(dst) < memcopy.ByStringFrom || !memcopy.ByString() || !b.OnHost() {
+		b.move(dst, from, false)
+	} else {
+		room.pack(dst, b, from)
 	}
 }
 
@@ -157,7 +164,7 @@ func (b Buffer) Unpack(src []byte, from int) {
 	if !b.isRun() {
 		b.move(src, from, true)
 	} else if n := min(len(src), b.Size()-from); n > 0 {
-		memcopy.CopyOut(b.run(from, n), src)
+		memcopy.CopyOutAt(b.at(from), unsafe.Pointer(&src[0]), n)
 	}
 }
 

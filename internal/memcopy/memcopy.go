@@ -9,36 +9,46 @@ import "unsafe"
 const ByStringFrom = 2048
 
 // Between these lengths, vectors as wide as a cache line beat both, where the processor has them.
-const wideFrom, wideTo = 65, 3072
+const wideFrom, wideTo = 64, 3072
 
 // Copy is the built-in copy for slices that do not overlap.
 func Copy(dst, src []byte) {
-	if len(src) < wideFrom {
-		copy(dst, src)
-	} else {
-		copyLong(dst, src)
+	if n := min(len(dst), len(src)); n > 0 {
+		CopyAt(unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), n)
 	}
 }
 
 // CopyOut is Copy into memory that no other core holds, whose partly filled lines need no care.
 func CopyOut(dst, src []byte) {
-	if len(src) < wideFrom {
-		copy(dst, src)
-	} else {
-		copyOutLong(dst, src)
+	if n := min(len(dst), len(src)); n > 0 {
+		CopyOutAt(unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), n)
 	}
 }
 
-func suitsWide(n int) bool { return n >= wideFrom && n < wideTo && HasWideVectors() }
+func suitsWide(n int) bool   { return uint(n-wideFrom) < wideTo-wideFrom && HasWideVectors() }
+func suitsString(n int) bool { return n >= ByStringFrom && ByString() }
 
-func copyOutLong(dst, src []byte) {
-	switch n := min(len(dst), len(src)); {
+// CopyAt is Copy for n bytes, which must be some.
+func CopyAt(dst, src unsafe.Pointer, n int) {
+	switch {
 	case suitsWide(n):
-		copyWide(&dst[0], &src[0], n)
-	case n >= ByStringFrom && ByString():
-		copyString(&dst[0], &src[0], n)
+		copyWide((*byte)(dst), (*byte)(src), n)
+	case suitsString(n):
+		copyLines(bytesAt(dst, n), bytesAt(src, n))
 	default:
-		copy(dst, src)
+		copy(bytesAt(dst, n), bytesAt(src, n))
+	}
+}
+
+// CopyOutAt is to CopyOut as CopyAt is to Copy.
+func CopyOutAt(dst, src unsafe.Pointer, n int) {
+	switch {
+	case suitsWide(n):
+		copyWide((*byte)(dst), (*byte)(src), n)
+	case suitsString(n):
+		copyString((*byte)(dst), (*byte)(src), n)
+	default:
+		copy(bytesAt(dst, n), bytesAt(src, n))
 	}
 }
 
@@ -47,7 +57,7 @@ func copyOutLong(dst, src []byte) {
 func CopyPrefetched(dst, src []byte) {
 	const piece = ByStringFrom - 128 // Go's copy may use the string instruction for longer ones
 	if len(src) > 4*ByStringFrom {
-		copyOutLong(dst, src)
+		CopyOut(dst, src)
 		return
 	}
 	for len(src) > piece && len(dst) > piece {
@@ -57,33 +67,21 @@ func CopyPrefetched(dst, src []byte) {
 	CopyOut(dst, src)
 }
 
-// Move is Copy for n bytes that may overlap.
+// Move is CopyAt for bytes that may overlap.
 func Move(dst, src unsafe.Pointer, n int) {
-	switch overlap := uintptr(dst)-uintptr(src)+uintptr(n)-1 < 2*uintptr(n)-1; {
-	case n < wideFrom || overlap:
+	if overlap := uintptr(dst)-uintptr(src)+uintptr(n)-1 < 2*uintptr(n)-1; overlap {
 		copy(bytesAt(dst, n), bytesAt(src, n))
-	case suitsWide(n):
-		copyWide((*byte)(dst), (*byte)(src), n)
-	default:
-		copyLong(bytesAt(dst, n), bytesAt(src, n))
+	} else {
+		CopyAt(dst, src, n)
 	}
 }
 
 // bytesAt is unsafe.Slice, with fewer checks.
 func bytesAt(start unsafe.Pointer, n int) []byte { return (*[1 << 47]byte)(start)[:n:n] }
 
-func copyLong(dst, src []byte) {
-	switch n := min(len(dst), len(src)); {
-	case suitsWide(n):
-		copyWide(&dst[0], &src[0], n)
-	case n >= ByStringFrom && ByString():
-		copyLines(dst[:n], src[:n])
-	default:
-		copy(dst, src)
-	}
-}
-
 // copyLines gives the string instruction whole lines only, since it waits for each line that it fills in part.
+//
+//go:noinline
 func copyLines(dst, src []byte) {
 	const line = 64
 	n, head := len(dst), int(-uintptr(unsafe.Pointer(&dst[0]))%line)

@@ -147,13 +147,17 @@ func MPI_Request_get_status_all(array []handle, out []Status) (bool, error) {
 }
 
 func completeAny(how comm.Completion, array []handle, out *Status) (int, bool, error) {
-	first, end := 0, len(array)
 	nulls := comm.LeadingNulls(array, func(h handle) bool { return h == MPI_REQUEST_NULL })
-	if len(array) <= shortArray {
-		if nulls < end && requests.Find(array[nulls]-handles.FirstRequest).Drains(nulls) {
-			first, end = nulls, nulls+1
-		}
-	} else {
+	if how != comm.Peeking && len(array) <= shortArray && nulls < len(array) && requests.Find(array[nulls]-handles.FirstRequest).Drains(nulls) {
+		return nulls, true, MPI_Wait(&array[nulls], out)
+	}
+	return searchAny(how, array, nulls, out)
+}
+
+//go:noinline
+func searchAny(how comm.Completion, array []handle, nulls int, out *Status) (int, bool, error) {
+	first, end := 0, len(array)
+	if len(array) > shortArray {
 		first, end = process().Narrow(len(array), nulls, func(i int) comm.Request {
 			var one [1]comm.Request
 			lookUp(one[:], array[i:i+1], i)
