@@ -30,8 +30,8 @@ func (h *Handles) All(how Completion, handles []uintptr, report Reporter) (done 
 		return false, -1, nil
 	default:
 		for i := 0; i < len(handles); i++ {
-			if how != Peeking && report == nil {
-				if i = h.retireSucceeded(handles, i); i == len(handles) {
+			if how != Peeking {
+				if i = h.retireSucceeded(handles, i, report); i == len(handles) {
 					break
 				}
 			}
@@ -63,13 +63,15 @@ func (h *Handles) survey(handles []uintptr) (pending bool, unknown int) {
 }
 
 // retireSucceeded is the Process's method of that name, from index i on. It returns the index at which it has stopped.
-func (h *Handles) retireSucceeded(handles []uintptr, i int) int {
+func (h *Handles) retireSucceeded(handles []uintptr, i int, report Reporter) int {
 	p := h.process
 	for ; i < len(handles); i++ {
 		number := handles[i] - h.First
 		entry := entryFor(p.handles.entries, uint32(number))
-		switch op := entry.op; {
-		case handles[i] == h.Null:
+		op := entry.op
+		switch {
+		case handles[i] == h.Null && report == nil:
+			continue
 		case uintptr(entry.id) != number || !op.succeeded():
 			return i
 		case op.restart != nil:
@@ -77,6 +79,9 @@ func (h *Handles) retireSucceeded(handles []uintptr, i int) int {
 		default:
 			p.end(op, entry)
 			handles[i] = h.Null
+		}
+		if report != nil {
+			report(i, op.Status, false)
 		}
 	}
 	return i
