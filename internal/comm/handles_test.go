@@ -1,10 +1,14 @@
 package comm_test
 
 import (
+	"errors"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/highball-mpi/highball/internal/comm"
+	"github.com/highball-mpi/highball/internal/mpierr"
 )
 
 // Sends that end at once, receives, and persistent requests come and go, while the table grows and is dropped.
@@ -63,5 +67,49 @@ func TestForgottenSendsTakeBoundedRoom(t *testing.T) {
 		equal(t, "the numbers of two more", first.Handle(), second.Handle())
 		must(first.Wait())
 		equal(t, "the second, once the first is complete", table.Find(uintptr(second.Handle())), second)
+	})
+}
+
+func TestCompletingHandlesInPlace(t *testing.T) {
+	simulate(t, 1, func(world *comm.Comm) {
+		table := comm.Handles{First: 1000, Null: 7}
+		world.Process().UseHandles(&table)
+		handle := func(r comm.Request, err error) uintptr { return table.First + uintptr(must(r, err).Handle()) }
+		send := func(tag int, data ...int) uintptr { return handle(world.Isend(ints(data), 0, tag, comm.Standard)) }
+		receive := func(tag int) uintptr { return handle(world.Irecv(ints(make([]int, 1)), 0, tag)) }
+		var reports []string
+		all := func(how comm.Completion, handles []uintptr) string {
+			reports = nil
+			done, unknown, err := table.All(how, handles, func(i int, status comm.Status, idle bool) {
+				outcome := fmt.Sprint(status.Size)
+				if idle {
+					outcome = "idle"
+				} else if status.Err != nil {
+					outcome = "failed"
+				}
+				reports = append(reports, fmt.Sprint(i, ":", outcome))
+			})
+			return fmt.Sprint(done, unknown, errors.Is(err, mpierr.InStatus))
+		}
+		isLive := func(h uintptr) bool { return !table.Find(h - table.First).IsNull() }
+
+		inactive := handle(world.RecvInit(ints(nil), 0, 0))
+		array := []uintptr{receive(1), table.Null, inactive}
+		waiting := array[0]
+		equal(t, "a test of a pending receive", all(comm.Testing, array), "false -1 false")
+		array = append(array, send(1, 5))
+		equal(t, "a wait with a handle of nothing", all(comm.Waiting, append(slices.Clone(array), 999)), "false 4 false")
+		equal(t, "a peek", all(comm.Peeking, array), "true -1 false")
+		equal(t, "whether those left the receive", array[0] == waiting && isLive(waiting), true)
+		equal(t, "a test", all(comm.Testing, array), "true -1 false")
+		equal(t, "its reports", fmt.Sprint(reports), "[0:8 1:idle 2:idle 3:0]")
+		equal(t, "its handles", fmt.Sprint(array), fmt.Sprint([]uintptr{7, 7, inactive, 7}))
+		equal(t, "whether the receive is left", isLive(waiting), false)
+
+		twice := receive(3)
+		array = []uintptr{receive(2), send(2, 1, 2), twice, send(3, 4), twice}
+		equal(t, "a wait with a truncation, and a request twice", all(comm.Waiting, array), "true -1 true")
+		equal(t, "its reports", fmt.Sprint(reports), "[0:failed 1:0 2:8 3:0 4:failed]")
+		equal(t, "its handles", fmt.Sprint(array), "[7 7 7 7 7]")
 	})
 }

@@ -27,6 +27,10 @@ func WaitAll(requests []Request, statuses []Status) error {
 
 // WaitAny blocks until one request is complete.
 func WaitAny(requests []Request) (int, Status, error) {
+	if len(requests) == 1 && !requests[0].idle() { // as Narrow mostly leaves them
+		status, err := requests[0].Wait()
+		return 0, status, err
+	}
 	index, status, _, err := Waiting.Any(requests)
 	return index, status, err
 }

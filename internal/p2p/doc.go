@@ -25,7 +25,7 @@
 //
 // What a process owes a peer is state on a request or on the peer, never a queued packet, and
 // every pass of progress tries again to write it. A frame needs only room on the link, and
-// room always comes, because taking a frame in needs no resource and sends nothing. A peer
+// room always comes, because taking a frame in needs no resource, not even room for an answer. A peer
 // that is outside MPI while we depend on it is woken, and makes asynchronous progress.
 //
 // # Locking
