@@ -98,8 +98,8 @@ type entry struct {
 func writeEntry(o *output, f *api.Function) {
 	name, full := "call"+camel(f.Name), "convert"+camel(f.Name)
 	quick := entry{Function: f, output: new(output), fallback: full}
-	if quick.write(name); f.IsHot() && strings.Contains(quick.output.String(), full) {
-		o.Line("\n%s\n//go:noinline", quick.output.String())
+	if quick.write(name); f.IsHot() && strings.Contains(quick.String(), full) {
+		o.Line("\n%s\n//go:noinline", quick.String())
 		name = full
 	} else {
 		o.Line("")

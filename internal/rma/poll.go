@@ -59,7 +59,7 @@ func (w *Window) fenceAndPoll() {
 //go:noinline
 func (w *Window) look(needed bool) {
 	progress, yield := w.due()
-	if !(needed || progress || yield || w.engine.NeedsCaller()) || !w.usable() {
+	if !needed && !progress && !yield && !w.engine.NeedsCaller() || !w.usable() {
 		return
 	}
 	w.engine.Lock()
