@@ -31,7 +31,7 @@ type operation struct {
 	passes  uint16                 // how often a wait for any has chosen another while this was complete
 }
 
-// maxSpare bounds the free list, so that a burst of requests does not stay in memory.
+// maxSpare is about the most that the free list holds, so that a burst of requests does not stay in memory.
 const maxSpare = 4096
 
 // newOperation returns an active operation on c. The lock is held.
@@ -194,16 +194,10 @@ func (r *Request) Free() error {
 	}
 	e := op.process.engine
 	e.Lock()
-	var err error
-	if !op.succeeded() || op.restart != nil || !op.process.retire(r) {
-		err = r.free()
+	defer e.Unlock()
+	if op.succeeded() && op.restart == nil && op.process.retire(r) {
+		return nil
 	}
-	e.Unlock()
-	return err
-}
-
-func (r *Request) free() error {
-	op := r.op
 	switch g := r.generalized(); {
 	case r.stale():
 		return errStale()
@@ -214,7 +208,7 @@ func (r *Request) free() error {
 		op.process.channels.forget(op)
 		op.process.handles.remove(r)
 		r.op = nil
-		op.process.engine.Free(&op.Request)
+		e.Free(&op.Request)
 	default:
 		r.retire()
 	}

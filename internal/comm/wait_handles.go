@@ -1,6 +1,8 @@
 package comm
 
 import (
+	"slices"
+
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -13,6 +15,12 @@ type Reporter func(i int, status Status, idle bool)
 // a request's, it completes nothing, and returns that one's index as unknown, which is otherwise -1.
 func (h *Handles) All(how Completion, handles []uintptr, report Reporter) (done bool, unknown int, err error) {
 	p := h.process
+	if !slices.ContainsFunc(handles, func(handle uintptr) bool { return handle != h.Null }) {
+		for i := 0; report != nil && i < len(handles); i++ {
+			report(i, emptyStatus(), true)
+		}
+		return true, -1, nil
+	}
 	if how == Waiting {
 		p.engine.LockToPoll()
 	} else if p.engine.MayBeQuiet() && h.stillPending(handles) {

@@ -27,7 +27,7 @@ func WaitAll(requests []Request, statuses []Status) error {
 
 // WaitAny blocks until one request is complete.
 func WaitAny(requests []Request) (int, Status, error) {
-	if len(requests) == 1 && !requests[0].idle() { // as Narrow mostly leaves them
+	if len(requests) == 1 && !requests[0].idle() { // a caller that has used Narrow mostly has one
 		status, err := requests[0].Wait()
 		return 0, status, err
 	}

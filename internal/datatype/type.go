@@ -23,7 +23,7 @@ type Type struct {
 	trueLB int  // offset of the lowest byte of data
 	dense  bool // any number of elements is one run of bytes
 	oneRun bool // a single element is one run of bytes
-	plain  bool
+	plain  bool // it is dense from offset 0, and neither empty nor huge
 
 	basic    Basic    // set in predefined types only
 	category Category // likewise

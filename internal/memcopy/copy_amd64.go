@@ -12,7 +12,7 @@ func copyString(dst, src *byte, n int)
 // lack VBMI2: using it lowers their clock.
 func HasWideVectors() bool { return cpu.X86.HasAVX512VBMI2 }
 
-// copyWide copies 256 bytes or more.
+// copyWide copies 64 bytes or more.
 //
 //go:noescape
 func copyWide(dst, src *byte, n int)

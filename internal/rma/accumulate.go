@@ -77,7 +77,11 @@ func (w *Window) routeAccumulate(u *Accumulation, request *comm.Request) error {
 	if err := a.checkOp(u.Target); err != nil {
 		return err
 	}
-	if u.Compare.Type != nil && u.Target.size() > 0 && !a.takeComparand(u.Compare, u.Target.size()) {
+	compare := u.Compare
+	if u.Target.Rank == comm.ProcNull { // no buffer is read
+		compare.Count = 0
+	}
+	if compare.Type != nil && u.Target.size() > 0 && !a.takeComparand(compare, u.Target.size()) {
 		return mpierr.New(mpierr.Type, "compare-and-swap takes one integer, logical or byte, but not %v", u.Target.Type)
 	}
 	if err := a.checkBuffers(u); err != nil {

@@ -54,7 +54,7 @@ type Link interface {
 	Wake()
 }
 
-// A Sink takes what arrives. It writes no frame, and does not poll.
+// A Sink takes what arrives. It does not poll, and writes no frame but a short answer on the link of a Neighbour.
 type Sink interface {
 	// Deliver takes one frame, whose memory it may not keep, and reports whether to go on.
 	Deliver(from int, h *Header, payload []byte) (more bool)

@@ -40,10 +40,13 @@ func (c *changer) work(a, b []vector, to []operand.Mem) {
 
 // plainExtreme begins a minimum or maximum of numbers, at half the cost of lane.extreme: it stores a left
 // element where the processor finds that it beats the right one. No such store is wrong, but one may be missing
-// for a NaN, for two zeros, or for denormals that count as zero. If so, it leaves p as it was, for the exact loops.
+// for a NaN or for two zeros. If so, or if denormals count as zero, it leaves p as it was, for the exact loops.
 func (c *changer) plainExtreme(p pointers, op string) {
 	const greaterQuietly, anyNaN, negativeZero = 0x1e, 0x81, 0x04
 	p.skipUnless(unroll*wideSize, "exactly")
+	flushes := c.flushes()
+	build.KORTESTW(flushes, flushes)
+	build.JNZ(operand.LabelRef("exactly"))
 	ahead := pointers{build.GP64(), build.GP64(), build.GP64(), build.GP64()}
 	p.copyTo(ahead)
 	var sums, lowest []vector // -0 has the bits of the lowest integer
@@ -68,11 +71,11 @@ func (c *changer) plainExtreme(p pointers, op string) {
 		c.addQuietly(sums[i], sums[0], sums[0])
 		c.min(lowest[i], lowest[0], lowest[0])
 	}
-	hasNaN, hasZero, flushes := build.K(), build.K(), c.flushes()
+	hasNaN, hasZero := build.K(), build.K()
 	c.classify(operand.U8(anyNaN), sums[0], hasNaN)
 	c.classify(operand.U8(negativeZero), lowest[0], hasZero)
-	build.KORW(hasZero, flushes, flushes)
-	build.KORTESTW(hasNaN, flushes)
+	build.XORQ(c.written, c.written)
+	build.KORTESTW(hasNaN, hasZero)
 	build.JNZ(operand.LabelRef("exactly"))
 	ahead.copyTo(p)
 	build.Label("exactly")

@@ -32,7 +32,7 @@ func bufferAt(base unsafe.Pointer, count int, t *datatype.Type) data {
 	return datatype.At(base, count, t)
 }
 
-// PeekData finds elements of a predefined type at a plain address. For any others its Type is nil.
+// PeekData finds elements of one of committedTypes at a plain address. For any others its Type is nil.
 func PeekData(a address, count int, h handle) data {
 	if a < arg.LowestAddress || uint(count) > math.MaxInt32 {
 		return data{}

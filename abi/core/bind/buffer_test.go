@@ -78,7 +78,9 @@ func TestAPeekFindsOnlyWhatItsConverterWould(t *testing.T) {
 			}
 		}
 	}
-	if PeekData(somewhere, 3, MPI_DOUBLE).Type == nil || PeekCommitted(derivedType(true)) == nil || PeekReduction(MPI_SUM, MPI_INT) == nil {
+	var duplicate handle
+	PutDatatype(&duplicate, arg.Must(MPI_Type_dup(AsDatatype("", MPI_INT))))
+	if PeekCommitted(duplicate) == nil || PeekData(somewhere, 3, MPI_DOUBLE).Type == nil || PeekCommitted(derivedType(true)) == nil || PeekReduction(MPI_SUM, MPI_INT) == nil {
 		t.Error("a peek misses the commonest arguments")
 	}
 }

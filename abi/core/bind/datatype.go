@@ -75,7 +75,7 @@ func placeOfCommitted(h handle) *committedType { return &committedTypes[h%handle
 
 // PeekCommitted finds one of committedTypes.
 func PeekCommitted(h handle) (t *datatype.Type) {
-	if listed := &committedTypes[h%handle(len(committedTypes))]; listed.handle == h {
+	if listed := placeOfCommitted(h); listed.handle == h {
 		t = listed.Type
 	}
 	return t
@@ -136,17 +136,26 @@ func PutDatatype(to *handle, t *typeObject) {
 		*to = t.predefined
 	default:
 		t.handle = datatypes.Add(t)
-		*to = t.handle
+		if *to = t.handle; t.committed.Load() {
+			t.listCommitted()
+		}
 	}
 }
 
 func MPI_Type_commit(h *handle) error {
 	if t := AsDatatype("datatype", *h); !t.committed.Load() {
-		if t.committed.Store(true); t.handle == *h && datatypes.Peek(*h) == t && t.Small() {
-			*placeOfCommitted(*h) = committedType{*h, t.Type}
+		if t.committed.Store(true); t.handle == *h { // and not one that a callback has borrowed
+			t.listCommitted()
 		}
 	}
 	return nil
+}
+
+// listCommitted takes the handles of the table's first page, whose places all come before the predefined ones.
+func (t *typeObject) listCommitted() {
+	if datatypes.Peek(t.handle) == t && t.Small() {
+		*placeOfCommitted(t.handle) = committedType{t.handle, t.Type}
+	}
 }
 
 func MPI_Type_free(h *handle) error {

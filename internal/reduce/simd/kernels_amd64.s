@@ -8236,47 +8236,53 @@ end:
 // func minFloat32Changes(dst *byte, left *byte, right *byte, bytes int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minFloat32Changes(SB), NOSPLIT, $0-32
-	MOVQ   dst+0(FP), AX
-	MOVQ   left+8(FP), CX
-	MOVQ   right+16(FP), DX
-	MOVQ   bytes+24(FP), BX
-	XORQ   SI, SI
-	CMPQ   BX, $0x00000100
-	JB     exactly
-	MOVQ   AX, DI
-	MOVQ   CX, R8
-	MOVQ   DX, R9
-	MOVQ   BX, R10
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
+	MOVQ         dst+0(FP), AX
+	MOVQ         left+8(FP), CX
+	MOVQ         right+16(FP), DX
+	MOVQ         bytes+24(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x00000100
+	JB           exactly
+	MOVL         $0x00000001, DI
+	VPBROADCASTD DI, Z0
+	VPXORD       Z1, Z1, Z1
+	VCMPPS.SAE   $0x00, Z1, Z0, K1
+	KORTESTW     K1, K1
+	JNZ          exactly
+	MOVQ         AX, DI
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	MOVQ         BX, R10
+	VPXORD       Z2, Z2, Z2
+	VPXORD       Z3, Z3, Z3
+	VPXORD       Z4, Z4, Z4
+	VPXORD       Z5, Z5, Z5
+	VPXORD       Z6, Z6, Z6
+	VPXORD       Z7, Z7, Z7
+	VPXORD       Z8, Z8, Z8
+	VPXORD       Z9, Z9, Z9
 
 plainly:
-	VMOVDQU32     (R8), Z8
-	VMOVDQU32     (R9), Z9
+	VMOVDQU32     (R8), Z0
+	VMOVDQU32     (R9), Z1
 	VMOVDQU32     64(R8), Z10
 	VMOVDQU32     64(R9), Z11
 	VMOVDQU32     128(R8), Z12
 	VMOVDQU32     128(R9), Z13
 	VMOVDQU32     192(R8), Z14
 	VMOVDQU32     192(R9), Z15
-	VCMPPS.SAE    $0x1e, Z8, Z9, K1
-	VADDPS.RN_SAE Z8, Z0, Z0
-	VPMINSD       Z8, Z1, Z1
+	VCMPPS.SAE    $0x1e, Z0, Z1, K1
+	VADDPS.RN_SAE Z0, Z2, Z2
+	VPMINSD       Z0, Z3, Z3
 	VCMPPS.SAE    $0x1e, Z10, Z11, K2
-	VADDPS.RN_SAE Z10, Z2, Z2
-	VPMINSD       Z10, Z3, Z3
+	VADDPS.RN_SAE Z10, Z4, Z4
+	VPMINSD       Z10, Z5, Z5
 	VCMPPS.SAE    $0x1e, Z12, Z13, K3
-	VADDPS.RN_SAE Z12, Z4, Z4
-	VPMINSD       Z12, Z5, Z5
+	VADDPS.RN_SAE Z12, Z6, Z6
+	VPMINSD       Z12, Z7, Z7
 	VCMPPS.SAE    $0x1e, Z14, Z15, K4
-	VADDPS.RN_SAE Z14, Z6, Z6
-	VPMINSD       Z14, Z7, Z7
+	VADDPS.RN_SAE Z14, Z8, Z8
+	VPMINSD       Z14, Z9, Z9
 	CMPQ          DI, SI
 	JB            storing1
 	KORQ          K2, K4, K5
@@ -8287,7 +8293,7 @@ plainly:
 	ORQ           $0x00000fff, SI
 
 storing1:
-	VMOVDQU32 Z8, K1, (DI)
+	VMOVDQU32 Z0, K1, (DI)
 	VMOVDQU32 Z10, K2, 64(DI)
 	VMOVDQU32 Z12, K3, 128(DI)
 	VMOVDQU32 Z14, K4, 192(DI)
@@ -8299,20 +8305,16 @@ stored2:
 	SUBQ          $0x00000100, R10
 	CMPQ          R10, $0x00000100
 	JAE           plainly
-	VADDPS.RN_SAE Z2, Z0, Z0
-	VPMINSD       Z3, Z1, Z1
-	VADDPS.RN_SAE Z4, Z0, Z0
-	VPMINSD       Z5, Z1, Z1
-	VADDPS.RN_SAE Z6, Z0, Z0
-	VPMINSD       Z7, Z1, Z1
-	MOVL          $0x00000001, R11
-	VPBROADCASTD  R11, Z2
-	VPXORD        Z16, Z16, Z16
-	VCMPPS.SAE    $0x00, Z16, Z2, K3
-	VFPCLASSPSZ   $0x81, Z0, K1
-	VFPCLASSPSZ   $0x04, Z1, K2
-	KORW          K2, K3, K3
-	KORTESTW      K1, K3
+	VADDPS.RN_SAE Z4, Z2, Z2
+	VPMINSD       Z5, Z3, Z3
+	VADDPS.RN_SAE Z6, Z2, Z2
+	VPMINSD       Z7, Z3, Z3
+	VADDPS.RN_SAE Z8, Z2, Z2
+	VPMINSD       Z9, Z3, Z3
+	VFPCLASSPSZ   $0x81, Z2, K1
+	VFPCLASSPSZ   $0x04, Z3, K2
+	XORQ          SI, SI
+	KORTESTW      K1, K2
 	JNZ           exactly
 	MOVQ          DI, AX
 	MOVQ          R8, CX
@@ -8461,47 +8463,53 @@ end:
 // func maxFloat32Changes(dst *byte, left *byte, right *byte, bytes int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·maxFloat32Changes(SB), NOSPLIT, $0-32
-	MOVQ   dst+0(FP), AX
-	MOVQ   left+8(FP), CX
-	MOVQ   right+16(FP), DX
-	MOVQ   bytes+24(FP), BX
-	XORQ   SI, SI
-	CMPQ   BX, $0x00000100
-	JB     exactly
-	MOVQ   AX, DI
-	MOVQ   CX, R8
-	MOVQ   DX, R9
-	MOVQ   BX, R10
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
+	MOVQ         dst+0(FP), AX
+	MOVQ         left+8(FP), CX
+	MOVQ         right+16(FP), DX
+	MOVQ         bytes+24(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x00000100
+	JB           exactly
+	MOVL         $0x00000001, DI
+	VPBROADCASTD DI, Z0
+	VPXORD       Z1, Z1, Z1
+	VCMPPS.SAE   $0x00, Z1, Z0, K1
+	KORTESTW     K1, K1
+	JNZ          exactly
+	MOVQ         AX, DI
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	MOVQ         BX, R10
+	VPXORD       Z2, Z2, Z2
+	VPXORD       Z3, Z3, Z3
+	VPXORD       Z4, Z4, Z4
+	VPXORD       Z5, Z5, Z5
+	VPXORD       Z6, Z6, Z6
+	VPXORD       Z7, Z7, Z7
+	VPXORD       Z8, Z8, Z8
+	VPXORD       Z9, Z9, Z9
 
 plainly:
-	VMOVDQU32     (R8), Z8
-	VMOVDQU32     (R9), Z9
+	VMOVDQU32     (R8), Z0
+	VMOVDQU32     (R9), Z1
 	VMOVDQU32     64(R8), Z10
 	VMOVDQU32     64(R9), Z11
 	VMOVDQU32     128(R8), Z12
 	VMOVDQU32     128(R9), Z13
 	VMOVDQU32     192(R8), Z14
 	VMOVDQU32     192(R9), Z15
-	VCMPPS.SAE    $0x1e, Z9, Z8, K1
-	VADDPS.RN_SAE Z8, Z0, Z0
-	VPMINSD       Z9, Z1, Z1
+	VCMPPS.SAE    $0x1e, Z1, Z0, K1
+	VADDPS.RN_SAE Z0, Z2, Z2
+	VPMINSD       Z1, Z3, Z3
 	VCMPPS.SAE    $0x1e, Z11, Z10, K2
-	VADDPS.RN_SAE Z10, Z2, Z2
-	VPMINSD       Z11, Z3, Z3
+	VADDPS.RN_SAE Z10, Z4, Z4
+	VPMINSD       Z11, Z5, Z5
 	VCMPPS.SAE    $0x1e, Z13, Z12, K3
-	VADDPS.RN_SAE Z12, Z4, Z4
-	VPMINSD       Z13, Z5, Z5
+	VADDPS.RN_SAE Z12, Z6, Z6
+	VPMINSD       Z13, Z7, Z7
 	VCMPPS.SAE    $0x1e, Z15, Z14, K4
-	VADDPS.RN_SAE Z14, Z6, Z6
-	VPMINSD       Z15, Z7, Z7
+	VADDPS.RN_SAE Z14, Z8, Z8
+	VPMINSD       Z15, Z9, Z9
 	CMPQ          DI, SI
 	JB            storing1
 	KORQ          K2, K4, K5
@@ -8512,7 +8520,7 @@ plainly:
 	ORQ           $0x00000fff, SI
 
 storing1:
-	VMOVDQU32 Z8, K1, (DI)
+	VMOVDQU32 Z0, K1, (DI)
 	VMOVDQU32 Z10, K2, 64(DI)
 	VMOVDQU32 Z12, K3, 128(DI)
 	VMOVDQU32 Z14, K4, 192(DI)
@@ -8524,20 +8532,16 @@ stored2:
 	SUBQ          $0x00000100, R10
 	CMPQ          R10, $0x00000100
 	JAE           plainly
-	VADDPS.RN_SAE Z2, Z0, Z0
-	VPMINSD       Z3, Z1, Z1
-	VADDPS.RN_SAE Z4, Z0, Z0
-	VPMINSD       Z5, Z1, Z1
-	VADDPS.RN_SAE Z6, Z0, Z0
-	VPMINSD       Z7, Z1, Z1
-	MOVL          $0x00000001, R11
-	VPBROADCASTD  R11, Z2
-	VPXORD        Z16, Z16, Z16
-	VCMPPS.SAE    $0x00, Z16, Z2, K3
-	VFPCLASSPSZ   $0x81, Z0, K1
-	VFPCLASSPSZ   $0x04, Z1, K2
-	KORW          K2, K3, K3
-	KORTESTW      K1, K3
+	VADDPS.RN_SAE Z4, Z2, Z2
+	VPMINSD       Z5, Z3, Z3
+	VADDPS.RN_SAE Z6, Z2, Z2
+	VPMINSD       Z7, Z3, Z3
+	VADDPS.RN_SAE Z8, Z2, Z2
+	VPMINSD       Z9, Z3, Z3
+	VFPCLASSPSZ   $0x81, Z2, K1
+	VFPCLASSPSZ   $0x04, Z3, K2
+	XORQ          SI, SI
+	KORTESTW      K1, K2
 	JNZ           exactly
 	MOVQ          DI, AX
 	MOVQ          R8, CX
@@ -10772,47 +10776,53 @@ end:
 // func minFloat64Changes(dst *byte, left *byte, right *byte, bytes int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minFloat64Changes(SB), NOSPLIT, $0-32
-	MOVQ   dst+0(FP), AX
-	MOVQ   left+8(FP), CX
-	MOVQ   right+16(FP), DX
-	MOVQ   bytes+24(FP), BX
-	XORQ   SI, SI
-	CMPQ   BX, $0x00000100
-	JB     exactly
-	MOVQ   AX, DI
-	MOVQ   CX, R8
-	MOVQ   DX, R9
-	MOVQ   BX, R10
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
+	MOVQ         dst+0(FP), AX
+	MOVQ         left+8(FP), CX
+	MOVQ         right+16(FP), DX
+	MOVQ         bytes+24(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x00000100
+	JB           exactly
+	MOVL         $0x00000001, DI
+	VPBROADCASTD DI, Z0
+	VPXORD       Z1, Z1, Z1
+	VCMPPD.SAE   $0x00, Z1, Z0, K1
+	KORTESTW     K1, K1
+	JNZ          exactly
+	MOVQ         AX, DI
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	MOVQ         BX, R10
+	VPXORD       Z2, Z2, Z2
+	VPXORD       Z3, Z3, Z3
+	VPXORD       Z4, Z4, Z4
+	VPXORD       Z5, Z5, Z5
+	VPXORD       Z6, Z6, Z6
+	VPXORD       Z7, Z7, Z7
+	VPXORD       Z8, Z8, Z8
+	VPXORD       Z9, Z9, Z9
 
 plainly:
-	VMOVDQU64     (R8), Z8
-	VMOVDQU64     (R9), Z9
+	VMOVDQU64     (R8), Z0
+	VMOVDQU64     (R9), Z1
 	VMOVDQU64     64(R8), Z10
 	VMOVDQU64     64(R9), Z11
 	VMOVDQU64     128(R8), Z12
 	VMOVDQU64     128(R9), Z13
 	VMOVDQU64     192(R8), Z14
 	VMOVDQU64     192(R9), Z15
-	VCMPPD.SAE    $0x1e, Z8, Z9, K1
-	VADDPD.RN_SAE Z8, Z0, Z0
-	VPMINSQ       Z8, Z1, Z1
+	VCMPPD.SAE    $0x1e, Z0, Z1, K1
+	VADDPD.RN_SAE Z0, Z2, Z2
+	VPMINSQ       Z0, Z3, Z3
 	VCMPPD.SAE    $0x1e, Z10, Z11, K2
-	VADDPD.RN_SAE Z10, Z2, Z2
-	VPMINSQ       Z10, Z3, Z3
+	VADDPD.RN_SAE Z10, Z4, Z4
+	VPMINSQ       Z10, Z5, Z5
 	VCMPPD.SAE    $0x1e, Z12, Z13, K3
-	VADDPD.RN_SAE Z12, Z4, Z4
-	VPMINSQ       Z12, Z5, Z5
+	VADDPD.RN_SAE Z12, Z6, Z6
+	VPMINSQ       Z12, Z7, Z7
 	VCMPPD.SAE    $0x1e, Z14, Z15, K4
-	VADDPD.RN_SAE Z14, Z6, Z6
-	VPMINSQ       Z14, Z7, Z7
+	VADDPD.RN_SAE Z14, Z8, Z8
+	VPMINSQ       Z14, Z9, Z9
 	CMPQ          DI, SI
 	JB            storing1
 	KORQ          K2, K4, K5
@@ -10823,7 +10833,7 @@ plainly:
 	ORQ           $0x00000fff, SI
 
 storing1:
-	VMOVDQU64 Z8, K1, (DI)
+	VMOVDQU64 Z0, K1, (DI)
 	VMOVDQU64 Z10, K2, 64(DI)
 	VMOVDQU64 Z12, K3, 128(DI)
 	VMOVDQU64 Z14, K4, 192(DI)
@@ -10835,20 +10845,16 @@ stored2:
 	SUBQ          $0x00000100, R10
 	CMPQ          R10, $0x00000100
 	JAE           plainly
-	VADDPD.RN_SAE Z2, Z0, Z0
-	VPMINSQ       Z3, Z1, Z1
-	VADDPD.RN_SAE Z4, Z0, Z0
-	VPMINSQ       Z5, Z1, Z1
-	VADDPD.RN_SAE Z6, Z0, Z0
-	VPMINSQ       Z7, Z1, Z1
-	MOVL          $0x00000001, R11
-	VPBROADCASTD  R11, Z2
-	VPXORD        Z16, Z16, Z16
-	VCMPPD.SAE    $0x00, Z16, Z2, K3
-	VFPCLASSPDZ   $0x81, Z0, K1
-	VFPCLASSPDZ   $0x04, Z1, K2
-	KORW          K2, K3, K3
-	KORTESTW      K1, K3
+	VADDPD.RN_SAE Z4, Z2, Z2
+	VPMINSQ       Z5, Z3, Z3
+	VADDPD.RN_SAE Z6, Z2, Z2
+	VPMINSQ       Z7, Z3, Z3
+	VADDPD.RN_SAE Z8, Z2, Z2
+	VPMINSQ       Z9, Z3, Z3
+	VFPCLASSPDZ   $0x81, Z2, K1
+	VFPCLASSPDZ   $0x04, Z3, K2
+	XORQ          SI, SI
+	KORTESTW      K1, K2
 	JNZ           exactly
 	MOVQ          DI, AX
 	MOVQ          R8, CX
@@ -10997,47 +11003,53 @@ end:
 // func maxFloat64Changes(dst *byte, left *byte, right *byte, bytes int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·maxFloat64Changes(SB), NOSPLIT, $0-32
-	MOVQ   dst+0(FP), AX
-	MOVQ   left+8(FP), CX
-	MOVQ   right+16(FP), DX
-	MOVQ   bytes+24(FP), BX
-	XORQ   SI, SI
-	CMPQ   BX, $0x00000100
-	JB     exactly
-	MOVQ   AX, DI
-	MOVQ   CX, R8
-	MOVQ   DX, R9
-	MOVQ   BX, R10
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
+	MOVQ         dst+0(FP), AX
+	MOVQ         left+8(FP), CX
+	MOVQ         right+16(FP), DX
+	MOVQ         bytes+24(FP), BX
+	XORQ         SI, SI
+	CMPQ         BX, $0x00000100
+	JB           exactly
+	MOVL         $0x00000001, DI
+	VPBROADCASTD DI, Z0
+	VPXORD       Z1, Z1, Z1
+	VCMPPD.SAE   $0x00, Z1, Z0, K1
+	KORTESTW     K1, K1
+	JNZ          exactly
+	MOVQ         AX, DI
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	MOVQ         BX, R10
+	VPXORD       Z2, Z2, Z2
+	VPXORD       Z3, Z3, Z3
+	VPXORD       Z4, Z4, Z4
+	VPXORD       Z5, Z5, Z5
+	VPXORD       Z6, Z6, Z6
+	VPXORD       Z7, Z7, Z7
+	VPXORD       Z8, Z8, Z8
+	VPXORD       Z9, Z9, Z9
 
 plainly:
-	VMOVDQU64     (R8), Z8
-	VMOVDQU64     (R9), Z9
+	VMOVDQU64     (R8), Z0
+	VMOVDQU64     (R9), Z1
 	VMOVDQU64     64(R8), Z10
 	VMOVDQU64     64(R9), Z11
 	VMOVDQU64     128(R8), Z12
 	VMOVDQU64     128(R9), Z13
 	VMOVDQU64     192(R8), Z14
 	VMOVDQU64     192(R9), Z15
-	VCMPPD.SAE    $0x1e, Z9, Z8, K1
-	VADDPD.RN_SAE Z8, Z0, Z0
-	VPMINSQ       Z9, Z1, Z1
+	VCMPPD.SAE    $0x1e, Z1, Z0, K1
+	VADDPD.RN_SAE Z0, Z2, Z2
+	VPMINSQ       Z1, Z3, Z3
 	VCMPPD.SAE    $0x1e, Z11, Z10, K2
-	VADDPD.RN_SAE Z10, Z2, Z2
-	VPMINSQ       Z11, Z3, Z3
+	VADDPD.RN_SAE Z10, Z4, Z4
+	VPMINSQ       Z11, Z5, Z5
 	VCMPPD.SAE    $0x1e, Z13, Z12, K3
-	VADDPD.RN_SAE Z12, Z4, Z4
-	VPMINSQ       Z13, Z5, Z5
+	VADDPD.RN_SAE Z12, Z6, Z6
+	VPMINSQ       Z13, Z7, Z7
 	VCMPPD.SAE    $0x1e, Z15, Z14, K4
-	VADDPD.RN_SAE Z14, Z6, Z6
-	VPMINSQ       Z15, Z7, Z7
+	VADDPD.RN_SAE Z14, Z8, Z8
+	VPMINSQ       Z15, Z9, Z9
 	CMPQ          DI, SI
 	JB            storing1
 	KORQ          K2, K4, K5
@@ -11048,7 +11060,7 @@ plainly:
 	ORQ           $0x00000fff, SI
 
 storing1:
-	VMOVDQU64 Z8, K1, (DI)
+	VMOVDQU64 Z0, K1, (DI)
 	VMOVDQU64 Z10, K2, 64(DI)
 	VMOVDQU64 Z12, K3, 128(DI)
 	VMOVDQU64 Z14, K4, 192(DI)
@@ -11060,20 +11072,16 @@ stored2:
 	SUBQ          $0x00000100, R10
 	CMPQ          R10, $0x00000100
 	JAE           plainly
-	VADDPD.RN_SAE Z2, Z0, Z0
-	VPMINSQ       Z3, Z1, Z1
-	VADDPD.RN_SAE Z4, Z0, Z0
-	VPMINSQ       Z5, Z1, Z1
-	VADDPD.RN_SAE Z6, Z0, Z0
-	VPMINSQ       Z7, Z1, Z1
-	MOVL          $0x00000001, R11
-	VPBROADCASTD  R11, Z2
-	VPXORD        Z16, Z16, Z16
-	VCMPPD.SAE    $0x00, Z16, Z2, K3
-	VFPCLASSPDZ   $0x81, Z0, K1
-	VFPCLASSPDZ   $0x04, Z1, K2
-	KORW          K2, K3, K3
-	KORTESTW      K1, K3
+	VADDPD.RN_SAE Z4, Z2, Z2
+	VPMINSQ       Z5, Z3, Z3
+	VADDPD.RN_SAE Z6, Z2, Z2
+	VPMINSQ       Z7, Z3, Z3
+	VADDPD.RN_SAE Z8, Z2, Z2
+	VPMINSQ       Z9, Z3, Z3
+	VFPCLASSPDZ   $0x81, Z2, K1
+	VFPCLASSPDZ   $0x04, Z3, K2
+	XORQ          SI, SI
+	KORTESTW      K1, K2
 	JNZ           exactly
 	MOVQ          DI, AX
 	MOVQ          R8, CX

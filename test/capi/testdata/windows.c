@@ -73,6 +73,8 @@ static void fences(void)
 	MPI_Win_fence(MPI_MODE_NOPRECEDE, win);
 	WIDE(MPI_Put)(out, LENGTH, MPI_INT, next, at(next, 0), LENGTH, MPI_INT, win);
 	WIDE(MPI_Put)(out, 1, MPI_INT, MPI_PROC_NULL, 0, 1, MPI_INT, win);
+	int *unmapped = (int *)(uintptr_t)8192;
+	MPI_Compare_and_swap(unmapped, unmapped, unmapped, MPI_INT, MPI_PROC_NULL, 0, win);
 	MPI_Win_fence(0, win);
 	WIDE(MPI_Get)(in, LENGTH / 2, MPI_INT, next, at(next, 1), 1, odd, win);
 	MPI_Win_fence(MPI_MODE_NOSTORE, win);
