@@ -29,27 +29,35 @@ func suitsWide(n int) bool   { return uint(n-wideFrom) < wideTo-wideFrom && HasW
 func suitsString(n int) bool { return n >= ByStringFrom && ByString() }
 
 // CopyAt is Copy for n bytes, which must be some.
-func CopyAt(dst, src unsafe.Pointer, n int) {
+func CopyAt(dst, src unsafe.Pointer, n int) { copyAt(dst, src, n, true) }
+
+// CopyOutAt is to CopyOut as CopyAt is to Copy.
+func CopyOutAt(dst, src unsafe.Pointer, n int) { copyAt(dst, src, n, false) }
+
+func copyAt(dst, src unsafe.Pointer, n int, shared bool) {
 	switch {
+	case uint(n-8) <= 8:
+		copyEnds[uint64](dst, src, n)
+	case uint(n-16) <= 16:
+		copyEnds[twoWords](dst, src, n)
 	case suitsWide(n):
 		copyWide((*byte)(dst), (*byte)(src), n)
-	case suitsString(n):
+	case !suitsString(n):
+		copy(bytesAt(dst, n), bytesAt(src, n))
+	case shared:
 		copyLines(bytesAt(dst, n), bytesAt(src, n))
 	default:
-		copy(bytesAt(dst, n), bytesAt(src, n))
+		copyString((*byte)(dst), (*byte)(src), n)
 	}
 }
 
-// CopyOutAt is to CopyOut as CopyAt is to Copy.
-func CopyOutAt(dst, src unsafe.Pointer, n int) {
-	switch {
-	case suitsWide(n):
-		copyWide((*byte)(dst), (*byte)(src), n)
-	case suitsString(n):
-		copyString((*byte)(dst), (*byte)(src), n)
-	default:
-		copy(bytesAt(dst, n), bytesAt(src, n))
-	}
+type twoWords struct{ low, high uint64 }
+
+// copyEnds copies the bytes of one to two Ts, as the first and the last.
+func copyEnds[T uint64 | twoWords](dst, src unsafe.Pointer, n int) {
+	first := *(*T)(src)
+	last := n - int(unsafe.Sizeof(first))
+	*(*T)(dst), *(*T)(unsafe.Add(dst, last)) = first, *(*T)(unsafe.Add(src, last))
 }
 
 // CopyPrefetched is CopyOut for a source that is on its way to the cache, where a few KiB

@@ -11,7 +11,7 @@ func TestAgreesWithCopy(t *testing.T) {
 	for i := range src {
 		src[i] = byte(i%251 + 1)
 	}
-	lengths := []int{0, 1, wideFrom - 1, wideFrom, 100, 128, 129, 200, 256, 257, 320, 512, 577, ByStringFrom - 1, ByStringFrom, wideTo - 1, wideTo, 2*ByStringFrom + 7, 4*ByStringFrom + 1}
+	lengths := []int{0, 1, 7, 8, 11, 16, 17, 32, 33, wideFrom - 1, wideFrom, 100, 128, 129, 200, 256, 257, 320, 512, 577, ByStringFrom - 1, ByStringFrom, wideTo - 1, wideTo, 2*ByStringFrom + 7, 4*ByStringFrom + 1}
 	for _, room := range lengths {
 		for _, length := range lengths {
 			for at := range 64 { // every place in a cache line
