@@ -31,7 +31,11 @@ func (b Buffer) move(stream []byte, from int, unpack bool) {
 		all = repeated(&b.Type.layout, b.Count, b.Type.extent)
 	}
 	m := mover{memory: b.base, stream: unsafe.Pointer(unsafe.SliceData(stream)), unpack: unpack}
-	m.span(&all, b.offset(), from, n)
+	if all.inner == nil && n == all.bytes() { // all of a vector, which spares a short one two calls
+		m.strided(b.offset()+all.offset, all.stride, 0, all.size, all.size, all.count)
+	} else {
+		m.span(&all, b.offset(), from, n)
+	}
 }
 
 // span moves n bytes of s from position from on: the end of a block, whole blocks, the start of one.

@@ -39,7 +39,7 @@ func copyAt(dst, src unsafe.Pointer, n int, shared bool) {
 	case uint(n-8) <= 8:
 		copyEnds[uint64](dst, src, n)
 	case uint(n-16) <= 16:
-		copyEnds[twoWords](dst, src, n)
+		copyEnds[complex128](dst, src, n)
 	case suitsWide(n):
 		copyWide((*byte)(dst), (*byte)(src), n)
 	case !suitsString(n):
@@ -51,10 +51,8 @@ func copyAt(dst, src unsafe.Pointer, n int, shared bool) {
 	}
 }
 
-type twoWords struct{ low, high uint64 }
-
-// copyEnds copies the bytes of one to two Ts, as the first and the last.
-func copyEnds[T uint64 | twoWords](dst, src unsafe.Pointer, n int) {
+// copyEnds copies the bytes of one to two Ts, as the first and the last. A T only carries bits, in registers.
+func copyEnds[T uint64 | complex128](dst, src unsafe.Pointer, n int) {
 	first := *(*T)(src)
 	last := n - int(unsafe.Sizeof(first))
 	*(*T)(dst), *(*T)(unsafe.Add(dst, last)) = first, *(*T)(unsafe.Add(src, last))
