@@ -166,6 +166,8 @@ func (r *scriptedRank) run(c command) {
 		}
 	case "relieve":
 		e.Relieve(c.number("most", 0))
+	case "inquire":
+		e.Inquire()
 	case "revoke":
 		e.Revoke(uint64(c.number("context", 0)), r.process(c.number("tell", 0)))
 	case "job-ended":

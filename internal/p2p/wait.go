@@ -90,3 +90,11 @@ func describeLink(peer int) func(*Stall) {
 
 // Interrupt has every WaitFor ask its question again.
 func (e *Engine) Interrupt() { e.changed = true }
+
+// Inquire has every blocked call describe itself to the stall.Reporter. A send that the budget has room
+// for is taken in first: it waits only for this rank to be idle, and must not pass for a stuck one.
+func (e *Engine) Inquire() {
+	e.bufferUnmatched()
+	e.stalls.Inquire()
+	e.Interrupt()
+}

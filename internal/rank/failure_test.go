@@ -42,8 +42,7 @@ func TestAFailedPeerEndsOnlyTheThreadsThatWaitForIt(t *testing.T) {
 			}()
 			for blocked := false; !blocked; runtime.Gosched() {
 				e.Lock()
-				e.Stalls().Inquire()
-				e.Interrupt()
+				e.Inquire()
 				blocked = waits.described > started
 				e.Unlock()
 			}

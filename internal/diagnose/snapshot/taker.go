@@ -84,8 +84,7 @@ func (t *Taker) Answer(q diagnose.Question) {
 	}
 	if q.Round != 0 {
 		t.asked = append(t.asked, q)
-		t.engine.Stalls().Inquire()
-		t.engine.Interrupt()
+		t.engine.Inquire()
 	}
 }
 
