@@ -73,7 +73,9 @@ func (r *Request) Start() error { return record().endWith(r.core.Start()) }
 func (r *Request) Free() error { return record().endWith(r.core.Free()) }
 
 // StartAll starts persistent requests, in order.
-func StartAll(requests ...Request) error { return record().endWith(comm.StartAll(cores(requests))) }
+func StartAll(requests ...Request) error {
+	return record().endWith(comm.ArrayOf(cores(requests)).Start())
+}
 
 // WaitAll waits for all the requests, and returns the first of their errors.
 func WaitAll(requests ...Request) error {
@@ -83,7 +85,7 @@ func WaitAll(requests ...Request) error {
 // TestAll is WaitAll if that would not block, and reports whether it was.
 func TestAll(requests ...Request) (bool, error) {
 	span := record()
-	done, err := comm.Testing.All(cores(requests), nil)
+	done, err := comm.Testing.All(comm.ArrayOf(cores(requests)), nil)
 	return done, span.endWith(err)
 }
 
@@ -91,33 +93,34 @@ func TestAll(requests ...Request) (bool, error) {
 // The index is Undefined if ctx ended or none is in flight. No request is passed over for ever.
 func WaitAny(ctx context.Context, requests []Request) (int, Status, error) {
 	defer record().end()
-	first, end := comm.Narrow(cores(requests))
 	if ctx.Done() != nil {
-		if err := comm.AwaitAny(ctx, cores(requests[first:end])); err != nil {
+		// Only a test can spare a long array its scan.
+		if index, s, done, err := comm.Testing.Any(comm.ArrayOf(cores(requests))); done || err != nil {
+			return chosen(requests, index, s, err)
+		}
+		if err := comm.AwaitAny(ctx, cores(requests)); err != nil {
 			return Undefined, Status{}, locate(err)
 		}
 	}
-	index, s, err := comm.WaitAny(cores(requests[first:end]))
-	return chosen(requests, first, index, s, err)
+	index, s, err := comm.WaitAny(cores(requests))
+	return chosen(requests, index, s, err)
 }
 
 // TestAny completes one of the requests without blocking, and returns its index, or Undefined
 // if there is none to complete.
 func TestAny(requests []Request) (int, Status, error) {
 	span := record()
-	first, end := comm.Narrow(cores(requests))
-	index, s, _, err := comm.Testing.Any(cores(requests[first:end]))
+	index, s, _, err := comm.Testing.Any(comm.ArrayOf(cores(requests)))
 	span.end()
-	return chosen(requests, first, index, s, err)
+	return chosen(requests, index, s, err)
 }
 
-// chosen takes an index that counts from first.
-func chosen(requests []Request, first, index int, s comm.Status, err error) (int, Status, error) {
+func chosen(requests []Request, index int, s comm.Status, err error) (int, Status, error) {
 	if index == Undefined {
 		return Undefined, Status{}, located(err)
 	}
-	status, err := requests[first+index].outcome(s, err)
-	return first + index, status, err
+	status, err := requests[index].outcome(s, err)
+	return index, status, err
 }
 
 // A Batch collects requests, and the errors of starting them, for one Wait. The zero Batch

@@ -44,9 +44,9 @@ func TestEveryCompletionCallQueriesAndFreesAGeneralizedRequest(t *testing.T) {
 		"Test":     {func(r requests, s statuses) (err error) { s[0], _, err = r[0].Test(); return }, "qf"},
 		"Peek":     {func(r requests, s statuses) (err error) { s[0], _, err = r[0].Peek(); return }, "q"},
 		"WaitAny":  {func(r requests, s statuses) (err error) { _, s[0], err = comm.WaitAny(r); return }, "qf"},
-		"WaitAll":  {comm.WaitAll, "qf"},
-		"PeekAll":  {func(r requests, s statuses) (err error) { _, err = comm.Peeking.All(r, s); return }, "q"},
-		"WaitSome": {func(r requests, s statuses) (err error) { _, err = comm.Waiting.Some(r, []int{0}, s); return }, "qf"},
+		"WaitAll":  {func(r requests, s statuses) error { return comm.WaitAll(r, into(s)) }, "qf"},
+		"PeekAll":  {func(r requests, s statuses) (err error) { _, err = comm.Peeking.All(comm.ArrayOf(r), into(s)); return }, "q"},
+		"WaitSome": {func(r requests, s statuses) (err error) { _, err = comm.Waiting.Some(comm.ArrayOf(r), into(s)); return }, "qf"},
 	} {
 		for _, queryErr := range []error{nil, mpierr.IO} {
 			simulate(t, 1, func(world *comm.Comm) {

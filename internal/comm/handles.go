@@ -10,12 +10,15 @@ const MostRequests = HandleLimit - 2
 
 // Handles lets a binding name requests by numbers, and look them up with no lock.
 type Handles struct {
-	// A request's handle is its number plus First. Null is below First.
+	// A request's handle is its number plus First, which is a multiple of HandleLimit. Null is below First.
 	First, Null uintptr
 
+	// Unknown returns the error for an element of an Array that is neither null nor a request's. It runs without the lock.
+	Unknown func(index int, handle uintptr) error
+
 	process *Process
-	entries atomic.Pointer[[]handleEntry]
-	shared  handleEntry // free until it is needed; see mostDistinct
+	entries *atomic.Pointer[[]handleEntry] // apart, or its Load would have the compiler move every Array's requests to the heap
+	shared  handleEntry                    // free until it is needed; see mostDistinct
 }
 
 // A handleTable numbers a process's requests. The engine's lock guards it, which the calls that make
@@ -54,7 +57,7 @@ func (p *Process) UseHandles(h *Handles) {
 }
 
 func (t *handleTable) publish(h *Handles) {
-	t.published = h
+	t.published, h.entries = h, new(atomic.Pointer[[]handleEntry])
 	t.resize(max(len(t.entries), leastHandles))
 }
 
@@ -62,42 +65,14 @@ func (t *handleTable) publish(h *Handles) {
 func (r Request) Handle() uint32 { return r.id % HandleLimit }
 
 // Find returns the request with this number, or else the null one.
-func (h *Handles) Find(number uintptr) Request { return h.find(*h.entries.Load(), number) }
-
-func (h *Handles) find(entries []handleEntry, number uintptr) Request {
-	e := entryFor(entries, uint32(number))
+func (h *Handles) Find(number uintptr) Request {
+	e := entryFor(*h.entries.Load(), uint32(number))
 	if uintptr(e.id) != number {
 		if e = &h.shared; uintptr(e.id) != number {
-			e = &noEntry
+			return Request{}
 		}
 	}
 	return Request{op: e.op, id: e.id}
-}
-
-var noEntry handleEntry // never written
-
-// FindAll fills found with the requests that some handles name, and returns their process, or
-// nil if all are null. It stops at a handle that is neither null nor a request's, and returns how many it has filled.
-//
-//go:noinline
-func (h *Handles) FindAll(found []Request, handles []uintptr) (p *Process, n int) {
-	entries := *h.entries.Load()
-	if len(found) < len(handles) || len(entries) == 0 { // which spares the loop its checks of bounds
-		return nil, 0
-	}
-	var last *operation
-	for i, handle := range handles {
-		r := h.find(entries, handle-h.First)
-		if found[i].op, found[i].id = r.op, r.id; r.op != nil {
-			last = r.op
-		} else if handle != h.Null {
-			return nil, i
-		}
-	}
-	if last == nil {
-		return nil, len(handles)
-	}
-	return last.process, len(handles)
 }
 
 func entryFor(entries []handleEntry, id uint32) *handleEntry {
@@ -163,8 +138,12 @@ func (t *handleTable) lists(r *Request) bool {
 }
 
 func (t *handleTable) remove(r *Request) {
-	if e := entryFor(t.entries, r.id); e.id == r.id && e.op == r.op {
-		*e = handleEntry{}
-		t.live--
+	if t.lists(r) {
+		t.vacate(entryFor(t.entries, r.id))
 	}
+}
+
+func (t *handleTable) vacate(e *handleEntry) {
+	*e = handleEntry{}
+	t.live--
 }

@@ -72,15 +72,17 @@ func TestForgottenSendsTakeBoundedRoom(t *testing.T) {
 
 func TestCompletingHandlesInPlace(t *testing.T) {
 	simulate(t, 1, func(world *comm.Comm) {
-		table := comm.Handles{First: 1000, Null: 7}
+		table := comm.Handles{First: comm.HandleLimit, Null: 7}
+		unknown := -1
+		table.Unknown = func(i int, _ uintptr) error { unknown = i; return mpierr.Request }
 		world.Process().UseHandles(&table)
 		handle := func(r comm.Request, err error) uintptr { return table.First + uintptr(must(r, err).Handle()) }
 		send := func(tag int, data ...int) uintptr { return handle(world.Isend(ints(data), 0, tag, comm.Standard)) }
 		receive := func(tag int) uintptr { return handle(world.Irecv(ints(make([]int, 1)), 0, tag)) }
 		var reports []string
 		all := func(how comm.Completion, handles []uintptr) string {
-			reports = nil
-			done, unknown, err := table.All(how, handles, func(i int, status comm.Status, idle bool) {
+			reports, unknown = nil, -1
+			done, err := how.All(table.Array(handles), func(i int, status comm.Status, idle bool) {
 				outcome := fmt.Sprint(status.Size)
 				if idle {
 					outcome = "idle"
@@ -112,4 +114,31 @@ func TestCompletingHandlesInPlace(t *testing.T) {
 		equal(t, "its reports", fmt.Sprint(reports), "[0:failed 1:0 2:8 3:0 4:failed]")
 		equal(t, "its handles", fmt.Sprint(array), "[7 7 7 7 7]")
 	})
+}
+
+func TestEveryCallRefusesAHandleOfNothingAndCompletesNoOther(t *testing.T) {
+	for name, call := range map[string]func(comm.Array) error{
+		"Waitany":  func(a comm.Array) error { _, _, _, err := comm.Waiting.Any(a); return err },
+		"Testany":  func(a comm.Array) error { _, _, _, err := comm.Testing.Any(a); return err },
+		"Waitsome": func(a comm.Array) error { return failure(comm.Waiting.Some(a, into(nil))) },
+		"Testsome": func(a comm.Array) error { return failure(comm.Testing.Some(a, into(nil))) },
+		"Waitall":  func(a comm.Array) error { return failure(comm.Waiting.All(a, nil)) },
+		"Startall": comm.Array.Start,
+	} {
+		simulate(t, 1, func(world *comm.Comm) {
+			table := comm.Handles{First: comm.HandleLimit, Null: 7, Unknown: func(i int, h uintptr) error { return fmt.Errorf("%d: %d", i, h) }}
+			world.Process().UseHandles(&table)
+			for _, length := range []int{3, 40, 2000} {
+				for _, nothing := range []uintptr{0, table.First, table.First + 200} {
+					array := slices.Repeat([]uintptr{table.Null}, length)
+					pending := must(world.Irecv(ints(nil), 0, 0))
+					array[0], array[length-1] = table.First+uintptr(pending.Handle()), nothing
+					equal(t, name, fmt.Sprint(call(table.Array(array))), fmt.Sprint(length-1, ": ", nothing))
+					equal(t, name+" has left the request", table.Find(array[0]-table.First), pending)
+					check(pending.Cancel())
+					must(pending.Wait())
+				}
+			}
+		})
+	}
 }

@@ -114,7 +114,7 @@ func TestIntercommMessagesInEveryManner(t *testing.T) {
 		check(inter.Send(ints(id), peer, 1, comm.Buffered))
 		heard(must(inter.Mprobe(context.Background(), peer, 1)).Recv(ints(got)))
 		pair := []comm.Request{must(inter.RecvInit(ints(got), peer, 2)), must(inter.SendInit(ints(id), peer, 2, comm.Standard))}
-		check(comm.StartAll(pair))
+		check(comm.ArrayOf(pair).Start())
 		must(pair[1].Wait())
 		heard(pair[0].Wait())
 		got[0] = id[0]

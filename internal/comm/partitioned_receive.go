@@ -148,7 +148,7 @@ func (r Request) Arrived(partition int) (bool, error) {
 	}
 	if err == nil && !ch.receiver.has(partition) {
 		if p.engine.Progress(); !ch.receiver.has(partition) {
-			p.engine.NotePoll(func(s *p2p.Stall) { describeAny(s, []Request{r}) })
+			p.engine.NotePoll(r.describe)
 		}
 	}
 	if err == nil {

@@ -59,7 +59,7 @@ func TestPartitionedRequestsMatchInOrderOfInitialization(t *testing.T) {
 		got := make([]int, 3)
 		plain := must(world.Irecv(ints(got[2:]), comm.AnySource, comm.AnyTag))
 		both := []comm.Request{must(world.PrecvInit(ints(got[:1]), 1, 0, 0)), must(world.PrecvInit(ints(got[1:2]), 1, 0, 0))}
-		check(comm.StartAll(both))
+		check(comm.ArrayOf(both).Start())
 		check(comm.WaitAll(append(both, plain), nil))
 		equal(t, "each has its own", slices.Equal(got, data), true)
 	})

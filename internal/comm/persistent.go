@@ -42,20 +42,34 @@ func (c *Comm) RecvInit(buf datatype.Buffer, source, tag int) (Request, error) {
 }
 
 // Start begins an inactive persistent request.
-func (r Request) Start() error { return StartAll([]Request{r}) }
-
-// StartAll begins inactive persistent requests, in order, and stops at the first that fails.
-func StartAll(requests []Request) error {
-	p, err := processOf(requests)
-	if err != nil || len(requests) == 0 {
-		return err
-	}
-	if p == nil {
+func (r Request) Start() error {
+	if r.op == nil {
 		return errNullRequest()
 	}
+	p := r.op.process
+	if p.finalized.Load() {
+		return errFinalized()
+	}
 	p.engine.Lock()
-	for i := 0; i < len(requests) && err == nil; i++ {
-		err = requests[i].start()
+	err := r.start()
+	p.engine.Unlock()
+	return err
+}
+
+// Start begins inactive persistent requests, in order, and stops at the first that fails.
+func (a Array) Start() (err error) {
+	p := a.process()
+	if a.length == 0 {
+		return nil
+	} else if p == nil {
+		return errNullRequest()
+	}
+	if p.engine.Lock(); a.survey(p) == invalid {
+		return a.giveUp(p, invalid)
+	}
+	for i := 0; i < a.length && err == nil; i++ {
+		r := a.at(i)
+		err = r.start()
 	}
 	p.engine.Unlock()
 	return err

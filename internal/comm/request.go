@@ -140,48 +140,26 @@ func (r *Request) retire() {
 // retire is [Request.retire] for one that is not null. It fails if that is stale.
 func (p *Process) retire(r *Request) bool {
 	op, entry := r.op, entryFor(p.handles.entries, r.id)
-	if entry.id != r.id || entry.op != op {
-		if entry = nil; r.id != op.id {
-			return false
-		}
-	}
-	if op.restart != nil {
+	listed := entry.id == r.id && entry.op == op
+	switch {
+	case !listed && r.id != op.id:
+		return false
+	case op.restart != nil:
 		op.active = false
-	} else {
-		p.end(op, entry)
-		r.op = nil
+		return true
+	case listed:
+		p.handles.vacate(entry)
 	}
+	p.end(op)
+	r.op = nil
 	return true
 }
 
-// end frees the storage of a request that is not persistent, and its entry among the handles unless that is nil.
-func (p *Process) end(op *operation, entry *handleEntry) {
-	if entry != nil {
-		*entry = handleEntry{}
-		p.handles.live--
-	}
+// end frees the storage of a request that is not persistent.
+func (p *Process) end(op *operation) {
 	if !op.shared {
 		p.recycle(op)
 	}
-}
-
-// retireSucceeded retires the requests of an array, and fills in statuses unless that is empty, for as long as
-// they have succeeded. It returns how many it has done.
-func (p *Process) retireSucceeded(requests []Request, statuses []Status) int {
-	for i := range requests {
-		r := &requests[i]
-		op := r.op
-		if op == nil && len(statuses) == 0 {
-			continue
-		}
-		if op == nil || !op.succeeded() || !p.retire(r) {
-			return i
-		}
-		if i < len(statuses) {
-			statuses[i] = op.Status
-		}
-	}
-	return len(requests)
 }
 
 // Free makes r null. An operation in flight carries on, and Finalize waits for it if it is a send.

@@ -12,11 +12,16 @@ import (
 
 var empty = comm.Status{Source: comm.AnySource, Tag: comm.AnyTag}
 
+// into files each status under its request's index.
+func into(statuses []comm.Status) comm.Reporter {
+	return func(i int, status comm.Status, _ bool) { statuses[i] = status }
+}
+
 func TestNullAndInactiveRequests(t *testing.T) {
 	simulate(t, 1, func(world *comm.Comm) {
 		for _, requests := range [][]comm.Request{nil, {{}}, {{}, must(world.RecvInit(ints(nil), 0, 0))}} {
-			statuses, indices := make([]comm.Status, len(requests)), make([]int, len(requests))
-			equal(t, "TestAll", must(comm.Testing.All(requests, statuses)), true)
+			statuses := make([]comm.Status, len(requests))
+			equal(t, "TestAll", must(comm.Testing.All(comm.ArrayOf(requests), into(statuses))), true)
 			for i := range requests {
 				equal(t, "TestAll's status", statuses[i], empty)
 				equal(t, "Wait's status", must(requests[i].Wait()), empty)
@@ -25,11 +30,11 @@ func TestNullAndInactiveRequests(t *testing.T) {
 			check(err)
 			equal(t, "WaitAny's index", index, comm.Undefined)
 			equal(t, "WaitAny's status", status, empty)
-			index, _, done, err := comm.Testing.Any(requests)
+			index, _, done, err := comm.Testing.Any(comm.ArrayOf(requests))
 			check(err)
 			equal(t, "TestAny", done && index == comm.Undefined, true)
-			equal(t, "WaitSome", must(comm.Waiting.Some(requests, indices, statuses)), comm.Undefined)
-			equal(t, "TestSome", must(comm.Testing.Some(requests, indices, statuses)), comm.Undefined)
+			equal(t, "WaitSome", must(comm.Waiting.Some(comm.ArrayOf(requests), into(statuses))), comm.Undefined)
+			equal(t, "TestSome", must(comm.Testing.Some(comm.ArrayOf(requests), into(statuses))), comm.Undefined)
 		}
 	})
 }
@@ -37,19 +42,18 @@ func TestNullAndInactiveRequests(t *testing.T) {
 func TestTestsAndPeeksWithOnePending(t *testing.T) {
 	simulate(t, 1, func(world *comm.Comm) {
 		requests := []comm.Request{must(world.Irecv(ints(nil), 0, 1)), must(world.Irecv(ints(nil), 0, 2))}
-		indices, statuses := make([]int, 2), make([]comm.Status, 2)
-		equal(t, "TestSome", must(comm.Testing.Some(requests, indices, statuses)), 0)
+		statuses := make([]comm.Status, 2)
+		equal(t, "TestSome", must(comm.Testing.Some(comm.ArrayOf(requests), into(statuses))), 0)
 		check(world.Send(ints(nil), 0, 2, comm.Standard))
 		check(comm.AwaitAny(context.Background(), requests))
 
-		equal(t, "TestAll", must(comm.Testing.All(requests, statuses)), false)
-		equal(t, "PeekSome", must(comm.Peeking.Some(requests, indices, statuses)), 1)
+		equal(t, "TestAll", must(comm.Testing.All(comm.ArrayOf(requests), into(statuses))), false)
+		equal(t, "PeekSome", must(comm.Peeking.Some(comm.ArrayOf(requests), into(statuses))), 1)
 		equal(t, "a request is null too soon", slices.ContainsFunc(requests, comm.Request.IsNull), false)
-		equal(t, "WaitSome", must(comm.Waiting.Some(requests, indices, statuses)), 1)
-		equal(t, "its index", indices[0], 1)
-		equal(t, "its tag", statuses[0].Tag, 2)
+		equal(t, "WaitSome", must(comm.Waiting.Some(comm.ArrayOf(requests), into(statuses))), 1)
+		equal(t, "the tags", [...]int32{statuses[0].Tag, statuses[1].Tag}, [...]int32{0, 2})
 		equal(t, "it is null", requests[1].IsNull(), true)
-		_, _, done, _ := comm.Testing.Any(requests)
+		_, _, done, _ := comm.Testing.Any(comm.ArrayOf(requests))
 		equal(t, "TestAny", done, false)
 		check(requests[0].Cancel())
 		equal(t, "Cancelled", must(requests[0].Wait()).Cancelled(), true)
@@ -69,7 +73,7 @@ func TestErrorsInStatuses(t *testing.T) {
 		for tag := range requests {
 			requests[tag] = must(dup.Irecv(ints([]int{0}), 0, tag))
 		}
-		err := comm.WaitAll(requests, statuses)
+		err := comm.WaitAll(requests, into(statuses))
 		refused(t, err, mpierr.InStatus, "request 1")
 		equal(t, "the cause is kept", errors.Is(err, mpierr.Truncate), true)
 		equal(t, "the origin", comm.Origin(err), dup)
@@ -140,7 +144,7 @@ func TestPersistentRequestsInEveryMode(t *testing.T) {
 			requests := []comm.Request{must(world.RecvInit(ints(in), peer, 0)), must(world.SendInit(ints(out), peer, 0, mode))}
 			for round := range 4 {
 				out[0] = 10*round + world.Rank()
-				check(comm.StartAll(requests))
+				check(comm.ArrayOf(requests).Start())
 				refused(t, requests[0].Start(), mpierr.Request, "still active")
 				check(comm.WaitAll(requests, nil))
 				equal(t, "the message", in[0], 10*round+peer)

@@ -2,33 +2,33 @@ package comm
 
 import "github.com/highball-mpi/highball/internal/p2p"
 
+// describe lists the request of a wait for it alone.
+func (r Request) describe(s *p2p.Stall) {
+	if r.pending() {
+		s.Requests = append(s.Requests, &r.op.Request)
+	}
+}
+
 // describeAny lists the requests of a wait that any one of them ends.
-func describeAny(s *p2p.Stall, requests []Request) {
-	for i := range requests {
-		if r := &requests[i]; r.pending() {
-			s.Requests = append(s.Requests, &r.op.Request)
-		}
+func (a Array) describeAny(s *p2p.Stall) {
+	for i := range a.length {
+		a.at(i).describe(s)
 	}
 }
 
-// describeAll lists the requests of a wait for all of them.
-func describeAll(s *p2p.Stall, requests []Request) {
-	for i := range requests {
-		if requests[i].pending() {
-			describeAny(s, requests[i:i+1])
-			requests[i].op.process.describeLater(s, requests[i+1:])
-			return
-		}
+// describeAll lists the requests of a wait for all of them from some index on.
+func (a Array) describeAll(s *p2p.Stall, p *Process, from int) {
+	if r, i, _ := a.scan(p, from, hasPending); r.op != nil {
+		r.describe(s)
+		a.describeLater(s, i+1)
 	}
 }
-
-// lookAhead bounds the requests that a stall looks at, since a long list may stall at each of them.
-const lookAhead = 4096
 
 // describeLater lists the requests that a call will wait for next.
-func (p *Process) describeLater(s *p2p.Stall, requests []Request) {
-	for i := range min(len(requests), lookAhead) {
-		if r := &requests[i]; r.op != nil && r.op.process == p && r.pending() {
+func (a Array) describeLater(s *p2p.Stall, from int) {
+	const lookAhead = 4096 // a long array may stall at each of its requests
+	for i := from; i < min(a.length, from+lookAhead); i++ {
+		if r := a.at(i); r.pending() {
 			s.Also = append(s.Also, &r.op.Request)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/highball-mpi/highball/internal/mpierr"
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
@@ -47,7 +46,7 @@ func (r *Request) test(retire bool) (Status, bool, error) {
 	p.engine.LockToPoll()
 	if r.pending() {
 		if p.engine.Progress(); r.pending() {
-			p.engine.NotePoll(func(s *p2p.Stall) { describeAny(s, []Request{*r}) })
+			p.engine.NotePoll(r.describe)
 			p.engine.UnlockQuiet()
 			return emptyStatus(), false, nil
 		}
@@ -78,54 +77,35 @@ func (r *Request) collectOther(retire bool) Status {
 	return status
 }
 
-// processOf returns the process that the requests belong to, or nil if all are null.
-func processOf(requests []Request) (p *Process, err error) {
-	for i := range requests {
-		if op := requests[i].op; op != nil && op.process != p {
-			if p != nil {
-				return nil, errStranger(i)
-			}
-			p = op.process
-		}
-	}
-	if p != nil && p.finalized.Load() {
-		return nil, errFinalized()
-	}
-	return p, nil
-}
-
-//go:noinline
-func errStranger(i int) error {
-	return mpierr.New(mpierr.Request, "request %d belongs to another rank than those before it", i)
-}
-
 // AwaitAll blocks until WaitAll would not, or ctx ends. It leaves the requests as they are.
 func AwaitAll(ctx context.Context, requests []Request) error {
-	next := 0
-	return awaitRequests(ctx, requests, func() bool {
+	a, next := ArrayOf(requests), 0
+	return a.await(ctx, func(*Process) bool {
 		for next < len(requests) && (!requests[next].pending() || requests[next].op.Orphaned()) {
 			next++
 		}
 		return next == len(requests)
-	}, func(s *p2p.Stall) { describeAll(s, requests[next:]) })
+	}, func(s *p2p.Stall) { a.describeAll(s, a.process(), next) })
 }
 
 // AwaitAny blocks until WaitAny would not, or ctx ends. It leaves the requests as they are.
 func AwaitAny(ctx context.Context, requests []Request) error {
-	return awaitRequests(ctx, requests, func() bool { return findComplete(requests) != allPending },
-		func(s *p2p.Stall) { describeAny(s, requests) })
+	a := ArrayOf(requests)
+	return a.await(ctx, func(p *Process) bool { return a.survey(p) != hasPending }, a.describeAny)
 }
 
-func awaitRequests(ctx context.Context, requests []Request, done func() bool, describe func(*p2p.Stall)) error {
-	p, err := processOf(requests)
+func (a Array) await(ctx context.Context, done func(*Process) bool, describe func(*p2p.Stall)) error {
+	p := a.process()
 	if p == nil {
-		return err
+		return nil
 	}
-	p.engine.Lock()
-	if err = p.await(ctx, done, describe); ctx.Err() == nil {
-		err = nil // if peers have failed, the wait that follows says so
+	if p.engine.Lock(); a.survey(p) == invalid {
+		return a.giveUp(p, invalid)
 	}
-	p.engine.Unlock()
+	err := p.await(ctx, func() bool { return done(p) }, describe)
+	if p.engine.Unlock(); ctx.Err() == nil {
+		return nil // if peers have failed, the wait that follows says so
+	}
 	return err
 }
 

@@ -1,102 +1,94 @@
 package comm
 
-import "github.com/highball-mpi/highball/internal/p2p"
+import (
+	"math"
 
-// A cursor saves a loop of MPI_Waitany or MPI_Testany from scanning all of its array in each call. Requests
-// mostly complete in order. So the search ends at the first that has, and in a long array it goes on from
-// where the last one ended.
+	"github.com/highball-mpi/highball/internal/p2p"
+)
+
+// A cursor chooses the request that a wait or test for any of an array completes. Only a scan of the whole array
+// finds the one that has been passed over longest, so there is one now and then. But requests mostly complete in
+// order, and the other searches end at the first that has. In a long array each goes on from where the last one ended.
 type cursor struct {
 	next   int
-	hits   int    // since the whole array was last looked at
+	hits   int    // since the whole array was last scanned
 	barren uint64 // the engine's completions when a search last found nothing
-
-	nulls, drained int // for Drains; threads may race on them
+	idle   int    // null or inactive requests at the start of the last short array
+	spread uint32
 }
 
-const cursorStride = 64
+const (
+	shortArray   = 16
+	cursorStride = 64
+)
 
-// ShortArray is the length up to which an array is not worth a search by Narrow.
-const ShortArray = 16
-
-// Narrow returns the part of an array of n requests that a wait or test for any of them should be
-// given: one that is complete, if it finds one, and else all. The first nulls are known to be null. It calls at
-// without the lock.
-func (p *Process) Narrow(n, nulls int, at func(i int) Request) (from, to int) {
-	if n <= ShortArray || nulls == n || p.finalized.Load() {
-		return 0, n
-	}
-	e, c := p.engine, &p.cursor
-	e.Lock()
-	// Only a whole scan finds the request that has been passed over longest, so there is one now and then.
-	whole := c.hits >= max(n, p2p.LongArray)/cursorStride || c.barren == e.Completions()
-	if whole {
-		c.hits = 0
-	}
-	if from = nulls; n >= p2p.LongArray {
-		from = c.next % n
-	}
-	e.Unlock()
-	var piece [cursorStride / 4]Request
-	for seen := 0; seen < n && !whole; {
-		length := min(len(piece), n-from, 1+seen)
-		for i := range length {
-			if piece[i] = at(from + i); piece[i].op != nil && piece[i].op.process != p {
-				return 0, n
-			}
+// find returns a complete request and its index, or the null one if there is none or the array is invalid.
+func (c *cursor) find(a Array, p *Process) (r Request, i int) {
+	switch {
+	case p.finalized.Load() || c.barren == p.engine.Completions() && a.length > shortArray:
+		return r, 0
+	case c.hits >= max(a.length, p2p.LongArray)/cursorStride:
+		return c.choose(a, p)
+	case a.length <= shortArray:
+		// A program that has not renewed the requests before the first active one can starve no other.
+		before := c.idle
+		r, i, seen := a.scan(p, 0, hasComplete|hasPending)
+		if c.idle = i; i <= before || seen != hasComplete {
+			return c.choose(a, p)
 		}
-		e.Lock()
-		i := findComplete(piece[:length])
-		if seen += length; i >= 0 {
-			c.next, c.hits = from+i+1, c.hits+1
-		} else if seen >= n {
-			c.barren = e.Completions()
-		}
-		if e.Unlock(); i >= 0 {
-			return from + i, from + i + 1
-		}
-		from = (from + length) % n
+		c.hits++
+		return r, i
 	}
-	return 0, n
-}
-
-// Drains reports whether a wait or test for any of a short array need only be given the first request that is not null,
-// which follows so many that are. It does if that is complete, and the nulls have grown since the last call: a
-// program that posts no new request there can starve no other. Now and then it says no all the same, since arrays may take turns.
-//
-//go:norace
-func (r Request) Drains(nulls int) bool {
+	from := 0
+	if a.length >= p2p.LongArray {
+		from = c.next % a.length
+	}
+	if r, i, _ = a.scan(p, from, hasComplete); i == a.length {
+		r, i, _ = Array{a.first, from, a.table}.scan(p, 0, hasComplete)
+	}
 	if r.op == nil {
-		return false
+		c.barren = p.engine.Completions()
 	}
-	c := &r.op.process.cursor
-	before := c.nulls
-	if c.nulls = nulls; nulls <= before || r.op.Pending() || !r.op.active {
-		return false
-	}
-	c.drained++
-	return c.drained%ShortArray != 0
+	c.next, c.hits = i+1, c.hits+1
+	return r, i
 }
 
-// LeadingNulls returns the nulls for Narrow. Counting them is worth it only where there is no cursor.
-func LeadingNulls[T any](array []T, isNull func(T) bool) (nulls int) {
-	for len(array) < p2p.LongArray && nulls < len(array) && isNull(array[nulls]) {
-		nulls++
+// choose is find for the complete request that has been passed over most often, and of several such the first.
+func (c *cursor) choose(a Array, p *Process) (chosen Request, index int) {
+	c.hits = 0
+	most, sawSent := -1, false
+	for i := 0; i < a.length; i++ {
+		r, at, seen := a.scan(p, i, hasComplete)
+		if i = at; seen == invalid {
+			return Request{}, 0
+		} else if r.op == nil || r.op == p.sent && sawSent {
+			continue
+		}
+		if sawSent = sawSent || r.op == p.sent; int(r.op.passes) > most {
+			chosen, index, most = r, i, int(r.op.passes)
+		}
+		if r.op.passes < math.MaxUint16 {
+			r.op.passes++
+		}
 	}
-	return nulls
+	if chosen.op == nil {
+		return chosen, 0
+	}
+	if chosen.op.passes = 0; chosen.op == p.sent { // these share one count, so take any
+		for index = c.anyIndex(a.length); a.at(index).op != p.sent; {
+			index = (index + 1) % a.length
+		}
+		chosen = a.at(index)
+	}
+	if a.length >= p2p.LongArray {
+		c.next, c.barren = index+1, 0
+	}
+	return chosen, index
 }
 
-// Narrow is the method of that name, for the process that the requests belong to.
-func Narrow(requests []Request) (from, to int) {
-	if len(requests) <= ShortArray {
-		if from = LeadingNulls(requests, Request.IsNull); from < len(requests) && requests[from].Drains(from) {
-			return from, from + 1
-		}
-		return 0, len(requests)
-	}
-	for i := 0; i < len(requests); i++ {
-		if op := requests[len(requests)-1-i].op; op != nil { // the last are the last to become null
-			return op.process.Narrow(len(requests), LeadingNulls(requests, Request.IsNull), func(i int) Request { return requests[i] })
-		}
-	}
-	return 0, len(requests)
+// anyIndex returns a number below n. Steps of the golden ratio visit every one evenly, also for
+// a caller who alternates between arrays, with whom a plain count could fall into step.
+func (c *cursor) anyIndex(n int) int {
+	c.spread += 0x9e3779b9
+	return int(uint64(c.spread) * uint64(n) >> 32)
 }

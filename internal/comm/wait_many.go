@@ -1,14 +1,9 @@
 package comm
 
-import (
-	"math"
-	"slices"
+import "github.com/highball-mpi/highball/internal/p2p"
 
-	"github.com/highball-mpi/highball/internal/p2p"
-)
-
-// A Completion is a way to ask after an array of requests. In its methods statuses is nil, or as long as
-// requests. All and Some report failed operations by an error of class InStatus, which wraps the first
+// A Completion is a way to ask after an Array. Its methods complete nothing if the array is invalid.
+// All and Some report failed operations by an error of class InStatus, which wraps the first
 // failure, and leave each one's error in its status.
 type Completion uint8
 
@@ -19,97 +14,88 @@ const (
 	Peeking                   // says what Testing would, but leaves the requests as they are
 )
 
-// WaitAll blocks until every request is complete.
-func WaitAll(requests []Request, statuses []Status) error {
-	_, err := Waiting.All(requests, statuses)
+// WaitAll blocks until every request is complete. report may be nil.
+func WaitAll(requests []Request, report Reporter) error {
+	_, err := Waiting.All(ArrayOf(requests), report)
 	return err
 }
 
 // WaitAny blocks until one request is complete.
 func WaitAny(requests []Request) (int, Status, error) {
-	if len(requests) == 1 && !requests[0].idle() { // a caller that has used Narrow mostly has one
-		status, err := requests[0].Wait()
-		return 0, status, err
-	}
-	index, status, _, err := Waiting.Any(requests)
+	index, status, _, err := Waiting.Any(ArrayOf(requests))
 	return index, status, err
 }
 
-// All completes every request or none, and reports which.
-func (how Completion) All(requests []Request, statuses []Status) (bool, error) {
-	p, err := processOf(requests)
+// All completes every request or none, and reports which. report may be nil.
+func (how Completion) All(a Array, report Reporter) (done bool, err error) {
+	p := a.process()
 	if p == nil {
-		for i := 0; i < len(statuses) && err == nil; i++ {
-			statuses[i] = emptyStatus()
+		for i := 0; report != nil && i < a.length; i++ {
+			report(i, emptyStatus(), true)
 		}
-		return err == nil, err
+		return true, nil
 	}
+	e := p.engine
 	if how == Waiting {
-		p.engine.LockToPoll()
-	} else if p.engine.MayBeQuiet() && anySeemsPending(requests) && p.engine.Quiet() {
+		e.LockToPoll()
+	} else if e.MayBeQuiet() && a.survey(p)&hasPending != 0 && e.Quiet() {
 		return false, nil
-	} else if p.engine.Lock(); !p.pollAll(requests) {
-		p.engine.UnlockQuiet()
+	} else {
+		e.Lock()
+		p.pollAmong(a.length)
+	}
+	switch s := a.survey(p); {
+	case s == invalid:
+		e.Unlock()
+		return false, a.whyInvalid(p)
+	case s&hasPending != 0 && how != Waiting:
+		e.NotePoll(func(s *p2p.Stall) { a.describeAll(s, p, 0) })
+		e.UnlockQuiet()
 		return false, nil
 	}
-	if how == Peeking {
-		err = p.collectAll(requests, statuses, 0, false)
-	} else if retired := p.retireSucceeded(requests, statuses); retired < len(requests) {
-		err = p.collectAll(requests, statuses, retired, true)
+	i := 0
+	if how != Peeking {
+		i = a.retireSucceeded(p, 0, report)
 	}
-	p.engine.Unlock()
+	if i < a.length {
+		err = a.collectAll(p, i, how != Peeking, report)
+	}
+	e.Unlock()
 	return true, err
 }
 
-func anySeemsPending(requests []Request) bool {
-	for i := range requests {
-		if requests[i].seemsPending() {
-			return true
-		}
+// pollAmong makes progress for a call on so many requests.
+func (p *Process) pollAmong(requests int) {
+	if !p.finalized.Load() {
+		p.engine.ProgressAmong(requests)
 	}
-	return false
 }
 
-// stillPending reports whether a test for any of the requests, which are not all null, would find none. It needs no lock.
-func (p *Process) stillPending(requests []Request) bool {
-	for i := range requests {
-		if r := &requests[i]; r.op != nil && !r.seemsPending() {
-			return false
+// collectAll waits for each request in turn, from index i on; waiting for one makes progress on all.
+func (a Array) collectAll(p *Process, i int, retire bool, report Reporter) (err error) {
+	for i < a.length {
+		if r := a.at(i); r.pending() {
+			later := i + 1
+			p.engine.WaitAmong(&r.op.Request, func(s *p2p.Stall) { a.describeLater(s, later) })
+		} else {
+			i, err = i+1, a.collectAndReport(i, r, retire, report, err)
+		}
+		if retire {
+			i = a.retireSucceeded(p, i, report)
 		}
 	}
-	return p.engine.Quiet()
+	return err
 }
 
-// pollAll makes progress, and reports whether no request is pending.
-func (p *Process) pollAll(requests []Request) bool {
-	p.engine.ProgressAmong(len(requests))
-	for i := range requests {
-		if requests[i].pending() {
-			p.engine.NotePoll(func(s *p2p.Stall) { describeAll(s, requests) })
-			return false
-		}
+// collectAndReport returns the call's error, given what that has been so far.
+func (a Array) collectAndReport(i int, r Request, retire bool, report Reporter, err error) error {
+	idle := r.idle()
+	status := a.collect(i, r, retire)
+	if report != nil {
+		report(i, status, idle)
 	}
-	return true
-}
-
-// collectAll waits for each request in turn, from the first on; waiting for one makes progress on all.
-func (p *Process) collectAll(requests []Request, statuses []Status, first int, retire bool) (err error) {
-	for i := first; i < len(requests); {
-		r := &requests[i]
-		if r.pending() {
-			later := requests[i+1:]
-			p.engine.WaitAmong(&r.op.Request, func(s *p2p.Stall) { p.describeLater(s, later) })
-		}
-		status := r.collect(retire)
-		if statuses != nil {
-			statuses[i] = status
-		}
-		if status.Err != nil && err == nil {
-			err = inStatus(i, status.Err)
-		}
-		if i++; retire && i < len(requests) {
-			i += p.retireSucceeded(requests[i:], statuses[min(i, len(statuses)):])
-		}
+	if status.Err != nil && err == nil {
+		return inStatus(i, status.Err)
 	}
 	return err
 }
@@ -117,178 +103,102 @@ func (p *Process) collectAll(requests []Request, statuses []Status, first int, r
 // Any completes one request, and returns its index. That is Undefined, with the empty status, if none is
 // active, which counts as done. Complete requests take turns, starting with the first, which
 // is what programs expect from other libraries.
-func (how Completion) Any(requests []Request) (index int, status Status, done bool, err error) {
-	p, err := processOf(requests)
-	if err != nil {
-		return Undefined, emptyStatus(), false, err
-	}
-	return how.AnyOf(p, requests)
-}
-
-// AnyOf is Any for a caller that knows the requests' process, which is nil if all are null.
-func (how Completion) AnyOf(p *Process, requests []Request) (index int, status Status, done bool, err error) {
-	if p == nil {
-		return Undefined, emptyStatus(), true, nil
-	}
-	if how != Waiting && p.engine.MayBeQuiet() && p.stillPending(requests) {
-		return Undefined, emptyStatus(), false, nil
+func (how Completion) Any(a Array) (index int, status Status, done bool, err error) {
+	p := a.process()
+	if p == nil || how != Waiting && a.seemsInVain(p) {
+		return Undefined, emptyStatus(), p == nil, nil
 	}
 	p.engine.Lock()
-	if index = p.seekComplete(requests, how == Waiting, true); index < 0 {
-		p.engine.UnlockQuiet()
-		return Undefined, emptyStatus(), index == Undefined, nil
+	r, index := p.cursor.find(a, p)
+	if r.op != nil && p.mustPoll() {
+		p.engine.Progress()
 	}
-	if index < len(requests)-1 || requests[index].op.shared {
-		index = p.longestPassed(requests, index)
-	} else { // no other is complete
-		requests[index].op.passes = 0
+	for ; r.op == nil; r, index = p.cursor.choose(a, p) {
+		if s := how.seek(a, p); s&hasComplete == 0 {
+			return Undefined, emptyStatus(), s == 0, a.giveUp(p, s)
+		}
 	}
-	if len(requests) >= p2p.LongArray {
-		p.cursor.next, p.cursor.barren = index+1, 0
-	}
-	status = requests[index].collect(how != Peeking)
+	status = a.collect(index, r, how != Peeking)
 	p.engine.Unlock()
 	return index, status, true, status.Err
 }
 
-// longestPassed returns the complete request that has been passed over most often, and of several
-// such the first. None before first is complete.
-func (p *Process) longestPassed(requests []Request, first int) int {
-	chosen, most, sent := first, -1, p.sent
-	var sawSent *operation // once it has been counted
-	for i, r := range requests[first:] {
-		op := r.op
-		if op == nil || op == sawSent || r.id == op.id && (!op.active || !op.Done()) {
-			continue
-		}
-		if op == sent {
-			sawSent = op
-		}
-		if int(op.passes) > most {
-			chosen, most = first+i, int(op.passes)
-		}
-		if op.passes < math.MaxUint16 {
-			op.passes++
-		}
-	}
-	if requests[chosen].op.passes = 0; requests[chosen].op == p.sent { // these share one count, so take any
-		for chosen = p.scanStart(len(requests)); requests[chosen].op != p.sent; {
-			chosen = (chosen + 1) % len(requests)
-		}
-	}
-	return chosen
-}
-
-// scanStart returns where a search among n requests begins. Steps of the golden ratio visit
-// every index evenly, also for a caller who alternates between arrays, with whom a cursor
-// could fall into step.
-func (p *Process) scanStart(n int) int {
-	p.scans += 0x9e3779b9
-	return int(uint64(p.scans) * uint64(n) >> 32)
-}
-
-// seekComplete is findComplete after a pass of progress or, if block is set, after as many
-// as it takes. If one is enough, it may find that with no pass, but only so many times in a row: a request
-// that is complete at every call must not keep the others from ever becoming so.
-func (p *Process) seekComplete(requests []Request, block, one bool) int {
-	const mostWithoutProgress = 16
-	e := p.engine
-	if p.seeks++; one && p.seeks%mostWithoutProgress != 0 && !e.NeedsCaller() {
-		if index := findComplete(requests); index >= 0 {
-			return index
-		}
-	}
-	e.ProgressAmong(len(requests))
-	index := findComplete(requests)
-	describe := func(s *p2p.Stall) { describeAny(s, requests) }
-	if index == allPending && !block {
-		p.engine.NotePoll(describe)
-	}
-	for index == allPending && block {
-		if p.awaitChange(requests, describe) != nil { // all that are left need peers that have failed
-			e.Wait(&requests[slices.IndexFunc(requests, func(r Request) bool { return r.pending() })].op.Request)
-		}
-		e.ProgressWhileBusy(len(requests))
-		index = findComplete(requests)
-	}
-	return index
-}
-
-// awaitChange blocks until a request is complete, or none can become so. It looks at them only
-// when the engine has completed something.
-func (p *Process) awaitChange(requests []Request, describe func(*p2p.Stall)) error {
-	seen, changed := p.engine.Completions(), false
-	return p.engine.WaitFor(func() bool {
-		if now := p.engine.Completions(); now != seen {
-			seen, changed = now, findComplete(requests) != allPending
-		}
-		return changed
-	}, describe)
-}
-
-const allPending = -1
-
-// findComplete returns the index of the first complete request; allPending if all the active
-// ones are pending; Undefined if none is active.
-func findComplete(requests []Request) int {
-	result := Undefined
-	for i := range requests {
-		if r := &requests[i]; r.pending() {
-			result = allPending
-		} else if !r.idle() {
-			return i
-		}
-	}
-	return result
-}
-
-// Some completes all the requests that it can, and at least one if Waiting. It returns their number, or
-// Undefined if none is active, and fills that many indices and statuses.
-func (how Completion) Some(requests []Request, indices []int, statuses []Status) (int, error) {
-	p, err := processOf(requests)
-	if err != nil {
-		return Undefined, err
-	}
-	return how.SomeOf(p, requests, indices, statuses)
-}
-
-// SomeOf is to Some as AnyOf is to Any.
-func (how Completion) SomeOf(p *Process, requests []Request, indices []int, statuses []Status) (count int, err error) {
+// Some completes all the requests that it can, and at least one if Waiting. It reports them, and returns their
+// number, or Undefined if none is active. report must not be nil.
+func (how Completion) Some(a Array, report Reporter) (count int, err error) {
+	p := a.process()
 	if p == nil {
 		return Undefined, nil
 	}
-	if how != Waiting && p.engine.MayBeQuiet() && p.stillPending(requests) {
+	if how != Waiting && a.seemsInVain(p) {
 		return 0, nil
 	}
 	p.engine.Lock()
-	switch p.seekComplete(requests, how == Waiting, false) {
-	case allPending:
-		p.engine.UnlockQuiet()
-		return 0, nil
-	case Undefined:
-		count = Undefined
-	default:
-		count, err = collectSome(requests, indices, statuses, how != Peeking)
+	if s := how.seek(a, p); s == hasPending {
+		return 0, a.giveUp(p, s)
+	} else if s&hasComplete == 0 {
+		return Undefined, a.giveUp(p, s)
+	}
+	for r, i, _ := a.scan(p, 0, hasComplete); r.op != nil; r, i, _ = a.scan(p, i, hasComplete) {
+		from := i
+		if how != Peeking {
+			i = a.retireSucceeded(p, i, report)
+		}
+		if i == from {
+			i, err = i+1, a.collectAndReport(i, r, how != Peeking, report, err)
+		}
+		count += i - from
 	}
 	p.engine.Unlock()
 	return count, err
 }
 
-func collectSome(requests []Request, indices []int, statuses []Status, retire bool) (count int, err error) {
-	for i := range requests {
-		r := &requests[i]
-		if r.idle() || r.pending() {
-			continue
-		}
-		status := r.collect(retire)
-		if status.Err != nil && err == nil {
-			err = inStatus(i, status.Err)
-		}
-		indices[count] = i
-		if statuses != nil {
-			statuses[count] = status
-		}
-		count++
+// seemsInVain reports whether a test for any of the requests would find none. It needs no lock.
+func (a Array) seemsInVain(p *Process) bool {
+	return p.engine.MayBeQuiet() && a.survey(p) == hasPending && p.engine.Quiet()
+}
+
+// mustPoll reports whether a call that needs only one request has to make progress even if one is complete. It does now and
+// then: a request that is complete at every call must not keep the others from ever becoming so.
+func (p *Process) mustPoll() bool {
+	const mostWithoutProgress = 16
+	p.seeks++
+	return p.seeks%mostWithoutProgress == 0 || p.engine.NeedsCaller()
+}
+
+// seek surveys the array after a pass of progress or, if Waiting, after as many as it takes to complete a request.
+func (how Completion) seek(a Array, p *Process) survey {
+	e := p.engine
+	p.pollAmong(a.length)
+	s := a.survey(p)
+	if s == hasPending && how != Waiting {
+		e.NotePoll(a.describeAny)
+		return s
 	}
-	return count, err
+	for s == hasPending {
+		seen := e.Completions()
+		err := e.WaitFor(func() bool { // it looks at the array only when the engine has completed something
+			if now := e.Completions(); now != seen {
+				seen, s = now, a.survey(p)
+			}
+			return s != hasPending
+		}, a.describeAny)
+		if err != nil { // all that are left need peers that have failed
+			r, _, _ := a.scan(p, 0, hasPending)
+			e.Wait(&r.op.Request)
+			s = a.survey(p)
+		}
+		e.ProgressWhileBusy(a.length)
+	}
+	return s
+}
+
+// giveUp releases the lock for a call that has found nothing to complete, and returns its error.
+func (a Array) giveUp(p *Process, s survey) error {
+	if s == invalid {
+		p.engine.Unlock()
+		return a.whyInvalid(p)
+	}
+	p.engine.UnlockQuiet()
+	return nil
 }

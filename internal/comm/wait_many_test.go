@@ -24,11 +24,11 @@ func exchangeMany(world *comm.Comm, n int) []comm.Request {
 // that holds a few frames.
 func TestLoopsOverLongArraysTakeFewCalls(t *testing.T) {
 	const n = 10_000
-	indices := make([]int, 2*n)
+	report := into(make([]comm.Status, 2*n))
 	for name, finished := range map[string]func([]comm.Request) bool{
-		"WaitSome": func(r []comm.Request) bool { return must(comm.Waiting.Some(r, indices, nil)) == comm.Undefined },
-		"TestSome": func(r []comm.Request) bool { return must(comm.Testing.Some(r, indices, nil)) == comm.Undefined },
-		"TestAll":  func(r []comm.Request) bool { return must(comm.Testing.All(r, nil)) },
+		"WaitSome": func(r []comm.Request) bool { return must(comm.Waiting.Some(comm.ArrayOf(r), report)) == comm.Undefined },
+		"TestSome": func(r []comm.Request) bool { return must(comm.Testing.Some(comm.ArrayOf(r), report)) == comm.Undefined },
+		"TestAll":  func(r []comm.Request) bool { return must(comm.Testing.All(comm.ArrayOf(r), nil)) },
 	} {
 		onSteadyPair(t, 1024, func(world *comm.Comm, clock *sim.Process) {
 			calls := 0
@@ -47,11 +47,15 @@ func TestAWaitForAnyOfALongArrayLooksAtFew(t *testing.T) {
 	onSteadyPair(t, 1<<18, func(world *comm.Comm, _ *sim.Process) {
 		requests, looks := exchangeMany(world, n), 0
 		for range requests {
-			from, to := world.Process().Narrow(len(requests), 0, func(i int) comm.Request { looks++; return requests[i] })
-			index, _, err := comm.WaitAny(requests[from:to])
+			from, hits := world.Process().Cursor()
+			index, _, err := comm.WaitAny(requests)
 			check(err)
-			equal(t, "the chosen request is null", requests[from+index].IsNull(), true)
-			looks += to - from
+			equal(t, "the chosen request is null", requests[index].IsNull(), true)
+			if _, now := world.Process().Cursor(); now > hits {
+				looks += 1 + (index-from+len(requests))%len(requests)
+			} else {
+				looks += len(requests)
+			}
 		}
 		if looks > 200*len(requests) {
 			t.Errorf("%d looks for each request", looks/len(requests))
@@ -64,11 +68,10 @@ func TestTheCursorPassesNoRequestOverForEver(t *testing.T) {
 	const n = p2p.LongArray
 	onSteadyPair(t, 1<<18, func(world *comm.Comm, _ *sim.Process) {
 		take := func(requests []comm.Request) int {
-			from, to := comm.Narrow(requests)
-			index, _, err := comm.WaitAny(requests[from:to])
+			index, _, err := comm.WaitAny(requests)
 			check(err)
-			requests[from+index] = world.Finished(comm.Status{})
-			return from + index
+			requests[index] = world.Finished(comm.Status{})
+			return index
 		}
 		one, two := make([]comm.Request, n), make([]comm.Request, n)
 		one[10], one[30], two[20] = world.Finished(comm.Status{}), world.Finished(comm.Status{}), world.Finished(comm.Status{})

@@ -66,7 +66,7 @@ func (g *generator) pollElsewhere() {
 			func() error { _, _, err := p.process.World().Iprobe(comm.AnySource, tag); return err },
 			func() error { _, err := p.process.Self().Improbe(0, tag); return err },
 			func() error { _, _, err := pending.Test(); return err },
-			func() error { _, err := comm.Peeking.All([]comm.Request{pending}, nil); return err },
+			func() error { _, err := comm.Peeking.All(comm.ArrayOf([]comm.Request{pending}), nil); return err },
 		}
 		if p.window != nil {
 			get := &rma.Accumulation{Op: reduce.NoOp, Result: wordBuffer(make([]uint64, 1), 1),

@@ -44,40 +44,38 @@ var completionCalls = []completionCall{
 	{name: "Test", scope: one, call: ofOne((*comm.Request).Test)},
 	{name: "Request_get_status", scope: one, peeks: true, call: ofOne((*comm.Request).Peek)},
 
-	{name: "Waitany", scope: anyOne, blocks: true, call: ofAny(func(requests []comm.Request) (int, comm.Status, bool, error) {
-		index, status, err := comm.WaitAny(requests)
-		return index, status, true, err
-	})},
-	{name: "Testany", scope: anyOne, call: ofAny(comm.Testing.Any)},
-	{name: "Request_get_status_any", scope: anyOne, peeks: true, call: ofAny(comm.Peeking.Any)},
+	{name: "Waitany", scope: anyOne, blocks: true, call: ofAny(comm.Waiting)},
+	{name: "Testany", scope: anyOne, call: ofAny(comm.Testing)},
+	{name: "Request_get_status_any", scope: anyOne, peeks: true, call: ofAny(comm.Peeking)},
 
-	{name: "Waitall", scope: all, blocks: true, call: ofAll(func(requests []comm.Request, statuses []comm.Status) (bool, error) {
-		return true, comm.WaitAll(requests, statuses)
-	})},
-	{name: "Testall", scope: all, call: ofAll(comm.Testing.All)},
-	{name: "Request_get_status_all", scope: all, peeks: true, call: ofAll(comm.Peeking.All)},
+	{name: "Waitall", scope: all, blocks: true, call: ofAll(comm.Waiting)},
+	{name: "Testall", scope: all, call: ofAll(comm.Testing)},
+	{name: "Request_get_status_all", scope: all, peeks: true, call: ofAll(comm.Peeking)},
 
-	{name: "Waitsome", scope: some, blocks: true, call: comm.Waiting.Some},
-	{name: "Testsome", scope: some, call: comm.Testing.Some},
-	{name: "Request_get_status_some", scope: some, peeks: true, call: comm.Peeking.Some},
+	{name: "Waitsome", scope: some, blocks: true, call: ofSome(comm.Waiting)},
+	{name: "Testsome", scope: some, call: ofSome(comm.Testing)},
+	{name: "Request_get_status_some", scope: some, peeks: true, call: ofSome(comm.Peeking)},
 
 	// The Go API's waits with a context.
-	{name: "AwaitAny", scope: anyOne, blocks: true, call: after(comm.AwaitAny, ofAny(comm.Testing.Any))},
-	{name: "AwaitAll", scope: all, blocks: true, call: after(comm.AwaitAll, ofAll(comm.Testing.All))},
+	{name: "AwaitAny", scope: anyOne, blocks: true, call: after(comm.AwaitAny, ofAny(comm.Testing))},
+	{name: "AwaitAll", scope: all, blocks: true, call: after(comm.AwaitAll, ofAll(comm.Testing))},
 }
 
 type commonForm = func([]comm.Request, []int, []comm.Status) (int, error)
 
 func ofOne(call func(*comm.Request) (comm.Status, bool, error)) commonForm {
-	return ofAll(func(requests []comm.Request, statuses []comm.Status) (done bool, err error) {
-		statuses[0], done, err = call(&requests[0])
-		return done, err
-	})
+	return func(requests []comm.Request, indices []int, statuses []comm.Status) (int, error) {
+		status, done, err := call(&requests[0])
+		if indices[0], statuses[0] = 0, status; !done {
+			return 0, err
+		}
+		return 1, err
+	}
 }
 
-func ofAny(call func([]comm.Request) (int, comm.Status, bool, error)) commonForm {
+func ofAny(how comm.Completion) commonForm {
 	return func(requests []comm.Request, indices []int, statuses []comm.Status) (int, error) {
-		index, status, done, err := call(requests)
+		index, status, done, err := how.Any(comm.ArrayOf(requests))
 		switch indices[0], statuses[0] = index, status; {
 		case !done:
 			return 0, err
@@ -88,9 +86,25 @@ func ofAny(call func([]comm.Request) (int, comm.Status, bool, error)) commonForm
 	}
 }
 
-func ofAll(call func([]comm.Request, []comm.Status) (bool, error)) commonForm {
+func ofSome(how comm.Completion) commonForm {
 	return func(requests []comm.Request, indices []int, statuses []comm.Status) (int, error) {
-		done, err := call(requests, statuses)
+		n := 0
+		return how.Some(comm.ArrayOf(requests), func(i int, status comm.Status, _ bool) {
+			if indices[n] = i; statuses != nil {
+				statuses[n] = status
+			}
+			n++
+		})
+	}
+}
+
+func ofAll(how comm.Completion) commonForm {
+	return func(requests []comm.Request, indices []int, statuses []comm.Status) (int, error) {
+		var report comm.Reporter
+		if statuses != nil {
+			report = func(i int, status comm.Status, _ bool) { statuses[i] = status }
+		}
+		done, err := how.All(comm.ArrayOf(requests), report)
 		if !done {
 			return 0, err
 		}

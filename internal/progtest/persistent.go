@@ -41,7 +41,7 @@ func (p *player) startAll(ops ...*operation) {
 	for _, op := range ops {
 		requests = append(requests, p.started(op).request)
 	}
-	p.check(comm.StartAll(requests))
+	p.check(comm.ArrayOf(requests).Start())
 }
 
 // persistent starts a few persistent sends together, and their receives.

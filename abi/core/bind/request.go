@@ -9,7 +9,7 @@ import (
 )
 
 // requests are numbered by package comm, and a handle adds their kind.
-var requests = comm.Handles{First: handles.FirstRequest, Null: MPI_REQUEST_NULL}
+var requests = comm.Handles{First: handles.FirstRequest, Null: MPI_REQUEST_NULL, Unknown: unknownRequest}
 
 func AsRequest(name string, h handle) comm.Request {
 	r := requests.Find(h - handles.FirstRequest)
