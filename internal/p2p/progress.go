@@ -59,7 +59,9 @@ func (e *Engine) pausePolling() {
 			return
 		}
 	}
-	e.yields = e.transport.Yield()
+	if e.yields = e.transport.Yield(); e.yields { // what the others have sent meanwhile spares the caller another call
+		e.progress()
+	}
 }
 
 // countPass counts a caller's progress, and now and then looks for peers to wake. A caller whom some
