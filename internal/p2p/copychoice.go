@@ -104,7 +104,7 @@ type copyKind struct {
 
 // copyChoice returns the choice for r's kind of message. It is good until the next call.
 func (r *Request) copyChoice() *copyChoice {
-	const largest, firstPipelined, untried = 4, 3, 8
+	const largest, firstPipelined, untried = 4, 2, 8
 	p, kind := r.peer, copyKind{r.flags & (fromHeap | senderBusy), uint8(min(bits.Len(uint(r.ctsEnd/(2*transport.DirectFrom)))/2, largest))}
 	for i := range p.copyChoices {
 		if c := &p.copyChoices[i]; c.kind == kind {

@@ -61,6 +61,9 @@ const (
 // are served.
 const movePerProgress = 2 << 20
 
+// timedGet bytes of a trial are timed, and so are copied twice.
+const timedGet = 256 << 10
+
 // packPerProgress is far less, since packing is slow: in an exchange, the peer can't start to send
 // until we have seen its RTS and answered it.
 const packPerProgress = 60 << 10
@@ -234,7 +237,11 @@ func (e *Engine) sendCTS(r *Request) bool {
 }
 
 func (e *Engine) get(r *Request) {
-	stop, start := min(r.end, r.cursor+movePerProgress), e.clock(r)
+	most := movePerProgress
+	if r.flags&timed != 0 {
+		most = timedGet
+	}
+	stop, start := min(r.end, r.cursor+most), e.clock(r)
 	if bytes, contiguous := r.buf.Contiguous(); !contiguous {
 		r.buf.Unpack(r.peer.mapped(r.address+uint64(r.cursor), stop-r.cursor), r.cursor)
 	} else if !r.peer.link.Get(bytes[r.cursor:stop], r.address+uint64(r.cursor)) {
