@@ -164,9 +164,7 @@ func (v View) Sendrecv(c *Comm, dest, sendTag int, recv View, source, recvTag in
 		datatype.Copy(out, v.buf)
 		status, err = c.core.Sendrecv(out, dest, sendTag, recv.buf, source, recvTag)
 	}
-	if span.end(); err == nil && status.Size == recv.buf.Size() {
-		return filled(status, status.Size/recv.elementSize), nil
-	}
+	span.end()
 	return received(status, err, recv.elementSize)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -16,7 +15,7 @@ type Attribute struct {
 	key      int
 	value    uintptr
 	integer  bool
-	deleting bool // its callback is running; the cache's lock guards this
+	deleting bool // its callback is running; the lock guards this
 	keyval   *Keyval
 	serial   uint64 // orders a cache's attributes by age
 }
@@ -37,7 +36,6 @@ func (a *Attribute) Value(fortran bool) uintptr {
 type Cache struct {
 	published atomic.Pointer[published] // set with the first attribute; C knows that it comes first
 	table     atomic.Pointer[table]
-	mu        sync.Mutex // for writers
 }
 
 type table struct {
@@ -88,22 +86,25 @@ func (c *Cache) Get(key int) (a *Attribute) {
 }
 
 // Set deletes the object's attribute with k, and unless its callback objects, sets a new one.
-func (c *Cache) Set(object uintptr, k *Keyval, value uintptr, fortran bool) error {
+func (c *Cache) Set(object uintptr, k *Keyval, value uintptr, fortran bool) (err error) {
+	lock.Acquire()
+	defer lock.Release()
 	if !k.hold() {
 		return mpierr.New(mpierr.Keyval, "the key is %d, which has been freed", k.Key)
 	}
-	if err := c.Delete(object, k); err != nil {
-		k.release()
-		return err
+	if a := c.Get(k.Key); a != nil {
+		err = c.remove(object, a, false)
 	}
-	c.add(k, value, fortran)
-	return nil
+	if err != nil {
+		k.release()
+	} else {
+		c.add(k, value, fortran)
+	}
+	return err
 }
 
-// add displaces whatever a callback or another thread has set meanwhile. It takes over a hold on k.
+// add displaces whatever a callback or another thread has set meanwhile. It needs the lock, and takes over a hold on k.
 func (c *Cache) add(k *Keyval, value uintptr, integer bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	t := c.table.Load()
 	if t == nil {
 		c.published.Store(new(published))
@@ -149,25 +150,26 @@ func (c *Cache) oldestFirst() (all []*Attribute) {
 
 // Delete deletes the object's attribute with k, if there is one, unless its callback objects.
 func (c *Cache) Delete(object uintptr, k *Keyval) error {
+	lock.Acquire()
+	defer lock.Release()
 	if a := c.Get(k.Key); a != nil {
 		return c.remove(object, a, false)
 	}
 	return nil
 }
 
-// remove does nothing if a has gone, or its callback is running. With force, it goes whatever that says.
+// remove does nothing if a's callback is running. With force, a goes whatever that says. It needs the lock,
+// and gives that up for the callback.
 func (c *Cache) remove(object uintptr, a *Attribute, force bool) (err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if a.deleting || c.Get(a.key) != a {
+	if a.deleting {
 		return nil
 	}
 	k := a.keyval
 	if k.Delete != nil {
 		a.deleting = true
-		c.mu.Unlock()
+		lock.Release()
 		err = k.Delete(object, a.Value(k.Fortran))
-		c.mu.Lock()
+		lock.Acquire()
 		a.deleting = false
 	}
 	if err != nil && !force {
@@ -188,31 +190,39 @@ func (c *Cache) Clear(object uintptr) error { return c.clear(object, false) }
 func (c *Cache) Discard(object uintptr) { _ = c.clear(object, true) }
 
 func (c *Cache) clear(object uintptr, force bool) error {
-	for c.table.Load() != nil { // callbacks may set more
-		c.mu.Lock()
+	if c.table.Load() == nil {
+		return nil
+	}
+	lock.Acquire()
+	defer lock.Release()
+	for { // callbacks may set more
 		all := slices.DeleteFunc(c.oldestFirst(), func(a *Attribute) bool { return a.deleting })
-		c.mu.Unlock()
 		if len(all) == 0 {
 			return nil
 		}
 		for _, a := range slices.Backward(all) {
+			if c.Get(a.key) != a { // a callback has deleted it
+				continue
+			}
 			if err := c.remove(object, a, force); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
 }
 
 // CopyTo gives a duplicate of the object those attributes whose callbacks ask for it, oldest first.
 // It stops at a callback that fails.
 func (c *Cache) CopyTo(duplicate *Cache, object uintptr) (err error) {
-	c.mu.Lock()
+	if c.table.Load() == nil {
+		return nil
+	}
+	lock.Acquire()
+	defer lock.Release()
 	originals := c.oldestFirst()
 	for _, a := range originals {
 		a.keyval.hold()
 	}
-	c.mu.Unlock()
 	for _, a := range originals {
 		if a.keyval.Copy != nil && err == nil {
 			err = a.copyTo(duplicate, object)
@@ -222,10 +232,12 @@ func (c *Cache) CopyTo(duplicate *Cache, object uintptr) (err error) {
 	return err
 }
 
+// copyTo needs the lock, and gives that up for the callback.
 func (a *Attribute) copyTo(duplicate *Cache, object uintptr) error {
 	k := a.keyval
+	lock.Release()
 	copied, keep, err := k.Copy(object, a.Value(k.Fortran))
-	if err != nil || !keep {
+	if lock.Acquire(); err != nil || !keep {
 		return err
 	}
 	k.hold()

@@ -10,7 +10,7 @@ import (
 // struct hb_published. It lasts as long as its cache, which the tables and attributes do not.
 //
 // A key has one place, and of the keys that share a place the one set last has it. So a reader that does not
-// find its key must ask the cache. The cache's lock guards writing.
+// find its key must ask the cache. The lock guards writing.
 type published [16]publication
 
 // A publication is good if its stamp is the same before and after its value is read.

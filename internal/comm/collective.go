@@ -152,17 +152,11 @@ func (c *Comm) checkLayout(layout *coll.Layout, side string, displaced bool) err
 }
 
 func checkOp(op *reduce.Op, t *datatype.Type) error {
-	if op != nil && op.Suits(t) {
-		return nil
-	}
-	return checkUnusualOp(op, t)
-}
-
-//go:noinline
-func checkUnusualOp(op *reduce.Op, t *datatype.Type) error {
 	switch {
 	case op == nil:
 		return mpierr.New(mpierr.Op, "the reduction has no operation")
+	case op.Suits(t):
+		return nil
 	case op.OneSided():
 		return mpierr.New(mpierr.Op, "MPI_REPLACE and MPI_NO_OP serve one-sided communication only")
 	}

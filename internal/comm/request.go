@@ -173,9 +173,6 @@ func (r *Request) Free() error {
 	e := op.process.engine
 	e.Lock()
 	defer e.Unlock()
-	if op.succeeded() && op.restart == nil && op.process.retire(r) {
-		return nil
-	}
 	switch g := r.generalized(); {
 	case r.stale():
 		return errStale()

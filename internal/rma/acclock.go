@@ -29,14 +29,6 @@ func (l *accumulateLock) load() uint32 { return atomic.LoadUint32(&l.state) }
 
 // lock returns the state that it found.
 func (l *accumulateLock) lock() uint32 {
-	if state := l.load() &^ lockHeld; atomic.CompareAndSwapUint32(&l.state, state, state|lockHeld) {
-		return state
-	}
-	return l.awaitLock()
-}
-
-//go:noinline
-func (l *accumulateLock) awaitLock() uint32 {
 	for tries := 0; ; tries++ {
 		if state := l.load(); state&lockHeld == 0 && atomic.CompareAndSwapUint32(&l.state, state, state|lockHeld) {
 			return state
