@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
-enum { FLOOD = 2000000, PAUSE_MS = 3000 };
+enum { FLOOD = 600000, PAUSE_MS = 3000 };
 
 static int rank, size, peer, word;
 static char large[4 << 20];

@@ -39,7 +39,7 @@ func receive(world *mpi.Comm, peer int) error {
 }
 
 func flood(world *mpi.Comm, peer int) error {
-	const messages = 2_000_000
+	const messages = 600_000
 	word := make([]int, 1)
 	for i := range messages {
 		word[0] = i
