@@ -9,8 +9,8 @@ import (
 // An Array is the requests of one call, where the program keeps them: as Requests, or as a binding's
 // handles. It is three words, so that it stays in registers.
 //
-// Only its two loops, scan and retireSucceeded, have a form for each kind. They call nothing: a call
-// for each request makes a halo exchange take a tenth longer.
+// The two loops, scan and retireSucceeded, have a form for each kind, with the lookup of a handle written out. A call
+// for each request would make a halo exchange take a tenth longer.
 type Array struct {
 	first  unsafe.Pointer
 	length int
@@ -52,16 +52,17 @@ func (a Array) at(i int) Request {
 	return r
 }
 
-// process returns the process of the requests, or nil if it knows that all are null.
+// process returns the process of the requests, or nil if all are null. It looks from both ends, since
+// programs empty their arrays from one.
 func (a Array) process() *Process {
-	i := a.length - 1 // the last are the last to become null
-	if h := a.table; h != nil {
-		if i >= 0 {
-			return h.process
-		}
-	}
-	for ; i >= 0; i-- {
-		if op := a.request(i).op; op != nil {
+	for low, high := 0, a.length-1; low <= high; low, high = low+1, high-1 {
+		if h := a.table; h != nil {
+			if *a.handle(high) != h.Null || *a.handle(low) != h.Null {
+				return h.process
+			}
+		} else if op := a.request(high).op; op != nil {
+			return op.process
+		} else if op := a.request(low).op; op != nil {
 			return op.process
 		}
 	}
@@ -74,7 +75,7 @@ type survey uint8
 const (
 	hasPending survey = 1 << iota
 	hasComplete
-	invalid // not a request of the process, or that has been finalized; a survey with this has no other
+	invalid // some request is not the process's, or the process has been finalized; this comes alone
 )
 
 //go:norace
@@ -151,7 +152,7 @@ func (a Array) whyInvalid(p *Process) error {
 	case a.table != nil:
 		return a.table.Unknown(i, *a.handle(i))
 	default:
-		return mpierr.New(mpierr.Request, "request %d belongs to another rank than the last one", i)
+		return mpierr.New(mpierr.Request, "request %d belongs to another rank than the others", i)
 	}
 }
 

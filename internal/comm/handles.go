@@ -133,9 +133,9 @@ func (t *handleTable) resize(size int) {
 	t.published.entries.Store(&entries)
 }
 
-func (t *handleTable) lists(r *Request) bool {
-	return *entryFor(t.entries, r.id) == handleEntry{r.op, r.id}
-}
+func (e *handleEntry) names(r *Request) bool { return e.id == r.id && e.op == r.op }
+
+func (t *handleTable) lists(r *Request) bool { return entryFor(t.entries, r.id).names(r) }
 
 func (t *handleTable) remove(r *Request) {
 	if t.lists(r) {

@@ -113,6 +113,12 @@ func TestCompletingHandlesInPlace(t *testing.T) {
 		equal(t, "a wait with a truncation, and a request twice", all(comm.Waiting, array), "true -1 true")
 		equal(t, "its reports", fmt.Sprint(reports), "[0:failed 1:0 2:8 3:0 4:failed]")
 		equal(t, "its handles", fmt.Sprint(array), "[7 7 7 7 7]")
+
+		twice = receive(5)
+		array = []uintptr{table.Null, twice, twice, send(5, 1)}
+		count, err := comm.Waiting.Some(table.Array(array), into(make([]comm.Status, len(array))))
+		refused(t, err, mpierr.InStatus, "request 2")
+		equal(t, "what a wait for some has made of a request twice", fmt.Sprint(count, array), "3 [7 7 7 7]")
 	})
 }
 
@@ -141,4 +147,20 @@ func TestEveryCallRefusesAHandleOfNothingAndCompletesNoOther(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The diagnosis would take such calls for more of an earlier polling loop.
+func TestTestsOfNullHandlesAreNoPolls(t *testing.T) {
+	simulate(t, 1, func(world *comm.Comm) {
+		table := comm.Handles{First: comm.HandleLimit, Null: 7}
+		world.Process().UseHandles(&table)
+		for _, length := range []int{1, 20, 2000} {
+			nulls := table.Array(slices.Repeat([]uintptr{table.Null}, length))
+			equal(t, "Testall", must(comm.Testing.All(nulls, nil)), true)
+			equal(t, "Testsome", must(comm.Testing.Some(nulls, into(nil))), comm.Undefined)
+			index, _, done, err := comm.Testing.Any(nulls)
+			equal(t, "Testany", index == comm.Undefined && done && err == nil, true)
+		}
+		equal(t, "the polls", world.Process().VainPolls(), 0)
+	})
 }

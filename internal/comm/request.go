@@ -140,7 +140,7 @@ func (r *Request) retire() {
 // retire is [Request.retire] for one that is not null. It fails if that is stale.
 func (p *Process) retire(r *Request) bool {
 	op, entry := r.op, entryFor(p.handles.entries, r.id)
-	listed := entry.id == r.id && entry.op == op
+	listed := entry.names(r)
 	switch {
 	case !listed && r.id != op.id:
 		return false

@@ -6,28 +6,37 @@ import (
 	"github.com/highball-mpi/highball/internal/p2p"
 )
 
-// A cursor chooses the request that a wait or test for any of an array completes. Only a scan of the whole array
-// finds the one that has been passed over longest, so there is one now and then. But requests mostly complete in
-// order, and the other searches end at the first that has. In a long array each goes on from where the last one ended.
+// A cursor chooses the request that a wait or test for any of an array completes. Requests mostly complete in order,
+// so most searches end at the first that has, and in a long array each goes on from where the last one ended.
+//
+// Only a scan of the whole array finds the request that has been passed over longest. Chance decides when there is
+// one: all arrays share the cursor, and a program that takes turns among them could fall into step with a count.
 type cursor struct {
-	next   int
-	hits   int    // since the whole array was last scanned
-	barren uint64 // the engine's completions when a search last found nothing
+	next   int    // in a long array
 	idle   int    // null or inactive requests at the start of the last short array
-	spread uint32
+	scans  int    // of whole arrays
+	random uint64 // the state of a linear congruential generator
 }
 
 const (
-	shortArray   = 16
-	cursorStride = 64
+	shortArray = 16
+
+	// A whole scan costs this many looks for each call, on average, and comes in 1 call of 16 at most.
+	looksPerCall = 64
 )
 
-// find returns a complete request and its index, or the null one if there is none or the array is invalid.
+// below returns a random number from 0 to n-1.
+func (c *cursor) below(n int) int {
+	c.random = c.random*6364136223846793005 + 1442695040888963407 // Knuth's, for MMIX
+	return int(c.random >> 32 * uint64(n) >> 32)
+}
+
+// find returns a complete request and its index. It returns the null one if there is none, or it has met an invalid one.
 func (c *cursor) find(a Array, p *Process) (r Request, i int) {
 	switch {
-	case p.finalized.Load() || c.barren == p.engine.Completions() && a.length > shortArray:
+	case p.finalized.Load():
 		return r, 0
-	case c.hits >= max(a.length, p2p.LongArray)/cursorStride:
+	case c.below(max(a.length, p2p.LongArray)) < looksPerCall:
 		return c.choose(a, p)
 	case a.length <= shortArray:
 		// A program that has not renewed the requests before the first active one can starve no other.
@@ -36,26 +45,24 @@ func (c *cursor) find(a Array, p *Process) (r Request, i int) {
 		if c.idle = i; i <= before || seen != hasComplete {
 			return c.choose(a, p)
 		}
-		c.hits++
+		return r, i
+	case a.length < p2p.LongArray:
+		r, i, _ = a.scan(p, 0, hasComplete)
 		return r, i
 	}
-	from := 0
-	if a.length >= p2p.LongArray {
-		from = c.next % a.length
-	}
+	from := c.next % a.length
 	if r, i, _ = a.scan(p, from, hasComplete); i == a.length {
 		r, i, _ = Array{a.first, from, a.table}.scan(p, 0, hasComplete)
 	}
-	if r.op == nil {
-		c.barren = p.engine.Completions()
+	if r.op != nil {
+		c.next = i + 1
 	}
-	c.next, c.hits = i+1, c.hits+1
 	return r, i
 }
 
 // choose is find for the complete request that has been passed over most often, and of several such the first.
 func (c *cursor) choose(a Array, p *Process) (chosen Request, index int) {
-	c.hits = 0
+	c.scans++
 	most, sawSent := -1, false
 	for i := 0; i < a.length; i++ {
 		r, at, seen := a.scan(p, i, hasComplete)
@@ -75,20 +82,13 @@ func (c *cursor) choose(a Array, p *Process) (chosen Request, index int) {
 		return chosen, 0
 	}
 	if chosen.op.passes = 0; chosen.op == p.sent { // these share one count, so take any
-		for index = c.anyIndex(a.length); a.at(index).op != p.sent; {
+		for index = c.below(a.length); a.at(index).op != p.sent; {
 			index = (index + 1) % a.length
 		}
 		chosen = a.at(index)
 	}
 	if a.length >= p2p.LongArray {
-		c.next, c.barren = index+1, 0
+		c.next = index + 1
 	}
 	return chosen, index
-}
-
-// anyIndex returns a number below n. Steps of the golden ratio visit every one evenly, also for
-// a caller who alternates between arrays, with whom a plain count could fall into step.
-func (c *cursor) anyIndex(n int) int {
-	c.spread += 0x9e3779b9
-	return int(uint64(c.spread) * uint64(n) >> 32)
 }

@@ -2,8 +2,8 @@ package comm
 
 import "github.com/highball-mpi/highball/internal/p2p"
 
-// A Completion is a way to ask after an Array. Its methods complete nothing if the array is invalid.
-// All and Some report failed operations by an error of class InStatus, which wraps the first
+// A Completion is a way to ask after an Array. All and Some complete nothing if that is invalid. They
+// report failed operations by an error of class InStatus, which wraps the first
 // failure, and leave each one's error in its status.
 type Completion uint8
 
@@ -139,13 +139,14 @@ func (how Completion) Some(a Array, report Reporter) (count int, err error) {
 	} else if s&hasComplete == 0 {
 		return Undefined, a.giveUp(p, s)
 	}
-	for r, i, _ := a.scan(p, 0, hasComplete); r.op != nil; r, i, _ = a.scan(p, i, hasComplete) {
+	// A handle that is in the array twice is invalid by its second place, which then fails as a stale request.
+	for _, i, _ := a.scan(p, 0, hasComplete); i < a.length; _, i, _ = a.scan(p, i, hasComplete) {
 		from := i
 		if how != Peeking {
 			i = a.retireSucceeded(p, i, report)
 		}
 		if i == from {
-			i, err = i+1, a.collectAndReport(i, r, how != Peeking, report, err)
+			i, err = i+1, a.collectAndReport(i, a.at(i), how != Peeking, report, err)
 		}
 		count += i - from
 	}

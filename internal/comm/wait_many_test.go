@@ -42,16 +42,21 @@ func TestLoopsOverLongArraysTakeFewCalls(t *testing.T) {
 	}
 }
 
+// Tests of other arrays come between, as they do under a library.
 func TestAWaitForAnyOfALongArrayLooksAtFew(t *testing.T) {
 	const n = 5000
 	onSteadyPair(t, 1<<18, func(world *comm.Comm, _ *sim.Process) {
+		never := must(world.Irecv(ints(nil), world.Rank(), 1))
+		others := [][]comm.Request{{never}, append(make([]comm.Request, 20), never), append(make([]comm.Request, 2000), never)}
 		requests, looks := exchangeMany(world, n), 0
-		for range requests {
-			from, hits := world.Process().Cursor()
+		for call := range requests {
+			_, _, _, err := comm.Testing.Any(comm.ArrayOf(others[call%len(others)]))
+			check(err)
+			from, scans := world.Process().Cursor()
 			index, _, err := comm.WaitAny(requests)
 			check(err)
 			equal(t, "the chosen request is null", requests[index].IsNull(), true)
-			if _, now := world.Process().Cursor(); now > hits {
+			if _, now := world.Process().Cursor(); now == scans {
 				looks += 1 + (index-from+len(requests))%len(requests)
 			} else {
 				looks += len(requests)
@@ -59,6 +64,31 @@ func TestAWaitForAnyOfALongArrayLooksAtFew(t *testing.T) {
 		}
 		if looks > 200*len(requests) {
 			t.Errorf("%d looks for each request", looks/len(requests))
+		}
+		check(never.Cancel())
+		must(never.Wait())
+	})
+}
+
+func TestCallsOnAnotherArrayStarveNoRequest(t *testing.T) {
+	onSteadyPair(t, 1<<18, func(world *comm.Comm, _ *sim.Process) {
+		for _, length := range []int{4, 32, 100} {
+			requests, other, served := make([]comm.Request, length), make([]comm.Request, 2), map[int]bool{}
+			for call := 0; len(served) < length-1; call++ {
+				if call > 100*length {
+					t.Fatalf("only %d of %d requests have been served", len(served), length-1)
+				}
+				for i := 1; i < length; i++ { // the first stays null
+					if requests[i].IsNull() {
+						requests[i] = world.Finished(comm.Status{})
+					}
+				}
+				index, _, err := comm.WaitAny(requests)
+				check(err)
+				served[index], other[0] = true, world.Finished(comm.Status{})
+				_, _, err = comm.WaitAny(other)
+				check(err)
+			}
 		}
 	})
 }
