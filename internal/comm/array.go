@@ -31,6 +31,8 @@ func (h *Handles) Array(handles []uintptr) Array {
 // One that was null or inactive has the empty status, and is idle.
 type Reporter func(i int, status Status, idle bool)
 
+func (a Array) front(length int) Array { return Array{a.first, length, a.table} }
+
 func (a Array) request(i int) *Request {
 	return (*Request)(unsafe.Add(a.first, uintptr(i)*unsafe.Sizeof(Request{})))
 }
@@ -78,15 +80,18 @@ const (
 	invalid // some request is not the process's, or the process has been finalized; this comes alone
 )
 
+// state has no branch, since the states of an array's requests are hard to predict.
+//
 //go:norace
 func (op *operation) state() survey {
-	switch {
-	case !op.active:
-		return 0
-	case op.Pending():
-		return hasPending
+	var active, done survey
+	if op.active {
+		active = hasPending
 	}
-	return hasComplete
+	if !op.Pending() {
+		done = 1
+	}
+	return active << (done & 1)
 }
 
 // scan looks at the requests from index i on, up to the first that is invalid or has a state in until. It returns that

@@ -1,6 +1,9 @@
 package comm
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"unsafe"
+)
 
 // HandleLimit is above the number of every request.
 const HandleLimit = 1 << 27
@@ -75,8 +78,9 @@ func (h *Handles) Find(number uintptr) Request {
 	return Request{op: e.op, id: e.id}
 }
 
+// entryFor checks no bounds: a table is never empty.
 func entryFor(entries []handleEntry, id uint32) *handleEntry {
-	return &entries[int(id)&(len(entries)-1)]
+	return (*handleEntry)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(entries)), uintptr(int(id)&(len(entries)-1))*unsafe.Sizeof(handleEntry{})))
 }
 
 func nextID(id uint32) uint32 { return max((id+1)%HandleLimit, sharedID+1) }

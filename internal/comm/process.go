@@ -20,7 +20,6 @@ type Process struct {
 	made      int          // operations, counted up to maxSpare; spare has room for so many
 	sent      *operation   // always complete: stands for every send that ended as it began
 	handles   handleTable
-	seeks     uint32 // calls of mustPoll
 	cursor    cursor
 
 	id            int

@@ -12,8 +12,8 @@ import (
 // Only a scan of the whole array finds the request that has been passed over longest. Chance decides when there is
 // one: all arrays share the cursor, and a program that takes turns among them could fall into step with a count.
 type cursor struct {
-	next   int    // in a long array
-	idle   int    // null or inactive requests at the start of the last short array
+	nextInShort, nextInLong int
+
 	scans  int    // of whole arrays
 	random uint64 // the state of a linear congruential generator
 }
@@ -31,43 +31,52 @@ func (c *cursor) below(n int) int {
 	return int(c.random >> 32 * uint64(n) >> 32)
 }
 
-// find returns a complete request and its index. It returns the null one if there is none, or it has met an invalid one.
+func (c *cursor) wholeScanIsDue(a Array) bool {
+	return c.below(max(a.length, p2p.LongArray)) < looksPerCall
+}
+
+// find returns a complete request and its index, if it finds one that it is fair to take with no whole scan.
 func (c *cursor) find(a Array, p *Process) (r Request, i int) {
 	switch {
-	case p.finalized.Load():
-		return r, 0
-	case c.below(max(a.length, p2p.LongArray)) < looksPerCall:
-		return c.choose(a, p)
 	case a.length <= shortArray:
-		// A program that has not renewed the requests before the first active one can starve no other.
-		before := c.idle
-		r, i, seen := a.scan(p, 0, hasComplete|hasPending)
-		if c.idle = i; i <= before || seen != hasComplete {
-			return c.choose(a, p)
+		// A program that empties its array from the front passes no request over twice.
+		if r, i, seen := a.scan(p, 0, hasComplete|hasPending); seen == hasComplete && i >= c.nextInShort {
+			return r, i
 		}
-		return r, i
+		return Request{}, 0
 	case a.length < p2p.LongArray:
 		r, i, _ = a.scan(p, 0, hasComplete)
 		return r, i
 	}
-	from := c.next % a.length
+	from := c.nextInLong % a.length
 	if r, i, _ = a.scan(p, from, hasComplete); i == a.length {
-		r, i, _ = Array{a.first, from, a.table}.scan(p, 0, hasComplete)
-	}
-	if r.op != nil {
-		c.next = i + 1
+		r, i, _ = a.front(from).scan(p, 0, hasComplete)
 	}
 	return r, i
 }
 
-// choose is find for the complete request that has been passed over most often, and of several such the first.
-func (c *cursor) choose(a Array, p *Process) (chosen Request, index int) {
+// pass moves the cursor beyond the request that a call is about to complete.
+func (c *cursor) pass(a Array, p *Process, index int) {
+	switch {
+	case a.length >= p2p.LongArray:
+		c.nextInLong = index + 1
+	case a.length > shortArray:
+	case index < a.length-1 || a.front(index).survey(p) != 0:
+		c.nextInShort = index + 1
+	default: // the array has been emptied
+		c.nextInShort = 0
+	}
+}
+
+// choose returns the complete request that has been passed over most often, and of several such the first. If there
+// is none, or the array is invalid, it returns the null one and the array's survey.
+func (c *cursor) choose(a Array, p *Process) (chosen Request, index int, s survey) {
 	c.scans++
 	most, sawSent := -1, false
 	for i := 0; i < a.length; i++ {
-		r, at, seen := a.scan(p, i, hasComplete)
-		if i = at; seen == invalid {
-			return Request{}, 0
+		var r Request
+		if r, i, s = a.scan(p, i, hasComplete); s == invalid || p.finalized.Load() {
+			return Request{}, 0, invalid
 		} else if r.op == nil || r.op == p.sent && sawSent {
 			continue
 		}
@@ -79,7 +88,7 @@ func (c *cursor) choose(a Array, p *Process) (chosen Request, index int) {
 		}
 	}
 	if chosen.op == nil {
-		return chosen, 0
+		return chosen, 0, s
 	}
 	if chosen.op.passes = 0; chosen.op == p.sent { // these share one count, so take any
 		for index = c.below(a.length); a.at(index).op != p.sent; {
@@ -87,8 +96,5 @@ func (c *cursor) choose(a Array, p *Process) (chosen Request, index int) {
 		}
 		chosen = a.at(index)
 	}
-	if a.length >= p2p.LongArray {
-		c.next = index + 1
-	}
-	return chosen, index
+	return chosen, index, hasComplete
 }

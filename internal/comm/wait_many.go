@@ -108,16 +108,24 @@ func (how Completion) Any(a Array) (index int, status Status, done bool, err err
 	if p == nil || how != Waiting && a.seemsInVain(p) {
 		return Undefined, emptyStatus(), p == nil, nil
 	}
-	p.engine.Lock()
-	r, index := p.cursor.find(a, p)
-	if r.op != nil && p.mustPoll() {
-		p.engine.Progress()
-	}
-	for ; r.op == nil; r, index = p.cursor.choose(a, p) {
-		if s := how.seek(a, p); s&hasComplete == 0 {
-			return Undefined, emptyStatus(), s == 0, a.giveUp(p, s)
+	p.engine.LockToPoll()
+	// The whole scan begins with progress, so a request that is complete at every call keeps no other from becoming so.
+	var r Request
+	if p.finalized.Load() || p.cursor.wholeScanIsDue(a) {
+		p.pollAmong(a.length)
+	} else if r, index = p.cursor.find(a, p); r.op == nil {
+		if p.pollAmong(a.length); a.length <= shortArray {
+			r, index = p.cursor.find(a, p)
 		}
 	}
+	for s := survey(0); r.op == nil; {
+		if r, index, s = p.cursor.choose(a, p); r.op == nil {
+			if s = how.await(a, p, s); s&hasComplete == 0 {
+				return Undefined, emptyStatus(), s == 0, a.giveUp(p, s)
+			}
+		}
+	}
+	p.cursor.pass(a, p, index)
 	status = a.collect(index, r, how != Peeking)
 	p.engine.Unlock()
 	return index, status, true, status.Err
@@ -134,7 +142,8 @@ func (how Completion) Some(a Array, report Reporter) (count int, err error) {
 		return 0, nil
 	}
 	p.engine.Lock()
-	if s := how.seek(a, p); s == hasPending {
+	p.pollAmong(a.length)
+	if s := how.await(a, p, a.survey(p)); s == hasPending {
 		return 0, a.giveUp(p, s)
 	} else if s&hasComplete == 0 {
 		return Undefined, a.giveUp(p, s)
@@ -159,19 +168,10 @@ func (a Array) seemsInVain(p *Process) bool {
 	return p.engine.MayBeQuiet() && a.survey(p) == hasPending && p.engine.Quiet()
 }
 
-// mustPoll reports whether a call that needs only one request has to make progress even if one is complete. It does now and
-// then: a request that is complete at every call must not keep the others from ever becoming so.
-func (p *Process) mustPoll() bool {
-	const mostWithoutProgress = 16
-	p.seeks++
-	return p.seeks%mostWithoutProgress == 0 || p.engine.NeedsCaller()
-}
-
-// seek surveys the array after a pass of progress or, if Waiting, after as many as it takes to complete a request.
-func (how Completion) seek(a Array, p *Process) survey {
+// await takes the survey after a pass of progress. If all active requests are pending and the call is Waiting,
+// it blocks until that changes. It returns the survey then.
+func (how Completion) await(a Array, p *Process, s survey) survey {
 	e := p.engine
-	p.pollAmong(a.length)
-	s := a.survey(p)
 	if s == hasPending && how != Waiting {
 		e.NotePoll(a.describeAny)
 		return s
